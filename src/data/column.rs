@@ -1,0 +1,179 @@
+//! One field's values for a batch of rows.
+
+use super::{Number, Texts, Type, Value};
+
+#[derive(Clone, Debug)]
+pub enum Column {
+    Bool(Vec<Option<bool>>),
+    Number(Vec<Option<Number>>),
+    Text(Texts),
+    Time(Vec<Option<i64>>),
+    Date(Vec<Option<i32>>),
+    Bytes(Texts),
+}
+
+/// The typed views panic on another type: the planner has checked every type before any data is read.
+macro_rules! typed_view {
+    ($name:ident, $view:ty, $($variant:ident)|+) => {
+        #[inline]
+        #[track_caller]
+        pub fn $name(&self) -> &$view {
+            match self {
+                $(Self::$variant(values))|+ => values,
+                other => panic!("a {} column was read as {}", other.ty(), stringify!($name)),
+            }
+        }
+    };
+}
+
+impl Column {
+    pub fn empty(ty: Type) -> Self {
+        Self::repeat(ty, &Value::Null, 0)
+    }
+
+    /// `value`, which is null or of type `ty`, `rows` times.
+    pub fn repeat(ty: Type, value: &Value, rows: usize) -> Self {
+        let texts = |bytes: Option<&[u8]>| {
+            let mut texts = Texts::over(bytes.unwrap_or_default().to_vec().into(), rows);
+            let span = bytes.map_or(super::Span::NULL, |bytes| super::Span::new(0, bytes.len()));
+            (0..rows).for_each(|_| texts.push_span(span));
+            texts
+        };
+        match (value, ty) {
+            (Value::Bool(value), _) => Self::Bool(vec![Some(*value); rows]),
+            (Value::Number(value), _) => Self::Number(vec![Some(*value); rows]),
+            (Value::Text(value), _) => Self::Text(texts(Some(value.as_bytes()))),
+            (Value::Time(value), _) => Self::Time(vec![Some(*value); rows]),
+            (Value::Date(value), _) => Self::Date(vec![Some(*value); rows]),
+            (Value::Bytes(value), _) => Self::Bytes(texts(Some(value))),
+            (Value::Null, Type::Bool) => Self::Bool(vec![None; rows]),
+            (Value::Null, Type::Number) => Self::Number(vec![None; rows]),
+            (Value::Null, Type::Text) => Self::Text(texts(None)),
+            (Value::Null, Type::Time) => Self::Time(vec![None; rows]),
+            (Value::Null, Type::Date) => Self::Date(vec![None; rows]),
+            (Value::Null, Type::Bytes) => Self::Bytes(texts(None)),
+        }
+    }
+
+    pub fn from_values<'a>(ty: Type, values: impl IntoIterator<Item = &'a Value>) -> Self {
+        let mut column = Self::empty(ty);
+        values.into_iter().for_each(|value| column.push(value));
+        column
+    }
+
+    typed_view!(bools, [Option<bool>], Bool);
+    typed_view!(numbers, [Option<Number>], Number);
+    typed_view!(texts, Texts, Text | Bytes);
+    typed_view!(times, [Option<i64>], Time);
+    typed_view!(dates, [Option<i32>], Date);
+
+    pub fn ty(&self) -> Type {
+        match self {
+            Self::Bool(_) => Type::Bool,
+            Self::Number(_) => Type::Number,
+            Self::Text(_) => Type::Text,
+            Self::Time(_) => Type::Time,
+            Self::Date(_) => Type::Date,
+            Self::Bytes(_) => Type::Bytes,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Bool(values) => values.len(),
+            Self::Number(values) => values.len(),
+            Self::Text(values) | Self::Bytes(values) => values.len(),
+            Self::Time(values) => values.len(),
+            Self::Date(values) => values.len(),
+        }
+    }
+
+    #[inline]
+    pub fn is_null(&self, row: usize) -> bool {
+        match self {
+            Self::Bool(values) => values[row].is_none(),
+            Self::Number(values) => values[row].is_none(),
+            Self::Text(values) | Self::Bytes(values) => values.spans()[row].is_null(),
+            Self::Time(values) => values[row].is_none(),
+            Self::Date(values) => values[row].is_none(),
+        }
+    }
+
+    pub fn value(&self, row: usize) -> Value {
+        match self {
+            Self::Bool(values) => values[row].map(Value::Bool),
+            Self::Number(values) => values[row].map(Value::Number),
+            Self::Text(values) => values.get(row).map(|text| Value::Text(String::from_utf8_lossy(text).into())),
+            Self::Time(values) => values[row].map(Value::Time),
+            Self::Date(values) => values[row].map(Value::Date),
+            Self::Bytes(values) => values.get(row).map(|bytes| Value::Bytes(bytes.into())),
+        }
+        .unwrap_or(Value::Null)
+    }
+
+    /// Adds a value that is null or of this column's type.
+    #[track_caller]
+    pub fn push(&mut self, value: &Value) {
+        match (self, value) {
+            (Self::Bool(values), Value::Bool(value)) => values.push(Some(*value)),
+            (Self::Number(values), Value::Number(value)) => values.push(Some(*value)),
+            (Self::Text(values), Value::Text(value)) => values.push(Some(value.as_bytes())),
+            (Self::Time(values), Value::Time(value)) => values.push(Some(*value)),
+            (Self::Date(values), Value::Date(value)) => values.push(Some(*value)),
+            (Self::Bytes(values), Value::Bytes(value)) => values.push(Some(value)),
+            (Self::Bool(values), Value::Null) => values.push(None),
+            (Self::Number(values), Value::Null) => values.push(None),
+            (Self::Text(values) | Self::Bytes(values), Value::Null) => values.push(None),
+            (Self::Time(values), Value::Null) => values.push(None),
+            (Self::Date(values), Value::Null) => values.push(None),
+            (column, value) => panic!("{value:?} was added to a {} column", column.ty()),
+        }
+    }
+
+    /// Adds a copy of one row of a column of the same type.
+    #[inline]
+    pub fn push_from(&mut self, source: &Self, row: usize) {
+        match self {
+            Self::Bool(values) => values.push(source.bools()[row]),
+            Self::Number(values) => values.push(source.numbers()[row]),
+            Self::Text(values) | Self::Bytes(values) => values.push(source.texts().get(row)),
+            Self::Time(values) => values.push(source.times()[row]),
+            Self::Date(values) => values.push(source.dates()[row]),
+        }
+    }
+
+    /// The given rows, in that order. `None` picks a null.
+    pub fn gather(&self, rows: impl Iterator<Item = Option<usize>>) -> Self {
+        fn pick<T: Copy>(values: &[Option<T>], rows: impl Iterator<Item = Option<usize>>) -> Vec<Option<T>> {
+            rows.map(|row| row.and_then(|row| values[row])).collect()
+        }
+        match self {
+            Self::Bool(values) => Self::Bool(pick(values, rows)),
+            Self::Number(values) => Self::Number(pick(values, rows)),
+            Self::Text(values) => Self::Text(values.gather(rows)),
+            Self::Time(values) => Self::Time(pick(values, rows)),
+            Self::Date(values) => Self::Date(pick(values, rows)),
+            Self::Bytes(values) => Self::Bytes(values.gather(rows)),
+        }
+    }
+
+    pub fn take(&self, rows: &[u32]) -> Self {
+        self.gather(rows.iter().map(|row| Some(*row as usize)))
+    }
+
+    /// A copy that no longer keeps an input block alive.
+    pub fn detached(&self) -> Self {
+        match self {
+            Self::Text(values) => Self::Text(values.iter().collect()),
+            Self::Bytes(values) => Self::Bytes(values.iter().collect()),
+            other => other.clone(),
+        }
+    }
+
+    pub fn memory(&self) -> usize {
+        match self {
+            Self::Text(values) | Self::Bytes(values) => values.memory(),
+            other => other.len() * size_of::<Option<Number>>(),
+        }
+    }
+}

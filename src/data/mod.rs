@@ -1,0 +1,29 @@
+//! Batches, values, schemas, time and diagnostics: the vocabulary that every other module shares.
+
+mod batch;
+mod column;
+mod error;
+mod interval;
+mod number;
+mod reading;
+pub mod row;
+mod schema;
+pub mod sort_key;
+mod tally;
+mod text_reading;
+mod texts;
+mod value;
+mod zone;
+
+pub use batch::{BATCH_ROWS, Batch, Name, Table};
+pub use column::Column;
+pub use error::{Error, Fault, Result, Snippet, nearest};
+pub use interval::{Interval, Unit};
+pub use number::Number;
+pub use reading::{DayOrder, DecimalMark, Looks, Reading};
+pub use schema::{Field, OpenFields, ROLES, Schema};
+pub use tally::{Counts, Rejected, Tally};
+pub use text_reading::*;
+pub use texts::{Buffer, Span, Texts};
+pub use value::{Type, Value};
+pub use zone::{DAY, SECOND, Zone};

@@ -1,0 +1,56 @@
+//! How a text field is to be read where something needs a number, a time or an order from it.
+
+use serde::{Deserialize, Serialize};
+
+/// What most of a field's sampled values are. It informs forms and sort order, and never changes a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Looks {
+    /// Nothing was sampled: numbers sort as numbers, before all other text.
+    #[default]
+    Unknown,
+    Number,
+    Time,
+    /// Sorts byte by byte.
+    Words,
+}
+
+/// Settles values such as `1,234`, which are a number either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DecimalMark {
+    #[default]
+    Point,
+    Comma,
+    /// The data does not say, so such a value is an error.
+    Unsettled,
+}
+
+/// Settles dates such as `03/04/2025`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DayOrder {
+    DayFirst,
+    MonthFirst,
+    /// The data does not say, so such a date is an error.
+    #[default]
+    Unsettled,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading {
+    pub looks: Looks,
+    pub decimal_mark: DecimalMark,
+    pub day_order: DayOrder,
+}
+
+impl Reading {
+    /// The reading of a column that holds the values of both.
+    pub fn shared_with(self, other: Self) -> Self {
+        fn agreed<T: PartialEq>(left: T, right: T, otherwise: T) -> T {
+            if left == right { left } else { otherwise }
+        }
+        Self {
+            looks: agreed(self.looks, other.looks, Looks::Unknown),
+            decimal_mark: agreed(self.decimal_mark, other.decimal_mark, DecimalMark::Unsettled),
+            day_order: agreed(self.day_order, other.day_order, DayOrder::Unsettled),
+        }
+    }
+}

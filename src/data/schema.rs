@@ -1,0 +1,114 @@
+//! The fields that a cell's rows have, known before any run.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use super::{Error, Name, Reading, Result, Type};
+
+pub const ROLES: [&str; 3] = ["time", "user", "event"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    /// What users call it.
+    pub name: String,
+    /// The column that holds it. Renaming, dropping and hiding a field never touch the data.
+    pub column: Name,
+    pub ty: Type,
+    pub reading: Reading,
+    /// Whether `*` and outputs include it. A role that only repeats another field is not listed.
+    pub listed: bool,
+}
+
+impl Field {
+    pub fn new(name: impl Into<String>, column: Name, ty: Type) -> Self {
+        Self { name: name.into(), column, ty, reading: Reading::default(), listed: true }
+    }
+
+    pub fn renamed(&self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self.clone() }
+    }
+
+    pub fn unlisted(self) -> Self {
+        Self { listed: false, ..self }
+    }
+}
+
+/// What a graph asked of a source whose records may have keys that its sample lacked.
+///
+/// The graph is expanded again once something was added here, and the source then offers those fields too.
+#[derive(Debug, Default)]
+pub struct OpenFields {
+    names: Mutex<BTreeSet<String>>,
+    all: AtomicBool,
+}
+
+impl OpenFields {
+    /// Fields that an expression named.
+    pub fn named(&self) -> BTreeSet<String> {
+        self.names.lock().expect("no panic happens under this lock").clone()
+    }
+
+    /// Whether something shows or stores every field.
+    pub fn all_wanted(&self) -> bool {
+        self.all.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Schema {
+    pub fields: Vec<Field>,
+    /// Roles that could not be detected, each with what to tell the question that needs it.
+    pub missing: Vec<(String, Error)>,
+    /// The open sources whose unsampled fields still reach this point.
+    pub open: Vec<Arc<OpenFields>>,
+}
+
+impl Schema {
+    pub fn closed(fields: Vec<Field>) -> Self {
+        Self { fields, ..Self::default() }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// The field that a user named, or an error that suggests another.
+    pub fn resolve(&self, name: &str) -> Result<Field> {
+        if let Some(field) = self.get(name) {
+            return Ok(field.clone());
+        }
+        if let Some((_, error)) = self.missing.iter().find(|(role, _)| role == name) {
+            return Err(error.clone());
+        }
+        if self.open.is_empty() {
+            let names = self.fields.iter().map(|field| field.name.as_str()).filter(|name| !name.starts_with('#'));
+            return Err(Error::usage(format!("there is no field `{name}`")).suggesting(name, names));
+        }
+        for source in &self.open {
+            source.names.lock().expect("no panic happens under this lock").insert(name.into());
+        }
+        // This stand-in is never run: see `OpenFields`.
+        Ok(Field::new(name, name.into(), Type::Text))
+    }
+
+    /// The listed fields known so far. For a step that passes the others on, as `*` does.
+    pub fn listed(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.listed)
+    }
+
+    /// The listed fields, for a step that must have all of them. An open source is searched for late keys first.
+    pub fn every_listed(&self) -> Vec<Field> {
+        self.open.iter().for_each(|source| source.all.store(true, Ordering::Relaxed));
+        self.listed().cloned().collect()
+    }
+
+    /// Adds a field, or puts it in the place of the one with its name.
+    pub fn set(&mut self, field: Field) {
+        self.missing.retain(|(role, _)| *role != field.name);
+        match self.fields.iter_mut().find(|own| own.name == field.name) {
+            Some(own) => *own = field,
+            None => self.fields.push(field),
+        }
+    }
+}

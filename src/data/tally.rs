@@ -1,0 +1,116 @@
+//! What a task noticed besides its rows. Tallies merge, so they are exact however the work was divided or cached.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub records: u64,
+    pub rejected: u64,
+    /// Blank, comment, title and header lines.
+    pub skipped: u64,
+    pub bytes_read: u64,
+    pub spilled_bytes: u64,
+    pub retries: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rejected {
+    /// Empty until the engine places the task's tally in its file.
+    pub file: String,
+    /// From 1: within the split at first, then within the file.
+    pub line: u64,
+    pub text: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub counts: Counts,
+    /// The physical lines in the task's split, which number the lines of the splits after it.
+    pub lines: u64,
+    /// The first rejected lines; `counts` has them all.
+    pub rejected: Vec<Rejected>,
+    /// Named counts for the report, such as a script's own.
+    pub counters: BTreeMap<String, i64>,
+    /// The rows that left each cell.
+    pub cell_rows: BTreeMap<String, u64>,
+    /// By noun and description: how many, and one example.
+    counted: BTreeMap<(String, String), (u64, Option<String>)>,
+    /// Each warning, and whether some task disproved it.
+    suspected: BTreeMap<String, bool>,
+}
+
+impl Tally {
+    pub const REJECTED_KEPT: usize = 10_000;
+
+    /// Counts a line that is no record. `line` counts from 1 within the split.
+    pub fn reject(&mut self, line: u64, text: &[u8], reason: impl Into<String>) {
+        self.counts.rejected += 1;
+        if self.rejected.len() < Self::REJECTED_KEPT {
+            self.rejected.push(Rejected { file: String::new(), line, text: excerpt(text, 500), reason: reason.into() });
+        }
+    }
+
+    /// Adds to a warning such as "3 rows with no user: left out", whose noun is `row`. Call it once a batch.
+    pub fn count(&mut self, count: u64, noun: &str, description: &str, example: Option<&[u8]>) {
+        if count > 0 {
+            self.add_counted((noun.into(), description.into()), count, example.map(|text| excerpt(text, 60)));
+        }
+    }
+
+    fn add_counted(&mut self, key: (String, String), count: u64, example: Option<String>) {
+        let (total, kept) = self.counted.entry(key).or_default();
+        *total += count;
+        *kept = kept.take().into_iter().chain(example).min();
+    }
+
+    pub fn warn(&mut self, message: &str) {
+        self.warn_unless(false, message);
+    }
+
+    /// A warning that is shown only if no task calls this with `disproved`, such as "no record has `amuont`".
+    pub fn warn_unless(&mut self, disproved: bool, message: &str) {
+        match self.suspected.get_mut(message) {
+            Some(known) => *known |= disproved,
+            None => _ = self.suspected.insert(message.into(), disproved),
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        let Counts { records, rejected, skipped, bytes_read, spilled_bytes, retries } = other.counts;
+        self.counts.records += records;
+        self.counts.rejected += rejected;
+        self.counts.skipped += skipped;
+        self.counts.bytes_read += bytes_read;
+        self.counts.spilled_bytes += spilled_bytes;
+        self.counts.retries += retries;
+        self.lines += other.lines;
+        let room = Self::REJECTED_KEPT.saturating_sub(self.rejected.len());
+        self.rejected.extend(other.rejected.into_iter().take(room));
+        for (name, count) in other.counters {
+            let total = self.counters.entry(name).or_default();
+            *total = total.saturating_add(count);
+        }
+        other.cell_rows.into_iter().for_each(|(cell, rows)| *self.cell_rows.entry(cell).or_default() += rows);
+        other.counted.into_iter().for_each(|(key, (count, example))| self.add_counted(key, count, example));
+        other.suspected.into_iter().for_each(|(message, disproved)| self.warn_unless(disproved, &message));
+    }
+
+    /// Every warning but the one about rejected lines.
+    pub fn warnings(&self) -> Vec<String> {
+        let counted = self.counted.iter().map(|((noun, description), (count, example))| {
+            let plural = if *count == 1 { "" } else { "s" };
+            let example = example.as_ref().map(|text| format!(" (such as {text:?})")).unwrap_or_default();
+            format!("{count} {noun}{plural} {description}{example}")
+        });
+        let standing = self.suspected.iter().filter(|(_, disproved)| !**disproved).map(|(message, _)| message.clone());
+        counted.chain(standing).collect()
+    }
+}
+
+fn excerpt(text: &[u8], most: usize) -> String {
+    let shown = String::from_utf8_lossy(&text[..text.len().min(most)]);
+    if text.len() > most { format!("{shown}…") } else { shown.into() }
+}

@@ -1,0 +1,66 @@
+//! A notebook's time zone, over the plain integers that columns hold.
+
+use std::fmt::{self, Write};
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Error, Result};
+
+/// In microseconds, the unit of every time.
+pub const SECOND: i64 = 1_000_000;
+pub const DAY: i64 = 86_400 * SECOND;
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Zone(TimeZone);
+
+impl Zone {
+    pub const UTC: Self = Self(TimeZone::UTC);
+
+    pub fn named(name: &str) -> Result<Self> {
+        TimeZone::get(name).map(Self).map_err(|_| {
+            let known: Vec<String> = jiff::tz::db().available().map(|zone| zone.to_string()).collect();
+            let same_city = |zone: &&str| zone.rsplit('/').next().is_some_and(|city| city.eq_ignore_ascii_case(name));
+            let names = || known.iter().map(String::as_str);
+            let help = match names().find(same_city).or_else(|| super::nearest(name, names())) {
+                Some(zone) => format!("did you mean `{zone}`?"),
+                None => "use an IANA name, such as Europe/Istanbul or UTC".into(),
+            };
+            Error::usage(format!("unknown time zone `{name}`")).with_help(help)
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.iana_name().unwrap_or("UTC")
+    }
+
+    pub fn rules(&self) -> &TimeZone {
+        &self.0
+    }
+
+    /// Clamped to the years ±9999, outside which no reader makes a time.
+    pub fn timestamp(micros: i64) -> Timestamp {
+        Timestamp::from_microsecond(micros).unwrap_or(if micros < 0 { Timestamp::MIN } else { Timestamp::MAX })
+    }
+
+    pub fn civil_date(days: i32) -> Date {
+        Date::constant(1970, 1, 1).saturating_add(SignedDuration::from_hours(24 * i64::from(days)))
+    }
+
+    /// `2026-01-05T10:00:00Z`, or with the zone's offset.
+    pub fn write_time(&self, micros: i64, out: &mut String) {
+        let time = Self::timestamp(micros);
+        _ = match self.0.to_offset(time) {
+            offset if offset.is_zero() => write!(out, "{time}"),
+            offset => write!(out, "{}", time.display_with_offset(offset)),
+        };
+    }
+}
+
+/// The name alone, since a stage's `Debug` text is its cache key.
+impl fmt::Debug for Zone {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}

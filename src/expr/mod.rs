@@ -1,0 +1,27 @@
+//! Expressions: parsed from SQL's syntax, bound to a schema, and evaluated a batch at a time.
+
+mod pending;
+mod tree;
+
+use std::collections::BTreeMap;
+
+pub use pending::*;
+pub use tree::{Expr, Kernel};
+
+use crate::data::{Schema, Zone};
+
+/// What an expression may depend on besides its row.
+#[derive(Clone, Debug)]
+pub struct Env {
+    pub zone: Zone,
+    /// The time that `today` and `AGO` count from.
+    pub now: i64,
+    pub params: BTreeMap<String, String>,
+}
+
+/// Where the names in an expression are looked up.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub schema: &'a Schema,
+    pub env: &'a Env,
+}

@@ -1,0 +1,5 @@
+//! Framing, formats and parse trees.
+
+mod pending;
+
+pub use pending::*;

@@ -1,0 +1,35 @@
+//! Aggregates as commutative monoids. One merge serves the combiner, the reducer, the cache and rollups.
+
+use std::fmt::Debug;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::data::{Column, Result, Type};
+
+/// Its `Debug` text is part of a cache key, so it must show all that it depends on.
+pub trait Monoid: Debug + Send + Sync {
+    fn output_type(&self) -> Type;
+
+    /// The states of no groups yet.
+    fn states(&self) -> Box<dyn States>;
+}
+
+/// One aggregate's state for each of many groups, numbered from 0.
+pub trait States: Send {
+    /// Adds empty states until there are `groups`.
+    fn grow(&mut self, groups: usize);
+
+    /// Adds each row to its group. A row whose first argument is null is ignored.
+    fn update(&mut self, groups: &[u32], args: &[Arc<Column>]) -> Result<()>;
+
+    /// Appends a group's state, in a form that shows its own end.
+    fn write(&self, group: usize, out: &mut Vec<u8>);
+
+    /// Merges the state at the front of each input into its group, and moves that input past it.
+    fn merge(&mut self, groups: &[u32], inputs: &mut [&[u8]]) -> Result<()>;
+
+    fn finish(&mut self, groups: Range<usize>) -> Result<Column>;
+
+    /// Roughly the bytes held. It is asked after every batch, so it must not walk the groups.
+    fn memory(&self) -> usize;
+}

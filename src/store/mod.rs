@@ -1,0 +1,1 @@
+//! Files, S3, Parquet and rollups.
