@@ -1,8 +1,30 @@
 //! Aggregates as commutative monoids. One merge serves the combiner, the reducer, the cache and rollups.
 
+mod bloom;
+mod catalog;
+mod count;
+mod extreme;
+mod fold;
+mod pick;
+mod quantile;
+mod set;
+mod sketches;
+mod sum;
+#[cfg(test)]
+mod tests;
+
 use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
+
+pub use bloom::Membership;
+pub use catalog::{AGGREGATES, Aggregate, Input, Parameter};
+pub use count::Count;
+pub use extreme::{End, Extreme};
+pub use pick::Pick;
+pub use quantile::Quantile;
+pub use set::DistinctCount;
+pub use sum::Sum;
 
 use crate::data::{Column, Result, Type};
 

@@ -1,0 +1,37 @@
+//! `count`.
+
+use std::sync::Arc;
+
+use super::fold::Fold;
+use crate::data::{Column, Result, Type, Value, row};
+
+#[derive(Clone, Debug)]
+pub struct Count;
+
+impl Fold for Count {
+    type State = u64;
+
+    fn result_type(&self) -> Type {
+        Type::Number
+    }
+
+    #[inline]
+    fn add(&self, count: &mut u64, _: &[Arc<Column>], _: usize, _: &mut Vec<u8>) -> Result<()> {
+        *count += 1;
+        Ok(())
+    }
+
+    fn write(&self, count: &u64, out: &mut Vec<u8>) {
+        row::write_varint(*count, out);
+    }
+
+    #[inline]
+    fn merge(&self, count: &mut u64, input: &mut &[u8]) -> Result<()> {
+        *count += row::read_varint(input);
+        Ok(())
+    }
+
+    fn finish(&self, count: &mut u64) -> Result<Value> {
+        Ok(Value::int(*count as i64))
+    }
+}

@@ -1,0 +1,105 @@
+//! An aggregate defined on the state of one group. The loops over a batch are written once, here, and compiled for each.
+
+use std::fmt::{Debug, Display};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Monoid, States};
+use crate::data::{Column, Error, Result, Type, Value};
+
+pub trait Fold: Clone + Debug + Send + Sync + 'static {
+    /// The default is the identity, and should own no memory: there may be millions of groups.
+    type State: Default + Send;
+
+    fn result_type(&self) -> Type;
+
+    /// Adds a row whose first argument is not null. `scratch` is empty, and free to use.
+    fn add(&self, state: &mut Self::State, args: &[Arc<Column>], row: usize, scratch: &mut Vec<u8>) -> Result<()>;
+
+    fn write(&self, state: &Self::State, out: &mut Vec<u8>);
+
+    fn merge(&self, state: &mut Self::State, input: &mut &[u8]) -> Result<()>;
+
+    fn finish(&self, state: &mut Self::State) -> Result<Value>;
+
+    /// The bytes that a state owns besides its own size.
+    fn heap(_state: &Self::State) -> usize {
+        0
+    }
+}
+
+impl<F: Fold> Monoid for F {
+    fn output_type(&self) -> Type {
+        self.result_type()
+    }
+
+    fn states(&self) -> Box<dyn States> {
+        Box::new(Groups { fold: self.clone(), states: Vec::new(), heap: 0 })
+    }
+}
+
+struct Groups<F: Fold> {
+    fold: F,
+    states: Vec<F::State>,
+    heap: usize,
+}
+
+impl<F: Fold> Groups<F> {
+    #[inline(always)]
+    fn change<T>(&mut self, group: usize, change: impl FnOnce(&F, &mut F::State) -> T) -> T {
+        let state = &mut self.states[group];
+        self.heap -= F::heap(state);
+        let outcome = change(&self.fold, state);
+        self.heap += F::heap(state);
+        outcome
+    }
+}
+
+impl<F: Fold> States for Groups<F> {
+    fn grow(&mut self, groups: usize) {
+        self.states.resize_with(groups.max(self.states.len()), F::State::default);
+    }
+
+    fn update(&mut self, groups: &[u32], args: &[Arc<Column>]) -> Result<()> {
+        let (first, mut scratch): (&Column, _) = (&args[0], Vec::new());
+        for (row, group) in groups.iter().enumerate() {
+            if !first.is_null(row) {
+                scratch.clear();
+                self.change(*group as usize, |fold, state| fold.add(state, args, row, &mut scratch))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&self, group: usize, out: &mut Vec<u8>) {
+        self.fold.write(&self.states[group], out);
+    }
+
+    fn merge(&mut self, groups: &[u32], inputs: &mut [&[u8]]) -> Result<()> {
+        let mut pairs = groups.iter().zip(inputs);
+        pairs.try_for_each(|(group, input)| self.change(*group as usize, |fold, state| fold.merge(state, input)))
+    }
+
+    fn finish(&mut self, groups: Range<usize>) -> Result<Column> {
+        let mut column = Column::empty(self.fold.result_type());
+        for group in groups {
+            column.push(&self.change(group, F::finish)?);
+        }
+        Ok(column)
+    }
+
+    fn memory(&self) -> usize {
+        self.states.capacity() * size_of::<F::State>() + self.heap
+    }
+}
+
+/// The value that `row::encode` wrote.
+pub fn decoded(ty: Type, mut encoded: &[u8]) -> Value {
+    let mut column = Column::empty(ty);
+    crate::data::row::decode(&mut encoded, &mut column);
+    column.value(0)
+}
+
+pub fn damaged(cause: impl Display) -> Error {
+    Error::run(format!("the state of an aggregate is damaged: {cause}"))
+}

@@ -1,0 +1,106 @@
+//! The distinct values of a group, listed by `set` or counted.
+
+use std::sync::Arc;
+
+use super::fold::{Fold, decoded};
+use crate::data::{Column, Result, Type, Value, Zone, row};
+
+#[derive(Default)]
+pub struct Members {
+    encoded: foldhash::HashSet<Box<[u8]>>,
+    bytes: usize,
+}
+
+impl Members {
+    fn insert(&mut self, encoded: &[u8]) {
+        const ALLOCATOR_OVERHEAD: usize = 16;
+        if !self.encoded.contains(encoded) {
+            self.bytes += encoded.len() + ALLOCATOR_OVERHEAD;
+            self.encoded.insert(encoded.into());
+        }
+    }
+}
+
+/// `count(DISTINCT x)` as a state that can be stored. A plan that stores nothing groups by `x` instead, which spills.
+#[derive(Clone, Debug)]
+pub struct DistinctCount;
+
+impl Fold for DistinctCount {
+    type State = Members;
+
+    fn result_type(&self) -> Type {
+        Type::Number
+    }
+
+    fn add(&self, members: &mut Members, args: &[Arc<Column>], row: usize, scratch: &mut Vec<u8>) -> Result<()> {
+        row::encode(&args[0], row, scratch);
+        members.insert(scratch);
+        Ok(())
+    }
+
+    fn write(&self, members: &Members, out: &mut Vec<u8>) {
+        members.encoded.iter().for_each(|member| row::write_bytes(Some(member), out));
+        row::write_bytes(None, out);
+    }
+
+    fn merge(&self, members: &mut Members, input: &mut &[u8]) -> Result<()> {
+        while let Some(member) = row::read_bytes(input) {
+            members.insert(member);
+        }
+        Ok(())
+    }
+
+    fn finish(&self, members: &mut Members) -> Result<Value> {
+        Ok(Value::int(members.encoded.len() as i64))
+    }
+
+    fn heap(members: &Members) -> usize {
+        members.bytes + members.encoded.capacity() * size_of::<Box<[u8]>>()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Set {
+    pub ty: Type,
+    pub zone: Zone,
+}
+
+impl Fold for Set {
+    type State = Members;
+
+    fn result_type(&self) -> Type {
+        Type::Text
+    }
+
+    fn add(&self, members: &mut Members, args: &[Arc<Column>], row: usize, scratch: &mut Vec<u8>) -> Result<()> {
+        DistinctCount.add(members, args, row, scratch)
+    }
+
+    fn write(&self, members: &Members, out: &mut Vec<u8>) {
+        DistinctCount.write(members, out);
+    }
+
+    fn merge(&self, members: &mut Members, input: &mut &[u8]) -> Result<()> {
+        DistinctCount.merge(members, input)
+    }
+
+    fn finish(&self, members: &mut Members) -> Result<Value> {
+        let mut values: Vec<Value> = members.encoded.iter().map(|member| decoded(self.ty, member)).collect();
+        values.sort_unstable();
+        Ok(json_list(&values, &self.zone))
+    }
+
+    fn heap(members: &Members) -> usize {
+        DistinctCount::heap(members)
+    }
+}
+
+/// Like other aggregates of nothing, a list of no values is null.
+pub fn json_list(values: &[Value], zone: &Zone) -> Value {
+    let json = |value: &Value| match value {
+        Value::Bool(_) | Value::Number(_) => value.to_text(zone),
+        _ => serde_json::Value::String(value.to_text(zone)).to_string(),
+    };
+    let elements: Vec<String> = values.iter().map(json).collect();
+    if elements.is_empty() { Value::Null } else { Value::Text(format!("[{}]", elements.join(","))) }
+}
