@@ -1,6 +1,7 @@
 //! Batches, values, schemas, time and diagnostics: the vocabulary that every other module shares.
 
 mod batch;
+mod clock;
 mod column;
 mod error;
 mod interval;
@@ -16,6 +17,7 @@ mod value;
 mod zone;
 
 pub use batch::{BATCH_ROWS, Batch, Name, Table};
+pub use clock::{Clock, days_from_civil};
 pub use column::Column;
 pub use error::{Error, Fault, Result, Snippet, nearest};
 pub use interval::{Interval, Unit};
@@ -23,7 +25,7 @@ pub use number::Number;
 pub use reading::{DayOrder, DecimalMark, Looks, Reading};
 pub use schema::{Field, OpenFields, ROLES, Schema};
 pub use tally::{Counts, Rejected, Tally};
-pub use text_reading::*;
+pub use text_reading::{Evidence, TimeReader, Unread, read_number};
 pub use texts::{Buffer, Span, Texts};
 pub use value::{Type, Value};
 pub use zone::{DAY, SECOND, Zone};

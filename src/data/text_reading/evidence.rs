@@ -1,0 +1,106 @@
+//! Settles a field's decimal mark and day order from the values that can be read only one way.
+
+use super::Unread;
+use super::number::Written;
+use super::spelled_time::{Numeric, Spelled};
+use crate::data::{DayOrder, DecimalMark, Looks, Reading};
+
+/// How many values allow only the first of two readings, only the second, or both with different results.
+#[derive(Clone, Copy, Debug, Default)]
+struct Votes {
+    only: [u64; 2],
+    ambiguous: u64,
+}
+
+impl Votes {
+    fn add<T: PartialEq>(&mut self, first: Option<T>, second: Option<T>) {
+        match (first, second) {
+            (Some(_), None) => self.only[0] += 1,
+            (None, Some(_)) => self.only[1] += 1,
+            (first, second) => self.ambiguous += u64::from(first != second),
+        }
+    }
+
+    /// A rare slip does not unsettle a field, but a mixture does.
+    fn winner<T>(self, [first, second]: [T; 2]) -> Option<T> {
+        const OUTVOTED: u64 = 50;
+        let [for_first, for_second] = self.only;
+        (for_first > for_second * OUTVOTED).then_some(first).or((for_second > for_first * OUTVOTED).then_some(second))
+    }
+
+    fn is_silent(self) -> bool {
+        self.only == [0, 0]
+    }
+}
+
+/// Gathers what a field's values say about how it is to be read.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    values: u64,
+    numbers: u64,
+    times: u64,
+    point_or_comma: Votes,
+    day_or_month: Votes,
+    dotted_dates: bool,
+    /// As sets of bits, the numbers seen first and last in dates such as `25-03-04`.
+    outer_numbers: [u128; 2],
+}
+
+impl Evidence {
+    pub fn observe(&mut self, text: &[u8]) {
+        if matches!(text.trim_ascii(), b"" | b"-") {
+            return;
+        }
+        self.values += 1;
+        if let Some(number) = Written::parse(text)
+            && let (point, comma) = (number.value('.'), number.value(','))
+            && point.or(comma).is_some()
+        {
+            self.numbers += 1;
+            self.point_or_comma.add(point, comma);
+        } else if let Some(time) = Spelled::parse(text)
+            && time.date(DayOrder::Unsettled) != Err(Unread::Unfit)
+        {
+            self.times += 1;
+            self.day_or_month.add(time.date(DayOrder::DayFirst).ok(), time.date(DayOrder::MonthFirst).ok());
+            if let Some(Numeric { first, short_year, dotted }) = time.numeric() {
+                self.dotted_dates |= dotted;
+                if let Some(last) = short_year {
+                    self.outer_numbers[0] |= 1 << first;
+                    self.outer_numbers[1] |= 1 << last;
+                }
+            }
+        }
+    }
+
+    /// `usual_mark` is what the file's kind suggests: a comma in a semicolon-separated file.
+    pub fn reading(&self, usual_mark: DecimalMark) -> Reading {
+        let looks = match self.values {
+            0 => Looks::Unknown,
+            values if self.numbers * 2 > values => Looks::Number,
+            values if self.times * 2 > values => Looks::Time,
+            _ => Looks::Words,
+        };
+        let undecided = if self.point_or_comma.is_silent() { usual_mark } else { DecimalMark::Unsettled };
+        let decimal_mark = self.point_or_comma.winner([DecimalMark::Point, DecimalMark::Comma]).unwrap_or(undecided);
+        Reading { looks, decimal_mark, day_order: self.day_order() }
+    }
+
+    fn day_order(&self) -> DayOrder {
+        let [firsts, lasts] = self.outer_numbers.map(u128::count_ones);
+        match self.day_or_month.winner([DayOrder::DayFirst, DayOrder::MonthFirst]) {
+            // A last number that changes more than the first is no year: these dates start with theirs.
+            Some(DayOrder::DayFirst) if lasts > firsts => DayOrder::Unsettled,
+            Some(order) => order,
+            // Nobody who writes dates with points puts the month first.
+            None if self.dotted_dates && self.day_or_month.is_silent() && lasts <= firsts => DayOrder::DayFirst,
+            None => DayOrder::Unsettled,
+        }
+    }
+
+    /// Whether it saw values that can be read two ways and nothing that settles them, so that reading on may help.
+    pub fn is_unsettled(&self) -> bool {
+        let open = |votes: Votes| votes.ambiguous > 0 && votes.is_silent();
+        open(self.point_or_comma) || open(self.day_or_month)
+    }
+}

@@ -1,0 +1,22 @@
+//! Numbers and times, read from text as machines, people and spreadsheets write them.
+
+mod digits;
+mod evidence;
+mod number;
+mod spelled_time;
+#[cfg(test)]
+mod tests;
+mod time;
+
+pub use evidence::Evidence;
+pub use number::read_number;
+pub use time::TimeReader;
+
+/// Why a text gave no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unread {
+    /// It is not of that type: the value is null, and counted.
+    Unfit,
+    /// It can be read two ways and the `Reading` is unsettled: the run stops and names the cause.
+    Ambiguous,
+}
