@@ -111,7 +111,7 @@ fn times_agree_with_jiff() {
     let (mut reader, mut micros) = (TimeReader::new(&zone, DayOrder::MonthFirst), 0);
     for _ in 0..2000 {
         micros = if micros > 0 && random.bool() { micros + SECOND } else { random.i64(9000 * DAY..30_000 * DAY) };
-        let zoned = jiff::Zoned::new(Zone::timestamp(micros), zone.rules().clone());
+        let zoned = Zone::timestamp(micros).to_zoned_datetime(zone.rules().clone());
         for format in ["%FT%T%.f%:z", "%d/%b/%Y:%T%.f %z", "%a, %-d %B %Y %T%.f %z", "%-m/%-d/%y %-I:%M:%S%.f %p %z"] {
             let text = zoned.strftime(format).to_string();
             assert_eq!(reader.read(text.as_bytes()), Ok(micros), "{text}");
