@@ -1,7 +1,19 @@
 //! Felucca answers questions about raw log files. `docs/architecture.md` is the map of these modules.
 
+mod cli;
 mod data;
+mod engine;
 mod expr;
+mod graph;
+mod lang;
 mod logs;
 mod monoid;
+mod notebook;
+mod ops;
+mod plan;
+mod steps;
 mod store;
+
+/// The `felucca` program, which is no part of the library's interface.
+#[doc(hidden)]
+pub use cli::main;

@@ -1,1 +1,10 @@
 //! Files, S3, Parquet and rollups.
+
+pub mod export;
+mod sink;
+mod spill;
+mod whole_file;
+
+pub use sink::{Destination, Sink};
+pub use spill::SpillFile;
+pub use whole_file::WholeFile;

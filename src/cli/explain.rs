@@ -1,0 +1,45 @@
+//! `felucca explain`.
+
+use super::flags::{NotebookFlags, RunFlags};
+use super::{messages, results, run, session};
+use crate::data::Result;
+use crate::engine::Control;
+use crate::ops::Purpose;
+use crate::plan::{StageKind, StageSummary};
+
+/// Show the stages that a notebook would run as, without running it
+#[derive(clap::Args)]
+pub struct Explain {
+    #[command(flatten)]
+    notebook: NotebookFlags,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<()> {
+        let graph = self.notebook.graph()?;
+        let goal = run::goal(&graph, self.notebook.show.as_deref())?;
+        let plan = session::engine(self.flags.options(&graph)?).plan(&graph, &goal, Purpose::Check, &Control::default())?;
+        let stages = plan.summary();
+        if self.json {
+            return results::print(format!("{:#}\n", serde_json::json!({ "stages": stages })).as_bytes());
+        }
+        let lines = stages.iter().enumerate().flat_map(|(index, stage)| describe(index, stage));
+        results::print(lines.map(|line| messages::inert(&line) + "\n").collect::<String>().as_bytes())
+    }
+}
+
+fn describe(index: usize, stage: &StageSummary) -> Vec<String> {
+    let kind = if stage.kind == StageKind::Map { "map" } else { "reduce" };
+    let after: Vec<String> = stage.after.iter().map(|earlier| (earlier + 1).to_string()).collect();
+    let after = if after.is_empty() { String::new() } else { format!(" after {}", after.join(", ")) };
+    let width = stage.steps.iter().map(|(cell, _)| cell.chars().count()).max().unwrap_or(0);
+    let mut lines = vec![format!("stage {}, {kind}{after}: {}", index + 1, stage.cells.join(", "))];
+    lines.extend((!stage.fields.is_empty()).then(|| format!("  extracts {}", stage.fields.join(", "))));
+    lines.extend(stage.steps.iter().map(|(cell, step)| format!("    {cell:width$}  {step}")));
+    lines
+}

@@ -1,0 +1,171 @@
+//! The flags that several commands share.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use crate::data::{DayOrder, Error, Result, TimeReader, Zone};
+use crate::engine::Options;
+use crate::graph::{Cell, Graph};
+use crate::notebook;
+use crate::plan::Rules;
+
+const LEAST_MEMORY: usize = 16 << 20;
+
+/// How to run a graph.
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct RunFlags {
+    /// The time zone of days and of times without one, such as Europe/Istanbul [default: the notebook's, or UTC]
+    #[arg(long, value_name = "ZONE")]
+    pub tz: Option<String>,
+    /// The time that `today` and `AGO` count from
+    #[arg(long, value_name = "TIME")]
+    now: Option<String>,
+    /// How many tasks run at once [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// How much to hold before spilling to TMPDIR, such as 200MB [default: a quarter of the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = memory_size)]
+    memory: Option<usize>,
+    /// Neither use nor fill the cache
+    #[arg(long)]
+    no_cache: bool,
+    /// Fail if a line is rejected
+    #[arg(long)]
+    strict: bool,
+    /// Leave text that a spreadsheet would run as it is
+    #[arg(long)]
+    verbatim: bool,
+    /// Write the run's counts and times to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Turn an optimisation off, to measure what it is worth
+    #[arg(long, hide = true)]
+    without: Vec<Optimisation>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Optimisation {
+    Fusion,
+    Pruning,
+}
+
+impl RunFlags {
+    pub fn options(&self, graph: &Graph) -> Result<Options> {
+        let zone = self.tz.as_ref().or(graph.timezone.as_ref()).map_or(Ok(Zone::UTC), |name| Zone::named(name))?;
+        let read_time = |text: &String| {
+            TimeReader::new(&zone, DayOrder::Unsettled).read(text.as_bytes()).map_err(|_| {
+                Error::usage(format!("--now cannot be `{text}`")).with_help("write a time such as 2026-01-05T10:00:00Z")
+            })
+        };
+        let usual = Options::default();
+        let uses = |optimisation| !self.without.contains(&optimisation);
+        Ok(Options {
+            threads: self.threads.map_or(usual.threads, usize::from),
+            memory: self.memory.unwrap_or(usual.memory),
+            rules: Rules { fuse: uses(Optimisation::Fusion), prune_fields: uses(Optimisation::Pruning) },
+            cache: !self.no_cache,
+            strict: self.strict,
+            verbatim: self.verbatim,
+            timezone: self.tz.clone(),
+            now: self.now.as_ref().map(read_time).transpose()?,
+            ..usual
+        })
+    }
+}
+
+fn memory_size(text: &str) -> Result<usize, String> {
+    let upper = text.trim().to_uppercase();
+    let (number, unit) = upper.split_at(upper.find(char::is_alphabetic).unwrap_or(upper.len()));
+    let power = ["", "K", "M", "G", "T"].iter().position(|name| *name == unit.trim_end_matches(['I', 'B']));
+    match number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| (number * 1024f64.powi(power as i32)) as usize) {
+        Some(bytes) if bytes >= LEAST_MEMORY => Ok(bytes),
+        _ => Err(format!("give a size of {}MB or more, such as 200MB or 4GB", LEAST_MEMORY >> 20)),
+    }
+}
+
+/// Log files, and the settings of the `read` cell that reads them.
+#[derive(Args)]
+pub struct SourceFlags {
+    /// A file, a folder, a glob, an s3:// URL, or - for standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<String>,
+    /// The format, if it is not to be detected
+    #[arg(long, help_heading = "Reading")]
+    format: Option<String>,
+    /// Each record's time
+    #[arg(long, value_name = "EXPR", help_heading = "Reading")]
+    time: Option<String>,
+    /// Each record's user
+    #[arg(long, value_name = "EXPR", help_heading = "Reading")]
+    user: Option<String>,
+    /// Each record's event
+    #[arg(long, value_name = "EXPR", help_heading = "Reading")]
+    event: Option<String>,
+    /// An nginx log_format, an Apache LogFormat, or a regex with named groups
+    #[arg(long, help_heading = "Reading", allow_hyphen_values = true)]
+    pattern: Option<String>,
+    /// What separates the columns
+    #[arg(long, help_heading = "Reading")]
+    delimiter: Option<String>,
+    /// The names of the columns of a file with no header
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Reading")]
+    columns: Vec<String>,
+    /// The text encoding, such as windows-1252
+    #[arg(long, help_heading = "Reading")]
+    encoding: Option<String>,
+}
+
+impl SourceFlags {
+    /// A cell with the id `logs`, which reads `files`.
+    pub fn cell(&self, files: Vec<String>) -> Cell {
+        let Self { format, time, user, event, pattern, delimiter, encoding, .. } = self;
+        let texts = [
+            ("format", format),
+            ("time", time),
+            ("user", user),
+            ("event", event),
+            ("pattern", pattern),
+            ("delimiter", delimiter),
+            ("encoding", encoding),
+        ];
+        let mut cell = Cell::new("logs", "read").with("path", files);
+        cell.settings.extend(texts.into_iter().filter_map(|(key, text)| Some((key.into(), text.clone()?.into()))));
+        if self.columns.is_empty() { cell } else { cell.with("columns", self.columns.clone()) }
+    }
+}
+
+/// A notebook, and what is asked of it.
+#[derive(Args)]
+pub struct NotebookFlags {
+    /// A .felucca notebook or a .pig script
+    #[arg(value_name = "NOTEBOOK")]
+    pub path: PathBuf,
+    /// Set a parameter
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    param: Vec<(String, String)>,
+    /// This cell alone, and no sink
+    #[arg(long, value_name = "CELL")]
+    pub show: Option<String>,
+}
+
+impl NotebookFlags {
+    pub fn graph(&self) -> Result<Graph> {
+        let mut graph = notebook::load(&self.path)?;
+        for (name, value) in &self.param {
+            // A slip in a name would otherwise leave the default in force, unnoticed.
+            let is_used = |cell: &Cell| cell.settings.to_string().replace("${", "$").contains(&format!("${name}"));
+            if !graph.params.contains_key(name) && !graph.cells.iter().any(is_used) {
+                let error = Error::usage(format!("{} has no parameter `{name}`", self.path.display()));
+                return Err(error.suggesting(name, graph.params.keys().map(String::as_str)));
+            }
+            graph.params.insert(name.clone(), value.clone());
+        }
+        Ok(graph)
+    }
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it as NAME=VALUE")
+}

@@ -1,0 +1,57 @@
+//! The terminal: one file for each command, and what they share.
+
+mod explain;
+mod flags;
+mod messages;
+mod progress;
+mod query;
+mod read;
+mod results;
+mod run;
+mod session;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::data::{Fault, Result};
+
+/// Daily active users, retention and funnels from raw log files. With no command it opens the window.
+#[derive(Parser)]
+#[command(name = "felucca", version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// A notebook, or log files, to open in the window
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Read(read::Read),
+    Query(query::Query),
+    Run(run::Run),
+    Explain(explain::Explain),
+}
+
+pub fn main() -> ExitCode {
+    let Err(error) = dispatch(Arguments::parse()) else { return ExitCode::SUCCESS };
+    match error.fault {
+        // As a shell reports a program that an interrupt or a closed pipe ended.
+        Fault::Cancelled => return ExitCode::from(if session::was_interrupted() { 130 } else { 141 }),
+        Fault::Run | Fault::Usage => messages::error(&error),
+    }
+    ExitCode::from(if error.fault == Fault::Usage { 2 } else { 1 })
+}
+
+fn dispatch(arguments: Arguments) -> Result<()> {
+    match arguments.command {
+        Some(Command::Read(command)) => command.run(),
+        Some(Command::Query(command)) => command.run(),
+        Some(Command::Run(command)) => command.run(),
+        Some(Command::Explain(command)) => command.run(),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,88 @@
+//! Results on standard output: CSV into a pipe or file, a table on a terminal.
+
+use std::io::{self, IsTerminal, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+use super::{messages, progress};
+use crate::data::{Batch, Error, Result, Table, Type};
+use crate::store::Sink;
+use crate::store::export::CsvEncoder;
+
+/// `table` has the result's fields and no rows.
+pub fn printer(table: Table, verbatim: bool) -> Box<dyn Sink> {
+    if io::stdout().is_terminal() {
+        return Box::new(Aligned { table, widths: None });
+    }
+    let encoder = CsvEncoder::new(table.fields, table.zone, verbatim);
+    Box::new(Csv { header: encoder.header(), encoder })
+}
+
+pub fn print(bytes: &[u8]) -> Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all(bytes).and_then(|()| out.flush()).map_err(|cause| match cause.kind() {
+        io::ErrorKind::BrokenPipe => Error::cancelled(),
+        _ => Error::file("write to", "standard output", cause),
+    })
+}
+
+struct Csv {
+    /// Held until there is a result, so that a run that fails first prints nothing.
+    header: Vec<u8>,
+    encoder: CsvEncoder,
+}
+
+impl Sink for Csv {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        self.finish()?;
+        print(&self.encoder.rows(batch))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        print(&std::mem::take(&mut self.header))
+    }
+}
+
+/// Columns are as wide as the first rows need, so that a long result still streams.
+struct Aligned {
+    table: Table,
+    widths: Option<Vec<usize>>,
+}
+
+impl Aligned {
+    const MEASURED_ROWS: usize = 1000;
+    /// A longer value is printed whole, and pushes the rest of its row aside.
+    const WIDEST: usize = 60;
+
+    fn line(&self, cells: &[String], widths: &[usize]) -> String {
+        let padded = cells.iter().zip(widths).zip(&self.table.fields).map(|((cell, width), field)| {
+            let padding = " ".repeat(width.saturating_sub(cell.width()));
+            if field.ty == Type::Number { padding + cell } else { format!("{cell}{padding}") }
+        });
+        padded.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    }
+}
+
+impl Sink for Aligned {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        self.table.push(batch);
+        if self.table.rows() >= Self::MEASURED_ROWS { self.finish() } else { Ok(()) }
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let (fields, zone) = (self.table.fields.clone(), self.table.zone.clone());
+        let spelt = |row| self.table.row(row).iter().map(|value| messages::inert(&value.to_text(&zone))).collect();
+        let mut lines: Vec<Vec<String>> = (0..self.table.rows()).map(spelt).collect();
+        let widths = self.widths.take().unwrap_or_else(|| {
+            lines.insert(0, fields.iter().map(|field| messages::inert(&field.name)).collect());
+            let widest = |column: usize| lines.iter().map(|cells| cells[column].width()).max().unwrap_or(0);
+            let widths: Vec<usize> = (0..fields.len()).map(|column| widest(column).min(Self::WIDEST)).collect();
+            lines.insert(1, widths.iter().map(|width| "─".repeat(*width)).collect());
+            widths
+        });
+        let text: String = lines.iter().map(|cells| self.line(cells, &widths)).collect();
+        *self = Self { table: Table::new(fields, zone), widths: Some(widths) };
+        progress::clear();
+        print(text.as_bytes())
+    }
+}

@@ -1,0 +1,56 @@
+//! Running a graph for a command: results to standard output, and all else to standard error.
+
+use std::sync::LazyLock;
+
+use super::flags::RunFlags;
+use super::{messages, progress, results};
+use crate::data::{Error, Result};
+use crate::engine::{Control, Engine, Options, Report};
+use crate::graph::{Goal, Graph};
+use crate::lang;
+use crate::ops::Purpose;
+use crate::steps::Cancel;
+use crate::store::{Sink, WholeFile};
+
+/// The first interrupt cancels the run, which then removes its drafts and ends its children. A second does not wait.
+static INTERRUPT: LazyLock<Cancel> = LazyLock::new(|| {
+    // Without a handler an interrupt still ends the process, and still harms no finished file.
+    _ = ctrlc::set_handler(|| if was_interrupted() { std::process::exit(130) } else { INTERRUPT.cancel() });
+    Cancel::default()
+});
+
+pub fn was_interrupted() -> bool {
+    INTERRUPT.check().is_err()
+}
+
+pub fn engine(options: Options) -> Engine {
+    Engine::new(options, lang::translate)
+}
+
+pub fn run(engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
+    let control = Control::cancelled_by(&INTERRUPT);
+    let plan = engine.plan(graph, goal, Purpose::Run, &control)?;
+    let mut printers: Vec<Box<dyn Sink>> =
+        plan.empty_views().into_iter().map(|table| results::printer(table, engine.options.verbatim)).collect();
+    let views = printers.iter_mut().map(|printer| &mut **printer as &mut dyn Sink).collect();
+    let report = progress::shown_while(&control, || engine.run(&plan, views, &control))?;
+    report.rejected_summary().into_iter().chain(report.tally.warnings()).for_each(|warning| messages::warning(&warning));
+    report.written.iter().for_each(|name| messages::note(&format!("wrote {name}")));
+    Ok(report)
+}
+
+/// Runs a graph as the flags say.
+pub fn run_with(flags: &RunFlags, trusted: bool, graph: &Graph, goal: &Goal) -> Result<Report> {
+    let report = run(&engine(Options { trusted, ..flags.options(graph)? }), graph, goal)?;
+    if let Some(path) = &flags.report {
+        let json = report.to_json(|wire| graph.source_of(wire).map_or(&[], |cell| &cell.from));
+        WholeFile::save(path, format!("{json:#}\n").as_bytes())?;
+    }
+    Ok(report)
+}
+
+/// Runs cells that were made from flags, and prints the last. Errors do not name them, since the user never saw them.
+pub fn print_last(flags: &RunFlags, graph: &Graph) -> Result<Report> {
+    let last = &graph.cells[graph.cells.len() - 1];
+    run_with(flags, false, graph, &Goal::show(&last.id)).map_err(Error::unplaced)
+}

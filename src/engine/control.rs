@@ -1,0 +1,39 @@
+//! Watching and stopping a run from another thread.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::data::Table;
+use crate::steps::Cancel;
+
+/// Gets each view as it would be if the input ended here, or `None` for one that cannot be given early.
+pub type OnPartial = Box<dyn Fn(Vec<Option<Table>>) + Send + Sync>;
+
+#[derive(Default)]
+pub struct Control {
+    pub cancel: Cancel,
+    pub on_partial: Option<OnPartial>,
+    /// Work is counted in the source bytes that it stands for.
+    done: AtomicU64,
+    total: AtomicU64,
+}
+
+impl Control {
+    pub fn cancelled_by(cancel: &Cancel) -> Self {
+        Self { cancel: cancel.child(), ..Self::default() }
+    }
+
+    /// From 0 to 1, or `None` before the run starts and while it reads a pipe.
+    pub fn progress(&self) -> Option<f32> {
+        let (done, total) = (self.done.load(Ordering::Relaxed), self.total.load(Ordering::Relaxed));
+        (total > 0).then(|| (done as f32 / total as f32).min(1.0))
+    }
+
+    pub(super) fn begin(&self, total: u64) {
+        self.done.store(0, Ordering::Relaxed);
+        self.total.store(total, Ordering::Relaxed);
+    }
+
+    pub(super) fn advance(&self, work: u64) {
+        self.done.fetch_add(work, Ordering::Relaxed);
+    }
+}

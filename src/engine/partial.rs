@@ -1,0 +1,63 @@
+//! Early results: while a source is still being read, the later stages are run on what its finished tasks wrote.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::control::OnPartial;
+use super::run::{Run, add_segments};
+use super::stage::Finished;
+use super::{Control, Options};
+use crate::data::{Result, Table};
+use crate::steps::Step;
+use crate::store::Sink;
+
+/// A run shorter than this gives none.
+const FIRST_AFTER: Duration = Duration::from_millis(60);
+const LEAST_PAUSE: Duration = Duration::from_millis(150);
+/// The pause after one is this many times what it took, which bounds their share of the run.
+const PAUSE_FACTOR: u32 = 8;
+
+pub(super) struct Partials<'a, 'r> {
+    run: &'a Run<'r>,
+    stage: usize,
+    on_partial: &'a OnPartial,
+    due: Mutex<Instant>,
+}
+
+impl<'a, 'r> Partials<'a, 'r> {
+    /// `None` if nobody wants them, or if running the plan twice could be noticed.
+    pub fn of(run: &'a Run<'r>, stage: usize) -> Option<Self> {
+        let is_harmless = |step: &Step| match step {
+            Step::Transform(transform) => transform.is_pure(),
+            Step::Output { destination, .. } => destination.is_none(),
+            _ => true,
+        };
+        let on_partial = run.control.on_partial.as_ref()?;
+        let due = Mutex::new(Instant::now() + FIRST_AFTER);
+        run.plan.flow.nodes.iter().all(|node| is_harmless(&node.step)).then_some(Self { run, stage, on_partial, due })
+    }
+
+    pub fn offer(&self, finished: &Mutex<Finished>) {
+        let started = Instant::now();
+        if let Some(mut due) = self.due.try_lock().ok().filter(|due| started >= **due) {
+            // A failure here will come again in the run itself, or was an accident of the missing rows.
+            _ = self.views(finished).map(self.on_partial);
+            *due = Instant::now() + LEAST_PAUSE.max(started.elapsed() * PAUSE_FACTOR);
+        }
+    }
+
+    fn views(&self, finished: &Mutex<Finished>) -> Result<Vec<Option<Table>>> {
+        let plan = self.run.plan;
+        let mut shuffles = self.run.shuffles.clone();
+        add_segments(&mut shuffles, plan, &plan.stages[self.stage], &finished.lock().expect("no panic happens under this lock"));
+        let is_reduce = |index: &usize| plan.flow.nodes[plan.stages[*index].root()].step.is_shuffle();
+        let later: Vec<usize> = (self.stage + 1..plan.stages.len()).filter(is_reduce).collect();
+        let options = Options { threads: 1, ..self.run.options.clone() };
+        let (control, mut tables) = (Control::cancelled_by(&self.run.control.cancel), plan.empty_views());
+        let sinks = tables.iter_mut().map(|table| table as &mut dyn Sink);
+        let mut early = Run::new(plan, &options, &control, self.run.store, shuffles, sinks);
+        later.iter().try_for_each(|index| early.stage(*index).map(drop))?;
+        let was_run = |output| later.iter().any(|index| plan.stages[*index].ends().any(|end| end == output));
+        Ok(plan.outputs.iter().zip(tables).map(|(output, table)| was_run(*output).then_some(table)).collect())
+    }
+}

@@ -1,0 +1,193 @@
+//! One task: a pure function from a stage and its input to partitioned output.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use crate::data::{Batch, Error, Result, Tally};
+use crate::logs::Split;
+use crate::plan::{Stage, StageStep};
+use crate::steps::{
+    Cancel, Combiner, Downstream, Flow, Node, NodeId, Segment, ShuffleStore, Sorter, Step, Task, Transform, Worker,
+};
+
+pub(super) enum TaskInput {
+    Split(Split),
+    /// Of the shuffle at the stage's root; 0 for a root that has no input.
+    Partition(usize),
+}
+
+#[derive(Default)]
+pub(super) struct TaskOutput {
+    /// For each shuffle that the stage ends in, in the order of its steps.
+    pub segments: Vec<Vec<Arc<Segment>>>,
+    /// For each of those, the rows that it was given, if it is a sort.
+    pub rows: Vec<usize>,
+    pub tally: Tally,
+}
+
+/// Takes the batches that reach an `Output` node.
+pub(super) type Deliver<'a> = &'a mut dyn FnMut(NodeId, Batch) -> Result<()>;
+
+/// What all the tasks of a stage share.
+pub(super) struct Pipeline<'a> {
+    pub flow: &'a Flow,
+    pub stage: &'a Stage,
+    /// The complete shuffle at its root, if there is one.
+    pub segments: &'a [Arc<Segment>],
+    /// Each of its lookups, built.
+    pub lookups: HashMap<NodeId, Arc<dyn Transform>>,
+    pub partitions: usize,
+    pub step_memory: usize,
+    pub store: &'a ShuffleStore,
+    pub cancel: &'a Cancel,
+}
+
+impl Pipeline<'_> {
+    pub fn run(&self, input: &TaskInput, deliver: Deliver) -> Result<TaskOutput> {
+        let mut running: Vec<Running> = self.stage.steps.iter().enumerate().map(|(index, step)| self.start(index, step)).collect();
+        let mut output = TaskOutput::default();
+        let root = &self.flow.nodes[self.stage.root()];
+        blaming(root, || self.read(input, &mut running[1..], &mut output.tally, deliver))?;
+        let mut task = self.task(&mut output.tally);
+        for index in 0..running.len() {
+            let (step, later) = running[index..].split_first_mut().expect("the index is in range");
+            let mut out = Rest { from: step.plan, first: index + 1, later, task: &mut task, deliver };
+            blaming(step.node, || {
+                let (segments, rows) = match &mut step.state {
+                    State::Worker(worker) => return worker.finish(&mut out),
+                    State::Combiner(combiner) => (combiner.finish(out.task)?, 0),
+                    State::Sorter(sorter) => (sorter.finish(out.task)?, sorter.rows()),
+                    State::Rows(rows) => {
+                        if let Step::Mark(wire) = &step.node.step {
+                            out.task.tally.cell_rows.insert(wire.clone(), *rows);
+                        }
+                        return Ok(());
+                    }
+                };
+                output.segments.push(segments);
+                output.rows.push(rows);
+                Ok(())
+            })?;
+        }
+        Ok(output)
+    }
+
+    pub fn task<'t>(&'t self, tally: &'t mut Tally) -> Task<'t> {
+        Task { tally, memory: self.step_memory, store: self.store, cancel: self.cancel }
+    }
+
+    fn start<'s>(&'s self, index: usize, plan: &'s StageStep) -> Running<'s> {
+        let node = &self.flow.nodes[plan.node];
+        let state = match &node.step {
+            Step::Transform(transform) => State::Worker(transform.start()),
+            Step::Lookup(_) => State::Worker(self.lookups[&plan.node].start()),
+            Step::Combine(combine) if index > 0 => State::Combiner(Box::new(Combiner::new(combine, self.partitions))),
+            Step::Sort(sort) if index > 0 => State::Sorter(Box::new(Sorter::new(sort, self.partitions))),
+            _ => State::Rows(0),
+        };
+        Running { plan, node, state }
+    }
+
+    /// Pushes the root's rows through the steps after it.
+    fn read(&self, input: &TaskInput, later: &mut [Running], tally: &mut Tally, deliver: Deliver) -> Result<()> {
+        let from = &self.stage.steps[0];
+        match (&self.flow.nodes[from.node].step, input) {
+            (Step::Scan { source, fields }, TaskInput::Split(split)) => {
+                let names: Vec<String> = fields.iter().map(|field| field.name.clone()).collect();
+                source.scan(split, &names, tally, &mut |rows, columns, tally| {
+                    let batch = Batch::from_columns(rows, fields.iter().map(|field| field.column.clone()).zip(columns));
+                    Rest { from, first: 1, later, task: &mut self.task(tally), deliver }.emit(batch)
+                })
+            }
+            (step, TaskInput::Partition(partition)) => {
+                let mut out = Rest { from, first: 1, later, task: &mut self.task(tally), deliver };
+                match step {
+                    Step::Combine(combine) => combine.reduce(self.segments, *partition, &mut out),
+                    Step::Sort(sort) => sort.reduce(self.segments, *partition, &mut out),
+                    _ => Ok(()),
+                }
+            }
+            _ => unreachable!("only a scan is given splits"),
+        }
+    }
+}
+
+struct Running<'a> {
+    plan: &'a StageStep,
+    node: &'a Node,
+    state: State<'a>,
+}
+
+enum State<'a> {
+    Worker(Box<dyn Worker + 'a>),
+    Combiner(Box<Combiner<'a>>),
+    Sorter(Box<Sorter<'a>>),
+    /// A step that holds nothing, and how many rows it was given.
+    Rows(u64),
+}
+
+impl Running<'_> {
+    fn push(&mut self, batch: Batch, out: &mut Rest) -> Result<()> {
+        match &mut self.state {
+            State::Worker(worker) => return worker.push(batch, out),
+            State::Combiner(combiner) => return combiner.push(&batch, out.task),
+            State::Sorter(sorter) => return sorter.push(&batch, out.task),
+            State::Rows(rows) => *rows += batch.rows() as u64,
+        }
+        match &self.node.step {
+            Step::Compute { field, value } => {
+                let column = value.evaluate(&batch, out.task.tally)?;
+                out.emit(batch.with(field.column.clone(), column))
+            }
+            Step::Filter(condition) => {
+                let (keep, mut batch) = (condition.evaluate(&batch, out.task.tally)?, batch);
+                batch.retain(|name| self.plan.keep.contains(name));
+                out.emit(batch.filter(keep.bools()))
+            }
+            Step::Output { .. } => (out.deliver)(self.plan.node, batch),
+            _ => out.emit(batch),
+        }
+    }
+}
+
+/// The steps after `from`, of which the first is number `first` in the stage.
+struct Rest<'r, 's, 't> {
+    from: &'s StageStep,
+    first: usize,
+    later: &'r mut [Running<'s>],
+    task: &'r mut Task<'t>,
+    deliver: Deliver<'r>,
+}
+
+impl<'t> Downstream<'t> for Rest<'_, '_, 't> {
+    fn emit(&mut self, mut batch: Batch) -> Result<()> {
+        self.task.cancel.check()?;
+        if batch.rows() == 0 {
+            return Ok(());
+        }
+        batch.retain(|name| self.from.keep.contains(name));
+        for (next, batch) in self.from.next.iter().zip(std::iter::repeat_n(batch, self.from.next.len())) {
+            let (step, later) = self.later[next - self.first..].split_first_mut().expect("a step feeds only later ones");
+            let mut out = Rest { from: step.plan, first: next + 1, later, task: self.task, deliver: self.deliver };
+            blaming(step.node, || step.push(batch, &mut out))?;
+        }
+        Ok(())
+    }
+
+    fn task(&mut self) -> &mut Task<'t> {
+        self.task
+    }
+}
+
+/// Puts a failure on the cell whose step it happened in.
+pub(super) fn blaming<T>(node: &Node, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catching_panics(work).map_err(|error| error.in_cell(&node.cell))
+}
+
+pub(super) fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+        Err(Error::run(format!("an internal error stopped the run: {}", cause.unwrap_or("no cause was given"))))
+    })
+}

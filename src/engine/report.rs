@@ -1,0 +1,53 @@
+//! What a run did, besides its rows.
+
+use serde_json::json;
+
+use crate::data::Tally;
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub tally: Tally,
+    /// In the order of the plan's stages.
+    pub stages: Vec<StageReport>,
+    /// What the sinks wrote to.
+    pub written: Vec<String>,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Debug, Default, serde::Serialize)]
+pub struct StageReport {
+    pub cells: Vec<String>,
+    pub tasks: usize,
+    pub seconds: f64,
+    pub bytes_read: u64,
+    /// What it handed to later stages.
+    pub shuffled_bytes: u64,
+}
+
+impl Report {
+    /// The rejected lines in a few words, with the first few of them.
+    pub fn rejected_summary(&self) -> Option<String> {
+        const SHOWN: usize = 5;
+        let count = self.tally.counts.rejected;
+        let heading = format!("{count} {} rejected", if count == 1 { "line was" } else { "lines were" });
+        let first = self.tally.rejected.iter().take(SHOWN);
+        let lines = first.map(|line| format!("\n  {}:{}: {}", line.file, line.line, line.reason));
+        (count > 0).then(|| heading + &lines.collect::<String>())
+    }
+
+    /// What `--report` writes. `inputs` gives the wires into a cell.
+    pub fn to_json<'a>(&self, inputs: impl Fn(&str) -> &'a [String]) -> serde_json::Value {
+        let rows = &self.tally.cell_rows;
+        let cells = rows.iter().map(|(wire, rows_out)| {
+            let rows_in: u64 = inputs(wire).iter().filter_map(|input| rows.get(input)).sum();
+            (wire.clone(), json!({ "rows_in": rows_in, "rows_out": rows_out }))
+        });
+        let mut report = json!(self.tally.counts);
+        report["seconds"] = json!(self.seconds);
+        report["warnings"] = json!(self.tally.warnings());
+        report["counters"] = json!(self.tally.counters);
+        report["cells"] = cells.collect();
+        report["stages"] = json!(self.stages);
+        report
+    }
+}

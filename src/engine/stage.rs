@@ -1,0 +1,126 @@
+//! Running all the tasks of one stage on this machine's threads.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use super::pipeline::{Pipeline, TaskInput, TaskOutput};
+use super::queue::{Feed, Job, Queue, TaskId};
+use super::turns::Turns;
+use crate::data::{Batch, Error, Fault, Result};
+use crate::steps::{NodeId, Step};
+
+/// A step calls the next, so a long chain of cells needs a deep stack. Only what is used is ever backed by memory.
+const STACK_BYTES: usize = 64 << 20;
+
+pub(super) type Finished = BTreeMap<TaskId, TaskOutput>;
+
+pub(super) struct StageRun<'a> {
+    pub pipeline: &'a Pipeline<'a>,
+    pub threads: usize,
+    pub split_bytes: u64,
+    /// Takes the rows of the stage's outputs, in task order.
+    pub deliver: &'a (dyn Fn(NodeId, &Batch) -> Result<()> + Sync),
+    /// Told of each finished task's input, with all that is finished so far.
+    pub on_task: &'a (dyn Fn(&TaskInput, &Mutex<Finished>) + Sync),
+}
+
+#[derive(Default)]
+struct Shared {
+    turns: Turns,
+    finished: Mutex<Finished>,
+    /// Why the stage stopped before its last task: a failure, or `Ok` once it has enough rows.
+    ending: Mutex<Option<Result<()>>>,
+}
+
+impl StageRun<'_> {
+    pub fn run(&self) -> Result<Finished> {
+        let root = &self.pipeline.flow.nodes[self.pipeline.stage.root()];
+        let (partitions, split_bytes) = (self.pipeline.partitions, self.split_bytes);
+        let (feeds, most_tasks) = match &root.step {
+            Step::Scan { source, .. } => (source.file_count(), usize::MAX),
+            Step::Combine(combine) => (combine.partitions(partitions), combine.partitions(partitions)),
+            Step::Sort(sort) => (sort.partitions(partitions), sort.partitions(partitions)),
+            _ => (1, 1),
+        };
+        let open = |number: usize| -> Result<Feed> {
+            Ok(match &root.step {
+                Step::Scan { source, .. } => Box::new(source.feed(number, split_bytes)?.map(|split| split.map(TaskInput::Split))),
+                _ => Box::new(std::iter::once(Ok(TaskInput::Partition(number)))),
+            })
+        };
+        let (queue, shared) = (Queue::new(feeds, &open, self.in_order()), Shared::default());
+        std::thread::scope(|scope| {
+            for _ in 0..self.threads.min(most_tasks) {
+                let thread = std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES);
+                if let Err(cause) = thread.spawn_scoped(scope, || self.work(&queue, &shared)) {
+                    self.end(&shared, Err(Error::run(format!("cannot start a thread: {cause}")).with_help("use fewer --threads")));
+                }
+            }
+        });
+        let ending = shared.ending.into_inner().expect("no panic happens under this lock");
+        ending.unwrap_or_else(|| self.pipeline.cancel.check()).map_err(|error| error.in_cell(&root.cell))?;
+        Ok(shared.finished.into_inner().expect("no panic happens under this lock"))
+    }
+
+    fn ends(&self) -> impl Iterator<Item = &Step> {
+        self.pipeline.stage.ends().map(|end| &self.pipeline.flow.nodes[end].step)
+    }
+
+    /// If the stage only takes first rows, how many each of its ends wants.
+    fn limits(&self) -> Option<Vec<usize>> {
+        self.ends().map(|end| if let Step::Sort(sort) = end { sort.limit.filter(|_| sort.presorted) } else { None }).collect()
+    }
+
+    fn in_order(&self) -> bool {
+        self.limits().is_some() || self.ends().any(|end| matches!(end, Step::Output { .. }))
+    }
+
+    fn work(&self, queue: &Queue, shared: &Shared) {
+        while self.pipeline.cancel.check().is_ok()
+            && let Some(job) = queue.next()
+        {
+            if let Err(error) = self.complete(job, shared) {
+                self.end(shared, Err(error));
+            }
+        }
+    }
+
+    /// Stops the other threads. Their own `Cancelled` errors come too late to count.
+    fn end(&self, shared: &Shared, ending: Result<()>) {
+        shared.ending.lock().expect("no panic happens under this lock").get_or_insert(ending);
+        self.pipeline.cancel.cancel();
+    }
+
+    fn complete(&self, Job { id, ticket, input }: Job, shared: &Shared) -> Result<()> {
+        let (mut held, mut held_bytes) = (Vec::new(), 0);
+        let release = |held: &mut Vec<(NodeId, Batch)>| {
+            shared.turns.wait_for(ticket, self.pipeline.cancel)?;
+            held.drain(..).try_for_each(|(output, batch)| (self.deliver)(output, &batch))
+        };
+        let result = input.and_then(|input| {
+            let mut deliver = |output, batch: Batch| {
+                let waits = held_bytes < self.pipeline.step_memory && !shared.turns.is_up(ticket);
+                held_bytes += batch.memory();
+                held.push((output, if waits { batch.detached() } else { batch }));
+                if waits { Ok(()) } else { release(&mut held) }
+            };
+            Ok((self.pipeline.run(&input, &mut deliver)?, input))
+        });
+        // A failure waits its turn too, since the tasks before it may be all that is needed.
+        if self.in_order() && !result.as_ref().is_err_and(|error| error.fault == Fault::Cancelled) {
+            release(&mut held)?;
+        }
+        let (output, input) = result?;
+        let mut finished = shared.finished.lock().expect("no panic happens under this lock");
+        finished.insert(id, output);
+        let has_enough = |(end, limit): (usize, &usize)| finished.values().map(|output| output.rows[end]).sum::<usize>() >= *limit;
+        if self.limits().is_some_and(|limits| limits.iter().enumerate().all(has_enough)) {
+            self.end(shared, Ok(()));
+            return Ok(());
+        }
+        drop(finished);
+        shared.turns.pass();
+        (self.on_task)(&input, &shared.finished);
+        Ok(())
+    }
+}

@@ -1,0 +1,36 @@
+//! Lets tasks that run side by side deliver their results one after another.
+
+use std::sync::{Condvar, Mutex};
+use std::time::Duration;
+
+use crate::data::Result;
+use crate::steps::Cancel;
+
+#[derive(Default)]
+pub(super) struct Turns {
+    current: Mutex<usize>,
+    changed: Condvar,
+}
+
+impl Turns {
+    /// How often a waiting task looks whether the run was cancelled.
+    const PATIENCE: Duration = Duration::from_millis(20);
+
+    pub fn is_up(&self, ticket: usize) -> bool {
+        *self.current.lock().expect("no panic happens under this lock") == ticket
+    }
+
+    pub fn wait_for(&self, ticket: usize, cancel: &Cancel) -> Result<()> {
+        let mut current = self.current.lock().expect("no panic happens under this lock");
+        while *current != ticket {
+            cancel.check()?;
+            current = self.changed.wait_timeout(current, Self::PATIENCE).expect("no panic happens under this lock").0;
+        }
+        Ok(())
+    }
+
+    pub fn pass(&self) {
+        *self.current.lock().expect("no panic happens under this lock") += 1;
+        self.changed.notify_all();
+    }
+}

@@ -1,0 +1,204 @@
+//! Expands cells into steps, starting from what is wanted, so that a cell that nothing needs is never looked at.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::{Cell, Graph, wires};
+use crate::data::{Error, OpenFields, Result, Schema};
+use crate::ops::{self, Body, Builder, Purpose, Relation, Settings, Surroundings};
+use crate::steps::{Flow, NodeId, Step};
+
+/// The most cells on one path through a graph.
+const DEEPEST: usize = 500;
+
+/// What a run is for.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Goal {
+    /// The sink cells to run.
+    pub sinks: Vec<String>,
+    pub views: Vec<View>,
+}
+
+/// Rows that are delivered to whoever runs the graph.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct View {
+    /// A cell's id, or `ID.OUTPUT`.
+    pub wire: String,
+    pub limit: Option<usize>,
+}
+
+impl Goal {
+    pub fn show(wire: &str) -> Self {
+        Self { sinks: Vec::new(), views: vec![View { wire: wire.into(), limit: None }] }
+    }
+}
+
+/// An input of a cell that holds text in a language: the wire's name and its fields.
+pub type TranslateInput<'a> = (&'a str, &'a Schema);
+
+/// Turns a cell that holds text in a language into cells. They read its inputs by their wires' names, and the last
+/// one is its result.
+pub type Translate = fn(op: &str, text: &str, inputs: &[TranslateInput], around: &Surroundings) -> Result<Vec<Cell>>;
+
+pub struct Expanded {
+    pub flow: Flow,
+    /// The goal's views in order, then its sinks.
+    pub outputs: Vec<NodeId>,
+}
+
+/// For each cell, the schema of each of its outputs, or the error that stops it, which may be an upstream cell's.
+pub type Checked = BTreeMap<String, Result<Vec<Schema>>>;
+
+pub fn expand(graph: &Graph, goal: &Goal, around: &Surroundings, translate: Translate) -> Result<Expanded> {
+    Expander::settle(around, translate, &goal.sinks, |expander| {
+        let mut level = Level::top(graph);
+        let mut outputs = Vec::new();
+        for view in &goal.views {
+            let mut rows = expander.wire(&mut level, &view.wire)?;
+            let cell = wires::split(&graph.cells, &view.wire)?.0;
+            let mut builder = expander.builder(&cell.id, &cell.id);
+            builder.put_in_order(&mut rows, view.limit);
+            outputs.push(builder.output(&rows, rows.schema.every_listed(), None));
+        }
+        for sink in &goal.sinks {
+            expander.cell(&mut level, wires::split(&graph.cells, sink)?.0)?;
+        }
+        let flow = std::mem::take(&mut expander.flow);
+        let is_wanted = |id: &NodeId| {
+            matches!(flow.nodes[*id].step, Step::Output { destination: Some(_), .. }) && goal.sinks.contains(&flow.nodes[*id].cell)
+        };
+        outputs.extend((0..flow.nodes.len()).filter(is_wanted));
+        Ok(Expanded { flow, outputs })
+    })
+}
+
+pub fn check(graph: &Graph, around: &Surroundings, translate: Translate) -> Checked {
+    debug_assert_eq!(around.purpose, Purpose::Check);
+    Expander::settle(around, translate, &graph.sinks(), |expander| {
+        let mut level = Level::top(graph);
+        let schemas = |outputs: Vec<Relation>| outputs.into_iter().map(|rows| rows.schema).collect();
+        graph.cells.iter().map(|cell| (cell.id.clone(), expander.cell(&mut level, cell).map(schemas))).collect()
+    })
+}
+
+/// The cells of the graph, or those that one of its cells was translated into.
+struct Level<'a> {
+    cells: &'a [Cell],
+    /// The translated cell: the id that the user sees, its own prefix, and its inputs.
+    outer: Option<(&'a str, &'a str, Vec<(&'a str, Relation)>)>,
+    done: HashMap<&'a str, Result<Vec<Relation>>>,
+    /// The cells being expanded, each an input of the one before.
+    path: Vec<&'a str>,
+}
+
+impl<'a> Level<'a> {
+    fn top(graph: &'a Graph) -> Self {
+        Self { cells: &graph.cells, outer: None, done: HashMap::new(), path: Vec::new() }
+    }
+
+    fn check_path(&self, cell: &Cell) -> Result<()> {
+        if let Some(start) = self.path.iter().position(|id| *id == cell.id) {
+            let circle = format!("{} ← {}", self.path[start..].join(" ← "), cell.id);
+            return Err(Error::usage(format!("these cells form a cycle: {circle}")).with_help("remove one of its wires"));
+        }
+        if self.path.len() >= DEEPEST {
+            return Err(Error::usage(format!("more than {DEEPEST} cells are wired in a row")));
+        }
+        if self.cells.iter().filter(|other| other.id == cell.id).count() > 1 {
+            return Err(Error::usage(format!("two cells have the id `{}`", cell.id)).with_help("rename one"));
+        }
+        Ok(())
+    }
+}
+
+struct Expander<'a> {
+    around: &'a Surroundings<'a>,
+    translate: Translate,
+    sinks: &'a [String],
+    flow: Flow,
+    open_fields: BTreeMap<String, Arc<OpenFields>>,
+}
+
+impl<'a> Expander<'a> {
+    /// Repeats `pass` until it asks nothing new of an open source. The second pass nearly always settles it.
+    fn settle<T>(around: &'a Surroundings, translate: Translate, sinks: &'a [String], pass: impl Fn(&mut Self) -> T) -> T {
+        let mut expander = Self { around, translate, sinks, flow: Flow::default(), open_fields: BTreeMap::new() };
+        loop {
+            let before = expander.asked();
+            let result = pass(&mut expander);
+            if expander.asked() == before {
+                return result;
+            }
+            expander.flow = Flow::default();
+        }
+    }
+
+    fn asked(&self) -> Vec<(BTreeSet<String>, bool)> {
+        let asked = self.open_fields.values().map(|open| (open.named(), open.all_wanted()));
+        asked.filter(|(names, all)| *all || !names.is_empty()).collect()
+    }
+
+    fn builder<'b>(&'b mut self, cell: &'b str, prefix: &'b str) -> Builder<'b> {
+        let open_fields = self.open_fields.entry(prefix.into()).or_default().clone();
+        Builder { flow: &mut self.flow, around: self.around, cell, prefix, open_fields }
+    }
+
+    fn wire(&mut self, level: &mut Level, wire: &str) -> Result<Relation> {
+        let mut outer_inputs = level.outer.iter().flat_map(|(_, _, inputs)| inputs);
+        if let Some((_, rows)) = outer_inputs.find(|(name, _)| *name == wire) {
+            return Ok(rows.clone());
+        }
+        let (cell, output) = wires::split(level.cells, wire)?;
+        let mut outputs = self.cell(level, cell)?;
+        Ok(outputs.swap_remove(wires::output_index(cell, ops::operator(&cell.op)?, output)?))
+    }
+
+    fn cell<'l>(&mut self, level: &mut Level<'l>, cell: &'l Cell) -> Result<Vec<Relation>> {
+        if let Some(done) = level.done.get(cell.id.as_str()) {
+            return done.clone();
+        }
+        level.check_path(cell).map_err(|error| error.in_cell(&cell.id))?;
+        level.path.push(&cell.id);
+        let inputs: Result<Vec<_>> = cell.from.iter().map(|wire| self.wire(level, wire)).collect();
+        level.path.pop();
+        let outputs = inputs.and_then(|inputs| self.apply(level, cell, inputs)).map_err(|error| error.in_cell(&cell.id));
+        level.done.insert(&cell.id, outputs.clone());
+        outputs
+    }
+
+    fn apply(&mut self, level: &Level, cell: &Cell, mut inputs: Vec<Relation>) -> Result<Vec<Relation>> {
+        let operator = ops::operator(&cell.op).map_err(|error| error.in_setting("op"))?;
+        wires::check_input_count(cell, operator)?;
+        let settings = Settings::check(operator, &cell.settings, &self.around.env)?;
+        let (seen_as, prefix) = match level.outer {
+            Some((seen_as, outer_prefix, _)) => (seen_as, format!("{outer_prefix}/{}", cell.id)),
+            None => (cell.id.as_str(), cell.id.clone()),
+        };
+        let mut outputs = match operator.body {
+            Body::Map(body) => vec![body(&mut self.builder(seen_as, &prefix), &settings, inputs.remove(0))?],
+            Body::General(body) => body(&mut self.builder(seen_as, &prefix), &settings, inputs)?,
+            Body::Cells => {
+                let inputs = cell.from.iter().map(String::as_str).zip(inputs).collect();
+                vec![settings.read("text", |text| self.translated(operator.name, text, (seen_as, &prefix, inputs)))?]
+            }
+        };
+        if level.outer.is_none() {
+            for (rows, output) in outputs.iter_mut().zip(operator.outputs) {
+                self.builder(seen_as, &prefix).add(rows, Step::Mark(wires::label(&cell.id, output)));
+            }
+        }
+        Ok(outputs)
+    }
+
+    fn translated(&mut self, op: &str, text: &str, outer: (&str, &str, Vec<(&str, Relation)>)) -> Result<Relation> {
+        let schemas: Vec<TranslateInput> = outer.2.iter().map(|(wire, rows)| (*wire, &rows.schema)).collect();
+        let cells = (self.translate)(op, text, &schemas, self.around)?;
+        let runs_sinks = self.sinks.iter().any(|sink| sink == outer.0);
+        let mut level = Level { cells: &cells, outer: Some(outer), done: HashMap::new(), path: Vec::new() };
+        for sink in cells.iter().filter(|cell| runs_sinks && cell.is_sink()) {
+            self.cell(&mut level, sink).map_err(Error::unplaced)?;
+        }
+        let last = cells.last().ok_or_else(|| Error::usage("the text has no statement"))?;
+        Ok(self.cell(&mut level, last).map_err(Error::unplaced)?.swap_remove(0))
+    }
+}

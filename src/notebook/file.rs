@@ -1,0 +1,122 @@
+//! The `.felucca` format: TOML that a person can write.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use serde::Deserialize;
+use toml::Spanned;
+use toml_edit::{ArrayOfTables, DocumentMut, Item, value};
+
+use crate::data::{Error, Result};
+use crate::graph::{Cell, Graph};
+
+const VERSION: i64 = 1;
+
+#[derive(Deserialize)]
+struct Versioned {
+    felucca: Option<i64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    #[serde(rename = "felucca")]
+    _version: i64,
+    #[serde(rename = "title")]
+    _title: Option<String>,
+    timezone: Option<String>,
+    #[serde(default)]
+    params: BTreeMap<String, toml::Value>,
+    #[serde(default)]
+    cell: Vec<Spanned<toml::Table>>,
+    #[serde(rename = "layout")]
+    _layout: Option<toml::Table>,
+}
+
+pub fn load(path: &Path) -> Result<Graph> {
+    let text = std::fs::read_to_string(path).map_err(|cause| Error::file("read", path, cause))?;
+    parse(&text, path.parent().unwrap_or(Path::new("")))
+}
+
+/// Only what makes the file unreadable is an error here. A cell's own faults are found when the graph is checked.
+pub fn parse(text: &str, folder: &Path) -> Result<Graph> {
+    let broken = |cause: toml::de::Error| {
+        Error::usage(format!("the notebook is broken: {}", cause.message())).at(text, cause.span().unwrap_or_default())
+    };
+    match toml::from_str::<Versioned>(text).map_err(broken)?.felucca {
+        Some(VERSION) => {}
+        Some(version) if version > VERSION => {
+            let error = Error::usage(format!("the notebook is from a newer Felucca: its format is version {version}"));
+            return Err(error.with_help("upgrade Felucca to open it"));
+        }
+        _ => return Err(Error::usage("this is not a notebook").with_help(format!("one starts with `felucca = {VERSION}`"))),
+    }
+    let stored: Stored = toml::from_str(text).map_err(broken)?;
+    let cell = |table: Spanned<toml::Table>| {
+        let span = table.span();
+        read_cell(table.into_inner()).map_err(|error| error.at(text, span))
+    };
+    let as_text = |value: toml::Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+    Ok(Graph {
+        cells: stored.cell.into_iter().map(cell).collect::<Result<_>>()?,
+        timezone: stored.timezone,
+        params: stored.params.into_iter().map(|(name, value)| (name, as_text(value))).collect(),
+        folder: folder.into(),
+    })
+}
+
+fn read_cell(mut settings: toml::Table) -> Result<Cell> {
+    let from = match settings.remove("from") {
+        Some(toml::Value::Array(wires)) => wires,
+        wire => Vec::from_iter(wire),
+    };
+    let text = |key: &str, value: Option<toml::Value>| match value {
+        Some(toml::Value::String(text)) => Ok(text),
+        _ => Err(Error::usage(format!("this cell's `{key}` is missing or is not text")).with_help(format!("write {key} = \"…\""))),
+    };
+    Ok(Cell {
+        id: text("id", settings.remove("id"))?,
+        op: text("op", settings.remove("op"))?,
+        from: from.into_iter().map(|wire| text("from", Some(wire))).collect::<Result<_>>()?,
+        settings,
+    })
+}
+
+pub fn to_text(graph: &Graph) -> String {
+    let mut document = DocumentMut::new();
+    document["felucca"] = value(VERSION);
+    if let Some(zone) = &graph.timezone {
+        document["timezone"] = value(zone);
+    }
+    if !graph.params.is_empty() {
+        document["params"] = Item::Table(graph.params.iter().map(|(name, text)| (name, value(text))).collect());
+    }
+    document["cell"] = Item::ArrayOfTables(graph.cells.iter().map(cell_table).collect::<ArrayOfTables>());
+    document.to_string()
+}
+
+fn cell_table(cell: &Cell) -> toml_edit::Table {
+    let mut table = toml_edit::Table::from_iter([("id", value(&cell.id)), ("op", value(&cell.op))]);
+    match cell.from.as_slice() {
+        [] => {}
+        [wire] => table["from"] = value(wire),
+        wires => table["from"] = value(toml_edit::Array::from_iter(wires)),
+    }
+    for (key, setting) in &cell.settings {
+        table[key] = setting.to_string().parse().expect("a TOML value prints as TOML");
+    }
+    table
+}
+
+/// How a notebook in `folder` names `path`: relative to itself if the two are near, so that they can move together.
+pub fn path_from(folder: &Path, path: &Path) -> PathBuf {
+    const MOST_STEPS_UP: usize = 2;
+    let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into());
+    // `..` leaves the folder that a link leads to, not the link's own.
+    let (folder, path) = (absolute(folder).canonicalize().unwrap_or_else(|_| absolute(folder)), absolute(path));
+    let near = folder.ancestors().take(MOST_STEPS_UP + 1).filter(|shared| shared.parent().is_some());
+    let relative = near.enumerate().find_map(|(steps_up, shared)| {
+        Some(std::iter::repeat_n(Component::ParentDir, steps_up).chain(path.strip_prefix(shared).ok()?.components()).collect())
+    });
+    relative.filter(|relative: &PathBuf| !relative.as_os_str().is_empty()).unwrap_or(path)
+}

@@ -1,0 +1,92 @@
+//! Aggregating a relation by keys, for every operator that does.
+
+use std::sync::Arc;
+
+use super::{Builder, Relation};
+use crate::data::{Field, Result, Schema, Type};
+use crate::expr::{AggregateCall, Expr, Grouping, Measure};
+use crate::monoid::Monoid;
+use crate::steps::{Combine, Step};
+
+impl Builder<'_> {
+    /// Binds `EXPR [AS NAME]` with aggregates. Outside them it may name `keys`.
+    pub fn measure(&mut self, rows: &Relation, keys: &[Field], text: &str) -> Result<Measure> {
+        let (scope, keys) = (self.scope(rows), Schema::closed(keys.to_vec()));
+        // The type is put right in `combine`, once it is known.
+        let fresh = &mut |name: &str| self.column(name, Type::Bytes).column;
+        scope.bind_measure(text, &mut Grouping { keys: &keys, order: Expr::field(&rows.order), fresh })
+    }
+
+    /// An aggregate for an operator's own use, and the field that will hold its result.
+    pub fn call(&mut self, name: &str, monoid: Arc<dyn Monoid>, args: Vec<Expr>) -> (AggregateCall, Field) {
+        let field = self.column(name, monoid.output_type());
+        (AggregateCall { output: field.column.clone(), monoid, args, distinct: false }, field)
+    }
+
+    /// One row for each distinct value of `keys`, ordered by them, with the keys and then the measures as its fields.
+    pub fn aggregate(&mut self, rows: Relation, keys: &[Field], measures: Vec<Measure>) -> Relation {
+        let calls = measures.iter().flat_map(|measure| measure.calls.clone()).collect();
+        let mut groups = self.combine(rows, keys, calls);
+        for measure in measures {
+            let field = self.compute(&mut groups, &measure.name, measure.value);
+            groups.schema.set(field);
+        }
+        groups
+    }
+
+    /// Like `aggregate`, but only the keys are in the schema: each call's result is in its `output` column.
+    pub fn combine(&mut self, mut rows: Relation, keys: &[Field], mut calls: Vec<AggregateCall>) -> Relation {
+        for call in &mut calls {
+            self.flow.types.insert(call.output.clone(), call.monoid.output_type());
+        }
+        if calls.iter().any(|call| call.distinct) {
+            rows = self.deduplicate(rows, keys, &mut calls);
+        }
+        let order = Expr::joined_keys(keys.iter().map(|key| Expr::field(key).sort_key(false, self.env())).collect());
+        self.start(combine_step(keys, calls), vec![rows.node], Schema::closed(keys.to_vec()), order)
+    }
+
+    /// Makes `DISTINCT` calls plain ones, whose states stay small even when one key has most of the values.
+    ///
+    /// Each such call gets a branch that groups by its argument too. The branches are then put end to end, with every
+    /// argument null outside its own.
+    fn deduplicate(&mut self, rows: Relation, keys: &[Field], calls: &mut [AggregateCall]) -> Relation {
+        let mut branches = Vec::from_iter(calls.iter().any(|call| !call.distinct).then(|| rows.clone()));
+        let mut arguments = Vec::new();
+        for call in calls {
+            let mut own_branch = 0;
+            if std::mem::take(&mut call.distinct) {
+                let mut branch = rows.clone();
+                let value = self.compute(&mut branch, "#distinct", call.args[0].clone());
+                call.args[0] = Expr::field(&value);
+                self.add(&mut branch, combine_step(&[keys, &[value]].concat(), Vec::new()));
+                own_branch = branches.len();
+                branches.push(branch);
+            }
+            arguments.extend(call.args.iter_mut().map(|argument| (own_branch, argument)));
+        }
+        if branches.len() == 1 {
+            return branches.remove(0);
+        }
+        for (own_branch, argument) in arguments {
+            let field = Field { reading: argument.reading, ..self.column("#argument", argument.ty) };
+            for (number, branch) in branches.iter_mut().enumerate() {
+                let value = if number == own_branch { argument.clone() } else { Expr::null(field.ty) };
+                self.add(branch, Step::Compute { field: field.clone(), value });
+            }
+            *argument = Expr::field(&field);
+        }
+        Relation { node: self.flow.add(Step::Union, branches.iter().map(|branch| branch.node).collect(), self.cell), ..rows }
+    }
+}
+
+/// Two fields may be one column, which is then one key.
+fn combine_step(fields: &[Field], calls: Vec<AggregateCall>) -> Step {
+    let mut keys: Vec<Field> = Vec::new();
+    for field in fields {
+        if keys.iter().all(|key| key.column != field.column) {
+            keys.push(field.clone());
+        }
+    }
+    Step::Combine(Combine { keys, calls })
+}

@@ -1,0 +1,41 @@
+//! The operators: one file each, with its settings, its output schema and the steps that it expands to.
+
+mod aggregate;
+mod builder;
+mod chart;
+mod definition;
+mod filter;
+mod grouping;
+mod note;
+mod project;
+mod query;
+mod settings;
+mod sort;
+mod take;
+mod union;
+mod write;
+
+pub use builder::{Builder, Purpose, Relation, Surroundings};
+pub use definition::{Body, Category, Inputs, Kind, Operator, Setting};
+pub use settings::Settings;
+
+use crate::data::{Error, Result};
+
+/// In the order of the palette and the manual.
+pub static OPERATORS: &[&Operator] = &[
+    &filter::FILTER,
+    &project::PROJECT,
+    &aggregate::AGGREGATE,
+    &sort::SORT,
+    &take::TAKE,
+    &query::QUERY,
+    &write::WRITE,
+    &chart::CHART,
+    &note::NOTE,
+];
+
+pub fn operator(name: &str) -> Result<&'static Operator> {
+    OPERATORS.iter().copied().find(|operator| operator.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        Error::usage(format!("there is no operator `{name}`")).suggesting(name, OPERATORS.iter().map(|known| known.name))
+    })
+}

@@ -1,0 +1,40 @@
+//! `project`: chooses, renames and computes fields.
+
+use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use crate::data::{Error, Result, Schema};
+
+pub static PROJECT: Operator = Operator {
+    help: "Chooses, renames and computes fields. Beside `*`, a new field replaces the one with its name.",
+    settings: &[Setting::new("columns", "Columns", Kind::List(&Kind::Column), "Each is `EXPR [AS NAME]`, or `*` for all.").required()],
+    ..Operator::new("project", "Columns", Category::Rows, Body::Map(expand))
+};
+
+fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
+    let (mut schema, mut names) = (Schema::default(), Vec::new());
+    settings.each("columns", |text| {
+        if text.trim() == "*" {
+            let unnamed = rows.schema.fields.iter().filter(|field| !names.contains(&field.name));
+            unnamed.for_each(|field| schema.set(field.clone()));
+            (schema.missing, schema.open) = (rows.schema.missing.clone(), rows.schema.open.clone());
+            return Ok(());
+        }
+        let (name, value) = builder.scope(&rows).bind_named(text)?;
+        claim_name(&mut names, &name)?;
+        // A role that `*` brought along unlisted takes its place among the columns here.
+        schema.fields.retain(|field| field.listed || field.name != name);
+        schema.set(builder.compute(&mut rows, &name, value));
+        Ok(())
+    })?;
+    // Rows still lead back to their lines.
+    schema.fields.extend(rows.schema.get(crate::logs::POSITION).filter(|kept| schema.get(&kept.name).is_none()).cloned());
+    Ok(Relation { schema, ..rows })
+}
+
+/// Refuses a second column of one name.
+pub(super) fn claim_name(names: &mut Vec<String>, name: &str) -> Result<()> {
+    if names.iter().any(|taken| taken == name) {
+        return Err(Error::usage(format!("two columns are named `{name}`")).with_help("rename one with AS"));
+    }
+    names.push(name.into());
+    Ok(())
+}

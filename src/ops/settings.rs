@@ -1,0 +1,131 @@
+//! A cell's settings, checked against its operator's definition. Every error names its setting.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use super::{Kind, Operator, Setting};
+use crate::data::{Error, Result};
+use crate::expr::{self, Env};
+
+/// Every value is held as text, so `rows = 5`, `rows = "5"` and `rows = "${n}"` are all understood.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    values: BTreeMap<&'static str, Vec<String>>,
+    tables: BTreeMap<&'static str, Vec<(String, String)>>,
+}
+
+impl Settings {
+    pub fn check(operator: &Operator, given: &toml::Table, env: &Env) -> Result<Self> {
+        if let Some(key) = given.keys().find(|key| operator.setting(key).is_none()) {
+            let error = Error::usage(format!("`{}` has no setting `{key}`", operator.name));
+            return Err(error.suggesting(key, operator.settings.iter().map(|setting| setting.key)).in_setting(key));
+        }
+        let mut settings = Self { values: BTreeMap::new(), tables: BTreeMap::new() };
+        for setting in operator.settings {
+            settings.add(setting, given.get(setting.key), env).map_err(|error| error.in_setting(setting.key))?;
+        }
+        Ok(settings)
+    }
+
+    fn add(&mut self, setting: &Setting, given: Option<&toml::Value>, env: &Env) -> Result<()> {
+        let key = setting.key;
+        let (kind, items) = match (setting.kind, given) {
+            (Kind::NamedExpressions, Some(toml::Value::Table(table))) => {
+                let pairs = table.iter().map(|(name, value)| Ok((name.clone(), scalar(key, value)?)));
+                self.tables.insert(key, pairs.collect::<Result<_>>()?);
+                return Ok(());
+            }
+            (Kind::NamedExpressions, Some(_)) => {
+                return Err(Error::usage(format!("`{key}` must be a table"))
+                    .with_help(format!("write {key} = {{ name = \"expression\" }}")));
+            }
+            (Kind::List(kind), Some(toml::Value::Array(items))) => (*kind, items.iter().collect()),
+            (Kind::List(kind), given) => (*kind, Vec::from_iter(given)),
+            (kind, given) => (kind, Vec::from_iter(given)),
+        };
+        let mut texts = items.into_iter().map(|item| scalar(key, item)).collect::<Result<Vec<_>>>()?;
+        // A form leaves an empty text behind, but a space or a tab may be a delimiter.
+        texts.retain(|text| !if kind == Kind::Text { text } else { text.trim() }.is_empty());
+        if texts.is_empty() {
+            texts.extend(setting.default.map(String::from));
+        }
+        if texts.is_empty() && setting.required {
+            return Err(Error::usage(format!("`{key}` is not set")).with_help(setting.help));
+        }
+        self.values.insert(key, texts.into_iter().map(|text| checked(key, kind, text, env)).collect::<Result<_>>()?);
+        Ok(())
+    }
+
+    pub fn list(&self, key: &str) -> &[String] {
+        self.values.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn optional(&self, key: &str) -> Option<&str> {
+        self.list(key).first().map(String::as_str)
+    }
+
+    /// A setting that is required or has a default.
+    pub fn text(&self, key: &str) -> &str {
+        self.optional(key).unwrap_or_default()
+    }
+
+    pub fn flag(&self, key: &str) -> bool {
+        self.text(key) == "true"
+    }
+
+    /// A `Count` or a `Number`.
+    pub fn number<T: FromStr>(&self, key: &str) -> Option<T> {
+        self.optional(key)?.parse().ok()
+    }
+
+    pub fn table(&self, key: &str) -> &[(String, String)] {
+        self.tables.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// Reads each item of a list.
+    pub fn each<T>(&self, key: &str, mut read: impl FnMut(&str) -> Result<T>) -> Result<Vec<T>> {
+        self.list(key).iter().map(|text| read(text).map_err(|error| error.in_setting(key))).collect()
+    }
+
+    /// Reads a setting if it is set.
+    pub fn read_optional<T>(&self, key: &str, read: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+        self.optional(key).map(read).transpose().map_err(|error| error.in_setting(key))
+    }
+
+    /// Reads a setting that is required or has a default.
+    pub fn read<T>(&self, key: &str, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        read(self.text(key)).map_err(|error| error.in_setting(key))
+    }
+}
+
+fn scalar(key: &str, value: &toml::Value) -> Result<String> {
+    match value {
+        toml::Value::String(text) => Ok(text.clone()),
+        toml::Value::Array(_) | toml::Value::Table(_) => {
+            Err(Error::usage(format!("`{key}` has {value} where one value belongs")))
+        }
+        other => Ok(other.to_string()),
+    }
+}
+
+/// Fills in parameters, except where a language does that itself so that their values stay text.
+fn checked(key: &str, kind: Kind, text: String, env: &Env) -> Result<String> {
+    let filled = || expr::substitute(&text, env);
+    let expect = |fits: fn(&str) -> bool, wanted: &str| {
+        let text = filled()?.trim().to_lowercase();
+        if fits(&text) { Ok(text) } else { Err(Error::usage(format!("`{key}` must be {wanted}, not `{text}`"))) }
+    };
+    match kind {
+        Kind::Flag => expect(|text| text.parse::<bool>().is_ok(), "true or false"),
+        Kind::Count => expect(|text| text.parse::<usize>().is_ok(), "a whole number, 0 or more"),
+        Kind::Number => expect(|text| text.parse().is_ok_and(f64::is_finite), "a number"),
+        Kind::Choice(choices) => {
+            let text = filled()?;
+            let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text.trim()));
+            let wrong = || Error::usage(format!("`{key}` cannot be `{text}`")).suggesting(&text, choices.iter().copied());
+            choice.map(|choice| choice.to_string()).ok_or_else(wrong)
+        }
+        Kind::InputPath | Kind::OutputPath | Kind::Field | Kind::Event | Kind::Interval | Kind::Day => filled(),
+        _ => Ok(text),
+    }
+}

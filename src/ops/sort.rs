@@ -1,0 +1,18 @@
+//! `sort`: says what order the rows are in. They are moved only where something depends on it.
+
+use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use crate::data::Result;
+use crate::expr::Expr;
+
+pub static SORT: Operator = Operator {
+    help: "Orders the rows. Nulls come last, rows that tie keep their order, and text that holds numbers sorts as numbers.",
+    settings: &[Setting::new("by", "Sort by", Kind::List(&Kind::SortKey), "Each is `EXPR [DESC]`.").required()],
+    ..Operator::new("sort", "Sort", Category::Rows, Body::Map(expand))
+};
+
+fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
+    let mut keys = settings.each("by", |text| builder.scope(&rows).bind_sort_key(text))?;
+    keys.push(Expr::field(&rows.order));
+    builder.reorder(&mut rows, keys);
+    Ok(rows)
+}

@@ -1,0 +1,194 @@
+//! Aggregating by key: a combiner in each map task, and a reducer for each partition, with one merge between them.
+
+use std::sync::Arc;
+
+use super::groups::Groups;
+use super::shuffle::{read_record, write_record};
+use super::{Downstream, Names, Segment, Task};
+use crate::data::{BATCH_ROWS, Batch, Column, Field, Result, row};
+use crate::expr::AggregateCall;
+use crate::monoid::States;
+
+/// Gives one row for each distinct value of `keys`; with no keys, always exactly one row.
+#[derive(Clone, Debug)]
+pub struct Combine {
+    pub keys: Vec<Field>,
+    /// `distinct` is rewritten into another `Combine` before it gets here.
+    pub calls: Vec<AggregateCall>,
+}
+
+/// A partition too large for memory is cut into this many, at most this often.
+const SUB_PARTITIONS: usize = 32;
+const DEEPEST_CUT: u64 = 5;
+const BLOCK_BYTES: usize = 128 << 10;
+
+impl Combine {
+    pub(super) fn needs(&self, wanted: &Names) -> Names {
+        let args = self.calls.iter().filter(|call| wanted.contains(&call.output)).flat_map(|call| &call.args);
+        args.flat_map(|arg| arg.columns()).chain(self.keys.iter().map(|key| key.column.clone())).collect()
+    }
+
+    pub fn partitions(&self, most: usize) -> usize {
+        if self.keys.is_empty() { 1 } else { most }
+    }
+
+    /// Merges one partition of every segment, and emits its groups.
+    pub fn reduce(&self, segments: &[Arc<Segment>], partition: usize, out: &mut dyn Downstream) -> Result<()> {
+        self.reduce_at(1, segments, partition, out)
+    }
+
+    fn reduce_at(&self, depth: u64, segments: &[Arc<Segment>], partition: usize, out: &mut dyn Downstream) -> Result<()> {
+        let mut table = Combiner::at(self, depth, SUB_PARTITIONS);
+        for segment in segments {
+            let mut blocks = segment.blocks(partition, BLOCK_BYTES);
+            while let Some(block) = blocks.next_block()? {
+                table.merge(&block, out.task())?;
+            }
+        }
+        if table.segments.is_empty() {
+            return table.emit(out);
+        }
+        let segments = table.finish(out.task())?;
+        (0..SUB_PARTITIONS).try_for_each(|partition| self.reduce_at(depth + 1, &segments, partition, out))
+    }
+}
+
+/// A table of groups and their states, which empties into a segment whenever it is full.
+pub struct Combiner<'a> {
+    combine: &'a Combine,
+    /// 0 in a map task. It seeds the hash, so that each cut divides keys afresh.
+    depth: u64,
+    partitions: usize,
+    groups: Groups,
+    states: Vec<Box<dyn States>>,
+    segments: Vec<Arc<Segment>>,
+    /// Scratch space for a batch: its encoded keys, where each ends, and each row's group.
+    keys: Vec<u8>,
+    key_ends: Vec<usize>,
+    row_groups: Vec<u32>,
+}
+
+impl<'a> Combiner<'a> {
+    pub fn new(combine: &'a Combine, partitions: usize) -> Self {
+        Self::at(combine, 0, combine.partitions(partitions))
+    }
+
+    fn at(combine: &'a Combine, depth: u64, partitions: usize) -> Self {
+        Self {
+            combine,
+            depth,
+            partitions,
+            groups: Groups::new(depth),
+            states: combine.calls.iter().map(|call| call.monoid.states()).collect(),
+            segments: Vec::new(),
+            keys: Vec::new(),
+            key_ends: Vec::new(),
+            row_groups: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, batch: &Batch, task: &mut Task) -> Result<()> {
+        self.assign_groups(batch);
+        for (call, states) in self.combine.calls.iter().zip(&mut self.states) {
+            let args = call.args.iter().map(|arg| arg.evaluate(batch, task.tally)).collect::<Result<Vec<_>>>()?;
+            states.grow(self.groups.len());
+            states.update(&self.row_groups, &args)?;
+        }
+        self.flush_if_full(task)
+    }
+
+    fn assign_groups(&mut self, batch: &Batch) {
+        self.row_groups.clear();
+        let columns: Vec<&Column> = self.combine.keys.iter().map(|key| &**batch.column(&key.column)).collect();
+        if columns.is_empty() {
+            return self.row_groups.resize(batch.rows(), self.groups.find_or_add(&[]));
+        }
+        // All keys are written before any is hashed: reading bytes straight after writing them stalls.
+        self.keys.clear();
+        self.key_ends.clear();
+        for index in 0..batch.rows() {
+            columns.iter().for_each(|column| row::encode(column, index, &mut self.keys));
+            self.key_ends.push(self.keys.len());
+        }
+        let mut start = 0;
+        for end in &self.key_ends {
+            self.row_groups.push(self.groups.find_or_add(&self.keys[start..*end]));
+            start = *end;
+        }
+    }
+
+    fn merge(&mut self, mut records: &[u8], task: &mut Task) -> Result<()> {
+        let mut values = Vec::new();
+        while !records.is_empty() {
+            task.cancel.check()?;
+            values.clear();
+            self.row_groups.clear();
+            while !records.is_empty() && values.len() < BATCH_ROWS {
+                let (key, value) = read_record(&mut records);
+                self.row_groups.push(self.groups.find_or_add(key));
+                values.push(value);
+            }
+            for states in &mut self.states {
+                states.grow(self.groups.len());
+                states.merge(&self.row_groups, &mut values)?;
+            }
+            // Cutting cannot shrink the state of a single group.
+            if self.groups.len() > 1 && self.depth < DEEPEST_CUT {
+                self.flush_if_full(task)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn flush_if_full(&mut self, task: &mut Task) -> Result<()> {
+        let memory = self.groups.memory() + self.states.iter().map(|states| states.memory()).sum::<usize>();
+        if memory > task.memory || self.groups.len() > u32::MAX as usize / 2 { self.flush(task) } else { Ok(()) }
+    }
+
+    fn flush(&mut self, task: &mut Task) -> Result<()> {
+        let mut members = vec![Vec::new(); self.partitions];
+        (0..self.groups.len()).for_each(|group| members[self.groups.partition(group, self.partitions)].push(group as u32));
+        let (mut bytes, mut ends, mut value) = (Vec::with_capacity(self.groups.memory()), Vec::new(), Vec::new());
+        for groups in members {
+            for group in groups {
+                value.clear();
+                self.states.iter().for_each(|states| states.write(group as usize, &mut value));
+                write_record(self.groups.key(group as usize), &value, &mut bytes);
+            }
+            ends.push(bytes.len());
+        }
+        let segments = std::mem::take(&mut self.segments);
+        *self = Self { segments, ..Self::at(self.combine, self.depth, self.partitions) };
+        self.segments.push(Arc::new(task.store.keep(bytes, ends, task.tally)?));
+        Ok(())
+    }
+
+    pub fn finish(&mut self, task: &mut Task) -> Result<Vec<Arc<Segment>>> {
+        if self.groups.len() > 0 {
+            self.flush(task)?;
+        }
+        Ok(std::mem::take(&mut self.segments))
+    }
+
+    fn emit(mut self, out: &mut dyn Downstream) -> Result<()> {
+        if self.combine.keys.is_empty() {
+            self.groups.find_or_add(&[]);
+        }
+        for start in (0..self.groups.len()).step_by(BATCH_ROWS) {
+            let groups = start..self.groups.len().min(start + BATCH_ROWS);
+            let mut keys: Vec<Column> = self.combine.keys.iter().map(|key| Column::empty(key.ty)).collect();
+            for group in groups.clone() {
+                let mut key = self.groups.key(group);
+                keys.iter_mut().for_each(|column| row::decode(&mut key, column));
+            }
+            let names = self.combine.keys.iter().map(|key| key.column.clone());
+            let mut batch = Batch::from_columns(groups.len(), names.zip(keys));
+            for (call, states) in self.combine.calls.iter().zip(&mut self.states) {
+                states.grow(self.groups.len());
+                batch = batch.with(call.output.clone(), states.finish(groups.clone())?);
+            }
+            out.emit(batch)?;
+        }
+        Ok(())
+    }
+}

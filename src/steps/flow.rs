@@ -1,0 +1,54 @@
+//! Steps wired together: what a graph of cells expands to, and what the planner rewrites.
+
+use std::collections::HashMap;
+
+use super::Step;
+use crate::data::{Name, Type};
+
+/// An index into `Flow::nodes`. A node's inputs come before it.
+pub type NodeId = usize;
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub step: Step,
+    pub inputs: Vec<NodeId>,
+    /// The cell that it came from.
+    pub cell: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    pub nodes: Vec<Node>,
+    /// Every column that any step makes.
+    pub types: HashMap<Name, Type>,
+}
+
+impl Flow {
+    pub fn add(&mut self, step: Step, inputs: Vec<NodeId>, cell: &str) -> NodeId {
+        self.nodes.push(Node { step, inputs, cell: cell.into() });
+        self.nodes.len() - 1
+    }
+
+    /// `node` and all that it depends on, nearest first.
+    pub fn upstream(&self, node: NodeId) -> Vec<&Node> {
+        let mut reached = vec![false; node + 1];
+        reached[node] = true;
+        let mut found = Vec::new();
+        for id in (0..=node).rev() {
+            if reached[id] {
+                self.nodes[id].inputs.iter().for_each(|input| reached[*input] = true);
+                found.push(&self.nodes[id]);
+            }
+        }
+        found
+    }
+
+    /// For each node, the nodes that read it, and as which of their inputs.
+    pub fn readers(&self) -> Vec<Vec<(NodeId, usize)>> {
+        let mut readers = vec![Vec::new(); self.nodes.len()];
+        for (id, node) in self.nodes.iter().enumerate() {
+            node.inputs.iter().enumerate().for_each(|(index, input)| readers[*input].push((id, index)));
+        }
+        readers
+    }
+}

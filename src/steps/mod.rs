@@ -1,0 +1,130 @@
+//! The few primitives that the engine knows. Every operator expands into these.
+
+mod combine;
+mod flow;
+mod groups;
+mod merge;
+mod shuffle;
+mod sort;
+mod spool;
+mod task;
+
+use std::collections::BTreeSet;
+use std::fmt::Debug;
+use std::sync::Arc;
+
+pub use combine::{Combine, Combiner};
+pub use flow::{Flow, Node, NodeId};
+pub use shuffle::{Segment, ShuffleStore};
+pub use sort::{Sort, Sorter};
+pub use spool::Spool;
+pub use task::{Cancel, Downstream, Task};
+
+use crate::data::{Batch, Field, Name, Result};
+use crate::expr::Expr;
+use crate::logs::Source;
+use crate::store::Destination;
+
+pub type Names = BTreeSet<Name>;
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// Reads records. Each field's `name` is the one that the source knows.
+    Scan {
+        source: Arc<Source>,
+        fields: Vec<Field>,
+    },
+    /// Adds a column. `field` is its name in the cell that made it.
+    Compute {
+        field: Field,
+        value: Expr,
+    },
+    Filter(Expr),
+    /// Passes on the rows of all its inputs, which carry the same columns.
+    Union,
+    /// The end of a cell, where its rows are counted under this label.
+    Mark(String),
+    /// With no input, it runs as one task that gets no rows.
+    Transform(Arc<dyn Transform>),
+    /// Its second input is small, and is given whole to every task of its first.
+    Lookup(Arc<dyn Lookup>),
+    Combine(Combine),
+    Sort(Sort),
+    /// Delivers rows in the order they come: to a destination, or else to whoever runs the plan.
+    Output {
+        fields: Vec<Field>,
+        destination: Option<Arc<dyn Destination>>,
+    },
+}
+
+impl Step {
+    /// Whether rows cross from one stage to the next here.
+    pub fn is_shuffle(&self) -> bool {
+        matches!(self, Self::Combine(_) | Self::Sort(_))
+    }
+
+    /// The columns that it needs from its input number `input`, so as to give `wanted`.
+    pub fn needs(&self, input: usize, wanted: &Names) -> Names {
+        let passed = |made: &[Name], read: Vec<Name>| -> Names {
+            wanted.iter().filter(|name| !made.contains(name)).cloned().chain(read).collect()
+        };
+        match self {
+            Self::Scan { .. } => Names::new(),
+            Self::Compute { field, value } if wanted.contains(&field.column) => {
+                passed(std::slice::from_ref(&field.column), Vec::from_iter(value.columns()))
+            }
+            Self::Compute { .. } | Self::Union | Self::Mark(_) => wanted.clone(),
+            Self::Filter(condition) => wanted | &condition.columns(),
+            Self::Transform(transform) => passed(&transform.makes(), transform.reads()),
+            Self::Lookup(lookup) if input == 0 => passed(&lookup.makes(), lookup.reads()),
+            Self::Lookup(lookup) => lookup.side_reads(wanted).into_iter().collect(),
+            Self::Combine(combine) => combine.needs(wanted),
+            Self::Sort(sort) => passed(sort.starts.as_slice(), sort.group.iter().chain(&sort.key).cloned().collect()),
+            Self::Output { fields, .. } => fields.iter().map(|field| field.column.clone()).collect(),
+        }
+    }
+}
+
+/// Any other work on a task's batches. Straight after a `Sort`, it is a reducer: it sees each group whole and in order.
+///
+/// One that keeps rows must pass on every column that it is given. Its `Debug` text is part of a cache key.
+pub trait Transform: Debug + Send + Sync {
+    fn reads(&self) -> Vec<Name>;
+
+    /// The columns that it adds.
+    fn makes(&self) -> Vec<Name>;
+
+    /// Its state for one task.
+    fn start(&self) -> Box<dyn Worker + '_>;
+
+    /// The program that it runs, which needs the user's trust.
+    fn command(&self) -> Option<&str> {
+        None
+    }
+
+    /// Whether its output follows from its input and its `Debug` text alone, so that it may be cached or run early.
+    fn is_pure(&self) -> bool {
+        self.command().is_none()
+    }
+}
+
+pub trait Worker {
+    fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()>;
+
+    fn finish(&mut self, _out: &mut dyn Downstream) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A transform that is built, once for its stage, from the rows of a small side input.
+pub trait Lookup: Debug + Send + Sync {
+    fn reads(&self) -> Vec<Name>;
+
+    /// The columns that it adds.
+    fn makes(&self) -> Vec<Name>;
+
+    /// The side's columns that it needs so as to give `wanted`.
+    fn side_reads(&self, wanted: &Names) -> Vec<Name>;
+
+    fn build(&self, side: Vec<Batch>, task: &mut Task) -> Result<Arc<dyn Transform>>;
+}

@@ -1,0 +1,35 @@
+//! Where a result's rows go.
+
+use std::fmt::Debug;
+
+use crate::data::{Batch, Result, Table};
+
+/// Takes one result's batches, in order. Dropped before `commit`, it leaves everything as it was.
+pub trait Sink: Send {
+    fn write(&mut self, batch: &Batch) -> Result<()>;
+
+    /// Does all that may still fail for lack of space. Every sink of a run finishes before any commits.
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes the result visible.
+    fn commit(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A sink cell's target. Nothing is touched until it is opened.
+pub trait Destination: Debug + Send + Sync {
+    /// What messages call it, such as its path.
+    fn name(&self) -> String;
+
+    fn open(&self) -> Result<Box<dyn Sink>>;
+}
+
+impl Sink for Table {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        self.push(batch);
+        Ok(())
+    }
+}

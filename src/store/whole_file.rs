@@ -1,0 +1,60 @@
+//! Writing a file whole or not at all.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::data::{Error, Result};
+
+/// Bytes go to a hidden neighbour, which takes the file's place on `commit` and is removed otherwise.
+pub struct WholeFile {
+    path: PathBuf,
+    draft: NamedTempFile,
+}
+
+impl WholeFile {
+    pub fn create(path: &Path) -> Result<Self> {
+        Self::start(path).map_err(|cause| Error::file("write", path, cause))
+    }
+
+    fn start(path: &Path) -> io::Result<Self> {
+        // Through a link, so that the link survives.
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let earlier = fs::metadata(&path).ok();
+        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+            return Err(io::Error::other("it is not an ordinary file"));
+        }
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder)?;
+        // Made like any new file, since a temporary one would be readable by its owner alone.
+        let draft = tempfile::Builder::new().prefix(".felucca-").make_in(folder, |path| fs::File::create_new(path))?;
+        if let Some(earlier) = earlier {
+            draft.as_file().set_permissions(earlier.permissions())?;
+        }
+        Ok(Self { path, draft })
+    }
+
+    pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+        let mut file = Self::create(path)?;
+        file.write_all(bytes).map_err(|cause| Error::file("write", path, cause))?;
+        file.commit()
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let Self { path, draft } = self;
+        let synced = draft.as_file().sync_all();
+        synced.and_then(|()| Ok(draft.persist(&path)?)).map(drop).map_err(|cause| Error::file("write", &path, cause))
+    }
+}
+
+impl Write for WholeFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.draft.as_file().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.draft.as_file().flush()
+    }
+}
