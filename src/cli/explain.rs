@@ -23,7 +23,8 @@ impl Explain {
     pub fn run(self) -> Result<()> {
         let graph = self.notebook.graph()?;
         let goal = run::goal(&graph, self.notebook.show.as_deref())?;
-        let plan = session::engine(self.flags.options(&graph)?).plan(&graph, &goal, Purpose::Check, &Control::default())?;
+        let plan =
+            session::engine(self.flags.options(&graph)?).plan(&graph, &goal, Purpose::Check, &Control::default())?;
         let stages = plan.summary();
         if self.json {
             return results::print(format!("{:#}\n", serde_json::json!({ "stages": stages })).as_bytes());

@@ -79,7 +79,13 @@ fn memory_size(text: &str) -> Result<usize, String> {
     let upper = text.trim().to_uppercase();
     let (number, unit) = upper.split_at(upper.find(char::is_alphabetic).unwrap_or(upper.len()));
     let power = ["", "K", "M", "G", "T"].iter().position(|name| *name == unit.trim_end_matches(['I', 'B']));
-    match number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| (number * 1024f64.powi(power as i32)) as usize) {
+    match number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(power)
+        .map(|(number, power)| (number * 1024f64.powi(power as i32)) as usize)
+    {
         Some(bytes) if bytes >= LEAST_MEMORY => Ok(bytes),
         _ => Err(format!("give a size of {}MB or more, such as 200MB or 4GB", LEAST_MEMORY >> 20)),
     }

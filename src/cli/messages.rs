@@ -42,7 +42,8 @@ pub fn error(error: &Error) {
     let title = inert_lines(&format!("{place}{}", error.message));
     let mut group = Group::with_title(Level::ERROR.secondary_title(title));
     if let Some(snippet) = &error.snippet {
-        let span = snippet.text.floor_char_boundary(snippet.span.start)..snippet.text.ceil_char_boundary(snippet.span.end);
+        let span =
+            snippet.text.floor_char_boundary(snippet.span.start)..snippet.text.ceil_char_boundary(snippet.span.end);
         group = group.element(Snippet::source(&snippet.text).annotation(AnnotationKind::Primary.span(span)));
     }
     if let Some(help) = &error.help {

@@ -22,7 +22,8 @@ pub fn shown_while<T>(control: &Control, work: impl FnOnce() -> T) -> T {
     if !std::io::stderr().is_terminal() {
         return work();
     }
-    let style = ProgressStyle::with_template("{spinner} {wide_bar} {percent:>3}% {elapsed}").expect("the template is sound");
+    let style =
+        ProgressStyle::with_template("{spinner} {wide_bar} {percent:>3}% {elapsed}").expect("the template is sound");
     *BAR.lock().expect("no panic happens under this lock") = ProgressBar::new(STEPS).with_style(style);
     let (running, ended) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
@@ -40,5 +41,6 @@ pub fn shown_while<T>(control: &Control, work: impl FnOnce() -> T) -> T {
 
 /// Takes the bar away for good, before something else is written to the terminal.
 pub fn clear() {
-    std::mem::replace(&mut *BAR.lock().expect("no panic happens under this lock"), ProgressBar::hidden()).finish_and_clear();
+    std::mem::replace(&mut *BAR.lock().expect("no panic happens under this lock"), ProgressBar::hidden())
+        .finish_and_clear();
 }

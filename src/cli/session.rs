@@ -34,7 +34,11 @@ pub fn run(engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
         plan.empty_views().into_iter().map(|table| results::printer(table, engine.options.verbatim)).collect();
     let views = printers.iter_mut().map(|printer| &mut **printer as &mut dyn Sink).collect();
     let report = progress::shown_while(&control, || engine.run(&plan, views, &control))?;
-    report.rejected_summary().into_iter().chain(report.tally.warnings()).for_each(|warning| messages::warning(&warning));
+    report
+        .rejected_summary()
+        .into_iter()
+        .chain(report.tally.warnings())
+        .for_each(|warning| messages::warning(&warning));
     report.written.iter().for_each(|name| messages::note(&format!("wrote {name}")));
     Ok(report)
 }

@@ -49,7 +49,13 @@ impl Engine {
         })
     }
 
-    fn surround<T>(&self, graph: &Graph, purpose: Purpose, control: &Control, work: impl FnOnce(&Surroundings) -> T) -> Result<T> {
+    fn surround<T>(
+        &self,
+        graph: &Graph,
+        purpose: Purpose,
+        control: &Control,
+        work: impl FnOnce(&Surroundings) -> T,
+    ) -> Result<T> {
         let env = self.env(graph)?;
         let zone = env.zone.clone();
         let evaluate = |flow: &Flow, output: NodeId| {
@@ -92,7 +98,8 @@ impl Engine {
 
     /// The whole result of one cell.
     pub fn show(&self, graph: &Graph, wire: &str, control: &Control) -> Result<(Table, Report)> {
-        let (mut tables, report) = self.collect(&self.plan(graph, &Goal::show(wire), Purpose::Run, control)?, control)?;
+        let (mut tables, report) =
+            self.collect(&self.plan(graph, &Goal::show(wire), Purpose::Run, control)?, control)?;
         Ok((tables.remove(0), report))
     }
 }

@@ -60,7 +60,8 @@ impl Options {
 
 /// In a container, what the container may use.
 fn machine_memory() -> usize {
-    let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
     let bytes = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
     usize::try_from(bytes).unwrap_or(usize::MAX).max(1 << 28)
 }

@@ -49,7 +49,12 @@ impl<'a, 'r> Partials<'a, 'r> {
     fn views(&self, finished: &Mutex<Finished>) -> Result<Vec<Option<Table>>> {
         let plan = self.run.plan;
         let mut shuffles = self.run.shuffles.clone();
-        add_segments(&mut shuffles, plan, &plan.stages[self.stage], &finished.lock().expect("no panic happens under this lock"));
+        add_segments(
+            &mut shuffles,
+            plan,
+            &plan.stages[self.stage],
+            &finished.lock().expect("no panic happens under this lock"),
+        );
         let is_reduce = |index: &usize| plan.flow.nodes[plan.stages[*index].root()].step.is_shuffle();
         let later: Vec<usize> = (self.stage + 1..plan.stages.len()).filter(is_reduce).collect();
         let options = Options { threads: 1, ..self.run.options.clone() };

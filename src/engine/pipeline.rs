@@ -45,7 +45,8 @@ pub(super) struct Pipeline<'a> {
 
 impl Pipeline<'_> {
     pub fn run(&self, input: &TaskInput, deliver: Deliver) -> Result<TaskOutput> {
-        let mut running: Vec<Running> = self.stage.steps.iter().enumerate().map(|(index, step)| self.start(index, step)).collect();
+        let mut running: Vec<Running> =
+            self.stage.steps.iter().enumerate().map(|(index, step)| self.start(index, step)).collect();
         let mut output = TaskOutput::default();
         let root = &self.flow.nodes[self.stage.root()];
         blaming(root, || self.read(input, &mut running[1..], &mut output.tally, deliver))?;
@@ -90,7 +91,13 @@ impl Pipeline<'_> {
     }
 
     /// Pushes the root's rows through the steps after it.
-    fn read(&self, input: &TaskInput, later: &mut [Running], tally: &mut Tally, deliver: Deliver) -> Result<()> {
+    fn read<'s>(
+        &'s self,
+        input: &TaskInput,
+        later: &mut [Running<'s>],
+        tally: &mut Tally,
+        deliver: Deliver,
+    ) -> Result<()> {
         let from = &self.stage.steps[0];
         match (&self.flow.nodes[from.node].step, input) {
             (Step::Scan { source, fields }, TaskInput::Split(split)) => {
@@ -168,7 +175,8 @@ impl<'t> Downstream<'t> for Rest<'_, '_, 't> {
         }
         batch.retain(|name| self.from.keep.contains(name));
         for (next, batch) in self.from.next.iter().zip(std::iter::repeat_n(batch, self.from.next.len())) {
-            let (step, later) = self.later[next - self.first..].split_first_mut().expect("a step feeds only later ones");
+            let (step, later) =
+                self.later[next - self.first..].split_first_mut().expect("a step feeds only later ones");
             let mut out = Rest { from: step.plan, first: next + 1, later, task: self.task, deliver: self.deliver };
             blaming(step.node, || step.push(batch, &mut out))?;
         }
@@ -187,7 +195,8 @@ pub(super) fn blaming<T>(node: &Node, work: impl FnOnce() -> Result<T>) -> Resul
 
 pub(super) fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+        let cause =
+            panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
         Err(Error::run(format!("an internal error stopped the run: {}", cause.unwrap_or("no cause was given"))))
     })
 }

@@ -18,7 +18,12 @@ pub(super) type Shuffles = HashMap<NodeId, Vec<Arc<Segment>>>;
 /// A reduce stage is taken to cost this share of reading the sources, for progress.
 const REDUCE_SHARE: u64 = 20;
 
-pub(super) fn to_completion(plan: &Plan, views: Vec<&mut dyn Sink>, options: &Options, control: &Control) -> Result<Report> {
+pub(super) fn to_completion(
+    plan: &Plan,
+    views: Vec<&mut dyn Sink>,
+    options: &Options,
+    control: &Control,
+) -> Result<Report> {
     let (started, mut report) = (Instant::now(), Report::default());
     let node = |output: &NodeId| &plan.flow.nodes[*output];
     let mut opened = Vec::new();
@@ -29,9 +34,11 @@ pub(super) fn to_completion(plan: &Plan, views: Vec<&mut dyn Sink>, options: &Op
         }
     }
     let views = views.into_iter().map(|sink| sink as &mut dyn Sink);
-    let mut sinks: Vec<&mut dyn Sink> = views.chain(opened.iter_mut().map(|sink| &mut **sink as &mut dyn Sink)).collect();
+    let mut sinks: Vec<&mut dyn Sink> =
+        views.chain(opened.iter_mut().map(|sink| &mut **sink as &mut dyn Sink)).collect();
     let store = ShuffleStore::new(options.shuffle_memory());
-    let mut run = Run::new(plan, options, control, &store, Shuffles::new(), sinks.iter_mut().map(|sink| &mut **sink as _));
+    let mut run =
+        Run::new(plan, options, control, &store, Shuffles::new(), sinks.iter_mut().map(|sink| &mut **sink as _));
     for (index, summary) in plan.summary().into_iter().enumerate() {
         let (stage, tally) = run.stage(index)?;
         report.stages.push(StageReport { cells: summary.cells, ..stage });
@@ -103,7 +110,10 @@ impl<'a> Run<'a> {
         if !stage.waits_for.is_empty() {
             self.control.advance(self.reduce_work);
         }
-        Ok((StageReport { seconds: started.elapsed().as_secs_f64(), bytes_read: tally.counts.bytes_read, ..report }, tally))
+        Ok((
+            StageReport { seconds: started.elapsed().as_secs_f64(), bytes_read: tally.counts.bytes_read, ..report },
+            tally,
+        ))
     }
 
     fn tasks(&self, index: usize, tally: &mut Tally) -> Result<Finished> {
@@ -160,7 +170,10 @@ impl<'a> Run<'a> {
 /// Adds what a stage's finished tasks wrote to its shuffles, in task order.
 pub(super) fn add_segments(shuffles: &mut Shuffles, plan: &Plan, stage: &Stage, finished: &Finished) {
     for (index, shuffle) in stage.ends().filter(|end| plan.flow.nodes[*end].step.is_shuffle()).enumerate() {
-        shuffles.entry(shuffle).or_default().extend(finished.values().flat_map(|output| &output.segments[index]).cloned());
+        shuffles
+            .entry(shuffle)
+            .or_default()
+            .extend(finished.values().flat_map(|output| &output.segments[index]).cloned());
     }
 }
 

@@ -44,7 +44,9 @@ impl StageRun<'_> {
         };
         let open = |number: usize| -> Result<Feed> {
             Ok(match &root.step {
-                Step::Scan { source, .. } => Box::new(source.feed(number, split_bytes)?.map(|split| split.map(TaskInput::Split))),
+                Step::Scan { source, .. } => {
+                    Box::new(source.feed(number, split_bytes)?.map(|split| split.map(TaskInput::Split)))
+                }
                 _ => Box::new(std::iter::once(Ok(TaskInput::Partition(number)))),
             })
         };
@@ -53,7 +55,10 @@ impl StageRun<'_> {
             for _ in 0..self.threads.min(most_tasks) {
                 let thread = std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES);
                 if let Err(cause) = thread.spawn_scoped(scope, || self.work(&queue, &shared)) {
-                    self.end(&shared, Err(Error::run(format!("cannot start a thread: {cause}")).with_help("use fewer --threads")));
+                    self.end(
+                        &shared,
+                        Err(Error::run(format!("cannot start a thread: {cause}")).with_help("use fewer --threads")),
+                    );
                 }
             }
         });
@@ -68,7 +73,9 @@ impl StageRun<'_> {
 
     /// If the stage only takes first rows, how many each of its ends wants.
     fn limits(&self) -> Option<Vec<usize>> {
-        self.ends().map(|end| if let Step::Sort(sort) = end { sort.limit.filter(|_| sort.presorted) } else { None }).collect()
+        self.ends()
+            .map(|end| if let Step::Sort(sort) = end { sort.limit.filter(|_| sort.presorted) } else { None })
+            .collect()
     }
 
     fn in_order(&self) -> bool {
@@ -113,7 +120,8 @@ impl StageRun<'_> {
         let (output, input) = result?;
         let mut finished = shared.finished.lock().expect("no panic happens under this lock");
         finished.insert(id, output);
-        let has_enough = |(end, limit): (usize, &usize)| finished.values().map(|output| output.rows[end]).sum::<usize>() >= *limit;
+        let has_enough =
+            |(end, limit): (usize, &usize)| finished.values().map(|output| output.rows[end]).sum::<usize>() >= *limit;
         if self.limits().is_some_and(|limits| limits.iter().enumerate().all(has_enough)) {
             self.end(shared, Ok(()));
             return Ok(());

@@ -65,7 +65,8 @@ pub fn expand(graph: &Graph, goal: &Goal, around: &Surroundings, translate: Tran
         }
         let flow = std::mem::take(&mut expander.flow);
         let is_wanted = |id: &NodeId| {
-            matches!(flow.nodes[*id].step, Step::Output { destination: Some(_), .. }) && goal.sinks.contains(&flow.nodes[*id].cell)
+            matches!(flow.nodes[*id].step, Step::Output { destination: Some(_), .. })
+                && goal.sinks.contains(&flow.nodes[*id].cell)
         };
         outputs.extend((0..flow.nodes.len()).filter(is_wanted));
         Ok(Expanded { flow, outputs })
@@ -99,7 +100,9 @@ impl<'a> Level<'a> {
     fn check_path(&self, cell: &Cell) -> Result<()> {
         if let Some(start) = self.path.iter().position(|id| *id == cell.id) {
             let circle = format!("{} ← {}", self.path[start..].join(" ← "), cell.id);
-            return Err(Error::usage(format!("these cells form a cycle: {circle}")).with_help("remove one of its wires"));
+            return Err(
+                Error::usage(format!("these cells form a cycle: {circle}")).with_help("remove one of its wires")
+            );
         }
         if self.path.len() >= DEEPEST {
             return Err(Error::usage(format!("more than {DEEPEST} cells are wired in a row")));
@@ -121,7 +124,12 @@ struct Expander<'a> {
 
 impl<'a> Expander<'a> {
     /// Repeats `pass` until it asks nothing new of an open source. The second pass nearly always settles it.
-    fn settle<T>(around: &'a Surroundings, translate: Translate, sinks: &'a [String], pass: impl Fn(&mut Self) -> T) -> T {
+    fn settle<T>(
+        around: &'a Surroundings,
+        translate: Translate,
+        sinks: &'a [String],
+        pass: impl Fn(&mut Self) -> T,
+    ) -> T {
         let mut expander = Self { around, translate, sinks, flow: Flow::default(), open_fields: BTreeMap::new() };
         loop {
             let before = expander.asked();
@@ -161,7 +169,8 @@ impl<'a> Expander<'a> {
         level.path.push(&cell.id);
         let inputs: Result<Vec<_>> = cell.from.iter().map(|wire| self.wire(level, wire)).collect();
         level.path.pop();
-        let outputs = inputs.and_then(|inputs| self.apply(level, cell, inputs)).map_err(|error| error.in_cell(&cell.id));
+        let outputs =
+            inputs.and_then(|inputs| self.apply(level, cell, inputs)).map_err(|error| error.in_cell(&cell.id));
         level.done.insert(&cell.id, outputs.clone());
         outputs
     }

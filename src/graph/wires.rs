@@ -18,8 +18,11 @@ pub(super) fn output_index(cell: &Cell, operator: &Operator, output: &str) -> Re
         let wires: Vec<String> = operator.outputs.iter().map(|name| format!("`{}`", label(id, name))).collect();
         match (wires.is_empty(), output) {
             (true, _) => Error::usage(format!("`{id}` has no rows")),
-            (_, "") => Error::usage(format!("`{id}` has several outputs")).with_help(format!("use {}", wires.join(" or "))),
-            _ => Error::usage(format!("`{id}` has no output `{output}`")).with_help(format!("use {}", wires.join(" or "))),
+            (_, "") => {
+                Error::usage(format!("`{id}` has several outputs")).with_help(format!("use {}", wires.join(" or ")))
+            }
+            _ => Error::usage(format!("`{id}` has no output `{output}`"))
+                .with_help(format!("use {}", wires.join(" or "))),
         }
     })
 }

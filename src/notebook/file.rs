@@ -49,7 +49,11 @@ pub fn parse(text: &str, folder: &Path) -> Result<Graph> {
             let error = Error::usage(format!("the notebook is from a newer Felucca: its format is version {version}"));
             return Err(error.with_help("upgrade Felucca to open it"));
         }
-        _ => return Err(Error::usage("this is not a notebook").with_help(format!("one starts with `felucca = {VERSION}`"))),
+        _ => {
+            return Err(
+                Error::usage("this is not a notebook").with_help(format!("one starts with `felucca = {VERSION}`"))
+            );
+        }
     }
     let stored: Stored = toml::from_str(text).map_err(broken)?;
     let cell = |table: Spanned<toml::Table>| {
@@ -72,7 +76,8 @@ fn read_cell(mut settings: toml::Table) -> Result<Cell> {
     };
     let text = |key: &str, value: Option<toml::Value>| match value {
         Some(toml::Value::String(text)) => Ok(text),
-        _ => Err(Error::usage(format!("this cell's `{key}` is missing or is not text")).with_help(format!("write {key} = \"…\""))),
+        _ => Err(Error::usage(format!("this cell's `{key}` is missing or is not text"))
+            .with_help(format!("write {key} = \"…\""))),
     };
     Ok(Cell {
         id: text("id", settings.remove("id"))?,
@@ -116,7 +121,11 @@ pub fn path_from(folder: &Path, path: &Path) -> PathBuf {
     let (folder, path) = (absolute(folder).canonicalize().unwrap_or_else(|_| absolute(folder)), absolute(path));
     let near = folder.ancestors().take(MOST_STEPS_UP + 1).filter(|shared| shared.parent().is_some());
     let relative = near.enumerate().find_map(|(steps_up, shared)| {
-        Some(std::iter::repeat_n(Component::ParentDir, steps_up).chain(path.strip_prefix(shared).ok()?.components()).collect())
+        Some(
+            std::iter::repeat_n(Component::ParentDir, steps_up)
+                .chain(path.strip_prefix(shared).ok()?.components())
+                .collect(),
+        )
     });
     relative.filter(|relative: &PathBuf| !relative.as_os_str().is_empty()).unwrap_or(path)
 }

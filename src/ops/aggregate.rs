@@ -37,7 +37,8 @@ pub(super) fn keys_and_measures(
         claim_name(&mut names, &measure.name).map(|()| measure)
     })?;
     if names.is_empty() {
-        let error = Error::usage("there is nothing to group by or to compute").with_help("add a measure, such as `count(*)`");
+        let error =
+            Error::usage("there is nothing to group by or to compute").with_help("add a measure, such as `count(*)`");
         return Err(error.in_setting("compute"));
     }
     Ok((keys, measures))

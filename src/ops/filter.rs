@@ -5,7 +5,9 @@ use crate::data::Result;
 
 pub static FILTER: Operator = Operator {
     help: "Keeps the rows for which a condition is true. A row for which it is null is dropped.",
-    settings: &[Setting::new("where", "Keep rows where", Kind::Condition, "The condition, such as `status = 200`.").required()],
+    settings: &[
+        Setting::new("where", "Keep rows where", Kind::Condition, "The condition, such as `status = 200`.").required()
+    ],
     ..Operator::new("filter", "Filter", Category::Rows, Body::Map(expand))
 };
 

@@ -76,7 +76,10 @@ impl Builder<'_> {
             }
             *argument = Expr::field(&field);
         }
-        Relation { node: self.flow.add(Step::Union, branches.iter().map(|branch| branch.node).collect(), self.cell), ..rows }
+        Relation {
+            node: self.flow.add(Step::Union, branches.iter().map(|branch| branch.node).collect(), self.cell),
+            ..rows
+        }
     }
 }
 

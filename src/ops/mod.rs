@@ -36,6 +36,7 @@ pub static OPERATORS: &[&Operator] = &[
 
 pub fn operator(name: &str) -> Result<&'static Operator> {
     OPERATORS.iter().copied().find(|operator| operator.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-        Error::usage(format!("there is no operator `{name}`")).suggesting(name, OPERATORS.iter().map(|known| known.name))
+        Error::usage(format!("there is no operator `{name}`"))
+            .suggesting(name, OPERATORS.iter().map(|known| known.name))
     })
 }

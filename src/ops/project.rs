@@ -5,7 +5,13 @@ use crate::data::{Error, Result, Schema};
 
 pub static PROJECT: Operator = Operator {
     help: "Chooses, renames and computes fields. Beside `*`, a new field replaces the one with its name.",
-    settings: &[Setting::new("columns", "Columns", Kind::List(&Kind::Column), "Each is `EXPR [AS NAME]`, or `*` for all.").required()],
+    settings: &[Setting::new(
+        "columns",
+        "Columns",
+        Kind::List(&Kind::Column),
+        "Each is `EXPR [AS NAME]`, or `*` for all.",
+    )
+    .required()],
     ..Operator::new("project", "Columns", Category::Rows, Body::Map(expand))
 };
 
@@ -26,7 +32,9 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
         Ok(())
     })?;
     // Rows still lead back to their lines.
-    schema.fields.extend(rows.schema.get(crate::logs::POSITION).filter(|kept| schema.get(&kept.name).is_none()).cloned());
+    schema
+        .fields
+        .extend(rows.schema.get(crate::logs::POSITION).filter(|kept| schema.get(&kept.name).is_none()).cloned());
     Ok(Relation { schema, ..rows })
 }
 

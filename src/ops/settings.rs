@@ -122,7 +122,8 @@ fn checked(key: &str, kind: Kind, text: String, env: &Env) -> Result<String> {
         Kind::Choice(choices) => {
             let text = filled()?;
             let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text.trim()));
-            let wrong = || Error::usage(format!("`{key}` cannot be `{text}`")).suggesting(&text, choices.iter().copied());
+            let wrong =
+                || Error::usage(format!("`{key}` cannot be `{text}`")).suggesting(&text, choices.iter().copied());
             choice.map(|choice| choice.to_string()).ok_or_else(wrong)
         }
         Kind::InputPath | Kind::OutputPath | Kind::Field | Kind::Event | Kind::Interval | Kind::Day => filled(),

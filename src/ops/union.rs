@@ -51,5 +51,10 @@ fn shared_field(known: &Field, other: &Field) -> Field {
         (Type::Date, Type::Time) | (Type::Time, Type::Date) => Type::Time,
         _ => Type::Text,
     };
-    Field { ty, reading: known.reading.shared_with(other.reading), listed: known.listed || other.listed, ..known.clone() }
+    Field {
+        ty,
+        reading: known.reading.shared_with(other.reading),
+        listed: known.listed || other.listed,
+        ..known.clone()
+    }
 }

@@ -10,7 +10,8 @@ pub static WRITE: Operator = Operator {
     help: "Saves its input. The file is replaced whole or not at all.",
     settings: &[
         Setting::new("path", "File", Kind::OutputPath, "Where to write, relative to the notebook.").required(),
-        Setting::new("verbatim", "Verbatim", Kind::Flag, "Leave text that a spreadsheet would run as it is.").advanced(),
+        Setting::new("verbatim", "Verbatim", Kind::Flag, "Leave text that a spreadsheet would run as it is.")
+            .advanced(),
     ],
     is_sink: true,
     ..Operator::new("write", "Write", Category::Output, Body::Map(expand))

@@ -43,7 +43,9 @@ impl Plan {
             add_once(&mut summary.cells, &node.cell);
             let extracted = match &node.step {
                 Step::Scan { fields, .. } => fields.as_slice(),
-                Step::Compute { field, .. } if kind == StageKind::Map && node.cell == root.cell => std::slice::from_ref(field),
+                Step::Compute { field, .. } if kind == StageKind::Map && node.cell == root.cell => {
+                    std::slice::from_ref(field)
+                }
                 _ => &[],
             };
             for field in extracted.iter().filter(|field| !field.name.starts_with('#')) {
@@ -68,12 +70,16 @@ fn describe(step: &Step, is_root: bool) -> Option<String> {
         Step::Compute { field, .. } if !field.name.starts_with('#') => format!("compute {}", field.name),
         Step::Compute { .. } | Step::Union | Step::Mark(_) => return None,
         Step::Filter(_) => "filter".into(),
-        Step::Transform(transform) => transform.command().map_or("transform".into(), |command| format!("run {command}")),
+        Step::Transform(transform) => {
+            transform.command().map_or("transform".into(), |command| format!("run {command}"))
+        }
         Step::Lookup(_) => "look up in the broadcast side".into(),
         Step::Combine(_) if is_root => "merge by key".into(),
         Step::Combine(_) => "combine by key".into(),
         Step::Sort(_) if is_root => "merge sorted runs".into(),
         Step::Sort(sort) => sort.limit.map_or("sort".into(), |rows| format!("keep the first {rows}")),
-        Step::Output { destination, .. } => destination.as_ref().map_or("show".into(), |to| format!("write {}", to.name())),
+        Step::Output { destination, .. } => {
+            destination.as_ref().map_or("show".into(), |to| format!("write {}", to.name()))
+        }
     })
 }

@@ -6,7 +6,8 @@ pub(super) fn shuffle_after_each_cell(flow: &Flow, outputs: &[NodeId]) -> (Flow,
     let mut unfused = Flow { nodes: Vec::new(), types: flow.types.clone() };
     let mut moved = Vec::new();
     for node in &flow.nodes {
-        let mut id = unfused.add(node.step.clone(), node.inputs.iter().map(|input| moved[*input]).collect(), &node.cell);
+        let mut id =
+            unfused.add(node.step.clone(), node.inputs.iter().map(|input| moved[*input]).collect(), &node.cell);
         if matches!(node.step, Step::Mark(_)) {
             id = unfused.add(Step::Sort(Sort::default()), vec![id], &node.cell);
         }

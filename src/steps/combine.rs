@@ -37,7 +37,13 @@ impl Combine {
         self.reduce_at(1, segments, partition, out)
     }
 
-    fn reduce_at(&self, depth: u64, segments: &[Arc<Segment>], partition: usize, out: &mut dyn Downstream) -> Result<()> {
+    fn reduce_at(
+        &self,
+        depth: u64,
+        segments: &[Arc<Segment>],
+        partition: usize,
+        out: &mut dyn Downstream,
+    ) -> Result<()> {
         let mut table = Combiner::at(self, depth, SUB_PARTITIONS);
         for segment in segments {
             let mut blocks = segment.blocks(partition, BLOCK_BYTES);
@@ -147,7 +153,8 @@ impl<'a> Combiner<'a> {
 
     fn flush(&mut self, task: &mut Task) -> Result<()> {
         let mut members = vec![Vec::new(); self.partitions];
-        (0..self.groups.len()).for_each(|group| members[self.groups.partition(group, self.partitions)].push(group as u32));
+        (0..self.groups.len())
+            .for_each(|group| members[self.groups.partition(group, self.partitions)].push(group as u32));
         let (mut bytes, mut ends, mut value) = (Vec::with_capacity(self.groups.memory()), Vec::new(), Vec::new());
         for groups in members {
             for group in groups {

@@ -55,7 +55,8 @@ impl Sort {
                 return Ok(());
             }
             left -= starts.len();
-            let batch = Batch::from_columns(starts.len(), self.carried.iter().map(|(name, _)| name.clone()).zip(columns));
+            let batch =
+                Batch::from_columns(starts.len(), self.carried.iter().map(|(name, _)| name.clone()).zip(columns));
             out.emit(match &self.starts {
                 Some(name) => batch.with(name.clone(), Column::Bool(starts)),
                 None => batch,

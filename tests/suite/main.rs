@@ -1,0 +1,4 @@
+//! End-to-end tests of the built program. They are one binary, since each one links everything.
+
+mod layers;
+mod workspace;
