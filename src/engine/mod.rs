@@ -8,6 +8,8 @@ mod queue;
 mod report;
 mod run;
 mod stage;
+#[cfg(test)]
+pub mod tests;
 mod turns;
 
 use std::sync::Arc;

@@ -1,0 +1,60 @@
+//! Runs a graph in each of the ways that must give the same rows.
+
+use tempfile::TempDir;
+
+use crate::data::Table;
+use crate::engine::{Control, Engine, Options};
+use crate::graph::{Cell, Graph};
+use crate::lang;
+use crate::plan::Rules;
+
+/// A graph in a folder of its own.
+pub struct Fixture {
+    pub graph: Graph,
+    pub folder: TempDir,
+}
+
+impl Fixture {
+    pub fn new(files: &[(&str, &str)], cells: Vec<Cell>) -> Self {
+        let folder = TempDir::new().unwrap();
+        files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+        Self { graph: Graph { folder: folder.path().into(), ..Graph::of(cells) }, folder }
+    }
+
+    /// The last cell's rows, each as its values with commas between.
+    #[track_caller]
+    pub fn rows(&self, options: Options) -> Vec<String> {
+        let last = &self.graph.cells.last().unwrap().id;
+        let result = engine(options).show(&self.graph, last, &Control::default());
+        spelt(&result.unwrap_or_else(|error| panic!("{error}\n{:#?}", self.graph.cells)).0)
+    }
+
+    #[track_caller]
+    pub fn assert_rows(&self, wanted: &[String]) {
+        for (name, options) in variations() {
+            assert_eq!(self.rows(options), wanted, "{name}: {}", crate::notebook::to_text(&self.graph));
+        }
+    }
+}
+
+pub fn engine(options: Options) -> Engine {
+    Engine::new(options, lang::translate)
+}
+
+pub fn spelt(table: &Table) -> Vec<String> {
+    let line = |row| table.row(row).iter().map(|value| value.to_text(&table.zone)).collect::<Vec<_>>().join(",");
+    (0..table.rows()).map(line).collect()
+}
+
+pub fn variations() -> Vec<(&'static str, Options)> {
+    let usual = Options { threads: 1, partitions: 4, ..Options::default() };
+    vec![
+        ("one thread", usual.clone()),
+        ("tiny splits", Options { threads: 5, split_bytes: 200, partitions: 7, ..usual.clone() }),
+        ("tiny memory", Options { threads: 2, split_bytes: 900, memory: 4000, ..usual.clone() }),
+        (
+            "unfused",
+            Options { threads: 3, split_bytes: 500, rules: Rules { fuse: false, prune_fields: false }, ..usual },
+        ),
+    ]
+}
