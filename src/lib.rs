@@ -1,5 +1,7 @@
 //! Felucca answers questions about raw log files. `docs/architecture.md` is the map of these modules.
 
+#[cfg(feature = "gui")]
+mod app;
 mod cli;
 mod data;
 mod engine;

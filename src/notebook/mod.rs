@@ -1,5 +1,9 @@
 //! The document: a `.felucca` file, its edits and their undoing.
 
+#[cfg(feature = "gui")]
+mod edit;
 mod file;
 
+#[cfg(feature = "gui")]
+pub use edit::{Edit, Layout};
 pub use file::{load, parse, path_from, to_text};

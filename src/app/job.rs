@@ -1,0 +1,42 @@
+//! Work on another thread, whose result a later frame picks up.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{Receiver, channel};
+
+use crate::data::{Error, Result};
+use crate::steps::Cancel;
+
+/// Dropping a job cancels it.
+pub struct Job<T> {
+    result: Receiver<Result<T>>,
+    cancel: Cancel,
+}
+
+impl<T: Send + 'static> Job<T> {
+    /// The window is repainted when `work` ends. A panic in it becomes an error.
+    pub fn spawn(ctx: &egui::Context, work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static) -> Self {
+        let (sender, result) = channel();
+        let cancel = Cancel::default();
+        let (ctx, switch) = (ctx.clone(), cancel.clone());
+        std::thread::spawn(move || {
+            let panicked = |_| Err(Error::run("Felucca hit a fault of its own").with_help("please report it"));
+            if sender.send(catch_unwind(AssertUnwindSafe(|| work(&switch))).unwrap_or_else(panicked)).is_ok() {
+                ctx.request_repaint();
+            }
+        });
+        Self { result, cancel }
+    }
+
+    /// Empties the slot and gives the result, if the job in it has ended.
+    pub fn finished(slot: &mut Option<Self>) -> Option<Result<T>> {
+        let result = slot.as_ref()?.result.try_recv().ok()?;
+        *slot = None;
+        Some(result)
+    }
+}
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.cancel.cancel();
+    }
+}

@@ -1,0 +1,5 @@
+//! The window. It edits a document and shows what the engine makes of it; it does no analytics itself.
+
+mod job;
+mod theme;
+mod widgets;
