@@ -3,7 +3,9 @@
 #[cfg(feature = "gui")]
 mod edit;
 mod file;
+mod tour;
 
 #[cfg(feature = "gui")]
 pub use edit::{Edit, Layout};
 pub use file::{load, parse, path_from, to_text};
+pub use tour::tour;
