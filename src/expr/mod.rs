@@ -1,11 +1,21 @@
 //! Expressions: parsed from SQL's syntax, bound to a schema, and evaluated a batch at a time.
 
-mod pending;
+mod bind;
+mod functions;
+mod kernels;
+mod measure;
+mod operand;
+mod operators;
+mod params;
+pub mod syntax;
 mod tree;
 
 use std::collections::BTreeMap;
 
-pub use pending::*;
+pub use functions::{Function, TOPICS};
+pub use measure::{AggregateCall, Grouping, Measure, is_aggregate};
+pub use params::{escape_parameters, substitute};
+pub use syntax::{quote_field, quote_text};
 pub use tree::{Expr, Kernel};
 
 use crate::data::{Schema, Zone};

@@ -1,5 +1,6 @@
 //! A bound expression: a typed tree of columns, constants and kernels.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -11,11 +12,23 @@ pub trait Kernel: Debug + Send + Sync {
     fn call(&self, args: &[Arc<Column>], rows: usize, tally: &mut Tally) -> Result<Column>;
 }
 
+/// A kernel that evaluates its own arguments, so that it can leave some rows out or hold one argument at a time.
+pub(super) trait LazyKernel: Any + Debug + Send + Sync {
+    fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column>;
+}
+
+impl<K: Kernel + 'static> LazyKernel for K {
+    fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
+        let args = args.iter().map(|arg| arg.evaluate(batch, tally)).collect::<Result<Vec<_>>>()?;
+        self.call(&args, batch.rows(), tally)
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Node {
     Column(Name),
     Constant(Value),
-    Call(Arc<dyn Kernel>, Arc<[Expr]>),
+    Call { kernel: Arc<dyn LazyKernel>, args: Arc<[Expr]>, size: usize },
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +52,43 @@ impl Expr {
     }
 
     pub fn kernel(kernel: impl Kernel + 'static, args: Vec<Self>, ty: Type) -> Self {
-        Self { node: Node::Call(Arc::new(kernel), args.into()), ty, reading: Reading::default() }
+        Self::lazy(kernel, args, ty)
+    }
+
+    pub(super) fn lazy(kernel: impl LazyKernel, args: Vec<Self>, ty: Type) -> Self {
+        let size = args.iter().map(Self::size).fold(1, usize::saturating_add);
+        let node = Node::Call { kernel: Arc::new(kernel), args: args.into(), size };
+        Self { node, ty, reading: Reading::default() }
+    }
+
+    /// A constant in place of a call whose arguments all are. One that fails or warns is left for the rows that reach it.
+    pub(super) fn folded(self) -> Self {
+        if !matches!(&self.node, Node::Call { args, .. } if args.iter().all(|arg| arg.as_constant().is_some())) {
+            return self;
+        }
+        let mut tally = Tally::default();
+        match self.evaluate(&Batch::new(1), &mut tally) {
+            Ok(column) if tally.warnings().is_empty() => Self { node: Node::Constant(column.value(0)), ..self },
+            _ => self,
+        }
+    }
+
+    pub(super) fn read_as(self, reading: Reading) -> Self {
+        Self { reading, ..self }
+    }
+
+    /// How many nodes one evaluation visits.
+    pub(super) fn size(&self) -> usize {
+        if let Node::Call { size, .. } = self.node { size } else { 1 }
+    }
+
+    pub(super) fn as_call<K: LazyKernel>(&self) -> Option<(&K, &[Self])> {
+        let Node::Call { kernel, args, .. } = &self.node else { return None };
+        Some(((&**kernel as &dyn Any).downcast_ref()?, args))
+    }
+
+    pub(super) fn is_null_constant(&self) -> bool {
+        self.as_constant() == Some(&Value::Null)
     }
 
     pub fn as_column(&self) -> Option<&Name> {
@@ -55,7 +104,7 @@ impl Expr {
         match &self.node {
             Node::Column(name) => BTreeSet::from([name.clone()]),
             Node::Constant(_) => BTreeSet::new(),
-            Node::Call(_, args) => args.iter().flat_map(Self::columns).collect(),
+            Node::Call { args, .. } => args.iter().flat_map(Self::columns).collect(),
         }
     }
 
@@ -63,10 +112,7 @@ impl Expr {
         Ok(match &self.node {
             Node::Column(name) => batch.column(name).clone(),
             Node::Constant(value) => Arc::new(Column::repeat(self.ty, value, batch.rows())),
-            Node::Call(kernel, args) => {
-                let args = args.iter().map(|arg| arg.evaluate(batch, tally)).collect::<Result<Vec<_>>>()?;
-                Arc::new(kernel.call(&args, batch.rows(), tally)?)
-            }
+            Node::Call { kernel, args, .. } => Arc::new(kernel.evaluate(args, batch, tally)?),
         })
     }
 }

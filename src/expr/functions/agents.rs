@@ -1,0 +1,78 @@
+//! What a `User-Agent` header says about its sender.
+
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashMapExt};
+use isbot::Bots;
+use woothee::parser::{Parser, WootheeResult};
+use woothee::woothee::VALUE_UNKNOWN;
+
+use super::{Call, Function};
+use crate::data::{Column, Result, Texts, Type};
+use crate::expr::Expr;
+
+pub const FUNCTIONS: &[Function] = &[
+    Function {
+        signature: "browser(agent)",
+        help: "The name of the browser or crawler, or `Other`.",
+        examples: &[
+            ("browser('Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0')", "Firefox"),
+            ("browser('Heron/2')", "Other"),
+        ],
+        build: |call| describe(call, |agent| agent.name),
+    },
+    Function {
+        signature: "os(agent)",
+        help: "The operating system without its version, such as `Windows`, `macOS`, `iOS` or `Android`, or `Other`.",
+        examples: &[(
+            "os('Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:128.0) Gecko/20100101 Firefox/128.0')",
+            "Windows",
+        )],
+        build: |call| {
+            describe(call, |agent| match agent.os {
+                "Mac OSX" | "Mac OS Classic" => "macOS",
+                "iPhone" | "iPad" | "iPod" => "iOS",
+                "Windows Phone OS" => "Windows Phone",
+                windows if windows.starts_with("Windows") => "Windows",
+                other => other,
+            })
+        },
+    },
+    Function {
+        signature: "is_bot(agent)",
+        help: "Whether it is a known crawler, feed reader, monitor or HTTP library. A missing agent is not, so \
+               `NOT is_bot(agent)` keeps the lines of a log that records none.",
+        examples: &[
+            ("is_bot('Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)')", "true"),
+            ("is_bot('Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0')", "false"),
+            ("is_bot(NULL)", "false"),
+        ],
+        build: |call| {
+            call.kernel(call.all(Type::Text)?, Type::Bool, |args, _| {
+                Ok(Column::Bool(once_each(args[0].texts(), is_bot).map(|bot| bot.or(Some(false))).collect()))
+            })
+        },
+    },
+];
+
+fn is_bot(agent: &str) -> bool {
+    static BOTS: LazyLock<Bots> = LazyLock::new(Bots::default);
+    BOTS.is_bot(agent) || Parser::new().parse(agent).is_some_and(|agent| agent.category == "crawler")
+}
+
+fn describe(call: &Call, pick: for<'a> fn(WootheeResult<'a>) -> &'a str) -> Result<Expr> {
+    call.kernel(call.all(Type::Text)?, Type::Text, move |args, _| {
+        let name =
+            |agent| Parser::new().parse(agent).map(pick).filter(|name| *name != VALUE_UNKNOWN).unwrap_or("Other");
+        Ok(Column::Text(once_each(args[0].texts(), name).collect()))
+    })
+}
+
+/// Judging an agent is slow, and a batch has few different ones.
+fn once_each<'a, T: Copy>(agents: &'a Texts, judge: impl Fn(&'a str) -> T) -> impl Iterator<Item = Option<T>> {
+    let mut known = HashMap::new();
+    agents.iter().map(move |agent| {
+        let agent = agent?;
+        Some(*known.entry(agent).or_insert_with(|| judge(str::from_utf8(agent).unwrap_or_default())))
+    })
+}

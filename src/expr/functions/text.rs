@@ -1,0 +1,273 @@
+//! Text. Lengths and positions count characters, not bytes.
+
+use std::fmt::Write;
+
+use twox_hash::XxHash3_64;
+
+use super::call::{integers, parts, range_in, whole, written};
+use super::{Call, Function};
+use crate::data::{Column, Error, Looks, Reading, Result, Type};
+use crate::expr::kernels::json;
+use crate::expr::operand::Operand;
+use crate::expr::{Env, Expr};
+use crate::monoid::Membership;
+
+pub const FUNCTIONS: &[Function] = &[
+    Function {
+        signature: "lower(text)",
+        help: "In lower case.",
+        examples: &[("lower('Çay TIME')", "çay time")],
+        build: |call| call.rewrite(push_lower),
+    },
+    Function {
+        signature: "upper(text)",
+        help: "In upper case.",
+        examples: &[("upper('straße')", "STRASSE")],
+        build: |call| call.rewrite(|text, out| out.extend(text.chars().flat_map(char::to_uppercase))),
+    },
+    Function {
+        signature: "normalize(text)",
+        help: "In lower case, trimmed, and with single spaces.",
+        examples: &[("normalize('  Cheap   FLIGHTS ')", "cheap flights")],
+        build: |call| {
+            call.rewrite(|text, out| {
+                for word in text.split_whitespace() {
+                    out.push_str(if out.is_empty() { "" } else { " " });
+                    push_lower(word, out);
+                }
+            })
+        },
+    },
+    Function {
+        signature: "trim(text[, characters])",
+        help: "Without white space, or the given characters, at either end.",
+        examples: &[("trim('  a b ')", "a b"), ("trim('/docs/', '/')", "docs")],
+        build: |call| trim(call, true, true),
+    },
+    Function {
+        signature: "ltrim(text[, characters])",
+        help: "Trimmed at the start only.",
+        examples: &[("ltrim('0070', '0')", "70")],
+        build: |call| trim(call, true, false),
+    },
+    Function {
+        signature: "rtrim(text[, characters])",
+        help: "Trimmed at the end only.",
+        examples: &[("rtrim('/docs/', '/')", "/docs")],
+        build: |call| trim(call, false, true),
+    },
+    Function {
+        signature: "length(text)",
+        help: "The number of characters.",
+        examples: &[("length('çay')", "3")],
+        build: |call| {
+            call.kernel(call.all(Type::Text)?, Type::Number, |args, _| {
+                Ok(integers(args[0].len(), |row| Some(args[0].texts().str(row)?.chars().count() as i64)))
+            })
+        },
+    },
+    Function {
+        signature: "substr(text, start[, length])",
+        help: "The characters from `start`, counted from 1, or from the end if it is negative.",
+        examples: &[
+            ("substr('çaydanlık', 2, 3)", "ayd"),
+            ("substr('report.pdf', -3)", "pdf"),
+            ("substr('abc', 0, 2)", "a"),
+        ],
+        build: substr,
+    },
+    Function {
+        signature: "strpos(text, part)",
+        help: "Where `part` first starts, counted from 1, or 0 if it is absent.",
+        examples: &[("strpos('çay', 'y')", "3"), ("strpos('tea', 'y')", "0")],
+        build: |call| {
+            call.kernel(call.all(Type::Text)?, Type::Number, |args, _| {
+                Ok(integers(args[0].len(), |row| {
+                    let (text, part) = (args[0].texts().str(row)?, args[1].texts().str(row)?);
+                    Some(text.find(part).map_or(0, |at| text[..at].chars().count() as i64 + 1))
+                }))
+            })
+        },
+    },
+    Function {
+        signature: "replace(text, old, new)",
+        help: "With `new` in place of every `old`.",
+        examples: &[("replace('a-b-c', '-', ' ')", "a b c"), ("replace('abc', '', '-')", "abc")],
+        build: |call| {
+            call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
+                Ok(written(args[0].len(), |row, out| {
+                    let [text, old, new] = [0, 1, 2].map(|arg| args[arg].texts().str(row));
+                    let (text, old, new) = (text?, old?, new?);
+                    let mut pieces = text.splitn(if old.is_empty() { 1 } else { usize::MAX }, old);
+                    out.extend(pieces.next());
+                    out.extend(pieces.flat_map(|piece| [new, piece]));
+                    Some(())
+                }))
+            })
+        },
+    },
+    Function {
+        signature: "contains(text, part)",
+        help: "Whether `part` is in the text. Letter case matters.",
+        examples: &[("contains('/api/users', 'api')", "true")],
+        build: |call| test_pair(call, |text, part| memchr::memmem::find(text, part).is_some()),
+    },
+    Function {
+        signature: "starts_with(text, start)",
+        help: "Whether the text starts so.",
+        examples: &[("starts_with('/api/users', 'api')", "false")],
+        build: |call| test_pair(call, <[u8]>::starts_with),
+    },
+    Function {
+        signature: "ends_with(text, end)",
+        help: "Whether the text ends so.",
+        examples: &[("ends_with('report.pdf', '.pdf')", "true")],
+        build: |call| test_pair(call, <[u8]>::ends_with),
+    },
+    Function {
+        signature: "concat(text, …)",
+        help: "The texts end to end. Unlike `||`, it passes over nulls.",
+        examples: &[("concat('v', 2, NULL)", "v2")],
+        build: |call| {
+            call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
+                Ok(written(args[0].len(), |row, out| {
+                    out.extend(args.iter().filter_map(|arg| arg.texts().str(row)));
+                    Some(())
+                }))
+            })
+        },
+    },
+    Function {
+        signature: "split(text, separator)",
+        help: "The pieces, as a JSON list for `explode`. An empty separator gives the characters.",
+        examples: &[("split('a,\"b\",', ',')", r#"["a","\"b\"",""]"#), ("split('to be', ' ')[0]", "to")],
+        build: |call| {
+            call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
+                let mut pieces = Vec::new();
+                Ok(written(args[0].len(), |row, out| {
+                    let (text, separator) = (args[0].texts().str(row)?, args[1].texts().str(row)?);
+                    pieces.clear();
+                    pieces.extend(text.split(separator).filter(|piece| !(piece.is_empty() && separator.is_empty())));
+                    *out = serde_json::to_string(&pieces).ok()?;
+                    Some(())
+                }))
+            })
+        },
+    },
+    Function {
+        signature: "split_part(text, separator, position)",
+        help: "One piece, counted from 1, or from the end if `position` is negative. Empty if there is none.",
+        examples: &[("split_part('/docs/sql', '/', 2)", "docs"), ("split_part('a.b.c', '.', -1)", "c")],
+        build: |call| {
+            let args = vec![call.arg(0, Type::Text)?, call.arg(1, Type::Text)?, call.arg(2, Type::Number)?];
+            call.kernel(args, Type::Text, |args, _| {
+                Ok(parts(&args[0], |row, bytes| {
+                    let (text, separator) = (args[0].texts().str(row)?, args[1].texts().str(row)?);
+                    let piece = match whole(&args[2], row)? {
+                        position @ 1.. => text.split(separator).nth(position as usize - 1),
+                        0 => None,
+                        position => text.rsplit(separator).nth(position.unsigned_abs() as usize - 1),
+                    };
+                    Some(piece.map_or(0..0, |piece| range_in(bytes, piece.as_bytes())))
+                }))
+            })
+        },
+    },
+    Function {
+        signature: "list_length(list)",
+        help: "The number of elements in a JSON list. Null for any other text.",
+        examples: &[("list_length('[1, [2, 3], \"]\"]')", "3"), ("list_length('[]')", "0")],
+        build: |call| {
+            call.kernel(call.all(Type::Text)?, Type::Number, |args, _| {
+                Ok(integers(args[0].len(), |row| Some(json::length(args[0].texts().get(row)?)? as i64)))
+            })
+        },
+    },
+    Function {
+        signature: "hash(text)",
+        help: "A stable pseudonym: the 64-bit XXH3 hash, in hexadecimal. Values that can be guessed, such as \
+               addresses, can be found again from it, so add a secret: `hash(ip || '${salt}')`.",
+        examples: &[("hash('')", "2d06800538d394c2"), ("hash(42) = hash('42')", "true")],
+        build: |call| {
+            let hashed = call.rewrite(|text, out| _ = write!(out, "{:016x}", XxHash3_64::oneshot(text.as_bytes())))?;
+            Ok(hashed.read_as(Reading { looks: Looks::Words, ..Reading::default() }))
+        },
+    },
+    Function {
+        signature: "might_contain(filter, value)",
+        help: "Whether the value may be among those that the aggregate `bloom` put in the filter.",
+        examples: &[("might_contain(NULL, 'ana')", "null")],
+        build: might_contain,
+    },
+];
+
+fn push_lower(text: &str, out: &mut String) {
+    if text.is_ascii() {
+        let start = out.len();
+        out.push_str(text);
+        out[start..].make_ascii_lowercase();
+    } else {
+        // The first character alone, or Turkish `İ` would leave a stray dot and differ from `i`.
+        out.extend(text.chars().filter_map(|letter| letter.to_lowercase().next()));
+    }
+}
+
+/// `||`, which is null where any part is.
+pub(in crate::expr) fn join_strictly(operands: &[Operand], env: &Env) -> Result<Expr> {
+    let call = Call { name: "||", args: operands.to_vec(), env };
+    call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
+        Ok(written(args[0].len(), |row, out| {
+            args.iter().try_for_each(|arg| arg.texts().str(row).map(|text| out.push_str(text)))
+        }))
+    })
+}
+
+fn test_pair(call: &Call, holds: impl Fn(&[u8], &[u8]) -> bool + Send + Sync + 'static) -> Result<Expr> {
+    call.kernel(call.all(Type::Text)?, Type::Bool, move |args, _| {
+        let pairs = args[0].texts().iter().zip(args[1].texts().iter());
+        Ok(Column::Bool(pairs.map(|(text, part)| Some(holds(text?, part?))).collect()))
+    })
+}
+
+fn trim(call: &Call, start: bool, end: bool) -> Result<Expr> {
+    let characters = (call.args.len() > 1).then(|| call.constant(1)).transpose()?;
+    let trimmed = call.part(move |bytes| {
+        let unwanted = |next: char| characters.as_ref().map_or(next.is_whitespace(), |listed| listed.contains(next));
+        let text = str::from_utf8(bytes).ok()?;
+        let text = if start { text.trim_start_matches(unwanted) } else { text };
+        Some(range_in(bytes, if end { text.trim_end_matches(unwanted) } else { text }.as_bytes()))
+    })?;
+    Ok(trimmed.read_as(call.args[0].expr.reading))
+}
+
+fn substr(call: &Call) -> Result<Expr> {
+    let args = vec![call.arg(0, Type::Text)?, call.arg(1, Type::Number)?, call.number_or(2, i64::MAX)?];
+    let part = call.kernel(args, Type::Text, |args, _| {
+        Ok(parts(&args[0], |row, _| {
+            let (text, start, length) = (args[0].texts().str(row)?, whole(&args[1], row)?, whole(&args[2], row)?);
+            let first = if start < 0 { start + text.chars().count() as i64 } else { start - 1 };
+            let offset = |index: i64| text.char_indices().nth(index.max(0) as usize).map_or(text.len(), |(at, _)| at);
+            let last = first.saturating_add(length);
+            Some(offset(first.min(last))..offset(first.max(last)))
+        }))
+    })?;
+    Ok(part.read_as(Reading { looks: Looks::Unknown, ..call.args[0].expr.reading }))
+}
+
+fn might_contain(call: &Call) -> Result<Expr> {
+    call.kernel(call.all(Type::Text)?, Type::Bool, |args, _| {
+        let mut last: Option<(&[u8], Membership)> = None;
+        let mut results = Vec::new();
+        for (filter, value) in args[0].texts().iter().zip(args[1].texts().iter()) {
+            if let Some(filter) = filter
+                && !last.as_ref().is_some_and(|(known, _)| std::ptr::eq(*known, filter) || *known == filter)
+            {
+                let not_filter = || Error::run("the first argument of `might_contain` must come from `bloom`");
+                last = Some((filter, Membership::parse(filter).ok_or_else(not_filter)?));
+            }
+            results
+                .push(filter.and(last.as_ref()).zip(value).map(|((_, members), value)| members.might_contain(value)));
+        }
+        Ok(Column::Bool(results))
+    })
+}

@@ -1,0 +1,68 @@
+//! Arithmetic on numbers. Integers stay exact or fail, and what is undefined is null.
+
+use crate::data::{Batch, Column, Error, Number, Result, Tally, Type};
+use crate::expr::Expr;
+use crate::expr::syntax::Arithmetic;
+use crate::expr::tree::LazyKernel;
+
+impl Expr {
+    /// Applies operators to numbers from left to right. There is one more operand than operators.
+    pub fn arithmetic(operators: Vec<Arithmetic>, operands: Vec<Self>) -> Self {
+        Self::lazy(Chain(operators), operands, Type::Number).folded()
+    }
+}
+
+#[derive(Debug)]
+struct Chain(Vec<Arithmetic>);
+
+impl LazyKernel for Chain {
+    fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
+        let mut results = args[0].evaluate(batch, tally)?.numbers().to_vec();
+        for (operator, arg) in self.0.iter().zip(&args[1..]) {
+            for (result, right) in results.iter_mut().zip(arg.evaluate(batch, tally)?.numbers()) {
+                *result = match (*result, *right) {
+                    (Some(Number::Int(left)), Some(Number::Int(right))) => on_integers(left, *operator, right)?,
+                    (Some(left), Some(right)) => on_floats(left.as_float(), *operator, right.as_float()),
+                    _ => None,
+                };
+            }
+        }
+        Ok(Column::Number(results))
+    }
+}
+
+#[inline]
+fn on_integers(left: i64, operator: Arithmetic, right: i64) -> Result<Option<Number>> {
+    let exact = match operator {
+        Arithmetic::Add => left.checked_add(right),
+        Arithmetic::Subtract => left.checked_sub(right),
+        Arithmetic::Multiply => left.checked_mul(right),
+        _ if right == 0 => return Ok(None),
+        Arithmetic::Remainder => Some(left.wrapping_rem(right)),
+        Arithmetic::Divide if left.wrapping_rem(right) != 0 => {
+            return Ok(on_floats(left as f64, operator, right as f64));
+        }
+        Arithmetic::Divide | Arithmetic::Quotient => left.checked_div(right),
+    };
+    exact
+        .map(|value| Some(Number::Int(value)))
+        .ok_or_else(|| overflow(&format!("{left} {} {right}", operator.symbol())))
+}
+
+#[inline]
+fn on_floats(left: f64, operator: Arithmetic, right: f64) -> Option<Number> {
+    Number::from_float(match operator {
+        Arithmetic::Add => left + right,
+        Arithmetic::Subtract => left - right,
+        Arithmetic::Multiply => left * right,
+        Arithmetic::Divide => left / right,
+        Arithmetic::Quotient => (left / right).trunc(),
+        Arithmetic::Remainder => left % right,
+    })
+}
+
+#[cold]
+pub fn overflow(calculation: &str) -> Error {
+    Error::run(format!("integer overflow: {calculation} does not fit in 64 bits"))
+        .with_help("for an approximate result, first make one side a float with CAST(… AS DOUBLE)")
+}

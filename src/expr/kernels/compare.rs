@@ -1,0 +1,138 @@
+//! Comparisons of values of one type.
+
+use std::sync::Arc;
+
+use super::logic::join;
+use crate::data::{Column, Name, Result, Tally, Type, Value};
+use crate::expr::syntax::Comparison;
+use crate::expr::{Expr, Kernel};
+
+impl Expr {
+    /// Both sides have one type, and text is compared byte by byte.
+    pub fn compare(self, comparison: Comparison, other: Self) -> Self {
+        match (self.as_constant(), other.as_constant()) {
+            (_, Some(value)) => self.against(comparison, vec![value.clone()]),
+            (Some(value), _) => other.against(comparison.mirrored(), vec![value.clone()]),
+            _ => Self::kernel(Compare(vec![comparison]), vec![self, other], Type::Bool),
+        }
+    }
+
+    /// The values are null or of this expression's type.
+    pub fn is_in(self, values: Vec<Value>) -> Self {
+        self.against(Comparison::Equal, values)
+    }
+
+    /// The parts of `column < constant`, or of `column IN (constants)`, whose comparison is `Equal`.
+    pub fn as_comparison(&self) -> Option<(&Name, Comparison, &[Value])> {
+        let (kernel, args) = self.as_call::<Against>()?;
+        Some((args[0].as_column()?, kernel.comparison, &kernel.values))
+    }
+
+    pub(in crate::expr) fn between(value_and_limits: Vec<Self>) -> Self {
+        let kernel = Compare(vec![Comparison::GreaterOrEqual, Comparison::LessOrEqual]);
+        Self::kernel(kernel, value_and_limits, Type::Bool).folded()
+    }
+
+    /// Equality for which null equals null and nothing else.
+    pub(in crate::expr) fn same(both: Vec<Self>) -> Self {
+        Self::kernel(Same, both, Type::Bool).folded()
+    }
+
+    fn against(self, comparison: Comparison, mut values: Vec<Value>) -> Self {
+        values.sort();
+        values.dedup();
+        let has_null = values.pop_if(|last| *last == Value::Null).is_some();
+        Self::kernel(Against { comparison, values, has_null }, vec![self], Type::Bool).folded()
+    }
+}
+
+/// True where the first argument compares as stated with each of the others.
+#[derive(Debug)]
+struct Compare(Vec<Comparison>);
+
+impl Kernel for Compare {
+    fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
+        let mut results = vec![Some(true); rows];
+        for (comparison, other) in self.0.iter().zip(&args[1..]) {
+            join(&mut results, &compare(&args[0], *comparison, other), false);
+        }
+        Ok(Column::Bool(results))
+    }
+}
+
+pub fn compare(left: &Column, comparison: Comparison, right: &Column) -> Vec<Option<bool>> {
+    fn pairwise<T: Ord + Copy>(left: &[Option<T>], comparison: Comparison, right: &[Option<T>]) -> Vec<Option<bool>> {
+        left.iter().zip(right).map(|(left, right)| Some(comparison.holds((*left)?.cmp(&(*right)?)))).collect()
+    }
+    match left {
+        Column::Bool(values) => pairwise(values, comparison, right.bools()),
+        Column::Number(values) => pairwise(values, comparison, right.numbers()),
+        Column::Time(values) => pairwise(values, comparison, right.times()),
+        Column::Date(values) => pairwise(values, comparison, right.dates()),
+        Column::Text(values) | Column::Bytes(values) => values
+            .iter()
+            .zip(right.texts().iter())
+            .map(|(left, right)| Some(comparison.holds(left?.cmp(right?))))
+            .collect(),
+    }
+}
+
+#[derive(Debug)]
+struct Same;
+
+impl Kernel for Same {
+    fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
+        let both_null = |row| args[0].is_null(row) && args[1].is_null(row);
+        let equal = compare(&args[0], Comparison::Equal, &args[1]).into_iter().enumerate();
+        Ok(Column::Bool(equal.map(|(row, equal)| Some(equal.unwrap_or_else(|| both_null(row)))).collect()))
+    }
+}
+
+/// True where the comparison holds with one of the constants. Only `Equal` has several.
+#[derive(Debug)]
+struct Against {
+    comparison: Comparison,
+    /// Sorted, and not null.
+    values: Vec<Value>,
+    has_null: bool,
+}
+
+impl Kernel for Against {
+    fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
+        macro_rules! test {
+            ($rows:expr, $pattern:pat => $constant:expr) => {
+                self.test($rows, |value| if let $pattern = value { Some($constant) } else { None })
+            };
+        }
+        Ok(Column::Bool(match &*args[0] {
+            Column::Bool(rows) => test!(rows.iter().copied(), Value::Bool(value) => *value),
+            Column::Number(rows) => test!(rows.iter().copied(), Value::Number(value) => *value),
+            Column::Time(rows) => test!(rows.iter().copied(), Value::Time(value) => *value),
+            Column::Date(rows) => test!(rows.iter().copied(), Value::Date(value) => *value),
+            Column::Text(rows) => test!(rows.iter(), Value::Text(value) => value.as_bytes()),
+            Column::Bytes(rows) => test!(rows.iter(), Value::Bytes(value) => value.as_slice()),
+        }))
+    }
+}
+
+impl Against {
+    /// Up to this many constants, trying each is quicker than a binary search.
+    const FEW: usize = 8;
+
+    #[inline]
+    fn test<'a, T: Ord>(
+        &'a self,
+        rows: impl Iterator<Item = Option<T>>,
+        unwrap: impl Fn(&'a Value) -> Option<T>,
+    ) -> Vec<Option<bool>> {
+        let constants: Vec<T> = self.values.iter().filter_map(unwrap).collect();
+        let found = |found: bool| (found || !self.has_null).then_some(found);
+        match (self.comparison, &constants[..]) {
+            (Comparison::Equal, [only]) => rows.map(|value| found(value? == *only)).collect(),
+            (Comparison::NotEqual, [only]) => rows.map(|value| Some(value? != *only)).collect(),
+            (comparison, [only]) => rows.map(|value| Some(comparison.holds(value?.cmp(only)))).collect(),
+            (_, few) if few.len() <= Self::FEW => rows.map(|value| found(few.contains(&value?))).collect(),
+            (_, many) => rows.map(|value| found(many.binary_search(&value?).is_ok())).collect(),
+        }
+    }
+}

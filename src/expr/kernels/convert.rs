@@ -1,0 +1,190 @@
+//! Values as another type. This is where text gets its type, and where what does not fit is counted.
+
+use std::sync::Arc;
+
+use crate::data::{
+    Clock, Column, Error, Number, Reading, Result, SECOND, Tally, Texts, TimeReader, Type, Unread, Value, Zone,
+    read_number,
+};
+use crate::expr::{Env, Expr, Kernel};
+
+impl Expr {
+    /// The value as another type, as wherever one is needed: what does not fit is null, and counted in a warning
+    /// that names it by `label`. A constant that does not fit is an error.
+    pub fn convert(self, ty: Type, label: &str, env: &Env) -> Result<Self> {
+        let constant = self.as_constant().cloned();
+        let converted = self.cast(ty, label, env)?;
+        match constant {
+            Some(value) if value != Value::Null && converted.as_constant().is_none_or(|new| *new == Value::Null) => {
+                let error = Error::usage(format!("`{}` is not a {ty}", value.to_text(&env.zone)));
+                Err(match ty {
+                    Type::Time | Type::Date => error.with_help("write it as '2026-01-05' or '2026-01-05 10:00'"),
+                    _ => error,
+                })
+            }
+            _ => Ok(converted),
+        }
+    }
+
+    /// Like `convert`, but a constant that does not fit is null too.
+    pub(in crate::expr) fn cast(self, to: Type, label: &str, env: &Env) -> Result<Self> {
+        use Type::{Bool, Date, Number, Text, Time};
+        match (self.ty, to) {
+            (from, _) if from == to => Ok(self),
+            _ if self.is_null_constant() => Ok(Self::null(to)),
+            (Text | Number, Bool | Number | Time | Date) | (Bool, Number) | (Time | Date, Time | Date) | (_, Text) => {
+                let kernel = Convert { to, label: label.into(), reading: self.reading, zone: env.zone.clone() };
+                Ok(Self::kernel(kernel, vec![self], to).folded())
+            }
+            (from, _) => {
+                let error = Error::usage(format!("`{label}` is a {from}, but a {to} is needed here"));
+                Err(if to == Number { error.with_help("`epoch` and `date_diff` make numbers of times") } else { error })
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Convert {
+    to: Type,
+    label: String,
+    reading: Reading,
+    zone: Zone,
+}
+
+impl Kernel for Convert {
+    fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
+        let mut misses = Misses::default();
+        let converted = match (&*args[0], self.to) {
+            (column, Type::Text) => Column::Text(spelled(column, &self.zone)),
+            (Column::Text(texts), Type::Number) => read_numbers(texts, self.reading, &mut misses),
+            (Column::Text(texts), Type::Bool) => Column::Bool(misses.read_all(texts, read_bool)),
+            (Column::Number(numbers), Type::Bool) => Column::Bool(map(numbers, |number| number != Number::Int(0))),
+            (Column::Bool(bools), _) => Column::Number(map(bools, |value| Number::Int(value.into()))),
+            (Column::Date(dates), _) => {
+                let mut clock = Clock::new(&self.zone);
+                Column::Time(map(dates, |date| clock.start_of(date)))
+            }
+            (Column::Time(times), _) => self.dates(times),
+            (column, to) => {
+                let times = match column {
+                    Column::Number(numbers) => self.read_epochs(numbers, &mut misses),
+                    texts => read_times(texts.texts(), self.reading, &self.zone, &mut misses),
+                };
+                if to == Type::Date { self.dates(times.times()) } else { times }
+            }
+        };
+        misses.report(&self.label, self.to, tally)?;
+        Ok(converted)
+    }
+}
+
+impl Convert {
+    fn dates(&self, times: &[Option<i64>]) -> Column {
+        let mut clock = Clock::new(&self.zone);
+        Column::Date(map(times, |time| clock.date(time)))
+    }
+
+    fn read_epochs(&self, numbers: &[Option<Number>], misses: &mut Misses) -> Column {
+        let mut reader = TimeReader::new(&self.zone, self.reading.day_order);
+        let mut read =
+            |number| reader.read_number(number).map_err(|why| misses.note(why, number.to_string().as_bytes())).ok();
+        Column::Time(numbers.iter().map(|number| read((*number)?)).collect())
+    }
+}
+
+/// Applies `change` to each value that is not null.
+#[inline]
+pub fn map<T: Copy, U>(values: &[Option<T>], mut change: impl FnMut(T) -> U) -> Vec<Option<U>> {
+    values.iter().map(|value| value.map(&mut change)).collect()
+}
+
+pub fn read_numbers(texts: &Texts, reading: Reading, misses: &mut Misses) -> Column {
+    Column::Number(misses.read_all(texts, |text| read_number(text, reading.decimal_mark)))
+}
+
+pub fn read_times(texts: &Texts, reading: Reading, zone: &Zone, misses: &mut Misses) -> Column {
+    let mut reader = TimeReader::new(zone, reading.day_order);
+    Column::Time(misses.read_all(texts, |text| reader.read(text)))
+}
+
+fn read_bool(text: &[u8]) -> Result<bool, Unread> {
+    let is_any = |words: [&str; 5]| words.iter().any(|word| text.trim_ascii().eq_ignore_ascii_case(word.as_bytes()));
+    match () {
+        () if is_any(["true", "1", "yes", "t", "y"]) => Ok(true),
+        () if is_any(["false", "0", "no", "f", "n"]) => Ok(false),
+        () => Err(Unread::Unfit),
+    }
+}
+
+/// The values as exports spell them.
+fn spelled(column: &Column, zone: &Zone) -> Texts {
+    let (mut texts, mut text, mut previous) = (Texts::default(), String::new(), Value::Null);
+    for value in (0..column.len()).map(|row| column.value(row)) {
+        if value != previous {
+            text.clear();
+            value.write(zone, &mut text);
+            previous = value;
+        }
+        texts.push((previous != Value::Null).then_some(text.as_bytes()));
+    }
+    texts
+}
+
+/// The values of one batch that could not be read.
+#[derive(Default)]
+pub struct Misses {
+    unfit: u64,
+    /// The least, so that the warning does not depend on how the rows were divided.
+    example: Vec<u8>,
+    ambiguous: Option<String>,
+}
+
+impl Misses {
+    #[inline]
+    pub fn read_all<T>(&mut self, texts: &Texts, mut read: impl FnMut(&[u8]) -> Result<T, Unread>) -> Vec<Option<T>> {
+        texts.iter().map(|text| text.and_then(|text| read(text).map_err(|why| self.note(why, text)).ok())).collect()
+    }
+
+    #[cold]
+    fn note(&mut self, why: Unread, text: &[u8]) {
+        match why {
+            // Blank text is no value, so nothing is lost with it.
+            Unread::Unfit if text.trim_ascii().is_empty() => {}
+            Unread::Unfit => {
+                if self.unfit == 0 || text < &self.example[..] {
+                    text.clone_into(&mut self.example);
+                }
+                self.unfit += 1;
+            }
+            Unread::Ambiguous => _ = self.ambiguous.get_or_insert_with(|| String::from_utf8_lossy(text).into()),
+        }
+    }
+
+    pub fn report(&self, label: &str, ty: Type, tally: &mut Tally) -> Result<()> {
+        if self.unfit > 0 {
+            let description = format!("of `{label}` could not be read as a {ty}: taken as null");
+            tally.count(self.unfit, "value", &description, Some(&self.example));
+        }
+        self.refuse_ambiguous(label, ty)
+    }
+
+    pub fn refuse_ambiguous(&self, label: &str, ty: Type) -> Result<()> {
+        let Some(value) = &self.ambiguous else { return Ok(()) };
+        let (doubt, help) = if ty == Type::Number {
+            let help =
+                format!("say which, with replace({label}, ',', '') or replace(replace({label}, '.', ''), ',', '.')");
+            ("its comma or point may mark decimals or thousands", help)
+        } else {
+            let help = format!("say which, as in parse_time({label}, '%d/%m/%Y') or parse_time({label}, '%m/%d/%Y')");
+            ("it may be day/month or month/day", help)
+        };
+        let message = format!("`{value}` in `{label}` is ambiguous: {doubt}, and the data does not settle it");
+        Err(Error::run(message).with_help(help))
+    }
+}
+
+/// Microseconds as seconds, whole where they can be.
+pub fn seconds(micros: i64) -> Number {
+    if micros % SECOND == 0 { Number::Int(micros / SECOND) } else { Number::Float(micros as f64 / SECOND as f64) }
+}

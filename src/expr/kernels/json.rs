@@ -1,0 +1,165 @@
+//! Reaching into text that holds JSON. Values are cut out, not parsed, so numbers keep every digit.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::data::{Column, Result, Span, Tally, Texts, Type};
+use crate::expr::{Expr, Kernel};
+
+impl Expr {
+    /// The member `key` of JSON text, or an element by its position from 0. A warning names it by `label` if no row has it.
+    pub fn member(self, key: &str, label: &str) -> Self {
+        let absent = format!("no record has `{label}`");
+        Self::kernel(Member { key: key.into(), absent }, vec![self], Type::Text).folded()
+    }
+}
+
+#[derive(Debug)]
+struct Member {
+    key: String,
+    absent: String,
+}
+
+impl Kernel for Member {
+    fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
+        let texts = args[0].texts();
+        let (mut members, mut any) = (texts.emptied(), false);
+        for (span, json) in texts.spans().iter().zip(texts.iter()) {
+            match json.and_then(|json| Some((json, find(json, &self.key)?))) {
+                Some((json, value)) => {
+                    any = true;
+                    push_value(&mut members, *span, json, value);
+                }
+                None => members.push_span(Span::NULL),
+            }
+        }
+        tally.warn_unless(any, &self.absent);
+        Ok(Column::Text(members))
+    }
+}
+
+/// Adds the value at `value` in `json`, which lies at `span`. A string loses its quotes and escapes.
+#[inline]
+fn push_value(out: &mut Texts, span: Span, json: &[u8], value: Range<usize>) {
+    match &json[value.clone()] {
+        b"null" => out.push_span(Span::NULL),
+        [b'"', inner @ .., b'"'] => match unescaped(&json[value.clone()], inner) {
+            Some(text) => out.push(Some(text.as_bytes())),
+            None => out.push_span(span.part(value.start + 1, value.end - 1)),
+        },
+        _ => out.push_span(span.part(value.start, value.end)),
+    }
+}
+
+/// `None` if the string has no escapes, or broken ones, and so stands as it is written.
+#[inline]
+fn unescaped(quoted: &[u8], inner: &[u8]) -> Option<String> {
+    if inner.contains(&b'\\') { serde_json::from_slice(quoted).ok() } else { None }
+}
+
+#[inline]
+fn find(json: &[u8], key: &str) -> Option<Range<usize>> {
+    let mut scanner = Scanner { json, at: 0 };
+    match scanner.next()? {
+        b'{' => scanner.last_member(key),
+        b'[' => {
+            let position: isize = key.parse().ok()?;
+            let skipped = if position < 0 { length(json)?.checked_add_signed(position)? } else { position as usize };
+            scanner.elements().nth(skipped)
+        }
+        _ => None,
+    }
+}
+
+/// How many elements a JSON list has.
+pub fn length(json: &[u8]) -> Option<usize> {
+    let mut scanner = Scanner { json, at: 0 };
+    (scanner.next()? == b'[').then(|| scanner.elements().count())
+}
+
+struct Scanner<'a> {
+    json: &'a [u8],
+    at: usize,
+}
+
+impl Scanner<'_> {
+    /// The next byte that is not white space.
+    #[inline]
+    fn next(&mut self) -> Option<u8> {
+        loop {
+            let byte = *self.json.get(self.at)?;
+            self.at += 1;
+            if !byte.is_ascii_whitespace() {
+                return Some(byte);
+            }
+        }
+    }
+
+    #[inline]
+    fn last_member(&mut self, wanted: &str) -> Option<Range<usize>> {
+        let mut found = None;
+        loop {
+            let key = &self.json[self.value()?];
+            let ([b'"', name @ .., b'"'], Some(b':')) = (key, self.next()) else { return None };
+            let value = self.value()?;
+            let may_be_escaped = name.len() > wanted.len();
+            if name == wanted.as_bytes() || may_be_escaped && unescaped(key, name).is_some_and(|name| name == wanted) {
+                found = Some(value);
+            }
+            match self.next()? {
+                b',' => {}
+                b'}' => return found,
+                _ => return None,
+            }
+        }
+    }
+
+    fn elements(mut self) -> impl Iterator<Item = Range<usize>> {
+        let mut more = true;
+        std::iter::from_fn(move || {
+            let element = if more { self.value()? } else { return None };
+            more = self.next()? == b',';
+            Some(element)
+        })
+    }
+
+    /// Moves past one value, and says where it was.
+    #[inline]
+    fn value(&mut self) -> Option<Range<usize>> {
+        let first = self.next()?;
+        let start = self.at - 1;
+        match first {
+            b'"' => self.end_string()?,
+            b'{' | b'[' => self.end_nested()?,
+            b'}' | b']' | b',' => return None,
+            _ => {
+                self.at += self.json[self.at..].iter().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' '))?
+            }
+        }
+        Some(start..self.at)
+    }
+
+    #[inline]
+    fn end_string(&mut self) -> Option<()> {
+        loop {
+            let byte = *self.json.get(self.at)?;
+            self.at += 1 + usize::from(byte == b'\\');
+            if byte == b'"' {
+                return Some(());
+            }
+        }
+    }
+
+    fn end_nested(&mut self) -> Option<()> {
+        let mut depth = 1usize;
+        while depth > 0 {
+            match self.next()? {
+                b'"' => self.end_string()?,
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            }
+        }
+        Some(())
+    }
+}

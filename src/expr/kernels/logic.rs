@@ -1,0 +1,81 @@
+//! `AND`, `OR`, `NOT` and `IS NULL`, with SQL's three truth values.
+
+use std::sync::Arc;
+
+use super::convert::map;
+use crate::data::{Batch, Column, Result, Tally, Type, Value};
+use crate::expr::tree::LazyKernel;
+use crate::expr::{Expr, Kernel};
+
+impl Expr {
+    /// True where all are. With no conditions, true.
+    pub fn all(conditions: Vec<Self>) -> Self {
+        Junction { decisive: false }.of(conditions)
+    }
+
+    /// True where any is. With no conditions, false.
+    pub fn any(conditions: Vec<Self>) -> Self {
+        Junction { decisive: true }.of(conditions)
+    }
+
+    pub fn negated(self) -> Self {
+        Self::kernel(Not, vec![self], Type::Bool).folded()
+    }
+
+    pub fn is_null(self) -> Self {
+        Self::kernel(IsNull(true), vec![self], Type::Bool).folded()
+    }
+
+    pub fn is_not_null(self) -> Self {
+        Self::kernel(IsNull(false), vec![self], Type::Bool).folded()
+    }
+}
+
+#[derive(Debug)]
+struct Junction {
+    /// The value of one operand that settles the result: false for `AND`, true for `OR`.
+    decisive: bool,
+}
+
+impl Junction {
+    fn of(self, mut conditions: Vec<Expr>) -> Expr {
+        conditions.retain(|condition| condition.as_constant() != Some(&Value::Bool(!self.decisive)));
+        if conditions.len() == 1 { conditions.remove(0) } else { Expr::lazy(self, conditions, Type::Bool).folded() }
+    }
+}
+
+impl LazyKernel for Junction {
+    fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
+        let mut results = vec![Some(!self.decisive); batch.rows()];
+        for arg in args {
+            join(&mut results, arg.evaluate(batch, tally)?.bools(), self.decisive);
+        }
+        Ok(Column::Bool(results))
+    }
+}
+
+/// Adds one more operand to the results of an `AND` or an `OR`.
+pub(super) fn join(results: &mut [Option<bool>], operand: &[Option<bool>], decisive: bool) {
+    for (result, value) in results.iter_mut().zip(operand) {
+        let stands = (*result == Some(decisive)) | (*value == Some(!decisive));
+        *result = if stands { *result } else { *value };
+    }
+}
+
+#[derive(Debug)]
+struct Not;
+
+impl Kernel for Not {
+    fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
+        Ok(Column::Bool(map(args[0].bools(), |value| !value)))
+    }
+}
+
+#[derive(Debug)]
+struct IsNull(bool);
+
+impl Kernel for IsNull {
+    fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
+        Ok(Column::Bool((0..rows).map(|row| Some(args[0].is_null(row) == self.0)).collect()))
+    }
+}

@@ -1,0 +1,87 @@
+//! The typing rules: which one type several values are given to be compared, or to be chosen between.
+
+use super::syntax::Direction;
+use super::{Env, Expr};
+use crate::data::{Looks, Reading, Result, Type, Value};
+
+/// A bound expression, with what messages call it.
+#[derive(Clone)]
+pub(super) struct Operand {
+    pub expr: Expr,
+    pub label: String,
+}
+
+impl Operand {
+    pub fn to(&self, ty: Type, env: &Env) -> Result<Expr> {
+        self.expr.clone().convert(ty, &self.label, env)
+    }
+
+    /// Whether it is a time or a date, or text that was seen to hold them.
+    pub fn is_temporal(&self) -> bool {
+        matches!((self.expr.ty, self.expr.reading.looks), (Type::Time | Type::Date, _) | (Type::Text, Looks::Time))
+    }
+
+    /// Whether it is a date, or a constant that names a day and no time of it.
+    pub fn is_whole_day(&self, env: &Env) -> bool {
+        let is_midnight = || -> Result<bool> {
+            let midnight = self.to(Type::Date, env)?.convert(Type::Time, &self.label, env)?;
+            Ok(midnight.as_constant() == self.to(Type::Time, env)?.as_constant())
+        };
+        match self.expr.as_constant() {
+            Some(Value::Text(text)) if text.contains(':') => false,
+            Some(Value::Text(_) | Value::Number(_)) => is_midnight().unwrap_or(false),
+            _ => self.expr.ty == Type::Date,
+        }
+    }
+}
+
+fn present(operands: &[Operand]) -> impl Iterator<Item = &Operand> {
+    operands.iter().filter(|operand| !operand.expr.is_null_constant())
+}
+
+/// Text gives way to any other type, since text is typed by its use.
+pub(super) fn strongest_type(operands: &[Operand], env: &Env) -> Type {
+    let has = |ty: &Type| present(operands).any(|operand| operand.expr.ty == *ty);
+    match [Type::Bytes, Type::Time, Type::Date, Type::Number, Type::Bool].into_iter().find(has) {
+        Some(Type::Date) if !present(operands).all(|operand| operand.is_whole_day(env)) => Type::Time,
+        strongest => strongest.unwrap_or(Type::Text),
+    }
+}
+
+/// What the text that varies has in common. Literals say nothing of how a file was written.
+fn shared_reading(operands: &[Operand]) -> Option<Reading> {
+    let varying = operands.iter().filter(|operand| operand.expr.as_constant().is_none());
+    varying.map(|operand| operand.expr.reading).reduce(Reading::shared_with)
+}
+
+pub(super) fn for_equality(operands: &[Operand], env: &Env) -> Result<Vec<Expr>> {
+    let ty = strongest_type(operands, env);
+    operands.iter().map(|operand| operand.to(ty, env)).collect()
+}
+
+/// Text is replaced by keys that order as what it looks like.
+pub(super) fn for_ordering(operands: &[Operand], env: &Env) -> Result<Vec<Expr>> {
+    let looks = shared_reading(operands).unwrap_or_default().looks;
+    if strongest_type(operands, env) != Type::Text || looks == Looks::Words {
+        return for_equality(operands, env);
+    }
+    let key = |Operand { expr, label }: &Operand| {
+        let text = expr.clone().convert(Type::Text, label, env)?.read_as(Reading { looks, ..expr.reading });
+        Ok(text.directed_key(Direction::default(), label, env).only_where(expr.clone().is_not_null()))
+    };
+    operands.iter().map(key).collect()
+}
+
+/// The branches of a `CASE` or `coalesce` in one type, which is text unless the text among them suits another.
+pub(super) fn for_choice(operands: &[Operand], env: &Env) -> Result<(Vec<Expr>, Type, Reading)> {
+    let strongest = strongest_type(operands, env);
+    let suits = |operand: &Operand| match (operand.expr.ty, operand.expr.as_constant(), strongest) {
+        (Type::Text, Some(_), _) => operand.to(strongest, env).is_ok(),
+        (Type::Text, None, Type::Number) => operand.expr.reading.looks == Looks::Number,
+        (_, _, Type::Time | Type::Date) => operand.is_temporal(),
+        (ty, _, _) => ty == strongest,
+    };
+    let ty = if present(operands).all(suits) { strongest } else { Type::Text };
+    let values = operands.iter().map(|operand| operand.to(ty, env)).collect::<Result<_>>()?;
+    Ok((values, ty, shared_reading(operands).filter(|_| ty == Type::Text).unwrap_or_default()))
+}

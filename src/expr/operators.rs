@@ -1,0 +1,128 @@
+//! What each operator does with the types that it meets.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::functions::{self, calendar};
+use super::operand::{Operand, for_choice, for_equality, for_ordering, strongest_type};
+use super::syntax::{Arithmetic, Comparison, NESTING_LIMIT};
+use super::{Env, Expr, Kernel};
+use crate::data::{Column, Error, Result, Tally, Type, Value};
+
+pub(super) fn compare(comparison: Comparison, sides: &[Operand], env: &Env) -> Result<Expr> {
+    let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+    let typed = if is_equality { for_equality(sides, env)? } else { for_ordering(sides, env)? };
+    let test = typed[0].clone().compare(comparison, typed[1].clone());
+    Ok(match comparison {
+        Comparison::Less | Comparison::GreaterOrEqual => test,
+        _ => noting_midnight(test, &sides[0], &sides[1], env),
+    })
+}
+
+pub(super) fn between(operands: &[Operand], env: &Env) -> Result<Expr> {
+    Ok(noting_midnight(Expr::between(for_ordering(operands, env)?), &operands[0], &operands[2], env))
+}
+
+/// As in SQL, `time <= '2026-01-31'` leaves out nearly all of that day, which is seldom what was meant.
+fn noting_midnight(test: Expr, time: &Operand, day: &Operand, env: &Env) -> Expr {
+    if time.expr.ty != Type::Time || day.expr.as_constant().is_none() || !day.is_whole_day(env) {
+        return test;
+    }
+    let (time, day) = (&time.label, &day.label);
+    let warning = format!("beside `{time}`, {day} means the midnight that starts it: for whole days, use date({time})");
+    match test.as_constant() {
+        Some(_) => test,
+        None => Expr::kernel(Warn(warning), vec![test], Type::Bool),
+    }
+}
+
+#[derive(Debug)]
+struct Warn(String);
+
+impl Kernel for Warn {
+    fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
+        tally.warn(&self.0);
+        Ok(Column::clone(&args[0]))
+    }
+}
+
+/// Each item is compared as `=` would, but all the constants of one type in one look-up.
+pub(super) fn is_in(value: &Operand, list: &[Operand], env: &Env) -> Result<Expr> {
+    let mut tests = Vec::new();
+    let mut constants: BTreeMap<u8, (Type, Vec<Value>)> = BTreeMap::new();
+    for item in list {
+        let pair = [value.clone(), item.clone()];
+        let ty = strongest_type(&pair, env);
+        match item.to(ty, env)?.as_constant() {
+            Some(constant) => constants.entry(ty as u8).or_insert((ty, Vec::new())).1.push(constant.clone()),
+            None => tests.push(compare(Comparison::Equal, &pair, env)?),
+        }
+    }
+    for (ty, values) in constants.into_values() {
+        tests.push(value.to(ty, env)?.is_in(values));
+    }
+    Ok(Expr::any(tests))
+}
+
+pub(super) fn case(subject: Option<&Operand>, parts: &[Operand], env: &Env) -> Result<Expr> {
+    let condition = |arm: &[Operand]| match subject {
+        Some(subject) => compare(Comparison::Equal, &[subject.clone(), arm[0].clone()], env),
+        None => arm[0].to(Type::Bool, env),
+    };
+    let conditions = parts.chunks_exact(2).map(condition).collect::<Result<Vec<_>>>()?;
+    let results: Vec<Operand> = parts.chunks(2).filter_map(<[_]>::last).cloned().collect();
+    let (mut values, ty, reading) = for_choice(&results, env)?;
+    let otherwise = values.pop().unwrap_or(Expr::null(ty));
+    Ok(Expr::case(conditions.into_iter().zip(values).collect(), otherwise).read_as(reading))
+}
+
+/// `is_interval` says which operands were written with `INTERVAL`.
+pub(super) fn chain(operators: &[Arithmetic], operands: &[Operand], is_interval: &[bool], env: &Env) -> Result<Expr> {
+    let (mut left, mut done) = (operands[0].clone(), 0);
+    while let Some(operator @ (Arithmetic::Add | Arithmetic::Subtract)) = operators.get(done) {
+        let (right, backwards) = (&operands[done + 1], *operator == Arithmetic::Subtract);
+        left.expr = match (left.is_temporal(), right.is_temporal()) {
+            _ if done == NESTING_LIMIT => return Err(Error::usage("a time is moved too many times in one expression")),
+            _ if is_interval[done + 1] => calendar::add_interval(&left, right, backwards, env)?,
+            (true, _)
+                if backwards && (right.is_temporal() || matches!(right.expr.as_constant(), Some(Value::Text(_)))) =>
+            {
+                calendar::difference(&left, right, env)?
+            }
+            (true, false) if left.expr.ty != Type::Time => calendar::add_days(&left, right, backwards, env)?,
+            (true, false) => {
+                let help = format!("give the unit, as in {} {} INTERVAL '1 day'", left.label, operator.symbol());
+                return Err(Error::usage("a plain number cannot be added to a time").with_help(help));
+            }
+            _ => break,
+        };
+        done += 1;
+    }
+    if done == operators.len() {
+        return Ok(left.expr);
+    }
+    let numbers = [&left].into_iter().chain(&operands[done + 1..]).map(|operand| operand.to(Type::Number, env));
+    Ok(Expr::arithmetic(operators[done..].to_vec(), numbers.collect::<Result<_>>()?))
+}
+
+pub(super) fn cast(value: &Operand, type_name: &str, env: &Env) -> Result<Expr> {
+    let (name, sizes) = type_name.split_once('(').unwrap_or((type_name, ""));
+    let to = |ty| value.expr.clone().cast(ty, &value.label, env);
+    let scale = sizes.trim_end_matches(')').split(',').nth(1).and_then(|scale| scale.parse().ok());
+    match name {
+        "text" | "varchar" | "string" | "char" => to(Type::Text),
+        "boolean" | "bool" => to(Type::Bool),
+        "date" => to(Type::Date),
+        "timestamp" | "timestamptz" | "datetime" | "time" => to(Type::Time),
+        "integer" | "int" | "bigint" | "smallint" | "long" => Ok(functions::to_integer(to(Type::Number)?)),
+        "double" | "float" | "real" => Ok(functions::to_float(to(Type::Number)?)),
+        "number" | "numeric" | "decimal" if sizes.is_empty() => to(Type::Number),
+        "number" | "numeric" | "decimal" => {
+            Expr::call("round", vec![to(Type::Number)?, Expr::constant(Value::int(scale.unwrap_or(0)))], env)
+        }
+        _ => {
+            let known = ["text", "integer", "double", "number", "boolean", "date", "timestamp"];
+            Err(Error::usage(format!("there is no type `{name}`")).suggesting(name, known))
+        }
+    }
+}

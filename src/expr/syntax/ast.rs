@@ -1,0 +1,207 @@
+//! The syntax tree. Every node keeps its children in one list, so that walking or rewriting one takes a few lines.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+/// How deep an expression may nest. A run of one operator, such as `a + b + c`, is one level however long it is.
+pub const NESTING_LIMIT: usize = 100;
+
+#[derive(Clone, Debug)]
+pub struct Ast {
+    pub form: Form,
+    pub children: Vec<Ast>,
+    /// Where it is in the text that it was parsed from.
+    pub span: Range<usize>,
+    pub(super) depth: usize,
+}
+
+/// Each comment lists the node's children.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Form {
+    Null,
+    Bool(bool),
+    /// As written, so that no digit is lost.
+    Number(String),
+    /// Without its quotes. Parameters in it are not yet replaced.
+    Text(String),
+    Parameter(String),
+    /// The words after `INTERVAL`.
+    Interval(String),
+    /// The argument of `count(*)`.
+    Star,
+    /// `a.b.c`.
+    Path(Vec<String>),
+    /// JSON text, and a key or position in it.
+    Member,
+    Not,
+    Negate,
+    And,
+    Or,
+    /// One more operand than operators, applied from left to right.
+    Chain(Vec<Arithmetic>),
+    /// The parts that `||` joins.
+    Concat,
+    Compare(Comparison),
+    /// `IS NOT DISTINCT FROM`, for which null equals null.
+    Same,
+    IsNull,
+    /// The value, then the list.
+    In,
+    /// The value, the lowest and the highest.
+    Between,
+    /// The text and the pattern.
+    Like {
+        ignore_case: bool,
+        escape: Option<char>,
+    },
+    /// The subject if there is one, pairs of `WHEN` and `THEN`, and the `ELSE`, which is never absent.
+    Case {
+        subject: bool,
+    },
+    /// To a type, named in lower case.
+    Cast(String),
+    /// The arguments. The name is in lower case.
+    Call {
+        name: String,
+        distinct: bool,
+    },
+    /// An aggregate call and its `FILTER` condition.
+    Filter,
+    /// A call, the keys of `PARTITION BY`, and those of `ORDER BY`.
+    Over(Window),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    /// Division that drops the fraction.
+    Quotient,
+    Remainder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Direction {
+    pub descending: bool,
+    pub nulls_first: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Window {
+    pub order: Vec<Direction>,
+    pub frame: Option<Frame>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// `ROWS` rather than `RANGE`.
+    pub rows: bool,
+    pub start: Bound,
+    pub end: Bound,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Unbounded,
+    /// From the current row: negative for `PRECEDING`.
+    Offset(i64),
+}
+
+/// How tightly operators bind, loosest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Level {
+    Or,
+    And,
+    Not,
+    Test,
+    Concat,
+    Sum,
+    Product,
+    Sign,
+    Suffix,
+}
+
+impl Ast {
+    pub fn new(form: Form, children: Vec<Self>, span: Range<usize>) -> Self {
+        let depth = children.iter().map(|child| child.depth + 1).max().unwrap_or(0);
+        Self { form, children, span, depth }
+    }
+
+    pub fn field(name: &str, span: Range<usize>) -> Self {
+        Self::new(Form::Path(vec![name.into()]), Vec::new(), span)
+    }
+
+    pub fn call(name: &str, args: Vec<Self>, span: Range<usize>) -> Self {
+        Self::new(Form::Call { name: name.into(), distinct: false }, args, span)
+    }
+
+    /// Whether it, or anything in it, passes `test`.
+    pub fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.children.iter().any(|child| child.contains(test))
+    }
+
+    /// The parts that `AND` joins at its top.
+    pub fn conjuncts(&self) -> Vec<&Self> {
+        if self.form == Form::And { self.children.iter().flat_map(Self::conjuncts).collect() } else { vec![self] }
+    }
+}
+
+/// Equal however they were spaced or bracketed.
+impl PartialEq for Ast {
+    fn eq(&self, other: &Self) -> bool {
+        self.form == other.form && self.children == other.children
+    }
+}
+
+impl Arithmetic {
+    pub fn from_symbol(symbol: &str) -> Option<Self> {
+        let all = [Self::Add, Self::Subtract, Self::Multiply, Self::Divide, Self::Quotient, Self::Remainder];
+        all.into_iter().find(|operator| operator.symbol() == symbol)
+    }
+
+    pub fn symbol(self) -> &'static str {
+        ["+", "-", "*", "/", "//", "%"][self as usize]
+    }
+}
+
+impl Comparison {
+    pub const ALL: [Self; 6] =
+        [Self::Equal, Self::NotEqual, Self::Less, Self::LessOrEqual, Self::Greater, Self::GreaterOrEqual];
+
+    pub fn symbol(self) -> &'static str {
+        ["=", "!=", "<", "<=", ">", ">="][self as usize]
+    }
+
+    pub fn from_symbol(symbol: &str) -> Option<Self> {
+        match symbol {
+            "==" => Some(Self::Equal),
+            "<>" => Some(Self::NotEqual),
+            _ => Self::ALL.into_iter().find(|comparison| comparison.symbol() == symbol),
+        }
+    }
+
+    /// The same test with its sides exchanged.
+    pub fn mirrored(self) -> Self {
+        [Self::Equal, Self::NotEqual, Self::Greater, Self::GreaterOrEqual, Self::Less, Self::LessOrEqual][self as usize]
+    }
+
+    /// Whether it holds when the left side is `ordering` to the right.
+    #[inline]
+    pub fn holds(self, ordering: Ordering) -> bool {
+        // A bit each for less, equal and greater, so that a loop over rows has no branch.
+        let accepted: u8 = [0b010, 0b101, 0b001, 0b011, 0b100, 0b110][self as usize];
+        accepted >> (ordering as i8 + 1) & 1 == 1
+    }
+}

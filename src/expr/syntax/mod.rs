@@ -1,0 +1,14 @@
+//! Expressions as text: tokens, syntax trees, and the way from each to the other. Nothing here knows a schema.
+
+mod ast;
+mod calls;
+mod cursor;
+mod lexer;
+mod parser;
+mod print;
+
+pub use ast::{Arithmetic, Ast, Bound, Comparison, Direction, Form, Frame, NESTING_LIMIT, Window};
+pub use cursor::Cursor;
+pub use lexer::{Dialect, Token, TokenKind, tokenize};
+pub use parser::{KEYWORDS, parse, parse_named};
+pub use print::{quote_field, quote_text};

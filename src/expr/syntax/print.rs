@@ -1,0 +1,162 @@
+//! Writes a syntax tree as text that parses back to it, with no more brackets than it needs.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::ast::Level;
+use super::lexer::{continues_word, starts_word};
+use super::{Arithmetic, Ast, Bound, Direction, Form, KEYWORDS, Window};
+use crate::expr::params::escape_parameters;
+
+/// `name` as an expression that names that field, in backticks where it needs them.
+pub fn quote_field(name: &str) -> String {
+    quote_name(&escape_parameters(name))
+}
+
+/// `text` as a string literal.
+pub fn quote_text(text: &str) -> String {
+    quoted(&escape_parameters(text), "'")
+}
+
+fn quote_name(name: &str) -> String {
+    let mut characters = name.chars();
+    let is_word = characters.next().is_some_and(starts_word) && characters.all(continues_word);
+    let is_keyword = KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(name));
+    if is_word && !is_keyword { name.into() } else { quoted(name, "`") }
+}
+
+fn quoted(text: &str, quote: &str) -> String {
+    format!("{quote}{}{quote}", text.replace(quote, &quote.repeat(2)))
+}
+
+impl Ast {
+    fn level(&self) -> Level {
+        match &self.form {
+            Form::Or => Level::Or,
+            Form::And => Level::And,
+            Form::Not if self.children[0].has_negated_spelling() => Level::Test,
+            Form::Not => Level::Not,
+            Form::Compare(_) | Form::Same | Form::IsNull | Form::In | Form::Between | Form::Like { .. } => Level::Test,
+            Form::Concat => Level::Concat,
+            Form::Chain(operators) if matches!(operators[0], Arithmetic::Add | Arithmetic::Subtract) => Level::Sum,
+            Form::Chain(_) => Level::Product,
+            Form::Negate => Level::Sign,
+            Form::Number(digits) if digits.starts_with('-') => Level::Sign,
+            _ => Level::Suffix,
+        }
+    }
+
+    fn has_negated_spelling(&self) -> bool {
+        matches!(self.form, Form::Same | Form::IsNull | Form::In | Form::Between | Form::Like { .. })
+    }
+
+    /// A child's text, in brackets unless it binds more tightly than this node.
+    fn operand(&self, child: usize) -> String {
+        let child = &self.children[child];
+        let is_tighter = child.level() > self.level() || child.level() == Level::Suffix;
+        if is_tighter { child.to_string() } else { format!("({child})") }
+    }
+
+    fn joined(&self, separator: &str) -> String {
+        (0..self.children.len()).map(|child| self.operand(child)).collect::<Vec<_>>().join(separator)
+    }
+
+    fn write(&self, negated: bool, out: &mut Formatter<'_>) -> fmt::Result {
+        let not = if negated { "NOT " } else { "" };
+        let (children, operand) = (&self.children, |child| self.operand(child));
+        match &self.form {
+            Form::Null => out.write_str("NULL"),
+            Form::Bool(value) => write!(out, "{value}"),
+            Form::Number(digits) => out.write_str(digits),
+            Form::Text(text) => out.write_str(&quoted(text, "'")),
+            Form::Parameter(name) => write!(out, "${{{name}}}"),
+            Form::Interval(words) => write!(out, "INTERVAL {}", quoted(words, "'")),
+            Form::Star => out.write_str("*"),
+            Form::Path(steps) => {
+                out.write_str(&steps.iter().map(|step| quote_name(step)).collect::<Vec<_>>().join("."))
+            }
+            Form::Member => write!(out, "{}[{}]", operand(0), children[1]),
+            Form::Not if children[0].has_negated_spelling() => children[0].write(true, out),
+            Form::Not => write!(out, "NOT {}", operand(0)),
+            Form::Negate => write!(out, "-{}", operand(0)),
+            Form::And => out.write_str(&self.joined(" AND ")),
+            Form::Or => out.write_str(&self.joined(" OR ")),
+            Form::Concat => out.write_str(&self.joined(" || ")),
+            Form::Chain(operators) => {
+                out.write_str(&operand(0))?;
+                (1..)
+                    .zip(operators)
+                    .try_for_each(|(child, operator)| write!(out, " {} {}", operator.symbol(), operand(child)))
+            }
+            Form::Compare(comparison) => write!(out, "{} {} {}", operand(0), comparison.symbol(), operand(1)),
+            Form::Same => {
+                write!(out, "{} IS {}DISTINCT FROM {}", operand(0), if negated { "" } else { "NOT " }, operand(1))
+            }
+            Form::IsNull => write!(out, "{} IS {not}NULL", operand(0)),
+            Form::In => write!(out, "{} {not}IN ({})", operand(0), listed(&children[1..])),
+            Form::Between => write!(out, "{} {not}BETWEEN {} AND {}", operand(0), operand(1), operand(2)),
+            Form::Like { ignore_case, escape } => {
+                write!(out, "{} {not}{} {}", operand(0), if *ignore_case { "ILIKE" } else { "LIKE" }, operand(1))?;
+                escape.iter().try_for_each(|escape| write!(out, " ESCAPE {}", quoted(&escape.to_string(), "'")))
+            }
+            Form::Case { subject } => {
+                let (subject, arms) = children.split_at(usize::from(*subject));
+                out.write_str("CASE")?;
+                subject.iter().try_for_each(|subject| write!(out, " {subject}"))?;
+                arms.chunks(2).try_for_each(|arm| match arm {
+                    [when, then] => write!(out, " WHEN {when} THEN {then}"),
+                    [otherwise] if otherwise.form != Form::Null => write!(out, " ELSE {otherwise}"),
+                    _ => Ok(()),
+                })?;
+                out.write_str(" END")
+            }
+            Form::Cast(ty) => write!(out, "CAST({} AS {ty})", children[0]),
+            Form::Call { name, distinct } => {
+                write!(out, "{name}({}{})", if *distinct { "DISTINCT " } else { "" }, listed(children))
+            }
+            Form::Filter => write!(out, "{} FILTER (WHERE {})", children[0], children[1]),
+            Form::Over(window) => write!(out, "{} OVER ({})", children[0], window_clauses(window, &children[1..])),
+        }
+    }
+}
+
+fn listed(items: &[Ast]) -> String {
+    items.iter().map(Ast::to_string).collect::<Vec<_>>().join(", ")
+}
+
+fn window_clauses(window: &Window, keys: &[Ast]) -> String {
+    let (partition, order) = keys.split_at(keys.len() - window.order.len());
+    let order: Vec<String> =
+        order.iter().zip(&window.order).map(|(key, direction)| format!("{key}{direction}")).collect();
+    let bound = |bound, side| match bound {
+        Bound::Unbounded => format!("UNBOUNDED {side}"),
+        Bound::Offset(0) => "CURRENT ROW".into(),
+        Bound::Offset(rows) => format!("{} {}", rows.abs(), if rows < 0 { "PRECEDING" } else { "FOLLOWING" }),
+    };
+    let clauses = [
+        (!partition.is_empty()).then(|| format!("PARTITION BY {}", listed(partition))),
+        (!order.is_empty()).then(|| format!("ORDER BY {}", order.join(", "))),
+        window.frame.map(|frame| {
+            let unit = if frame.rows { "ROWS" } else { "RANGE" };
+            format!("{unit} BETWEEN {} AND {}", bound(frame.start, "PRECEDING"), bound(frame.end, "FOLLOWING"))
+        }),
+    ];
+    clauses.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+impl Display for Ast {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        self.write(false, out)
+    }
+}
+
+/// The words that follow a sort key, each after a space.
+impl Display for Direction {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        write!(
+            out,
+            "{}{}",
+            if self.descending { " DESC" } else { "" },
+            if self.nulls_first { " NULLS FIRST" } else { "" }
+        )
+    }
+}
