@@ -29,6 +29,12 @@ impl Span {
         self.start == u32::MAX
     }
 
+    /// Whether it is null or has no bytes.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
     /// The bytes `start..end` of this value.
     #[inline]
     pub fn part(self, start: usize, end: usize) -> Self {

@@ -4,10 +4,11 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::bloom::Bloom;
+use super::quantile::Quantile;
 use super::set::Set;
 use super::sketches::{ApproxDistinct, ApproxQuantile, TopK};
 use super::sum::VectorSum;
-use super::{Count, End, Extreme, Monoid, Pick, Quantile, Sum};
+use super::{Count, End, Extreme, Monoid, Pick, Sum};
 use crate::data::{Error, Result, Type, Zone};
 
 /// The columns that an aggregate's monoid takes, made from the call's first argument.

@@ -13,6 +13,7 @@ mod sum;
 #[cfg(test)]
 mod tests;
 
+use std::any::Any;
 use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,15 +22,15 @@ pub use bloom::Membership;
 pub use catalog::{AGGREGATES, Aggregate, Input, Parameter};
 pub use count::Count;
 pub use extreme::{End, Extreme};
+pub use fold::Fold;
 pub use pick::Pick;
-pub use quantile::Quantile;
 pub use set::DistinctCount;
 pub use sum::Sum;
 
 use crate::data::{Column, Result, Type};
 
 /// Its `Debug` text is part of a cache key, so it must show all that it depends on.
-pub trait Monoid: Debug + Send + Sync {
+pub trait Monoid: Any + Debug + Send + Sync {
     fn output_type(&self) -> Type;
 
     /// The states of no groups yet.

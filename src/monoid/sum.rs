@@ -78,7 +78,9 @@ impl Total {
 
 #[derive(Clone, Debug)]
 pub enum Sum {
+    /// SQL's sum, which is null for no values.
     Total,
+    TotalOrZero,
     Mean,
 }
 
@@ -108,8 +110,8 @@ impl Fold for Sum {
 
     fn finish(&self, total: &mut Total) -> Result<Value> {
         Ok(match self {
-            _ if total.count == 0 => Value::Null,
-            Self::Total => Value::Number(total.sum()?),
+            Self::Total | Self::Mean if total.count == 0 => Value::Null,
+            Self::Total | Self::TotalOrZero => Value::Number(total.sum()?),
             Self::Mean => Value::Number(Number::Float(total.as_float()? / total.count as f64)),
         })
     }

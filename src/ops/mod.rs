@@ -1,6 +1,7 @@
 //! The operators: one file each, with its settings, its output schema and the steps that it expands to.
 
 mod aggregate;
+pub mod analytics;
 mod builder;
 mod chart;
 mod definition;
@@ -28,6 +29,16 @@ pub static OPERATORS: &[&Operator] = &[
     &aggregate::AGGREGATE,
     &sort::SORT,
     &take::TAKE,
+    &analytics::SEGMENT,
+    &analytics::RETENTION,
+    &analytics::FUNNEL,
+    &analytics::LIFECYCLE,
+    &analytics::STICKINESS,
+    &analytics::PATHS,
+    &analytics::SESSIONS,
+    &analytics::COHORT,
+    &analytics::ATTRIBUTE,
+    &analytics::PROPERTY,
     &query::QUERY,
     &write::WRITE,
     &chart::CHART,

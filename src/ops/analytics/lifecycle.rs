@@ -1,0 +1,82 @@
+//! `lifecycle`: each period's users as new, returning or resurrected, and those who went dormant.
+
+use super::parts::{Events, PeriodSet, Series, Timeline, Unfold, Windows};
+use super::parts::{act_on_partial, add_field, period_of, period_set, summarise, unfold};
+use super::{EVENT, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
+use crate::data::{Column, Result, Value};
+use crate::expr::Expr;
+use crate::ops::{Body, Builder, Category, Operator, Relation, Settings};
+
+pub static LIFECYCLE: Operator = Operator {
+    help: "Gives `period,new,returning,resurrected,dormant`: users first seen; also active the period before; back after \
+           a gap; active the period before but not now.",
+    settings: &[EVENT, WHERE, SINCE, UNTIL, STEP, PARTIAL, PER_USER, USER, TIME],
+    ..Operator::new("lifecycle", "Lifecycle", Category::Analytics, Body::Map(expand))
+};
+
+/// In the order of `Status`.
+pub const STATUSES: [&str; 4] = ["new", "returning", "resurrected", "dormant"];
+
+enum Status {
+    New,
+    Returning,
+    Resurrected,
+    Dormant,
+}
+
+fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
+    let windows = Windows::read(settings, builder.env())?;
+    let mut events = Events::choose(builder, settings, rows, &[settings.text("event")])?;
+    let (user, mut rows) = (events.user(builder, settings)?, events.rows);
+    // What happened before the time range still tells the new from the old.
+    builder.filter(&mut rows, windows.range.without_start().condition(&events.time));
+    let period = Expr::field(&builder.compute(&mut rows, "#period", period_of(&events.time, &windows.periods)));
+    let in_range = windows.range.condition(&events.time).map(|condition| period.clone().only_where(condition));
+    let (calls, sets): (_, Vec<_>) =
+        [period].into_iter().chain(in_range).map(|period| period_set(builder, vec![period])).unzip();
+    let mut facts = builder.combine(rows, &[user], calls);
+    let first = windows.range.start.map_or(i64::MIN, |start| windows.periods.calendar().period(start));
+    let fields = unfold(builder, &mut facts, Statuses { first }, &sets, ["period", "status"]);
+    facts.schema.fields.extend(fields);
+
+    let numbered = || STATUSES.iter().enumerate();
+    if settings.flag("per_user") {
+        let arms: String = numbered().map(|(number, name)| format!("WHEN status = {number} THEN '{name}' ")).collect();
+        add_field(builder, &mut facts, &format!("CASE {arms} END AS status"))?;
+        return windows.list(builder, &events.survey, facts, &["period", "status", "user"]);
+    }
+    let counts: Vec<_> =
+        numbered().map(|(number, name)| format!("count(*) FILTER (WHERE status = {number}) AS {name}")).collect();
+    let totals = summarise(builder, facts, &["period"], &Vec::from_iter(counts.iter().map(String::as_str)))?;
+    let series = STATUSES.map(|name| Series::new(name, Value::int(0))).into();
+    let table = Timeline { windows, series }.fill(builder, &events.survey, totals)?;
+    act_on_partial(builder, settings, table)
+}
+
+/// From the periods in which a user was seen and, if there is a time range, those active within it, to their status in
+/// each period from `first`.
+#[derive(Debug)]
+struct Statuses {
+    first: i64,
+}
+
+impl Unfold<2> for Statuses {
+    fn facts(&self, sets: &[&Column], row: usize, out: &mut Vec<[i64; 2]>) -> Result<()> {
+        let seen: Vec<i64> = PeriodSet::members(sets[0], row).collect();
+        let active: Vec<i64> = PeriodSet::members(sets[sets.len() - 1], row).collect();
+        for period in &active {
+            let status = match seen.binary_search(&(period - 1)) {
+                Ok(_) => Status::Returning,
+                Err(0) => Status::New,
+                Err(_) => Status::Resurrected,
+            };
+            out.push([*period, status as i64]);
+        }
+        let lapses = seen
+            .iter()
+            .map(|period| period + 1)
+            .filter(|next| *next >= self.first && active.binary_search(next).is_err());
+        out.extend(lapses.map(|period| [period, Status::Dormant as i64]));
+        Ok(())
+    }
+}

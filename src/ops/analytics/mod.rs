@@ -1,0 +1,58 @@
+//! Product analytics. `docs/analytics.md` defines each number.
+//!
+//! Most cells have one shape: choose events, reduce each user to a few facts, count the facts, and lay the counts out
+//! as a table. With `per_user` a cell stops at the facts, so the people behind a number are those that it counted.
+
+mod attempts;
+mod attribute;
+mod cohort;
+mod funnel;
+mod funnel_step;
+mod lifecycle;
+mod parts;
+mod paths;
+mod property;
+mod retention;
+mod segment;
+mod sessions;
+mod stickiness;
+
+pub use attribute::ATTRIBUTE;
+pub use cohort::COHORT;
+pub use funnel::FUNNEL;
+pub use funnel_step::FunnelStep;
+pub use lifecycle::{LIFECYCLE, STATUSES};
+pub use paths::PATHS;
+pub use property::PROPERTY;
+pub use retention::RETENTION;
+pub use segment::SEGMENT;
+pub use sessions::SESSIONS;
+pub use stickiness::STICKINESS;
+
+use super::{Kind, Setting};
+
+/// The event that stands for all of them.
+pub const ANY_EVENT: &str = "*";
+
+const EVENT: Setting = Setting::new("event", "Event", Kind::Event, "The event to count, or `*` for any.").or(ANY_EVENT);
+const WHERE: Setting = Setting::new("where", "Where", Kind::Condition, "Only events that meet this condition count.");
+const BY: Setting = Setting::new("by", "Break down by", Kind::Expression, "Adds `group`, with rows for each value.");
+const SINCE: Setting =
+    Setting::new("since", "From", Kind::Day, "The first day: a date, `today`, `yesterday` or `30 days ago`.");
+const UNTIL: Setting = Setting::new("until", "To", Kind::Day, "The last day, which is included.");
+const STEP: Setting = Setting::new("step", "Period", Kind::Interval, "The length of a calendar period.").or("1 day");
+const PARTIAL: Setting = Setting::new(
+    "partial",
+    "Incomplete periods",
+    Kind::Choice(&["keep", "mark", "drop"]),
+    "What becomes of periods that the data covers only in part. `mark` adds the column `partial`.",
+)
+.or("keep")
+.advanced();
+const PER_USER: Setting =
+    Setting::new("per_user", "List users", Kind::Flag, "Gives a row for each user that is counted, instead of totals.")
+        .advanced();
+const USER: Setting =
+    Setting::new("user", "User", Kind::Expression, "Who did the event, if not the `user` role.").advanced();
+const TIME: Setting =
+    Setting::new("time", "Time", Kind::Expression, "When it happened, if not the `time` role.").advanced();

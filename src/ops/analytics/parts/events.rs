@@ -1,0 +1,102 @@
+//! Choosing the events that an analysis looks at, and their roles.
+
+use std::sync::Arc;
+
+use super::survey::Survey;
+use crate::data::{Column, Field, Result, Tally, Type};
+use crate::expr::{Expr, Kernel};
+use crate::ops::analytics::ANY_EVENT;
+use crate::ops::{Builder, Relation, Settings};
+
+/// The rows that have one of the wanted events, meet `where`, and have a time.
+pub struct Events {
+    pub rows: Relation,
+    pub time: Field,
+    /// For each wanted event, whether a row has it. `None` for any event.
+    pub matches: Vec<Option<Expr>>,
+    pub survey: Survey,
+}
+
+impl Events {
+    pub fn choose(builder: &mut Builder, settings: &Settings, mut rows: Relation, names: &[&str]) -> Result<Self> {
+        let time = role(builder, settings, &mut rows, "time")?;
+        let is_named = |name: &&str| *name != ANY_EVENT;
+        let event = names.iter().any(is_named).then(|| role(builder, settings, &mut rows, "event")).transpose()?;
+        let named = names.iter().copied().filter(is_named);
+        let survey = Survey::new(rows.clone(), time.clone(), event.clone(), named.map(String::from).collect());
+
+        let mut matches = Vec::new();
+        for name in names {
+            matches.push(event.as_ref().filter(|_| is_named(name)).map(|event| {
+                let test = Expr::kernel(EventIs(name.to_string()), vec![Expr::field(event)], Type::Bool);
+                Expr::field(&builder.compute(&mut rows, "#matches", test))
+            }));
+        }
+        if let (Some(event), Some(tests)) = (&event, matches.iter().cloned().collect()) {
+            builder.filter(&mut rows, [present(event), Expr::any(tests)]);
+        }
+        let conditions = settings.read_optional("where", |text| builder.scope(&rows).bind_conditions(text))?;
+        builder.filter(&mut rows, conditions.into_iter().flatten().chain([present(&time)]));
+        Ok(Self { rows, time, matches, survey })
+    }
+
+    /// The user, leaving out the rows that have none.
+    pub fn user(&mut self, builder: &mut Builder, settings: &Settings) -> Result<Field> {
+        let user = role(builder, settings, &mut self.rows, "user")?;
+        builder.filter(&mut self.rows, [present(&user)]);
+        Ok(user)
+    }
+
+    /// The value of `by`, if it is set.
+    pub fn group(&mut self, builder: &mut Builder, settings: &Settings) -> Result<Option<Field>> {
+        let value = settings.read_optional("by", |text| builder.scope(&self.rows).bind(text))?;
+        Ok(value.map(|value| builder.compute(&mut self.rows, "group", value)))
+    }
+
+    /// Orders events by time, and equal times as in the files.
+    pub fn sequence(&self) -> Vec<Expr> {
+        vec![Expr::field(&self.time), Expr::field(&self.rows.order)]
+    }
+}
+
+/// A role's column, from the cell's setting of that name or else from its input.
+pub fn role(builder: &mut Builder, settings: &Settings, rows: &mut Relation, name: &str) -> Result<Field> {
+    let own =
+        if name == "event" { None } else { settings.read_optional(name, |text| builder.scope(rows).bind(text))? };
+    let value = own.map_or_else(|| builder.scope(rows).bind(name), Ok)?;
+    let value = match name {
+        "time" => value.convert(Type::Time, name, builder.env())?,
+        "event" => value.convert(Type::Text, name, builder.env())?,
+        _ => value,
+    };
+    Ok(builder.compute(rows, name, value))
+}
+
+/// A condition that the role has a value. The rows that fail it are counted in a warning.
+pub fn present(role: &Field) -> Expr {
+    Expr::kernel(Present(format!("with no {}: left out", role.name)), vec![Expr::field(role)], Type::Bool)
+}
+
+#[derive(Debug)]
+struct Present(String);
+
+impl Kernel for Present {
+    fn call(&self, args: &[Arc<Column>], rows: usize, tally: &mut Tally) -> Result<Column> {
+        let present: Vec<Option<bool>> = match &*args[0] {
+            Column::Text(texts) => texts.spans().iter().map(|span| Some(!span.is_empty())).collect(),
+            Column::Time(times) => times.iter().map(|time| Some(time.is_some())).collect(),
+            other => (0..rows).map(|row| Some(!other.is_null(row))).collect(),
+        };
+        tally.count(present.iter().filter(|present| **present == Some(false)).count() as u64, "row", &self.0, None);
+        Ok(Column::Bool(present))
+    }
+}
+
+#[derive(Debug)]
+struct EventIs(String);
+
+impl Kernel for EventIs {
+    fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
+        Ok(Column::Bool(args[0].texts().iter().map(|event| Some(event == Some(self.0.as_bytes()))).collect()))
+    }
+}

@@ -1,0 +1,156 @@
+//! The times that the data covers, as an aggregate. It keeps stretches apart, so that a stray time can be told.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{MOST_PERIODS, too_many_periods};
+use crate::data::{Calendar, Clock, Column, DAY, Error, Result, SECOND, Type, Value, Zone, row};
+use crate::monoid::Fold;
+
+/// Data that pauses for this long has stray times.
+const LONGEST_PAUSE: i64 = 10 * 365 * DAY;
+
+/// Times are kept apart in slots of 2^45 microseconds, which is 407 days.
+const SLOT_BITS: u32 = 45;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Stretch {
+    first: i64,
+    last: i64,
+    rows: u64,
+}
+
+impl Stretch {
+    #[inline]
+    fn absorb(&mut self, other: Self) {
+        *self =
+            Self { first: self.first.min(other.first), last: self.last.max(other.last), rows: self.rows + other.rows };
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Slots {
+    /// In order.
+    stretches: Vec<Stretch>,
+    has_times_of_day: bool,
+}
+
+impl Slots {
+    #[inline]
+    fn add(&mut self, new: Stretch) {
+        match self.stretches.binary_search_by_key(&(new.first >> SLOT_BITS), |stretch| stretch.first >> SLOT_BITS) {
+            Ok(index) => self.stretches[index].absorb(new),
+            Err(index) => self.stretches.insert(index, new),
+        }
+    }
+
+    fn encoded(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("numbers always serialise")
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self> {
+        postcard::from_bytes(bytes).map_err(|cause| Error::run(format!("the data's time range is damaged: {cause}")))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Coverage(pub Zone);
+
+impl Fold for Coverage {
+    type State = Slots;
+
+    fn result_type(&self) -> Type {
+        Type::Bytes
+    }
+
+    #[inline]
+    fn add(&self, slots: &mut Slots, args: &[Arc<Column>], row: usize, _: &mut Vec<u8>) -> Result<()> {
+        if let Some(time) = args[0].times()[row] {
+            let is_midnight = || self.0.rules().to_datetime(Zone::timestamp(time)).time() == jiff::civil::Time::MIN;
+            slots.has_times_of_day = slots.has_times_of_day || !is_midnight();
+            slots.add(Stretch { first: time, last: time, rows: 1 });
+        }
+        Ok(())
+    }
+
+    fn write(&self, slots: &Slots, out: &mut Vec<u8>) {
+        row::write_bytes(Some(&slots.encoded()), out);
+    }
+
+    fn merge(&self, slots: &mut Slots, input: &mut &[u8]) -> Result<()> {
+        let other = Slots::decode(row::read_bytes(input).unwrap_or_default())?;
+        slots.has_times_of_day |= other.has_times_of_day;
+        other.stretches.into_iter().for_each(|stretch| slots.add(stretch));
+        Ok(())
+    }
+
+    fn finish(&self, slots: &mut Slots) -> Result<Value> {
+        Ok(Value::Bytes(slots.encoded()))
+    }
+}
+
+/// A result of `Coverage`, read back. It has one stretch, unless there are stray times or none at all.
+#[derive(Default)]
+pub struct Extent(Vec<Stretch>);
+
+impl Extent {
+    pub fn read(coverage: &Value, zone: &Zone) -> Result<Self> {
+        let Value::Bytes(bytes) = coverage else { return Ok(Self::default()) };
+        let Slots { mut stretches, has_times_of_day } = Slots::decode(bytes)?;
+        stretches.dedup_by(|next, kept| (next.first - kept.last < LONGEST_PAUSE).then(|| kept.absorb(*next)).is_some());
+        // Data that has only dates covers the whole of its last day.
+        let mut clock = Clock::new(zone);
+        for stretch in stretches.iter_mut().filter(|_| !has_times_of_day) {
+            let date = clock.date(stretch.last);
+            stretch.last = clock.start_of(date + 1) - 1;
+        }
+        Ok(Self(stretches))
+    }
+
+    pub fn first(&self) -> Option<i64> {
+        self.0.first().map(|stretch| stretch.first)
+    }
+
+    pub fn last(&self) -> Option<i64> {
+        self.0.last().map(|stretch| stretch.last)
+    }
+
+    /// Few logs have a record at the very first and last moment, so a twentieth of the time, up to an hour, may be
+    /// missing at each end.
+    pub fn covers(&self, times: &Range<i64>) -> bool {
+        let slack = ((times.end - times.start) / 20).min(3600 * SECOND);
+        self.0.iter().any(|stretch| stretch.first <= times.start + slack && times.end - slack <= stretch.last + 1)
+    }
+
+    /// The periods from `first` to `last`, less long runs of empty ones between stray times and the rest.
+    pub fn periods(&self, first: i64, last: i64, calendar: &mut Calendar) -> Result<Vec<i64>> {
+        const LONGEST_EMPTY_RUN: i64 = 1000;
+        let (mut runs, mut next) = (Vec::new(), first);
+        for pair in self.0.windows(2) {
+            let (before, after) = (calendar.period(pair[0].last), calendar.period(pair[1].first));
+            if after.min(last) - before.max(first) > LONGEST_EMPTY_RUN {
+                runs.push(next..before + 1);
+                next = after;
+            }
+        }
+        runs.push(next..last + 1);
+        if runs.iter().map(|run| (run.end - run.start).max(0)).sum::<i64>() > MOST_PERIODS {
+            return Err(too_many_periods());
+        }
+        Ok(runs.into_iter().flatten().collect())
+    }
+
+    pub fn stray_warning(&self, zone: &Zone) -> Option<String> {
+        let main = self.0.iter().max_by_key(|stretch| stretch.rows)?;
+        let strays = || self.0.iter().filter(|stretch| stretch.first != main.first);
+        let (example, rows) = (strays().next()?.first, strays().map(|stretch| stretch.rows).sum::<u64>());
+        Some(format!(
+            "{rows} {} a stray time, ten years or more from the rest (such as {}): long runs of empty periods between \
+             them are left out",
+            if rows == 1 { "row has" } else { "rows have" },
+            Value::Time(example).to_text(zone),
+        ))
+    }
+}

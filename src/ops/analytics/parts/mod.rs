@@ -1,0 +1,29 @@
+//! What the analytics cells are built from. All of it expands to the engine's general steps.
+
+mod attach;
+mod events;
+mod extent;
+mod fields;
+mod journey;
+mod measure;
+mod period_set;
+mod survey;
+mod tabulate;
+mod time_range;
+mod timeline;
+mod triangle;
+mod unfold;
+mod windows;
+
+pub use attach::attach;
+pub use events::{Events, present, role};
+pub use fields::{add_field, keep_fields, order_by, summarise, type_of};
+pub use journey::{Facts, Journey, follow};
+pub use measure::PeriodMeasure;
+pub use period_set::{PeriodSet, period_set};
+pub use tabulate::{AsCounted, Layout, Report, Sheet, int, tabulate};
+pub use time_range::TimeRange;
+pub use timeline::{Series, Timeline, act_on_partial};
+pub use triangle::Triangle;
+pub use unfold::{EachPeriod, Unfold, unfold};
+pub use windows::{MOST_PERIODS, Windows, label_periods, period_of, too_many_periods};

@@ -1,0 +1,106 @@
+//! The periods in which a user was active, as an aggregate. With it, one grouping by user needs no sort.
+
+use std::sync::Arc;
+
+use crate::data::{Column, Field, Number, Result, Type, Value, row};
+use crate::expr::{AggregateCall, Expr};
+use crate::monoid::Fold;
+use crate::ops::Builder;
+
+/// Collects each row's period or, given two arguments, all from the first to the second.
+pub fn period_set(builder: &mut Builder, periods: Vec<Expr>) -> (AggregateCall, Field) {
+    builder.call("#periods", Arc::new(Collect), periods)
+}
+
+/// The number of a block of 64 periods, and a bit for each.
+type Block = (i64, u64);
+
+#[derive(Default)]
+pub struct PeriodSet {
+    /// Most users fit one block, which then needs no allocation. It has no bits while the set is empty.
+    inline: Block,
+    /// In order.
+    others: Vec<Block>,
+}
+
+impl PeriodSet {
+    /// The periods, in order, of one row of the aggregate's result.
+    pub fn members(sets: &Column, row: usize) -> impl Iterator<Item = i64> {
+        let mut input = sets.texts().get(row).unwrap_or(&[0]);
+        std::iter::from_fn(move || read_block(&mut input)).flat_map(|(block, bits)| {
+            let remaining = std::iter::successors(Some(bits), |bits| Some(bits & (bits - 1)).filter(|bits| *bits != 0));
+            remaining.map(move |bits| block * 64 + i64::from(bits.trailing_zeros()))
+        })
+    }
+
+    #[inline]
+    fn insert(&mut self, (block, bits): Block) {
+        if self.inline.0 == block || self.inline.1 == 0 {
+            self.inline = (block, self.inline.1 | bits);
+            return;
+        }
+        match self.others.binary_search_by_key(&block, |(block, _)| *block) {
+            Ok(index) => self.others[index].1 |= bits,
+            Err(index) => self.others.insert(index, (block, bits)),
+        }
+    }
+}
+
+/// A zero ends the blocks.
+#[inline]
+fn read_block(input: &mut &[u8]) -> Option<Block> {
+    let bits = row::read_varint(input);
+    (bits != 0).then(|| (row::read_int(input), bits))
+}
+
+#[derive(Clone, Debug)]
+struct Collect;
+
+impl Fold for Collect {
+    type State = PeriodSet;
+
+    fn result_type(&self) -> Type {
+        Type::Bytes
+    }
+
+    #[inline]
+    fn add(&self, set: &mut PeriodSet, args: &[Arc<Column>], row: usize, _: &mut Vec<u8>) -> Result<()> {
+        let Some(Number::Int(first)) = args[0].numbers()[row] else { return Ok(()) };
+        let Some(Some(Number::Int(last))) = args.get(1).map(|last| last.numbers()[row]) else {
+            set.insert((first >> 6, 1 << (first & 63)));
+            return Ok(());
+        };
+        for block in first >> 6..=last >> 6 {
+            let (low, high) = ((first - block * 64).max(0), (last - block * 64).min(63));
+            set.insert((block, u64::MAX << low & u64::MAX >> (63 - high)));
+        }
+        Ok(())
+    }
+
+    fn write(&self, set: &PeriodSet, out: &mut Vec<u8>) {
+        let (before, after) = set.others.split_at(set.others.partition_point(|other| *other < set.inline));
+        for (block, bits) in before.iter().chain([&set.inline]).chain(after).filter(|(_, bits)| *bits != 0) {
+            row::write_varint(*bits, out);
+            row::write_int(*block, out);
+        }
+        out.push(0);
+    }
+
+    #[inline]
+    fn merge(&self, set: &mut PeriodSet, input: &mut &[u8]) -> Result<()> {
+        while let Some(block) = read_block(input) {
+            set.insert(block);
+        }
+        Ok(())
+    }
+
+    fn finish(&self, set: &mut PeriodSet) -> Result<Value> {
+        let mut bytes = Vec::with_capacity(16 * (1 + set.others.len()));
+        self.write(set, &mut bytes);
+        Ok(Value::Bytes(bytes))
+    }
+
+    fn heap(set: &PeriodSet) -> usize {
+        set.others.capacity() * size_of::<Block>()
+    }
+}

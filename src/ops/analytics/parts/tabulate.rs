@@ -1,0 +1,219 @@
+//! The last step of an analysis: from sparse totals and the survey of its input, to a table and its warnings.
+//!
+//! One task sees the survey and then the totals, one series at a time, so memory follows the longest series.
+
+use std::collections::BTreeSet;
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use super::extent::Extent;
+use super::order_by;
+use super::survey::Survey;
+use crate::data::{BATCH_ROWS, Batch, Column, Field, Name, Result, Schema, Tally, Type, Value, Zone};
+use crate::expr::Expr;
+use crate::ops::{Builder, Relation};
+use crate::steps::{Downstream, Step, Transform, Worker};
+
+const IS_SURVEY: &str = "#survey";
+
+pub trait Report: Debug + Send + Sync + 'static {
+    /// Whether it looks at the data's time range, which costs reading the time of every row.
+    const NEEDS_EXTENT: bool;
+
+    /// Writes the rows for one key. The totals come in no particular order.
+    fn series(&self, key: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()>;
+}
+
+/// Fields by name. One that the totals lack is null to the report, and is left out of the table.
+pub struct Layout<'a> {
+    /// What tells one series from another. If the totals have none of them, there is always one series.
+    pub keys: &'a [&'a str],
+    pub totals: &'a [&'a str],
+    pub table: &'a [(&'a str, Type)],
+    pub order: &'a [&'a str],
+}
+
+/// What a report writes on.
+pub struct Sheet {
+    pub extent: Extent,
+    /// The names of the periods that the data covers only in part.
+    pub partial: BTreeSet<Value>,
+    columns: Vec<Column>,
+}
+
+impl Sheet {
+    pub fn push<'a>(&mut self, row: impl IntoIterator<Item = &'a Value>) {
+        self.columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
+    }
+}
+
+/// A total that is a whole number. Null is 0.
+pub fn int(value: &Value) -> i64 {
+    if let Value::Number(number) = value { number.as_int().unwrap_or(0) } else { 0 }
+}
+
+pub fn tabulate<R: Report>(
+    builder: &mut Builder,
+    survey: &Survey,
+    totals: Relation,
+    report: R,
+    layout: &Layout,
+) -> Result<Relation> {
+    let mut survey_row = survey.row(builder);
+    let surveyed: Vec<String> = survey_row.schema.fields.iter().map(|field| field.name.clone()).collect();
+    // It is null in the totals, and nulls sort last.
+    let marker = builder.compute(&mut survey_row, IS_SURVEY, Expr::constant(Value::Bool(true)));
+    survey_row.schema.set(marker);
+    let mut rows = builder.union(vec![survey_row, totals])?;
+    let column = |name: &str| rows.schema.get(name).map(|field| field.column.clone());
+    let (keys, totals) = (layout.keys.iter().map(|name| column(name)), layout.totals.iter().map(|name| column(name)));
+    let (keys, totals): (Vec<_>, Vec<_>) = (keys.collect(), totals.collect());
+    let coverage = column(&surveyed[0]).filter(|_| R::NEEDS_EXTENT);
+    let events = survey.events.iter().cloned().zip(surveyed[1..].iter().filter_map(|name| column(name))).collect();
+
+    let mut makes = Vec::new();
+    for (name, ty) in layout.table {
+        let reading = rows.schema.get(name).map(|field| field.reading).unwrap_or_default();
+        makes.push(Field { reading, ..builder.column(name, *ty) });
+    }
+    let is_shown = |field: &&Field| !layout.keys.contains(&&*field.name) || rows.schema.get(&field.name).is_some();
+    let schema = Schema::closed(makes.iter().filter(is_shown).cloned().collect());
+
+    let sequence =
+        [IS_SURVEY].iter().chain(layout.keys).filter_map(|name| rows.schema.get(name)).map(Expr::field).collect();
+    builder.reorder(&mut rows, sequence);
+    builder.put_in_order(&mut rows, None);
+    let tabulation = Tabulation { report, coverage, events, keys, totals, makes, zone: builder.env().zone.clone() };
+    let step = Step::Transform(Arc::new(tabulation));
+    let mut table = builder.start(step, vec![rows.node], schema, Expr::null(Type::Bytes));
+    order_by(builder, &mut table, layout.order);
+    Ok(table)
+}
+
+#[derive(Debug)]
+struct Tabulation<R> {
+    report: R,
+    coverage: Option<Name>,
+    /// Each named event, and the column with the most similar one in the data.
+    events: Vec<(String, Name)>,
+    keys: Vec<Option<Name>>,
+    totals: Vec<Option<Name>>,
+    makes: Vec<Field>,
+    zone: Zone,
+}
+
+impl<R: Report> Transform for Tabulation<R> {
+    fn reads(&self) -> Vec<Name> {
+        let optional = self.keys.iter().chain(&self.totals).chain([&self.coverage]).flatten();
+        optional.chain(self.events.iter().map(|(_, column)| column)).cloned().collect()
+    }
+
+    fn makes(&self) -> Vec<Name> {
+        self.makes.iter().map(|field| field.column.clone()).collect()
+    }
+
+    fn start(&self) -> Box<dyn Worker + '_> {
+        let columns = self.makes.iter().map(|field| Column::empty(field.ty)).collect();
+        let sheet = Sheet { extent: Extent::default(), partial: BTreeSet::new(), columns };
+        let key = self.keys.iter().all(Option::is_none).then(|| vec![Value::Null; self.keys.len()]);
+        Box::new(Tabulator { plan: self, has_survey: false, key, totals: Vec::new(), sheet })
+    }
+}
+
+struct Tabulator<'a, R> {
+    plan: &'a Tabulation<R>,
+    has_survey: bool,
+    key: Option<Vec<Value>>,
+    totals: Vec<Vec<Value>>,
+    sheet: Sheet,
+}
+
+impl<R: Report> Tabulator<'_, R> {
+    fn read_survey(&mut self, batch: &Batch, tally: &mut Tally) -> Result<()> {
+        let Tabulation { coverage, events, zone, .. } = self.plan;
+        if let Some(coverage) = coverage {
+            self.sheet.extent = Extent::read(&batch.column(coverage).value(0), zone)?;
+            self.sheet.extent.stray_warning(zone).iter().for_each(|warning| tally.warn(warning));
+        }
+        for (name, most_like) in events {
+            match batch.column(most_like).texts().str(0) {
+                Some(found) if found == name => {}
+                Some(other) => tally.warn(&format!("no row has the event {name:?}: did you mean {other:?}?")),
+                None => tally.warn(&format!("no row has the event {name:?}")),
+            }
+        }
+        self.has_survey = true;
+        Ok(())
+    }
+
+    /// Writes the series so far, and emits the sheet if it has at least `enough` rows.
+    fn end_series(&mut self, enough: usize, out: &mut dyn Downstream) -> Result<()> {
+        if let Some(key) = &self.key {
+            self.plan.report.series(key, &std::mem::take(&mut self.totals), &mut self.sheet)?;
+        }
+        let rows = self.sheet.columns[0].len();
+        if rows < enough {
+            return Ok(());
+        }
+        let columns = self.sheet.columns.iter_mut().map(|column| std::mem::replace(column, Column::empty(column.ty())));
+        let batch = Batch::from_columns(rows, self.plan.makes().into_iter().zip(columns));
+        (0..rows).step_by(BATCH_ROWS).try_for_each(|start| out.emit(batch.slice(start..rows.min(start + BATCH_ROWS))))
+    }
+
+    fn partial_warning(&self) -> Option<String> {
+        const LISTED: usize = 4;
+        let names: Vec<String> = self.sheet.partial.iter().map(|period| period.to_text(&self.plan.zone)).collect();
+        let listed = match names.as_slice() {
+            [] => return None,
+            [only] => format!("the period {only} is"),
+            [first, .., last] if names.len() > LISTED => {
+                format!("{} periods, first {first} and last {last}, are", names.len())
+            }
+            [others @ .., last] => format!("the periods {} and {last} are", others.join(", ")),
+        };
+        Some(format!("{listed} incomplete: covered only in part by the data or the time range"))
+    }
+}
+
+impl<R: Report> Worker for Tabulator<'_, R> {
+    fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()> {
+        for row in 0..batch.rows() {
+            if !self.has_survey {
+                self.read_survey(&batch, out.task().tally)?;
+                continue;
+            }
+            let values = |names: &[Option<Name>]| -> Vec<Value> {
+                names
+                    .iter()
+                    .map(|name| name.as_ref().map_or(Value::Null, |name| batch.column(name).value(row)))
+                    .collect()
+            };
+            let key = Some(values(&self.plan.keys));
+            if key != self.key {
+                self.end_series(BATCH_ROWS, out)?;
+                self.key = key;
+            }
+            self.totals.push(values(&self.plan.totals));
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
+        self.end_series(1, out)?;
+        self.partial_warning().iter().for_each(|warning| out.task().tally.warn(warning));
+        Ok(())
+    }
+}
+
+/// The report of totals that need no filling in: each key, then its totals.
+#[derive(Debug)]
+pub struct AsCounted;
+
+impl Report for AsCounted {
+    const NEEDS_EXTENT: bool = false;
+
+    fn series(&self, key: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
+        totals.iter().for_each(|total| sheet.push(key.iter().chain(total)));
+        Ok(())
+    }
+}

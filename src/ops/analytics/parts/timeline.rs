@@ -1,0 +1,111 @@
+//! A table with a row for every period and group, whether or not anything happened.
+
+use std::collections::HashMap;
+
+use super::survey::Survey;
+use super::{Layout, Report, Sheet, Windows, int, keep_fields, label_periods, order_by, period_of, tabulate, type_of};
+use crate::data::{Result, Type, Value};
+use crate::expr::Expr;
+use crate::ops::{Builder, Relation, Settings};
+
+/// A column of the totals.
+#[derive(Debug)]
+pub struct Series {
+    pub name: &'static str,
+    /// Its value in a period with no total.
+    pub empty: Value,
+    /// How many periods earlier than its row its total is.
+    pub lag: i64,
+}
+
+impl Series {
+    pub fn new(name: &'static str, empty: Value) -> Self {
+        Self { name, empty, lag: 0 }
+    }
+}
+
+#[derive(Debug)]
+pub struct Timeline {
+    pub windows: Windows,
+    pub series: Vec<Series>,
+}
+
+impl Timeline {
+    /// From totals by period number and perhaps group, to `period,[group,]partial` and the series.
+    pub fn fill(self, builder: &mut Builder, survey: &Survey, totals: Relation) -> Result<Relation> {
+        let names: Vec<&str> = ["period"].into_iter().chain(self.series.iter().map(|series| series.name)).collect();
+        let mut table = vec![("period", self.windows.periods.label_type()), ("group", type_of(&totals, "group"))];
+        table.extend(self.series.iter().map(|series| (series.name, type_of(&totals, series.name))));
+        table.push(("partial", Type::Bool));
+        let layout = Layout { keys: &["group"], totals: &names, table: &table, order: &["period", "group"] };
+        tabulate(builder, survey, totals, self, &layout)
+    }
+}
+
+impl Report for Timeline {
+    const NEEDS_EXTENT: bool = true;
+
+    fn series(&self, group: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
+        let Windows { periods, range, span } = &self.windows;
+        let ends = range.start.or(sheet.extent.first()).zip(range.end.map(|end| end - 1).or(sheet.extent.last()));
+        let Some((first, last)) = ends.filter(|(first, last)| first <= last) else { return Ok(()) };
+        let mut calendar = periods.calendar();
+        let (first, last) = (calendar.period(first), calendar.period(last));
+        let data_starts = sheet.extent.first().map_or(i64::MAX, |time| calendar.period(time));
+        let mut known = HashMap::new();
+        for total in totals {
+            let values = total[1..].iter().enumerate().filter(|(_, value)| **value != Value::Null);
+            known.extend(values.map(|(index, value)| ((int(&total[0]), index), value)));
+        }
+        for period in sheet.extent.periods(first, last, &mut calendar)? {
+            let (label, times) = (calendar.label(period), self.windows.of(period, &mut calendar));
+            let is_partial = !sheet.extent.covers(&times) || span.is_none() && times != calendar.times(period);
+            let values = self.series.iter().enumerate().map(|(index, Series { empty, lag, .. })| {
+                let otherwise = if *lag > 0 && period - lag < data_starts { &Value::Null } else { empty };
+                known.get(&(period - lag, index)).copied().unwrap_or(otherwise)
+            });
+            sheet.push([&label, &group[0]].into_iter().chain(values).chain([&Value::Bool(is_partial)]));
+            sheet.partial.extend(is_partial.then_some(label));
+        }
+        Ok(())
+    }
+}
+
+impl Windows {
+    /// Lists facts about users by period, in the order of `fields`.
+    pub fn list(
+        &self,
+        builder: &mut Builder,
+        survey: &Survey,
+        mut facts: Relation,
+        fields: &[&str],
+    ) -> Result<Relation> {
+        // A window or a lapse may reach past the data, where the table has no rows.
+        let last_time = match self.range.end {
+            Some(end) => builder.compute(&mut facts, "end", Expr::constant(Value::Time(end - 1))),
+            None => {
+                survey.add_end(builder, &mut facts);
+                facts.schema.resolve("data_end")?
+            }
+        };
+        let last = builder.compute(&mut facts, "last_period", period_of(&last_time, &self.periods));
+        facts.schema.set(last);
+        let condition = builder.scope(&facts).bind("period <= last_period")?;
+        builder.filter(&mut facts, [condition]);
+        order_by(builder, &mut facts, fields);
+        label_periods(builder, &mut facts, "period", &self.periods)?;
+        Ok(keep_fields(facts, fields))
+    }
+}
+
+/// Does what the setting `partial` says. The column of that name is last if it stays.
+pub fn act_on_partial(builder: &mut Builder, settings: &Settings, mut table: Relation) -> Result<Relation> {
+    let partial = table.schema.resolve("partial")?;
+    if settings.text("partial") == "drop" {
+        let condition = builder.scope(&table).bind("NOT partial")?;
+        builder.filter(&mut table, [condition]);
+    }
+    table.schema.fields.retain(|field| *field != partial);
+    table.schema.fields.extend((settings.text("partial") == "mark").then_some(partial));
+    Ok(table)
+}

@@ -1,0 +1,81 @@
+//! A table with a row for each cohort and each period from its own to the end of the data.
+
+use std::collections::HashMap;
+
+use super::survey::Survey;
+use super::{Layout, Report, Sheet, int, tabulate, type_of};
+use crate::data::{Error, Number, Periods, Result, Type, Value};
+use crate::ops::{Builder, Relation};
+
+#[derive(Debug)]
+pub struct Triangle {
+    pub periods: Periods,
+    /// The last period to show, counted from the cohort's own.
+    pub most: i64,
+    /// The measure of no events.
+    pub empty: Value,
+    pub cumulative: bool,
+}
+
+impl Triangle {
+    /// From `users` and `value` by the numbers of cohort and period, to every column that retention can have.
+    pub fn fill(self, builder: &mut Builder, survey: &Survey, totals: Relation) -> Result<Relation> {
+        let table = [
+            ("cohort", self.periods.label_type()),
+            ("group", type_of(&totals, "group")),
+            ("period", Type::Number),
+            ("users", Type::Number),
+            ("cohort_size", Type::Number),
+            ("value", type_of(&totals, "value")),
+            ("first_cohort", Type::Bool),
+            ("partial", Type::Bool),
+        ];
+        let order = ["cohort", "group", "period"];
+        let layout = Layout { keys: &order[..2], totals: &["period", "users", "value"], table: &table, order: &order };
+        tabulate(builder, survey, totals, self, &layout)
+    }
+}
+
+impl Report for Triangle {
+    const NEEDS_EXTENT: bool = true;
+
+    fn series(&self, key: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
+        let Some((first, last)) = sheet.extent.first().zip(sheet.extent.last()) else { return Ok(()) };
+        let (mut calendar, cohort) = (self.periods.calendar(), int(&key[0]));
+        let by_period = |column: usize| -> HashMap<i64, &Value> {
+            let known = totals.iter().filter(|total| total[column] != Value::Null);
+            known.map(|total| (int(&total[0]), &total[column])).collect()
+        };
+        let (users, values, nobody) = (by_period(1), by_period(2), Value::int(0));
+        let users = |period: i64| users.get(&period).copied().unwrap_or(&nobody);
+        let (label, is_first) = (calendar.label(cohort), Value::Bool(cohort == calendar.period(first)));
+        let (last, mut value) = (calendar.period(last).min(cohort.saturating_add(self.most)), self.empty.clone());
+        for period in sheet.extent.periods(cohort, last, &mut calendar)? {
+            value = match (&value, values.get(&period).copied().unwrap_or(&self.empty)) {
+                (Value::Number(total), Value::Number(more)) if self.cumulative => Value::Number(added(*total, *more)?),
+                (_, own) => own.clone(),
+            };
+            let (offset, is_partial) = (Value::int(period - cohort), !sheet.extent.covers(&calendar.times(period)));
+            sheet.push([
+                &label,
+                &key[1],
+                &offset,
+                users(period),
+                users(cohort),
+                &value,
+                &is_first,
+                &Value::Bool(is_partial),
+            ]);
+            sheet.partial.extend(is_partial.then(|| calendar.label(period)));
+        }
+        Ok(())
+    }
+}
+
+fn added(left: Number, right: Number) -> Result<Number> {
+    let sum = match (left, right) {
+        (Number::Int(left), Number::Int(right)) => left.checked_add(right).map(Number::Int),
+        _ => Number::from_float(left.as_float() + right.as_float()),
+    };
+    sum.ok_or_else(|| Error::run("overflow: a running total is too large for a number"))
+}

@@ -1,0 +1,121 @@
+//! `sessions`: numbers each user's visits, and sums them up if asked.
+
+use super::parts::{Events, Series, Timeline, Windows, act_on_partial, keep_fields, period_of, summarise};
+use super::{ANY_EVENT, PARTIAL, STEP, TIME, USER};
+use crate::data::{Batch, Column, Interval, Name, Number, Result, SECOND, Type, Value};
+use crate::expr::Expr;
+use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use crate::steps::{Downstream, Transform, Worker};
+
+pub static SESSIONS: Operator = Operator {
+    help: "Adds `session`, counted from 1 for each user. A pause longer than `gap` starts the next.",
+    settings: &[
+        Setting::new("gap", "Gap", Kind::Interval, "The longest pause within a session.").or("30 minutes"),
+        Setting::new(
+            "summary",
+            "One row for each",
+            Kind::Choice(&["event", "session", "period"]),
+            "`session` gives `user,session,time,events,seconds`. `period` gives \
+             `period,sessions,users,median_seconds,avg_seconds,bounce_rate`.",
+        )
+        .or("event"),
+        STEP.advanced(),
+        PARTIAL,
+        USER,
+        TIME,
+    ],
+    ..Operator::new("sessions", "Sessions", Category::Analytics, Body::Map(expand))
+};
+
+fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
+    let gap: Interval = settings.read("gap", str::parse)?;
+    let mut events = Events::choose(builder, settings, rows, &[ANY_EVENT])?;
+    let (user, time, mut rows) = (events.user(builder, settings)?, events.time, events.rows);
+    let starts = builder.sort_groups(&mut rows, vec![Expr::field(&user)], vec![Expr::field(&time)]);
+    let [session, elapsed] = ["session", "elapsed"].map(|name| builder.column(name, Type::Number));
+    let makes = [session.column.clone(), elapsed.column.clone()];
+    builder.transform(&mut rows, Numbering { gap: gap.elapsed(), starts, time: time.column.clone(), makes });
+    rows.schema.set(session);
+    if settings.text("summary") == "event" {
+        return Ok(rows);
+    }
+
+    rows = keep_fields(rows, &["session"]);
+    rows.schema.fields.extend([user, time, elapsed]);
+    let measures = ["min(time) AS time", "count(*) AS events", "max(elapsed) AS seconds"];
+    let mut sessions = summarise(builder, rows, &["user", "session"], &measures)?;
+    if settings.text("summary") == "session" {
+        return Ok(sessions);
+    }
+
+    let windows = Windows::read(settings, builder.env())?;
+    let period = period_of(&sessions.schema.resolve("time")?, &windows.periods);
+    let period = builder.compute(&mut sessions, "period", period);
+    sessions.schema.set(period);
+    let measures = [
+        "count(*) AS sessions",
+        "count(DISTINCT user) AS users",
+        "median(seconds) AS median_seconds",
+        "avg(seconds) AS avg_seconds",
+        "100 * count(*) FILTER (WHERE events = 1) / count(*) AS bounce_rate",
+    ];
+    let totals = summarise(builder, sessions, &["period"], &measures)?;
+    let counts = ["sessions", "users"].map(|name| Series::new(name, Value::int(0)));
+    let others = ["median_seconds", "avg_seconds", "bounce_rate"].map(|name| Series::new(name, Value::Null));
+    let table = Timeline { windows, series: counts.into_iter().chain(others).collect() }.fill(
+        builder,
+        &events.survey,
+        totals,
+    )?;
+    act_on_partial(builder, settings, table)
+}
+
+#[derive(Debug)]
+struct Numbering {
+    gap: i64,
+    starts: Name,
+    time: Name,
+    /// The session's number, and the seconds since it began.
+    makes: [Name; 2],
+}
+
+impl Transform for Numbering {
+    fn reads(&self) -> Vec<Name> {
+        vec![self.starts.clone(), self.time.clone()]
+    }
+
+    fn makes(&self) -> Vec<Name> {
+        self.makes.to_vec()
+    }
+
+    fn start(&self) -> Box<dyn Worker + '_> {
+        Box::new(Numberer { plan: self, session: 0, began: 0, last_seen: 0 })
+    }
+}
+
+struct Numberer<'a> {
+    plan: &'a Numbering,
+    session: i64,
+    began: i64,
+    last_seen: i64,
+}
+
+impl Worker for Numberer<'_> {
+    fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()> {
+        let Numbering { gap, starts, time, makes: [session, elapsed] } = self.plan;
+        let rows = batch.column(starts).bools().iter().zip(batch.column(time).times());
+        let (sessions, seconds) = rows
+            .map(|(starts, time)| {
+                let time = time.unwrap_or(self.last_seen);
+                if *starts == Some(true) {
+                    (self.session, self.began) = (1, time);
+                } else if time - self.last_seen > *gap {
+                    (self.session, self.began) = (self.session + 1, time);
+                }
+                self.last_seen = time;
+                (Some(Number::Int(self.session)), Number::from_float((time - self.began) as f64 / SECOND as f64))
+            })
+            .unzip();
+        out.emit(batch.with(session.clone(), Column::Number(sessions)).with(elapsed.clone(), Column::Number(seconds)))
+    }
+}

@@ -1,0 +1,42 @@
+//! `stickiness`: how many users were active on how many days.
+
+use super::parts::{AsCounted, Events, Layout, PeriodSet, TimeRange, Unfold};
+use super::parts::{keep_fields, order_by, period_of, period_set, summarise, tabulate, unfold};
+use super::{EVENT, PER_USER, SINCE, TIME, UNTIL, USER, WHERE};
+use crate::data::{Column, Interval, Periods, Result, Type, Unit};
+use crate::ops::{Body, Builder, Category, Operator, Relation, Settings};
+
+pub static STICKINESS: Operator = Operator {
+    help: "Gives `days,users`: how many users were active on exactly so many days.",
+    settings: &[EVENT, WHERE, SINCE, UNTIL, PER_USER, USER, TIME],
+    ..Operator::new("stickiness", "Stickiness", Category::Analytics, Body::Map(expand))
+};
+
+fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
+    let mut events = Events::choose(builder, settings, rows, &[settings.text("event")])?;
+    builder.filter(&mut events.rows, TimeRange::read(settings, builder.env())?.condition(&events.time));
+    let user = events.user(builder, settings)?;
+    let days = Periods { step: Interval { count: 1, unit: Unit::Day }, zone: builder.env().zone.clone() };
+    let (call, set) = period_set(builder, vec![period_of(&events.time, &days)]);
+    let mut facts = builder.combine(events.rows, &[user], vec![call]);
+    let [days] = unfold(builder, &mut facts, SetSize, &[set], ["days"]);
+    facts.schema.set(days);
+    if settings.flag("per_user") {
+        order_by(builder, &mut facts, &["days", "user"]);
+        return Ok(keep_fields(facts, &["days", "user"]));
+    }
+    let totals = summarise(builder, facts, &["days"], &["count(*) AS users"])?;
+    let table = [("days", Type::Number), ("users", Type::Number)];
+    let layout = Layout { keys: &["days"], totals: &["users"], table: &table, order: &["days"] };
+    tabulate(builder, &events.survey, totals, AsCounted, &layout)
+}
+
+#[derive(Debug)]
+struct SetSize;
+
+impl Unfold<1> for SetSize {
+    fn facts(&self, sets: &[&Column], row: usize, out: &mut Vec<[i64; 1]>) -> Result<()> {
+        out.push([PeriodSet::members(sets[0], row).count() as i64]);
+        Ok(())
+    }
+}
