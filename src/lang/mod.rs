@@ -1,10 +1,21 @@
 //! Queries, SQL and Pig, each turned into ordinary cells before planning.
 
+mod analytics;
+
+pub use analytics::{cell_of_query, query_of_cell};
+
 use crate::data::{Error, Result};
 use crate::graph::{Cell, TranslateInput};
 use crate::ops::Surroundings;
 
 /// The cells that the text of a `query` or `pig` cell stands for. See `graph::Translate`.
-pub fn translate(op: &str, _text: &str, _inputs: &[TranslateInput], _around: &Surroundings) -> Result<Vec<Cell>> {
-    Err(Error::usage(format!("`{op}` has no language yet")))
+pub fn translate(op: &str, text: &str, inputs: &[TranslateInput], _around: &Surroundings) -> Result<Vec<Cell>> {
+    if op == "query"
+        && let Some(cell) = cell_of_query(text)?
+    {
+        return Ok(vec![Cell { from: inputs.iter().take(1).map(|(wire, _)| wire.to_string()).collect(), ..cell }]);
+    }
+    let first = text.split_whitespace().next().unwrap_or_default();
+    Err(Error::usage(format!("a query does not start with `{first}`"))
+        .suggesting(first, ["SEGMENT", "RETENTION", "FUNNEL", "SELECT"]))
 }
