@@ -1,8 +1,14 @@
 //! The document: a `.felucca` file, its edits and their undoing.
 
 #[cfg(feature = "gui")]
+mod chain;
+#[cfg(feature = "gui")]
+pub mod drill_down;
+#[cfg(feature = "gui")]
 mod edit;
 mod file;
+#[cfg(feature = "gui")]
+pub mod templates;
 mod tour;
 
 #[cfg(feature = "gui")]

@@ -1,0 +1,88 @@
+//! From a number to the users behind it, and from a user to their events, as ordinary cells.
+//!
+//! The cells are not added to the graph. The last one is the result, and they can be kept as they are.
+
+use super::chain::chain;
+use crate::data::{Schema, Table, Value, Zone};
+use crate::expr::{quote_field, quote_text};
+use crate::graph::{Cell, Graph};
+use crate::lang;
+use crate::logs::POSITION;
+use crate::ops::analytics::STATUSES;
+
+/// Settings that only add columns to totals.
+const PRESENTATION: [&str; 10] =
+    ["measure", "cumulative", "compare", "ratio", "rates", "mark_first", "partial", "confidence", "timing", "waiting"];
+
+/// Cells that list, in the column `user`, exactly those counted in one row and column of `result`.
+///
+/// `cell` is an analytics cell or a query that is one. `column` matters where a row holds several counts: lifecycle's
+/// statuses, a funnel's `dropped` and `waiting`, retention's `cohort_size`, and a segment's `active`. `None` if the
+/// number is not one of a set of users.
+pub fn users_behind(graph: &Graph, cell: &Cell, result: &Table, row: usize, column: &str) -> Option<Vec<Cell>> {
+    let mut analysis = analysis(cell)?;
+    let is_set = |key: &str| analysis.settings.get(key).is_some_and(|value| value.as_bool() == Some(true));
+    if is_set("pooled") || is_set("per_user") {
+        return None;
+    }
+    let is = |name: &str, value: &str| Some(format!("{name} = {}", quote_text(value)));
+    let (keys, extra): (&[&str], _) = match (analysis.op.as_str(), column) {
+        ("segment", "previous" | "change") => return None,
+        ("segment", _) => (&["period", "group"], None),
+        ("retention", "cohort_size") => (&["cohort", "group"], Some("period = 0".into())),
+        ("retention", _) => (&["cohort", "group", "period"], None),
+        ("funnel", "dropped" | "waiting") => (&["step", "group"], is("outcome", column)),
+        ("funnel", _) => (&["step", "group"], is("outcome", "reached")),
+        ("lifecycle", status) if STATUSES.contains(&status) => (&["period"], is("status", status)),
+        ("stickiness", _) => (&["days"], None),
+        ("paths", _) => (&["step", "source", "target"], None),
+        _ => return None,
+    };
+    let in_row = |key: &&str| Some(equals(&quote_field(key), &result.value(row, result.position(key)?), &result.zone));
+    let conditions: Vec<String> = keys.iter().filter_map(in_row).chain(extra).collect();
+    analysis.settings.retain(|key, _| !PRESENTATION.contains(&key) && (key, column) != ("span", "active"));
+    let cells = vec![
+        Cell { id: format!("{}_per_user", cell.id), ..analysis.with("per_user", true) },
+        Cell::new("selected", "filter").with("where", conditions.join(" AND ")),
+        Cell::new("users", "project").with("columns", vec!["user"]),
+    ];
+    Some(chain(graph, cell.from.first()?, cells))
+}
+
+/// Cells that list, in order, all the events of one user in the input of an analytics cell, whose fields are `input`.
+/// Where the rows still know their lines, the last column is `#position`.
+pub fn timeline(graph: &Graph, cell: &Cell, input: &Schema, user: &Value, zone: &Zone) -> Option<Vec<Cell>> {
+    let analysis = analysis(cell)?;
+    let role = |name: &str| match analysis.settings.get(name).and_then(toml::Value::as_str) {
+        Some(expression) if !expression.trim().is_empty() => format!("({expression})"),
+        _ => name.into(),
+    };
+    let field = |name| input.get(name).map(|_| quote_field(name));
+    let columns = [
+        Some(format!("CAST({} AS TIMESTAMP) AS time", role("time"))),
+        field("event"),
+        Some("*".into()),
+        field(POSITION),
+    ];
+    let cells = vec![
+        Cell::new("one_user", "filter").with("where", equals(&role("user"), user, zone)),
+        Cell::new("user_events", "project").with("columns", Vec::from_iter(columns.into_iter().flatten())),
+        Cell::new("timeline", "sort").with("by", vec!["time"]),
+    ];
+    Some(chain(graph, cell.from.first()?, cells))
+}
+
+fn analysis(cell: &Cell) -> Option<Cell> {
+    match cell.op.to_lowercase().as_str() {
+        "query" => lang::cell_of_query(cell.settings.get("text")?.as_str()?).ok()?,
+        op => Some(Cell { op: op.into(), ..cell.clone() }),
+    }
+}
+
+fn equals(expression: &str, value: &Value, zone: &Zone) -> String {
+    match value {
+        Value::Null => format!("{expression} IS NULL"),
+        Value::Bool(_) | Value::Number(_) => format!("{expression} = {}", value.to_text(zone)),
+        _ => format!("{expression} = {}", quote_text(&value.to_text(zone))),
+    }
+}
