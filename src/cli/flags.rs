@@ -64,7 +64,7 @@ impl RunFlags {
         Ok(Options {
             threads: self.threads.map_or(usual.threads, usize::from),
             memory: self.memory.unwrap_or(usual.memory),
-            rules: Rules { fuse: uses(Optimisation::Fusion), prune_fields: uses(Optimisation::Pruning) },
+            rules: Rules { fuse: uses(Optimisation::Fusion), prune_fields: uses(Optimisation::Pruning), ..usual.rules },
             cache: !self.no_cache,
             strict: self.strict,
             verbatim: self.verbatim,

@@ -1,5 +1,6 @@
 //! Watching and stopping a run from another thread.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::data::Table;
@@ -12,6 +13,8 @@ pub type OnPartial = Box<dyn Fn(Vec<Option<Table>>) + Send + Sync>;
 pub struct Control {
     pub cancel: Cancel,
     pub on_partial: Option<OnPartial>,
+    /// The address of a cluster's own page for the run, once it has one.
+    pub page: OnceLock<String>,
     /// Work is counted in the source bytes that it stands for.
     done: AtomicU64,
     total: AtomicU64,
@@ -28,8 +31,8 @@ impl Control {
         (total > 0).then(|| (done as f32 / total as f32).min(1.0))
     }
 
-    pub(super) fn begin(&self, total: u64) {
-        self.done.store(0, Ordering::Relaxed);
+    pub fn set_progress(&self, done: u64, total: u64) {
+        self.done.store(done, Ordering::Relaxed);
         self.total.store(total, Ordering::Relaxed);
     }
 

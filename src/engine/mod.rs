@@ -4,9 +4,12 @@ mod control;
 mod options;
 mod partial;
 mod pipeline;
+mod planning;
 mod queue;
 mod report;
 mod run;
+mod share;
+mod sinks;
 mod stage;
 #[cfg(test)]
 pub mod tests;
@@ -17,14 +20,13 @@ use std::sync::Arc;
 pub use control::Control;
 pub use options::Options;
 pub use report::{Report, StageReport};
+pub use share::{Cluster, Gathered, Parcel, Portion, Receipt};
 
-use crate::data::{Error, Result, Table, Zone};
-use crate::expr::Env;
-use crate::graph::{self, Checked, Goal, Graph, Translate};
+use crate::data::{Error, Result, Table};
+use crate::graph::{Goal, Graph, Translate};
 use crate::logs::Catalog;
-use crate::ops::{Purpose, Surroundings};
+use crate::ops::Purpose;
 use crate::plan::Plan;
-use crate::steps::{Flow, NodeId};
 use crate::store::Sink;
 
 /// Checks, plans and runs graphs. Clones share what was learnt about files.
@@ -32,54 +34,14 @@ use crate::store::Sink;
 pub struct Engine {
     pub options: Options,
     pub catalog: Arc<Catalog>,
+    /// Where plans run, if not on this machine.
+    pub cluster: Option<Arc<dyn Cluster>>,
     translate: Translate,
 }
 
 impl Engine {
     pub fn new(options: Options, translate: Translate) -> Self {
-        Self { options, catalog: Arc::default(), translate }
-    }
-
-    /// The graph's zone and parameters, as the options override them.
-    pub fn env(&self, graph: &Graph) -> Result<Env> {
-        let zone = self.options.timezone.as_ref().or(graph.timezone.as_ref());
-        let params = graph.params.iter().chain(&self.options.params);
-        Ok(Env {
-            zone: zone.map_or(Ok(Zone::UTC), |name| Zone::named(name))?,
-            now: self.options.now.unwrap_or_else(|| jiff::Timestamp::now().as_microsecond()),
-            params: params.map(|(name, value)| (name.clone(), value.clone())).collect(),
-        })
-    }
-
-    fn surround<T>(
-        &self,
-        graph: &Graph,
-        purpose: Purpose,
-        control: &Control,
-        work: impl FnOnce(&Surroundings) -> T,
-    ) -> Result<T> {
-        let env = self.env(graph)?;
-        let zone = env.zone.clone();
-        let evaluate = |flow: &Flow, output: NodeId| {
-            let plan = Plan::new(flow, &[output], zone.clone(), self.options.rules);
-            Ok(self.collect(&plan, &Control::cancelled_by(&control.cancel))?.0.remove(0))
-        };
-        let Options { verbatim, trusted, .. } = self.options;
-        let (folder, catalog) = (graph.folder.as_path(), &*self.catalog);
-        Ok(work(&Surroundings { env, folder, catalog, purpose, verbatim, trusted, evaluate: &evaluate }))
-    }
-
-    /// Every cell's schemas or error. It reads no more than a sample of each source.
-    pub fn check(&self, graph: &Graph) -> Result<Checked> {
-        self.surround(graph, Purpose::Check, &Control::default(), |around| graph::check(graph, around, self.translate))
-    }
-
-    /// Only a plan made for `Purpose::Run` is sure to have every column of an open source.
-    pub fn plan(&self, graph: &Graph, goal: &Goal, purpose: Purpose, control: &Control) -> Result<Plan> {
-        self.surround(graph, purpose, control, |around| {
-            let expanded = graph::expand(graph, goal, around, self.translate)?;
-            Ok(Plan::new(&expanded.flow, &expanded.outputs, around.env.zone.clone(), self.options.rules))
-        })?
+        Self { options, catalog: Arc::default(), cluster: None, translate }
     }
 
     /// Runs a plan, with a sink for each of its views.
@@ -88,7 +50,10 @@ impl Engine {
             let error = Error::usage(format!("it runs the command `{command}`"));
             return Err(error.with_help("if you trust this notebook, run it with --trust").in_cell(cell));
         }
-        run::to_completion(plan, views, &self.options, control)
+        match &self.cluster {
+            Some(cluster) => cluster.run(self, plan, views, control),
+            None => run::to_completion(plan, views, &self.options, control, run::Elsewhere::default()),
+        }
     }
 
     /// Runs a plan, and gives its views as tables.

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::control::OnPartial;
 use super::run::{Run, add_segments};
+use super::sinks::Sinks;
 use super::stage::Finished;
 use super::{Control, Options};
 use crate::data::{Result, Table};
@@ -18,7 +19,7 @@ const LEAST_PAUSE: Duration = Duration::from_millis(150);
 const PAUSE_FACTOR: u32 = 8;
 
 pub(super) struct Partials<'a, 'r> {
-    run: &'a Run<'r>,
+    run: &'a Run<'a, 'r>,
     stage: usize,
     on_partial: &'a OnPartial,
     due: Mutex<Instant>,
@@ -26,7 +27,7 @@ pub(super) struct Partials<'a, 'r> {
 
 impl<'a, 'r> Partials<'a, 'r> {
     /// `None` if nobody wants them, or if running the plan twice could be noticed.
-    pub fn of(run: &'a Run<'r>, stage: usize) -> Option<Self> {
+    pub fn of(run: &'a Run<'a, 'r>, stage: usize) -> Option<Self> {
         let is_harmless = |step: &Step| match step {
             Step::Transform(transform) => transform.is_pure(),
             Step::Output { destination, .. } => destination.is_none(),
@@ -59,8 +60,9 @@ impl<'a, 'r> Partials<'a, 'r> {
         let later: Vec<usize> = (self.stage + 1..plan.stages.len()).filter(is_reduce).collect();
         let options = Options { threads: 1, ..self.run.options.clone() };
         let (control, mut tables) = (Control::cancelled_by(&self.run.control.cancel), plan.empty_views());
-        let sinks = tables.iter_mut().map(|table| table as &mut dyn Sink);
-        let mut early = Run::new(plan, &options, &control, self.run.store, shuffles, sinks);
+        let views = tables.iter_mut().map(|table| table as &mut dyn Sink);
+        let sinks = Sinks::new(plan, plan.outputs.iter().copied().zip(views));
+        let mut early = Run::new(plan, &options, &control, self.run.store, shuffles, &sinks);
         later.iter().try_for_each(|index| early.stage(*index).map(drop))?;
         let was_run = |output| later.iter().any(|index| plan.stages[*index].ends().any(|end| end == output));
         Ok(plan.outputs.iter().zip(tables).map(|(output, table)| was_run(*output).then_some(table)).collect())

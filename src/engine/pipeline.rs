@@ -26,6 +26,12 @@ pub(super) struct TaskOutput {
     pub tally: Tally,
 }
 
+impl TaskOutput {
+    pub fn shuffled_bytes(&self) -> u64 {
+        self.segments.iter().flatten().map(|segment| segment.size() as u64).sum()
+    }
+}
+
 /// Takes the batches that reach an `Output` node.
 pub(super) type Deliver<'a> = &'a mut dyn FnMut(NodeId, Batch) -> Result<()>;
 

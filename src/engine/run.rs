@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::partial::Partials;
-use super::pipeline::{Pipeline, TaskInput, blaming};
+use super::pipeline::{Pipeline, TaskInput, TaskOutput, blaming};
+use super::sinks::{self, Sinks};
 use super::stage::{Finished, StageRun};
-use super::{Control, Options, Report, StageReport};
+use super::{Control, Options, Portion, Report, StageReport};
 use crate::data::{Batch, Error, Result, Tally};
 use crate::plan::{Plan, Stage};
 use crate::steps::{Downstream, NodeId, Segment, ShuffleStore, Step, Task, Transform};
@@ -18,62 +19,86 @@ pub(super) type Shuffles = HashMap<NodeId, Vec<Arc<Segment>>>;
 /// A reduce stage is taken to cost this share of reading the sources, for progress.
 const REDUCE_SHARE: u64 = 20;
 
+/// The stages that a cluster ran, and what they left for the others.
+#[derive(Default)]
+pub(super) struct Elsewhere {
+    /// Each one's tasks, and the bytes that they shuffled.
+    pub stages: HashMap<usize, (Finished, u64)>,
+    pub shuffles: Shuffles,
+}
+
 pub(super) fn to_completion(
     plan: &Plan,
     views: Vec<&mut dyn Sink>,
     options: &Options,
     control: &Control,
+    Elsewhere { stages: mut done, shuffles }: Elsewhere,
 ) -> Result<Report> {
-    let (started, mut report) = (Instant::now(), Report::default());
-    let node = |output: &NodeId| &plan.flow.nodes[*output];
-    let mut opened = Vec::new();
-    for output in &plan.outputs {
-        if let Step::Output { destination: Some(destination), .. } = &node(output).step {
-            opened.push(blaming(node(output), || destination.open())?);
-            report.written.push(destination.name());
-        }
-    }
-    let views = views.into_iter().map(|sink| sink as &mut dyn Sink);
-    let mut sinks: Vec<&mut dyn Sink> =
-        views.chain(opened.iter_mut().map(|sink| &mut **sink as &mut dyn Sink)).collect();
+    let (started, mut report) = (Instant::now(), Report { written: plan.destinations(), ..Report::default() });
+    let here = plan.stages.iter().enumerate().filter(|(index, _)| !done.contains_key(index));
+    let ends: Vec<NodeId> = here.flat_map(|(_, stage)| stage.ends()).collect();
     let store = ShuffleStore::new(options.shuffle_memory());
-    let mut run =
-        Run::new(plan, options, control, &store, Shuffles::new(), sinks.iter_mut().map(|sink| &mut **sink as _));
-    for (index, summary) in plan.summary().into_iter().enumerate() {
-        let (stage, tally) = run.stage(index)?;
-        report.stages.push(StageReport { cells: summary.cells, ..stage });
-        report.tally.merge(tally);
-        if let Some(summary) = report.rejected_summary().filter(|_| options.strict) {
-            return Err(Error::run(summary).with_help("without --strict, such lines are counted and left out"));
+    sinks::filling(plan, ends.into_iter(), views, control, |sinks| {
+        let mut run = Run::new(plan, options, control, &store, shuffles, sinks);
+        for (index, summary) in plan.summary().into_iter().enumerate() {
+            let (stage, tally) = match done.remove(&index) {
+                Some((finished, shuffled_bytes)) => account(plan, index, finished, Tally::default(), shuffled_bytes),
+                None => run.stage(index)?,
+            };
+            report.stages.push(StageReport { cells: summary.cells, ..stage });
+            report.tally.merge(tally);
+            if let Some(summary) = report.rejected_summary().filter(|_| options.strict) {
+                return Err(Error::run(summary).with_help("without --strict, such lines are counted and left out"));
+            }
         }
-    }
-    drop(run);
-    plan.outputs.iter().zip(&mut sinks).try_for_each(|(output, sink)| blaming(node(output), || sink.finish()))?;
-    control.cancel.check()?;
-    plan.outputs.iter().zip(&mut sinks).try_for_each(|(output, sink)| blaming(node(output), || sink.commit()))?;
+        Ok(())
+    })?;
     Ok(Report { seconds: started.elapsed().as_secs_f64(), ..report })
 }
 
-pub(super) struct Run<'a> {
+/// Adds up a stage's tasks, and gives each rejected line its file and its number there.
+fn account(
+    plan: &Plan,
+    index: usize,
+    finished: Finished,
+    mut tally: Tally,
+    shuffled_bytes: u64,
+) -> (StageReport, Tally) {
+    let (tasks, mut lines_before) = (finished.len(), 0);
+    for ((file, number), mut output) in finished {
+        if let Step::Scan { source, .. } = &plan.flow.nodes[plan.stages[index].root()].step {
+            lines_before = if number == 0 { 0 } else { lines_before };
+            for rejected in &mut output.tally.rejected {
+                (rejected.file, rejected.line) = (source.file_name(file).into(), lines_before + rejected.line);
+            }
+            lines_before += output.tally.lines;
+        }
+        tally.merge(output.tally);
+    }
+    (StageReport { tasks, shuffled_bytes, bytes_read: tally.counts.bytes_read, ..StageReport::default() }, tally)
+}
+
+pub(super) struct Run<'a, 's> {
     pub plan: &'a Plan,
     pub options: &'a Options,
     pub control: &'a Control,
     pub store: &'a ShuffleStore,
     pub shuffles: Shuffles,
-    sinks: HashMap<NodeId, Mutex<&'a mut dyn Sink>>,
+    /// In a cluster's worker, its share of the stage.
+    pub portions: Option<&'a [Portion]>,
+    sinks: &'a Sinks<'s>,
     /// The progress that one reduce stage stands for.
     reduce_work: u64,
 }
 
-impl<'a> Run<'a> {
-    /// `sinks` has one for each of the plan's outputs.
+impl<'a, 's> Run<'a, 's> {
     pub fn new(
         plan: &'a Plan,
         options: &'a Options,
         control: &'a Control,
         store: &'a ShuffleStore,
         shuffles: Shuffles,
-        sinks: impl Iterator<Item = &'a mut dyn Sink>,
+        sinks: &'a Sinks<'s>,
     ) -> Self {
         let scans = plan.flow.nodes.iter().filter_map(|node| match &node.step {
             Step::Scan { source, .. } => Some(source.stored_bytes()),
@@ -82,41 +107,26 @@ impl<'a> Run<'a> {
         let reduces = plan.stages.len() - scans.clone().count();
         let source_bytes = scans.sum::<Option<u64>>().unwrap_or(0);
         let reduce_work = source_bytes / REDUCE_SHARE;
-        control.begin(source_bytes + reduce_work * reduces as u64);
-        let sinks = plan.outputs.iter().copied().zip(sinks.map(Mutex::new)).collect();
-        Self { plan, options, control, store, shuffles, sinks, reduce_work }
+        control.set_progress(0, source_bytes + reduce_work * reduces as u64);
+        Self { plan, options, control, store, shuffles, portions: None, sinks, reduce_work }
     }
 
     pub fn stage(&mut self, index: usize) -> Result<(StageReport, Tally)> {
         let (started, plan, stage) = (Instant::now(), self.plan, &self.plan.stages[index]);
         let mut tally = Tally::default();
         let finished = self.tasks(index, &mut tally)?;
-        let mut report = StageReport { tasks: finished.len(), ..StageReport::default() };
         add_segments(&mut self.shuffles, plan, stage, &finished);
-        let mut lines_before = 0;
-        for ((file, number), mut output) in finished {
-            if let Step::Scan { source, .. } = &plan.flow.nodes[stage.root()].step {
-                lines_before = if number == 0 { 0 } else { lines_before };
-                for rejected in &mut output.tally.rejected {
-                    (rejected.file, rejected.line) = (source.file_name(file).into(), lines_before + rejected.line);
-                }
-                lines_before += output.tally.lines;
-            }
-            report.shuffled_bytes += output.segments.iter().flatten().map(|segment| segment.size() as u64).sum::<u64>();
-            tally.merge(output.tally);
-        }
         let later = &plan.stages[index + 1..];
         self.shuffles.retain(|shuffle, _| later.iter().any(|stage| stage.waits_for.contains(shuffle)));
         if !stage.waits_for.is_empty() {
             self.control.advance(self.reduce_work);
         }
-        Ok((
-            StageReport { seconds: started.elapsed().as_secs_f64(), bytes_read: tally.counts.bytes_read, ..report },
-            tally,
-        ))
+        let shuffled_bytes = finished.values().map(TaskOutput::shuffled_bytes).sum();
+        let (report, tally) = account(plan, index, finished, tally, shuffled_bytes);
+        Ok((StageReport { seconds: started.elapsed().as_secs_f64(), ..report }, tally))
     }
 
-    fn tasks(&self, index: usize, tally: &mut Tally) -> Result<Finished> {
+    pub fn tasks(&self, index: usize, tally: &mut Tally) -> Result<Finished> {
         let (flow, stage) = (&self.plan.flow, &self.plan.stages[index]);
         let holds_rows = |step: &&Step| step.is_shuffle() || matches!(step, Step::Transform(_) | Step::Output { .. });
         let holding_steps = stage.steps.iter().map(|step| &flow.nodes[step.node].step).filter(holds_rows).count();
@@ -132,10 +142,6 @@ impl<'a> Run<'a> {
         };
         pipeline.lookups = self.build_lookups(stage, pipeline.task(tally))?;
         let partials = Partials::of(self, index);
-        let deliver = |output: NodeId, batch: &Batch| {
-            let mut sink = self.sinks[&output].lock().expect("a sink's panic is caught under this lock");
-            blaming(&flow.nodes[output], || sink.write(batch))
-        };
         let on_task = |input: &TaskInput, finished: &Mutex<Finished>| {
             if let TaskInput::Split(split) = input {
                 self.control.advance(split.stored_bytes);
@@ -143,7 +149,15 @@ impl<'a> Run<'a> {
             }
         };
         let Options { threads, split_bytes, .. } = *self.options;
-        StageRun { pipeline: &pipeline, threads, split_bytes, deliver: &deliver, on_task: &on_task }.run()
+        StageRun {
+            pipeline: &pipeline,
+            threads,
+            split_bytes,
+            portions: self.portions,
+            sinks: self.sinks,
+            on_task: &on_task,
+        }
+        .run()
     }
 
     fn segments(&self, shuffle: NodeId) -> &[Arc<Segment>] {

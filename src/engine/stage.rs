@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use super::Portion;
 use super::pipeline::{Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, Job, Queue, TaskId};
+use super::sinks::Sinks;
 use super::turns::Turns;
 use crate::data::{Batch, Error, Fault, Result};
 use crate::steps::{NodeId, Step};
@@ -14,12 +16,14 @@ const STACK_BYTES: usize = 64 << 20;
 
 pub(super) type Finished = BTreeMap<TaskId, TaskOutput>;
 
-pub(super) struct StageRun<'a> {
+pub(super) struct StageRun<'a, 's> {
     pub pipeline: &'a Pipeline<'a>,
     pub threads: usize,
     pub split_bytes: u64,
-    /// Takes the rows of the stage's outputs, in task order.
-    pub deliver: &'a (dyn Fn(NodeId, &Batch) -> Result<()> + Sync),
+    /// The tasks to run, if not all. A reduce task's portions are the partitions that its segments hold.
+    pub portions: Option<&'a [Portion]>,
+    /// They get the rows of the stage's outputs in task order.
+    pub sinks: &'a Sinks<'s>,
     /// Told of each finished task's input, with all that is finished so far.
     pub on_task: &'a (dyn Fn(&TaskInput, &Mutex<Finished>) + Sync),
 }
@@ -32,23 +36,23 @@ struct Shared {
     ending: Mutex<Option<Result<()>>>,
 }
 
-impl StageRun<'_> {
+impl StageRun<'_, '_> {
     pub fn run(&self) -> Result<Finished> {
         let root = &self.pipeline.flow.nodes[self.pipeline.stage.root()];
-        let (partitions, split_bytes) = (self.pipeline.partitions, self.split_bytes);
         let (feeds, most_tasks) = match &root.step {
             Step::Scan { source, .. } => (source.file_count(), usize::MAX),
-            Step::Combine(combine) => (combine.partitions(partitions), combine.partitions(partitions)),
-            Step::Sort(sort) => (sort.partitions(partitions), sort.partitions(partitions)),
-            _ => (1, 1),
+            step => (step.partitions(self.pipeline.partitions), step.partitions(self.pipeline.partitions)),
         };
+        let feeds = self.portions.map_or(feeds, <[Portion]>::len);
         let open = |number: usize| -> Result<Feed> {
-            Ok(match &root.step {
-                Step::Scan { source, .. } => {
-                    Box::new(source.feed(number, split_bytes)?.map(|split| split.map(TaskInput::Split)))
-                }
-                _ => Box::new(std::iter::once(Ok(TaskInput::Partition(number)))),
-            })
+            let Step::Scan { source, .. } = &root.step else {
+                return Ok(Box::new(std::iter::once(Ok(TaskInput::Partition(number)))));
+            };
+            let Portion { feed, tasks } =
+                self.portions.map_or(Portion::whole(number), |portions| portions[number].clone());
+            let splits = source.feed(feed, self.split_bytes)?.take(tasks.end).enumerate();
+            let own = splits.filter(move |(index, split)| tasks.contains(index) || split.is_err());
+            Ok(Box::new(own.map(|(_, split)| split.map(TaskInput::Split))))
         };
         let (queue, shared) = (Queue::new(feeds, &open, self.in_order()), Shared::default());
         std::thread::scope(|scope| {
@@ -102,7 +106,7 @@ impl StageRun<'_> {
         let (mut held, mut held_bytes) = (Vec::new(), 0);
         let release = |held: &mut Vec<(NodeId, Batch)>| {
             shared.turns.wait_for(ticket, self.pipeline.cancel)?;
-            held.drain(..).try_for_each(|(output, batch)| (self.deliver)(output, &batch))
+            held.drain(..).try_for_each(|(output, batch)| self.sinks.write(output, &batch))
         };
         let result = input.and_then(|input| {
             let mut deliver = |output, batch: Batch| {

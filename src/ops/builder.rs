@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::data::{Field, Name, OpenFields, Result, Schema, Table, Type};
 use crate::expr::{Env, Expr, Scope};
 use crate::logs::Catalog;
-use crate::steps::{Flow, NodeId, Sort, Step, Transform};
+use crate::steps::{Flow, Names, NodeId, Sort, Step, Transform};
 use crate::store::Destination;
 
 /// Rows at one point of a flow.
@@ -23,7 +23,7 @@ pub struct Relation {
     pub ordered_by: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Purpose {
     /// Only schemas and errors are wanted, so no more than a sample may be read.
     Check,
@@ -158,6 +158,11 @@ impl<'a> Builder<'a> {
         }
         self.put_in_order(&mut rows, Some(limit));
         let output = self.output(&rows, rows.schema.listed().cloned().collect(), None);
+        // A field that an open source has only just been asked for exists from the next expansion on.
+        let known: Names = self.flow.types.keys().cloned().collect();
+        if self.flow.upstream(output).iter().any(|node| !node.step.needs(0, &known).is_subset(&known)) {
+            return Ok(None);
+        }
         (self.around.evaluate)(self.flow, output).map(Some)
     }
 }

@@ -16,7 +16,7 @@ mod take;
 mod union;
 mod write;
 
-pub use builder::{Builder, Purpose, Relation, Surroundings};
+pub use builder::{Builder, Evaluate, Purpose, Relation, Surroundings};
 pub use definition::{Body, Category, Inputs, Kind, Operator, Setting};
 pub use settings::Settings;
 

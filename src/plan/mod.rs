@@ -3,26 +3,29 @@
 mod delay;
 mod demand;
 mod describe;
+mod isolate;
+mod origin;
 mod prune;
 mod stages;
-mod unfuse;
 
 pub use describe::{StageKind, StageSummary};
+pub use origin::Origin;
 pub use stages::{Stage, StageStep};
 
 use crate::data::{Table, Zone};
 use crate::steps::{Flow, NodeId, Step};
 
-/// The optimisations that can be turned off, to test them and to measure what they are worth.
+/// The rules that are not always applied. The first two are turned off only to test and measure them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Rules {
     pub fuse: bool,
     pub prune_fields: bool,
+    pub isolate_outputs: bool,
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { fuse: true, prune_fields: true }
+        Self { fuse: true, prune_fields: true, isolate_outputs: false }
     }
 }
 
@@ -34,17 +37,21 @@ pub struct Plan {
     /// The `Output` nodes, in the order they were asked for.
     pub outputs: Vec<NodeId>,
     pub zone: Zone,
+    pub origin: Origin,
 }
 
 impl Plan {
-    pub fn new(flow: &Flow, outputs: &[NodeId], zone: Zone, rules: Rules) -> Self {
+    pub fn new(flow: &Flow, outputs: &[NodeId], zone: Zone, rules: Rules, origin: Origin) -> Self {
         let (mut flow, mut outputs) = prune::unneeded_steps(flow, outputs);
         if !rules.fuse {
-            (flow, outputs) = unfuse::shuffle_after_each_cell(&flow, &outputs);
+            (flow, outputs) = isolate::each_cell(&flow, &outputs);
+        }
+        if rules.isolate_outputs {
+            (flow, outputs) = isolate::each_output(&flow, &outputs);
         }
         (flow, outputs) = delay::computed_columns(&flow, &outputs);
         prune::unneeded_columns(&mut flow, rules);
-        Self { stages: stages::fuse(&flow), flow, outputs, zone }
+        Self { stages: stages::fuse(&flow), flow, outputs, zone, origin }
     }
 
     /// A table with no rows yet for each output that goes to whoever runs the plan.
@@ -54,6 +61,15 @@ impl Plan {
             _ => None,
         };
         self.outputs.iter().filter_map(table).collect()
+    }
+
+    /// What messages call each place that it writes to.
+    pub fn destinations(&self) -> Vec<String> {
+        let name = |output: &NodeId| match &self.flow.nodes[*output].step {
+            Step::Output { destination, .. } => destination.as_ref().map(|destination| destination.name()),
+            _ => None,
+        };
+        self.outputs.iter().filter_map(name).collect()
     }
 
     /// The programs that it would run, each with its cell.

@@ -63,6 +63,15 @@ impl Step {
         matches!(self, Self::Combine(_) | Self::Sort(_))
     }
 
+    /// How many tasks a stage that starts here has, if a shuffle by key has `most`. Not for a scan.
+    pub fn partitions(&self, most: usize) -> usize {
+        match self {
+            Self::Combine(combine) => combine.partitions(most),
+            Self::Sort(sort) => sort.partitions(most),
+            _ => 1,
+        }
+    }
+
     /// The columns that it needs from its input number `input`, so as to give `wanted`.
     pub fn needs(&self, input: usize, wanted: &Names) -> Names {
         let passed = |made: &[Name], read: Vec<Name>| -> Names {

@@ -54,7 +54,12 @@ pub fn variations() -> Vec<(&'static str, Options)> {
         ("tiny memory", Options { threads: 2, split_bytes: 900, memory: 4000, ..usual.clone() }),
         (
             "unfused",
-            Options { threads: 3, split_bytes: 500, rules: Rules { fuse: false, prune_fields: false }, ..usual },
+            Options {
+                threads: 3,
+                split_bytes: 500,
+                rules: Rules { fuse: false, prune_fields: false, isolate_outputs: true },
+                ..usual
+            },
         ),
     ]
 }
