@@ -1,5 +1,6 @@
 //! Batches, values, schemas, time and diagnostics: the vocabulary that every other module shares.
 
+mod address;
 mod batch;
 mod clock;
 mod column;
@@ -17,6 +18,7 @@ mod texts;
 mod value;
 mod zone;
 
+pub use address::first_address;
 pub use batch::{BATCH_ROWS, Batch, Name, Table};
 pub use clock::{Clock, days_from_civil};
 pub use column::Column;

@@ -1,5 +1,26 @@
 //! Framing, formats and parse trees.
+//!
+//! The `Catalog` lists files, `probe`s each from its first bytes, and groups those that read alike into a `Source`.
+//! A source is cut into `Split`s, from which a scanner in `scan` extracts the fields at the root of the `tree`.
 
-mod pending;
+mod catalog;
+mod detect;
+mod drill;
+mod format;
+mod groups;
+mod probe;
+mod roles;
+mod sample;
+mod scan;
+mod search;
+mod settings;
+mod source;
+mod split;
+mod table;
+mod tree;
 
-pub use pending::*;
+pub use catalog::{Catalog, Demand};
+pub use settings::{LayoutSettings, ReadSettings};
+pub use source::{POSITION, Source};
+pub use split::{Feed, Split};
+pub use tree::{Branch, Origin};

@@ -10,6 +10,7 @@ mod grouping;
 mod note;
 mod project;
 mod query;
+mod read;
 mod settings;
 mod sort;
 mod take;
@@ -24,6 +25,7 @@ use crate::data::{Error, Result};
 
 /// In the order of the palette and the manual.
 pub static OPERATORS: &[&Operator] = &[
+    &read::READ,
     &filter::FILTER,
     &project::PROJECT,
     &aggregate::AGGREGATE,

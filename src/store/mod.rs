@@ -1,6 +1,7 @@
 //! Files, S3, Parquet and rollups.
 
 pub mod export;
+pub mod input;
 mod sink;
 mod spill;
 mod whole_file;

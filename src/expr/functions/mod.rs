@@ -6,6 +6,7 @@ mod call;
 mod choices;
 mod numbers;
 mod patterns;
+mod requests;
 mod text;
 mod time;
 mod web;
@@ -28,13 +29,14 @@ pub struct Function {
     build: fn(&Call) -> Result<Expr>,
 }
 
-pub const TOPICS: [(&str, &[Function]); 7] = [
+pub const TOPICS: [(&str, &[Function]); 8] = [
     ("Time", time::FUNCTIONS),
     ("Text", text::FUNCTIONS),
     ("Regular expressions", patterns::FUNCTIONS),
     ("Numbers", numbers::FUNCTIONS),
     ("Choices", choices::FUNCTIONS),
     ("Addresses and cookies", web::FUNCTIONS),
+    ("Parts of log lines", requests::FUNCTIONS),
     ("User agents", agents::FUNCTIONS),
 ];
 

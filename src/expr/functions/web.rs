@@ -121,7 +121,7 @@ fn host(url: &[u8]) -> Option<Range<usize>> {
 }
 
 #[inline]
-fn path(url: &[u8]) -> Range<usize> {
+pub(super) fn path(url: &[u8]) -> Range<usize> {
     let start = authority(url).map_or(0, |authority| authority.end);
     start..memchr2(b'?', b'#', &url[start..]).map_or(url.len(), |end| start + end)
 }

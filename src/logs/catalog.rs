@@ -1,0 +1,108 @@
+//! From a `read` cell's settings to its sources.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::format::Formats;
+use super::probe::Probe;
+use super::{ReadSettings, Source, groups};
+use crate::data::{Error, Result};
+use crate::expr::Env;
+use crate::store::input::{self, StoredFile};
+
+/// A position has this many bits for a file's number.
+const MOST_FILES: usize = 1 << 19;
+/// How far a file is read for evidence where someone is waiting, or where its kind already suggests an answer.
+const BRIEF_SEARCH: u64 = 4 << 20;
+
+/// By the settings and a file's name: the version that was probed, and what it held.
+type Known = HashMap<(Arc<str>, String), (StoredFile, Vec<Arc<Probe>>)>;
+
+/// Remembers what was found out about files, so that checking a graph again costs only a look at their metadata.
+#[derive(Debug)]
+pub struct Catalog {
+    /// Where the user's own formats are.
+    formats: Option<PathBuf>,
+    known: Mutex<Known>,
+}
+
+impl Default for Catalog {
+    fn default() -> Self {
+        Self { formats: dirs::config_dir().map(|folder| folder.join("felucca/formats")), known: Mutex::default() }
+    }
+}
+
+/// What a graph needs of files whose first records may not show all their fields.
+#[derive(Debug, Default)]
+pub struct Demand {
+    /// Fields that were named, and that no sample has.
+    pub named: BTreeSet<String>,
+    pub every_field: bool,
+    /// Whether whole files may be read to meet it.
+    pub thorough: bool,
+}
+
+impl Catalog {
+    /// A source for each group of files that read alike. There is at least one.
+    pub fn open(&self, settings: &ReadSettings, folder: &Path, demand: &Demand, env: &Env) -> Result<Vec<Source>> {
+        let formats = Formats::load(self.formats.as_deref())?;
+        settings.layout.format.iter().try_for_each(|name| formats.named(name).map(drop))?;
+        let (files, warnings) = input::list(&settings.paths, folder).map_err(|error| error.in_setting("path"))?;
+        let key: Arc<str> = format!("{:?} {:?}", settings.layout, formats.own()).into();
+        let probe = |file: &StoredFile| {
+            let key = (key.clone(), file.name.clone());
+            let remembered =
+                self.known().get(&key).filter(|(probed, _)| probed == file).map(|(_, probes)| probes.clone());
+            let probes = match remembered {
+                Some(probes) => probes,
+                None => Probe::all_in(file, &settings.layout, &formats)?.into_iter().map(Arc::new).collect(),
+            };
+            let probes =
+                probes.into_iter().map(|probe| deepened(probe, demand, &formats)).collect::<Result<Vec<_>>>()?;
+            self.known().insert(key, (file.clone(), probes.clone()));
+            Ok(probes)
+        };
+        let probes = in_parallel(&files, probe)?.concat();
+        if probes.len() > MOST_FILES {
+            return Err(Error::run(format!("one cell reads at most {MOST_FILES} files")).in_setting("path"));
+        }
+        groups::sources(probes, warnings, &groups::Context { settings, formats: &formats, demand, env })
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().expect("no panic happens under this lock")
+    }
+}
+
+/// Reads past the sample where the question needs that.
+fn deepened(mut probe: Arc<Probe>, demand: &Demand, formats: &Formats) -> Result<Arc<Probe>> {
+    // A format's field exists only once the keys that it is made from have been seen.
+    let derived = &formats.named(&probe.format)?.fields;
+    let wants_fields = demand.every_field || demand.named.iter().any(|name| derived.contains_key(name));
+    if demand.thorough && wants_fields && !probe.has_every_field {
+        probe = probe.with_every_field()?.into();
+    }
+    let reach = match &probe.fields {
+        fields if demand.thorough && fields.iter().any(|field| field.needs_evidence()) => u64::MAX,
+        fields if fields.iter().any(|field| field.unsettled) => BRIEF_SEARCH,
+        _ => 0,
+    };
+    Ok(if reach > probe.evidence_bytes { probe.with_evidence(reach)?.into() } else { probe })
+}
+
+/// The results in order, or the first error in that order.
+fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> Result<U> + Sync) -> Result<Vec<U>> {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let do_all = |part: &[T]| part.iter().map(&work).collect::<Result<Vec<U>>>();
+    let mut parts = items.chunks(items.len().div_ceil(threads).max(1));
+    std::thread::scope(|scope| {
+        let first = parts.next().unwrap_or_default();
+        let others: Vec<_> = parts.map(|part| scope.spawn(|| do_all(part))).collect();
+        let mut results = do_all(first)?;
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(results)
+    })
+}

@@ -1,0 +1,301 @@
+//! Chooses a file's format by letting each one read its first lines.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::format::{Format, Formats, Root};
+use super::scan::{
+    Block, Framing, Keys, Kind, LONGEST_RECORD, Marks, Scanned, Scanner, Spaced, Syntax, after_padding, is_remark,
+    line_feeds,
+};
+use super::settings::{LayoutSettings, delimiter_byte};
+use super::table::{self, Hints};
+use crate::data::{Error, Result, Tally};
+use crate::store::input::{Content, Holds};
+
+pub const SAMPLED_BYTES: usize = 128 << 10;
+
+/// How a text file's records are written, and where they start.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Layout {
+    pub syntax: Syntax,
+    pub start: u64,
+    /// The title and header lines before `start`.
+    pub skipped: u64,
+}
+
+/// The first bytes of a text, with at least one whole record if there is any.
+pub struct Head {
+    /// How many NULs come before them.
+    hole: u64,
+    pub bytes: Vec<u8>,
+    pub ended: bool,
+}
+
+impl Head {
+    /// Also settles how the content's lines end.
+    pub fn read(content: &mut Content) -> Result<Self> {
+        const LONGEST_PIPED_HOLE: u64 = 1 << 28;
+        let mut stream = content.open(&content.file.open()?)?;
+        let mut head = Self { hole: 0, bytes: Vec::new(), ended: false };
+        while !head.ended && !head.has_record() && head.bytes.len() <= LONGEST_RECORD {
+            let more = head.bytes.len().max(SAMPLED_BYTES);
+            let count = stream.by_ref().take(more as u64).read_to_end(&mut head.bytes);
+            head.ended = count.map_err(|error| content.failure(&error))? < more;
+            head.hole += head.bytes.drain(..head.bytes.iter().take_while(|byte| **byte == 0).count()).len() as u64;
+            if head.hole > LONGEST_PIPED_HOLE && content.file.size().is_none() {
+                return Err(Error::file("read", &content.name, "it holds nothing but NUL bytes"));
+            }
+        }
+        if head.bytes.len() > LONGEST_RECORD && memchr::memchr2(b'\n', b'\r', &head.bytes[..LONGEST_RECORD]).is_none() {
+            return Err(Error::file("read", &content.name, "its first line is longer than the limit of 64 MB"));
+        }
+        let is_lone = |at: &usize| !matches!(head.bytes.get(at + 1), Some(b'\n' | b'\r'));
+        let lone_returns = memchr::memchr_iter(b'\r', &head.bytes).filter(is_lone).count() as u64;
+        let first_end = memchr::memchr2(b'\r', b'\n', &head.bytes);
+        if lone_returns > line_feeds(&head.bytes) && first_end.is_some_and(|at| head.bytes[at] == b'\r') {
+            content.end_lines_at_returns();
+            head.bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
+        Ok(head)
+    }
+
+    fn has_record(&self) -> bool {
+        if self.array_start().is_some() {
+            return Framing::JsonValues.cut(&self.bytes, 1, false, &mut Marks::default()).is_some();
+        }
+        // A header, a record, and the start of what shows that it is whole.
+        self.bytes.split(|byte| matches!(byte, b'\n' | b'\r')).filter(|line| !is_remark(line)).nth(2).is_some()
+    }
+
+    /// Where the text starts, past blank lines and comments.
+    fn text_start(&self) -> usize {
+        let start = after_padding(&self.bytes, 0);
+        let remarks = self.bytes[start..].split_inclusive(|byte| *byte == b'\n').take_while(|line| is_remark(line));
+        let text = &self.bytes[start + remarks.map(<[u8]>::len).sum::<usize>()..];
+        self.bytes.len() - text.trim_ascii_start().len()
+    }
+
+    /// Where the first object of a JSON array is, or the end of an empty one.
+    fn array_start(&self) -> Option<usize> {
+        let inside = self.bytes[self.text_start()..].strip_prefix(b"[")?.trim_ascii_start();
+        matches!(inside, [b'{' | b']', ..]).then_some(self.bytes.len() - inside.len())
+    }
+
+    /// Whether it has only blank lines and comments.
+    pub fn is_blank(&self) -> bool {
+        self.text_start() == self.bytes.len()
+            || self.array_start().is_some_and(|at| self.bytes[at..].trim_ascii() == b"]")
+    }
+
+    fn is_binary(&self) -> bool {
+        let is_odd = |pair: &&[u8]| pair[1] < b' ' && !b"\t\n\r\x0c\x1b".contains(&pair[1]) && *pair != [0, 0];
+        self.bytes.windows(2).filter(is_odd).count() > 2 + self.bytes.len() / 50
+    }
+
+    pub fn layout(&self, syntax: Syntax, start: usize) -> Layout {
+        Layout { syntax, start: self.hole + start as u64, skipped: line_feeds(&self.bytes[..start]) }
+    }
+
+    /// Its whole records.
+    pub fn block(&self, layout: &Layout) -> Block {
+        let bytes = &self.bytes[(layout.start - self.hole) as usize..];
+        let end = layout.syntax.framing().cut(bytes, bytes.len(), self.ended, &mut Marks::default()).unwrap_or(0);
+        Block { offset: layout.start, bytes: Arc::new(bytes[..end].to_vec()), overlong: false }
+    }
+}
+
+pub struct Detected {
+    pub format: Arc<Format>,
+    pub layout: Layout,
+    pub warning: Option<String>,
+}
+
+/// How well a layout reads a head.
+struct Trial {
+    records: u64,
+    rejected: u64,
+    first_line_fits: bool,
+    keys: Vec<String>,
+}
+
+impl Trial {
+    fn of(head: &Head, layout: &Layout) -> Self {
+        let (block, mut keys, mut tally) = (head.block(layout), Keys::default(), Tally::default());
+        let Scanned { starts, .. } =
+            Scanner::new(layout.syntax.clone(), Vec::new()).scan(&block, Some(&mut keys), &mut tally);
+        let comes_first = |start: &u32| {
+            tally
+                .rejected
+                .first()
+                .is_none_or(|rejected| line_feeds(&block.bytes[..*start as usize]) + 1 < rejected.line)
+        };
+        let (first_line_fits, keys) =
+            (starts.first().is_some_and(comes_first), layout.syntax.columns().unwrap_or(keys.names));
+        Self { records: tally.counts.records, rejected: tally.counts.rejected, first_line_fits, keys }
+    }
+}
+
+pub struct Detector<'a> {
+    pub head: &'a Head,
+    pub content: &'a Content,
+    pub settings: &'a LayoutSettings,
+    pub formats: &'a Formats,
+}
+
+impl Detector<'_> {
+    pub fn detect(&self) -> Result<Detected> {
+        let Self { head, settings, formats, .. } = *self;
+        let refuse = |why: &str| Error::file("read", &self.content.name, why);
+        if head.bytes.get(257..262) == Some(b"ustar") && head.bytes[..257].contains(&0) {
+            return Err(refuse("it is a tar archive").with_help("unpack it, and read the folder"));
+        }
+        let is_table = settings.delimiter.is_some()
+            || !settings.columns.is_empty()
+            || head.bytes[head.text_start()..].starts_with(b"sep=");
+        let named = match &settings.format {
+            _ if self.content.holds == Holds::Sheet => Some("xlsx"),
+            _ if settings.pattern.is_some() => Some("pattern"),
+            Some(name) => Some(name.as_str()),
+            None => is_table.then_some("csv"),
+        };
+        if let Some(name) = named {
+            return self.insisting_on(formats.named(name)?);
+        }
+        let mut doubtful = None;
+        for format in formats.all.iter().filter(|format| format.detect != Some(false)) {
+            let Some((detected, trial)) = self.attempt(format)? else { continue };
+            // A title such as `year=2025` is a pair, but no other line of a table passes for a log's.
+            let first_line_tells = trial.first_line_fits && !matches!(format.scanner, Root::Logfmt | Root::Tskv);
+            if format.scanner == Root::W3c || trial.records >= trial.rejected.max(1) || first_line_tells {
+                return Ok(detected);
+            }
+            doubtful = doubtful.or((trial.records > 0 && format.scanner != Root::Logfmt).then_some(detected));
+        }
+        if head.is_blank() {
+            return self.insisting_on(formats.named("json")?);
+        }
+        if head.is_binary() {
+            return Err(refuse("it is not a log or a table, but binary data"));
+        }
+        // A lone JSON record that was cut off would pass for a header.
+        let is_json = head.bytes[head.text_start()..].starts_with(b"{\"");
+        match doubtful {
+            Some(detected) => Ok(detected),
+            None if is_json => self.insisting_on(formats.named("json")?),
+            None => self.read_as(formats.named("csv")?, false)?.ok_or_else(|| {
+                refuse("it is not a log or a table of any known format")
+                    .with_help("describe its lines with `pattern`, or take them whole with the format `lines`")
+            }),
+        }
+    }
+
+    /// The format that was named, or a more particular one with the same scanner.
+    fn insisting_on(&self, format: &Arc<Format>) -> Result<Detected> {
+        let is_general = matches!(format.name.as_str(), "json" | "w3c");
+        let refines = |other: &&Arc<Format>| is_general && other.scanner == format.scanner && !other.keys.is_empty();
+        for other in self.formats.all.iter().filter(refines) {
+            if let Some((detected, _)) = self.attempt(other)? {
+                return Ok(detected);
+            }
+        }
+        let is_other_kind =
+            format.scanner == Root::Parquet || format.name == "xlsx" && self.content.holds != Holds::Sheet;
+        let detected = if is_other_kind { None } else { self.read_as(format, true)? };
+        detected.ok_or_else(|| {
+            Error::file("read", &self.content.name, format_args!("it is not in the format `{}`", format.name))
+        })
+    }
+
+    /// Reads the head in a format, unless the format's hints rule that out.
+    fn attempt(&self, format: &Arc<Format>) -> Result<Option<(Detected, Trial)>> {
+        let mentions = |text: &str| memchr::memmem::find(&self.head.bytes, text.as_bytes()).is_some();
+        let has_keys = |has: &dyn Fn(&String) -> bool| {
+            format.keys.is_empty() || format.keys.iter().any(|keys| keys.iter().all(has))
+        };
+        if !has_keys(&|key| mentions(key))
+            || format.scanner == Root::W3c && !self.has_directive()
+            || !format.may_start(&self.head.bytes)?
+        {
+            return Ok(None);
+        }
+        let Some(detected) = self.read_as(format, false)? else { return Ok(None) };
+        let trial = Trial::of(self.head, &detected.layout);
+        Ok(has_keys(&|key| trial.keys.contains(key)).then_some((detected, trial)))
+    }
+
+    fn has_directive(&self) -> bool {
+        let bytes = &self.head.bytes[after_padding(&self.head.bytes, 0)..];
+        memchr::memmem::find_iter(bytes, "#Fields:").any(|at| at == 0 || bytes[at - 1] == b'\n')
+    }
+
+    fn read_as(&self, format: &Arc<Format>, insist: bool) -> Result<Option<Detected>> {
+        let syntax = match format.scanner {
+            Root::Access => Syntax::Access,
+            Root::Tskv => Syntax::Tskv,
+            Root::Logfmt => Syntax::Logfmt,
+            Root::W3c => Syntax::Spaced(Spaced { columns: Vec::new(), kind: Kind::W3c { date: None } }),
+            Root::Spaced => {
+                let required = format.required.unwrap_or(format.columns.len());
+                Syntax::Spaced(Spaced { columns: format.columns.clone(), kind: Kind::Fixed { required } })
+            }
+            Root::Pattern => match &self.settings.pattern {
+                Some(pattern) => {
+                    Syntax::from_patterns(std::slice::from_ref(pattern)).map_err(|error| error.in_setting("pattern"))?
+                }
+                None => format
+                    .pattern()?
+                    .ok_or_else(|| Error::usage(format!("the format `{}` needs a `pattern`", format.name)))?,
+            },
+            Root::Json => {
+                return Ok(Some(Detected { format: format.clone(), layout: self.json_layout(), warning: None }));
+            }
+            Root::Table => return self.read_table(format, insist),
+            Root::Parquet => return Ok(None),
+        };
+        Ok(Some(Detected { format: format.clone(), layout: self.head.layout(syntax, 0), warning: None }))
+    }
+
+    fn json_layout(&self) -> Layout {
+        let (head, start) = (self.head, self.head.text_start());
+        if let Some(first) = head.array_start() {
+            return head.layout(Syntax::JsonValues, first);
+        }
+        let (lines, values) = (head.layout(Syntax::JsonLines, 0), head.layout(Syntax::JsonValues, start));
+        if !head.bytes[start..].starts_with(b"{") {
+            return lines;
+        }
+        let as_lines = Trial::of(head, &lines);
+        if as_lines.rejected == 0 {
+            return lines;
+        }
+        // One broken line may leave a brace open and swallow the rest, so only a clean reading outweighs any lines.
+        let as_values = Trial::of(head, &values);
+        let is_better =
+            as_values.records > 0 && (as_lines.records == 0 || as_values.rejected == 0 && !as_lines.first_line_fits);
+        if is_better { values } else { lines }
+    }
+
+    fn read_table(&self, format: &Arc<Format>, insist: bool) -> Result<Option<Detected>> {
+        let name = self.content.name.to_lowercase();
+        let delimiter = match self.content.holds {
+            Holds::Sheet => Some(b','),
+            _ => self
+                .settings
+                .delimiter
+                .as_ref()
+                .or(format.delimiter.as_ref())
+                .map(|text| delimiter_byte(text))
+                .transpose()?,
+        };
+        let columns = if self.settings.columns.is_empty() { &format.columns } else { &self.settings.columns };
+        let hints = Hints { delimiter, columns, is_table: insist || name.contains(".csv") || name.contains(".tsv") };
+        let Some(table) = table::sniff(self.head, &hints) else { return Ok(None) };
+        let has_tabs = matches!(&table.layout.syntax, Syntax::Delimited(found) if found.dialect.delimiter == b'\t');
+        let format = if format.name == "csv" && has_tabs { self.formats.named("tsv")? } else { format };
+        let warning = table.doubt.map(|doubt| format!("{}: {doubt}", self.content.name));
+        Ok(Some(Detected { format: format.clone(), layout: table.layout, warning }))
+    }
+}

@@ -1,0 +1,117 @@
+//! What a file's first records say about each of its fields.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{DayOrder, DecimalMark, Evidence, Looks, Reading, Texts, Type};
+
+const COMMONEST: usize = 30;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SampledField {
+    pub name: String,
+    pub ty: Type,
+    pub reading: Reading,
+    /// Whether values were seen that can be read two ways, and none yet that shows which.
+    pub unsettled: bool,
+    /// Its commonest values in the sample, for a form to offer.
+    pub commonest: Vec<String>,
+}
+
+impl SampledField {
+    pub fn unseen(name: &str, ty: Type) -> Self {
+        Self { name: name.into(), ty, reading: Reading::default(), unsettled: false, commonest: Vec::new() }
+    }
+
+    /// Takes the decimal mark and day order of evidence that has settled them.
+    pub fn settle(&mut self, evidence: &Evidence) {
+        if !evidence.is_unsettled() {
+            self.reading = Reading { looks: self.reading.looks, ..evidence.reading(DecimalMark::Point) };
+            self.unsettled = false;
+        }
+    }
+
+    /// Whether only the data can say how to read it. For most numbers, the kind of file says.
+    pub fn needs_evidence(&self) -> bool {
+        let Reading { looks, decimal_mark, day_order } = self.reading;
+        self.unsettled
+            && (decimal_mark == DecimalMark::Unsettled || looks != Looks::Number && day_order == DayOrder::Unsettled)
+    }
+}
+
+/// Describes text columns. In a file with `semicolons`, a comma is the likelier decimal mark.
+pub fn describe(columns: &[(String, Texts)], semicolons: bool) -> Vec<SampledField> {
+    let observed = |(_, values): &(String, Texts)| {
+        let mut evidence = Evidence::default();
+        values.iter().flatten().for_each(|value| evidence.observe(value));
+        evidence
+    };
+    let evidence: Vec<Evidence> = columns.iter().map(observed).collect();
+    let shows = |mark, other| {
+        let mut readings = evidence.iter().map(|evidence| evidence.reading(other));
+        readings.any(|reading| reading.looks == Looks::Number && reading.decimal_mark == mark)
+    };
+    let (points, commas) =
+        (shows(DecimalMark::Point, DecimalMark::Comma), shows(DecimalMark::Comma, DecimalMark::Point));
+    let field = |((name, values), evidence): (&(String, Texts), &Evidence)| {
+        let has_point = || values.iter().flatten().any(|value| value.contains(&b'.'));
+        let usual = match (points, commas) {
+            (true, false) => DecimalMark::Point,
+            (false, true) => DecimalMark::Comma,
+            (true, true) if evidence.is_unsettled() => DecimalMark::Unsettled,
+            _ if !semicolons => DecimalMark::Point,
+            _ if evidence.is_unsettled()
+                && evidence.reading(DecimalMark::Point).looks == Looks::Number
+                && has_point() =>
+            {
+                DecimalMark::Unsettled
+            }
+            _ => DecimalMark::Comma,
+        };
+        let (reading, unsettled) = (evidence.reading(usual), evidence.is_unsettled());
+        SampledField { name: name.clone(), ty: Type::Text, reading, unsettled, commonest: commonest(values) }
+    };
+    columns.iter().zip(&evidence).map(field).collect()
+}
+
+fn commonest(values: &Texts) -> Vec<String> {
+    const LONGEST: usize = 2000;
+    let mut counts: HashMap<&[u8], i32, foldhash::fast::RandomState> = HashMap::default();
+    values.iter().flatten().for_each(|value| *counts.entry(&value[..value.len().min(LONGEST)]).or_default() += 1);
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_unstable_by_key(|(value, count)| (-count, *value));
+    counts.iter().take(COMMONEST).map(|(value, _)| String::from_utf8_lossy(value).into()).collect()
+}
+
+/// The members of the JSON objects in some columns, two levels deep, each under its path.
+pub fn members(columns: &[(String, Texts)]) -> Vec<(Vec<String>, SampledField)> {
+    const SAMPLED_VALUES: usize = 40;
+    const MOST_MEMBERS: usize = 500;
+    let mut found: Vec<(Vec<String>, Texts)> = Vec::new();
+    for (name, values) in columns {
+        let objects = values.iter().flatten().take(SAMPLED_VALUES).filter(|value| value.starts_with(b"{"));
+        let parsed = objects.filter_map(|json| serde_json::from_slice(json).ok());
+        let mut pending: std::collections::VecDeque<(_, serde_json::Value)> =
+            parsed.map(|value| (vec![name.clone()], value)).collect();
+        while let Some((path, value)) = pending.pop_front() {
+            let text = match value {
+                serde_json::Value::Object(object) if path.len() < 3 => {
+                    pending.extend(object.into_iter().map(|(key, value)| ([&path[..], &[key]].concat(), value)));
+                    continue;
+                }
+                serde_json::Value::Null => continue,
+                serde_json::Value::String(text) => text,
+                other => other.to_string(),
+            };
+            match found.iter().position(|(known, _)| *known == path) {
+                Some(index) => found[index].1.push(Some(text.as_bytes())),
+                None if found.len() < MOST_MEMBERS => found.push((path, [Some(text)].into_iter().collect())),
+                None => {}
+            }
+        }
+    }
+    let (paths, columns): (Vec<_>, Vec<_>) =
+        found.into_iter().map(|(path, values)| (path.clone(), (path.join("."), values))).unzip();
+    paths.into_iter().zip(describe(&columns, false)).collect()
+}

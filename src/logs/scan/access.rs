@@ -1,0 +1,178 @@
+//! Apache and nginx access logs: `[vhost] client ident user [time] "request" status bytes ["referer" "agent"] …`.
+
+use std::net::IpAddr;
+use std::ops::Range;
+
+use super::escapes::{is_escaped, unescape};
+use super::marks::{Line, Marks, lines};
+use super::rows::Rows;
+use crate::data::first_address;
+
+pub const COLUMNS: [&str; 9] = ["ip", "remote_user", "time", "request", "status", "bytes", "referer", "agent", "vhost"];
+
+/// What is wrong with a line.
+type Flaw = &'static str;
+
+struct Slots {
+    ip: usize,
+    remote_user: usize,
+    time: usize,
+    request: usize,
+    status: usize,
+    size: usize,
+    referer: usize,
+    agent: usize,
+    vhost: usize,
+}
+
+pub fn scan(marks: &mut Marks, rows: &mut Rows) {
+    let bytes = rows.bytes;
+    let [ip, remote_user, time, request, status, size, referer, agent, vhost] = COLUMNS.map(|name| rows.slot(name));
+    let slots = Slots { ip, remote_user, time, request, status, size, referer, agent, vhost };
+    let has_escapes = memchr::memchr(b'\\', bytes).is_some();
+    let mut quotes = Vec::new();
+    for line in lines(bytes, marks.of(bytes, *b"\"\n")) {
+        let escaped = has_escapes && memchr::memchr(b'\\', &bytes[line.start..line.end]).is_some();
+        if escaped {
+            quotes.clear();
+            quotes.extend(line.marks.iter().filter(|quote| !is_escaped(bytes, **quote as usize)));
+        }
+        let line = if escaped { Line { marks: &quotes, ..line } } else { line };
+        match record(&line, escaped, &slots, rows) {
+            Ok(()) => rows.accept(line.start),
+            Err(flaw) => rows.turn_down(line.start..line.end, flaw),
+        }
+    }
+}
+
+/// The line's marks are its unescaped quotes.
+#[inline(always)]
+fn record(line: &Line, escaped: bool, slots: &Slots, rows: &mut Rows) -> Result<(), Flaw> {
+    let bytes = &rows.bytes[..line.end];
+    let mut quotes = line.marks.iter().map(|quote| *quote as usize);
+    let open =
+        quotes.find(|quote| bytes[line.start..*quote].ends_with(b"] ")).ok_or("no [time] before a quoted request")?;
+    if !usual_head(line.start..open - 2, slots, rows) {
+        any_head(line.start..open - 2, slots, rows)?;
+    }
+    // Old servers did not escape the quotes in a request, so only what follows shows which quote closes it.
+    let (close, status, size) = quotes
+        .find_map(|quote| status_and_size(bytes, quote + 1).map(|(status, size)| (quote, status, size)))
+        .ok_or("no status and size after the request")?;
+    set_text(slots.request, open + 1..close, escaped, rows);
+    rows.set_unless_dash(slots.status, status);
+    rows.set_unless_dash(slots.size, size.clone());
+    if rows.is_wanted(slots.referer) || rows.is_wanted(slots.agent) {
+        let mut at = size.end;
+        for slot in [slots.referer, slots.agent] {
+            match bytes.get(at..) {
+                Some([b' ', b'"', ..]) => {
+                    let closes =
+                        |quote: &usize| *quote > at + 1 && bytes.get(quote + 1).is_none_or(u8::is_ascii_whitespace);
+                    let close = quotes.find(closes).unwrap_or(line.end);
+                    set_text(slot, at + 2..close, escaped, rows);
+                    at = close + 1;
+                }
+                Some([b' ', b'-', b' ', ..]) => at += 2,
+                _ => break,
+            }
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn set_text(slot: usize, value: Range<usize>, escaped: bool, rows: &mut Rows) {
+    let raw = &rows.bytes[value.clone()];
+    if escaped && raw != b"-" {
+        rows.set_with(slot, |out| unescape(raw, out))
+    } else {
+        rows.set_unless_dash(slot, value)
+    }
+}
+
+#[inline(always)]
+fn status_and_size(bytes: &[u8], at: usize) -> Option<(Range<usize>, Range<usize>)> {
+    let size = match bytes[at..] {
+        [b' ', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b' ', ..] => at + 5,
+        [b' ', b'-' | b'0', b' ', ..] => at + 3,
+        _ => return None,
+    };
+    let length = match bytes.get(size)? {
+        b'-' => 1,
+        _ => bytes[size..].iter().take_while(|byte| byte.is_ascii_digit()).count(),
+    };
+    let ends = bytes.get(size + length).is_none_or(u8::is_ascii_whitespace);
+    (length > 0 && ends).then_some((at + 1..size - 1, size..size + length))
+}
+
+/// Reads `192.0.2.1 - - [05/Jan/2026:10:00:00 +0000`, which most lines start with, at fixed offsets.
+#[inline(always)]
+fn usual_head(head: Range<usize>, slots: &Slots, rows: &mut Rows) -> bool {
+    const TIME: usize = "05/Jan/2026:10:00:00 +0000".len();
+    const BETWEEN: &[u8] = b" - - [";
+    let text = &rows.bytes[head.clone()];
+    let length = text.len().wrapping_sub(TIME + BETWEEN.len());
+    if !(7..=15).contains(&length) || !text[length..].starts_with(BETWEEN) {
+        return false;
+    }
+    // All 16 bytes are compared, as one vector, and those past the address are then ignored.
+    let others: [u8; 16] = std::array::from_fn(|at| u8::from(text[..16][at].wrapping_sub(b'.') > b'9' - b'.'));
+    if u128::from_le_bytes(others).trailing_zeros() as usize / 8 != length {
+        return false;
+    }
+    rows.set(slots.ip, head.start..head.start + length);
+    rows.set(slots.time, head.end - TIME..head.end);
+    true
+}
+
+fn any_head(head: Range<usize>, slots: &Slots, rows: &mut Rows) -> Result<(), Flaw> {
+    const FLAW: Flaw = "no client, identity and user before the time";
+    let text = &rows.bytes[head.clone()];
+    let bracket = memchr::memrchr(b'[', text).ok_or(FLAW)?;
+    let names = text[..bracket].strip_suffix(b" ").ok_or(FLAW)?;
+    // The identity is all but always a dash, which tells a user with spaces from a list of clients.
+    let (clients, user) = match names.windows(3).position(|window| window == b" - ") {
+        Some(dash) => (dash, dash + 3),
+        None => {
+            let last = memchr::memrchr(b' ', names).ok_or(FLAW)?;
+            (memchr::memrchr(b' ', &names[..last]).ok_or(FLAW)?, last + 1)
+        }
+    };
+    if names[user..].windows(2).any(|pair| pair == b" [") {
+        return Err("the start of another line is joined to it");
+    }
+    let (vhost, client) = vhost_and_client(&names[..clients]).ok_or(FLAW)?;
+    for (slot, part) in [(slots.vhost, vhost), (slots.ip, client)] {
+        let start = head.start + part.start;
+        if let Some(address) = first_address(&names[part]) {
+            rows.set(slot, start + address.start..start + address.end);
+        }
+    }
+    if &names[user..] != b"\"\"" {
+        let user = head.start + user..head.start + names.len();
+        set_text(slots.remote_user, user.clone(), rows.bytes[user].contains(&b'\\'), rows);
+    }
+    rows.set_unless_dash(slots.time, head.start + bracket + 1..head.end);
+    Ok(())
+}
+
+/// Tells `vhost client` from `client vhost` and from a forwarded list. An absent vhost is empty.
+fn vhost_and_client(text: &[u8]) -> Option<(Range<usize>, Range<usize>)> {
+    let is_ip = |word: &[u8]| str::from_utf8(word).is_ok_and(|word| word.parse::<IpAddr>().is_ok());
+    let Some(space) = text.iter().position(|byte| *byte == b' ') else {
+        return (!matches!(text, [] | [b'#', ..])).then_some((0..0, 0..text.len()));
+    };
+    let (first, rest) = (&text[..space], &text[space + 1..]);
+    let is_list = |text: &[u8]| {
+        text.starts_with(b"\"") || text.split(|byte| *byte == b' ').next().is_some_and(|word| word.contains(&b','))
+    };
+    if is_list(first) {
+        Some((0..0, 0..text.len()))
+    } else if is_ip(first) {
+        let names_host = !rest.contains(&b' ') && !rest.contains(&b',') && !is_ip(rest);
+        Some((if names_host { space + 1..text.len() } else { 0..0 }, 0..space))
+    } else {
+        (first != b"#" && (!rest.contains(&b' ') || is_list(rest))).then_some((0..space, space + 1..text.len()))
+    }
+}

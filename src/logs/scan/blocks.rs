@@ -1,0 +1,162 @@
+//! Cuts a stream into blocks of whole records.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use super::delimited::Dialect;
+use super::json_values::Values;
+use super::marks::Marks;
+use crate::data::Buffer;
+
+/// Small enough that a block and its columns stay in the processor's cache.
+const BLOCK: usize = 256 << 10;
+/// Read beyond a block's wanted end, to find its last record's.
+const SLACK: usize = 4 << 10;
+pub const LONGEST_RECORD: usize = 64 << 20;
+
+/// What ends a record.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Framing {
+    Lines,
+    /// A line feed outside quotes.
+    Quoted(Dialect),
+    JsonValues,
+}
+
+impl Framing {
+    /// The first end of a record at or after `wanted`, or else the last before it. `bytes` start with a record.
+    pub fn cut(self, bytes: &[u8], wanted: usize, ended: bool, marks: &mut Marks) -> Option<usize> {
+        let mut last = None;
+        let reaches = |end: &usize| *last.insert(*end) >= wanted;
+        let found = match self {
+            Self::Quoted(dialect) if bytes.contains(&b'"') => dialect.record_ends(bytes, ended, marks).find(reaches),
+            Self::JsonValues => {
+                Values::new(bytes).filter(|(_, closed)| *closed).map(|(value, _)| value.end).find(reaches)
+            }
+            _ => {
+                let from = wanted.saturating_sub(1).min(bytes.len());
+                last = memchr::memrchr(b'\n', &bytes[..from]).map(|at| at + 1);
+                memchr::memchr(b'\n', &bytes[from..]).map(|at| from + at + 1)
+            }
+        };
+        found.or(if ended { Some(bytes.len()) } else { last })
+    }
+}
+
+#[derive(Clone)]
+pub struct Block {
+    /// Where it starts in the stream.
+    pub offset: u64,
+    pub bytes: Buffer,
+    /// Whether it is only the start of a record that is over the limit.
+    pub overlong: bool,
+}
+
+pub struct Blocks<R> {
+    input: Input<R>,
+    framing: Framing,
+    offset: u64,
+    /// The last block's, used again once nothing borrows from it.
+    buffer: Buffer,
+    marks: Marks,
+}
+
+impl<R: Read> Blocks<R> {
+    /// `reader` is at the start of a record, `offset` bytes into its stream.
+    pub fn new(reader: R, framing: Framing, offset: u64) -> Self {
+        let input = Input { reader, ahead: Vec::new(), taken: 0 };
+        Self { input, framing, offset, buffer: Buffer::default(), marks: Marks::default() }
+    }
+
+    /// Where the next block starts.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// The next block, which ends no later than the first record to end at or after `until`.
+    pub fn next(&mut self, until: u64) -> io::Result<Option<Block>> {
+        let mut bytes = Arc::into_inner(std::mem::take(&mut self.buffer)).unwrap_or_default();
+        let (mut filled, mut size) = (0, 0);
+        let (length, overlong) = loop {
+            let wanted = until.saturating_sub(self.offset).clamp(1, BLOCK as u64) as usize;
+            size = (2 * size).clamp(wanted + SLACK, LONGEST_RECORD + 1);
+            let ended = self.input.fill(&mut bytes, filled, size)?;
+            // Truncating a log that is still being written leaves a hole of any size.
+            let hole = bytes.iter().take_while(|byte| **byte == 0).count();
+            if hole > 0 {
+                bytes.drain(..hole);
+                (self.offset, filled, size) = (self.offset + hole as u64, bytes.len(), bytes.len());
+                continue;
+            }
+            filled = bytes.len();
+            match self.framing.cut(&bytes, wanted, ended, &mut self.marks) {
+                Some(length) => break (length, false),
+                None if filled > LONGEST_RECORD => break (self.pass_line(&mut bytes)?, true),
+                None => {}
+            }
+        };
+        if !overlong {
+            self.input.give_back(&bytes[length..]);
+            bytes.truncate(length);
+        }
+        let offset = self.offset;
+        (self.offset, self.buffer) = (offset + length as u64, Arc::new(bytes));
+        Ok((length > 0).then(|| Block { offset, bytes: self.buffer.clone(), overlong }))
+    }
+
+    /// Passes the line that `bytes` start, keeps only its first part there, and returns its length.
+    fn pass_line(&mut self, bytes: &mut Vec<u8>) -> io::Result<usize> {
+        let (start, mut length) = (bytes[..SLACK].to_vec(), 0);
+        while !bytes.is_empty() {
+            if let Some(at) = memchr::memchr(b'\n', bytes) {
+                self.input.give_back(&bytes[at + 1..]);
+                length += at + 1;
+                break;
+            }
+            length += bytes.len();
+            self.input.fill(bytes, 0, BLOCK)?;
+        }
+        *bytes = start[..length.min(SLACK)].trim_ascii_end().to_vec();
+        Ok(length)
+    }
+}
+
+/// A reader that takes back what was read too far.
+struct Input<R> {
+    reader: R,
+    ahead: Vec<u8>,
+    taken: usize,
+}
+
+impl<R: Read> Input<R> {
+    /// Keeps the first `filled` of `bytes` and reads until there are `size`. True if the stream ended first.
+    fn fill(&mut self, bytes: &mut Vec<u8>, mut filled: usize, size: usize) -> io::Result<bool> {
+        if bytes.capacity() == 0 {
+            // Fresh pages are zero already.
+            *bytes = vec![0; size];
+        }
+        bytes.resize(size, 0);
+        let ahead = (&self.ahead[self.taken..]).read(&mut bytes[filled..])?;
+        (self.taken, filled) = (self.taken + ahead, filled + ahead);
+        while filled < size {
+            match self.reader.read(&mut bytes[filled..]) {
+                Ok(0) => break,
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        bytes.truncate(filled);
+        Ok(filled < size)
+    }
+
+    /// `last` is the end of what was read so far.
+    fn give_back(&mut self, last: &[u8]) {
+        if self.taken < self.ahead.len() {
+            self.taken -= last.len();
+        } else {
+            last.clone_into(&mut self.ahead);
+            self.taken = 0;
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! `read`: the records of some files, with their virtual fields and roles.
+
+use std::sync::Arc;
+
+use super::{Body, Builder, Category, Inputs, Kind, Operator, Purpose, Relation, Setting, Settings};
+use crate::data::{Column, DayOrder, Error, Field, ROLES, Result, Schema, Span, Tally, Type};
+use crate::expr::{self, Expr, Kernel};
+use crate::logs::{Branch, Demand, LayoutSettings, Origin, POSITION, ReadSettings, Source};
+use crate::steps::Step;
+
+pub static READ: Operator = Operator {
+    help: "Reads log files and tables, plain or compressed. The format, the fields and their roles are detected.",
+    inputs: Inputs::None,
+    settings: &[
+        Setting::new("path", "Files", Kind::List(&Kind::InputPath), "Files, folders or globs; `-` is standard input.")
+            .required(),
+        Setting::new("time", "Time", Kind::Expression, "When a record happened, if the detected field is not it."),
+        Setting::new("user", "User", Kind::Expression, "Whose record it is, if the detected field is not it."),
+        Setting::new("event", "Event", Kind::Expression, "What happened, if the detected field is not it."),
+        Setting::new(
+            "exclude",
+            "Leave out",
+            Kind::List(&Kind::Choice(&["bots", "assets"])),
+            "Requests from `bots`, or for static `assets`.",
+        ),
+        Setting::new("fields", "More fields", Kind::NamedExpressions, "Fields to add, which may use each other."),
+        Setting::new("format", "Format", Kind::Text, "The format, such as `access`, `json` or `csv`.").advanced(),
+        Setting::new(
+            "pattern",
+            "Pattern",
+            Kind::Text,
+            "An nginx log_format, an Apache LogFormat, or a regex with named groups.",
+        )
+        .advanced(),
+        Setting::new("delimiter", "Delimiter", Kind::Text, "What separates a table's cells: a sign, `tab` or `space`.")
+            .advanced(),
+        Setting::new(
+            "columns",
+            "Columns",
+            Kind::List(&Kind::Text),
+            "The names of the columns of a file with no header.",
+        )
+        .advanced(),
+        Setting::new(
+            "encoding",
+            "Encoding",
+            Kind::Text,
+            "The encoding of text that is not UTF-8, such as `windows-1252`.",
+        )
+        .advanced(),
+    ],
+    ..Operator::new("read", "Read files", Category::Source, Body::General(expand))
+};
+
+fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Result<Vec<Relation>> {
+    let (around, open) = (builder.around, &builder.open_fields);
+    let demand =
+        Demand { named: open.named(), every_field: open.all_wanted(), thorough: around.purpose == Purpose::Run };
+    let sources = around.catalog.open(&read_settings(builder, settings)?, around.folder, &demand, &around.env)?;
+    let sources: Vec<_> = sources.into_iter().map(Arc::new).collect();
+    let mut parts = Vec::new();
+    for source in &sources {
+        let mut rows = scan(builder, source);
+        let stand_ins = add_stand_ins(builder, &mut rows, source, &sources);
+        source.tree.iter().try_for_each(|branch| add_branch(builder, &mut rows, branch, source))?;
+        rows.schema.fields.retain(|field| !stand_ins.contains(field));
+        put_in_listed_order(&mut rows.schema, &source.format.listed);
+        rows.schema.missing.clone_from(&source.missing);
+        match_spellings(&mut rows.schema, &parts);
+        parts.push(rows);
+    }
+    exclude(builder, settings.list("exclude"), &sources, &mut parts).map_err(|error| error.in_setting("exclude"))?;
+    let mut rows = builder.union(parts)?;
+    if sources.len() > 1 {
+        // The sources' files may alternate.
+        let position = Expr::field(&rows.schema.resolve(POSITION)?);
+        builder.reorder(&mut rows, vec![position]);
+    }
+    Ok(vec![rows])
+}
+
+fn read_settings(builder: &Builder, settings: &Settings) -> Result<ReadSettings> {
+    let text = |key| settings.read_optional(key, |text| expr::substitute(text, builder.env()));
+    let layout = LayoutSettings {
+        format: text("format")?,
+        // nginx has `${name}` of its own.
+        pattern: settings.optional("pattern").map(String::from),
+        delimiter: text("delimiter")?,
+        columns: settings.list("columns").iter().map(|name| name.trim().into()).collect(),
+        encoding: text("encoding")?,
+    };
+    let roles = ROLES.into_iter().filter_map(|role| Some((role.to_string(), settings.optional(role)?.to_string())));
+    let mut fields = settings.table("fields").to_vec();
+    for (role, expression) in roles {
+        if fields.iter().any(|(name, _)| *name == role) {
+            return Err(Error::usage(format!("`{role}` is set, and is also among `fields`")).in_setting(&role));
+        }
+        fields.push((role, expression));
+    }
+    Ok(ReadSettings { paths: settings.list("path").to_vec(), layout, fields })
+}
+
+fn scan(builder: &mut Builder, source: &Arc<Source>) -> Relation {
+    let mut fields = Vec::new();
+    for field in &source.fields {
+        fields.push(Field { reading: field.reading, ..builder.column(&field.name, field.ty) });
+    }
+    fields.extend(source.unsampled.iter().map(|name| builder.column(name, Type::Text).unlisted()));
+    let position = builder.column(POSITION, Type::Number).unlisted();
+    let order = Expr::joined_keys(vec![Expr::field(&position)]);
+    fields.push(position);
+    let open = Vec::from_iter(source.is_open.then(|| builder.open_fields.clone()));
+    let schema = Schema { fields: fields.clone(), missing: Vec::new(), open };
+    Relation {
+        in_order: true,
+        ..builder.start(Step::Scan { source: source.clone(), fields }, Vec::new(), schema, order)
+    }
+}
+
+/// Nulls for the columns that the user's expressions name and only other files have.
+fn add_stand_ins(builder: &mut Builder, rows: &mut Relation, source: &Source, all: &[Arc<Source>]) -> Vec<Field> {
+    let mut stand_ins = Vec::new();
+    for name in source.tree.iter().flat_map(|branch| &branch.parents) {
+        let is_here = source.has(name) || rows.schema.fields.iter().any(|field| field.name.eq_ignore_ascii_case(name));
+        if !is_here && all.iter().any(|other| other.has(name)) {
+            let field = builder.compute(rows, name, Expr::null(Type::Text)).unlisted();
+            rows.schema.set(field.clone());
+            stand_ins.push(field);
+        }
+    }
+    stand_ins
+}
+
+/// Computes a virtual field. The planner drops the step if nothing needs it, and delays it past filters that do not.
+fn add_branch(builder: &mut Builder, rows: &mut Relation, branch: &Branch, source: &Source) -> Result<()> {
+    let name = branch.name.as_str();
+    let value = bind(builder, rows, branch).map_err(|error| match branch.origin {
+        Origin::Format => source.format.blame(&error),
+        Origin::Detected | Origin::User => error.in_setting(branch.setting()),
+    })?;
+    let hidden = rows.schema.get(name).cloned();
+    let is_new_field = match branch.origin {
+        Origin::Format => source.format.listed.contains(&branch.name),
+        Origin::Detected | Origin::User => !branch.is_role(),
+    };
+    if is_new_field && branch.origin == Origin::Format {
+        // Such as `c-ip`, which `ip` now lists.
+        let is_repeated = |field: &&mut Field| value.as_column() == Some(&field.column);
+        rows.schema.fields.iter_mut().filter(is_repeated).for_each(|field| field.listed = false);
+    }
+    let listed = is_new_field || hidden.as_ref().is_some_and(|field| field.listed);
+    let field = Field { listed, ..builder.compute(rows, name, value) };
+    rows.schema.set(field);
+    let kept_as = format!("source_{name}");
+    if let Some(hidden) =
+        hidden.filter(|_| branch.is_role() && branch.expression != name && rows.schema.get(&kept_as).is_none())
+    {
+        rows.schema.set(hidden.renamed(kept_as).unlisted());
+    }
+    Ok(())
+}
+
+fn bind(builder: &Builder, rows: &Relation, branch: &Branch) -> Result<Expr> {
+    let (schema, env) = (&rows.schema, builder.env());
+    let mut value = builder.scope(rows).bind(&branch.expression)?;
+    if !branch.is_role() {
+        return Ok(value);
+    }
+    match branch.name.as_str() {
+        "time" => {
+            // `date || ' ' || time` has its dates the way round that `date` has them.
+            for parent in branch.parents.iter().filter_map(|name| schema.get(name)) {
+                if value.reading.day_order == DayOrder::Unsettled {
+                    value.reading.day_order = parent.reading.day_order;
+                }
+            }
+            let label = if value.as_column().is_some() { branch.expression.trim_matches('`') } else { "time" };
+            value.convert(Type::Time, label, env)
+        }
+        "user" if value.ty == Type::Text => {
+            let mut user = Expr::kernel(NotEmpty, vec![value.clone()], Type::Text);
+            user.reading = value.reading;
+            Ok(user)
+        }
+        _ => Ok(value),
+    }
+}
+
+/// Null for empty text.
+#[derive(Debug)]
+struct NotEmpty;
+
+impl Kernel for NotEmpty {
+    fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
+        let texts = args[0].texts();
+        let mut kept = texts.emptied();
+        for (span, text) in texts.spans().iter().zip(texts.iter()) {
+            kept.push_span(if text.is_some_and(<[u8]>::is_empty) { Span::NULL } else { *span });
+        }
+        Ok(Column::Text(kept))
+    }
+}
+
+fn put_in_listed_order(schema: &mut Schema, listed: &[String]) {
+    schema.fields.sort_by_key(|field| listed.iter().position(|name| *name == field.name).unwrap_or(listed.len()));
+}
+
+/// `AMOUNT` in one file is the `amount` of an earlier one.
+fn match_spellings(schema: &mut Schema, earlier: &[Relation]) {
+    for known in earlier.iter().flat_map(|rows| rows.schema.listed()) {
+        let is_alike = |field: &&mut Field| field.listed && field.name.eq_ignore_ascii_case(&known.name);
+        if schema.get(&known.name).is_none()
+            && let Some(field) = schema.fields.iter_mut().find(is_alike)
+        {
+            field.name.clone_from(&known.name);
+        }
+    }
+}
+
+fn exclude(builder: &mut Builder, kinds: &[String], sources: &[Arc<Source>], parts: &mut [Relation]) -> Result<()> {
+    for kind in kinds {
+        let (test, field) = if kind == "bots" { ("is_bot", "agent") } else { ("is_asset", "path") };
+        let telltales: Vec<_> = sources.iter().map(|source| source.telltale(kind)).collect();
+        if telltales.iter().all(Option::is_none) {
+            let error = Error::usage(format!("{kind} cannot be left out, since these files have no `{field}` field"));
+            return Err(error.with_help(format!("say in `fields` what `{field}` is")));
+        }
+        for (rows, telltale) in parts.iter_mut().zip(telltales) {
+            let Some(telltale) = telltale else { continue };
+            let conditions =
+                builder.scope(rows).bind_conditions(&format!("NOT coalesce({test}({telltale}), false)"))?;
+            builder.filter(rows, conditions);
+        }
+    }
+    Ok(())
+}

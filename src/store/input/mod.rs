@@ -1,0 +1,14 @@
+//! Finding the files that a path names, and getting at what they hold.
+
+mod content;
+mod file;
+mod listing;
+mod parquet;
+mod parquet_values;
+mod pipe;
+mod workbook;
+
+pub use content::{Content, Holds, Stream};
+pub use file::{Handle, StoredFile};
+pub use listing::list;
+pub use parquet::ParquetFile;

@@ -1,0 +1,85 @@
+//! Reads Parquet a row group and a column at a time, fetching only those bytes.
+
+use std::fmt::Display;
+use std::io::{Cursor, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use polars::prelude::{ArrowField, ArrowSchema, DataType, PolarsError, PolarsResult, Series};
+use polars_parquet::read::schema::{SchemaInferenceOptions, infer_schema_with_options};
+use polars_parquet::read::{BasicDecompressor, FileMetadata, PageReader, column_iter_to_arrays, read_metadata};
+
+use super::parquet_values::{column_of, type_of};
+use super::{Handle, StoredFile};
+use crate::data::{Column, Error, Result, Type, Zone};
+
+pub struct ParquetFile {
+    name: String,
+    handle: Handle,
+    metadata: FileMetadata,
+    schema: ArrowSchema,
+}
+
+/// One column of one row group, decoded.
+pub struct Chunk(Series);
+
+impl Chunk {
+    pub fn slice(&self, start: usize, rows: usize, zone: &Zone) -> Column {
+        column_of(&self.0.slice(start as i64, rows), zone)
+    }
+}
+
+impl ParquetFile {
+    pub fn open(file: &StoredFile) -> Result<Self> {
+        let handle = file.open()?;
+        let (metadata, schema) = guarded(&file.name, || {
+            let metadata = read_metadata(&mut handle.whole())?;
+            // Nanoseconds would not reach the year 9999, which Spark writes for "never".
+            let options =
+                SchemaInferenceOptions { int96_coerce_to_timeunit: polars::prelude::TimeUnit::Microseconds.to_arrow() };
+            let schema = infer_schema_with_options(&metadata, &Some(options))?;
+            Ok((metadata, schema))
+        })?;
+        Ok(Self { name: file.name.clone(), handle, metadata, schema })
+    }
+
+    pub fn fields(&self) -> Result<Vec<(String, Type)>> {
+        let typed = |field: &ArrowField| (field.name.to_string(), type_of(&DataType::from_arrow_field(field)));
+        guarded(&self.name, || Ok(self.schema.iter_values().map(typed).collect()))
+    }
+
+    /// Each row group's rows and stored bytes.
+    pub fn row_groups(&self) -> Vec<(usize, u64)> {
+        self.metadata.row_groups.iter().map(|group| (group.num_rows(), group.compressed_size() as u64)).collect()
+    }
+
+    /// The first `rows` values, and how many bytes were read for them. `None` if there is no such column.
+    pub fn read(&self, group: usize, name: &str, rows: usize) -> Result<Option<(Chunk, u64)>> {
+        let Some(field) = self.schema.get(name) else { return Ok(None) };
+        guarded(&self.name, || {
+            let (mut pages, mut types, mut read) = (Vec::new(), Vec::new(), 0);
+            for leaf in self.metadata.row_groups[group].columns_under_root_iter(name).into_iter().flatten() {
+                let mut bytes = Vec::new();
+                read += self.handle.range(leaf.byte_range()).read_to_end(&mut bytes)? as u64;
+                let reader = PageReader::new(Cursor::new(bytes.into()), leaf, Vec::new(), usize::MAX);
+                pages.push(BasicDecompressor::new(reader, Vec::new()));
+                types.push(&leaf.descriptor().descriptor.primitive_type);
+            }
+            let first = Some(polars_parquet::read::Filter::new_limited(rows));
+            let (arrays, _) = column_iter_to_arrays(pages, types, field.clone(), first)?;
+            let values = Series::try_from((field, arrays))?;
+            if values.len() != rows {
+                return Err(PolarsError::ComputeError(format!("`{name}` lacks some of its rows").into()));
+            }
+            Ok(Some((Chunk(values), read)))
+        })
+    }
+}
+
+/// Polars panics on some damaged files and some rare types.
+fn guarded<T>(name: &str, read: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
+    let failed = |cause: &dyn Display| {
+        Error::file("read", name, format_args!("the Parquet file is cut off or corrupt ({cause})"))
+    };
+    let outcome = catch_unwind(AssertUnwindSafe(read)).map_err(|_| failed(&"or has a type that cannot be read"))?;
+    outcome.map_err(|error| failed(&error))
+}
