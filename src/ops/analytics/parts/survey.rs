@@ -7,7 +7,7 @@ use crate::data::{Batch, Column, Field, Name, Result, Schema, Type, Value, Zone,
 use crate::expr::Expr;
 use crate::monoid::Fold;
 use crate::ops::{Builder, Relation};
-use crate::steps::{Downstream, Lookup, Names, Step, Task, Transform, Worker};
+use crate::steps::{Downstream, Lookup, Names, Sort, Step, Task, Transform, Worker};
 
 pub struct Survey {
     data: Relation,
@@ -35,7 +35,8 @@ impl Survey {
 
     /// Adds the field `data_end`: the last time in the data.
     pub fn add_end(&self, builder: &mut Builder, rows: &mut Relation) {
-        let (survey, field) = (self.row(builder), builder.column("data_end", Type::Time));
+        let (mut survey, field) = (self.row(builder), builder.column("data_end", Type::Time));
+        builder.add(&mut survey, Step::Sort(Sort::default()));
         let coverage = survey.schema.fields[0].column.clone();
         let lookup = DataEnd { coverage, zone: builder.env().zone.clone(), makes: field.column.clone() };
         rows.node = builder.flow.add(Step::Lookup(Arc::new(lookup)), vec![rows.node, survey.node], builder.cell);

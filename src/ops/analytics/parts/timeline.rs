@@ -66,6 +66,12 @@ impl Report for Timeline {
             });
             sheet.push([&label, &group[0]].into_iter().chain(values).chain([&Value::Bool(is_partial)]));
             sheet.partial.extend(is_partial.then_some(label));
+            // A comparison with an incomplete period misleads as much as that period does.
+            for earlier in self.series.iter().filter(|series| series.lag > 0).map(|series| period - series.lag) {
+                if (data_starts..first).contains(&earlier) && !sheet.extent.covers(&calendar.times(earlier)) {
+                    sheet.partial.insert(calendar.label(earlier));
+                }
+            }
         }
         Ok(())
     }
