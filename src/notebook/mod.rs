@@ -1,5 +1,7 @@
 //! The document: a `.felucca` file, its edits and their undoing.
 
+#[cfg(all(test, feature = "gui"))]
+mod analytics_tests;
 #[cfg(feature = "gui")]
 mod chain;
 #[cfg(feature = "gui")]

@@ -1,4 +1,5 @@
 //! End-to-end tests of the built program. They are one binary, since each one links everything.
 
+mod analytics;
 mod layers;
 mod workspace;
