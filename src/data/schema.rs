@@ -73,6 +73,15 @@ impl Schema {
         self.fields.iter().find(|field| field.name == name)
     }
 
+    /// Like `get`, but where all fields are known, letter case matters only between those that differ in nothing else.
+    pub fn find(&self, name: &str) -> Option<&Field> {
+        self.get(name).or_else(|| {
+            let is_missing_role = self.missing.iter().any(|(role, _)| role == name);
+            let mut alike = self.fields.iter().filter(|field| field.name.eq_ignore_ascii_case(name));
+            alike.next().filter(|_| self.open.is_empty() && !is_missing_role && alike.next().is_none())
+        })
+    }
+
     /// The field that a user named, or an error that suggests another.
     pub fn resolve(&self, name: &str) -> Result<Field> {
         if let Some(field) = self.get(name) {

@@ -5,7 +5,7 @@ use super::measure::{Aggregation, is_aggregate};
 use super::operand::{Operand, for_equality};
 use super::syntax::{Arithmetic, Ast, Cursor, Dialect, Form, parse, parse_named};
 use super::{Expr, Function, Scope, operators, substitute};
-use crate::data::{Error, Field, Number, Result, Schema, Type, Value};
+use crate::data::{Error, Number, Result, Type, Value};
 
 /// A few forms use an operand twice, so nesting them could double the work at each level.
 const LARGEST: usize = 1_000_000;
@@ -150,7 +150,7 @@ impl Binder<'_, '_> {
     fn path(&self, steps: &[String], ast: &Ast) -> Result<Expr> {
         let Scope { schema, env } = self.scope;
         let steps = steps.iter().map(|step| substitute(step, env)).collect::<Result<Vec<_>>>()?;
-        let known = (1..=steps.len()).rev().find_map(|taken| Some((lookup(schema, &steps[..taken].join("."))?, taken)));
+        let known = (1..=steps.len()).rev().find_map(|taken| Some((schema.find(&steps[..taken].join("."))?, taken)));
         let (field, taken) = match (known, steps.join(".").to_lowercase().as_str()) {
             (Some((field, taken)), _) => (field.clone(), taken),
             (None, "today" | "current_date") => return Expr::call("today", Vec::new(), env),
@@ -163,15 +163,6 @@ impl Binder<'_, '_> {
         }
         Ok(steps[taken..].iter().fold(Expr::field(&field), |json, key| json.member(key, self.source(ast))))
     }
-}
-
-/// Where all fields are known, letter case matters only between those that differ in nothing else.
-pub(super) fn lookup<'a>(schema: &'a Schema, name: &str) -> Option<&'a Field> {
-    schema.get(name).or_else(|| {
-        let is_missing_role = schema.missing.iter().any(|(role, _)| role == name);
-        let mut alike = schema.fields.iter().filter(|field| field.name.eq_ignore_ascii_case(name));
-        alike.next().filter(|_| schema.open.is_empty() && !is_missing_role && alike.next().is_none())
-    })
 }
 
 /// An integer too long for 64 bits stays text, so that comparing it with an id minds every digit.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::bind::{Binder, lookup};
+use super::bind::Binder;
 use super::operand::Operand;
 use super::syntax::{Ast, Direction, Form, parse, parse_named};
 use super::{Expr, Scope, substitute};
@@ -84,7 +84,7 @@ impl Binder<'_, '_> {
         };
         let name = steps.join(".");
         Some(Scope { schema: keys, ..scope }.bind_ast(text, ast).map_err(|unknown| {
-            match lookup(scope.schema, &steps[0]) {
+            match scope.schema.find(&steps[0]) {
                 Some(_) => Error::usage(format!("`{name}` is neither a key nor inside an aggregate"))
                     .with_help(format!("group by it, or pick one of its values, as in first({name})")),
                 None => unknown,

@@ -1,6 +1,8 @@
 //! Queries, SQL and Pig, each turned into ordinary cells before planning.
 
 mod analytics;
+mod cells;
+mod sql;
 
 pub use analytics::{cell_of_query, query_of_cell};
 
@@ -9,7 +11,10 @@ use crate::graph::{Cell, TranslateInput};
 use crate::ops::Surroundings;
 
 /// The cells that the text of a `query` or `pig` cell stands for. See `graph::Translate`.
-pub fn translate(op: &str, text: &str, inputs: &[TranslateInput], _around: &Surroundings) -> Result<Vec<Cell>> {
+pub fn translate(op: &str, text: &str, inputs: &[TranslateInput], around: &Surroundings) -> Result<Vec<Cell>> {
+    if op == "query" && sql::is_select(text) {
+        return sql::lower(text, inputs, &around.env);
+    }
     if op == "query"
         && let Some(cell) = cell_of_query(text)?
     {

@@ -147,6 +147,15 @@ impl Ast {
         Self::new(Form::Call { name: name.into(), distinct: false }, args, span)
     }
 
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// The same node over other children.
+    pub fn map_children<E>(&self, change: impl FnMut(&Self) -> Result<Self, E>) -> Result<Self, E> {
+        Ok(Self::new(self.form.clone(), self.children.iter().map(change).collect::<Result<_, E>>()?, self.span.clone()))
+    }
+
     /// Whether it, or anything in it, passes `test`.
     pub fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {
         test(self) || self.children.iter().any(|child| child.contains(test))

@@ -1,0 +1,62 @@
+//! The cells that a statement or a script is lowered to, as they are added.
+
+use std::collections::HashSet;
+
+use crate::expr::syntax::Ast;
+use crate::expr::{escape_parameters, quote_field};
+use crate::graph::Cell;
+
+pub struct Cells {
+    pub list: Vec<Cell>,
+    ids: Names,
+}
+
+impl Cells {
+    /// No cell will take the name of one of `inputs`.
+    pub fn beside<'a>(inputs: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { list: Vec::new(), ids: inputs.into_iter().collect() }
+    }
+
+    /// Adds a cell, and gives its id: the one it has, with a number if that is taken.
+    pub fn add(&mut self, mut cell: Cell) -> String {
+        cell.id = self.ids.fresh(&cell.id);
+        let id = cell.id.clone();
+        self.list.push(cell);
+        id
+    }
+
+    /// Adds a cell with one setting after `wire`, which then leads from it.
+    pub fn then(&mut self, wire: &mut String, op: &str, key: &str, value: impl Into<toml::Value>) {
+        *wire = self.add(Cell::new(op, op).reading(wire.as_str()).with(key, value));
+    }
+}
+
+/// Names in use, of cells or of one relation's columns.
+#[derive(Clone, Default)]
+pub struct Names(HashSet<String>);
+
+impl Names {
+    /// Takes `wanted`, or else the first of `wanted_1`, `wanted_2`… that is free.
+    pub fn fresh(&mut self, wanted: &str) -> String {
+        let numbered = (1..).map(|number| format!("{wanted}_{number}"));
+        let name = [wanted.to_string()].into_iter().chain(numbered).find(|name| !self.0.contains(name));
+        self.0.extend(name.clone());
+        name.unwrap_or_default()
+    }
+}
+
+impl<'a> FromIterator<&'a str> for Names {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
+        Self(names.into_iter().map(String::from).collect())
+    }
+}
+
+/// The field with exactly this name.
+pub fn column(name: &str) -> Ast {
+    Ast::field(&escape_parameters(name), 0..0)
+}
+
+/// `EXPR AS NAME`, or the field alone if it has that name.
+pub fn named(value: &Ast, name: &str) -> String {
+    if *value == column(name) { value.to_string() } else { format!("{value} AS {}", quote_field(name)) }
+}
