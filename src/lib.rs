@@ -3,6 +3,7 @@
 #[cfg(feature = "gui")]
 mod app;
 mod cli;
+mod cluster;
 mod data;
 mod engine;
 mod expr;

@@ -1,12 +1,15 @@
 //! The flags that several commands share.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 
+use crate::cluster::Spark;
 use crate::data::{DayOrder, Error, Result, TimeReader, Zone};
-use crate::engine::Options;
+use crate::engine::{Engine, Options};
 use crate::graph::{Cell, Graph};
+use crate::lang;
 use crate::notebook;
 use crate::plan::Rules;
 
@@ -40,6 +43,12 @@ pub struct RunFlags {
     /// Write the run's counts and times to this file, as JSON
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    /// Run on Spark, at any master that spark-submit takes, such as spark://HOST:7077 or local[2]
+    #[arg(long, value_name = "SPARK_MASTER")]
+    on: Option<String>,
+    /// Pass a setting to Spark
+    #[arg(long, value_name = "KEY=VALUE", requires = "on")]
+    spark_conf: Vec<String>,
     /// Turn an optimisation off, to measure what it is worth
     #[arg(long, hide = true)]
     without: Vec<Optimisation>,
@@ -52,6 +61,13 @@ enum Optimisation {
 }
 
 impl RunFlags {
+    pub fn engine(&self, graph: &Graph, trusted: bool) -> Result<Engine> {
+        let mut engine = Engine::new(Options { trusted, ..self.options(graph)? }, lang::translate);
+        engine.cluster =
+            self.on.clone().map(|master| Arc::new(Spark { master, settings: self.spark_conf.clone() }) as _);
+        Ok(engine)
+    }
+
     pub fn options(&self, graph: &Graph) -> Result<Options> {
         let zone = self.tz.as_ref().or(graph.timezone.as_ref()).map_or(Ok(Zone::UTC), |name| Zone::named(name))?;
         let read_time = |text: &String| {

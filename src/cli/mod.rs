@@ -15,6 +15,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::cluster;
 use crate::data::{Fault, Result};
 
 /// Daily active users, retention and funnels from raw log files. With no command it opens the window.
@@ -34,6 +35,13 @@ enum Command {
     Query(query::Query),
     Run(run::Run),
     Explain(explain::Explain),
+    /// One of Spark's tasks, which its executors start
+    #[command(hide = true)]
+    Task {
+        job: PathBuf,
+        stage: usize,
+        task: usize,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -52,6 +60,7 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Some(Command::Query(command)) => command.run(),
         Some(Command::Run(command)) => command.run(),
         Some(Command::Explain(command)) => command.run(),
+        Some(Command::Task { job, stage, task }) => cluster::worker::run(&job, stage, task),
         None => Ok(()),
     }
 }

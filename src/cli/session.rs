@@ -45,7 +45,7 @@ pub fn run(engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
 
 /// Runs a graph as the flags say.
 pub fn run_with(flags: &RunFlags, trusted: bool, graph: &Graph, goal: &Goal) -> Result<Report> {
-    let report = run(&engine(Options { trusted, ..flags.options(graph)? }), graph, goal)?;
+    let report = run(&flags.engine(graph, trusted)?, graph, goal)?;
     if let Some(path) = &flags.report {
         let json = report.to_json(|wire| graph.source_of(wire).map_or(&[], |cell| &cell.from));
         WholeFile::save(path, format!("{json:#}\n").as_bytes())?;

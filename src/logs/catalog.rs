@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use serde::{Deserialize, Serialize};
+
 use super::format::Formats;
 use super::probe::Probe;
 use super::{ReadSettings, Source, groups};
@@ -19,17 +21,33 @@ const BRIEF_SEARCH: u64 = 4 << 20;
 /// By the settings and a file's name: the version that was probed, and what it held.
 type Known = HashMap<(Arc<str>, String), (StoredFile, Vec<Arc<Probe>>)>;
 
+/// By a cell's paths: its files, and warnings about them.
+type Listings = HashMap<Vec<String>, (Vec<StoredFile>, Vec<String>)>;
+
 /// Remembers what was found out about files, so that checking a graph again costs only a look at their metadata.
-#[derive(Debug)]
 pub struct Catalog {
     /// Where the user's own formats are.
     formats: Option<PathBuf>,
     known: Mutex<Known>,
+    /// The latest listing of each cell's paths.
+    listings: Mutex<Listings>,
+    /// Set if this is another process's catalog, whose formats and listings stand whatever is here.
+    given_formats: Option<Formats>,
+}
+
+/// A catalog as it can be sent to another process, which then comes to the same sources without sampling any file.
+#[derive(Serialize, Deserialize)]
+pub struct Snapshot {
+    /// The user's own formats: each one's name and definition.
+    formats: Vec<(String, String)>,
+    known: Known,
+    listings: Listings,
 }
 
 impl Default for Catalog {
     fn default() -> Self {
-        Self { formats: dirs::config_dir().map(|folder| folder.join("felucca/formats")), known: Mutex::default() }
+        let formats = dirs::config_dir().map(|folder| folder.join("felucca/formats"));
+        Self { formats, known: Mutex::default(), listings: Mutex::default(), given_formats: None }
     }
 }
 
@@ -46,9 +64,9 @@ pub struct Demand {
 impl Catalog {
     /// A source for each group of files that read alike. There is at least one.
     pub fn open(&self, settings: &ReadSettings, folder: &Path, demand: &Demand, env: &Env) -> Result<Vec<Source>> {
-        let formats = Formats::load(self.formats.as_deref())?;
+        let formats = self.formats()?;
         settings.layout.format.iter().try_for_each(|name| formats.named(name).map(drop))?;
-        let (files, warnings) = input::list(&settings.paths, folder).map_err(|error| error.in_setting("path"))?;
+        let (files, warnings) = self.list(&settings.paths, folder).map_err(|error| error.in_setting("path"))?;
         let key: Arc<str> = format!("{:?} {:?}", settings.layout, formats.own()).into();
         let probe = |file: &StoredFile| {
             let key = (key.clone(), file.name.clone());
@@ -68,6 +86,28 @@ impl Catalog {
             return Err(Error::run(format!("one cell reads at most {MOST_FILES} files")).in_setting("path"));
         }
         groups::sources(probes, warnings, &groups::Context { settings, formats: &formats, demand, env })
+    }
+
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        let listings = self.listings.lock().expect("no panic happens under this lock").clone();
+        Ok(Snapshot { formats: self.formats()?.own_definitions(), known: self.known().clone(), listings })
+    }
+
+    pub fn from_snapshot(Snapshot { formats, known, listings }: Snapshot) -> Result<Self> {
+        let given_formats = Some(Formats::with_own(&formats)?);
+        Ok(Self { formats: None, known: known.into(), listings: listings.into(), given_formats })
+    }
+
+    fn formats(&self) -> Result<Formats> {
+        self.given_formats.clone().map_or_else(|| Formats::load(self.formats.as_deref()), Ok)
+    }
+
+    fn list(&self, paths: &[String], folder: &Path) -> Result<(Vec<StoredFile>, Vec<String>)> {
+        let listings = || self.listings.lock().expect("no panic happens under this lock");
+        if let Some(given) = self.given_formats.as_ref().and_then(|_| listings().get(paths).cloned()) {
+            return Ok(given);
+        }
+        input::list(paths, folder).inspect(|listing| _ = listings().insert(paths.into(), listing.clone()))
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {

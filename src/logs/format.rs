@@ -170,6 +170,7 @@ fn in_definition(name: &str, error: &Error) -> Error {
 }
 
 /// The user's formats, then the built-in ones.
+#[derive(Clone)]
 pub struct Formats {
     pub all: Vec<Arc<Format>>,
     /// How many of them are the user's.
@@ -188,10 +189,24 @@ impl Formats {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             Format::parse(&name, &text).map_err(|error| in_definition(&path.to_string_lossy(), &error))
         };
-        let mut all = paths.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let own = all.len();
-        all.extend(BUILT_IN.iter().cloned());
-        Ok(Self { all, own })
+        paths.iter().map(read).collect::<Result<_>>().map(Self::before_built_in)
+    }
+
+    /// The inverse of `own_definitions`.
+    pub fn with_own(definitions: &[(String, String)]) -> Result<Self> {
+        definitions
+            .iter()
+            .map(|(name, text)| Format::parse(name, text))
+            .collect::<Result<_>>()
+            .map(Self::before_built_in)
+    }
+
+    fn before_built_in(own: Vec<Arc<Format>>) -> Self {
+        Self { own: own.len(), all: own.into_iter().chain(BUILT_IN.iter().cloned()).collect() }
+    }
+
+    pub fn own_definitions(&self) -> Vec<(String, String)> {
+        self.own().iter().map(|format| (format.name.clone(), format.text.clone())).collect()
     }
 
     pub fn own(&self) -> &[Arc<Format>] {

@@ -19,7 +19,7 @@ mod split;
 mod table;
 mod tree;
 
-pub use catalog::{Catalog, Demand};
+pub use catalog::{Catalog, Demand, Snapshot};
 pub use settings::{LayoutSettings, ReadSettings};
 pub use source::{POSITION, Source};
 pub use split::{Feed, Split};

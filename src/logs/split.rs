@@ -50,6 +50,13 @@ pub type Feed<'a> = Box<dyn Iterator<Item = Result<Split>> + Send + 'a>;
 type Parts<'a> = Box<dyn Iterator<Item = io::Result<(Part, u64)>> + Send + 'a>;
 
 impl Source {
+    /// A file's size as stored, and whether a split of it can be found without reading what comes before.
+    pub fn extent(&self, file: usize) -> (u64, bool) {
+        let probe = &self.files[file].probe;
+        let is_context_free = probe.layout.as_ref().is_some_and(|layout| layout.syntax.is_context_free());
+        (probe.content.stored_bytes().unwrap_or(0), is_context_free && probe.content.plain_size().is_some())
+    }
+
     /// Cuts a file at the first record boundary at or after each multiple of `split_bytes` of its decoded content.
     pub fn feed(&self, file: usize, split_bytes: u64) -> Result<Feed<'_>> {
         let probe = &self.files[file].probe;

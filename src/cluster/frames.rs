@@ -1,0 +1,67 @@
+//! What passes between Felucca and the Spark driver script, which reads only each frame's header.
+
+use std::io::{self, BufRead, Write};
+
+use crate::data::{Error, Result};
+use crate::engine::{Parcel, Receipt};
+
+/// In place of a shuffle's number. Their twins are in `assets/spark/driver.py`.
+const RECEIPT: u32 = u32::MAX;
+const FAILURE: u32 = u32::MAX - 1;
+const END: u32 = u32::MAX - 2;
+
+pub enum Frame {
+    Parcel(Parcel),
+    Receipt(Receipt),
+    Failure(Error),
+    /// A task has all its input.
+    End,
+}
+
+fn broken(cause: impl std::fmt::Display) -> Error {
+    Error::run(format!("cannot exchange data with Spark: {cause}"))
+}
+
+pub fn write(out: &mut impl Write, frame: &Frame) -> Result<()> {
+    let (kind, bucket, payload) = match frame {
+        Frame::Parcel(parcel) => {
+            // The bytes follow as they are, since serde would visit them one by one.
+            let head = postcard::to_stdvec(parcel).map_err(broken)?;
+            (parcel.shuffle as u32, parcel.bucket as u32, [&head[..], &parcel.bytes].concat())
+        }
+        Frame::Receipt(receipt) => {
+            (RECEIPT, u32::from(receipt.has_rejected()), postcard::to_stdvec(receipt).map_err(broken)?)
+        }
+        // It travels inside an exception's text, so it must not be able to end its own tag.
+        Frame::Failure(error) => {
+            (FAILURE, 0, serde_json::to_string(error).map_err(broken)?.replace('<', "\\u003c").into())
+        }
+        Frame::End => (END, 0, Vec::new()),
+    };
+    let header = [&kind.to_le_bytes()[..], &bucket.to_le_bytes(), &(payload.len() as u64).to_le_bytes()].concat();
+    out.write_all(&header).and_then(|()| out.write_all(&payload)).map_err(broken)
+}
+
+/// `None` at the end of the input.
+pub fn read(input: &mut impl BufRead) -> Result<Option<Frame>> {
+    fn field<const N: usize>(input: &mut impl io::Read) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        input.read_exact(&mut bytes).map(|()| bytes).map_err(broken)
+    }
+    if input.fill_buf().map_err(broken)?.is_empty() {
+        return Ok(None);
+    }
+    let (kind, _bucket) = (u32::from_le_bytes(field(input)?), field::<4>(input)?);
+    let mut payload = vec![0; u64::from_le_bytes(field(input)?) as usize];
+    input.read_exact(&mut payload).map_err(broken)?;
+    Ok(Some(match kind {
+        RECEIPT => Frame::Receipt(postcard::from_bytes(&payload).map_err(broken)?),
+        FAILURE => Frame::Failure(serde_json::from_slice(&payload).map_err(broken)?),
+        END => Frame::End,
+        _ => {
+            let (mut parcel, bytes) = postcard::take_from_bytes::<Parcel>(&payload).map_err(broken)?;
+            parcel.bytes = bytes.into();
+            Frame::Parcel(parcel)
+        }
+    }))
+}
