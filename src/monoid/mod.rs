@@ -19,7 +19,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use bloom::Membership;
-pub use catalog::{AGGREGATES, Aggregate, Input, Parameter};
+pub use catalog::{AGGREGATES, Aggregate, Input};
 pub use count::Count;
 pub use extreme::{End, Extreme};
 pub use fold::Fold;

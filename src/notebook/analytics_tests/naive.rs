@@ -1,5 +1,6 @@
 //! Each analysis as the manual defines it, by brute force. Each function draws its own random settings.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -8,6 +9,7 @@ use jiff::ToSpan;
 use jiff::civil::DateTime;
 
 use super::log::{EVENTS, Event, HOUR, Log, Period, pick};
+use crate::data::SECOND;
 use crate::graph::Cell;
 use crate::ops::analytics::STATUSES;
 
@@ -165,8 +167,13 @@ pub fn funnel(question: &mut Question) -> Vec<Row> {
         .collect();
     let texts = Vec::from_iter(steps.iter().map(|(name, least)| format!("{name} WHERE amount >= {least}")));
     let within = pick(random, &[1, 24, 72]);
-    question.cell =
-        question.cell.clone().with("steps", texts).with("within", format!("{within} hours")).with("waiting", true);
+    question.cell = question
+        .cell
+        .clone()
+        .with("steps", texts)
+        .with("within", format!("{within} hours"))
+        .with("waiting", true)
+        .with("timing", true);
     question.maybe_group();
     let fits = |step: usize, event: &Event| {
         let (name, least) = steps[step];
@@ -174,50 +181,67 @@ pub fn funnel(question: &mut Question) -> Vec<Row> {
             && event.amount >= least
             && (step > 0 || question.range.contains(&event.time))
     };
-    // Each user's first step-1 event, how far they got, and whether their last window is open.
-    let mut outcomes: Vec<(&Event, usize, bool)> = Vec::new();
+    // Each user's first step-1 event, the times of their best attempt, and whether their last window is open.
+    let mut outcomes: Vec<(&Event, Vec<i64>, bool)> = Vec::new();
     for events in question.log.by_user(|event| event.amount >= question.least_amount) {
-        let (mut attempts, mut reached) = (vec![Vec::<usize>::new()], 0);
-        while reached < steps.len() {
-            let extends = |attempt: &[usize], next: usize| {
-                let [first, last] = [attempt.first(), attempt.last()].map(|index| events[*index.unwrap_or(&next)].time);
-                !attempt.contains(&next)
-                    && fits(reached, events[next])
-                    && (last..=first + within * HOUR).contains(&events[next].time)
-            };
-            let longer = |attempt| {
-                (0..events.len())
-                    .filter(move |next| extends(attempt, *next))
-                    .map(move |next| [attempt, &[next]].concat())
-            };
-            attempts = attempts.iter().map(Vec::as_slice).flat_map(longer).collect();
-            if attempts.is_empty() {
-                break;
-            }
-            reached += 1;
-        }
+        let attempts = longest_attempts(&events, steps.len(), within * HOUR, fits);
+        let best = attempts
+            .into_iter()
+            .min_by_key(|times| (times.last().copied(), Reverse(times.first().copied()), times.clone()));
         let entries = || events.iter().filter(|event| fits(0, event));
         let is_open = entries().any(|entry| entry.time + within * HOUR >= question.log.times().end);
-        outcomes.extend(entries().next().map(|first| (*first, reached, is_open)));
+        outcomes.extend(entries().next().zip(best).map(|(first, best)| (*first, best, is_open)));
     }
     let mut rows = Vec::new();
     for (step, (name, _)) in (1..).zip(&steps) {
         for group in question.groups(outcomes.iter().map(|(first, ..)| *first)) {
+            let members = || outcomes.iter().filter(|(first, ..)| question.group(first) == group);
             let those = |test: &dyn Fn(usize, bool) -> bool| {
-                users(
-                    outcomes
-                        .iter()
-                        .filter(|(first, got, open)| question.group(first) == group && test(*got, *open))
-                        .map(|(first, ..)| *first),
-                )
+                users(members().filter(|(_, times, open)| test(times.len(), *open)).map(|(first, ..)| *first))
             };
             let reached = those(&|got, _| got >= step);
             let [dropped, waiting] = [false, true].map(|wanted| those(&|got, open| got + 1 == step && open == wanted));
-            let text = format!("{step},{name},{}{},{},{}", group.1, reached.len(), dropped.len(), waiting.len());
+            let wait = |times: &[i64]| Some((times.get(step - 1)? - times[step.checked_sub(2)?]) / SECOND);
+            let median = median(members().filter_map(|(_, times, _)| wait(times)).collect());
+            let text =
+                format!("{step},{name},{}{},{median},{},{}", group.1, reached.len(), dropped.len(), waiting.len());
             rows.push((text, vec![("users", reached), ("dropped", dropped), ("waiting", waiting)]));
         }
     }
     rows
+}
+
+/// The times of every way to get furthest, with a record of its own for each step.
+fn longest_attempts(
+    events: &[&Event],
+    steps: usize,
+    within: i64,
+    fits: impl Fn(usize, &Event) -> bool,
+) -> Vec<Vec<i64>> {
+    let mut attempts: Vec<Vec<usize>> = vec![Vec::new()];
+    for step in 0..steps {
+        let mut longer = Vec::new();
+        for attempt in &attempts {
+            for next in (0..events.len()).filter(|next| !attempt.contains(next) && fits(step, events[*next])) {
+                let [first, last] = [attempt.first(), attempt.last()].map(|index| events[*index.unwrap_or(&next)].time);
+                longer.extend(
+                    (last..=first + within).contains(&events[next].time).then(|| [attempt, &[next][..]].concat()),
+                );
+            }
+        }
+        if longer.is_empty() {
+            break;
+        }
+        attempts = longer;
+    }
+    attempts.iter().map(|attempt| attempt.iter().map(|index| events[*index].time).collect()).collect()
+}
+
+fn median(mut values: Vec<i64>) -> String {
+    values.sort_unstable();
+    values
+        .get(values.len() / 2)
+        .map_or(String::new(), |upper| (values[(values.len() - 1) / 2].midpoint(*upper)).to_string())
 }
 
 pub fn lifecycle(question: &mut Question) -> Vec<Row> {
