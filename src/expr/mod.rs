@@ -1,6 +1,7 @@
 //! Expressions: parsed from SQL's syntax, bound to a schema, and evaluated a batch at a time.
 
 mod bind;
+pub mod conditions;
 mod functions;
 mod kernels;
 mod measure;
@@ -8,11 +9,13 @@ mod operand;
 mod operators;
 mod params;
 pub mod syntax;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::collections::BTreeMap;
 
-pub use functions::{Function, TOPICS};
+pub use functions::Function;
 pub use measure::{AggregateCall, Grouping, Measure, is_aggregate};
 pub use params::{escape_parameters, substitute};
 pub use syntax::{quote_field, quote_text};

@@ -41,10 +41,11 @@ pub const TOPICS: [(&str, &[Function]); 8] = [
 ];
 
 /// What other dialects of SQL call the same functions.
-const SYNONYMS: [(&str, &str); 12] = [
+pub const SYNONYMS: [(&str, &str); 12] = [
     ("ceiling", "ceil"),
     ("datediff", "date_diff"),
     ("ifnull", "coalesce"),
+    ("instr", "strpos"),
     ("len", "length"),
     ("pow", "power"),
     ("regexp_extract", "regex_extract"),
@@ -53,7 +54,6 @@ const SYNONYMS: [(&str, &str); 12] = [
     ("string_split", "split"),
     ("strptime", "parse_time"),
     ("substring", "substr"),
-    ("instr", "strpos"),
 ];
 
 impl Function {
