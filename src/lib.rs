@@ -2,6 +2,7 @@
 
 #[cfg(feature = "gui")]
 mod app;
+mod chart;
 mod cli;
 mod cluster;
 mod data;

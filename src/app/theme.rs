@@ -25,6 +25,10 @@ pub const SMALL: f32 = 11.5;
 pub const BODY: f32 = 13.0;
 pub const HEADING: f32 = 18.0;
 
+/// Regular, then semibold.
+pub static TEXT_FACES: [&[u8]; 2] =
+    [include_bytes!("../../assets/fonts/Inter-Regular.otf"), include_bytes!("../../assets/fonts/Inter-SemiBold.otf")];
+
 pub struct Colors {
     /// Behind cards and nodes.
     pub ground: Color32,
@@ -116,8 +120,8 @@ fn bundled_fonts() -> FontDefinitions {
     let mut fonts = FontDefinitions::default();
     let stock = fonts.families[&FontFamily::Proportional].clone();
     let faces: [(&str, &'static [u8]); 3] = [
-        ("regular", include_bytes!("../../assets/fonts/Inter-Regular.otf")),
-        ("semibold", include_bytes!("../../assets/fonts/Inter-SemiBold.otf")),
+        ("regular", TEXT_FACES[0]),
+        ("semibold", TEXT_FACES[1]),
         ("icons", egui_phosphor::Variant::Regular.font_bytes()),
     ];
     fonts.font_data.extend(faces.map(|(name, bytes)| (name.into(), Arc::new(FontData::from_static(bytes)))));

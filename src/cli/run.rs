@@ -1,15 +1,21 @@
 //! `felucca run`.
 
+use std::path::PathBuf;
+
 use super::flags::{NotebookFlags, RunFlags};
 use super::session;
 use crate::data::{Error, Result};
 use crate::graph::{Goal, Graph};
+use crate::notebook;
 
 /// Run a notebook's sinks, or print one of its cells
 #[derive(clap::Args)]
 pub struct Run {
     #[command(flatten)]
     notebook: NotebookFlags,
+    /// Also write the notebook's notes, charts and final tables as one HTML page
+    #[arg(long, value_name = "FILE", conflicts_with = "show")]
+    html: Option<PathBuf>,
     /// Let the notebook run its commands
     #[arg(long)]
     trust: bool,
@@ -20,6 +26,15 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> Result<()> {
         let graph = self.notebook.graph()?;
+        if let Some(path) = &self.html {
+            return session::run_to_page(
+                &self.flags,
+                self.trust,
+                &graph,
+                &notebook::title_of(&self.notebook.path),
+                path,
+            );
+        }
         let goal = goal(&graph, self.notebook.show.as_deref())?;
         session::run_with(&self.flags, self.trust, &graph, &goal).map(drop)
     }

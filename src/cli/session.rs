@@ -1,9 +1,11 @@
 //! Running a graph for a command: results to standard output, and all else to standard error.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use super::flags::RunFlags;
 use super::{messages, progress, results};
+use crate::chart;
 use crate::data::{Error, Result};
 use crate::engine::{Control, Engine, Options, Report};
 use crate::graph::{Goal, Graph};
@@ -34,23 +36,40 @@ pub fn run(engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
         plan.empty_views().into_iter().map(|table| results::printer(table, engine.options.verbatim)).collect();
     let views = printers.iter_mut().map(|printer| &mut **printer as &mut dyn Sink).collect();
     let report = progress::shown_while(&control, || engine.run(&plan, views, &control))?;
+    announce(&report);
+    Ok(report)
+}
+
+fn announce(report: &Report) {
     report
         .rejected_summary()
         .into_iter()
         .chain(report.tally.warnings())
         .for_each(|warning| messages::warning(&warning));
     report.written.iter().for_each(|name| messages::note(&format!("wrote {name}")));
-    Ok(report)
 }
 
 /// Runs a graph as the flags say.
 pub fn run_with(flags: &RunFlags, trusted: bool, graph: &Graph, goal: &Goal) -> Result<Report> {
     let report = run(&flags.engine(graph, trusted)?, graph, goal)?;
-    if let Some(path) = &flags.report {
-        let json = report.to_json(|wire| graph.source_of(wire).map_or(&[], |cell| &cell.from));
-        WholeFile::save(path, format!("{json:#}\n").as_bytes())?;
-    }
-    Ok(report)
+    save_report(flags, graph, &report).map(|()| report)
+}
+
+/// Runs a graph's sinks, and writes all that it shows as HTML.
+pub fn run_to_page(flags: &RunFlags, trusted: bool, graph: &Graph, title: &str, path: &Path) -> Result<()> {
+    let (engine, control) = (flags.engine(graph, trusted)?, Control::cancelled_by(&INTERRUPT));
+    let (page, mut report) =
+        progress::shown_while(&control, || chart::report(&engine, graph, title, graph.sinks(), &control))?;
+    WholeFile::save(path, page.as_bytes())?;
+    report.written.push(path.display().to_string());
+    announce(&report);
+    save_report(flags, graph, &report)
+}
+
+fn save_report(flags: &RunFlags, graph: &Graph, report: &Report) -> Result<()> {
+    let Some(path) = &flags.report else { return Ok(()) };
+    let json = report.to_json(|wire| graph.source_of(wire).map_or(&[], |cell| &cell.from));
+    WholeFile::save(path, format!("{json:#}\n").as_bytes())
 }
 
 /// Runs cells that were made from flags, and prints the last. Errors do not name them, since the user never saw them.

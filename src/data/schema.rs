@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::{Error, Name, Reading, Result, Type};
+use super::{Error, Looks, Name, Reading, Result, Type};
 
 pub const ROLES: [&str; 3] = ["time", "user", "event"];
 
@@ -27,6 +27,11 @@ impl Field {
 
     pub fn renamed(&self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self.clone() }
+    }
+
+    /// Whether its values are numbers, or text that mostly reads as numbers.
+    pub fn holds_numbers(&self) -> bool {
+        self.ty == Type::Number || (self.ty == Type::Text && self.reading.looks == Looks::Number)
     }
 
     pub fn unlisted(self) -> Self {

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 pub use functions::Function;
 pub use measure::{AggregateCall, Grouping, Measure, is_aggregate};
 pub use params::{escape_parameters, substitute};
-pub use syntax::{quote_field, quote_text};
+pub use syntax::{equals, quote_field, quote_text};
 pub use tree::{Expr, Kernel};
 
 use crate::data::{Schema, Zone};

@@ -91,6 +91,14 @@ pub fn cell_of_query(text: &str) -> Result<Option<Cell>> {
     cursor.finish().map(|()| Some(cell))
 }
 
+/// The cell itself, or the one that it is if it is such a query, with its operator's name in lower case.
+pub fn plain_cell(cell: &Cell) -> Option<Cell> {
+    match cell.op.to_lowercase().as_str() {
+        "query" => cell_of_query(cell.settings.get("text")?.as_str()?).ok()?,
+        op => Some(Cell { op: op.into(), ..cell.clone() }),
+    }
+}
+
 fn read_argument(cursor: &mut Cursor, mut cell: Cell, key: &str, argument: Argument) -> Result<Cell> {
     let (text, start) = (cursor.text, cursor.span().start);
     let value: Value = match argument {

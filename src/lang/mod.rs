@@ -4,7 +4,7 @@ mod analytics;
 mod cells;
 mod sql;
 
-pub use analytics::{cell_of_query, query_of_cell};
+pub use analytics::{cell_of_query, plain_cell, query_of_cell};
 
 use crate::data::{Error, Result};
 use crate::graph::{Cell, TranslateInput};

@@ -20,6 +20,7 @@ mod table;
 mod tree;
 
 pub use catalog::{Catalog, Demand, Snapshot};
+pub use drill::RawRecord;
 pub use settings::{LayoutSettings, ReadSettings};
 pub use source::{POSITION, Source};
 pub use split::{Feed, Split};

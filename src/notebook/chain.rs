@@ -3,7 +3,7 @@
 use crate::graph::{Cell, Graph};
 
 /// Wires the first cell to `input` and each other to the one before, under ids that `graph` does not have yet.
-pub(super) fn chain(graph: &Graph, input: &str, cells: Vec<Cell>) -> Vec<Cell> {
+pub fn chain(graph: &Graph, input: &str, cells: Vec<Cell>) -> Vec<Cell> {
     let mut chained: Vec<Cell> = Vec::new();
     for cell in cells {
         let (mut id, mut number) = (cell.id.clone(), 1);

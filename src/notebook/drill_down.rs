@@ -3,12 +3,15 @@
 //! The cells are not added to the graph. The last one is the result, and they can be kept as they are.
 
 use super::chain::chain;
-use crate::data::{Schema, Table, Value, Zone};
-use crate::expr::{quote_field, quote_text};
-use crate::graph::{Cell, Graph};
+use crate::data::{Error, Number, Result, Schema, Table, Value, Zone};
+use crate::engine::{Control, Engine};
+use crate::expr::{equals, quote_field, quote_text};
+use crate::graph::{Cell, Goal, Graph};
 use crate::lang;
-use crate::logs::POSITION;
+use crate::logs::{POSITION, RawRecord};
+use crate::ops::Purpose;
 use crate::ops::analytics::STATUSES;
+use crate::steps::Step;
 
 /// Settings that only add columns to totals.
 const PRESENTATION: [&str; 10] =
@@ -20,7 +23,7 @@ const PRESENTATION: [&str; 10] =
 /// statuses, a funnel's `dropped` and `waiting`, retention's `cohort_size`, and a segment's `active`. `None` if the
 /// number is not one of a set of users.
 pub fn users_behind(graph: &Graph, cell: &Cell, result: &Table, row: usize, column: &str) -> Option<Vec<Cell>> {
-    let mut analysis = analysis(cell)?;
+    let mut analysis = lang::plain_cell(cell)?;
     let is_set = |key: &str| analysis.settings.get(key).is_some_and(|value| value.as_bool() == Some(true));
     if is_set("pooled") || is_set("per_user") {
         return None;
@@ -52,7 +55,7 @@ pub fn users_behind(graph: &Graph, cell: &Cell, result: &Table, row: usize, colu
 /// Cells that list, in order, all the events of one user in the input of an analytics cell, whose fields are `input`.
 /// Where the rows still know their lines, the last column is `#position`.
 pub fn timeline(graph: &Graph, cell: &Cell, input: &Schema, user: &Value, zone: &Zone) -> Option<Vec<Cell>> {
-    let analysis = analysis(cell)?;
+    let analysis = lang::plain_cell(cell)?;
     let role = |name: &str| match analysis.settings.get(name).and_then(toml::Value::as_str) {
         Some(expression) if !expression.trim().is_empty() => format!("({expression})"),
         _ => name.into(),
@@ -72,17 +75,41 @@ pub fn timeline(graph: &Graph, cell: &Cell, input: &Schema, user: &Value, zone: 
     Some(chain(graph, cell.from.first()?, cells))
 }
 
-fn analysis(cell: &Cell) -> Option<Cell> {
-    match cell.op.to_lowercase().as_str() {
-        "query" => lang::cell_of_query(cell.settings.get("text")?.as_str()?).ok()?,
-        op => Some(Cell { op: op.into(), ..cell.clone() }),
-    }
+/// The fields of the rows that `cell` reads.
+pub fn input_schema(engine: &Engine, graph: &Graph, cell: &Cell) -> Result<Schema> {
+    let wire = cell.from.first().map_or("", String::as_str);
+    let source = graph.source_of(wire).ok_or_else(|| Error::usage(format!("`{}` has no input", cell.id)))?;
+    // The outputs of a cell that has several all have the same fields.
+    let schemas = engine.check(graph)?.remove(&source.id).transpose()?;
+    Ok(schemas.into_iter().flatten().next().unwrap_or_default())
 }
 
-fn equals(expression: &str, value: &Value, zone: &Zone) -> String {
-    match value {
-        Value::Null => format!("{expression} IS NULL"),
-        Value::Bool(_) | Value::Number(_) => format!("{expression} = {}", value.to_text(zone)),
-        _ => format!("{expression} = {}", quote_text(&value.to_text(zone))),
+/// The line of a log that a row of `cell`'s input was read from, by the row's `#position`.
+pub fn raw_record(
+    engine: &Engine,
+    graph: &Graph,
+    cell: &Cell,
+    position: &Value,
+    control: &Control,
+) -> Result<RawRecord> {
+    let untraced = || {
+        Error::usage("this row does not lead back to one line")
+            .with_help("rows lose their lines in a summary, and where several `read` cells are put together")
+    };
+    // A position counts within one `read` cell, and a join keeps that of its left input.
+    let upstream = std::iter::successors(Some(cell), |cell| graph.source_of(cell.from.first()?));
+    let path: Vec<&Cell> = upstream.take(graph.cells.len()).collect();
+    let mixes_inputs = |cell: &&Cell| cell.from.len() > 1 && !["join", "cohort"].contains(&cell.op.as_str());
+    let (Value::Number(Number::Int(position)), false) = (position, path.iter().skip(1).any(mixes_inputs)) else {
+        return Err(untraced());
+    };
+    let plan = engine.plan(graph, &Goal::show(&path[path.len() - 1].id), Purpose::Preview, control)?;
+    for node in &plan.flow.nodes {
+        if let Step::Scan { source, .. } = &node.step
+            && let Some(record) = source.raw_records(&[*position])?.pop()
+        {
+            return Ok(record);
+        }
     }
+    Err(untraced())
 }

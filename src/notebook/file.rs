@@ -22,8 +22,7 @@ struct Versioned {
 struct Stored {
     #[serde(rename = "felucca")]
     _version: i64,
-    #[serde(rename = "title")]
-    _title: Option<String>,
+    title: Option<String>,
     timezone: Option<String>,
     #[serde(default)]
     params: BTreeMap<String, toml::Value>,
@@ -36,6 +35,14 @@ struct Stored {
 pub fn load(path: &Path) -> Result<Graph> {
     let text = std::fs::read_to_string(path).map_err(|cause| Error::file("read", path, cause))?;
     parse(&text, path.parent().unwrap_or(Path::new("")))
+}
+
+/// The notebook's own title, or else its file's name.
+pub fn title_of(path: &Path) -> String {
+    let stored = std::fs::read_to_string(path).ok().and_then(|text| toml::from_str::<Stored>(&text).ok());
+    stored
+        .and_then(|stored| stored.title)
+        .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into())
 }
 
 /// Only what makes the file unreadable is an error here. A cell's own faults are found when the graph is checked.

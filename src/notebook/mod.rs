@@ -14,6 +14,8 @@ pub mod templates;
 mod tour;
 
 #[cfg(feature = "gui")]
+pub use chain::chain;
+#[cfg(feature = "gui")]
 pub use edit::{Edit, Layout};
-pub use file::{load, parse, path_from, to_text};
+pub use file::{load, parse, path_from, title_of, to_text};
 pub use tour::tour;

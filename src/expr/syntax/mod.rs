@@ -11,4 +11,4 @@ pub use ast::{Arithmetic, Ast, Bound, Comparison, Direction, Form, Frame, NESTIN
 pub use cursor::Cursor;
 pub use lexer::{Dialect, Token, TokenKind, tokenize};
 pub use parser::{KEYWORDS, parse, parse_named};
-pub use print::{quote_field, quote_text};
+pub use print::{equals, quote_field, quote_text};

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::ast::Level;
 use super::lexer::{continues_word, starts_word};
 use super::{Arithmetic, Ast, Bound, Direction, Form, KEYWORDS, Window};
+use crate::data::{Value, Zone};
 use crate::expr::params::escape_parameters;
 
 /// `name` as an expression that names that field, in backticks where it needs them.
@@ -15,6 +16,15 @@ pub fn quote_field(name: &str) -> String {
 /// `text` as a string literal.
 pub fn quote_text(text: &str) -> String {
     quoted(&escape_parameters(text), "'")
+}
+
+/// A condition that `expression` has `value`, which may be null.
+pub fn equals(expression: &str, value: &Value, zone: &Zone) -> String {
+    match value {
+        Value::Null => format!("{expression} IS NULL"),
+        Value::Bool(_) | Value::Number(_) => format!("{expression} = {}", value.to_text(zone)),
+        _ => format!("{expression} = {}", quote_text(&value.to_text(zone))),
+    }
 }
 
 fn quote_name(name: &str) -> String {

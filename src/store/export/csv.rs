@@ -64,7 +64,7 @@ impl CsvEncoder {
 }
 
 /// Whether a spreadsheet would take this text for a formula.
-fn would_run(text: &[u8]) -> bool {
+pub fn would_run(text: &[u8]) -> bool {
     let is_number = || str::from_utf8(text).is_ok_and(|text| text.parse::<f64>().is_ok_and(f64::is_finite));
     matches!(text, [b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r', ..]) && text != b"-" && !is_number()
 }

@@ -5,7 +5,7 @@ mod csv;
 use std::io::Write;
 use std::path::PathBuf;
 
-pub use csv::CsvEncoder;
+pub use csv::{CsvEncoder, would_run};
 
 use super::{Destination, Sink, WholeFile};
 use crate::data::{Batch, Error, Field, Result, Zone};

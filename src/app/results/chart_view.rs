@@ -1,0 +1,220 @@
+//! A chart on the screen: hovering, clicking, the legend, zooming and dragging out a range.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use egui::{CursorIcon, Label, PointerButton, PopupAnchor, Rect, Response, RichText, ScrollArea, Sense, StrokeKind};
+use egui::{Tooltip, Ui, UiBuilder, Vec2, vec2};
+use egui_plot::{Plot, PlotBounds, PlotTransform};
+
+use super::ResultInput;
+use super::paint::{self, Origin};
+use crate::app::theme::{self, SMALL};
+use crate::app::widgets;
+use crate::chart::{Area, Chart, Extent, Scene, Spot, Tip, Viewport};
+
+/// A chart with more marks than this does not offer each to the keyboard and to screen readers. Its table does.
+const MOST_NAMED_MARKS: usize = 400;
+
+pub enum ChartEvent {
+    /// On a number that has users behind it.
+    Clicked(Tip),
+    /// Along x.
+    Dragged(Extent),
+}
+
+#[derive(Default)]
+pub struct ChartView {
+    hidden: BTreeSet<String>,
+    zoom: Option<[Extent; 2]>,
+    /// Where along x a drag that selects began.
+    drag_start: Option<f64>,
+    drawn: Option<(Arc<Chart>, Viewport, Arc<Scene>)>,
+}
+
+impl ChartView {
+    pub fn viewport(&self) -> Option<&Viewport> {
+        self.drawn.as_ref().map(|(_, view, _)| view)
+    }
+
+    pub fn is_zoomed(&self) -> bool {
+        self.zoom.is_some()
+    }
+
+    pub fn reset_zoom(&mut self) {
+        self.zoom = None;
+    }
+
+    pub fn zoom_to(&mut self, x: Extent) {
+        self.zoom = self.drawn.as_ref().and_then(|(.., scene)| scene.axes).map(|(_, [_, y])| [x, y]);
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, chart: &Arc<Chart>, input: &ResultInput) -> Option<ChartEvent> {
+        if self.drawn.as_ref().is_some_and(|(drawn, ..)| (drawn.name, &drawn.title) != (chart.name, &chart.title)) {
+            *self = Self::default();
+        }
+        let notes = RichText::new(chart.notes.join("  ")).size(SMALL).weak();
+        let notes = egui::WidgetText::from(notes).into_galley(
+            ui,
+            Some(egui::TextWrapMode::Wrap),
+            ui.available_width(),
+            egui::TextStyle::Small,
+        );
+        let below = if chart.notes.is_empty() { 0.0 } else { notes.size().y + ui.spacing().item_spacing.y };
+        let room = (ui.available_size() - vec2(0.0, below)).max(Vec2::splat(60.0)).floor();
+        let scrolled = ScrollArea::both().id_salt(chart.name).auto_shrink(false).max_height(room.y);
+        let shown = scrolled.show_viewport(ui, |ui, visible| {
+            let (size, visible) = (
+                chart.figure.size(room.into()),
+                Area::new(visible.left(), visible.top(), visible.right(), visible.bottom()),
+            );
+            let view =
+                Viewport { size, visible, palette: paint::palette(ui), hidden: self.hidden.clone(), zoom: self.zoom };
+            self.figure(ui, chart, view, input)
+        });
+        if !chart.notes.is_empty() {
+            ui.label(notes);
+        }
+        shown.inner
+    }
+
+    fn scene(&mut self, chart: &Arc<Chart>, view: &Viewport) -> Arc<Scene> {
+        let known = self.drawn.take().filter(|(drawn, seen, _)| Arc::ptr_eq(drawn, chart) && seen == view);
+        let drawn = known.unwrap_or_else(|| (chart.clone(), view.clone(), Arc::new(chart.figure.draw(view))));
+        self.drawn.insert(drawn).2.clone()
+    }
+
+    fn figure(&mut self, ui: &mut Ui, chart: &Arc<Chart>, view: Viewport, input: &ResultInput) -> Option<ChartEvent> {
+        let scene = self.scene(chart, &view);
+        let (rect, whole) = ui.allocate_exact_size(view.size.into(), Sense::click());
+        let origin = Origin(rect.min);
+        origin.paint(ui.painter(), &scene.shapes);
+        let (response, dragged) = match scene.axes {
+            Some((frame, extents)) => self.navigate(ui, origin.rect(frame), extents, input.is_compact),
+            None => (whole, None),
+        };
+        self.legend(ui, origin, &scene);
+
+        let tip_of = |spot: &Spot| {
+            let tip = chart.figure.tip(spot.mark, &view);
+            Tip { target: tip.target.filter(|_| input.is_final()), ..tip }
+        };
+        let mut pressed = None;
+        for spot in scene.spots.iter().filter(|_| scene.spots.len() <= MOST_NAMED_MARKS) {
+            let area = if spot.focus.height() > 0.0 { spot.focus } else { spot.focus.grown(3.0) };
+            let mark = ui.interact(origin.rect(area), response.id.with(spot.mark), Sense::focusable_noninteractive());
+            mark.widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Button, true, tip_of(spot).to_text()));
+            if mark.has_focus() {
+                highlight(ui, origin, spot, &view, &scene);
+                pressed = ui.input(|keys| keys.key_pressed(egui::Key::Enter)).then(|| tip_of(spot));
+            }
+        }
+        let pointer = ui.ctx().pointer_hover_pos().filter(|_| response.contains_pointer() && !response.dragged());
+        if let Some(spot) = pointer.and_then(|pointer| scene.spot_at(origin.point(pointer))) {
+            let tip = tip_of(spot);
+            highlight(ui, origin, spot, &view, &scene);
+            let tooltip = Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), response.id, PopupAnchor::Pointer);
+            tooltip.gap(16.0).show(|ui| show_tip(ui, &tip, &view));
+            if tip.target.is_some() {
+                ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
+            }
+            pressed = pressed.or(response.clicked().then_some(tip));
+        }
+        dragged.map(ChartEvent::Dragged).or(pressed.filter(|tip| tip.target.is_some()).map(ChartEvent::Clicked))
+    }
+
+    /// Zooms and pans within `frame`. A drag selects a range, unless there is something to pan to and Shift is up.
+    fn navigate(
+        &mut self,
+        ui: &mut Ui,
+        frame: Rect,
+        [x, y]: [Extent; 2],
+        is_compact: bool,
+    ) -> (Response, Option<Extent>) {
+        let pans = self.zoom.is_some() && self.drag_start.is_none() && !ui.input(|keys| keys.modifiers.shift);
+        let plot = Plot::new("plot").width(frame.width()).height(frame.height()).min_size(Vec2::ZERO);
+        let bare = plot.show_axes(false).show_grid(false).show_background(false).show_x(false).show_y(false);
+        let plot = bare.allow_drag(pans).allow_scroll(false).allow_boxed_zoom(false).allow_double_click_reset(false);
+        let shown = plot.show(&mut ui.new_child(UiBuilder::new().max_rect(frame)), |plot| {
+            plot.set_plot_bounds(PlotBounds::from_min_max([x[0], y[0]], [x[1], y[1]]));
+            let wheel = plot.ctx().input(|pointer| pointer.smooth_scroll_delta.y);
+            if wheel != 0.0 && !is_compact && plot.response().contains_pointer() {
+                plot.zoom_bounds_around_hovered(Vec2::splat((wheel / 300.0).exp()));
+            }
+        });
+        let (response, bounds) = (shown.response, shown.transform.bounds());
+        let moved = [0, 1].map(|axis| [bounds.min()[axis], bounds.max()[axis]]);
+        // Any narrower, and neighbouring pixels would stand for the same number.
+        if moved[0] != x && bounds.is_valid() && bounds.width() > bounds.center().x.abs() * 1e-10 {
+            self.zoom = Some(moved);
+            ui.ctx().request_repaint();
+        }
+        if response.drag_started_by(PointerButton::Primary) && !pans {
+            self.drag_start = ui
+                .input(|pointer| pointer.pointer.press_origin())
+                .map(|start| shown.transform.value_from_position(start).x);
+        }
+        let selected = self.select(ui, &response, &shown.transform);
+        (response, selected)
+    }
+
+    /// Shades the range that is being dragged out, and gives it once it is let go.
+    fn select(&mut self, ui: &Ui, response: &Response, transform: &PlotTransform) -> Option<Extent> {
+        let (start, frame) = (self.drag_start?, *transform.frame());
+        self.drag_start = self.drag_start.filter(|_| response.dragged());
+        let pointer = frame.clamp(response.interact_pointer_pos()?);
+        let (from, end) = (transform.position_from_point_x(start), transform.value_from_position(pointer).x);
+        let (band, accent) = (
+            Rect::from_x_y_ranges(from.min(pointer.x)..=from.max(pointer.x), frame.y_range()),
+            theme::colors(ui).accent,
+        );
+        ui.painter().rect(band, 0.0, accent.gamma_multiply(0.12), (1.0, accent), StrokeKind::Inside);
+        (response.drag_stopped() && band.width() > 4.0).then_some([start.min(end), start.max(end)])
+    }
+
+    fn legend(&mut self, ui: &Ui, origin: Origin, scene: &Scene) {
+        for (index, (name, area)) in scene.legend.iter().enumerate() {
+            let entry = ui.interact(origin.rect(*area), ui.id().with(("legend", index)), Sense::click());
+            let entry =
+                widgets::named(entry, &format!("Show or hide {name}")).on_hover_cursor(CursorIcon::PointingHand);
+            let entry = entry.on_hover_text(format!("{name}\nClick to show or hide. Double-click to show it alone."));
+            if entry.double_clicked() {
+                let others: BTreeSet<String> =
+                    scene.legend.iter().map(|(other, _)| other.clone()).filter(|other| other != name).collect();
+                self.hidden = if others.is_subset(&self.hidden) { BTreeSet::new() } else { others };
+            } else if entry.clicked() && !self.hidden.remove(name) {
+                self.hidden.insert(name.clone());
+            }
+        }
+    }
+}
+
+fn highlight(ui: &Ui, origin: Origin, spot: &Spot, view: &Viewport, scene: &Scene) {
+    let (focus, ink) = (origin.rect(spot.focus), paint::color(view.palette.text));
+    if focus.size() != Vec2::ZERO {
+        ui.painter().rect_stroke(focus, 2.0, (1.5, ink), StrokeKind::Outside);
+    } else if let Some((frame, _)) = scene.axes {
+        ui.painter().vline(focus.left(), origin.rect(frame).y_range(), (1.0, ink.gamma_multiply(0.25)));
+        ui.painter().circle(focus.min, 4.0, paint::color(view.palette.background), (2.0, ink));
+    }
+}
+
+fn show_tip(ui: &mut Ui, tip: &Tip, view: &Viewport) {
+    ui.spacing_mut().interact_size.y = 16.0;
+    ui.spacing_mut().item_spacing.y = 3.0;
+    ui.set_width(250.0);
+    ui.label(RichText::new(&tip.title).font(theme::strong(theme::BODY)));
+    for line in &tip.lines {
+        let label = |ui: &mut Ui| {
+            if let Some(ink) = line.ink {
+                let (swatch, _) = ui.allocate_exact_size(Vec2::splat(9.0), Sense::hover());
+                ui.painter().rect_filled(swatch, 2.0, paint::color(view.palette.color(ink)));
+            }
+            ui.add(Label::new(RichText::new(&line.label).weak()).truncate());
+        };
+        egui::Sides::new().shrink_left().truncate().show(ui, label, |ui| ui.label(&line.value));
+    }
+    if tip.target.is_some() {
+        ui.label(RichText::new("Click to list these users").size(SMALL).color(theme::colors(ui).accent));
+    }
+}

@@ -1,0 +1,79 @@
+//! Keeps a result's charts up to date, making them on other threads: at once from the table, then with the details
+//! that take another run.
+
+use std::sync::Arc;
+
+use super::ResultInput;
+use crate::app::job::Job;
+use crate::chart::{Chart, Numbers, Subject};
+use crate::data::{Error, Table};
+use crate::engine::Control;
+
+type Drawn = (Arc<Table>, Vec<Chart>);
+
+#[derive(Default)]
+pub struct Charts {
+    pub subject: Option<Subject>,
+    pub list: Vec<Arc<Chart>>,
+    /// The table whose rows the charts point at.
+    pub table: Option<Arc<Table>>,
+    pub error: Option<Error>,
+    /// The result that was last asked for, and whether it was final.
+    asked: Option<(Arc<Table>, bool)>,
+    sketching: Option<Job<Drawn>>,
+    refining: Option<Job<Drawn>>,
+}
+
+impl Charts {
+    pub fn update(&mut self, ctx: &egui::Context, input: &ResultInput) {
+        let is_known = |(table, was_final): &(Arc<Table>, bool)| {
+            Arc::ptr_eq(table, input.table) && (*was_final || !input.is_final())
+        };
+        if !self.asked.as_ref().is_some_and(is_known) {
+            self.start(ctx, input);
+        }
+        let refined = Job::finished(&mut self.refining);
+        if refined.is_some() {
+            self.sketching = None;
+        }
+        match refined.or_else(|| Job::finished(&mut self.sketching)) {
+            Some(Ok((table, charts))) => {
+                (self.table, self.list, self.error) = (Some(table), charts.into_iter().map(Arc::new).collect(), None);
+            }
+            Some(Err(error)) => (self.list, self.error) = (Vec::new(), Some(error)),
+            None => {}
+        }
+    }
+
+    fn start(&mut self, ctx: &egui::Context, input: &ResultInput) {
+        self.asked = Some((input.table.clone(), input.is_final()));
+        // Settings that cannot be read are reported on their cell.
+        self.subject = input.engine.env(input.graph).and_then(|env| Subject::of(input.graph, input.wire, env)).ok();
+        (self.sketching, self.refining) = (None, None);
+        let Some(subject) = self.subject.clone() else { return self.list.clear() };
+        if input.is_final() && subject.may_gather() {
+            let (subject, engine, graph, table) =
+                (subject.clone(), input.engine.clone(), input.graph.clone(), input.table.clone());
+            self.refining = Some(Job::spawn(ctx, move |cancel| {
+                let numbers = subject.gather(&engine, &graph, table, &Control::cancelled_by(cancel))?;
+                subject.charts(&numbers).map(|charts| (numbers.table, charts))
+            }));
+        }
+        let table = input.table.clone();
+        self.sketching =
+            Some(Job::spawn(ctx, move |_| subject.charts(&Numbers::from(table.clone())).map(|charts| (table, charts))));
+    }
+
+    pub fn is_meant_as_chart(&self) -> bool {
+        self.subject.as_ref().is_some_and(|subject| subject.is_meant_as_chart)
+    }
+
+    /// Whether a first chart is moments away, so that a table shown now would only flash by.
+    pub fn is_awaited(&self) -> bool {
+        self.is_meant_as_chart() && self.sketching.is_some() && self.error.is_none()
+    }
+
+    pub fn is_refining(&self) -> bool {
+        self.refining.is_some()
+    }
+}

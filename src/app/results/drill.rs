@@ -1,0 +1,201 @@
+//! From a number to its users, from a user to their events, and from an event to its line in the log.
+
+use std::sync::Arc;
+
+use egui::{Label, Modal, RichText, ScrollArea, Sides, Ui, vec2};
+
+use super::ResultInput;
+use super::table::{TableEvent, TableView};
+use crate::app::job::Job;
+use crate::app::theme::{self, WIDE, icon};
+use crate::app::widgets;
+use crate::chart::{Tip, spelling};
+use crate::data::{Error, Result, Table, Value};
+use crate::engine::{Control, Engine};
+use crate::graph::{Cell, Goal, Graph, View};
+use crate::logs::{POSITION, RawRecord};
+use crate::notebook::drill_down;
+use crate::ops::Purpose;
+
+/// A longer list is cut, and says so. As a cell it has every row.
+const MOST_ROWS: usize = 1_000_000;
+const USERS_WIDTH: f32 = 250.0;
+const RAW_HEIGHT: f32 = 120.0;
+
+pub struct Drill {
+    title: String,
+    /// The analysis whose number was clicked.
+    cell: Cell,
+    users: Pending<List>,
+    timeline: Option<(Value, Pending<List>)>,
+    record: Option<Pending<RawRecord>>,
+}
+
+/// Rows, and the cells that give them.
+struct List {
+    cells: Vec<Cell>,
+    table: Arc<Table>,
+    /// The same rows without the column that leads to their lines.
+    shown: Arc<Table>,
+    view: TableView,
+}
+
+struct Pending<T> {
+    job: Option<Job<T>>,
+    outcome: Option<Result<T>>,
+}
+
+impl<T: Send + 'static> Pending<T> {
+    fn start(
+        ctx: &egui::Context,
+        input: &ResultInput,
+        work: impl FnOnce(&Engine, &Graph, &Control) -> Result<T> + Send + 'static,
+    ) -> Self {
+        let (engine, graph) = (input.engine.clone(), input.graph.clone());
+        let job = Job::spawn(ctx, move |cancel| work(&engine, &graph, &Control::cancelled_by(cancel)));
+        Self { job: Some(job), outcome: None }
+    }
+
+    /// The outcome, or else `None` after showing why there is none.
+    fn ready(&mut self, ui: &mut Ui) -> Option<&mut T> {
+        self.outcome = Job::finished(&mut self.job).or(self.outcome.take());
+        match &mut self.outcome {
+            Some(Ok(outcome)) => return Some(outcome),
+            Some(Err(error)) => widgets::error_notice(ui, error),
+            None => widgets::empty_state(ui, icon::HOURGLASS_MEDIUM, "Reading the logs…"),
+        }
+        None
+    }
+}
+
+impl List {
+    fn run(engine: &Engine, graph: &Graph, cells: Vec<Cell>, control: &Control) -> Result<Self> {
+        let graph = Graph { cells: [&graph.cells[..], &cells].concat(), ..graph.clone() };
+        let view = View { wire: cells[cells.len() - 1].id.clone(), limit: Some(MOST_ROWS) };
+        let plan = engine.plan(&graph, &Goal { sinks: Vec::new(), views: vec![view] }, Purpose::Run, control)?;
+        let table = engine.collect(&plan, control)?.0.remove(0);
+        let mut shown = table.clone();
+        shown.fields.retain(|field| field.name != POSITION);
+        Ok(Self { cells, table: Arc::new(table), shown: Arc::new(shown), view: TableView::of_clickable_rows() })
+    }
+
+    /// Returns the row that was clicked. `kept` gets the cells if the user wants them in the notebook.
+    fn show(&mut self, ui: &mut Ui, noun: &str, whose: &str, kept: &mut Option<Vec<Cell>>) -> Option<usize> {
+        let cut = if self.table.rows() == MOST_ROWS { "The first " } else { "" };
+        let heading = format!("{cut}{}{whose}", spelling::counted(self.table.rows(), noun));
+        let heading = |ui: &mut Ui| ui.label(RichText::new(heading).font(theme::strong(theme::BODY)));
+        let keep = |ui: &mut Ui| {
+            widgets::named(ui.button(format!("{}  Add as cell", icon::PLUS)), &format!("Add the {noun}s as a cell"))
+        };
+        if Sides::new().shrink_left().truncate().show(ui, heading, keep).1.clicked() {
+            *kept = Some(self.cells.clone());
+        }
+        ui.horizontal(|ui| self.view.search_box(ui, &self.shown));
+        if let TableEvent::Clicked(row) = self.view.show(ui, &self.shown, false)? { Some(row) } else { None }
+    }
+}
+
+impl Drill {
+    /// `tip` is that of the clicked mark of a chart of `table`, which `cell` made.
+    pub fn open(ctx: &egui::Context, input: &ResultInput, cell: &Cell, table: &Table, tip: &Tip) -> Option<Self> {
+        let target = tip.target?;
+        let cells = drill_down::users_behind(input.graph, cell, table, target.row, target.column)?;
+        let users = Pending::start(ctx, input, |engine, graph, control| List::run(engine, graph, cells, control));
+        let series = tip.lines.first().filter(|line| line.ink.is_some()).map(|line| format!(" · {}", line.label));
+        Some(Self {
+            title: tip.title.clone() + &series.unwrap_or_default(),
+            cell: cell.clone(),
+            users,
+            timeline: None,
+            record: None,
+        })
+    }
+
+    /// Shows the dialog in `slot` until it is closed. Returns the cells that the user wants to keep.
+    pub fn show(slot: &mut Option<Self>, ui: &Ui, input: &ResultInput) -> Option<Vec<Cell>> {
+        let (drill, mut kept) = (slot.as_mut()?, None);
+        let size = (ui.ctx().content_rect().size() - vec2(4.0 * WIDE, 4.0 * WIDE)).min(vec2(1120.0, 720.0));
+        let dialog = Modal::new(ui.id().with("drill")).show(ui.ctx(), |ui| {
+            ui.set_width(size.x);
+            let close = |ui: &mut Ui| widgets::icon_button(ui, icon::X, "Close the list of users");
+            if Sides::new().shrink_left().truncate().show(ui, |ui| ui.heading(&drill.title), close).1.clicked() {
+                ui.close();
+            }
+            ui.separator();
+            ui.horizontal_top(|ui| {
+                let height = size.y - 2.0 * WIDE;
+                pane(ui, "users", [USERS_WIDTH, height], |ui| drill.show_users(ui, input, &mut kept));
+                ui.add_space(theme::GAP);
+                ui.vertical(|ui| {
+                    let width = ui.available_width();
+                    pane(ui, "events", [width, height - RAW_HEIGHT], |ui| drill.show_timeline(ui, input, &mut kept));
+                    pane(ui, "raw", [width, RAW_HEIGHT - theme::GAP], |ui| drill.show_record(ui));
+                });
+            });
+        });
+        if dialog.should_close() || kept.is_some() {
+            *slot = None;
+        }
+        kept
+    }
+
+    fn show_users(&mut self, ui: &mut Ui, input: &ResultInput, kept: &mut Option<Vec<Cell>>) {
+        let Some(users) = self.users.ready(ui) else { return };
+        let Some(user) = users.show(ui, "user", "", kept).map(|row| users.table.value(row, 0)) else { return };
+        let (cell, whose) = (self.cell.clone(), user.clone());
+        let timeline = Pending::start(ui.ctx(), input, move |engine, graph, control| {
+            let (schema, zone) = (drill_down::input_schema(engine, graph, &cell)?, engine.env(graph)?.zone);
+            let cells = drill_down::timeline(graph, &cell, &schema, &whose, &zone);
+            List::run(engine, graph, cells.ok_or_else(|| Error::usage("this cell has no events"))?, control)
+        });
+        (self.timeline, self.record) = (Some((user, timeline)), None);
+    }
+
+    fn show_timeline(&mut self, ui: &mut Ui, input: &ResultInput, kept: &mut Option<Vec<Cell>>) {
+        let Some((user, timeline)) = &mut self.timeline else {
+            return widgets::empty_state(ui, icon::USER, "Click a user to see everything they did.");
+        };
+        let Some(events) = timeline.ready(ui) else { return };
+        let Some(row) = events.show(ui, "event", &format!(" of {}", user.to_text(&events.table.zone)), kept) else {
+            return;
+        };
+        let position = events.table.position(POSITION).map_or(Value::Null, |column| events.table.value(row, column));
+        let cell = self.cell.clone();
+        self.record = Some(Pending::start(ui.ctx(), input, move |engine, graph, control| {
+            drill_down::raw_record(engine, graph, &cell, &position, control)
+        }));
+    }
+
+    fn show_record(&mut self, ui: &mut Ui) {
+        if self.timeline.is_none() {
+            return;
+        }
+        ui.separator();
+        let Some(pending) = &mut self.record else {
+            ui.weak("Click an event to see its line in the log.");
+            return;
+        };
+        let Some(record) = pending.ready(ui) else { return };
+        let place = |ui: &mut Ui| ui.weak(format!("{}:{}", record.file, record.line));
+        if Sides::new()
+            .shrink_left()
+            .truncate()
+            .show(ui, place, |ui| widgets::icon_button(ui, icon::COPY, "Copy the line"))
+            .1
+            .clicked()
+        {
+            ui.ctx().copy_text(record.text.clone());
+        }
+        const LONGEST_SHOWN: usize = 20_000;
+        let text = RichText::new(&record.text[..record.text.floor_char_boundary(LONGEST_SHOWN)]).monospace();
+        ScrollArea::vertical().show(ui, |ui| ui.add(Label::new(text).wrap().selectable(true)));
+    }
+}
+
+/// A region of a fixed size, so that the dialog does not jump as its lists arrive.
+fn pane(ui: &mut Ui, name: &str, size: [f32; 2], contents: impl FnOnce(&mut Ui)) {
+    let (_, rect) = ui.allocate_space(size.into());
+    contents(&mut ui.new_child(
+        egui::UiBuilder::new().id_salt(name).max_rect(rect).layout(egui::Layout::top_down(egui::Align::Min)),
+    ));
+}

@@ -1,0 +1,146 @@
+//! The Export menu, and the dialog that asks where to write.
+
+mod format;
+
+use std::path::PathBuf;
+
+use egui::{Key, Modal, RichText, Sides, TextEdit, Ui};
+pub use format::{Format, Picture};
+
+use super::ResultInput;
+use crate::app::job::Job;
+use crate::app::theme::{self, GAP, icon};
+use crate::app::widgets;
+use crate::data::Error;
+use crate::engine::Control;
+
+#[derive(Default)]
+pub struct Export {
+    dialog: Option<Dialog>,
+    /// Where the last export went, which is where the next is offered to go.
+    saved: Option<PathBuf>,
+    is_announced: bool,
+}
+
+struct Dialog {
+    format: Format,
+    picture: Option<Picture>,
+    /// `None` until it is first shown.
+    typed: Option<String>,
+    choosing: Option<Job<Option<PathBuf>>>,
+    writing: Option<Job<PathBuf>>,
+    error: Option<Error>,
+}
+
+impl Export {
+    pub fn ask(&mut self, format: Format, picture: Option<Picture>) {
+        self.dialog = Some(Dialog { format, picture, typed: None, choosing: None, writing: None, error: None });
+    }
+
+    /// `picture` is the chart on show, if one is.
+    pub fn menu(&mut self, ui: &mut Ui, picture: Option<Picture>) {
+        let button = widgets::button(ui, icon::DOWNLOAD_SIMPLE, "Export");
+        egui::Popup::menu(&button).show(|ui| {
+            for (group, formats) in Format::MENU {
+                ui.label(RichText::new(group).size(theme::SMALL).weak());
+                for format in formats {
+                    if ui
+                        .add_enabled(picture.is_some() || !format.is_picture(), egui::Button::new(format.name()))
+                        .clicked()
+                    {
+                        self.ask(*format, picture.clone());
+                    }
+                }
+            }
+        });
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, input: &ResultInput) {
+        if let Some(path) = self.saved.as_ref().filter(|_| self.is_announced) {
+            let color = theme::colors(ui).good;
+            let message = |ui: &mut Ui| ui.colored_label(color, format!("Saved {}", path.display()));
+            let dismiss = |ui: &mut Ui| widgets::icon_button(ui, icon::X, "Dismiss");
+            self.is_announced = !Sides::new().shrink_left().truncate().show(ui, message, dismiss).1.clicked();
+        }
+        let Some(dialog) = &mut self.dialog else { return };
+        let folder = self.saved.as_deref().and_then(std::path::Path::parent).unwrap_or(&input.graph.folder);
+        let suggested = folder.join(dialog.format.file_name(input));
+        let is_closed =
+            Modal::new(ui.id().with("export")).show(ui.ctx(), |ui| dialog.show(ui, input, suggested)).should_close();
+        match Job::finished(&mut dialog.writing) {
+            Some(Ok(path)) => *self = Self { dialog: None, saved: Some(path), is_announced: true },
+            Some(Err(error)) => dialog.error = Some(error),
+            None if is_closed => self.dialog = None,
+            None => return,
+        }
+        ui.ctx().request_repaint();
+    }
+}
+
+impl Dialog {
+    fn show(&mut self, ui: &mut Ui, input: &ResultInput, suggested: PathBuf) {
+        ui.set_width(480.0);
+        ui.heading(format!("Export as {}", self.format.name()));
+        ui.weak(self.format.promise());
+        ui.add_space(GAP);
+        let is_entered = ui.add_enabled_ui(self.writing.is_none(), |ui| self.path_box(ui, suggested)).inner;
+        let path = self.format.path(&input.graph.folder, self.typed.as_deref().unwrap_or_default());
+        let exists = path.as_ref().is_some_and(|path| path.exists());
+        if let Some(error) = &self.error {
+            widgets::error_notice(ui, error);
+        } else if exists && self.writing.is_none() {
+            ui.colored_label(theme::colors(ui).warning, "That file exists, and will be replaced.");
+        }
+        ui.add_space(GAP);
+        let buttons = |ui: &mut Ui| {
+            let save = |ui: &mut Ui| widgets::primary_button(ui, if exists { "Replace" } else { "Save" });
+            let is_clicked = ui.add_enabled_ui(path.is_some() && self.writing.is_none(), save).inner.clicked();
+            if ui.button("Cancel").clicked() {
+                ui.close();
+            }
+            is_clicked
+        };
+        let is_clicked = Sides::new().show(ui, |ui| self.writing.as_ref().map(|_| ui.weak("Writing…")), buttons).1;
+        // Enter alone never replaces a file: the warning may not have been seen yet.
+        if let Some(path) = path.filter(|_| is_clicked || (is_entered && !exists)) {
+            let request = format::Request::new(self.format, self.picture.clone(), input);
+            let write = move |cancel: &_| request.write(&path, &Control::cancelled_by(cancel)).map(|()| path);
+            (self.writing, self.error) = (Some(Job::spawn(ui.ctx(), write)), None);
+        }
+    }
+
+    /// Returns whether Enter was pressed in it. The system's own dialog may be missing, so the box comes first.
+    fn path_box(&mut self, ui: &mut Ui, suggested: PathBuf) -> bool {
+        if let Some(Ok(Some(chosen))) = Job::finished(&mut self.choosing) {
+            self.typed = Some(chosen.display().to_string());
+        }
+        let is_new = self.typed.is_none();
+        let absolute = || std::path::absolute(&suggested).unwrap_or(suggested.clone());
+        let typed = self.typed.get_or_insert_with(|| absolute().display().to_string());
+        let (field, browse) = ui
+            .horizontal(|ui| {
+                let label = ui.label("File");
+                let field = ui
+                    .add(TextEdit::singleline(typed).desired_width(ui.available_width() - 90.0))
+                    .labelled_by(label.id);
+                (field, ui.button("Browse…"))
+            })
+            .inner;
+        if is_new {
+            field.request_focus();
+        }
+        if field.changed() {
+            self.error = None;
+        }
+        if browse.clicked() {
+            let (path, extension) = (PathBuf::from(&typed), self.format.extension());
+            self.choosing = Some(Job::spawn(ui.ctx(), move |_| {
+                let chooser = rfd::FileDialog::new()
+                    .add_filter(extension, &[extension])
+                    .set_directory(path.parent().unwrap_or(&path));
+                Ok(chooser.set_file_name(path.file_name().unwrap_or_default().to_string_lossy()).save_file())
+            }));
+        }
+        field.lost_focus() && ui.input(|keys| keys.key_pressed(Key::Enter))
+    }
+}

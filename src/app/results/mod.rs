@@ -1,0 +1,208 @@
+//! A cell's result: its charts or table, its exports, and the people behind its numbers.
+
+mod chart_view;
+mod charts;
+mod drill;
+mod export;
+mod paint;
+mod table;
+
+use std::sync::Arc;
+
+use egui::{Button, Label, RichText, Sides, Ui};
+
+use self::chart_view::{ChartEvent, ChartView};
+use self::charts::Charts;
+use self::drill::Drill;
+use self::export::{Export, Format};
+use self::table::{TableEvent, TableView};
+use super::theme::{self, ROW, SMALL, TIGHT, icon};
+use super::widgets;
+use crate::chart::Chart;
+use crate::data::Table;
+use crate::engine::Engine;
+use crate::graph::{Cell, Graph};
+use crate::notebook;
+
+/// The height to give a view in the notebook's column.
+pub const COMPACT_HEIGHT: f32 = 380.0;
+const TABLE: &str = "Table";
+
+#[derive(Clone, Copy)]
+pub struct ResultInput<'a> {
+    /// Runs exports and drill-downs, on threads of their own.
+    pub engine: &'a Engine,
+    pub graph: &'a Graph,
+    /// The notebook's title, for its report.
+    pub title: &'a str,
+    /// The cell's id, or `ID.OUTPUT`.
+    pub wire: &'a str,
+    /// A new `Arc` is a new result.
+    pub table: &'a Arc<Table>,
+    /// The run is still reading.
+    pub is_partial: bool,
+    /// The graph has changed since the table was made.
+    pub is_stale: bool,
+    /// The table is only the first rows of the result.
+    pub is_truncated: bool,
+    /// In the notebook's column, where the wheel scrolls the page.
+    pub is_compact: bool,
+}
+
+impl ResultInput<'_> {
+    /// Whether the numbers are those that the graph gives now.
+    fn is_final(&self) -> bool {
+        !self.is_partial && !self.is_stale
+    }
+}
+
+/// Each is one step to undo.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ResultAction {
+    /// Changes settings of a cell. `None` removes one.
+    Set { cell: String, settings: Vec<(&'static str, Option<toml::Value>)> },
+    /// Adds cells after this one and selects the last. They are wired already, and their ids are free.
+    AddCells(Vec<Cell>),
+}
+
+/// One for each cell and place where it is shown.
+#[derive(Default)]
+pub struct ResultView {
+    /// The name of the chart that the user chose, or `TABLE`.
+    tab: Option<&'static str>,
+    charts: Charts,
+    chart_view: ChartView,
+    table_view: TableView,
+    export: Export,
+    drill: Option<Drill>,
+}
+
+impl ResultView {
+    /// Fills the room that `ui` has left.
+    pub fn show(&mut self, ui: &mut Ui, input: &ResultInput) -> Vec<ResultAction> {
+        let mut actions = Vec::new();
+        self.charts.update(ui.ctx(), input);
+        ui.push_id(input.wire, |ui| {
+            actions.extend(self.toolbar(ui, input));
+            self.export.show(ui, input);
+            actions.extend(self.body(ui, input));
+            actions.extend(Drill::show(&mut self.drill, ui, input).map(ResultAction::AddCells));
+        });
+        actions
+    }
+
+    /// Opens the export dialog for CSV, for a menu or a shortcut. It appears at the next `show`.
+    pub fn export_csv(&mut self) {
+        self.export.ask(Format::Csv, None);
+    }
+
+    /// The same for the notebook's HTML report.
+    pub fn export_report(&mut self) {
+        self.export.ask(Format::Report, None);
+    }
+
+    fn shown_chart(&self) -> Option<Arc<Chart>> {
+        let charts = &self.charts.list;
+        let chosen = charts.iter().find(|chart| Some(chart.name) == self.tab);
+        let usual = charts.first().filter(|_| self.charts.is_meant_as_chart() && self.tab != Some(TABLE));
+        chosen.or(usual).cloned()
+    }
+
+    fn toolbar(&mut self, ui: &mut Ui, input: &ResultInput) -> Option<ResultAction> {
+        let chart = self.shown_chart();
+        let Self { tab, charts, chart_view, table_view, export, .. } = self;
+        let (charts, is_zoomed, picture) =
+            (&*charts, chart_view.is_zoomed(), chart.clone().zip(chart_view.viewport().cloned()));
+        let left = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing.x = TIGHT;
+            let shown = chart.as_ref().map_or(TABLE, |chart| chart.name);
+            for name in charts.list.iter().map(|chart| chart.name).chain((!charts.list.is_empty()).then_some(TABLE)) {
+                if ui.add(Button::selectable(name == shown, name)).clicked() {
+                    *tab = Some(name);
+                }
+            }
+            ui.add_space(TIGHT);
+            match &chart {
+                Some(chart) => {
+                    _ = ui.add(Label::new(RichText::new(&chart.title).font(theme::strong(theme::BODY))).truncate())
+                }
+                None => table_view.search_box(ui, input.table),
+            }
+        };
+        let right = |ui: &mut Ui| {
+            export.menu(ui, picture);
+            let narrowed = charts.subject.as_ref().filter(|subject| chart.is_some() && subject.has_time_range());
+            let widened = narrowed.filter(|_| {
+                widgets::icon_button(ui, icon::ARROWS_OUT_LINE_HORIZONTAL, "Clear the time range").clicked()
+            });
+            if chart.is_some()
+                && is_zoomed
+                && widgets::icon_button(ui, icon::MAGNIFYING_GLASS_MINUS, "Reset zoom").clicked()
+            {
+                chart_view.reset_zoom();
+            }
+            badges(ui, input, charts.is_refining());
+            widened.map(|subject| ResultAction::Set {
+                cell: subject.cell.id.clone(),
+                settings: subject.with_time_range(None),
+            })
+        };
+        Sides::new().height(ROW).shrink_left().truncate().show(ui, left, right).1
+    }
+
+    fn body(&mut self, ui: &mut Ui, input: &ResultInput) -> Option<ResultAction> {
+        if let Some(error) = self.charts.error.as_ref().filter(|_| !input.is_stale) {
+            widgets::error_notice(ui, error);
+        }
+        if input.table.rows() == 0 && !input.is_partial {
+            widgets::empty_state(ui, icon::TRAY, "No rows. Try a wider condition or time range, here or upstream.");
+            return None;
+        }
+        if input.is_stale {
+            ui.multiply_opacity(0.55);
+        }
+        let Some(chart) = self.shown_chart() else {
+            if self.tab.is_none() && self.charts.is_awaited() {
+                return None;
+            }
+            let TableEvent::Add(cell) = self.table_view.show(ui, input.table, true)? else { return None };
+            return Some(ResultAction::AddCells(notebook::chain(input.graph, input.wire, vec![cell])));
+        };
+        let (event, subject) = (self.chart_view.show(ui, &chart, input), self.charts.subject.as_ref()?);
+        match event? {
+            ChartEvent::Clicked(tip) => {
+                self.drill = Drill::open(ui.ctx(), input, &subject.cell, self.charts.table.as_ref()?, &tip);
+                None
+            }
+            ChartEvent::Dragged(extent) => {
+                let Some(range) = subject.time_range(&chart.figure, extent) else {
+                    self.chart_view.zoom_to(extent);
+                    return None;
+                };
+                self.chart_view.reset_zoom();
+                Some(ResultAction::Set {
+                    cell: subject.cell.id.clone(),
+                    settings: subject.with_time_range(Some(range)),
+                })
+            }
+        }
+    }
+}
+
+/// Says how the result falls short of being the whole and current one.
+fn badges(ui: &mut Ui, input: &ResultInput, is_refining: bool) {
+    let first_rows = format!("First {} rows", widgets::count(input.table.rows() as u64));
+    let states = [
+        (input.is_partial, "Partial", "The logs are still being read, so these numbers will change."),
+        (input.is_stale, "Out of date", "The notebook has changed since this was computed."),
+        (input.is_truncated, &first_rows, "Charts, sorting and search here see only these. An export has every row."),
+        (is_refining, "Checking…", "Incomplete periods and other details are still being worked out."),
+    ];
+    let color = theme::colors(ui).warning;
+    for (_, name, meaning) in states.into_iter().filter(|(holds, ..)| *holds) {
+        let text = RichText::new(name).size(SMALL).color(color);
+        let badge =
+            Button::new(text).fill(color.gamma_multiply(0.12)).stroke(egui::Stroke::NONE).sense(egui::Sense::hover());
+        ui.add(badge.small()).on_hover_text(meaning);
+    }
+}

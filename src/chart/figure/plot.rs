@@ -1,0 +1,182 @@
+//! Series of values over two axes: lines, areas, bars and dots.
+
+use super::axes::{Axes, Axis};
+use super::plot_marks::{Marks, Placed};
+use super::{Target, Tip, TipLine, legend};
+use crate::chart::{Area, Extent, Ink, Mark, Point, Scale, Scene, Shape, Viewport};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Lines,
+    /// Stacked.
+    Areas,
+    /// Side by side.
+    Bars,
+    StackedBars,
+    /// Stacked bars with no gap, each centred on its range.
+    Bins,
+    Dots,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plot {
+    pub style: Style,
+    pub x: Scale,
+    pub y: Scale,
+    pub x_title: String,
+    pub y_title: String,
+    /// Goes before a value of x in a tooltip, as in "Week of".
+    pub x_prefix: String,
+    pub series: Vec<Series>,
+    /// The least distance between two values of x, which is the room for a bar.
+    slot: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Series {
+    pub name: String,
+    pub ink: Ink,
+    /// Whether it is only there to be compared with, and so drawn faintly.
+    pub is_reference: bool,
+    /// Whether its values are drawn below the axis, as losses.
+    pub is_downward: bool,
+    pub data: Vec<Datum>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Datum {
+    pub x: f64,
+    /// `None` leaves a gap.
+    pub y: Option<f64>,
+    pub is_incomplete: bool,
+    /// Follows the value in a tooltip.
+    pub remark: Option<String>,
+    pub target: Option<Target>,
+}
+
+impl Series {
+    pub fn new(name: impl Into<String>, ink: Ink, mut data: Vec<Datum>) -> Self {
+        data.sort_by(|one, other| one.x.total_cmp(&other.x));
+        Self { name: name.into(), ink, is_reference: false, is_downward: false, data }
+    }
+
+    fn at(&self, x: f64) -> Option<&Datum> {
+        self.data.binary_search_by(|datum| datum.x.total_cmp(&x)).ok().map(|index| &self.data[index])
+    }
+}
+
+impl Plot {
+    pub fn new(style: Style, x: Scale, y: Scale, series: Vec<Series>) -> Self {
+        let mut places: Vec<f64> = series.iter().flat_map(|series| &series.data).map(|datum| datum.x).collect();
+        places.sort_by(f64::total_cmp);
+        let gaps = places.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 0.0);
+        let alone = if x.is_calendar() { Scale::date_place(1) } else { 1.0 };
+        let slot = gaps.min_by(f64::total_cmp).unwrap_or(alone);
+        Self { style, x, y, x_title: String::new(), y_title: String::new(), x_prefix: String::new(), series, slot }
+    }
+
+    pub fn titled(self, x_title: impl Into<String>, y_title: impl Into<String>) -> Self {
+        Self { x_title: x_title.into(), y_title: y_title.into(), ..self }
+    }
+
+    pub fn with_prefix(self, x_prefix: String) -> Self {
+        Self { x_prefix, ..self }
+    }
+
+    pub fn with_slot(self, slot: f64) -> Self {
+        Self { slot, ..self }
+    }
+
+    fn has_bars(&self) -> bool {
+        matches!(self.style, Style::Bars | Style::StackedBars | Style::Bins)
+    }
+
+    /// Bars with names lie on their side, where the names have room.
+    fn turned_rows(&self) -> Option<usize> {
+        if let Scale::Categories(names) = &self.x { self.has_bars().then_some(names.len()) } else { None }
+    }
+
+    pub(super) fn least_size(&self) -> Point {
+        let bars = if self.style == Style::Bars { self.series.len() } else { 1 };
+        [0.0, self.turned_rows().map_or(0.0, |rows| 90.0 + rows as f32 * (12.0 + 8.0 * bars as f32))]
+    }
+
+    /// The values of x from the first to the last, with room for their marks.
+    pub fn x_extent(&self) -> Extent {
+        let ends = self.series.iter().flat_map(|series| [series.data.first(), series.data.last()]).flatten();
+        let [least, most] = extent_of(ends.map(|datum| datum.x)).unwrap_or_default();
+        let margin = if self.has_bars() || least == most { self.slot * 0.6 } else { (most - least) * 0.015 };
+        [least - margin, most + margin]
+    }
+
+    /// The first and last value of x that lie within `extent`.
+    pub fn places_within(&self, [start, end]: Extent) -> Option<Extent> {
+        let places = self.series.iter().flat_map(|series| &series.data).map(|datum| datum.x);
+        extent_of(places.filter(|x| (start..=end).contains(x)))
+    }
+
+    /// Lines and bars start from zero, so that their heights can be compared.
+    fn y_extent(&self, placed: &[Placed], x: Extent) -> Extent {
+        let seen = placed.iter().flat_map(|series| &series.values).filter(|value| (x[0]..=x[1]).contains(&value.x));
+        let zero = (self.style != Style::Dots).then_some(0.0);
+        let heights = seen.filter_map(|value| value.span).map(|span| span[1]);
+        let [least, most] = extent_of(heights.chain(zero)).unwrap_or_default();
+        if least == most {
+            return [least - if zero.is_some() { 0.0 } else { 1.0 }, most + 1.0];
+        }
+        let margin = (most - least) * if self.turned_rows().is_some() { 0.1 } else { 0.05 };
+        [if least == 0.0 && zero.is_some() { 0.0 } else { least - margin }, most + margin]
+    }
+
+    pub(super) fn draw(&self, view: &Viewport) -> Scene {
+        let mut scene = Scene::default();
+        let top = legend::draw(self.series.iter().map(|series| (series.name.as_str(), series.ink)), view, &mut scene);
+        let x_extent = view.zoom.map_or_else(|| self.x_extent(), |zoom| zoom[0]);
+        let placed = Placed::all(self, view, x_extent);
+        let zoomed_y = view.zoom.filter(|_| self.style == Style::Dots).map(|zoom| zoom[1]);
+        let y_extent = zoomed_y.unwrap_or_else(|| self.y_extent(&placed, x_extent));
+        let x = Axis { scale: &self.x, title: &self.x_title, extent: x_extent };
+        let y = Axis { scale: &self.y, title: &self.y_title, extent: y_extent };
+        let is_turned = self.turned_rows().is_some();
+        let tallest = self.turned_rows().map_or(f32::MAX, |_| top + self.least_size()[1] * 1.6);
+        let room = Area::new(0.0, top, view.size[0], view.size[1].min(tallest));
+        let axes = Axes::draw(&x, &y, is_turned, room, &view.palette, &mut scene.shapes);
+        let mut marks = Marks { axes: &axes, palette: &view.palette, shapes: Vec::new(), spots: Vec::new() };
+        match self.style {
+            Style::Lines | Style::Areas => marks.lines(&placed, self.style == Style::Areas),
+            Style::Bars | Style::StackedBars | Style::Bins => marks.bars(&placed, self.style, self.slot, is_turned),
+            Style::Dots => marks.dots(&placed),
+        }
+        scene.shapes.push(Shape::Clipped { area: axes.frame.grown(4.0), shapes: marks.shapes });
+        scene.spots = marks.spots;
+        scene.axes = (!is_turned).then_some((axes.frame, axes.extents));
+        scene
+    }
+
+    /// The mark's own value first, then those of the other series at its place.
+    pub(super) fn tip(&self, Mark(series, index): Mark, view: &Viewport) -> Tip {
+        const MOST_LINES: usize = 10;
+        let (own, datum) = (&self.series[series], &self.series[series].data[index]);
+        let place = match self.style {
+            Style::Bins => [-0.5, 0.5].map(|side| self.x.spell(datum.x + side * self.slot)).join(" to under "),
+            Style::Dots => format!("{} {}", self.x_title, self.x.spell(datum.x)),
+            _ => format!("{} {}", self.x_prefix, self.x.spell(datum.x)),
+        };
+        let mut tip =
+            Tip::new(place.trim().to_owned() + if datum.is_incomplete { " (incomplete)" } else { "" }, datum.target);
+        let is_beside = |other: &&Series| {
+            self.style != Style::Dots && !std::ptr::eq(*other, own) && !view.hidden.contains(&other.name)
+        };
+        let others = self.series.iter().filter(is_beside).filter_map(|other| Some((other, other.at(datum.x)?)));
+        for (series, datum) in [(own, datum)].into_iter().chain(others).take(MOST_LINES) {
+            let value = datum.y.map_or_else(|| "none".into(), |y| self.y.spell(y));
+            let value = datum.remark.as_ref().map_or_else(|| value.clone(), |remark| format!("{value} ({remark})"));
+            tip.lines.push(TipLine { ink: Some(series.ink), label: series.name.clone(), value });
+        }
+        tip
+    }
+}
+
+fn extent_of(values: impl Iterator<Item = f64>) -> Option<Extent> {
+    values.map(|value| [value; 2]).reduce(|[least, most], [value, _]| [least.min(value), most.max(value)])
+}

@@ -1,0 +1,182 @@
+//! The lines, bars and dots of a plot.
+
+use std::collections::HashMap;
+
+use super::axes::Axes;
+use super::{Plot, Series, Style};
+use crate::chart::{Anchor, Area, Extent, Mark, Palette, Point, Shape, Spot, Viewport, spelling};
+
+/// The part of a series that is in view, stacked on those before it.
+pub struct Placed<'a> {
+    series: &'a Series,
+    pub values: Vec<PlacedValue>,
+}
+
+#[derive(Clone, Copy)]
+pub struct PlacedValue {
+    mark: Mark,
+    pub x: f64,
+    /// From its base to its tip.
+    pub span: Option<Extent>,
+    is_incomplete: bool,
+}
+
+impl<'a> Placed<'a> {
+    pub fn all(plot: &'a Plot, view: &Viewport, [start, end]: Extent) -> Vec<Self> {
+        let is_stacked = matches!(plot.style, Style::Areas | Style::StackedBars | Style::Bins);
+        let mut stacks: HashMap<(u64, bool), f64> = HashMap::new();
+        let shown = plot.series.iter().enumerate().filter(|(_, series)| !view.hidden.contains(&series.name));
+        let place = |(number, series): (usize, &'a Series)| {
+            // One more on each side, so that a line runs to the edge.
+            let first = series.data.partition_point(|datum| datum.x < start).saturating_sub(1);
+            let past = (series.data.partition_point(|datum| datum.x <= end) + 1).min(series.data.len());
+            let value = |index: usize| {
+                let datum = &series.data[index];
+                let span = datum.y.map(|y| if series.is_downward { -y } else { y }).map(|y| {
+                    if !is_stacked {
+                        return [0.0, y];
+                    }
+                    let total = stacks.entry((datum.x.to_bits(), y < 0.0)).or_default();
+                    *total += y;
+                    [*total - y, *total]
+                });
+                PlacedValue { mark: Mark(number, index), x: datum.x, span, is_incomplete: datum.is_incomplete }
+            };
+            Self { series, values: (first..past).map(value).collect() }
+        };
+        shown.map(place).collect()
+    }
+}
+
+pub struct Marks<'a> {
+    pub axes: &'a Axes,
+    pub palette: &'a Palette,
+    pub shapes: Vec<Shape>,
+    pub spots: Vec<Spot>,
+}
+
+impl Marks<'_> {
+    fn at(&self, value: &PlacedValue, end: usize) -> Point {
+        self.axes.point(value.x, value.span.unwrap_or_default()[end])
+    }
+
+    /// Of the values that share a column of pixels only the lowest and highest, so that no spike is lost.
+    fn thinned(&self, values: &[PlacedValue]) -> Vec<PlacedValue> {
+        let column = |value: &PlacedValue| self.axes.x(value.x) as i32;
+        let by_height = |one: &&PlacedValue, other: &&PlacedValue| self.at(one, 1)[1].total_cmp(&self.at(other, 1)[1]);
+        let extremes = |shared: &[PlacedValue]| {
+            let ends = [shared.iter().min_by(by_height), shared.iter().max_by(by_height)];
+            let mut kept: Vec<PlacedValue> = ends.into_iter().flatten().copied().collect();
+            kept.sort_by_key(|value| value.mark.1);
+            kept.dedup_by_key(|value| value.mark);
+            kept
+        };
+        values.chunk_by(|one, other| column(one) == column(other)).flat_map(extremes).collect()
+    }
+
+    pub fn lines(&mut self, placed: &[Placed], is_filled: bool) {
+        let is_alone = placed.len() == 1;
+        // The first series is the largest, and goes on top.
+        for Placed { series, values } in placed.iter().rev() {
+            let color = self.palette.color(series.ink).faded(if series.is_reference { 0.6 } else { 1.0 });
+            let has_dots =
+                placed.len() <= 4 && !series.is_reference && self.axes.frame.width() > 22.0 * values.len() as f32;
+            let width = if series.is_reference { 1.25 } else { 2.0 };
+            for run in values.split(|value| value.span.is_none()) {
+                let run = self.thinned(run);
+                if is_filled || is_alone {
+                    let [lower, upper] = [0, 1].map(|end| run.iter().map(|value| self.at(value, end)).collect());
+                    self.shapes.push(Shape::Band {
+                        upper,
+                        lower,
+                        fill: color.faded(if is_filled { 0.45 } else { 0.09 }),
+                    });
+                }
+                let pairs: Vec<&[PlacedValue]> = run.windows(2).collect();
+                let is_dashed = |pair: &[PlacedValue]| pair.iter().any(|value| value.is_incomplete);
+                for stretch in pairs.chunk_by(|one, other| is_dashed(one) == is_dashed(other)) {
+                    let values = [&stretch[0][0]].into_iter().chain(stretch.iter().map(|pair| &pair[1]));
+                    let points = values.map(|value| self.at(value, 1)).collect();
+                    self.shapes.push(Shape::Line { points, color, width, is_dashed: is_dashed(stretch[0]) });
+                }
+                for value in run.iter().filter(|value| has_dots || run.len() == 1 || value.is_incomplete) {
+                    let at = self.at(value, 1);
+                    self.shapes.push(Shape::Dot { at, radius: 3.0, fill: color });
+                    if value.is_incomplete {
+                        self.shapes.push(Shape::Dot { at, radius: 1.7, fill: self.palette.background });
+                    }
+                }
+                self.strips(&run);
+            }
+        }
+    }
+
+    /// Each point of a line is found from anywhere above or below it, up to halfway to its neighbours.
+    fn strips(&mut self, run: &[PlacedValue]) {
+        let frame = self.axes.frame;
+        for (index, value) in run.iter().enumerate() {
+            let at = self.at(value, 1);
+            let halfway = |other: Option<&PlacedValue>| other.map(|other| (self.axes.x(other.x) + at[0]) / 2.0);
+            let left = halfway(index.checked_sub(1).map(|before| &run[before])).unwrap_or(at[0] - 16.0);
+            let right = halfway(run.get(index + 1)).unwrap_or(at[0] + 16.0);
+            if frame.contains(at) {
+                let reach = Area { left, right, ..frame }.within(frame);
+                self.spots.push(Spot { mark: value.mark, reach, focus: Area::sized(at, 0.0, 0.0) });
+            }
+        }
+    }
+
+    pub fn bars(&mut self, placed: &[Placed], style: Style, slot: f64, is_turned: bool) {
+        let widest =
+            slot * 72.0 / f64::from(self.axes.x(self.axes.extents[0][0] + slot) - self.axes.x(self.axes.extents[0][0]));
+        let lanes = if style == Style::Bars { placed.len() } else { 1 } as f64;
+        let used = if style == Style::Bins { slot * 0.96 } else { (slot * 0.78).min(widest * lanes) };
+        for (lane, Placed { series, values }) in placed.iter().enumerate() {
+            let color = self.palette.color(series.ink);
+            let offset = used * (if style == Style::Bars { lane as f64 } else { 0.0 } / lanes - 0.5);
+            let drawn: Vec<PlacedValue> = values.iter().filter(|value| value.span.is_some()).copied().collect();
+            for value in self.thinned(&drawn) {
+                let (x, span) = ([value.x + offset, value.x + offset + used / lanes], value.span.unwrap_or_default());
+                let area = self.axes.area(x, span);
+                let area = if span[0] == span[1] {
+                    area
+                } else {
+                    Area::sized([area.left, area.top], area.width().max(1.0), area.height().max(1.0))
+                };
+                let fill = color.faded(if value.is_incomplete { 0.35 } else { 1.0 });
+                let radius = if style == Style::Bars { 2.0 } else { 0.0 };
+                self.shapes.push(Shape::Rect { area, fill, radius });
+                if value.is_incomplete && span[0] != span[1] {
+                    self.shapes.push(Shape::dashed_outline(area, color));
+                }
+                if is_turned && placed.len() == 1 {
+                    let label = if span[1].abs() < 1e6 && span[1].fract() == 0.0 {
+                        spelling::number
+                    } else {
+                        spelling::short_number
+                    };
+                    let at = [area.right + 6.0, area.center()[1]];
+                    self.shapes.push(Shape::text(at, label(span[1]), Anchor::Start, self.palette.muted));
+                }
+                let reach = self.axes.area([value.x - slot / 2.0, value.x + slot / 2.0], self.axes.extents[1]);
+                let [reach, focus] = [reach, area].map(|area| area.within(self.axes.frame));
+                self.spots.push(Spot { mark: value.mark, reach, focus });
+            }
+        }
+    }
+
+    pub fn dots(&mut self, placed: &[Placed]) {
+        let is_crowded = placed.iter().map(|placed| placed.values.len()).sum::<usize>() > 500;
+        for Placed { series, values } in placed {
+            let fill = self.palette.color(series.ink).faded(if is_crowded { 0.45 } else { 0.8 });
+            for value in values.iter().filter(|value| value.span.is_some()) {
+                let at = self.at(value, 1);
+                if self.axes.frame.contains(at) {
+                    self.shapes.push(Shape::Dot { at, radius: if is_crowded { 2.0 } else { 3.5 }, fill });
+                    let focus = Area::sized(at, 0.0, 0.0);
+                    self.spots.push(Spot { mark: value.mark, reach: focus.grown(12.0), focus });
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! The chart that a `chart` cell's settings choose, with what they leave open taken from the table.
+
+use std::collections::HashMap;
+
+use super::columns::{Columns, Places, is_calendar, number_scale, reorder};
+use super::{MOST_GROUPS, left_out};
+use crate::chart::figure::{Datum, Grid, GridCell, GridRow, Plot, Series, Style};
+use crate::chart::scale::round_step;
+use crate::chart::{Chart, Figure, Ink, Scale, Tip, spelling};
+use crate::data::{Error, Field, Result, Table, Tally};
+use crate::expr::Env;
+use crate::ops::Settings;
+
+const MOST_BARS: usize = 50;
+const MOST_DOTS: usize = 10_000;
+const MOST_HEAT_SIDE: usize = 200;
+const MOST_BINS: f64 = 50.0;
+/// What is drawn where no field gives the values.
+const ROWS: &str = "rows";
+
+struct Choices<'a> {
+    columns: Columns<'a>,
+    x: &'a Field,
+    /// With none, rows are counted.
+    y: Vec<&'a Field>,
+    by: Option<&'a Field>,
+    notes: Vec<String>,
+}
+
+/// One series' rows: where along x, and the value if a field gives it.
+type Points = Vec<(f64, Option<f64>)>;
+
+/// A chart of a table that nobody asked to draw, if it reads as keys followed by measures.
+pub fn suggested(settings: &Settings, table: &Table, env: &Env) -> Option<Chart> {
+    let is_summary = (2..=6).contains(&table.fields.len()) && (2..=MOST_DOTS).contains(&table.rows());
+    let has_measures = table.fields.last().is_some_and(Field::holds_numbers);
+    (is_summary && has_measures).then(|| as_chosen(settings, table, env).ok())?
+}
+
+pub fn as_chosen(settings: &Settings, table: &Table, env: &Env) -> Result<Chart> {
+    let mut choices = Choices::read(settings, Columns { table, env, tally: Tally::default() })?;
+    let kind = match settings.text("kind") {
+        "auto" if is_calendar(choices.x) => "line",
+        "auto" if choices.x.holds_numbers() && choices.y.is_empty() => "histogram",
+        "auto" if choices.x.holds_numbers() && table.rows() > MOST_BARS => "scatter",
+        "auto" => "bar",
+        kind => kind,
+    };
+    let figure = match kind {
+        "heatmap" => Figure::Grid(choices.heat_map()?),
+        "histogram" => Figure::Plot(choices.histogram()?),
+        "scatter" => Figure::Plot(choices.scatter()?),
+        "line" => Figure::Plot(choices.plot(Style::Lines)?),
+        "area" => Figure::Plot(choices.plot(Style::Areas)?),
+        _ => Figure::Plot(choices.plot(if settings.flag("stacked") { Style::StackedBars } else { Style::Bars })?),
+    };
+    let by = choices.by.map(|by| format!(" and {}", by.name)).unwrap_or_default();
+    let title = format!("{} by {}{by}", choices.measures(), choices.x.name);
+    Ok(Chart::new("Chart", title, figure).noting(choices.notes).noting(choices.columns.tally.warnings()))
+}
+
+impl<'a> Choices<'a> {
+    fn read(settings: &Settings, columns: Columns<'a>) -> Result<Self> {
+        let fields = &columns.table.fields;
+        let named = |name: &str| {
+            let missing = || {
+                Error::usage(format!("there is no field `{name}`"))
+                    .suggesting(name, fields.iter().map(|field| &*field.name))
+            };
+            fields.iter().find(|field| field.name == name).ok_or_else(missing)
+        };
+        let (x, mut y, mut by) =
+            (settings.read_optional("x", named)?, settings.each("y", named)?, settings.read_optional("by", named)?);
+        let kind = settings.text("kind");
+        let fitting = fields
+            .iter()
+            .find(|field| if matches!(kind, "histogram" | "scatter") { field.holds_numbers() } else { true });
+        let guesses = x.is_none() && y.is_empty();
+        let x = x.or(fitting).ok_or_else(|| Error::usage("there is no field of numbers to draw").in_setting("x"))?;
+        if guesses && kind != "histogram" {
+            let rest = || fields.iter().filter(|field| *field != x);
+            let second =
+                rest().next().filter(|second| fields.len() == 3 && (!second.holds_numbers() || kind == "heatmap"));
+            by = by.or(second);
+            y = rest().filter(|field| field.holds_numbers() && Some(*field) != by).collect();
+        }
+        if by.is_some() && y.len() > 1 && !guesses {
+            let error = Error::usage("a chart has a series for each of several values or for each group, not both");
+            return Err(error.with_help("keep one field in `y`, or clear `by`").in_setting("by"));
+        }
+        y.truncate(if by.is_some() { 1 } else { MOST_GROUPS });
+        Ok(Self { columns, x, y, by, notes: Vec::new() })
+    }
+
+    fn measures(&self) -> String {
+        if self.y.is_empty() { ROWS.into() } else { Vec::from_iter(self.y.iter().map(|field| &*field.name)).join(", ") }
+    }
+
+    /// The rows at `x`, as a series for each field of `y` or for each of the largest `most` values of `by`.
+    fn series(&mut self, x: &[Option<f64>], most: usize) -> Result<Vec<(String, Points)>> {
+        let mut measures = Vec::new();
+        for field in self.y.clone() {
+            measures.push((field.name.clone(), self.columns.numbers(field).map_err(|error| error.in_setting("y"))?));
+        }
+        measures.extend(self.y.is_empty().then(|| (ROWS.into(), vec![Some(1.0); x.len()])));
+        let Some(by) = self.by else {
+            let points =
+                |values: Vec<Option<f64>>| x.iter().zip(values).filter_map(|(x, y)| Some(((*x)?, y))).collect();
+            return Ok(measures.into_iter().map(|(name, values)| (name, points(values))).collect());
+        };
+        let (names, groups) = self.columns.categories(by)?;
+        let mut series: Vec<(String, Points)> = names.into_iter().map(|name| (name, Vec::new())).collect();
+        for ((x, y), group) in x.iter().zip(&measures[0].1).zip(groups) {
+            series[group].1.extend(x.map(|x| (x, *y)));
+        }
+        self.notes.extend(left_out(most, series.len(), "group"));
+        if series.len() > most {
+            let weight = |points: &Points| points.iter().filter_map(|(_, y)| *y).map(f64::abs).sum::<f64>();
+            series.sort_by_cached_key(|(_, points)| std::cmp::Reverse(weight(points).to_bits()));
+            series.truncate(most);
+        }
+        Ok(series)
+    }
+
+    /// One value at each place. Counts of rows add up; other values might not, so they are never added.
+    fn merged(&self, mut points: Points) -> Result<Points> {
+        points.sort_by(|one, other| one.0.total_cmp(&other.0));
+        let merge = |shared: &[(f64, Option<f64>)]| match shared {
+            _ if self.y.is_empty() => Ok((shared[0].0, Some(shared.len() as f64))),
+            [only] => Ok(*only),
+            _ => Err(Error::usage(format!("several rows have the same `{}`", self.x.name))
+                .with_help("aggregate them first, choose a field for `by`, or draw a scatter chart")),
+        };
+        points.chunk_by(|one, other| one.0 == other.0).map(merge).collect()
+    }
+
+    fn named_places(&mut self, most: usize) -> Result<(Vec<String>, Vec<Option<f64>>)> {
+        let (mut names, mut rows) = self.columns.categories(self.x)?;
+        if self.y.is_empty() && !self.x.holds_numbers() && !is_calendar(self.x) {
+            commonest_first(&mut names, &mut rows);
+        }
+        self.notes.extend(left_out(most, names.len(), "value"));
+        names.truncate(most);
+        Ok((names, rows.into_iter().map(|place| (place < most).then_some(place as f64)).collect()))
+    }
+
+    fn continuous_places(&mut self) -> Result<Places> {
+        let places = self.columns.continuous(self.x).map_err(|error| error.in_setting("x"))?;
+        let unplaced = places.rows.iter().filter(|place| place.is_none()).count();
+        self.notes.extend(
+            (unplaced > 0)
+                .then(|| format!("Not drawn: {} with no {}.", spelling::counted(unplaced, "row"), self.x.name)),
+        );
+        Ok(places)
+    }
+
+    fn to_plot(&self, style: Style, x: Scale, series: Vec<(String, Points)>) -> Plot {
+        let y = number_scale(&Vec::from_iter(series.iter().flat_map(|(_, points)| points).map(|(_, y)| *y)));
+        let data = |points: Points| points.into_iter().map(|(x, y)| Datum { x, y, ..Datum::default() }).collect();
+        let series = series
+            .into_iter()
+            .enumerate()
+            .map(|(index, (name, points))| Series::new(name, Ink::Series(index), data(points)));
+        let x_title = if matches!(x, Scale::Number | Scale::Whole) { &self.x.name } else { "" };
+        let y_title = if style == Style::Dots && self.y.len() == 1 { self.measures() } else { String::new() };
+        Plot::new(style, x, y, series.collect()).titled(x_title, y_title)
+    }
+
+    fn plot(&mut self, style: Style) -> Result<Plot> {
+        let is_continuous =
+            is_calendar(self.x) || (self.x.holds_numbers() && matches!(style, Style::Lines | Style::Areas));
+        let x = if is_continuous {
+            self.continuous_places()?
+        } else {
+            let (names, rows) = self.named_places(MOST_BARS)?;
+            Places { scale: Scale::Categories(names), rows }
+        };
+        let series =
+            self.series(&x.rows, MOST_GROUPS)?.into_iter().map(|(name, points)| Ok((name, self.merged(points)?)));
+        let mut series: Vec<(String, Points)> = series.collect::<Result<_>>()?;
+        if style == Style::Areas {
+            fill_gaps(&mut series);
+        }
+        Ok(self.to_plot(style, x.scale, series))
+    }
+
+    fn scatter(&mut self) -> Result<Plot> {
+        if self.y.is_empty() {
+            return Err(Error::usage("a scatter chart needs a second field of numbers")
+                .with_help("choose one for `y`")
+                .in_setting("y"));
+        }
+        let Places { scale, mut rows } = self.continuous_places()?;
+        // At random, since every n-th row could fall in step with a pattern in the table.
+        let mut spared: Vec<usize> = (0..rows.len()).collect();
+        fastrand::Rng::with_seed(0).shuffle(&mut spared);
+        spared.into_iter().skip(MOST_DOTS).for_each(|row| rows[row] = None);
+        self.notes.extend(left_out(MOST_DOTS, rows.len(), "row"));
+        let series = self.series(&rows, MOST_GROUPS)?;
+        Ok(self.to_plot(Style::Dots, scale, series))
+    }
+
+    fn histogram(&mut self) -> Result<Plot> {
+        if is_calendar(self.x) {
+            return Err(Error::usage("a histogram is of numbers")
+                .with_help("to count rows over time, use a `segment` cell")
+                .in_setting("x"));
+        }
+        self.y.clear();
+        let Places { scale, rows } = self.continuous_places()?;
+        let (least, most) =
+            rows.iter().flatten().fold((f64::MAX, f64::MIN), |(least, most), x| (least.min(*x), most.max(*x)));
+        let width = if most > least { round_step(most / MOST_BINS - least / MOST_BINS) } else { 1.0 };
+        let width = if scale == Scale::Whole { width.max(1.0) } else { width };
+        // The nudge keeps 0.3 out of the bin that ends at 3 × 0.1.
+        let middles = Vec::from_iter(rows.iter().map(|x| x.map(|x| ((x / width + 1e-9).floor() + 0.5) * width)));
+        let series =
+            self.series(&middles, MOST_GROUPS)?.into_iter().map(|(name, points)| Ok((name, self.merged(points)?)));
+        let series = series.collect::<Result<_>>()?;
+        Ok(self.to_plot(Style::Bins, scale, series).with_slot(width))
+    }
+
+    fn heat_map(&mut self) -> Result<Grid> {
+        let by = self.by.ok_or_else(|| {
+            Error::usage("a heat map needs a field for its rows").with_help("choose one for `by`").in_setting("by")
+        })?;
+        let (columns, places) = self.named_places(MOST_HEAT_SIDE)?;
+        let series =
+            self.series(&places, MOST_HEAT_SIDE)?.into_iter().map(|(name, points)| Ok((name, self.merged(points)?)));
+        let series: Vec<(String, Points)> = series.collect::<Result<_>>()?;
+        let values = series.iter().flat_map(|(_, points)| points).filter_map(|(_, y)| *y);
+        let (least, most) = values.fold((0.0, f64::MIN_POSITIVE), |(least, most), y| (y.min(least), y.max(most)));
+        let row = |(label, points): (String, Points)| {
+            let values: HashMap<usize, f64> = points.into_iter().filter_map(|(x, y)| Some((x as usize, y?))).collect();
+            let cell = |(column, heading): (usize, &String)| {
+                let value = *values.get(&column)?;
+                let tip = Tip::new(format!("{label} · {heading}"), None).with(self.measures(), spelling::number(value));
+                Some(GridCell {
+                    heat: (value - least) / (most - least),
+                    text: spelling::short_number(value),
+                    is_incomplete: false,
+                    tip,
+                })
+            };
+            GridRow { cells: columns.iter().enumerate().map(cell).collect(), label, ..GridRow::default() }
+        };
+        let rows = series.into_iter().map(row).collect();
+        Ok(Grid { corner: [by.name.clone(), String::new()], columns, rows })
+    }
+}
+
+fn commonest_first(names: &mut Vec<String>, rows: &mut [usize]) {
+    let mut counts = vec![0usize; names.len()];
+    rows.iter().for_each(|place| counts[*place] += 1);
+    let mut order: Vec<usize> = (0..names.len()).collect();
+    order.sort_by_key(|place| std::cmp::Reverse(counts[*place]));
+    reorder(names, rows, &order);
+}
+
+/// Areas are stacked, so each needs a height wherever any has one.
+fn fill_gaps(series: &mut [(String, Points)]) {
+    let places: Points = series.iter().flat_map(|(_, points)| points).map(|(x, _)| (*x, Some(0.0))).collect();
+    for (_, points) in series {
+        points.retain(|(_, y)| y.is_some());
+        points.extend(&places);
+        points.sort_by(|one, other| one.0.total_cmp(&other.0));
+        points.dedup_by_key(|(x, _)| *x);
+    }
+}

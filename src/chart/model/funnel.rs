@@ -1,0 +1,125 @@
+//! A funnel: bars for each step, in shares of those who entered.
+
+use super::rows::Rows;
+use super::{MOST_GROUPS, OTHER, pooled_note};
+use crate::chart::figure::{Funnel, FunnelBar, FunnelGroup};
+use crate::chart::{Chart, Figure, Ink, Target, Tip, spelling};
+use crate::data::Result;
+use crate::ops::Settings;
+
+/// The rows of some groups, step by step. A user is in one group only, so their counts add up.
+struct Steps<'a> {
+    rows: Rows<'a>,
+    steps: Vec<Vec<usize>>,
+}
+
+impl<'a> Steps<'a> {
+    fn of(rows: Rows<'a>, own: impl Iterator<Item = usize>) -> Self {
+        let mut own: Vec<usize> = own.collect();
+        own.sort_by_key(|row| rows.count(*row, "step") as usize);
+        let steps = own.chunk_by(|one, other| rows.count(*one, "step") == rows.count(*other, "step"));
+        Self { rows, steps: steps.map(Vec::from).collect() }
+    }
+
+    fn total(&self, step: usize, column: &str) -> f64 {
+        self.steps[step].iter().map(|row| self.rows.count(*row, column)).sum()
+    }
+
+    fn share(&self, step: usize, column: &str, of_step: usize) -> f64 {
+        self.total(step, column) / self.total(of_step, "users").max(1.0)
+    }
+
+    /// Medians and intervals do not add up, so only a single group has them.
+    fn only_row(&self, step: usize) -> Option<usize> {
+        if let [row] = self.steps[step][..] { Some(row) } else { None }
+    }
+
+    fn own_number(&self, step: usize, column: &str) -> Option<f64> {
+        self.rows.number(self.only_row(step).filter(|_| step > 0)?, column)
+    }
+
+    fn name(&self, step: usize) -> String {
+        format!("{}. {}", step + 1, self.rows.label(self.steps[step][0], "event"))
+    }
+
+    /// Those who reached the step before but not this one, as far as the result tells them apart.
+    fn losses(&self, step: usize) -> Vec<(&'static str, f64)> {
+        match step {
+            0 => Vec::new(),
+            _ if self.rows.has("waiting") => {
+                vec![("dropped", self.total(step, "dropped")), ("still in the window", self.total(step, "waiting"))]
+            }
+            _ => vec![("not yet", self.total(step - 1, "users") - self.total(step, "users"))],
+        }
+    }
+
+    fn caption(&self, step: usize) -> Vec<String> {
+        let mut users = spelling::counted(self.total(step, "users") as usize, "user");
+        if step > 0 {
+            users += &format!(", {} of step {step}", spelling::percent(self.share(step, "users", step - 1)));
+        }
+        let losses = self.losses(step).into_iter().filter(|(_, count)| *count > 0.0);
+        let losses = losses.map(|(how, count)| format!("{} {how}", spelling::number(count)));
+        let median = self
+            .own_number(step, "median_seconds")
+            .map(|seconds| format!("median time {}", spelling::duration(seconds)));
+        [self.name(step), users].into_iter().chain(losses).chain(median).collect()
+    }
+
+    fn bar(&self, step: usize, group: Option<&str>) -> FunnelBar {
+        let percent = |column| self.own_number(step, column).map(|rate| rate / 100.0);
+        let interval = percent("rate_low").zip(percent("rate_high")).map(<[f64; 2]>::from);
+        let title = self.name(step) + &group.map(|name| format!(" · {name}")).unwrap_or_default();
+        let target = self.only_row(step).map(|row| Target { row, column: "users" });
+        let mut tip = Tip::new(title, target).with("users", spelling::number(self.total(step, "users")));
+        if step > 0 {
+            tip = tip.with("of step 1", spelling::percent(self.share(step, "users", 0)));
+        }
+        if let Some(interval) = interval {
+            tip = tip.with("95% interval", interval.map(spelling::percent).join(" to "));
+        }
+        if step > 1 {
+            tip = tip.with(format!("of step {step}"), spelling::percent(self.share(step, "users", step - 1)));
+        }
+        tip = self.losses(step).into_iter().fold(tip, |tip, (how, count)| tip.with(how, spelling::number(count)));
+        if let Some(seconds) = self.own_number(step, "median_seconds") {
+            tip = tip.with("median time", spelling::duration(seconds));
+        }
+        FunnelBar { reached: self.share(step, "users", 0), waiting: self.share(step, "waiting", 0), interval, tip }
+    }
+
+    fn group(&self, name: &str, ink: Ink) -> FunnelGroup {
+        let bars = (0..self.steps.len()).map(|step| self.bar(step, self.rows.has("group").then_some(name)));
+        FunnelGroup { name: name.into(), ink, bars: bars.collect() }
+    }
+}
+
+pub fn chart(settings: &Settings, rows: Rows) -> Result<Chart> {
+    rows.require(&["step", "event", "users"])?;
+    let found = rows.groups(|row| if rows.count(row, "step") == 1.0 { rows.count(row, "users") } else { 0.0 });
+    let (largest, rest) = found.split_at(found.len().min(MOST_GROUPS));
+    let own = largest.iter().enumerate();
+    let mut groups: Vec<FunnelGroup> = own
+        .map(|(index, group)| Steps::of(rows, group.rows.iter().copied()).group(&group.name, Ink::Series(index)))
+        .collect();
+    if !rest.is_empty() {
+        groups.push(Steps::of(rows, rest.iter().flat_map(|group| group.rows.clone())).group(OTHER, Ink::Neutral));
+    }
+    let everyone = Steps::of(rows, rows.all());
+    let last = everyone.steps.len() - 1;
+    let by = settings.optional("by").map(|by| format!(", by {by}")).unwrap_or_default();
+    let title = format!(
+        "{} convert within {}{by}",
+        spelling::percent(everyone.share(last, "users", 0)),
+        settings.text("within")
+    );
+    let bars = || groups.iter().flat_map(|group| &group.bars);
+    let notes = [
+        bars().any(|bar| bar.waiting > 0.0).then_some("Dashed: still in the window, and may yet convert."),
+        bars().any(|bar| bar.interval.is_some()).then_some("Whiskers: 95% confidence intervals."),
+    ];
+    let funnel = Funnel { captions: (0..=last).map(|step| everyone.caption(step)).collect(), groups };
+    Ok(Chart::new("Chart", title, Figure::Funnel(funnel))
+        .noting(pooled_note(found.len()))
+        .noting(notes.into_iter().flatten()))
+}

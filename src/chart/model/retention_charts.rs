@@ -1,0 +1,183 @@
+//! Retention as a heat map and as curves, for its users and for its measure.
+
+use super::retention::{Cohort, Population};
+use super::rows::Rows;
+use super::{INCOMPLETE, MOST_GROUPS, capitalised, left_out, period_name, pooled_note};
+use crate::chart::figure::{Datum, Grid, GridCell, GridRow, Plot, Series, Style};
+use crate::chart::{Chart, Figure, Ink, Scale, Target, Tip, spelling};
+use crate::data::{Interval, Result};
+use crate::ops::Settings;
+
+const MOST_PERIODS: usize = 400;
+const MOST_ROWS: usize = 1000;
+const FIRST_COHORT: &str = "* The first cohort also holds everyone who started before the data does.";
+const AVERAGE: &str = "Averages pool complete periods only.";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Metric {
+    Retained,
+    /// The measure as it is, which may not add up over cohorts.
+    Value,
+    /// A running total, divided by the cohort's size.
+    ValuePerUser,
+}
+
+impl Metric {
+    fn column(self) -> &'static str {
+        if self == Self::Retained { "users" } else { "value" }
+    }
+
+    fn of(self, rows: Rows, row: usize) -> Option<f64> {
+        let divisor = if self == Self::Value { 1.0 } else { rows.count(row, "cohort_size") };
+        rows.number(row, self.column()).map(|total| total / divisor)
+    }
+
+    fn spell(self, value: f64) -> String {
+        if self == Self::Retained { spelling::percent(value) } else { spelling::short_number(value) }
+    }
+}
+
+struct Retention<'a> {
+    rows: Rows<'a>,
+    populations: Vec<Population>,
+    groups: usize,
+    /// What a period is called, as in "Week".
+    period: String,
+    /// Whether the incomplete periods are known, without which there is no honest average.
+    can_pool: bool,
+}
+
+pub fn charts(settings: &Settings, rows: Rows) -> Result<Vec<Chart>> {
+    rows.require(&["period", "users", "cohort_size"])?;
+    let (step, (populations, groups)): (Interval, _) = (settings.read("step", str::parse)?, Population::all(rows));
+    let period = if step.count == 1 { capitalised(step.unit.name()) } else { "Period".into() };
+    let can_pool = rows.has("partial") || settings.text("partial") == "drop" || !rows.has("cohort");
+    let retention = Retention { rows, populations, groups, period, can_pool };
+    let by = settings.optional("by").map(|by| format!(", by {by}")).unwrap_or_default();
+    let title = |what: &str| format!("{what} per {}{by}", period_name(step));
+    let measure = settings.text("measure");
+
+    let mut charts = Vec::new();
+    charts.extend(rows.has("cohort").then(|| retention.heat_map("Heat map", title("Retention"), Metric::Retained)));
+    charts.push(retention.curves("Curves", title("Retention"), Metric::Retained));
+    if rows.has("value") && rows.has("cohort") {
+        charts.push(retention.heat_map("Value", title(measure), Metric::Value));
+    }
+    if rows.has("value") && (settings.flag("cumulative") || settings.flag("pooled")) {
+        charts.push(retention.curves("Value per user", format!("{measure} per user{by}"), Metric::ValuePerUser));
+    }
+    Ok(charts)
+}
+
+impl Retention<'_> {
+    fn cohort_name(cohort: &Cohort) -> String {
+        cohort.name.clone() + if cohort.is_first { " *" } else { "" }
+    }
+
+    fn cohorts(&self) -> impl Iterator<Item = &Cohort> {
+        self.populations.iter().flat_map(|population| &population.cohorts)
+    }
+
+    fn cohort_notes(&self) -> impl Iterator<Item = &'static str> {
+        let first = self.cohorts().any(|cohort| cohort.is_first).then_some(FIRST_COHORT);
+        self.rows.any_partial().then_some(INCOMPLETE).into_iter().chain(first)
+    }
+
+    fn heat_map(&self, name: &'static str, title: String, metric: Metric) -> Chart {
+        let rows = self.rows;
+        let periods = rows.all().map(|row| rows.count(row, "period") as usize + 1).max().unwrap_or(0);
+        let shown = periods.min(MOST_PERIODS);
+        // Period 0 is everyone, and would leave the rest too pale to tell apart.
+        let telling = rows.all().filter(|row| metric != Metric::Retained || rows.count(*row, "period") > 0.0);
+        let hottest = telling.filter_map(|row| metric.of(rows, row)).fold(f64::MIN_POSITIVE, f64::max);
+        let cell = |value: f64, is_incomplete, tip| GridCell {
+            heat: value / hottest,
+            text: metric.spell(value),
+            is_incomplete,
+            tip,
+        };
+
+        let mut lines = Vec::new();
+        for population in &self.populations {
+            let has_average = self.can_pool && metric == Metric::Retained;
+            let pools = if has_average { population.pooled(rows, metric.column()) } else { Default::default() };
+            let average = |period: usize| {
+                let pool = pools.get(&period)?;
+                let tip = Tip::new(format!("{} · {} {period}", population.name, self.period), None);
+                let tip = tip.with("users", spelling::number(pool.total)).with("of", spelling::number(pool.size));
+                Some(cell(pool.total / pool.size, false, tip))
+            };
+            if has_average || (rows.has("group") && !population.cohorts.is_empty()) {
+                let cells = (0..shown).map(average).collect();
+                lines.push(GridRow { label: population.name.clone(), remark: String::new(), is_summary: true, cells });
+            }
+            for cohort in population.cohorts.iter().take(MOST_ROWS / self.populations.len()) {
+                let own = |period: usize| {
+                    let row = *cohort.periods.get(&period)?;
+                    Some(cell(metric.of(rows, row)?, rows.flag(row, "partial"), self.tip(cohort, row)))
+                };
+                let size = cohort.periods.values().next().map_or(0.0, |row| rows.count(*row, "cohort_size"));
+                let (label, cells) = (Self::cohort_name(cohort), (0..shown).map(own).collect());
+                lines.push(GridRow { label, remark: spelling::number(size), is_summary: false, cells });
+            }
+        }
+        let drawn = lines.iter().filter(|line| !line.is_summary).count();
+        let columns = (0..shown).map(|period| format!("{} {period}", self.period)).collect();
+        let grid = Grid { corner: ["Cohort".into(), "Users".into()], columns, rows: lines };
+        let limits = [left_out(shown, periods, "period"), left_out(drawn, self.cohorts().count(), "cohort")];
+        let rest = if metric == Metric::Retained {
+            pooled_note(self.groups)
+        } else {
+            left_out(MOST_GROUPS, self.groups, "group")
+        };
+        let chart = Chart::new(name, title, Figure::Grid(grid)).noting(limits.into_iter().flatten()).noting(rest);
+        chart.noting(self.cohort_notes()).noting((self.can_pool && metric == Metric::Retained).then_some(AVERAGE))
+    }
+
+    fn tip(&self, cohort: &Cohort, row: usize) -> Tip {
+        let rows = self.rows;
+        let group = if rows.has("group") { rows.label(row, "group") + " · " } else { String::new() };
+        let state = if rows.flag(row, "partial") { " (incomplete)" } else { "" };
+        let title = format!("{group}{} · {} {}{state}", cohort.name, self.period, rows.count(row, "period"));
+        let [users, size] = ["users", "cohort_size"].map(|column| rows.count(row, column));
+        let tip = Tip::new(title, Some(Target { row, column: "users" })).with("users", spelling::number(users));
+        let tip = tip.with("of", spelling::number(size)).with("retained", spelling::percent(users / size));
+        rows.number(row, "value").into_iter().fold(tip, |tip, value| tip.with("value", spelling::number(value)))
+    }
+
+    /// Groups are compared by their averages. Without groups, the cohorts stand behind theirs.
+    fn curves(&self, name: &'static str, title: String, metric: Metric) -> Chart {
+        let rows = self.rows;
+        let out_of = |total: f64, size: f64| {
+            Some(format!("{} of {}", spelling::number(total), spelling::counted(size as usize, "user")))
+        };
+        let compares_cohorts = !rows.has("group") && rows.has("cohort");
+        let average = |population: &Population| {
+            let pools = population.pooled(rows, metric.column()).into_iter();
+            let data = pools.map(|(period, pool)| Datum {
+                x: period as f64,
+                y: Some(pool.total / pool.size),
+                remark: out_of(pool.total, pool.size),
+                ..Datum::default()
+            });
+            Series::new(&population.name, if compares_cohorts { Ink::Strong } else { population.ink }, data.collect())
+        };
+        let mut series: Vec<Series> = self.populations.iter().filter(|_| self.can_pool).map(average).collect();
+        let cohorts: Vec<&Cohort> = self.cohorts().filter(|_| compares_cohorts).collect();
+        let drawn: Vec<&Cohort> = cohorts.iter().copied().step_by(cohorts.len().div_ceil(MOST_GROUPS).max(1)).collect();
+        for (index, cohort) in drawn.iter().enumerate() {
+            let data = cohort.periods.values().map(|row| {
+                let remark = out_of(rows.count(*row, metric.column()), rows.count(*row, "cohort_size"));
+                Datum { y: metric.of(rows, *row), remark, ..rows.datum(*row, "period", "users") }
+            });
+            let line = Series::new(Self::cohort_name(cohort), Ink::Ranked(index, drawn.len()), data.collect());
+            series.push(Series { is_reference: true, ..line });
+        }
+        let scale = if metric == Metric::Retained { Scale::Percent } else { Scale::Number };
+        let plot = Plot::new(Style::Lines, Scale::Whole, scale, series)
+            .titled(format!("{}s since the start", self.period), "");
+        let chart = Chart::new(name, title, Figure::Plot(plot.with_prefix(self.period.clone())));
+        let chart = chart.noting(left_out(drawn.len(), cohorts.len(), "cohort")).noting(pooled_note(self.groups));
+        chart.noting(self.cohort_notes().filter(|_| compares_cohorts)).noting(self.can_pool.then_some(AVERAGE))
+    }
+}

@@ -1,0 +1,130 @@
+//! A notebook as one HTML page that needs nothing else: no script, and nothing to fetch.
+
+mod markdown;
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::svg::Escaped;
+use super::{Chart, Palette, Subject, Viewport, spelling};
+use crate::data::{Result, SECOND, Table, Type, Value};
+use crate::engine::{Control, Engine, Report};
+use crate::graph::{Cell, Goal, Graph, View};
+use crate::ops::{self, Purpose};
+
+const TABLE_ROWS: usize = 200;
+const CHART_ROWS: usize = 1_000_000;
+const CHART_SIZE: [f32; 2] = [880.0, 340.0];
+/// A second guard, should markup ever get past the escaping.
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+
+/// Runs the cells that have something to show, in one plan with `sinks`. Returns the page and the run's report.
+pub fn report(
+    engine: &Engine,
+    graph: &Graph,
+    title: &str,
+    sinks: Vec<String>,
+    control: &Control,
+) -> Result<(String, Report)> {
+    let (env, mut extended) = (engine.env(graph)?, graph.clone());
+    let (mut shown, mut views) = (Vec::new(), Vec::new());
+    for (cell, wire) in graph.cells.iter().flat_map(|cell| wires(cell).into_iter().map(move |wire| (cell, wire))) {
+        let subject = Subject::of(graph, &wire, env.clone()).map_err(|error| error.in_cell(&cell.id))?;
+        let mut readers = graph.cells.iter().filter(|other| other.from.contains(&wire) && !other.is_sink()).peekable();
+        let is_last = readers.peek().is_none();
+        let is_drawn_later = readers
+            .any(|reader| Subject::of(graph, &reader.id, env.clone()).is_ok_and(|later| later.cell.id == cell.id));
+        if is_last || (subject.is_meant_as_chart && !is_drawn_later) {
+            let detailed = subject.detailed().map(|detailed| Cell { id: format!("{} (chart)", cell.id), ..detailed });
+            let limit = Some(if subject.is_meant_as_chart { CHART_ROWS } else { TABLE_ROWS } + 1);
+            views.push(View { wire: detailed.as_ref().map_or(&wire, |detailed| &detailed.id).clone(), limit });
+            extended.cells.extend(detailed);
+            shown.push((cell, wire, subject));
+        }
+    }
+    let plan = engine.plan(&extended, &Goal { sinks, views }, Purpose::Run, control)?;
+    let (tables, run) = engine.collect(&plan, control)?;
+
+    let (mut body, mut results) = (String::new(), shown.into_iter().zip(tables).peekable());
+    for cell in &graph.cells {
+        if cell.op.eq_ignore_ascii_case("note") {
+            body += &markdown::to_html(cell.settings.get("text").and_then(toml::Value::as_str).unwrap_or_default());
+        }
+        while let Some(((_, wire, subject), table)) = results.next_if(|((own, ..), _)| own.id == cell.id) {
+            let numbers = subject.with_other(engine, graph, Arc::new(table), control)?;
+            let is_whole = numbers.table.rows() <= if subject.is_meant_as_chart { CHART_ROWS } else { TABLE_ROWS };
+            let charts = if is_whole || subject.is_meant_as_chart { subject.charts(&numbers) } else { Ok(Vec::new()) };
+            let cut =
+                (!is_whole).then(|| format!("Drawn from the first {} only.", spelling::counted(CHART_ROWS, "row")));
+            let charts =
+                charts.map_err(|error| error.in_cell(&cell.id))?.into_iter().map(|chart| chart.noting(cut.clone()));
+            write_result(&wire, &Vec::from_iter(charts), &numbers.table, &mut body);
+        }
+    }
+    for warning in run.rejected_summary().into_iter().chain(run.tally.warnings()) {
+        _ = writeln!(body, "<p class=\"warning\">{}</p>", Escaped(&warning));
+    }
+    let parameters = env.params.iter().map(|(name, value)| format!(" · {name} = {value}")).collect::<String>();
+    let made = Value::Time(env.now - env.now.rem_euclid(SECOND));
+    let about = format!("{} · {}{parameters}", spelling::value(&made, &env.zone), env.zone.name());
+    Ok((page(title, &about, &body), run))
+}
+
+/// The wires from a cell whose rows could be shown.
+fn wires(cell: &Cell) -> Vec<String> {
+    let outputs =
+        ops::operator(&cell.op).map_or(&[""][..], |operator| if operator.is_sink { &[] } else { operator.outputs });
+    outputs
+        .iter()
+        .map(|output| if output.is_empty() { cell.id.clone() } else { format!("{}.{output}", cell.id) })
+        .collect()
+}
+
+fn page(title: &str, about: &str, body: &str) -> String {
+    let (title, about, style) = (Escaped(title), Escaped(about), include_str!("../../../assets/report.css"));
+    format!(
+        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
+         <title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n\
+         <header><h1>{title}</h1><p>{about}</p></header>\n<main>\n{body}</main>\n</body>\n</html>\n"
+    )
+}
+
+fn write_result(wire: &str, charts: &[Chart], table: &Table, out: &mut String) {
+    _ = writeln!(out, "<section>\n<p class=\"cell\">{}</p>", Escaped(wire));
+    for chart in charts {
+        let picture = chart.figure_svg(&Viewport::whole(chart.figure.size(CHART_SIZE), Palette::LIGHT));
+        let (title, notes) = (Escaped(&chart.title), chart.notes.join(" "));
+        _ = writeln!(
+            out,
+            "<figure><h3>{title}</h3><div class=\"scroll\">{picture}</div><figcaption>{}</figcaption></figure>",
+            Escaped(&notes)
+        );
+    }
+    let rows = if table.rows() > TABLE_ROWS {
+        format!("The first {TABLE_ROWS} rows")
+    } else {
+        spelling::counted(table.rows(), "row")
+    };
+    _ = writeln!(
+        out,
+        "<details{}><summary>{rows}</summary><div class=\"scroll\"><table>",
+        if charts.is_empty() { " open" } else { "" }
+    );
+    let mut write_row = |tag: &str, texts: Vec<String>| {
+        out.push_str("<tr>");
+        for (text, field) in texts.iter().zip(&table.fields) {
+            let class = if field.ty == Type::Number { " class=\"number\"" } else { "" };
+            _ = write!(out, "<{tag}{class}>{}</{tag}>", Escaped(text));
+        }
+        out.push_str("</tr>\n");
+    };
+    write_row("th", table.fields.iter().map(|field| field.name.clone()).collect());
+    for row in 0..table.rows().min(TABLE_ROWS) {
+        let spell =
+            |value: &Value| if *value == Value::Null { String::new() } else { spelling::value(value, &table.zone) };
+        write_row("td", table.row(row).iter().map(spell).collect());
+    }
+    out.push_str("</table></div></details>\n</section>\n");
+}

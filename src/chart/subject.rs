@@ -1,0 +1,173 @@
+//! What a cell's charts are about: an analysis, a `chart` cell's choices, or whatever its table suggests.
+
+use std::sync::Arc;
+
+use super::{Chart, Extent, Figure, Scale, model};
+use crate::data::{DAY, Error, Periods, Result, Table, Value};
+use crate::engine::{Control, Engine};
+use crate::expr::Env;
+use crate::graph::{Cell, Graph};
+use crate::lang;
+use crate::ops::{self, Settings};
+
+#[derive(Clone, Debug)]
+pub struct Subject {
+    /// The cell that the numbers come from: the one asked for, or the analysis that a plain `chart` cell reads.
+    pub cell: Cell,
+    /// `cell` as an analytics cell, if it is one or is a query that is one.
+    analysis: Option<Cell>,
+    /// Those of the analysis, or else of a `chart` cell.
+    settings: Settings,
+    title: Option<String>,
+    /// Whether someone asked for a chart, so that a table that cannot be drawn is an error.
+    pub is_meant_as_chart: bool,
+    env: Env,
+}
+
+/// What charts are drawn from.
+#[derive(Clone, Debug)]
+pub struct Numbers {
+    pub table: Arc<Table>,
+    /// A segment of the groups that get no line of their own, taken together.
+    pub other: Option<Table>,
+}
+
+impl From<Arc<Table>> for Numbers {
+    fn from(table: Arc<Table>) -> Self {
+        Self { table, other: None }
+    }
+}
+
+impl Subject {
+    pub fn of(graph: &Graph, wire: &str, env: Env) -> Result<Self> {
+        let asked = graph.source_of(wire).ok_or_else(|| Error::usage(format!("there is no cell `{wire}`")))?;
+        let is_chart = asked.op.eq_ignore_ascii_case("chart");
+        let choices = if is_chart { asked.settings.clone() } else { toml::Table::new() };
+        let choices = Settings::check(ops::operator("chart")?, &choices, &env)?;
+        let is_plain =
+            choices.text("kind") == "auto" && ["x", "y", "by"].iter().all(|key| choices.list(key).is_empty());
+        let input = asked.from.first().and_then(|input| graph.source_of(input)).filter(|_| is_chart && is_plain);
+        let title = choices.optional("title").map(String::from);
+        let cell = input.unwrap_or(asked);
+        if let Some((analysis, settings)) = analysis_of(cell, &env)? {
+            return Ok(Self {
+                cell: cell.clone(),
+                analysis: Some(analysis),
+                settings,
+                title,
+                is_meant_as_chart: true,
+                env,
+            });
+        }
+        Ok(Self { cell: asked.clone(), analysis: None, settings: choices, title, is_meant_as_chart: is_chart, env })
+    }
+
+    /// The analysis with the further columns that its charts show, if it lacks any.
+    pub(super) fn detailed(&self) -> Option<Cell> {
+        let analysis = self.analysis.as_ref()?;
+        let is_grouped = self.settings.optional("by").is_some();
+        let flags: &[&str] = match analysis.op.as_str() {
+            "retention" if self.settings.flag("pooled") => return None,
+            "retention" => &["mark_first"],
+            "funnel" if is_grouped => &["timing", "waiting", "confidence"],
+            "funnel" => &["timing", "waiting"],
+            _ => &[],
+        };
+        let mut added: toml::Table =
+            flags.iter().filter(|key| !self.settings.flag(key)).map(|key| (key.to_string(), true.into())).collect();
+        added.extend((self.settings.text("partial") == "keep").then(|| ("partial".into(), "mark".into())));
+        let mut detailed = analysis.clone();
+        (!added.is_empty()).then(|| {
+            detailed.settings.extend(added);
+            detailed
+        })
+    }
+
+    /// Whether `gather` may find more than the cell's own result has.
+    pub fn may_gather(&self) -> bool {
+        self.detailed().is_some() || (self.analysis.is_some() && self.settings.optional("by").is_some())
+    }
+
+    /// Runs the analysis again for what its charts show beyond `table`, which is the cell's own result.
+    pub fn gather(&self, engine: &Engine, graph: &Graph, table: Arc<Table>, control: &Control) -> Result<Numbers> {
+        let detailed = self.detailed().map(|cell| run_aside(engine, graph, cell, control)).transpose()?;
+        self.with_other(engine, graph, detailed.map_or(table, Arc::new), control)
+    }
+
+    /// Distinct users and averages do not add up over groups, so the engine computes "other" as it does any group.
+    pub(super) fn with_other(
+        &self,
+        engine: &Engine,
+        graph: &Graph,
+        table: Arc<Table>,
+        control: &Control,
+    ) -> Result<Numbers> {
+        let segment = self.detailed().or_else(|| self.analysis.clone()).filter(|cell| cell.op == "segment");
+        let other = segment.and_then(|cell| model::segment_of_other_groups(cell, &self.settings, &table));
+        Ok(Numbers { other: other.map(|cell| run_aside(engine, graph, cell, control)).transpose()?, table })
+    }
+
+    /// None if there are no rows, or if the table suggests no chart and none was asked for.
+    pub fn charts(&self, numbers: &Numbers) -> Result<Vec<Chart>> {
+        let mut charts = match &self.analysis {
+            _ if numbers.table.rows() == 0 => Vec::new(),
+            Some(analysis) => model::of_analysis(&analysis.op, &self.settings, numbers)?,
+            None if self.is_meant_as_chart => vec![model::as_chosen(&self.settings, &numbers.table, &self.env)?],
+            None => Vec::from_iter(model::suggested(&self.settings, &numbers.table, &self.env)),
+        };
+        if let Some(title) = &self.title {
+            charts.iter_mut().for_each(|chart| chart.title = title.clone());
+        }
+        Ok(charts)
+    }
+
+    pub fn has_time_range(&self) -> bool {
+        ["since", "until"].iter().any(|key| self.settings.optional(key).is_some())
+    }
+
+    /// The values of `since` and `until` that keep the whole periods of a chart that start within `extent`.
+    pub fn time_range(&self, figure: &Figure, extent: Extent) -> Option<[String; 2]> {
+        let (Figure::Plot(plot), Some(_)) = (figure, &self.analysis) else { return None };
+        let [first, last] = plot.places_within(extent).filter(|_| plot.x.is_calendar())?;
+        let (step, zone) = (self.settings.text("step").parse().ok()?, plot.x.zone());
+        let mut calendar = Periods { step, zone: zone.clone() }.calendar();
+        let [start, last] = [first, last].map(|place| calendar.period(Scale::micros(place)));
+        let ends = [calendar.start(start), calendar.start(last + 1) - 1];
+        let spell = |time: i64| {
+            if plot.x == Scale::Date { Value::Date(time.div_euclid(DAY) as i32) } else { Value::Time(time) }
+        };
+        Some(ends.map(|time| spell(time).to_text(zone)))
+    }
+
+    /// The changes to `cell` that give it a time range, or with `None` take it away. A query has its text rewritten.
+    pub fn with_time_range(&self, range: Option<[String; 2]>) -> Vec<(&'static str, Option<toml::Value>)> {
+        let [since, until] = range.map_or([None, None], |range| range.map(|end| Some(toml::Value::from(end))));
+        let changes = vec![("since", since), ("until", until)];
+        let Some(mut analysis) = self.analysis.clone().filter(|_| self.cell.op.eq_ignore_ascii_case("query")) else {
+            return changes;
+        };
+        for (key, value) in changes {
+            analysis.settings.remove(key);
+            analysis.settings.extend(value.map(|value| (key.into(), value)));
+        }
+        Vec::from_iter(lang::query_of_cell(&analysis).map(|text| ("text", Some(text.into()))))
+    }
+}
+
+/// The cell as an analysis that has a chart, and its settings.
+fn analysis_of(cell: &Cell, env: &Env) -> Result<Option<(Cell, Settings)>> {
+    let Some(analysis) = lang::plain_cell(cell).filter(|cell| model::ANALYSES.contains(&cell.op.as_str())) else {
+        return Ok(None);
+    };
+    let settings = Settings::check(ops::operator(&analysis.op)?, &analysis.settings, env)?;
+    let analysis = Cell { id: cell.id.clone(), from: cell.from.iter().take(1).cloned().collect(), ..analysis };
+    Ok((!settings.flag("per_user")).then_some((analysis, settings)))
+}
+
+/// Runs `cell` in the place of the one with its id, so that its stages are those that the cache already holds.
+fn run_aside(engine: &Engine, graph: &Graph, cell: Cell, control: &Control) -> Result<Table> {
+    let (mut graph, id) = (graph.clone(), cell.id.clone());
+    graph.cells.retain(|other| other.id != id);
+    graph.cells.push(cell);
+    Ok(engine.show(&graph, &id, control)?.0)
+}

@@ -1,0 +1,157 @@
+//! A chart as an SVG picture.
+
+use std::collections::HashMap;
+use std::fmt::{self, Display, Write};
+
+use super::scene::{TEXT_SIZE, fitted};
+use super::{Anchor, Area, Chart, Color, Mark, Point, Scene, Shape, Viewport};
+
+const MARGIN: f32 = 16.0;
+const LINE: f32 = 18.0;
+/// A picture with more marks than this has no tooltips, which would be most of its size.
+const MOST_TOOLTIPS: usize = 2500;
+
+/// Text as the content of an element or attribute, in XML or HTML.
+pub(super) struct Escaped<'a>(pub &'a str);
+
+impl Display for Escaped<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|letter| match letter {
+            '&' => out.write_str("&amp;"),
+            '<' => out.write_str("&lt;"),
+            '>' => out.write_str("&gt;"),
+            '"' => out.write_str("&quot;"),
+            '\'' => out.write_str("&#39;"),
+            '\n' | '\t' => out.write_char(letter),
+            // XML cannot hold the first kinds at all, and the last would reorder the text around them.
+            '\0'..' ' | '\u{fffe}' | '\u{ffff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                out.write_char(char::REPLACEMENT_CHARACTER)
+            }
+            _ => out.write_char(letter),
+        })
+    }
+}
+
+impl Chart {
+    /// A picture that stands alone: the figure as `view` says, under its title and over its notes.
+    pub fn to_svg(&self, view: &Viewport) -> String {
+        let ([width, height], palette) = (view.size, &view.palette);
+        let mut scene = self.figure.draw(view);
+        scene.shapes.push(Shape::strong_text([4.0, -LINE], fitted(&self.title, width), Anchor::Start, palette.text));
+        for (index, note) in self.notes.iter().enumerate() {
+            let at = [4.0, height + LINE * (index as f32 + 0.8)];
+            scene.shapes.push(Shape::text(at, note, Anchor::Start, palette.muted));
+        }
+        self.picture(
+            &scene,
+            view,
+            Area::new(0.0, -1.5 * LINE, width, height + LINE * self.notes.len() as f32).grown(MARGIN),
+        )
+    }
+
+    /// The figure alone, for a page that has the title and notes as text.
+    pub(super) fn figure_svg(&self, view: &Viewport) -> String {
+        self.picture(&self.figure.draw(view), view, view.visible)
+    }
+
+    fn picture(&self, scene: &Scene, view: &Viewport, bounds: Area) -> String {
+        let (width, height) = (bounds.width().ceil(), bounds.height().ceil());
+        let mut out = format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"{} {} {width} {height}\" \
+             role=\"img\" aria-label=\"{}\" font-family=\"Inter, 'Segoe UI', Helvetica, Arial, sans-serif\" font-size=\"{TEXT_SIZE}\">\n",
+            bounds.left,
+            bounds.top,
+            Escaped(&self.title),
+        );
+        let background = Shape::Rect { area: bounds.grown(1.0), fill: view.palette.background, radius: 0.0 };
+        for shape in [&background].into_iter().chain(&scene.shapes) {
+            _ = write_shape(shape, &mut out);
+        }
+        let mut spots_of: HashMap<Mark, usize> = HashMap::new();
+        scene.spots.iter().for_each(|spot| *spots_of.entry(spot.mark).or_default() += 1);
+        for spot in scene.spots.iter().filter(|spot| scene.spots.len() <= MOST_TOOLTIPS && spots_of[&spot.mark] == 1) {
+            let (area, tip) =
+                (if spot.focus.width() > 0.0 { spot.focus } else { spot.reach }, self.figure.tip(spot.mark, view));
+            _ = writeln!(
+                out,
+                "<rect {} fill-opacity=\"0\"><title>{}</title></rect>",
+                placed(area),
+                Escaped(&tip.to_text())
+            );
+        }
+        out + "</svg>\n"
+    }
+}
+
+fn write_shape(shape: &Shape, out: &mut String) -> fmt::Result {
+    match shape {
+        Shape::Rect { area, fill, radius } => {
+            writeln!(out, "<rect {} rx=\"{radius}\" {}/>", placed(*area), paint("fill", *fill))
+        }
+        Shape::Line { points, color, width, is_dashed } => {
+            let dashes = if *is_dashed { " stroke-dasharray=\"4 3\"" } else { "" };
+            let (points, stroke) = (listed(points.iter()), paint("stroke", *color));
+            writeln!(
+                out,
+                "<polyline points=\"{points}\" fill=\"none\" {stroke} stroke-width=\"{width}\" stroke-linejoin=\"round\"{dashes}/>"
+            )
+        }
+        Shape::Band { upper, lower, fill } => {
+            writeln!(
+                out,
+                "<polygon points=\"{}\" {}/>",
+                listed(upper.iter().chain(lower.iter().rev())),
+                paint("fill", *fill)
+            )
+        }
+        Shape::Dot { at: [x, y], radius, fill } => {
+            writeln!(out, "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius}\" {}/>", paint("fill", *fill))
+        }
+        Shape::Text { at: [x, y], text, anchor, color, is_strong } => {
+            let anchor = match anchor {
+                Anchor::Start => "start",
+                Anchor::Middle => "middle",
+                Anchor::End => "end",
+            };
+            let (baseline, fill) = (y + 0.35 * TEXT_SIZE, paint("fill", *color));
+            let weight = if *is_strong { " font-weight=\"600\"" } else { "" };
+            writeln!(
+                out,
+                "<text x=\"{x:.1}\" y=\"{baseline:.1}\" text-anchor=\"{anchor}\" {fill}{weight}>{}</text>",
+                Escaped(text)
+            )
+        }
+        // A nested picture clips without an id, which would have to be unique in a page of many charts.
+        Shape::Clipped { area, shapes } => {
+            let (width, height) = (area.width(), area.height());
+            writeln!(
+                out,
+                "<svg {} viewBox=\"{:.1} {:.1} {width:.1} {height:.1}\">",
+                placed(*area),
+                area.left,
+                area.top
+            )?;
+            shapes.iter().try_for_each(|shape| write_shape(shape, out))?;
+            writeln!(out, "</svg>")
+        }
+    }
+}
+
+fn placed(area: Area) -> String {
+    format!(
+        "x=\"{:.1}\" y=\"{:.1}\" width=\"{:.1}\" height=\"{:.1}\"",
+        area.left,
+        area.top,
+        area.width(),
+        area.height()
+    )
+}
+
+fn listed<'a>(points: impl Iterator<Item = &'a Point>) -> String {
+    points.map(|[x, y]| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ")
+}
+
+fn paint(property: &str, Color([red, green, blue, alpha]): Color) -> String {
+    let color = format!("{property}=\"#{red:02x}{green:02x}{blue:02x}\"");
+    if alpha == u8::MAX { color } else { format!("{color} {property}-opacity=\"{:.2}\"", f32::from(alpha) / 255.0) }
+}
