@@ -42,5 +42,11 @@ fn describe(index: usize, stage: &StageSummary) -> Vec<String> {
     let mut lines = vec![format!("stage {}, {kind}{after}: {}", index + 1, stage.cells.join(", "))];
     lines.extend((!stage.fields.is_empty()).then(|| format!("  extracts {}", stage.fields.join(", "))));
     lines.extend(stage.steps.iter().map(|(cell, step)| format!("    {cell:width$}  {step}")));
+    lines.extend((!stage.tree.is_empty()).then(|| "  parse tree, with * on what is extracted".into()));
+    for twig in &stage.tree {
+        let mark = if stage.fields.contains(&twig.name) { '*' } else { ' ' };
+        let made = twig.expression.as_ref().map(|expression| format!(" = {expression}")).unwrap_or_default();
+        lines.push(format!("    {mark} {}{}{made}", "  ".repeat(twig.depth), twig.name));
+    }
     lines
 }

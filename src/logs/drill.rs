@@ -1,7 +1,7 @@
 //! From rows back to the raw lines that they came from.
 
 use super::Source;
-use super::detect::Layout;
+use super::head::Layout;
 use super::probe::Probe;
 use super::scan::{Marks, line_feeds};
 use super::source::OFFSET_BITS;

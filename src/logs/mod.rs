@@ -8,6 +8,8 @@ mod detect;
 mod drill;
 mod format;
 mod groups;
+mod head;
+mod outline;
 mod probe;
 mod roles;
 mod sample;
@@ -17,10 +19,13 @@ mod settings;
 mod source;
 mod split;
 mod table;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use catalog::{Catalog, Demand, Snapshot};
 pub use drill::RawRecord;
+pub use outline::Twig;
 pub use settings::{LayoutSettings, ReadSettings};
 pub use source::{POSITION, Source};
 pub use split::{Feed, Split};

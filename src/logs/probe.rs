@@ -6,9 +6,10 @@ use std::path::Path;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
-use super::detect::{Detector, Head, Layout};
+use super::detect::Detector;
 use super::format::Formats;
-use super::sample::{self, SampledField};
+use super::head::{Head, Layout};
+use super::sample::{self, SampledField, Writer};
 use super::scan::{Keys, Scanner, Syntax};
 use super::settings::LayoutSettings;
 use super::{POSITION, roles};
@@ -64,20 +65,19 @@ impl Probe {
         if names.len() > MOST_COLUMNS {
             return Err(Error::file("read", &content.name, format_args!("it has more than {MOST_COLUMNS} columns")));
         }
-        // Spread over the head, and fewer of them where rows are wide.
         let step = starts.len().div_ceil(SAMPLED_ROWS).max(1);
         let thinned = |values: Texts| values.gather((0..values.len()).step_by(step).map(Some));
         let values = scan(names.clone(), None).columns;
         let columns: Vec<_> = names.into_iter().zip(values.into_iter().map(thinned)).collect();
-        let semicolons = matches!(syntax, Syntax::Delimited(table) if table.dialect.delimiter == b';');
+        let writer = match syntax {
+            Syntax::Delimited(table) if table.dialect.delimiter == b';' => Writer::PersonWithSemicolons,
+            Syntax::Delimited(_) => Writer::Person,
+            _ => Writer::Program,
+        };
         let (is_blank, has_every_field) =
             (columns.is_empty() && head.is_blank(), head.ended || syntax.columns().is_some());
-        let mut probe = Self::new(
-            content,
-            &detected.format.name,
-            sample::describe(&columns, semicolons),
-            sample::members(&columns),
-        );
+        let mut probe =
+            Self::new(content, &detected.format.name, sample::describe(&columns, writer), sample::members(&columns));
         probe.warnings.extend(detected.warning);
         let evidence_bytes = if head.ended && step == 1 { u64::MAX } else { 0 };
         Ok(Self { layout: Some(detected.layout), is_blank, has_every_field, evidence_bytes, ..probe })
@@ -95,7 +95,10 @@ impl Probe {
                 Some((chunk, _)) => {
                     let column = chunk.slice(0, rows, &Zone::UTC);
                     let text = |row| (!column.is_null(row)).then(|| column.value(row).to_text(&Zone::UTC));
-                    SampledField { ty, ..sample::describe(&[(name, (0..rows).map(text).collect())], false).remove(0) }
+                    SampledField {
+                        ty,
+                        ..sample::describe(&[(name, (0..rows).map(text).collect())], Writer::Program).remove(0)
+                    }
                 }
                 None => SampledField::unseen(&name, ty),
             });
@@ -112,7 +115,10 @@ impl Probe {
         let mut partitions = Vec::new();
         for (name, value) in partition_folders(&content.file.name) {
             if fields.iter().all(|field| field.name != name) {
-                fields.extend(sample::describe(&[(name.clone(), [value.as_ref()].into_iter().collect())], false));
+                fields.extend(sample::describe(
+                    &[(name.clone(), [value.as_ref()].into_iter().collect())],
+                    Writer::Program,
+                ));
                 partitions.push((name, value));
             }
         }

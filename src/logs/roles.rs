@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::sample::SampledField;
-use crate::data::{DAY, DayOrder, Error, Looks, TimeReader, Type, Zone};
+use crate::data::{DAY, DayOrder, Error, Looks, TimeReader, Type, Zone, read_number};
 use crate::expr::quote_field;
 
 static USUAL_NAMES: LazyLock<BTreeMap<String, Vec<String>>> = LazyLock::new(|| {
@@ -40,7 +40,9 @@ pub fn candidates(role: &str, fields: &[SampledField], members: &[(Vec<String>, 
             path.last().and_then(|key| rank(role, key)).filter(|rank| role != "event" && (role != "time" || *rank < 6));
         if whole.or(last).is_some() && suits(member) {
             let expression = path.iter().map(|key| quote_field(key)).collect::<Vec<_>>().join(".");
-            ranked.push((whole.is_none(), whole.or(last), true, expression));
+            // Mixpanel counts by this one, whatever other ids an event carries.
+            let is_preferred = member.name == "properties.distinct_id";
+            ranked.push((whole.is_none(), whole.or(last).filter(|_| !is_preferred), true, expression));
         }
     }
     ranked.sort();
@@ -51,6 +53,8 @@ pub fn candidates(role: &str, fields: &[SampledField], members: &[(Vec<String>, 
         if let (true, Some(only), None) = (found.is_empty(), times.next(), times.next()) {
             found.push(quote_field(&only.name));
         }
+        let serials = fields.iter().filter(|field| rank(role, &field.name).is_some() && holds_day_numbers(field));
+        found.extend(serials.map(|field| format!("spreadsheet_time({})", quote_field(&field.name))));
     }
     found
 }
@@ -69,6 +73,13 @@ fn holds_times(field: &SampledField) -> bool {
         || field.ty != Type::Bool && field.commonest.is_empty()
         || reads(DayOrder::DayFirst)
         || reads(DayOrder::MonthFirst)
+}
+
+/// Whether all its values are how a spreadsheet counts the days from 1990 to 2050.
+fn holds_day_numbers(field: &SampledField) -> bool {
+    let number = |value: &String| read_number(value.as_bytes(), field.reading.decimal_mark);
+    let is_day = |value| number(value).is_ok_and(|days| (32_874.0..54_789.0).contains(&days.as_float()));
+    !field.commonest.is_empty() && field.commonest.iter().all(is_day)
 }
 
 /// A date in one column and the time of day in another.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{DayOrder, DecimalMark, Evidence, Looks, Reading, Texts, Type};
+use crate::data::{DecimalMark, Evidence, Looks, Reading, Texts, Type};
 
 const COMMONEST: usize = 30;
 
@@ -34,14 +34,23 @@ impl SampledField {
 
     /// Whether only the data can say how to read it. For most numbers, the kind of file says.
     pub fn needs_evidence(&self) -> bool {
-        let Reading { looks, decimal_mark, day_order } = self.reading;
-        self.unsettled
-            && (decimal_mark == DecimalMark::Unsettled || looks != Looks::Number && day_order == DayOrder::Unsettled)
+        let Reading { looks, decimal_mark, .. } = self.reading;
+        self.unsettled && (looks == Looks::Time || decimal_mark == DecimalMark::Unsettled)
     }
 }
 
-/// Describes text columns. In a file with `semicolons`, a comma is the likelier decimal mark.
-pub fn describe(columns: &[(String, Texts)], semicolons: bool) -> Vec<SampledField> {
+/// What a kind of file suggests of numbers such as `1.234`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Writer {
+    /// It has a decimal point.
+    Program,
+    /// It follows the locale of whoever saved the table.
+    Person,
+    /// The same, and where tables have semicolons, most locales have a decimal comma.
+    PersonWithSemicolons,
+}
+
+pub fn describe(columns: &[(String, Texts)], writer: Writer) -> Vec<SampledField> {
     let observed = |(_, values): &(String, Texts)| {
         let mut evidence = Evidence::default();
         values.iter().flatten().for_each(|value| evidence.observe(value));
@@ -55,21 +64,19 @@ pub fn describe(columns: &[(String, Texts)], semicolons: bool) -> Vec<SampledFie
     let (points, commas) =
         (shows(DecimalMark::Point, DecimalMark::Comma), shows(DecimalMark::Comma, DecimalMark::Point));
     let field = |((name, values), evidence): (&(String, Texts), &Evidence)| {
-        let has_point = || values.iter().flatten().any(|value| value.contains(&b'.'));
-        let usual = match (points, commas) {
-            (true, false) => DecimalMark::Point,
-            (false, true) => DecimalMark::Comma,
-            (true, true) if evidence.is_unsettled() => DecimalMark::Unsettled,
-            _ if !semicolons => DecimalMark::Point,
-            _ if evidence.is_unsettled()
-                && evidence.reading(DecimalMark::Point).looks == Looks::Number
-                && has_point() =>
-            {
-                DecimalMark::Unsettled
-            }
-            _ => DecimalMark::Comma,
+        let looks = evidence.reading(DecimalMark::Point).looks;
+        let has_comma = looks == Looks::Number && values.iter().flatten().any(|value| value.contains(&b','));
+        let may_vary = looks == Looks::Time || looks == Looks::Number && (has_comma || writer != Writer::Program);
+        let unsettled = may_vary && evidence.is_unsettled();
+        let usual = match (writer, points, commas) {
+            (Writer::PersonWithSemicolons, false, true) => DecimalMark::Comma,
+            (Writer::PersonWithSemicolons, false, false) if has_comma => DecimalMark::Comma,
+            (Writer::PersonWithSemicolons, false, false) => DecimalMark::Unsettled,
+            (_, false, true) if unsettled && has_comma => DecimalMark::Comma,
+            (_, _, true) if unsettled && looks == Looks::Number => DecimalMark::Unsettled,
+            _ => DecimalMark::Point,
         };
-        let (reading, unsettled) = (evidence.reading(usual), evidence.is_unsettled());
+        let reading = evidence.reading(usual);
         SampledField { name: name.clone(), ty: Type::Text, reading, unsettled, commonest: commonest(values) }
     };
     columns.iter().zip(&evidence).map(field).collect()
@@ -113,5 +120,5 @@ pub fn members(columns: &[(String, Texts)]) -> Vec<(Vec<String>, SampledField)> 
     }
     let (paths, columns): (Vec<_>, Vec<_>) =
         found.into_iter().map(|(path, values)| (path.clone(), (path.join("."), values))).unzip();
-    paths.into_iter().zip(describe(&columns, false)).collect()
+    paths.into_iter().zip(describe(&columns, Writer::Program)).collect()
 }

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::POSITION;
+use super::head::SAMPLED_BYTES;
 use super::probe::Probe;
 use super::sample::SampledField;
 use super::scan::{Keys, MOST_KEYS, Scanned, Scanner};
@@ -53,7 +54,7 @@ impl Probe {
                 values.iter().flatten().for_each(|value| evidence.observe(value));
             }
             // Until the values that raised the doubt have been read again, the evidence has none.
-            let is_settled = read > super::detect::SAMPLED_BYTES as u64 && !evidence.iter().any(Evidence::is_unsettled);
+            let is_settled = read > SAMPLED_BYTES as u64 && !evidence.iter().any(Evidence::is_unsettled);
             if is_settled || read >= most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         fields.iter_mut().zip(&evidence).for_each(|(field, evidence)| field.settle(evidence));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Source;
-use super::detect::Layout;
+use super::head::Layout;
 use super::probe::Probe;
 use super::scan::{Block, Blocks, Syntax};
 use crate::data::Result;

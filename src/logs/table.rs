@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::detect::{Head, Layout};
+use super::head::{Head, Layout};
 use super::scan::{Delimited, Dialect, Kind, Spaced, Syntax, after_padding, is_remark, padded_table};
 use crate::data::{DecimalMark, Evidence, Looks};
 
@@ -41,7 +41,8 @@ pub fn sniff(head: &Head, hints: &Hints) -> Option<Table> {
         _ => (first, None),
     };
     let delimited = |delimiter| {
-        Separator::Delimiter(Dialect { delimiter, quotes: delimiter != b'\t' || has_quoted_tabs(&head.bytes) })
+        let quotes = delimiter != b'\t' || has_quoted_tabs(&head.bytes[start..]);
+        Separator::Delimiter(Dialect { delimiter, quotes })
     };
     let separators = match hints.delimiter.or(announced) {
         Some(b' ') => vec![Separator::Gap(2), Separator::Gap(1)],
@@ -61,11 +62,21 @@ pub fn sniff(head: &Head, hints: &Hints) -> Option<Table> {
     Some(best.table(head, hints.columns))
 }
 
-/// In TSV a quote is text, unless the file quotes every cell of its first row.
+/// In TSV a quote is text, unless the whole first row is quoted, or only quotes make all the rows one width.
 fn has_quoted_tabs(bytes: &[u8]) -> bool {
-    let mut lines = bytes[after_padding(bytes, 0)..].split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
-    let is_quoted = |cell: &[u8]| matches!(cell, [b'"', .., b'"']);
-    lines.find(|line| line.contains(&b'\t')).is_some_and(|line| line.split(|byte| *byte == b'\t').all(is_quoted))
+    let table = |quotes| {
+        let mut rows = Dialect { delimiter: b'\t', quotes }.table(bytes, SAMPLED_ROWS);
+        rows.retain(|(text, _)| !text.is_empty());
+        rows.into_iter().map(|(_, cells)| cells).collect::<Vec<_>>()
+    };
+    let is_even = |rows: &[Vec<String>]| rows.iter().all(|cells| cells.len() == rows[0].len());
+    let is_quoted = |cell: &String| cell.len() > 1 && cell.starts_with('"') && cell.ends_with('"');
+    if !bytes.contains(&b'\t') || !bytes.contains(&b'"') {
+        return false;
+    }
+    let as_text = table(false);
+    as_text.iter().find(|cells| cells.len() > 1).is_some_and(|cells| cells.iter().all(is_quoted))
+        || !is_even(&as_text) && is_even(&table(true))
 }
 
 struct Row {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{Plan, Stage};
+use crate::logs::Twig;
 use crate::steps::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -26,6 +27,9 @@ pub struct StageSummary {
     /// What it does, a step at a time, each with its cell.
     #[serde(skip)]
     pub steps: Vec<(String, String)>,
+    /// The parse tree of its source, of which it walks the part that is in `fields`.
+    #[serde(skip)]
+    pub tree: Vec<Twig>,
 }
 
 impl Plan {
@@ -38,7 +42,8 @@ impl Plan {
         let kind = if root.step.is_shuffle() { StageKind::Reduce } else { StageKind::Map };
         let feeds_it = |index: &usize| self.stages[*index].ends().any(|end| stage.waits_for.contains(&end));
         let after = (0..self.stages.len()).filter(feeds_it).collect();
-        let mut summary = StageSummary { kind, cells: Vec::new(), fields: Vec::new(), after, steps: Vec::new() };
+        let tree = if let Step::Scan { source, .. } = &root.step { source.outline() } else { Vec::new() };
+        let mut summary = StageSummary { tree, kind, cells: Vec::new(), fields: Vec::new(), after, steps: Vec::new() };
         for (index, node) in stage.steps.iter().map(|step| &self.flow.nodes[step.node]).enumerate() {
             add_once(&mut summary.cells, &node.cell);
             let extracted = match &node.step {
@@ -65,8 +70,10 @@ fn add_once(names: &mut Vec<String>, name: &str) {
 
 fn describe(step: &Step, is_root: bool) -> Option<String> {
     Some(match step {
-        Step::Scan { source, .. } if source.file_count() == 1 => format!("read {}", source.file_name(0)),
-        Step::Scan { source, .. } => format!("read {} files", source.file_count()),
+        Step::Scan { source, .. } if source.file_count() == 1 => {
+            format!("read {} as {}", source.file_name(0), source.format.name)
+        }
+        Step::Scan { source, .. } => format!("read {} files as {}", source.file_count(), source.format.name),
         Step::Compute { field, .. } if !field.name.starts_with('#') => format!("compute {}", field.name),
         Step::Compute { .. } | Step::Union | Step::Mark(_) => return None,
         Step::Filter(_) => "filter".into(),

@@ -2,4 +2,5 @@
 
 mod analytics;
 mod layers;
+mod reading;
 mod workspace;

@@ -7,7 +7,7 @@ use memchr::{memmem, memrchr};
 
 use super::call::written;
 use super::{Call, Function};
-use crate::data::{Error, Result, Type, first_address};
+use crate::data::{Clock, Column, Error, Number, Result, Type, first_address};
 use crate::expr::Expr;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -79,6 +79,12 @@ pub const FUNCTIONS: &[Function] = &[
         ],
         build: with_year,
     },
+    Function {
+        signature: "spreadsheet_time(days)",
+        help: "The time that a spreadsheet shows as this number when its cell is not formatted as a date.",
+        examples: &[("spreadsheet_time(46027.4166666667)", "2026-01-05T10:00:00Z")],
+        build: spreadsheet_time,
+    },
 ];
 
 /// Where the URL is in `METHOD URL [PROTOCOL]`.
@@ -119,5 +125,19 @@ fn with_year(call: &Call) -> Result<Expr> {
         });
         tally.count(assumed, "time", &description, None);
         Ok(column)
+    })
+}
+
+fn spreadsheet_time(call: &Call) -> Result<Expr> {
+    /// The numbers of 1970-01-01, and of the days from March 1900, since which they count evenly, to the year 9999.
+    const EPOCH: f64 = 25_569.0;
+    const DAYS: Range<f64> = 61.0..2_958_464.0;
+    let zone = call.env.zone.clone();
+    call.kernel(vec![call.arg(0, Type::Number)?], Type::Time, move |args, _| {
+        let mut clock = Clock::new(&zone);
+        let days = args[0].numbers().iter().map(|days| days.map(Number::as_float).filter(|days| DAYS.contains(days)));
+        // Such a number is exact only to about a millisecond.
+        let millis = days.map(|days| days.map(|days| ((days - EPOCH) * 86_400_000.0).round() as i64));
+        Ok(Column::Time(millis.map(|millis| millis.map(|millis| clock.absolute(millis * 1000))).collect()))
     })
 }

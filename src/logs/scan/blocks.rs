@@ -90,7 +90,7 @@ impl<R: Read> Blocks<R> {
             }
             filled = bytes.len();
             match self.framing.cut(&bytes, wanted, ended, &mut self.marks) {
-                Some(length) => break (length, false),
+                Some(length) => break (without_hole(&bytes[..length]), false),
                 None if filled > LONGEST_RECORD => break (self.pass_line(&mut bytes)?, true),
                 None => {}
             }
@@ -121,6 +121,14 @@ impl<R: Read> Blocks<R> {
     }
 }
 
+/// The length without NULs after the last line end, which are no line whether or not a block starts with them.
+fn without_hole(bytes: &[u8]) -> usize {
+    match bytes.iter().rposition(|byte| *byte != 0) {
+        Some(last) if bytes[last] == b'\n' => last + 1,
+        _ => bytes.len(),
+    }
+}
+
 /// A reader that takes back what was read too far.
 struct Input<R> {
     reader: R,
@@ -131,9 +139,10 @@ struct Input<R> {
 impl<R: Read> Input<R> {
     /// Keeps the first `filled` of `bytes` and reads until there are `size`. True if the stream ended first.
     fn fill(&mut self, bytes: &mut Vec<u8>, mut filled: usize, size: usize) -> io::Result<bool> {
-        if bytes.capacity() == 0 {
+        if bytes.len() < size / 2 {
             // Fresh pages are zero already.
-            *bytes = vec![0; size];
+            let kept = std::mem::replace(bytes, vec![0; size]);
+            bytes[..filled].copy_from_slice(&kept[..filled]);
         }
         bytes.resize(size, 0);
         let ahead = (&self.ahead[self.taken..]).read(&mut bytes[filled..])?;

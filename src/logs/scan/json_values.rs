@@ -27,7 +27,7 @@ impl<'a> Values<'a> {
 }
 
 fn is_separator(byte: u8) -> bool {
-    byte.is_ascii_whitespace() || matches!(byte, b'[' | b']' | b',')
+    byte.is_ascii_whitespace() || matches!(byte, b'[' | b']' | b',' | 0)
 }
 
 impl Iterator for Values<'_> {

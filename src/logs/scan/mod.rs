@@ -16,6 +16,8 @@ mod regexes;
 mod rows;
 mod spaced;
 mod template;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 

@@ -200,10 +200,9 @@ impl<'a> Rows<'a> {
         self.count_lines(self.bytes.len());
         self.tally.counts.records += self.scanned.starts.len() as u64;
         if !is_utf8(self.bytes) {
-            let mut damaged = self.bytes.split(|byte| *byte == b'\n').filter(|line| !is_utf8(line));
+            let damaged = self.bytes.split(|byte| *byte == b'\n').filter(|line| !is_utf8(line));
             let description = "with bytes that are not UTF-8, read as \u{fffd}: set `encoding`, such as windows-1252";
-            let count = damaged.by_ref().count() as u64;
-            self.tally.count(count, "line", description, None);
+            self.tally.count(damaged.count() as u64, "line", description, None);
             let repair = |value: &[u8]| String::from_utf8_lossy(value).into_owned();
             for column in &mut self.scanned.columns {
                 *column = column.iter().map(|value| value.map(repair)).collect();

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use polars::prelude::{ArrowField, ArrowSchema, DataType, PolarsError, PolarsResult, Series};
-use polars_parquet::read::schema::{SchemaInferenceOptions, infer_schema_with_options};
+use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
 use polars_parquet::read::{BasicDecompressor, FileMetadata, PageReader, column_iter_to_arrays, read_metadata};
 
 use super::parquet_values::{column_of, type_of};
@@ -36,7 +36,8 @@ impl ParquetFile {
             // Nanoseconds would not reach the year 9999, which Spark writes for "never".
             let options =
                 SchemaInferenceOptions { int96_coerce_to_timeunit: polars::prelude::TimeUnit::Microseconds.to_arrow() };
-            let schema = infer_schema_with_options(&metadata, &Some(options))?;
+            // Not the Arrow schema that a writer may have added, whose extensions and categories mean nothing here.
+            let schema = parquet_to_arrow_schema_with_options(metadata.schema().fields(), &Some(options));
             Ok((metadata, schema))
         })?;
         Ok(Self { name: file.name.clone(), handle, metadata, schema })
@@ -78,8 +79,8 @@ impl ParquetFile {
 /// Polars panics on some damaged files and some rare types.
 fn guarded<T>(name: &str, read: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
     let failed = |cause: &dyn Display| {
-        Error::file("read", name, format_args!("the Parquet file is cut off or corrupt ({cause})"))
+        Error::file("read", name, format_args!("it is cut off, corrupt, or a rare kind of Parquet ({cause})"))
     };
-    let outcome = catch_unwind(AssertUnwindSafe(read)).map_err(|_| failed(&"or has a type that cannot be read"))?;
+    let outcome = catch_unwind(AssertUnwindSafe(read)).map_err(|_| failed(&"Polars cannot decode it"))?;
     outcome.map_err(|error| failed(&error))
 }

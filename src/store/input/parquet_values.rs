@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use polars::prelude::{AnyValue, DataType, Series, TimeUnit};
 
-use crate::data::{Clock, Column, Number, Texts, Type, Value, Zone};
+use crate::data::{Clock, Column, DAY, Number, Texts, Type, Value, Zone};
 
 pub fn type_of(dtype: &DataType) -> Type {
     use DataType::*;
@@ -34,7 +34,7 @@ pub fn column_of(series: &Series, zone: &Zone) -> Column {
     if let Some(times) = series.try_datetime() {
         let mut clock = if times.time_zone().is_some() { Clock::new(&Zone::UTC) } else { Clock::new(zone) };
         let unit = times.time_unit();
-        return Column::Time(times.physical().iter().map(|time| Some(clock.absolute(micros(time?, unit)))).collect());
+        return Column::Time(times.physical().iter().map(|time| Some(clock.absolute(micros(time?, unit)?))).collect());
     }
     match type_of(series.dtype()) {
         Type::Text => Column::Text(series.iter().map(|value| text_of(&value)).collect::<Texts>()),
@@ -42,15 +42,14 @@ pub fn column_of(series: &Series, zone: &Zone) -> Column {
     }
 }
 
-fn micros(time: i64, unit: TimeUnit) -> i64 {
-    /// Just past the year 9999, so that no later arithmetic overflows.
-    const LATEST: i64 = 1 << 58;
+/// `None` outside the years 0 to 9999.
+fn micros(time: i64, unit: TimeUnit) -> Option<i64> {
     let micros = match unit {
-        TimeUnit::Milliseconds => time.saturating_mul(1000),
+        TimeUnit::Milliseconds => time.checked_mul(1000)?,
         TimeUnit::Microseconds => time,
         TimeUnit::Nanoseconds => time.div_euclid(1000),
     };
-    micros.clamp(-LATEST, LATEST)
+    (-719_528 * DAY..2_932_897 * DAY).contains(&micros).then_some(micros)
 }
 
 fn typed(value: &AnyValue) -> Value {
@@ -86,7 +85,7 @@ fn text_of(value: &AnyValue) -> Option<String> {
         AnyValue::Decimal(digits, _, scale) => decimal(digits, scale),
         AnyValue::Date(days) => Value::Date(days).to_text(&Zone::UTC),
         AnyValue::Datetime(time, unit, zone) => {
-            let text = Value::Time(micros(time, unit)).to_text(&Zone::UTC);
+            let text = Value::Time(micros(time, unit)?).to_text(&Zone::UTC);
             if zone.is_some() { text } else { text.trim_end_matches('Z').into() }
         }
         AnyValue::List(_) | AnyValue::Struct(..) => {
@@ -96,6 +95,11 @@ fn text_of(value: &AnyValue) -> Option<String> {
         }
         _ => value.to_string(),
     })
+}
+
+/// Polars holds a map as a list of its entries.
+fn is_map(entry: &DataType) -> bool {
+    matches!(entry, DataType::Struct(fields) if fields.iter().map(|field| field.name.as_str()).eq(["key", "value"]))
 }
 
 fn write_json(value: &AnyValue, out: &mut String) {
@@ -110,6 +114,13 @@ fn write_json(value: &AnyValue, out: &mut String) {
         out.push(brackets[1]);
     };
     match value {
+        AnyValue::List(entries) if is_map(entries.dtype()) => {
+            let entries = entries.rechunk();
+            let entries: Vec<AnyValue> = entries.iter().filter(|entry| !entry.is_null()).collect();
+            let keys: Vec<_> = entries.iter().map(|entry| text_of(&entry._iter_struct_av().next()?)).collect();
+            let values = entries.iter().map(|entry| entry._iter_struct_av().nth(1).unwrap_or_default());
+            write_all(['{', '}'], &mut keys.iter().map(|key| key.as_deref().or(Some(""))).zip(values));
+        }
         AnyValue::List(items) => write_all(['[', ']'], &mut items.rechunk().iter().map(|item| (None, item))),
         AnyValue::Struct(_, _, fields) => {
             write_all(

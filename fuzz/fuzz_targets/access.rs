@@ -1,0 +1,4 @@
+//! Apache and nginx lines.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| felucca_fuzz::check(&["access"], bytes));
