@@ -1,7 +1,6 @@
 //! Expressions: parsed from SQL's syntax, bound to a schema, and evaluated a batch at a time.
 
 mod bind;
-pub mod conditions;
 mod functions;
 mod kernels;
 mod measure;

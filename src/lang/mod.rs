@@ -2,9 +2,13 @@
 
 mod analytics;
 mod cells;
+#[cfg(feature = "gui")]
+mod keywords;
 mod sql;
 
 pub use analytics::{cell_of_query, plain_cell, query_of_cell};
+#[cfg(feature = "gui")]
+pub use {keywords::keywords, sql::is_select};
 
 use crate::data::{Error, Result};
 use crate::graph::{Cell, TranslateInput};

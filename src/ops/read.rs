@@ -14,9 +14,11 @@ pub static READ: Operator = Operator {
     settings: &[
         Setting::new("path", "Files", Kind::List(&Kind::InputPath), "Files, folders or globs; `-` is standard input.")
             .required(),
-        Setting::new("time", "Time", Kind::Expression, "When a record happened, if the detected field is not it."),
-        Setting::new("user", "User", Kind::Expression, "Whose record it is, if the detected field is not it."),
-        Setting::new("event", "Event", Kind::Expression, "What happened, if the detected field is not it."),
+        Setting::new("time", "Time", Kind::Expression, "When a record happened, if the detected field is not it.")
+            .advanced(),
+        Setting::new("user", "User", Kind::Expression, "Whose record it is, if the detected field is not it.")
+            .advanced(),
+        Setting::new("event", "Event", Kind::Expression, "What happened, if the detected field is not it.").advanced(),
         Setting::new(
             "exclude",
             "Leave out",

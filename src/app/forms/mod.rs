@@ -1,0 +1,93 @@
+//! A cell's settings as a form, generated from its operator's definition, and the card that describes a source.
+//!
+//! Every control edits the text that the notebook holds, so whatever is picked can also be typed, and the other way round.
+
+mod code;
+mod columns;
+mod condition;
+mod condition_builder;
+mod controls;
+mod day;
+mod list;
+mod offers;
+mod path;
+mod picker;
+mod profile;
+mod profiler;
+mod setting;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use egui::{CollapsingHeader, RichText, Ui};
+pub use profile::Profile;
+pub use profiler::Profiler;
+pub use source::source_card;
+
+use super::theme::{GAP, TIGHT, icon};
+use super::widgets;
+use crate::data::{Error, Schema};
+use crate::expr::Env;
+use crate::graph::Cell;
+use crate::ops::{self, Setting};
+
+/// A setting's key and its new value; `None` removes it.
+pub type Change = (String, Option<toml::Value>);
+
+/// What a form knows besides its cell.
+pub struct FormContext<'a> {
+    /// The fields of each input, in the order of `from`. Empty while an input has an error.
+    pub inputs: &'a [Schema],
+    /// That of the first input or, for a cell that has none, of the cell itself.
+    pub profile: Option<&'a Profile>,
+    /// The cell's own error.
+    pub error: Option<&'a Error>,
+    pub env: &'a Env,
+    /// What relative paths start from.
+    pub folder: &'a Path,
+}
+
+impl FormContext<'_> {
+    /// The fields that the cell's expressions may name.
+    fn schema(&self) -> Option<&Schema> {
+        self.inputs.first().or(self.profile.map(|profile| &profile.schema))
+    }
+}
+
+/// Draws the form. Text changes on every keystroke, so the caller merges the edits of one key into one step to undo.
+pub fn cell_form(ui: &mut Ui, cell: &Cell, context: &FormContext) -> Vec<Change> {
+    let Ok(operator) = ops::operator(&cell.op) else { return Vec::new() };
+    let mut changes = Vec::new();
+    ui.push_id(&cell.id, |ui| {
+        ui.spacing_mut().item_spacing = egui::Vec2::splat(TIGHT);
+        let mut show = |ui: &mut Ui, settings: &[&Setting]| {
+            for setting in settings {
+                changes.extend(setting::show(ui, setting, cell.settings.get(setting.key), context));
+            }
+        };
+        let (advanced, usual): (Vec<_>, Vec<_>) = operator.settings.iter().partition(|setting| setting.advanced);
+        show(ui, &usual);
+        if !advanced.is_empty() {
+            let faulty = context.error.and_then(|error| error.setting.as_deref());
+            ui.add_space(GAP);
+            CollapsingHeader::new(RichText::new("More settings").weak())
+                .default_open(advanced.iter().any(|setting| cell.settings.contains_key(setting.key)))
+                .open(advanced.iter().any(|setting| faulty == Some(setting.key)).then_some(true))
+                .show_unindented(ui, |ui| show(ui, &advanced));
+        }
+        for key in cell.settings.keys().filter(|key| operator.setting(key).is_none()) {
+            if widgets::button(ui, icon::TRASH, &format!("Remove the unknown setting `{key}`")).clicked() {
+                changes.push((key.clone(), None));
+            }
+        }
+    });
+    changes
+}
+
+/// Whether `cell_form` shows the error under its setting, so that the caller need not.
+pub fn shows_error(cell: &Cell, error: &Error) -> bool {
+    let setting = error.setting.as_ref().and_then(|key| ops::operator(&cell.op).ok()?.setting(key));
+    setting.is_some() && error.cell.as_ref().is_none_or(|id| *id == cell.id)
+}

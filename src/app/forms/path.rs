@@ -1,0 +1,50 @@
+//! Paths, typed or chosen in the system's dialog, which waits on a thread of its own.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use egui::{Id, Response, Ui};
+use rfd::FileDialog;
+
+use super::controls::{settled_text_box, text_box, trailed};
+use super::setting::Slot;
+use crate::app::job::Job;
+use crate::app::theme::icon;
+use crate::app::widgets;
+use crate::expr::escape_parameters;
+use crate::notebook::path_from;
+
+type OpenDialog = Arc<Mutex<Option<Job<Option<PathBuf>>>>>;
+
+pub fn to_read(ui: &mut Ui, slot: Slot, text: &mut String) {
+    let buttons = |ui: &mut Ui| {
+        [(icon::FOLDER_OPEN, "choose a folder"), (icon::FILE_TEXT, "choose a file")]
+            .map(|(icon, part)| widgets::icon_button(ui, icon, &slot.part(part)))
+    };
+    // Half of a path may name a whole disk, which would then be read.
+    let [folder, file] = trailed(ui, buttons, |ui| settled_text_box(ui, slot.name, "A file, folder or glob", text));
+    ask(&folder, slot, text, FileDialog::pick_folder);
+    ask(&file, slot, text, FileDialog::pick_file);
+}
+
+pub fn to_write(ui: &mut Ui, slot: Slot, text: &mut String) {
+    let browse = |ui: &mut Ui| widgets::icon_button(ui, icon::FOLDER_OPEN, &slot.part("choose"));
+    let browse = trailed(ui, browse, |ui| _ = text_box(ui, slot.name, "result.csv", text));
+    ask(&browse, slot, text, |dialog| dialog.set_file_name("result.csv").save_file());
+}
+
+/// Opens a dialog when `button` is clicked, and puts its answer in `text` on a later frame.
+fn ask(button: &Response, slot: Slot, text: &mut String, show: fn(FileDialog) -> Option<PathBuf>) {
+    let id: Id = button.id.with("dialog");
+    let dialog = button.ctx.data_mut(|data| data.get_temp_mut_or_default::<OpenDialog>(id).clone());
+    let mut dialog = dialog.lock().expect("no panic happens under this lock");
+    if button.clicked() && dialog.is_none() {
+        let folder = slot.context.folder.to_owned();
+        *dialog = Some(Job::spawn(&button.ctx, move |_| {
+            Ok(show(FileDialog::new().set_directory(&folder)).map(|path| path_from(&folder, &path)))
+        }));
+    }
+    if let Some(Ok(Some(path))) = Job::finished(&mut dialog) {
+        *text = escape_parameters(&path.to_string_lossy());
+    }
+}

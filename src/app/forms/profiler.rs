@@ -1,0 +1,108 @@
+//! Keeps the profiles of wires current, in the background.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::profile::{Profile, Survey};
+use crate::app::job::Job;
+use crate::data::Result;
+use crate::engine::Engine;
+use crate::graph::Graph;
+
+#[derive(Default)]
+pub struct Profiler {
+    wires: HashMap<String, Watched>,
+}
+
+#[derive(Default)]
+struct Watched {
+    /// The whole graph as it last was, and the part of it that the wire's rows depend on.
+    graph: Graph,
+    upstream: Graph,
+    latest: Latest,
+    /// Kept so that replacing them cancels them.
+    profiling: Option<Job<()>>,
+    finding_use: Option<Job<()>>,
+}
+
+/// Where jobs leave what they find, a part at a time. Each holds a clone for as long as it runs.
+#[derive(Clone, Default)]
+struct Latest(Arc<Mutex<Option<Arc<Profile>>>>);
+
+impl Latest {
+    fn lock(&self) -> MutexGuard<'_, Option<Arc<Profile>>> {
+        self.0.lock().expect("no panic happens under this lock")
+    }
+
+    /// An outdated job changes nothing.
+    fn update(&self, survey: &Survey, change: impl FnOnce(&mut Profile)) -> Result<()> {
+        let mut latest = self.lock();
+        survey.cancel.check()?;
+        change(Arc::make_mut(latest.get_or_insert_default()));
+        Ok(())
+    }
+}
+
+impl Profiler {
+    /// Cheap enough for every frame. After an edit upstream, it gives the old profile until the new one is ready.
+    pub fn profile(&mut self, ctx: &egui::Context, engine: &Engine, graph: &Graph, wire: &str) -> Option<Arc<Profile>> {
+        self.wires.retain(|wire, _| graph.source_of(wire).is_some());
+        let watched = self.wires.entry(wire.into()).or_default();
+        if watched.graph != *graph {
+            let spawn = |graph: &Graph, work: fn(&Survey, &Latest, &egui::Context) -> Result<()>| {
+                let (mut engine, graph, wire) = (engine.clone(), graph.clone(), wire.to_owned());
+                // A command never runs unasked, and a bad line is what a profile is meant to show.
+                (engine.options.trusted, engine.options.strict) = (false, false);
+                let (latest, window) = (watched.latest.clone(), ctx.clone());
+                Job::spawn(ctx, move |cancel| {
+                    work(&Survey { engine: &engine, graph: &graph, wire: &wire, cancel }, &latest, &window)
+                })
+            };
+            let upstream = upstream(graph, wire);
+            if upstream != watched.upstream {
+                watched.profiling = Some(spawn(&upstream, survey_rows));
+            }
+            if graph.cell(wire).is_some_and(|cell| cell.from.is_empty()) {
+                watched.finding_use = Some(spawn(graph, survey_use));
+            }
+            (watched.graph, watched.upstream) = (graph.clone(), upstream);
+        }
+        watched.latest.lock().clone()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.wires.values().any(|watched| Arc::strong_count(&watched.latest.0) > 1)
+    }
+}
+
+fn survey_rows(survey: &Survey, latest: &Latest, ctx: &egui::Context) -> Result<()> {
+    // The cell that is at fault shows the error, so here it only empties the profile.
+    let sample = survey.sample().unwrap_or_default();
+    let schema = sample.schema.clone();
+    latest.update(survey, |profile| {
+        let in_use = std::mem::take(&mut profile.in_use);
+        *profile = sample;
+        profile.in_use = in_use;
+    })?;
+    ctx.request_repaint();
+    let census = survey.census(&schema)?;
+    latest.update(survey, |profile| profile.census = Some(census))
+}
+
+fn survey_use(survey: &Survey, latest: &Latest, _: &egui::Context) -> Result<()> {
+    let in_use = survey.fields_in_use()?;
+    latest.update(survey, |profile| profile.in_use = in_use)
+}
+
+/// The graph with only the cells that `wire` depends on.
+fn upstream(graph: &Graph, wire: &str) -> Graph {
+    let (mut needed, mut pending) = (BTreeSet::new(), vec![wire]);
+    while let Some(wire) = pending.pop() {
+        if let Some(cell) = graph.source_of(wire).filter(|cell| needed.insert(cell.id.as_str())) {
+            pending.extend(cell.from.iter().map(String::as_str));
+        }
+    }
+    let mut upstream = graph.clone();
+    upstream.cells.retain(|cell| needed.contains(cell.id.as_str()));
+    upstream
+}
