@@ -87,6 +87,16 @@ impl Batch {
         self.map(self.rows, Column::detached)
     }
 
+    /// How many rows a batch made by repeating any of these may have, so that long texts do not make it huge.
+    pub fn most_repeats(&self) -> usize {
+        const MOST_BYTES: usize = 4 << 20;
+        let longest = |(_, column): &(Name, Arc<Column>)| match &**column {
+            Column::Text(texts) | Column::Bytes(texts) => texts.iter().flatten().map(<[u8]>::len).max(),
+            _ => None,
+        };
+        (MOST_BYTES / self.columns.iter().filter_map(longest).sum::<usize>().max(1)).clamp(1, BATCH_ROWS)
+    }
+
     pub fn memory(&self) -> usize {
         self.columns.iter().map(|(_, column)| column.memory()).sum()
     }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Hits;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     pub records: u64,
@@ -38,6 +40,8 @@ pub struct Tally {
     pub cell_rows: BTreeMap<String, u64>,
     /// By noun and description: how many, and one example.
     counted: BTreeMap<(String, String), (u64, Option<String>)>,
+    /// By table, and by the descriptions of its rows that were never used and of those used repeatedly.
+    hits: BTreeMap<(String, String, Option<String>), Hits>,
     /// Each warning, and whether some task disproved it.
     suspected: BTreeMap<String, bool>,
 }
@@ -64,6 +68,16 @@ impl Tally {
         let (total, kept) = self.counted.entry(key).or_default();
         *total += count;
         *kept = kept.take().into_iter().chain(example).min();
+    }
+
+    /// Counts the rows of a shared table that no task used, and perhaps those that were used more than once in all.
+    pub fn count_hits(&mut self, table: &str, hits: Hits, never: String, repeatedly: Option<String>) {
+        self.hits.entry((table.into(), never, repeatedly)).and_modify(|known| known.merge(&hits)).or_insert(hits);
+    }
+
+    /// For a stage that stopped early, and so cannot say which rows would never have been used.
+    pub fn forget_hits(&mut self) {
+        self.hits.clear();
     }
 
     pub fn warn(&mut self, message: &str) {
@@ -95,12 +109,20 @@ impl Tally {
         }
         other.cell_rows.into_iter().for_each(|(cell, rows)| *self.cell_rows.entry(cell).or_default() += rows);
         other.counted.into_iter().for_each(|(key, (count, example))| self.add_counted(key, count, example));
+        for ((table, never, repeatedly), hits) in other.hits {
+            self.count_hits(&table, hits, never, repeatedly);
+        }
         other.suspected.into_iter().for_each(|(message, disproved)| self.warn_unless(disproved, &message));
     }
 
     /// Every warning but the one about rejected lines.
     pub fn warnings(&self) -> Vec<String> {
-        let counted = self.counted.iter().map(|((noun, description), (count, example))| {
+        let mut all = Self { counted: self.counted.clone(), ..Self::default() };
+        for ((_, never, repeatedly), hits) in &self.hits {
+            all.count(hits.never(), "row", never, None);
+            repeatedly.iter().for_each(|description| all.count(hits.repeatedly(), "row", description, None));
+        }
+        let counted = all.counted.iter().map(|((noun, description), (count, example))| {
             let plural = if *count == 1 { "" } else { "s" };
             let example = example.as_ref().map(|text| format!(" (such as {text:?})")).unwrap_or_default();
             format!("{count} {noun}{plural} {description}{example}")

@@ -25,7 +25,7 @@ pub use share::{Cluster, Gathered, Parcel, Portion, Receipt};
 use crate::data::{Error, Result, Table};
 use crate::graph::{Goal, Graph, Translate};
 use crate::logs::Catalog;
-use crate::ops::Purpose;
+use crate::ops::{Closures, Purpose};
 use crate::plan::Plan;
 use crate::store::Sink;
 
@@ -36,12 +36,13 @@ pub struct Engine {
     pub catalog: Arc<Catalog>,
     /// Where plans run, if not on this machine.
     pub cluster: Option<Arc<dyn Cluster>>,
+    pub closures: Closures,
     translate: Translate,
 }
 
 impl Engine {
     pub fn new(options: Options, translate: Translate) -> Self {
-        Self { options, catalog: Arc::default(), cluster: None, translate }
+        Self { options, catalog: Arc::default(), cluster: None, closures: Closures::new(), translate }
     }
 
     /// Runs a plan, with a sink for each of its views.

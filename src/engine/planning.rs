@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::{Control, Engine};
+use super::{Control, Engine, Options};
 use crate::data::{Batch, Column, Error, Result, Table, Value, Zone};
 use crate::expr::Env;
 use crate::graph::{self, Checked, Goal, Graph};
@@ -84,8 +84,9 @@ impl Engine {
         purpose: Purpose,
         evaluate: Evaluate<'a>,
     ) -> Surroundings<'a> {
-        let (verbatim, trusted) = (self.options.verbatim, self.options.trusted);
-        Surroundings { env, folder: &graph.folder, catalog: &self.catalog, purpose, verbatim, trusted, evaluate }
+        let Options { verbatim, trusted, memory, .. } = self.options;
+        let (folder, catalog, closures) = (&graph.folder, &self.catalog, &self.closures);
+        Surroundings { env, folder, catalog, purpose, verbatim, trusted, memory, closures, evaluate }
     }
 }
 

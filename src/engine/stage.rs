@@ -127,6 +127,7 @@ impl StageRun<'_, '_> {
         let has_enough =
             |(end, limit): (usize, &usize)| finished.values().map(|output| output.rows[end]).sum::<usize>() >= *limit;
         if self.limits().is_some_and(|limits| limits.iter().enumerate().all(has_enough)) {
+            finished.values_mut().for_each(|output| output.tally.forget_hits());
             self.end(shared, Ok(()));
             return Ok(());
         }

@@ -24,6 +24,7 @@ pub use count::Count;
 pub use extreme::{End, Extreme};
 pub use fold::Fold;
 pub use pick::Pick;
+pub use quantile::Quantile;
 pub use set::DistinctCount;
 pub use sum::Sum;
 

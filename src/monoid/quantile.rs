@@ -9,6 +9,15 @@ use crate::data::{Column, Number, Result, Type, Value, row};
 #[derive(Clone, Debug)]
 pub struct Quantile(pub f64);
 
+impl Quantile {
+    /// Of `total` sorted values. `nth` gives the one at a place from 0, and is never asked to go back.
+    pub fn among(&self, total: u64, mut nth: impl FnMut(u64) -> Result<f64>) -> Result<Option<Number>> {
+        let Some(place) = total.checked_sub(1).map(|last| self.0 * last as f64) else { return Ok(None) };
+        let (below, above) = (nth(place.floor() as u64)?, nth(place.ceil() as u64)?);
+        Ok(Number::from_float(below + (above - below) * place.fract()))
+    }
+}
+
 #[derive(Default)]
 pub struct Histogram(Vec<(f64, u64)>);
 
@@ -77,9 +86,7 @@ impl Fold for Quantile {
     fn finish(&self, values: &mut Histogram) -> Result<Value> {
         values.sort();
         let total: u64 = values.0.iter().map(|(_, count)| count).sum();
-        let place = self.0 * total.saturating_sub(1) as f64;
-        let (below, above) = (values.nth(place.floor() as u64), values.nth(place.ceil() as u64));
-        Ok(Number::from_float(below + (above - below) * place.fract()).map_or(Value::Null, Value::Number))
+        Ok(self.among(total, |place| Ok(values.nth(place)))?.map_or(Value::Null, Value::Number))
     }
 
     fn heap(values: &Histogram) -> usize {

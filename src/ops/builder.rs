@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Closures;
 use crate::data::{Field, Name, OpenFields, Result, Schema, Table, Type};
 use crate::expr::{Env, Expr, Scope};
 use crate::logs::Catalog;
@@ -46,6 +47,9 @@ pub struct Surroundings<'a> {
     pub verbatim: bool,
     /// Whether the user agreed to run the notebook's commands.
     pub trusted: bool,
+    /// The run's memory budget, in bytes.
+    pub memory: usize,
+    pub closures: &'a Closures,
     pub evaluate: Evaluate<'a>,
 }
 

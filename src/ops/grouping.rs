@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::quantiles::as_quantile;
 use super::{Builder, Relation};
-use crate::data::{Field, Result, Schema, Type};
+use crate::data::{Field, Looks, Result, Schema, Type};
 use crate::expr::{AggregateCall, Expr, Grouping, Measure};
 use crate::monoid::Monoid;
 use crate::steps::{Combine, Step};
@@ -39,32 +40,43 @@ impl Builder<'_> {
         for call in &mut calls {
             self.flow.types.insert(call.output.clone(), call.monoid.output_type());
         }
-        if calls.iter().any(|call| call.distinct) {
-            rows = self.deduplicate(rows, keys, &mut calls);
+        if calls.iter().any(needs_branch) {
+            rows = self.in_branches(rows, keys, &mut calls);
         }
-        let order = Expr::joined_keys(keys.iter().map(|key| Expr::field(key).sort_key(false, self.env())).collect());
+        let order = Expr::joined_keys(self.key_order(keys));
         self.start(combine_step(keys, calls), vec![rows.node], Schema::closed(keys.to_vec()), order)
     }
 
-    /// Makes `DISTINCT` calls plain ones, whose states stay small even when one key has most of the values.
+    /// Sort keys that tell any two different keys apart, even `7` and `007`.
+    pub(super) fn key_order(&self, keys: &[Field]) -> Vec<Expr> {
+        let spellings = keys.iter().filter(|key| key.ty == Type::Text && key.reading.looks != Looks::Words);
+        keys.iter().map(|key| Expr::field(key).sort_key(false, self.env())).chain(spellings.map(Expr::field)).collect()
+    }
+
+    /// Makes `DISTINCT` calls and quantiles plain ones, whose states stay small even when one key has most values.
     ///
-    /// Each such call gets a branch that groups by its argument too. The branches are then put end to end, with every
-    /// argument null outside its own.
-    fn deduplicate(&mut self, rows: Relation, keys: &[Field], calls: &mut [AggregateCall]) -> Relation {
-        let mut branches = Vec::from_iter(calls.iter().any(|call| !call.distinct).then(|| rows.clone()));
-        let mut arguments = Vec::new();
-        for call in calls {
-            let mut own_branch = 0;
-            if std::mem::take(&mut call.distinct) {
-                let mut branch = rows.clone();
-                let value = self.compute(&mut branch, "#distinct", call.args[0].clone());
-                call.args[0] = Expr::field(&value);
-                self.add(&mut branch, combine_step(&[keys, &[value]].concat(), Vec::new()));
-                own_branch = branches.len();
-                branches.push(branch);
-            }
-            arguments.extend(call.args.iter_mut().map(|argument| (own_branch, argument)));
+    /// Each gets a branch that groups by its argument too. The branches are then put end to end, with every argument
+    /// null outside its own.
+    fn in_branches(&mut self, rows: Relation, keys: &[Field], calls: &mut [AggregateCall]) -> Relation {
+        let mut branches = Vec::from_iter((!calls.iter().all(needs_branch)).then(|| rows.clone()));
+        let mut own_branches = vec![0; calls.len()];
+        while let Some(first) = calls.iter().position(needs_branch) {
+            let branch = if as_quantile(&calls[first]).is_some() {
+                // Quantiles of one value share a sort.
+                let input = |call: &AggregateCall| as_quantile(call).map(|_| format!("{:?}", (&call.args, call.distinct)));
+                let wanted = input(&calls[first]);
+                let alike = calls.iter_mut().zip(&mut own_branches).filter(|(call, _)| input(call) == wanted);
+                let (alike, numbers): (Vec<_>, Vec<_>) = alike.unzip();
+                numbers.into_iter().for_each(|number| *number = branches.len());
+                self.quantiles(rows.clone(), keys, alike)
+            } else {
+                own_branches[first] = branches.len();
+                self.distinct_values(rows.clone(), keys, &mut calls[first])
+            };
+            branches.push(branch);
         }
+        let arguments = own_branches.into_iter().zip(calls);
+        let arguments = arguments.flat_map(|(own, call)| call.args.iter_mut().map(move |argument| (own, argument)));
         if branches.len() == 1 {
             return branches.remove(0);
         }
@@ -81,10 +93,21 @@ impl Builder<'_> {
             ..rows
         }
     }
+
+    fn distinct_values(&mut self, mut rows: Relation, keys: &[Field], call: &mut AggregateCall) -> Relation {
+        let value = self.compute(&mut rows, "#distinct", call.args[0].clone());
+        (call.args[0], call.distinct) = (Expr::field(&value), false);
+        self.add(&mut rows, combine_step(&[keys, &[value]].concat(), Vec::new()));
+        rows
+    }
+}
+
+fn needs_branch(call: &AggregateCall) -> bool {
+    call.distinct || as_quantile(call).is_some()
 }
 
 /// Two fields may be one column, which is then one key.
-fn combine_step(fields: &[Field], calls: Vec<AggregateCall>) -> Step {
+pub(super) fn combine_step(fields: &[Field], calls: Vec<AggregateCall>) -> Step {
     let mut keys: Vec<Field> = Vec::new();
     for field in fields {
         if keys.iter().all(|key| key.column != field.column) {

@@ -7,6 +7,18 @@ mod chart;
 mod definition;
 mod filter;
 mod grouping;
+mod concat;
+mod explode;
+mod join;
+mod map;
+mod pivot;
+mod quantiles;
+mod random;
+mod reduce;
+mod script;
+mod split;
+mod unique;
+mod window;
 mod note;
 mod project;
 mod query;
@@ -19,7 +31,9 @@ mod write;
 
 pub use builder::{Builder, Evaluate, Purpose, Relation, Surroundings};
 pub use definition::{Body, Category, Inputs, Kind, Operator, Setting};
+pub use script::{Closure, Closures};
 pub use settings::Settings;
+pub use window::FUNCTIONS as WINDOW_FUNCTIONS;
 
 use crate::data::{Error, Result};
 
@@ -31,6 +45,14 @@ pub static OPERATORS: &[&Operator] = &[
     &aggregate::AGGREGATE,
     &sort::SORT,
     &take::TAKE,
+    &unique::UNIQUE,
+    &random::RANDOM,
+    &split::SPLIT,
+    &explode::EXPLODE,
+    &window::WINDOW,
+    &pivot::PIVOT,
+    &join::JOIN,
+    &concat::CONCAT,
     &analytics::SEGMENT,
     &analytics::RETENTION,
     &analytics::FUNNEL,
@@ -42,6 +64,8 @@ pub static OPERATORS: &[&Operator] = &[
     &analytics::ATTRIBUTE,
     &analytics::PROPERTY,
     &query::QUERY,
+    &map::MAP,
+    &reduce::REDUCE,
     &write::WRITE,
     &chart::CHART,
     &note::NOTE,

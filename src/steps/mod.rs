@@ -17,7 +17,7 @@ pub use combine::{Combine, Combiner};
 pub use flow::{Flow, Node, NodeId};
 pub use shuffle::{Segment, ShuffleStore};
 pub use sort::{Sort, Sorter};
-pub use spool::Spool;
+pub use spool::{Cursor, Spool};
 pub use task::{Cancel, Downstream, Task};
 
 use crate::data::{Batch, Field, Name, Result};

@@ -1,16 +1,17 @@
 //! Rows that a reducer must hold back, however many there are.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use super::Task;
-use crate::data::{Batch, Column, Name, Result, Type, row};
-use crate::store::SpillFile;
+use crate::data::{Batch, Column, Name, Result};
+use crate::store::SpilledBatches;
 
 /// A queue of batches with the same columns, which moves to disk when it outgrows its task's memory.
 #[derive(Default)]
 pub struct Spool {
-    columns: Vec<(Name, Type)>,
-    file: Option<SpillFile>,
-    /// The start, size and row count of each batch on disk. They come before those in memory.
-    spilled: Vec<(u64, usize, usize)>,
+    /// These come before those in memory.
+    spilled: SpilledBatches,
     held: Vec<Batch>,
     held_bytes: usize,
     rows: usize,
@@ -28,43 +29,56 @@ impl Spool {
         self.rows += batch.rows();
         self.held_bytes += batch.memory() + Self::COLUMN_OVERHEAD * (1 + batch.columns().len());
         self.held.push(batch.detached());
-        if self.held_bytes > task.memory / 2 { self.spill(task) } else { Ok(()) }
-    }
-
-    fn spill(&mut self, task: &mut Task) -> Result<()> {
-        let file = match &self.file {
-            Some(file) => file,
-            None => self.file.insert(SpillFile::create()?),
-        };
-        self.columns = self.held[0].columns().iter().map(|(name, column)| (name.clone(), column.ty())).collect();
-        self.held_bytes = 0;
-        for batch in self.held.drain(..) {
-            let mut bytes = Vec::new();
-            for (name, _) in &self.columns {
-                let column = batch.column(name);
-                (0..batch.rows()).for_each(|index| row::encode(column, index, &mut bytes));
+        if self.held_bytes > task.memory / 2 {
+            self.held_bytes = 0;
+            for batch in self.held.drain(..) {
+                task.tally.counts.spilled_bytes += self.spilled.push(&batch)? as u64;
             }
-            task.tally.counts.spilled_bytes += bytes.len() as u64;
-            self.spilled.push((file.append(&bytes)?, bytes.len(), batch.rows()));
         }
         Ok(())
     }
 
     /// The batches, in the order they were pushed. They can be read any number of times.
     pub fn batches(&self) -> impl Iterator<Item = Result<Batch>> {
-        let from_disk = self.file.iter().flat_map(|file| self.spilled.iter().map(|place| self.load(file, *place)));
-        from_disk.chain(self.held.iter().cloned().map(Ok))
+        self.spilled.batches().chain(self.held.iter().cloned().map(Ok))
     }
 
-    fn load(&self, file: &SpillFile, (start, size, rows): (u64, usize, usize)) -> Result<Batch> {
-        let mut bytes = vec![0; size];
-        file.read(start, &mut bytes)?;
-        let mut input = &bytes[..];
-        let columns = self.columns.iter().map(|(name, ty)| {
-            let mut column = Column::empty(*ty);
-            (0..rows).for_each(|_| row::decode(&mut input, &mut column));
-            (name.clone(), column)
-        });
-        Ok(Batch::from_columns(rows, columns))
+    pub fn cursor(&self, names: Vec<Name>) -> Cursor<'_> {
+        Cursor { batches: Box::new(self.batches()), rows: self.rows, names, columns: Vec::new(), loaded: 0..0 }
+    }
+}
+
+/// Reads some of a spool's columns by row number, moving only forwards.
+pub struct Cursor<'a> {
+    batches: Box<dyn Iterator<Item = Result<Batch>> + 'a>,
+    rows: usize,
+    names: Vec<Name>,
+    columns: Vec<Arc<Column>>,
+    loaded: Range<usize>,
+}
+
+impl Cursor<'_> {
+    /// The columns of the batch that holds a row, and the row's index in them.
+    #[inline]
+    pub fn seek(&mut self, row: usize) -> Result<(&[Arc<Column>], usize)> {
+        while row >= self.loaded.end {
+            let batch = self.batches.next().expect("the row is in the spool")?;
+            self.columns = self.names.iter().map(|name| batch.column(name).clone()).collect();
+            self.loaded = self.loaded.end..self.loaded.end + batch.rows();
+        }
+        Ok((&self.columns, row - self.loaded.start))
+    }
+
+    /// Where the group that starts at a row ends, if the first column is true where each group starts.
+    pub fn end_of_group(&mut self, start: usize) -> Result<usize> {
+        let mut row = start + 1;
+        while row < self.rows {
+            let (columns, index) = self.seek(row)?;
+            match columns[0].bools()[index..].iter().position(|starts| *starts == Some(true)) {
+                Some(distance) => return Ok(row + distance),
+                None => row = self.loaded.end,
+            }
+        }
+        Ok(self.rows)
     }
 }

@@ -7,5 +7,5 @@ mod spill;
 mod whole_file;
 
 pub use sink::{Destination, Sink};
-pub use spill::SpillFile;
+pub use spill::{SpillFile, SpilledBatches};
 pub use whole_file::WholeFile;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::Mutex;
 
-use crate::data::{Error, Result};
+use crate::data::{Batch, Column, Error, Name, Result, Type, row};
 
 #[derive(Debug)]
 pub struct SpillFile(Mutex<File>);
@@ -28,6 +28,50 @@ impl SpillFile {
 
     pub fn read(&self, start: u64, into: &mut [u8]) -> Result<()> {
         self.with(|file| file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(into)))
+    }
+}
+
+/// Batches with the same columns, on disk.
+#[derive(Default)]
+pub struct SpilledBatches {
+    file: Option<SpillFile>,
+    columns: Vec<(Name, Type)>,
+    /// The start, size and row count of each.
+    places: Vec<(u64, usize, usize)>,
+}
+
+impl SpilledBatches {
+    /// Returns how many bytes it wrote.
+    pub fn push(&mut self, batch: &Batch) -> Result<usize> {
+        let file = match &self.file {
+            Some(file) => file,
+            None => {
+                self.columns = batch.columns().iter().map(|(name, column)| (name.clone(), column.ty())).collect();
+                self.file.insert(SpillFile::create()?)
+            }
+        };
+        let mut bytes = Vec::new();
+        for column in self.columns.iter().map(|(name, _)| batch.column(name)) {
+            (0..batch.rows()).for_each(|index| row::encode(column, index, &mut bytes));
+        }
+        self.places.push((file.append(&bytes)?, bytes.len(), batch.rows()));
+        Ok(bytes.len())
+    }
+
+    pub fn batches(&self) -> impl Iterator<Item = Result<Batch>> {
+        self.file.iter().flat_map(|file| self.places.iter().map(|place| self.load(file, *place)))
+    }
+
+    fn load(&self, file: &SpillFile, (start, size, rows): (u64, usize, usize)) -> Result<Batch> {
+        let mut bytes = vec![0; size];
+        file.read(start, &mut bytes)?;
+        let mut input = &bytes[..];
+        let columns = self.columns.iter().map(|(name, ty)| {
+            let mut column = Column::empty(*ty);
+            (0..rows).for_each(|_| row::decode(&mut input, &mut column));
+            (name.clone(), column)
+        });
+        Ok(Batch::from_columns(rows, columns))
     }
 }
 

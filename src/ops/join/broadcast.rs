@@ -1,0 +1,182 @@
+//! Joining with a side small enough for every task of the other to hold.
+
+use std::sync::Arc;
+
+use super::pairs::{Pairs, Surprises};
+use super::{How, Rules, Side};
+use crate::data::{Batch, Column, Field, Hits, Name, Result};
+use crate::ops::{Builder, Relation};
+use crate::steps::{Downstream, Flow, Lookup, Names, NodeId, Sort, Step, Task, Transform, Worker};
+
+/// Decompressed, parsed and indexed, a file may take this many times its size.
+const GROWTH: u64 = 100;
+const LARGEST: u64 = 32 << 20;
+
+/// The side to broadcast, if any. Its rows with no match cannot be kept, since no one task knows them.
+pub fn small_side(builder: &Builder, how: How, sides: &[Side; 2]) -> Option<usize> {
+    let fits = |small: &usize| {
+        let Some(bytes) = most_bytes(builder.flow, sides[*small].rows.node) else { return false };
+        // Since a stage then waits only for smaller sources than its own, stages never wait in a circle.
+        bytes <= (builder.around.memory as u64 / GROWTH).min(LARGEST)
+            && bytes < least_source_bytes(builder.flow, sides[1 - small].rows.node)
+    };
+    let left = (how.pairs_rows() && !how.keeps_left(false)).then_some(0);
+    (!how.keeps_right()).then_some(1).into_iter().chain(left).find(fits)
+}
+
+/// The source bytes behind a node's rows, or `None` if they are unknown or a step may have multiplied them.
+fn most_bytes(flow: &Flow, node: NodeId) -> Option<u64> {
+    let mut bytes: Vec<Option<u64>> = Vec::new();
+    for node in &flow.nodes[..=node] {
+        bytes.push(match &node.step {
+            Step::Scan { source, .. } => source.stored_bytes(),
+            Step::Transform(_) | Step::Lookup(_) => None,
+            _ => node.inputs.iter().try_fold(0, |total: u64, input| total.checked_add(bytes[*input]?)),
+        });
+    }
+    bytes[node]
+}
+
+/// The smallest source whose rows flow into a node. A pipe counts as larger than any file.
+fn least_source_bytes(flow: &Flow, node: NodeId) -> u64 {
+    let mut bytes: Vec<u64> = Vec::new();
+    for node in &flow.nodes[..=node] {
+        bytes.push(match &node.step {
+            Step::Scan { source, .. } => source.stored_bytes().unwrap_or(u64::MAX),
+            Step::Lookup(_) => bytes[node.inputs[0]],
+            _ => node.inputs.iter().map(|input| bytes[*input]).min().unwrap_or(0),
+        });
+    }
+    bytes[node]
+}
+
+pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2], small: usize) -> Relation {
+    let (held, mut rows) = (&sides[small], sides[1 - small].rows.clone());
+    let gather = Sort { key: Some(held.rows.order.column.clone()), ..Sort::default() };
+    let gathered = builder.flow.add(Step::Sort(gather), vec![held.rows.node], builder.cell);
+    let keys = [1 - small, small].map(|side| sides[side].key.column.clone());
+    let lookup = Broadcast { rules, small, keys, columns: held.columns.clone() };
+    rows.node = builder.flow.add(Step::Lookup(Arc::new(lookup)), vec![rows.node, gathered], builder.cell);
+    rows.in_order &= small == 1;
+    rows
+}
+
+#[derive(Clone, Debug)]
+struct Broadcast {
+    rules: Rules,
+    /// 0 if the left side is the one held.
+    small: usize,
+    /// Of the rows that flow, then of those held.
+    keys: [Name; 2],
+    columns: Vec<Field>,
+}
+
+impl Lookup for Broadcast {
+    fn reads(&self) -> Vec<Name> {
+        vec![self.keys[0].clone()]
+    }
+
+    fn makes(&self) -> Vec<Name> {
+        self.columns.iter().map(|field| field.column.clone()).collect()
+    }
+
+    fn side_reads(&self, wanted: &Names) -> Vec<Name> {
+        self.makes().into_iter().filter(|name| wanted.contains(name)).chain([self.keys[1].clone()]).collect()
+    }
+
+    fn build(&self, side: Vec<Batch>, _: &mut Task) -> Result<Arc<dyn Transform>> {
+        let count = side.iter().map(Batch::rows).sum();
+        let keys = side.iter().flat_map(|batch| batch.column(&self.keys[1]).texts().iter());
+        let (mut first, mut next) = (foldhash::HashMap::default(), vec![None; count]);
+        for (row, key) in keys.collect::<Vec<_>>().into_iter().enumerate().rev() {
+            next[row] = key.and_then(|key| first.insert(key.into(), row as u32));
+        }
+        let carried = self.columns.iter().filter(|field| side.iter().all(|batch| batch.get(&field.column).is_some()));
+        let rows = Batch::from_columns(count, carried.map(|field| (field.column.clone(), end_to_end(field, &side))));
+        Ok(Arc::new(Index { join: self.clone(), most_repeats: rows.most_repeats(), rows, first, next }))
+    }
+}
+
+fn end_to_end(field: &Field, batches: &[Batch]) -> Column {
+    let mut whole = Column::empty(field.ty);
+    for part in batches.iter().map(|batch| batch.column(&field.column)) {
+        (0..part.len()).for_each(|row| whole.push_from(part, row));
+    }
+    whole
+}
+
+/// The small side's rows, with those of each key chained in order.
+#[derive(Debug)]
+struct Index {
+    join: Broadcast,
+    rows: Batch,
+    most_repeats: usize,
+    first: foldhash::HashMap<Box<[u8]>, u32>,
+    next: Vec<Option<u32>>,
+}
+
+impl Index {
+    #[inline]
+    fn matches(&self, key: Option<&[u8]>) -> impl Iterator<Item = usize> {
+        let first = key.and_then(|key| self.first.get(key)).copied();
+        std::iter::successors(first, |row| self.next[*row as usize]).map(|row| row as usize)
+    }
+}
+
+impl Transform for Index {
+    fn reads(&self) -> Vec<Name> {
+        self.join.reads()
+    }
+
+    fn makes(&self) -> Vec<Name> {
+        self.join.makes()
+    }
+
+    fn start(&self) -> Box<dyn Worker + '_> {
+        Box::new(Probe { index: self, surprises: Surprises::default(), hits: Hits::new(self.rows.rows()) })
+    }
+}
+
+struct Probe<'a> {
+    index: &'a Index,
+    /// Among the rows that flow.
+    surprises: Surprises,
+    /// Of the rows held.
+    hits: Hits,
+}
+
+impl Worker for Probe<'_> {
+    fn push(&mut self, mut batch: Batch, out: &mut dyn Downstream) -> Result<()> {
+        let (index, Broadcast { rules: Rules { how, .. }, small, keys, .. }) = (self.index, &self.index.join);
+        let key_column = batch.column(&keys[0]).clone();
+        batch.retain(|name| *name != keys[0]);
+        let mut pairs = Pairs::at_most(index.most_repeats.min(batch.most_repeats()), [&batch, &index.rows]);
+        for (row, key) in key_column.texts().iter().enumerate() {
+            let mut count = 0;
+            for held in index.matches(key) {
+                count += 1;
+                if !how.pairs_rows() {
+                    break;
+                }
+                self.hits.add(held);
+                pairs.push([Some(row), Some(held)], out)?;
+            }
+            self.surprises.note(1 - small, 1, count);
+            let stands_alone = if *small == 1 { how.keeps_left(count > 0) } else { how.keeps_right() && count == 0 };
+            if stands_alone {
+                pairs.push([Some(row), None], out)?;
+            }
+        }
+        pairs.flush(out)
+    }
+
+    fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
+        let (Broadcast { rules, small, keys, .. }, tally) = (&self.index.join, &mut *out.task().tally);
+        rules.report(&self.surprises, tally);
+        if rules.reports() {
+            let multiplied = (*small == 0).then(|| rules.multiplied());
+            tally.count_hits(&keys[1], std::mem::take(&mut self.hits), rules.unmatched(*small), multiplied);
+        }
+        Ok(())
+    }
+}

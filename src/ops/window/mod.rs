@@ -1,0 +1,68 @@
+//! `window`: columns computed from a row's neighbours. SQL's `OVER` lowers to it.
+
+mod aggregate;
+mod binding;
+mod places;
+mod reducer;
+
+use super::project::claim_name;
+use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use crate::data::{Field, Result, Type};
+use crate::expr::syntax::parse_named;
+use crate::expr::{Expr, Scope, substitute};
+pub use binding::FUNCTIONS;
+use binding::{Calls, Window};
+use reducer::{Function, Ranking, Reducer};
+
+pub static WINDOW: Operator = Operator {
+    help: "Adds columns computed from the other rows of each partition: `lag lead rank dense_rank row_number \
+           running_sum moving_avg share`, or any aggregate, which covers the whole partition. Rows keep their order.",
+    settings: &[
+        Setting::new("by", "Partition by", Kind::List(&Kind::Expression), "The keys. With none, all rows are one."),
+        Setting::new("order", "Order by", Kind::List(&Kind::SortKey), "Each is `EXPR [DESC]`. Ties keep their order."),
+        Setting::new("compute", "Compute", Kind::List(&Kind::WindowMeasure), "Such as `n - lag(n) AS change`.")
+            .required(),
+    ],
+    ..Operator::new("window", "Window", Category::Summarise, Body::Map(expand))
+};
+
+fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
+    let usual = Window {
+        by: settings.each("by", |text| builder.scope(&rows).bind(text))?,
+        order: settings.each("order", |text| builder.scope(&rows).bind_sort_key(text))?,
+        backwards: false,
+    };
+    let (mut calls, mut names) = (Calls::new(usual, &rows.schema), Vec::new());
+    let columns = settings.each("compute", |text| {
+        let (name, ast) = parse_named(text)?;
+        let name = substitute(&name, builder.env())?;
+        claim_name(&mut names, &name)?;
+        let ast = calls.replace(builder, &mut rows, text, &ast)?;
+        Ok((name, Scope { schema: &calls.schema, env: builder.env() }.bind_ast(text, &ast)?))
+    })?;
+    for (window, functions) in calls.windows {
+        builder.add_window(&mut rows, window, functions);
+    }
+    for (name, value) in columns {
+        let field = builder.compute(&mut rows, &name, value);
+        rows.schema.set(field);
+    }
+    Ok(rows)
+}
+
+impl Builder<'_> {
+    /// Numbers all the rows from 1, in their order.
+    pub(super) fn row_numbers(&mut self, rows: &mut Relation) -> Field {
+        let field = self.column("#number", Type::Number);
+        self.add_window(rows, Window::default(), vec![(field.clone(), Function::Rank(Ranking::RowNumber))]);
+        field
+    }
+
+    fn add_window(&mut self, rows: &mut Relation, window: Window, functions: Vec<(Field, Function)>) {
+        let peers = self.compute(rows, "#peers", Expr::joined_keys(window.order));
+        let keys = [&peers, &rows.order].map(Expr::field);
+        let keys = if window.backwards { keys.map(|key| key.sort_key(true, self.env())) } else { keys };
+        let starts = self.sort_groups(rows, window.by, keys.into());
+        self.transform(rows, Reducer { starts, peers: peers.column, functions });
+    }
+}
