@@ -12,7 +12,7 @@ use super::scan::{Block, Blocks, Scanner};
 use super::split::{Part, Split};
 use super::{Branch, roles};
 use crate::data::{BATCH_ROWS, Column, Error, Number, Result, Tally, Type, Value, Zone};
-use crate::store::input::ParquetFile;
+use crate::store::input::{ParquetFile, StoredFile};
 
 /// The field that says where a record is: its file's index in the cell, times 2^44, plus its offset. A number.
 pub const POSITION: &str = "#position";
@@ -66,6 +66,10 @@ impl Source {
     /// What messages call a file.
     pub fn file_name(&self, file: usize) -> &str {
         &self.files[file].probe.content.name
+    }
+
+    pub fn stored_files(&self) -> impl Iterator<Item = &StoredFile> {
+        self.files.iter().map(|file| &file.probe.content.file)
     }
 
     /// The size of all files as stored, or `None` for a pipe.

@@ -18,7 +18,8 @@ pub static EXPLODE: Operator = Operator {
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
     let name = settings.text("column");
     let path = name.split('.').map(quote_field).collect::<Vec<_>>().join(".");
-    let value = settings.read("column", |_| builder.scope(&rows).bind(&path)?.convert(Type::Text, name, builder.env()))?;
+    let value =
+        settings.read("column", |_| builder.scope(&rows).bind(&path)?.convert(Type::Text, name, builder.env()))?;
     // A column of its own, so that a long list is not repeated beside each of its elements.
     let list = builder.column("#list", Type::Text);
     builder.add(&mut rows, Step::Compute { field: list.clone(), value });
@@ -64,7 +65,12 @@ impl Explode {
         )
     }
 
-    fn emit(&self, batch: &Batch, Elements { rows, values, indices }: Elements, out: &mut dyn Downstream) -> Result<()> {
+    fn emit(
+        &self,
+        batch: &Batch,
+        Elements { rows, values, indices }: Elements,
+        out: &mut dyn Downstream,
+    ) -> Result<()> {
         let batch = batch.take(&rows).with(self.element.column.clone(), Column::Text(values));
         out.emit(batch.with(self.index.clone(), Column::Number(indices)))
     }

@@ -63,7 +63,8 @@ impl Builder<'_> {
         while let Some(first) = calls.iter().position(needs_branch) {
             let branch = if as_quantile(&calls[first]).is_some() {
                 // Quantiles of one value share a sort.
-                let input = |call: &AggregateCall| as_quantile(call).map(|_| format!("{:?}", (&call.args, call.distinct)));
+                let input =
+                    |call: &AggregateCall| as_quantile(call).map(|_| format!("{:?}", (&call.args, call.distinct)));
                 let wanted = input(&calls[first]);
                 let alike = calls.iter_mut().zip(&mut own_branches).filter(|(call, _)| input(call) == wanted);
                 let (alike, numbers): (Vec<_>, Vec<_>) = alike.unzip();

@@ -77,7 +77,8 @@ impl Worker for Finding<'_> {
         let mut finders: Vec<Cursor> = wanted.iter().map(|_| values()).collect();
         for batch in rows.batches() {
             let batch = batch?;
-            let (firsts, mut found) = (batch.clone().filter(batch.column(starts).bools()), vec![Vec::new(); wanted.len()]);
+            let (firsts, mut found) =
+                (batch.clone().filter(batch.column(starts).bools()), vec![Vec::new(); wanted.len()]);
             for _ in 0..firsts.rows() {
                 group = group.end..groups.end_of_group(group.end)?;
                 let total = group.clone().map(|row| Ok(entry(&mut counts, row)?.1)).sum::<Result<u64>>()?;

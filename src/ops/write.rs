@@ -1,15 +1,33 @@
-//! `write`: saves its input as a file.
+//! `write`: saves its input as a file, or as a folder of them.
 
+use std::path::Path;
 use std::sync::Arc;
 
+use super::project::claim_name;
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
-use crate::data::Result;
-use crate::store::export::Export;
+use crate::data::{Batch, Column, Error, Field, Name, Result, Tally, Type};
+use crate::expr::{Expr, Kernel};
+use crate::steps::{Downstream, Step, Transform, Worker};
+use crate::store::Destination;
+use crate::store::export::{CsvEncoder, Export, Format, Layout, partition_folders};
+
+const FORMATS: &[&str] = &["csv", "tsv", "json", "jsonl", "parquet", "xlsx"];
 
 pub static WRITE: Operator = Operator {
-    help: "Saves its input. The file is replaced whole or not at all.",
+    help: "Saves its input as CSV, TSV, JSON lines, Parquet or xlsx. It is written whole or not at all.",
     settings: &[
         Setting::new("path", "File", Kind::OutputPath, "Where to write, relative to the notebook.").required(),
+        Setting::new("format", "Format", Kind::Choice(FORMATS), "By default, what the extension says."),
+        Setting::new(
+            "partition_by",
+            "Partition by",
+            Kind::List(&Kind::Column),
+            "Makes `path` a folder, with a `name=value` folder for each key. Each is `EXPR [AS NAME]`.",
+        ),
+        Setting::new("header", "Header", Kind::Flag, "Start CSV, TSV and xlsx with the names.").or("true").advanced(),
+        Setting::new("delimiter", "Delimiter", Kind::Text, "One character, in place of the comma or tab.").advanced(),
+        Setting::new("parts", "Part files", Kind::Flag, "Make `path` a new folder of `part-*` files, as Pig does.")
+            .advanced(),
         Setting::new("verbatim", "Verbatim", Kind::Flag, "Leave text that a spreadsheet would run as it is.")
             .advanced(),
     ],
@@ -17,15 +35,121 @@ pub static WRITE: Operator = Operator {
     ..Operator::new("write", "Write", Category::Output, Body::Map(expand))
 };
 
-fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
-    let export = Export {
-        path: builder.around.folder.join(settings.text("path")),
+fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result<Relation> {
+    let (mut rows, path) = (input.clone(), builder.around.folder.join(settings.text("path")));
+    let mut export = Export {
+        format: format(settings, &path)?,
+        path,
+        layout: if settings.flag("parts") { Layout::Parts } else { Layout::File },
         fields: rows.schema.every_listed(),
         zone: builder.env().zone.clone(),
         verbatim: builder.around.verbatim || settings.flag("verbatim"),
+        header: settings.flag("header"),
+        delimiter: settings.read_optional("delimiter", delimiter)?,
     };
-    let mut ordered = rows.clone();
-    builder.put_in_order(&mut ordered, None);
-    builder.output(&ordered, export.fields.clone(), Some(Arc::new(export)));
-    Ok(rows)
+    refuse_overwriting(builder, &rows, &export).map_err(|error| error.in_setting("path"))?;
+    let mut delivered = export.fields.clone();
+    if let Some(folder) = partition_folder(builder, settings, &mut rows, &mut export.fields)? {
+        let order = vec![Expr::field(&rows.order)];
+        builder.sort_groups(&mut rows, vec![Expr::field(&folder)], order);
+        export.layout = Layout::Partitioned(folder.column.clone());
+        delivered = export.fields.iter().cloned().chain([folder]).collect();
+    } else {
+        builder.put_in_order(&mut rows, None);
+    }
+    if let Some(encoder) = export.line_encoder().filter(|_| export.format == Format::Tsv) {
+        builder.transform(&mut rows, CountAltered(encoder));
+    }
+    builder.output(&rows, delivered, Some(Arc::new(export)));
+    Ok(input)
+}
+
+fn format(settings: &Settings, path: &Path) -> Result<Format> {
+    let extension = path.extension().map(|extension| extension.to_string_lossy());
+    let name = settings.optional("format").or(extension.as_deref()).unwrap_or("csv");
+    Format::named(name).ok_or_else(|| {
+        let help = format!("set `format`, or end the name with one of {}", FORMATS.join(", "));
+        Error::usage(format!("`.{name}` is no format that can be written")).with_help(help).in_setting("path")
+    })
+}
+
+fn delimiter(text: &str) -> Result<u8> {
+    match text.as_bytes() {
+        b"\\t" | b"tab" => Ok(b'\t'),
+        [byte] if !matches!(byte, b'"' | b'\n' | b'\r') => Ok(*byte),
+        _ => Err(Error::usage("the delimiter must be one ASCII character, and no quote or line break")),
+    }
+}
+
+fn refuse_overwriting(builder: &Builder, rows: &Relation, export: &Export) -> Result<()> {
+    let name = export.name();
+    let writes_there =
+        |step: &Step| matches!(step, Step::Output { destination: Some(other), .. } if other.name() == name);
+    if let Some(other) = builder.flow.nodes.iter().find(|node| writes_there(&node.step)) {
+        return Err(Error::usage(format!("`{}` writes to {name} too", other.cell)).with_help("give each its own path"));
+    }
+    let target = export.path.canonicalize().unwrap_or_else(|_| export.path.clone());
+    for node in builder.flow.upstream(rows.node) {
+        if let Step::Scan { source, .. } = &node.step
+            && source.stored_files().any(|file| file.is_within(&target))
+        {
+            let error = Error::usage(format!("{name} would be written over, but `{}` reads it", node.cell));
+            return Err(error.with_help("write to a place outside what is read"));
+        }
+    }
+    Ok(())
+}
+
+/// The column of each row's folder, if `partition_by` is set. As in Hive, the keys are taken out of the files.
+pub(super) fn partition_folder(
+    builder: &mut Builder,
+    settings: &Settings,
+    rows: &mut Relation,
+    fields: &mut Vec<Field>,
+) -> Result<Option<Field>> {
+    let mut names = Vec::new();
+    let keys = settings.each("partition_by", |text| {
+        let (name, value) = builder.scope(rows).bind_named(text)?;
+        claim_name(&mut names, &name)?;
+        value.convert(Type::Text, &name, builder.env())
+    })?;
+    if fields.iter().any(|field| !names.contains(&field.name)) {
+        fields.retain(|field| !names.contains(&field.name));
+    }
+    Ok((!keys.is_empty()).then(|| builder.compute(rows, "#folder", Expr::kernel(Folders(names), keys, Type::Text))))
+}
+
+#[derive(Debug)]
+struct Folders(Vec<String>);
+
+impl Kernel for Folders {
+    fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
+        let keys = self.0.iter().zip(args).map(|(name, values)| (name.as_str(), values.texts()));
+        partition_folders(&keys.collect::<Vec<_>>(), rows)
+    }
+}
+
+/// Warns of the values that TSV cannot hold as they are.
+#[derive(Debug)]
+struct CountAltered(CsvEncoder);
+
+impl Transform for CountAltered {
+    fn reads(&self) -> Vec<Name> {
+        self.0.columns().collect()
+    }
+
+    fn makes(&self) -> Vec<Name> {
+        Vec::new()
+    }
+
+    fn start(&self) -> Box<dyn Worker + '_> {
+        Box::new(self)
+    }
+}
+
+impl Worker for &CountAltered {
+    fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()> {
+        self.0.count_altered(&batch, out.task().tally);
+        out.emit(batch)
+    }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use super::draft::{self, Draft};
 use crate::data::{Error, Result};
 
 /// Bytes go to a hidden neighbour, which takes the file's place on `commit` and is removed otherwise.
@@ -20,8 +21,7 @@ impl WholeFile {
     }
 
     fn start(path: &Path) -> io::Result<Self> {
-        // Through a link, so that the link survives.
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let path = draft::resolved(path)?;
         let earlier = fs::metadata(&path).ok();
         if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
             return Err(io::Error::other("it is not an ordinary file"));
@@ -29,7 +29,8 @@ impl WholeFile {
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
         // Made like any new file, since a temporary one would be readable by its owner alone.
-        let draft = tempfile::Builder::new().prefix(".felucca-").make_in(folder, |path| fs::File::create_new(path))?;
+        let create = |path: &Path| draft::claim(path, fs::File::create_new(path)?);
+        let draft = tempfile::Builder::new().prefix(draft::PREFIX).make_in(folder, create)?;
         if let Some(earlier) = earlier {
             draft.as_file().set_permissions(earlier.permissions())?;
         }
@@ -46,6 +47,16 @@ impl WholeFile {
         let Self { path, draft } = self;
         let synced = draft.as_file().sync_all();
         synced.and_then(|()| Ok(draft.persist(&path)?)).map(drop).map_err(|cause| Error::file("write", &path, cause))
+    }
+}
+
+impl Draft for WholeFile {
+    fn finish(&mut self) -> io::Result<()> {
+        self.draft.as_file().sync_all()
+    }
+
+    fn publish(self: Box<Self>) -> Result<()> {
+        self.commit()
     }
 }
 

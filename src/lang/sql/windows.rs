@@ -3,7 +3,7 @@
 use super::lower::Lowering;
 use super::select::Pending;
 use crate::data::{Error, Result};
-use crate::expr::syntax::{Ast, Form};
+use crate::expr::syntax::{self, Ast, Form};
 use crate::graph::Cell;
 use crate::lang::cells::{Names, column, named};
 
@@ -44,13 +44,12 @@ impl Windows<'_> {
             let error = Error::usage("OVER cannot be used inside another").with_help("put the inner one in a subquery");
             return Err(error.at(self.text, ast.span.clone()));
         }
-        if window.frame.is_some() {
-            return Err(Error::usage("a window frame is not supported").at(self.text, ast.span.clone()));
-        }
         let (by, order) = ast.children[1..].split_at(ast.children.len() - 1 - window.order.len());
         let order = order.iter().zip(&window.order).map(|(key, direction)| format!("{key}{direction}")).collect();
         let wanted = Window { by: by.iter().map(Ast::to_string).collect(), order };
-        let call = ast.children[0].clone();
+        // The cell's `by` and `order` fill in the rest of an `OVER` that has only its frame.
+        let frame = Form::Over(syntax::Window { order: Vec::new(), frame: window.frame });
+        let call = Ast::new(frame, vec![ast.children[0].clone()], ast.span.clone());
         let index = self.cells.iter().position(|(known, _)| *known == wanted).unwrap_or_else(|| {
             self.cells.push((wanted, Vec::new()));
             self.cells.len() - 1

@@ -43,7 +43,9 @@ fn field_name(ast: &Ast, value: &Expr, scope: Scope) -> Option<String> {
     let (Form::Path(steps), Some(column)) = (&ast.form, value.as_column()) else { return None };
     let name = steps.join(".");
     let alike = scope.schema.fields.iter().filter(|field| field.column == *column);
-    alike.min_by_key(|field| (field.name != name, !field.name.eq_ignore_ascii_case(&name))).map(|field| field.name.clone())
+    alike
+        .min_by_key(|field| (field.name != name, !field.name.eq_ignore_ascii_case(&name)))
+        .map(|field| field.name.clone())
 }
 
 /// Text gives way to any other type. Beside a date it is read as a time, so that its hours still count.

@@ -47,7 +47,11 @@ impl Calling {
     fn emit(&self, values: &[Value], rows: &mut Rows, out: &mut dyn Downstream) -> Result<()> {
         let fields = &self.output.fields;
         if values.len() != fields.len() {
-            return Err(Error::run(format!("the closure emitted {} values for {} columns", values.len(), fields.len())));
+            return Err(Error::run(format!(
+                "the closure emitted {} values for {} columns",
+                values.len(),
+                fields.len()
+            )));
         }
         for (Field { name, ty, .. }, value) in fields.iter().zip(values) {
             if let Some(given) = value.ty().filter(|given| given != ty) {

@@ -22,9 +22,12 @@ pub(super) const COLUMNS: Setting =
     Setting::new("columns", "Output columns", Kind::List(&Kind::Text), "The names of the columns that it prints.")
         .required();
 pub(super) const ATTEMPTS: Setting =
-    Setting::new("attempts", "Attempts", Kind::Count, "How often to run it before a failure is final.").or("3").advanced();
+    Setting::new("attempts", "Attempts", Kind::Count, "How often to run it before a failure is final.")
+        .or("3")
+        .advanced();
 pub(super) const TIMEOUT: Setting =
-    Setting::new("timeout", "Timeout", Kind::Interval, "How long one attempt may take, such as `10 minutes`.").advanced();
+    Setting::new("timeout", "Timeout", Kind::Interval, "How long one attempt may take, such as `10 minutes`.")
+        .advanced();
 
 /// Gives `inputs` of the rows to the cell's code. For a reducer, `starts` is true on each key's first row.
 pub(super) fn run(

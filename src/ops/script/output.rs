@@ -17,7 +17,14 @@ impl Output {
     }
 
     pub fn rows(&self) -> Rows<'_> {
-        Rows { output: self, columns: self.empty_columns(), orders: Texts::default(), bytes: 0, stem: Vec::new(), count: 0 }
+        Rows {
+            output: self,
+            columns: self.empty_columns(),
+            orders: Texts::default(),
+            bytes: 0,
+            stem: Vec::new(),
+            count: 0,
+        }
     }
 
     fn empty_columns(&self) -> Vec<Column> {
@@ -50,7 +57,8 @@ impl Rows<'_> {
     }
 
     pub fn flush(&mut self, out: &mut dyn Downstream) -> Result<()> {
-        let (rows, mut columns) = (self.orders.len(), std::mem::replace(&mut self.columns, self.output.empty_columns()));
+        let (rows, mut columns) =
+            (self.orders.len(), std::mem::replace(&mut self.columns, self.output.empty_columns()));
         columns.push(Column::Bytes(std::mem::take(&mut self.orders)));
         self.bytes = 0;
         out.emit(Batch::from_columns(rows, self.output.names().into_iter().zip(columns)))

@@ -3,7 +3,8 @@
 use crate::expr::Env;
 
 fn variable(parameter: &str) -> String {
-    let spelt = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c.into() } else { format!("_{:X}_", u32::from(c)) };
+    let spelt =
+        |c: char| if c.is_ascii_alphanumeric() || c == '_' { c.into() } else { format!("_{:X}_", u32::from(c)) };
     format!("FELUCCA_PARAM_{}", parameter.chars().map(spelt).collect::<String>())
 }
 

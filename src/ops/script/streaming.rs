@@ -126,8 +126,10 @@ impl Streaming {
             Ok(())
         })?;
         let fate = attempt.status.map_or("ran past its timeout".into(), |status| format!("failed ({status})"));
-        let attempts = if self.attempts > 1 { format!(" on the last of {} attempts", self.attempts) } else { String::new() };
-        let words = if last.is_empty() { String::new() } else { format!(". Its standard error:{}", String::from_iter(last)) };
+        let attempts =
+            if self.attempts > 1 { format!(" on the last of {} attempts", self.attempts) } else { String::new() };
+        let words =
+            if last.is_empty() { String::new() } else { format!(". Its standard error:{}", String::from_iter(last)) };
         Ok(Error::run(format!("`{}` {fate}{attempts}{words}", self.command)))
     }
 }

@@ -95,7 +95,8 @@ impl<'a> Moving<'a> {
         while self.covered.end < end {
             let (columns, first) = self.args.seek(self.covered.end)?;
             let count = if self.slides { 1 } else { (end - self.covered.end).min(columns[0].len() - first) };
-            let args: Vec<_> = columns.iter().map(|column| column.gather((first..first + count).map(Some)).into()).collect();
+            let args: Vec<_> =
+                columns.iter().map(|column| column.gather((first..first + count).map(Some)).into()).collect();
             self.newer.update(&vec![0; count], &args)?;
             self.newer_rows.extend(self.slides.then_some(args));
             self.covered.end += count;

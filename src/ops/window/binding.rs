@@ -133,14 +133,22 @@ impl Call<'_, '_> {
                 let total = self.aggregate(&applied("sum", value), WHOLE)?;
                 Ok(Ast::new(Form::Chain(vec![Arithmetic::Divide]), vec![value.clone(), total], ast.span.clone()))
             }
-            _ => Err(Error::usage(format!("wrong number of arguments for `{name}`")).with_help(format!("write {signature}"))),
+            _ => {
+                Err(Error::usage(format!("wrong number of arguments for `{name}`"))
+                    .with_help(format!("write {signature}")))
+            }
         }
     }
 
     fn count(&self, ast: &Ast, least: i64) -> Result<i64> {
         match self.builder.scope(self.rows).bind_ast(self.text, ast)?.as_constant() {
-            Some(Value::Number(number)) if let Some(count) = number.as_int().filter(|count| *count >= least) => Ok(count),
-            _ => Err(Error::usage(format!("this must be a whole number, {least} or more")).at(self.text, ast.span.clone())),
+            Some(Value::Number(number)) if let Some(count) = number.as_int().filter(|count| *count >= least) => {
+                Ok(count)
+            }
+            _ => {
+                Err(Error::usage(format!("this must be a whole number, {least} or more"))
+                    .at(self.text, ast.span.clone()))
+            }
         }
     }
 

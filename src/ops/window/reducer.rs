@@ -43,8 +43,16 @@ impl Ranking {
 pub enum Function {
     Rank(Ranking),
     /// The value in the frame's first or last row. `lag` and `lead` have frames of one row.
-    Edge { value: Name, frame: Frame, last: bool },
-    Aggregate { monoid: Arc<dyn Monoid>, args: Vec<Name>, frame: Frame },
+    Edge {
+        value: Name,
+        frame: Frame,
+        last: bool,
+    },
+    Aggregate {
+        monoid: Arc<dyn Monoid>,
+        args: Vec<Name>,
+        frame: Frame,
+    },
 }
 
 /// Adds a function's value at each place, in turn, to a column.

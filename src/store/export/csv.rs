@@ -1,16 +1,50 @@
-//! RFC 4180 CSV, in which text from a log cannot run as a spreadsheet formula.
+//! RFC 4180 CSV, and TSV, in which text from a log cannot run as a spreadsheet formula.
 
-use crate::data::{Batch, Column, Field, Zone};
+use std::io::Write;
 
+use super::{Encoder, Failure};
+use crate::data::{Batch, Column, Field, Name, Tally, Type, Zone};
+
+#[derive(Debug)]
 pub struct CsvEncoder {
     fields: Vec<Field>,
     zone: Zone,
     verbatim: bool,
+    delimiter: u8,
+    quotes: bool,
 }
 
 impl CsvEncoder {
     pub fn new(fields: Vec<Field>, zone: Zone, verbatim: bool) -> Self {
-        Self { fields, zone, verbatim }
+        Self { fields, zone, verbatim, delimiter: b',', quotes: true }
+    }
+
+    pub fn delimited(self, delimiter: u8) -> Self {
+        Self { delimiter, ..self }
+    }
+
+    /// TSV, in which a quote is text. What would end a cell is spelt as an escape, and a backslash is left alone.
+    pub fn unquoted(self, delimiter: u8) -> Self {
+        Self { delimiter, quotes: false, ..self }
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = Name> {
+        self.fields.iter().map(|field| field.column.clone())
+    }
+
+    /// Warns of the values in which `unquoted` spells something as an escape.
+    pub fn count_altered(&self, batch: &Batch, tally: &mut Tally) {
+        for field in self.fields.iter().filter(|field| field.ty == Type::Text) {
+            let altered = batch.column(&field.column).texts().iter().flatten().filter(|text| self.ends_cell(text));
+            let description =
+                format!("of `{}` held a delimiter or line break: written as an escape, such as \\t", field.name);
+            tally.count(altered.count() as u64, "value", &description, None);
+        }
+    }
+
+    #[inline]
+    fn ends_cell(&self, text: &[u8]) -> bool {
+        text.iter().fold(false, |found, byte| found | (*byte == self.delimiter) | matches!(byte, b'\n' | b'\r'))
     }
 
     pub fn header(&self) -> Vec<u8> {
@@ -28,7 +62,7 @@ impl CsvEncoder {
                 other => {
                     spelt.clear();
                     other.value(row).write(&self.zone, &mut spelt);
-                    out.extend_from_slice(spelt.as_bytes());
+                    self.write_cell(spelt.as_bytes(), false, out);
                 }
             });
         }
@@ -39,27 +73,43 @@ impl CsvEncoder {
         let start = out.len();
         for index in 0..self.fields.len() {
             if index > 0 {
-                out.push(b',');
+                out.push(self.delimiter);
             }
             write_cell(index, out);
         }
         // Most readers skip a blank line, which would lose the row.
-        if out.len() == start {
+        if out.len() == start && self.quotes {
             out.extend_from_slice(b"\"\"");
         }
         out.push(b'\n');
     }
 
     fn write_text(&self, text: &[u8], out: &mut Vec<u8>) {
-        let quoted = text.iter().fold(false, |found, byte| found | matches!(byte, b',' | b'"' | b'\n' | b'\r'));
-        out.extend(quoted.then_some(b'"'));
-        out.extend((!self.verbatim && would_run(text)).then_some(b'\''));
-        if quoted {
-            text.iter().for_each(|byte| out.extend(std::iter::repeat_n(byte, 1 + usize::from(*byte == b'"'))));
-            out.push(b'"');
-        } else {
-            out.extend_from_slice(text);
+        self.write_cell(text, !self.verbatim && would_run(text), out);
+    }
+
+    fn write_cell(&self, text: &[u8], defused: bool, out: &mut Vec<u8>) {
+        let is_plain = !(self.ends_cell(text) || self.quotes && text.contains(&b'"'));
+        let quote = (self.quotes && !is_plain).then_some(b'"');
+        out.extend(quote.into_iter().chain(defused.then_some(b'\'')));
+        if is_plain {
+            return out.extend_from_slice(text);
         }
+        for byte in text {
+            match (*byte, self.quotes) {
+                (b'"', true) => out.extend_from_slice(b"\"\""),
+                (b'\t' | b'\n' | b'\r', false) => out.extend(byte.escape_ascii()),
+                (_, false) if *byte == self.delimiter => out.extend(format!("\\x{byte:02x}").bytes()),
+                _ => out.push(*byte),
+            }
+        }
+        out.extend(quote);
+    }
+}
+
+impl Encoder for CsvEncoder {
+    fn write(&mut self, batch: &Batch, out: &mut (dyn Write + Send)) -> Result<(), Failure> {
+        Ok(out.write_all(&self.rows(batch))?)
     }
 }
 

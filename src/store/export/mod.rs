@@ -1,23 +1,93 @@
 //! Results as files.
 
 mod csv;
+mod json;
+mod parquet;
+mod partitions;
+mod sink;
+mod xlsx;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use csv::{CsvEncoder, would_run};
+pub use partitions::partition_folders;
 
+use super::draft::Draft;
+use super::whole_folder::WholeFolder;
 use super::{Destination, Sink, WholeFile};
-use crate::data::{Batch, Error, Field, Result, Zone};
+use crate::data::{Batch, DecimalMark, Field, Looks, Name, Result, Zone};
 
-/// One file that holds a whole result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Csv,
+    Tsv,
+    JsonLines,
+    Parquet,
+    Xlsx,
+}
+
+impl Format {
+    /// By its name, or an extension that it goes by.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.to_ascii_lowercase().as_str() {
+            "csv" => Self::Csv,
+            "tsv" | "tab" => Self::Tsv,
+            "json" | "jsonl" | "ndjson" => Self::JsonLines,
+            "parquet" => Self::Parquet,
+            "xlsx" => Self::Xlsx,
+            _ => return None,
+        })
+    }
+
+    fn extension(self) -> &'static str {
+        ["csv", "tsv", "jsonl", "parquet", "xlsx"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Layout {
+    File,
+    /// A folder of `part-*` files that must not exist yet, as Hadoop and Pig write.
+    Parts,
+    /// A folder for each value of this column. Equal values arrive together, so one file is open at a time.
+    Partitioned(Name),
+}
+
+/// The file or folder that holds a whole result.
 #[derive(Clone, Debug)]
 pub struct Export {
     pub path: PathBuf,
+    pub format: Format,
+    pub layout: Layout,
     pub fields: Vec<Field>,
     pub zone: Zone,
     /// Leaves text that a spreadsheet would run as it is.
     pub verbatim: bool,
+    pub header: bool,
+    /// In place of CSV's comma or TSV's tab.
+    pub delimiter: Option<u8>,
+}
+
+impl Export {
+    /// For CSV and TSV.
+    pub fn line_encoder(&self) -> Option<CsvEncoder> {
+        let encoder = CsvEncoder::new(self.fields.clone(), self.zone.clone(), self.verbatim);
+        match self.format {
+            Format::Csv => Some(encoder.delimited(self.delimiter.unwrap_or(b','))),
+            Format::Tsv => Some(encoder.unquoted(self.delimiter.unwrap_or(b'\t'))),
+            _ => None,
+        }
+    }
+
+    fn draft(&self, path: &Path) -> Result<Box<dyn Draft>> {
+        super::draft::remove_abandoned(path);
+        Ok(match self.layout {
+            Layout::File => Box::new(WholeFile::create(path)?),
+            Layout::Parts => Box::new(WholeFolder::create(path, false)?),
+            Layout::Partitioned(_) => Box::new(WholeFolder::create(path, true)?),
+        })
+    }
 }
 
 impl Destination for Export {
@@ -26,32 +96,28 @@ impl Destination for Export {
     }
 
     fn open(&self) -> Result<Box<dyn Sink>> {
-        let encoder = CsvEncoder::new(self.fields.clone(), self.zone.clone(), self.verbatim);
-        let mut sink = CsvFile { file: Some(WholeFile::create(&self.path)?), path: self.path.clone(), encoder };
-        sink.append(&sink.encoder.header())?;
-        Ok(Box::new(sink))
+        Ok(Box::new(sink::Exporting::new(self.clone(), self.draft(&self.path)?)))
     }
 }
 
-struct CsvFile {
-    file: Option<WholeFile>,
-    path: PathBuf,
-    encoder: CsvEncoder,
-}
+/// What stops a file from being written. The sink adds the file's name.
+type Failure = Box<dyn std::error::Error + Send + Sync>;
 
-impl CsvFile {
-    fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        let file = self.file.as_mut().expect("nothing is written after the commit");
-        file.write_all(bytes).map_err(|cause| Error::file("write", &self.path, cause))
+/// Makes one file's bytes.
+trait Encoder: Send {
+    fn write(&mut self, batch: &Batch, out: &mut (dyn Write + Send)) -> Result<(), Failure>;
+
+    fn finish(&mut self, _out: &mut (dyn Write + Send)) -> Result<(), Failure> {
+        Ok(())
     }
 }
 
-impl Sink for CsvFile {
-    fn write(&mut self, batch: &Batch) -> Result<()> {
-        self.append(&self.encoder.rows(batch))
-    }
-
-    fn commit(&mut self) -> Result<()> {
-        self.file.take().map_or(Ok(()), WholeFile::commit)
-    }
+/// Whether a text is safely a number for another program: its field holds numbers, and no zero or digit would be lost.
+fn is_plain_number(field: &Field, text: &str) -> bool {
+    const EXACT_DIGITS: usize = 15;
+    field.reading.looks == Looks::Number
+        && text.bytes().all(|byte| byte.is_ascii_digit() || matches!(byte, b'-' | b'.'))
+        && (field.reading.decimal_mark == DecimalMark::Point || !text.contains('.'))
+        && text.bytes().filter(u8::is_ascii_digit).count() <= EXACT_DIGITS
+        && text.parse::<serde_json::Number>().is_ok()
 }

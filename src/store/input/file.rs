@@ -3,7 +3,7 @@
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -66,6 +66,11 @@ impl StoredFile {
             Location::Disk(_, version) => version.modified,
             Location::Pipe(_) => None,
         }
+    }
+
+    /// Whether it is the file at a canonical path, or lies in the folder there.
+    pub fn is_within(&self, place: &Path) -> bool {
+        matches!(&self.location, Location::Disk(path, _) if path.starts_with(place))
     }
 
     pub fn open(&self) -> Result<Handle> {
