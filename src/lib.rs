@@ -1,5 +1,7 @@
 //! Felucca answers questions about raw log files. `docs/architecture.md` is the map of these modules.
 
+#[warn(missing_docs)]
+pub mod api;
 #[cfg(feature = "gui")]
 mod app;
 mod chart;

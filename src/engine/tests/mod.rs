@@ -1,5 +1,8 @@
 //! The engine against a naive evaluator, under every setting that must not change a result.
 
 mod behaviour;
+mod joins;
 mod random_graphs;
+mod reshaping;
 pub mod sweep;
+mod windows;

@@ -98,7 +98,7 @@ fn aggregate(rng: &mut Rng, cell: Cell, rows: &mut Vec<Row>) -> Cell {
 
 /// Makes a cell, and does to `rows` what it should.
 fn random_cell(rng: &mut Rng, id: String, rows: &mut Vec<Row>) -> Cell {
-    match rng.u8(..9) {
+    match rng.u8(..10) {
         0 | 1 => {
             let (text, holds) = condition(rng, 2);
             rows.retain(|row| holds(row) == Some(true));
@@ -129,6 +129,11 @@ fn random_cell(rng: &mut Rng, id: String, rows: &mut Vec<Row>) -> Cell {
             let count = rng.u32(..120);
             rows.truncate(count as usize);
             Cell::new(id, "take").with("rows", count)
+        }
+        7 => {
+            let (word, mut seen) = (rng.usize(..2), BTreeSet::new());
+            rows.retain(|row| seen.insert(row.words[word].clone()));
+            Cell::new(id, "unique").with("by", WORDS[word])
         }
         _ => aggregate(rng, Cell::new(id, "aggregate"), rows),
     }

@@ -100,7 +100,9 @@ struct Call<'c, 'b> {
 impl Call<'_, '_> {
     fn bind(&mut self, frame: Frame) -> Result<Ast> {
         let ast = self.ast;
-        if !frame.rows && [frame.start, frame.end].iter().any(|bound| matches!(bound, Bound::Offset(..0 | 1..))) {
+        if !frame.rows
+            && [frame.start, frame.end].iter().any(|bound| matches!(bound, Bound::Offset(distance) if *distance != 0))
+        {
             return Err(Error::usage("RANGE with a distance is not supported").with_help("count ROWS instead"));
         }
         if is_aggregate(ast) {
