@@ -121,7 +121,7 @@ fn a_failed_command_shows_its_words_and_harms_no_output() {
     let workspace = notebook(&[map, "op = 'write' · path = 'out.csv'"]);
     workspace.write("out.csv", "earlier");
     let message = workspace.failure(1, &RUN);
-    assert!(message.contains("3 attempts") && message.contains("\n  no database"), "{message}");
+    assert!(message.contains("3 attempts") && message.ends_with(" no database\n"), "{message}");
     assert_eq!((workspace.read("out.csv"), hidden_drafts(&workspace)), ("earlier".into(), 0));
 }
 
