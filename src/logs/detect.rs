@@ -83,8 +83,9 @@ impl Detector<'_> {
         if head.is_binary() {
             return Err(refuse("it is not a log or a table, but binary data"));
         }
-        // A lone JSON record that was cut off would pass for a header.
-        let is_json = head.bytes[head.text_start()..].starts_with(b"{\"");
+        // JSON that is cut off, or that holds no objects, would pass for a table.
+        let text = head.bytes[head.text_start()..].trim_ascii_end();
+        let is_json = matches!(text, [b'{', b'"', ..] | [b'[', b'[' | b'"', ..] | [b'[', b'0'..=b'9', .., b']']);
         match doubtful {
             Some(detected) => Ok(detected),
             None if is_json => self.insisting_on(formats.named("json")?),

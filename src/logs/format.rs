@@ -35,6 +35,7 @@ static BUILT_IN: LazyLock<Vec<Arc<Format>>> = LazyLock::new(|| {
         "apache-error",
         "nginx-error",
         "syslog",
+        "levelled",
         "csv",
         "tsv",
         "xlsx",

@@ -76,6 +76,13 @@ fn syslog_takes_its_year_from_the_file_and_says_so() {
 }
 
 #[test]
+fn an_application_log_has_a_time_a_level_and_a_message() {
+    for text in ["2026-01-05 10:00:00,000 - WARN - slow", "[2026-01-05T11:00:00+01:00] [WARN] slow"] {
+        assert_eq!(rows("a.log", text, "time,event,message"), "2026-01-05T10:00:00Z,WARN,slow");
+    }
+}
+
+#[test]
 fn a_table_reads_the_same_however_it_was_saved() {
     for text in [
         "\u{feff}user,amount\r\nana,1.5\r\n,\r\nbo,2\r\n",

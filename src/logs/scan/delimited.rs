@@ -195,5 +195,5 @@ impl Delimited {
 }
 
 pub fn wrong_count(found: usize, expected: usize) -> String {
-    format!("{found} cell{} where {expected} are expected", if found == 1 { "" } else { "s" })
+    format!("{found} cell{} instead of {expected}", if found == 1 { "" } else { "s" })
 }

@@ -6,7 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use polars::prelude::{ArrowField, ArrowSchema, DataType, PolarsError, PolarsResult, Series};
 use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
-use polars_parquet::read::{BasicDecompressor, FileMetadata, PageReader, column_iter_to_arrays, read_metadata};
+use polars_parquet::read::{
+    BasicDecompressor, FileMetadata, Filter, PageReader, PrimitiveLogicalType, column_iter_to_arrays, read_metadata,
+};
 
 use super::parquet_values::{column_of, type_of};
 use super::{Handle, StoredFile};
@@ -59,13 +61,17 @@ impl ParquetFile {
         guarded(&self.name, || {
             let (mut pages, mut types, mut read) = (Vec::new(), Vec::new(), 0);
             for leaf in self.metadata.row_groups[group].columns_under_root_iter(name).into_iter().flatten() {
+                let stored_as = &leaf.descriptor().descriptor.primitive_type;
+                if stored_as.logical_type == Some(PrimitiveLogicalType::Float16) {
+                    return Err(PolarsError::ComputeError(format!("`{name}` has 16-bit floats").into()));
+                }
                 let mut bytes = Vec::new();
                 read += self.handle.range(leaf.byte_range()).read_to_end(&mut bytes)? as u64;
                 let reader = PageReader::new(Cursor::new(bytes.into()), leaf, Vec::new(), usize::MAX);
                 pages.push(BasicDecompressor::new(reader, Vec::new()));
-                types.push(&leaf.descriptor().descriptor.primitive_type);
+                types.push(stored_as);
             }
-            let first = Some(polars_parquet::read::Filter::new_limited(rows));
+            let first = Some(Filter::new_limited(rows));
             let (arrays, _) = column_iter_to_arrays(pages, types, field.clone(), first)?;
             let values = Series::try_from((field, arrays))?;
             if values.len() != rows {

@@ -49,8 +49,7 @@ fn the_rest_of_an_access_line() {
 #[test]
 fn a_stray_quote_costs_at_most_its_line() {
     let text = "1,\"Big\" Joe,5\" disk\n2,\"never closed,x\n3,\"two\nlines\",y\n4,z\n";
-    let expected =
-        ["1|\"Big\" Joe|5\" disk", "3|two\nlines|y", "2: a quote is not closed", "5: 2 cells where 3 are expected"];
+    let expected = ["1|\"Big\" Joe|5\" disk", "3|two\nlines|y", "2: a quote is not closed", "5: 2 cells instead of 3"];
     assert_eq!(reading("csv", "a b c", text), expected);
 }
 
