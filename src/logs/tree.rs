@@ -72,7 +72,7 @@ pub fn grow(roots: &Roots, own: &[(String, String)], env: &Env) -> Result<Vec<Br
         let waits_for =
             |branch: &Branch, other: &Branch| other.name != branch.name && branch.parents.contains(&other.name);
         let is_ready = |branch: &Branch| !pending.iter().any(|other| waits_for(branch, other));
-        // In a circle such as `time = "t"` and `t = "parse_time(time, …)"`, the name that the source has means its field.
+        // In a circle such as `time = "t"` and `t = "parse_time(time, …)"`, `time` means the source's field.
         let is_in_source =
             |branch: &Branch| pending.iter().all(|other| !waits_for(branch, other) || tree.has(&other.name));
         let Some(next) = pending.iter().position(is_ready).or_else(|| pending.iter().position(is_in_source)) else {

@@ -98,7 +98,7 @@ pub fn parse(pasted: &str) -> Result<Template> {
     }
     if template.parts.is_empty() {
         return Err(Error::usage("the pattern names no field").with_help(
-            "give an nginx log_format ($remote_addr …), an Apache LogFormat (%h …) or a regex with (?<name>…) groups",
+            "give an nginx log_format ($status), an Apache LogFormat (%s) or a regex with (?<name>…) groups",
         ));
     }
     Ok(template)
