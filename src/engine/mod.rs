@@ -1,5 +1,6 @@
 //! Running plans: tasks on threads, shuffles between stages, progress and cancelling.
 
+mod cache;
 mod control;
 mod options;
 mod partial;

@@ -13,11 +13,13 @@ use crate::steps::{
 
 pub(super) enum TaskInput {
     Split(Split),
+    /// What a split gave on an earlier run, and the stored bytes that it stands for.
+    Cached(Box<TaskOutput>, u64),
     /// Of the shuffle at the stage's root; 0 for a root that has no input.
     Partition(usize),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct TaskOutput {
     /// For each shuffle that the stage ends in, in the order of its steps.
     pub segments: Vec<Vec<Arc<Segment>>>,

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use super::cache::StageCache;
 use super::partial::Partials;
 use super::pipeline::{Pipeline, TaskInput, TaskOutput, blaming};
 use super::sinks::{self, Sinks};
 use super::stage::{Finished, StageRun};
 use super::{Control, Options, Portion, Report, StageReport};
 use crate::data::{Batch, Error, Result, Tally};
+use crate::logs::Split;
 use crate::plan::{Plan, Stage};
 use crate::steps::{Downstream, NodeId, Segment, ShuffleStore, Step, Task, Transform};
 use crate::store::Sink;
@@ -143,14 +145,17 @@ impl<'a, 's> Run<'a, 's> {
         pipeline.lookups = self.build_lookups(stage, pipeline.task(tally))?;
         let partials = Partials::of(self, index);
         let on_task = |input: &TaskInput, finished: &Mutex<Finished>| {
-            if let TaskInput::Split(split) = input {
-                self.control.advance(split.stored_bytes);
+            if let TaskInput::Split(Split { stored_bytes, .. }) | TaskInput::Cached(_, stored_bytes) = input {
+                self.control.advance(*stored_bytes);
                 partials.iter().for_each(|partials| partials.offer(finished));
             }
         };
+        let is_cached = self.options.cache && self.portions.is_none();
+        let cache = is_cached.then(|| StageCache::of(&pipeline, &self.shuffles)).flatten();
         let Options { threads, split_bytes, .. } = *self.options;
         StageRun {
             pipeline: &pipeline,
+            cache: cache.as_ref(),
             threads,
             split_bytes,
             portions: self.portions,

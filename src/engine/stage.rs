@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::Portion;
+use super::cache::StageCache;
 use super::pipeline::{Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, Job, Queue, TaskId};
 use super::sinks::Sinks;
@@ -18,6 +19,7 @@ pub(super) type Finished = BTreeMap<TaskId, TaskOutput>;
 
 pub(super) struct StageRun<'a, 's> {
     pub pipeline: &'a Pipeline<'a>,
+    pub cache: Option<&'a StageCache<'a>>,
     pub threads: usize,
     pub split_bytes: u64,
     /// The tasks to run, if not all. A reduce task's portions are the partitions that its segments hold.
@@ -48,6 +50,9 @@ impl StageRun<'_, '_> {
             let Step::Scan { source, .. } = &root.step else {
                 return Ok(Box::new(std::iter::once(Ok(TaskInput::Partition(number)))));
             };
+            if let Some(cache) = self.cache {
+                return cache.feed(number, self.split_bytes);
+            }
             let Portion { feed, tasks } =
                 self.portions.map_or(Portion::whole(number), |portions| portions[number].clone());
             let splits = source.feed(feed, self.split_bytes)?.take(tasks.end).enumerate();
@@ -115,7 +120,13 @@ impl StageRun<'_, '_> {
                 held.push((output, if waits { batch.detached() } else { batch }));
                 if waits { Ok(()) } else { release(&mut held) }
             };
-            Ok((self.pipeline.run(&input, &mut deliver)?, input))
+            let mut run = || self.pipeline.run(&input, &mut deliver);
+            let output = match (&input, self.cache) {
+                (TaskInput::Cached(output, _), _) => output.as_ref().clone(),
+                (TaskInput::Split(split), Some(cache)) => cache.run(id, split, run)?,
+                _ => run()?,
+            };
+            Ok((output, input))
         });
         // A failure waits its turn too, since the tasks before it may be all that is needed.
         if self.in_order() && !result.as_ref().is_err_and(|error| error.fault == Fault::Cancelled) {

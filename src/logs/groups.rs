@@ -190,6 +190,7 @@ impl Group {
             format,
             zone: context.env.zone.clone(),
             warnings: Vec::new(),
+            extents: Default::default(),
         })
     }
 }

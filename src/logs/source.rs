@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::extent::Extents;
 use super::format::Format;
 use super::probe::Probe;
 use super::sample::SampledField;
@@ -19,6 +20,7 @@ pub const POSITION: &str = "#position";
 pub(super) const OFFSET_BITS: u32 = 44;
 
 /// Files of one format, ready to be cut and scanned.
+#[derive(Clone)]
 pub struct Source {
     pub(super) files: Vec<SourceFile>,
     pub format: Arc<Format>,
@@ -41,8 +43,10 @@ pub struct Source {
     pub(super) warnings: Vec<String>,
     /// That of a Parquet file's local times.
     pub(super) zone: Zone,
+    pub(super) extents: Extents,
 }
 
+#[derive(Clone)]
 pub(super) struct SourceFile {
     /// Its index among all the files of its cell.
     pub number: usize,
@@ -99,7 +103,10 @@ impl Source {
         let file = &self.files[split.file];
         let content = &file.probe.content;
         if split.is_first {
-            let own = file.probe.warnings.iter().cloned().chain(file.probe.unlisted_keys_warning());
+            let extent = self.extent(split.file);
+            tally.lines += extent.lines_before;
+            let own =
+                file.probe.warnings.iter().cloned().chain(file.probe.unlisted_keys_warning()).chain(extent.warning);
             own.chain(self.warnings.iter().cloned()).for_each(|warning| tally.warn(&warning));
             let skipped = file.probe.layout.as_ref().map_or(0, |layout| layout.skipped);
             (tally.lines, tally.counts.skipped) = (tally.lines + skipped, tally.counts.skipped + skipped);
@@ -118,6 +125,7 @@ impl Source {
                 let mut blocks = Blocks::new(handle.range(range.clone()), syntax.framing(), range.start);
                 let mut scanner = Scanner::new(syntax.as_ref().clone(), stored);
                 while let Some(block) = blocks.next(u64::MAX).map_err(|error| content.failure(&error))? {
+                    split.note_scanned(&block);
                     output.scan(&mut scanner, &block, tally)?;
                 }
                 if blocks.offset() < range.end {

@@ -1,14 +1,15 @@
 //! Cuts files into splits. Where a cut falls depends only on the decoded content before it, and on the record there.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader};
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::Source;
 use super::head::Layout;
+use super::identity::Digest;
 use super::probe::Probe;
-use super::scan::{Block, Blocks, Syntax};
+use super::scan::{Block, Blocks, Framing, Syntax};
 use crate::data::Result;
 use crate::store::input::{Handle, ParquetFile, Stream};
 
@@ -22,6 +23,8 @@ pub struct Split {
     pub(super) is_first: bool,
     pub(super) was_replaced: bool,
     pub(super) part: Part,
+    /// A hash of what its task has read, if that is wanted.
+    pub(super) digest: Option<Box<Mutex<Digest>>>,
 }
 
 pub(super) enum Part {
@@ -59,21 +62,42 @@ impl Source {
 
     /// Cuts a file at the first record boundary at or after each multiple of `split_bytes` of its decoded content.
     pub fn feed(&self, file: usize, split_bytes: u64) -> Result<Feed<'_>> {
-        let probe = &self.files[file].probe;
+        self.feed_from(file, split_bytes, None)
+    }
+
+    /// The splits that follow `resumed`, which is the end of an earlier one, or else all.
+    pub fn feed_from(&self, file: usize, split_bytes: u64, resumed: Option<u64>) -> Result<Feed<'_>> {
+        let (probe, extent) = (&self.files[file].probe, self.extent(file).bytes);
+        let (wanted, is_fresh) = (resumed.unwrap_or(extent.start)..extent.end, resumed.is_none());
+        let split = move |is_first, was_replaced, part, stored_bytes| Split {
+            file,
+            stored_bytes,
+            is_first,
+            was_replaced,
+            part,
+            digest: None,
+        };
+        if wanted.is_empty() || !is_fresh && probe.content.plain_size() == resumed {
+            // The first split brings the file's warnings, so there always is one.
+            let nothing = Part::Blocks { blocks: Vec::new(), syntax: Syntax::Access };
+            return Ok(Box::new(is_fresh.then(|| Ok(split(true, false, nothing, 0))).into_iter()));
+        }
         let handle = probe.content.file.open()?;
         let was_replaced = handle.replaced;
         let next_cut = move |offset: u64| (offset / split_bytes + 1).saturating_mul(split_bytes);
         let parts = match (&probe.layout, probe.content.plain_size()) {
             (None, _) => row_groups(ParquetFile::open(&probe.content.file)?),
-            (Some(layout), Some(size)) if layout.syntax.is_context_free() => ranges(handle, layout, size, next_cut),
+            (Some(layout), Some(size)) if layout.syntax.is_context_free() => {
+                ranges(handle, layout, wanted.start..size.min(wanted.end), next_cut)
+            }
             (Some(layout), _) => {
-                let (blocks, consumed) = probe.blocks(layout, &handle.for_last_pass())?;
-                owned(blocks, consumed, layout.syntax.clone(), next_cut)
+                let (blocks, consumed, syntax) = probe.blocks_in(layout, &handle.for_last_pass(), wanted)?;
+                owned(blocks, consumed, syntax, next_cut)
             }
         };
         Ok(Box::new(parts.enumerate().map(move |(index, part)| {
             let (part, stored_bytes) = part.map_err(|error| probe.content.failure(&error))?;
-            Ok(Split { file, stored_bytes, is_first: index == 0, was_replaced, part })
+            Ok(split(is_fresh && index == 0, was_replaced, part, stored_bytes))
         })))
     }
 }
@@ -81,21 +105,38 @@ impl Source {
 impl Probe {
     /// All its records from the first on, and a count of the stored bytes read for them.
     pub(super) fn blocks(&self, layout: &Layout, handle: &Handle) -> Result<(Blocks<Stream>, Arc<AtomicU64>)> {
-        let mut stream = self.content.open(handle)?;
-        io::copy(&mut stream.by_ref().take(layout.start), &mut io::sink())
-            .map_err(|error| self.content.failure(&error))?;
+        self.blocks_in(layout, handle, 0..u64::MAX).map(|(blocks, consumed, _)| (blocks, consumed))
+    }
+
+    /// The same for a part of it, with the syntax that holds at the start of that.
+    pub(super) fn blocks_in(
+        &self,
+        layout: &Layout,
+        handle: &Handle,
+        part: Range<u64>,
+    ) -> Result<(Blocks<Stream>, Arc<AtomicU64>, Syntax)> {
+        let mut syntax = layout.syntax.clone();
+        let has_directives = syntax.framing() == Framing::Lines && !syntax.is_context_free();
+        let start = if has_directives { layout.start } else { layout.start.max(part.start) };
+        let stream = self.content.open_part(handle, start..part.end)?;
         let consumed = stream.consumed.clone();
-        Ok((Blocks::new(stream, layout.syntax.framing(), layout.start), consumed))
+        let mut blocks = Blocks::new(stream, syntax.framing(), start);
+        while blocks.offset() < part.start
+            && let Some(block) = blocks.next(part.start).map_err(|error| self.content.failure(&error))?
+        {
+            syntax.pass(&block);
+        }
+        Ok((blocks, consumed, syntax))
     }
 }
 
 fn ranges(
     handle: Handle,
     layout: &Layout,
-    size: u64,
+    Range { start: mut counted, end: size }: Range<u64>,
     next_cut: impl Fn(u64) -> u64 + Send + 'static,
 ) -> Parts<'static> {
-    let (syntax, mut next, mut counted) = (Arc::new(layout.syntax.clone()), Some(layout.start.min(size)), 0);
+    let (syntax, mut next) = (Arc::new(layout.syntax.clone()), Some(layout.start.max(counted).min(size)));
     Box::new(std::iter::from_fn(move || {
         let start = next.take()?;
         let from = (next_cut(start) - 1).min(size);

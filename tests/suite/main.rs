@@ -2,6 +2,7 @@
 
 mod analytics;
 mod dataflow;
+mod cache;
 mod layers;
 mod reading;
 mod workspace;

@@ -17,7 +17,7 @@ use crate::data::{Error, Result};
 const DEEPEST: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Layer {
+pub(super) enum Layer {
     Gzip,
     Zstd,
     Bzip2,
@@ -47,9 +47,9 @@ pub struct Content {
     pub file: StoredFile,
     pub holds: Holds,
     pub warning: Option<String>,
-    stored: Range<u64>,
+    pub(super) stored: Range<u64>,
     /// Outermost first.
-    layers: Vec<Layer>,
+    pub(super) layers: Vec<Layer>,
 }
 
 /// Decoded content.
@@ -174,10 +174,24 @@ impl Content {
         Ok(Stream { reader, consumed })
     }
 
+    /// Part of the decoded content. What comes before it is read only if there is no other way there.
+    pub fn open_part(&self, handle: &Handle, part: Range<u64>) -> Result<Stream> {
+        if self.plain_size().is_some() {
+            return Self { stored: part, ..self.clone() }.open(handle);
+        }
+        let Stream { mut reader, consumed } = self.open(handle)?;
+        io::copy(&mut reader.by_ref().take(part.start), &mut io::sink()).map_err(|error| self.failure(&error))?;
+        Ok(Stream { reader: Box::new(reader.take(part.end.saturating_sub(part.start))), consumed })
+    }
+
+    /// Whether it is compressed or in an archive.
+    pub fn is_packed(&self) -> bool {
+        self.layers.first().is_some_and(|layer| !matches!(layer, Layer::Encoded(_) | Layer::Returns))
+    }
+
     /// The error for a failed read of this content.
     pub fn failure(&self, error: &io::Error) -> Error {
-        let is_packed = self.layers.first().is_some_and(|layer| !matches!(layer, Layer::Encoded(_) | Layer::Returns));
-        if is_packed && error.raw_os_error().is_none() {
+        if self.is_packed() && error.raw_os_error().is_none() {
             return Error::file("read", &self.name, format_args!("the archive is cut off or corrupt ({error})"));
         }
         Error::file("read", &self.name, error)

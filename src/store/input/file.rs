@@ -33,22 +33,23 @@ pub enum Location {
 pub struct Version {
     size: u64,
     modified: Option<SystemTime>,
-    inode: u64,
+    device: u64,
+    pub(super) inode: u64,
     /// Unlike `modified`, no program can set it back.
-    changed: (i64, i64),
+    pub(super) changed: (i64, i64),
 }
 
 impl From<&Metadata> for Version {
     fn from(metadata: &Metadata) -> Self {
         #[cfg(unix)]
-        let (inode, changed) = {
+        let (device, inode, changed) = {
             use std::os::unix::fs::MetadataExt;
-            (metadata.ino(), (metadata.ctime(), metadata.ctime_nsec()))
+            (metadata.dev(), metadata.ino(), (metadata.ctime(), metadata.ctime_nsec()))
         };
         #[cfg(not(unix))]
-        let (inode, changed) = Default::default();
+        let (device, inode, changed) = Default::default();
         let modified = metadata.modified().ok().filter(|time| *time >= SystemTime::UNIX_EPOCH);
-        Self { size: metadata.len(), modified, inode, changed }
+        Self { size: metadata.len(), modified, device, inode, changed }
     }
 }
 

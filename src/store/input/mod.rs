@@ -6,9 +6,11 @@ mod listing;
 mod parquet;
 mod parquet_values;
 mod pipe;
+mod stamp;
 mod workbook;
 
 pub use content::{Content, Holds, Stream};
 pub use file::{Handle, StoredFile};
 pub use listing::list;
 pub use parquet::ParquetFile;
+pub use stamp::{Change, Stamp};

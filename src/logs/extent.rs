@@ -1,0 +1,87 @@
+//! Reading only a part of each file: what a store has yet to count, or what is whole of a log that is being written.
+
+use std::io::Read;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::Source;
+use super::probe::Probe;
+use super::scan::{LONGEST_RECORD, Syntax};
+use crate::data::Result;
+
+/// A file that was not written for this long is taken to be finished, even if its last line has no end.
+const REST: Duration = Duration::from_mins(10);
+
+/// The part of one file that a run reads.
+#[derive(Clone, Debug)]
+pub struct Extent {
+    /// Of the decoded content, between records.
+    pub bytes: Range<u64>,
+    /// How many lines lie between the first record and its start.
+    pub lines_before: u64,
+    pub warning: Option<String>,
+}
+
+impl Extent {
+    pub fn of(bytes: Range<u64>) -> Self {
+        Self { bytes, lines_before: 0, warning: None }
+    }
+}
+
+/// One for each file, or none to read all. A store sets them when its run starts, which is after planning.
+pub(super) type Extents = Arc<Mutex<Vec<Extent>>>;
+
+impl Source {
+    /// The same files, with extents of their own.
+    pub fn detached(&self) -> Self {
+        Self { extents: Extents::default(), ..self.clone() }
+    }
+
+    pub fn extent(&self, file: usize) -> Extent {
+        let extents = self.extents.lock().expect("no panic happens under this lock");
+        extents.get(file).cloned().unwrap_or(Extent::of(0..u64::MAX))
+    }
+
+    pub(super) fn limit(&self, extents: Vec<Extent>) {
+        *self.extents.lock().expect("no panic happens under this lock") = extents;
+    }
+
+    /// Leaves out each last line that may still be half written.
+    pub fn hold_back_open_lines(&self) -> Result<()> {
+        let extents = self.files.iter().map(|file| Ok(Extent::of(0..file.probe.end_of_whole_lines()?)));
+        self.limit(extents.collect::<Result<_>>()?);
+        Ok(())
+    }
+}
+
+impl Probe {
+    /// Whether a last record that nothing ends may yet be continued.
+    pub(super) fn may_continue(&self, last: &[u8]) -> bool {
+        let is_json =
+            self.layout.as_ref().is_some_and(|layout| matches!(layout.syntax, Syntax::JsonLines | Syntax::JsonValues));
+        let is_whole_json = is_json && serde_json::from_slice::<serde::de::IgnoredAny>(last).is_ok();
+        let rested = self.content.file.modified().is_none_or(|time| time.elapsed().is_ok_and(|rest| rest >= REST));
+        !(is_whole_json || rested || self.content.is_packed())
+    }
+
+    /// The largest offset there is, if no line is open.
+    fn end_of_whole_lines(&self) -> Result<u64> {
+        let is_lines = self.layout.as_ref().is_some_and(|layout| !matches!(layout.syntax, Syntax::JsonValues));
+        let Some(size) = self.content.plain_size().filter(|_| is_lines && self.may_continue(b"")) else {
+            return Ok(u64::MAX);
+        };
+        let handle = self.content.file.open()?;
+        let mut reach = 4096;
+        loop {
+            let (start, mut tail) = (size.saturating_sub(reach), Vec::new());
+            handle.range(start..size).read_to_end(&mut tail).map_err(|error| self.content.failure(&error))?;
+            let line = memchr::memrchr(b'\n', &tail).map_or(0, |at| at + 1);
+            if line > 0 || start == 0 || reach > LONGEST_RECORD as u64 {
+                let is_open = line < tail.len() && self.may_continue(&tail[line..]);
+                return Ok(if is_open { start + line as u64 } else { u64::MAX });
+            }
+            reach *= 16;
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Telling, without reading it, that a file is as it was or has only grown.
+
+use std::io::Read;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
+
+use super::Content;
+use super::file::{Location, Version};
+use crate::data::Result;
+
+const SAMPLES: u64 = 64;
+const SAMPLE_BYTES: u64 = 4096;
+
+/// What a file was just before it was read. The default matches no file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    /// A hash of its metadata, if any later change is sure to show in that.
+    version: Option<u64>,
+    inode: u64,
+    size: u64,
+    /// A hash of blocks from all over it, if it is stored just as it is read.
+    samples: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    None,
+    /// It is longer, and its samples are as they were.
+    Grew,
+    Unknown,
+}
+
+impl Stamp {
+    pub fn of(content: &Content) -> Result<Self> {
+        let is_settled = match &content.file.location {
+            Location::Disk(_, version) => version.settle(),
+            _ => content.file.size().is_some(),
+        };
+        Ok(Self {
+            version: is_settled.then(|| content.version_hash()),
+            inode: content.inode(),
+            size: content.file.size().unwrap_or(0),
+            samples: content.plain_size().map(|size| content.sample_hash(size)).transpose()?,
+        })
+    }
+
+    pub fn change(&self, content: &Content) -> Result<Change> {
+        if self.version == Some(content.version_hash()) {
+            return Ok(Change::None);
+        }
+        let is_longer = self.inode == content.inode() && content.plain_size() > Some(self.size);
+        Ok(if is_longer && self.samples == Some(content.sample_hash(self.size)?) {
+            Change::Grew
+        } else {
+            Change::Unknown
+        })
+    }
+
+    pub fn has_inode_of(&self, content: &Content) -> bool {
+        self.inode == content.inode()
+    }
+
+    /// The hash of its metadata, if that tells this content from all other.
+    pub fn version(&self) -> Option<u64> {
+        self.version
+    }
+}
+
+impl Version {
+    /// Two changes within one tick of the file system's clock get the same time. This waits for a short tick to pass,
+    /// and is false if the tick of the last change is still not over.
+    fn settle(&self) -> bool {
+        const FINE_TICK: Duration = Duration::from_millis(12);
+        const COARSE_TICK: Duration = Duration::from_secs(2);
+        let (seconds, nanoseconds) = self.changed;
+        let tick = if nanoseconds == 0 { COARSE_TICK } else { FINE_TICK };
+        let over = SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanoseconds as u32) + tick;
+        let left = over.duration_since(SystemTime::now()).unwrap_or_default();
+        (left <= FINE_TICK).then(|| std::thread::sleep(left)).is_some()
+    }
+}
+
+impl Content {
+    /// Where it is, whatever it holds by now.
+    pub fn address(&self) -> String {
+        match &self.file.location {
+            Location::Disk(path, _) => {
+                format!("{path:?} {}", self.name.strip_prefix(&self.file.name).unwrap_or_default())
+            }
+            _ => self.name.clone(),
+        }
+    }
+
+    fn inode(&self) -> u64 {
+        if let Location::Disk(_, version) = &self.file.location { version.inode } else { 0 }
+    }
+
+    fn version_hash(&self) -> u64 {
+        XxHash3_64::oneshot(format!("{:?}", (&self.file.location, &self.stored, &self.layers)).as_bytes())
+    }
+
+    /// Of the first `size` bytes: the first block, the last, and others evenly between.
+    fn sample_hash(&self, size: u64) -> Result<u64> {
+        let (handle, mut samples) = (self.file.open()?, Vec::new());
+        let (count, last) = (size.div_ceil(SAMPLE_BYTES).clamp(2, SAMPLES), size.saturating_sub(SAMPLE_BYTES));
+        for start in (0..count).map(|sample| sample * last / (count - 1)) {
+            let mut sample = handle.range(start..size.min(start + SAMPLE_BYTES));
+            sample.read_to_end(&mut samples).map_err(|error| self.failure(&error))?;
+        }
+        Ok(XxHash3_64::oneshot(&samples))
+    }
+
+    /// A hash of its first decoded bytes.
+    pub fn head_hash(&self) -> Result<u64> {
+        let mut head = Vec::new();
+        self.open(&self.file.open()?)?
+            .take(SAMPLE_BYTES)
+            .read_to_end(&mut head)
+            .map_err(|error| self.failure(&error))?;
+        Ok(XxHash3_64::oneshot(&head))
+    }
+}

@@ -1,0 +1,118 @@
+//! The cache saves reading, and never changes an answer.
+
+use std::fs::{self, File};
+use std::io::Write;
+
+use serde_json::Value;
+
+use crate::workspace::Workspace;
+
+pub fn append(workspace: &Workspace, name: &str, text: &str) {
+    File::options().append(true).create(true).open(workspace.path(name)).unwrap().write_all(text.as_bytes()).unwrap();
+}
+
+/// Moves `from` to `to`, compressed.
+pub fn compress(workspace: &Workspace, from: &str, to: &str) {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(&fs::read(workspace.path(from)).unwrap()).unwrap();
+    workspace.write(to, encoder.finish().unwrap());
+    fs::remove_file(workspace.path(from)).unwrap();
+}
+
+/// One JSON line for each number, which is its `n`.
+pub fn events(numbers: std::ops::Range<u32>) -> String {
+    let event = |n: u32| {
+        let (day, user, event) = (1 + n % 9, n % 7, ["view", "pay"][n as usize % 2]);
+        format!(r#"{{"time":"2026-01-0{day}T10:00:00Z","user":"u{user}","event":"{event}","n":{n}}}"#) + "\n"
+    };
+    numbers.map(event).collect()
+}
+
+/// The bytes that a query read, once its answer, warnings and counts are seen to be those of a run with no cache.
+#[track_caller]
+fn bytes_read(workspace: &Workspace, query: &str, files: &str) -> u64 {
+    let run = |flags: &[&str]| {
+        let ran = workspace.run(&[&["query", query, files, "--report", "report.json"], flags].concat());
+        let report: Value = serde_json::from_str(&workspace.read("report.json")).unwrap();
+        let counts = ["records", "rejected", "skipped", "cells"].map(|count| report[count].clone());
+        ((ran.status, ran.out, ran.err, counts), report["bytes_read"].as_u64().unwrap())
+    };
+    let (cached, plain) = (run(&[]), run(&["--no-cache"]));
+    assert_eq!(cached.0, plain.0);
+    assert_eq!(plain.0.0, Some(0), "{}", plain.0.2);
+    cached.1
+}
+
+const TOTAL: &str = "SELECT user, count(*) AS lines, sum(n) AS total FROM logs GROUP BY user";
+
+#[test]
+fn only_what_was_appended_is_read() {
+    let rows =
+        |numbers: std::ops::Range<u32>| numbers.map(|n| format!("u{},\"a\nb\",{n}\n", n % 7)).collect::<String>();
+    let (json, csv) = (events(500..510) + "no record\n", rows(500..510));
+    for (start, more) in [(events(0..500), json), (format!("user,note,n\n{}", rows(0..500)), csv)] {
+        let workspace = Workspace::with(&[("a.log", &start)]);
+        assert!(bytes_read(&workspace, TOTAL, "a.log") > 4000);
+        assert_eq!(bytes_read(&workspace, TOTAL, "a.log"), 0);
+        append(&workspace, "a.log", &more);
+        assert_eq!(bytes_read(&workspace, TOTAL, "a.log"), more.len() as u64);
+    }
+}
+
+#[test]
+fn a_change_after_the_shuffle_reads_nothing() {
+    let workspace = Workspace::with(&[("a.log", &events(0..100))]);
+    compress(&workspace, "a.log", "a.log.gz");
+    bytes_read(&workspace, TOTAL, "a.log.gz");
+    assert_eq!(bytes_read(&workspace, &format!("{TOTAL} ORDER BY total DESC LIMIT 2"), "a.log.gz"), 0);
+}
+
+#[test]
+fn a_rewrite_at_the_same_size_and_date_is_seen() {
+    let workspace = Workspace::with(&[("a.log", &events(0..100))]);
+    let modified = workspace.path("a.log").metadata().unwrap().modified().unwrap();
+    bytes_read(&workspace, TOTAL, "a.log");
+    workspace.write("a.log", events(0..100).replace(":50}", ":99}"));
+    File::open(workspace.path("a.log")).unwrap().set_modified(modified).unwrap();
+    assert!(bytes_read(&workspace, TOTAL, "a.log") > 0);
+}
+
+#[test]
+fn no_history_of_a_log_changes_an_answer() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let (workspace, mut written) = (Workspace::with(&[("logs/a.log", &events(0..3))]), 3);
+    for step in 0..24 {
+        let lines = events(written..written + 5);
+        let (half, rest) = lines.split_at(random.usize(100..lines.len()));
+        match random.u8(0..5) {
+            0 => compress(&workspace, "logs/a.log", &format!("logs/a.log.{}.gz", 100 - step)),
+            1 => {
+                fs::rename(workspace.path("logs/a.log"), workspace.path(&format!("logs/a.log.{}", 100 - step))).unwrap()
+            }
+            2 => workspace.write("logs/a.log", ""),
+            _ => {}
+        }
+        let query = [TOTAL, r#"FUNNEL "view", "pay""#][step % 2];
+        for part in [half, rest] {
+            append(&workspace, "logs/a.log", part);
+            bytes_read(&workspace, query, "logs");
+        }
+        written += 5;
+    }
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_is_no_error() {
+    let workspace = Workspace::with(&[("a.log", &events(0..10)), (".cache", "a file in the folder's place")]);
+    assert!(bytes_read(&workspace, TOTAL, "a.log") > 0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn only_its_owner_can_read_the_cache() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let workspace = Workspace::with(&[("a.log", &events(0..10))]);
+    bytes_read(&workspace, TOTAL, "a.log");
+    assert_eq!(workspace.path(".cache/felucca/tasks").metadata().unwrap().permissions().mode() & 0o077, 0);
+}
