@@ -34,6 +34,9 @@ pub struct RunFlags {
     /// Neither use nor fill the cache
     #[arg(long)]
     no_cache: bool,
+    /// Keep the results current as files grow, appear or rotate, until interrupted
+    #[arg(long, conflicts_with = "on")]
+    pub follow: bool,
     /// Fail if a line is rejected
     #[arg(long)]
     strict: bool,
@@ -82,6 +85,7 @@ impl RunFlags {
             memory: self.memory.unwrap_or(usual.memory),
             rules: Rules { fuse: uses(Optimisation::Fusion), prune_fields: uses(Optimisation::Pruning), ..usual.rules },
             cache: !self.no_cache,
+            follow: self.follow,
             strict: self.strict,
             verbatim: self.verbatim,
             timezone: self.tz.clone(),

@@ -2,6 +2,7 @@
 
 mod explain;
 mod flags;
+mod follow;
 mod messages;
 mod progress;
 mod query;

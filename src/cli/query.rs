@@ -17,7 +17,7 @@ pub struct Query {
     #[command(flatten)]
     source: SourceFlags,
     /// Also save the question as a notebook, whose last cell is `result`
-    #[arg(long, value_name = "NOTEBOOK")]
+    #[arg(long, value_name = "NOTEBOOK", conflicts_with = "follow")]
     save: Option<PathBuf>,
     #[command(flatten)]
     flags: RunFlags,

@@ -4,13 +4,14 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::flags::RunFlags;
-use super::{messages, progress, results};
+use super::{follow, messages, progress, results};
 use crate::chart;
 use crate::data::{Error, Result};
 use crate::engine::{Control, Engine, Options, Report};
 use crate::graph::{Goal, Graph};
 use crate::lang;
 use crate::ops::Purpose;
+use crate::plan::Plan;
 use crate::steps::Cancel;
 use crate::store::{Sink, WholeFile};
 
@@ -29,35 +30,53 @@ pub fn engine(options: Options) -> Engine {
     Engine::new(options, lang::translate)
 }
 
+/// One that an interrupt cancels.
+pub fn control() -> Control {
+    Control::cancelled_by(&INTERRUPT)
+}
+
 pub fn run(engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
-    let control = Control::cancelled_by(&INTERRUPT);
-    let plan = engine.plan(graph, goal, Purpose::Run, &control)?;
-    let mut printers: Vec<Box<dyn Sink>> =
-        plan.empty_views().into_iter().map(|table| results::printer(table, engine.options.verbatim)).collect();
-    let views = printers.iter_mut().map(|printer| &mut **printer as &mut dyn Sink).collect();
-    let report = progress::shown_while(&control, || engine.run(&plan, views, &control))?;
+    let mut report = Report::default();
+    for goal in goal.in_turns(graph) {
+        let control = control();
+        report.absorb(run_plan(engine, &engine.plan(graph, &goal, Purpose::Run, &control)?, &control)?);
+    }
     announce(&report);
     Ok(report)
 }
 
+/// Prints its views.
+pub fn run_plan(engine: &Engine, plan: &Plan, control: &Control) -> Result<Report> {
+    let mut printers: Vec<Box<dyn Sink>> =
+        plan.empty_views().into_iter().map(|table| results::printer(table, engine.options.verbatim)).collect();
+    let views = printers.iter_mut().map(|printer| &mut **printer as &mut dyn Sink).collect();
+    progress::shown_while(control, || engine.run(plan, views, control))
+}
+
 fn announce(report: &Report) {
-    report
-        .rejected_summary()
-        .into_iter()
-        .chain(report.tally.warnings())
-        .for_each(|warning| messages::warning(&warning));
-    report.written.iter().for_each(|name| messages::note(&format!("wrote {name}")));
+    notes(report).iter().for_each(|note| messages::note(note));
+}
+
+/// What to say of a run on standard error.
+pub fn notes(report: &Report) -> Vec<String> {
+    let warnings = report.rejected_summary().into_iter().chain(report.tally.warnings());
+    let written = report.written.iter().map(|name| format!("wrote {name}"));
+    warnings.map(|warning| format!("warning: {warning}")).chain(written).collect()
 }
 
 /// Runs a graph as the flags say.
 pub fn run_with(flags: &RunFlags, trusted: bool, graph: &Graph, goal: &Goal) -> Result<Report> {
-    let report = run(&flags.engine(graph, trusted)?, graph, goal)?;
+    let engine = flags.engine(graph, trusted)?;
+    if flags.follow {
+        return follow::follow(flags, &engine, graph, goal);
+    }
+    let report = run(&engine, graph, goal)?;
     save_report(flags, graph, &report).map(|()| report)
 }
 
 /// Runs a graph's sinks, and writes all that it shows as HTML.
 pub fn run_to_page(flags: &RunFlags, trusted: bool, graph: &Graph, title: &str, path: &Path) -> Result<()> {
-    let (engine, control) = (flags.engine(graph, trusted)?, Control::cancelled_by(&INTERRUPT));
+    let (engine, control) = (flags.engine(graph, trusted)?, control());
     let (page, mut report) =
         progress::shown_while(&control, || chart::report(&engine, graph, title, graph.sinks(), &control))?;
     WholeFile::save(path, page.as_bytes())?;
@@ -66,7 +85,7 @@ pub fn run_to_page(flags: &RunFlags, trusted: bool, graph: &Graph, title: &str, 
     save_report(flags, graph, &report)
 }
 
-fn save_report(flags: &RunFlags, graph: &Graph, report: &Report) -> Result<()> {
+pub fn save_report(flags: &RunFlags, graph: &Graph, report: &Report) -> Result<()> {
     let Some(path) = &flags.report else { return Ok(()) };
     let json = report.to_json(|wire| graph.source_of(wire).map_or(&[], |cell| &cell.from));
     WholeFile::save(path, format!("{json:#}\n").as_bytes())

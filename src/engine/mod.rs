@@ -2,6 +2,7 @@
 
 mod cache;
 mod control;
+mod follow;
 mod options;
 mod partial;
 mod pipeline;
@@ -28,6 +29,7 @@ use crate::graph::{Goal, Graph, Translate};
 use crate::logs::Catalog;
 use crate::ops::{Closures, Purpose};
 use crate::plan::Plan;
+use crate::steps::{Node, Step};
 use crate::store::Sink;
 
 /// Checks, plans and runs graphs. Clones share what was learnt about files.
@@ -52,7 +54,9 @@ impl Engine {
             let error = Error::usage(format!("it runs the command `{command}`"));
             return Err(error.with_help("if you trust this notebook, run it with --trust").in_cell(cell));
         }
-        match &self.cluster {
+        let keeps_ledger =
+            |node: &Node| matches!(&node.step, Step::Output { destination: Some(to), .. } if to.keeps_ledger());
+        match self.cluster.as_ref().filter(|_| !plan.flow.nodes.iter().any(keeps_ledger)) {
             Some(cluster) => cluster.run(self, plan, views, control),
             None => run::to_completion(plan, views, &self.options, control, run::Elsewhere::default()),
         }

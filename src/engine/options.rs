@@ -17,6 +17,8 @@ pub struct Options {
     pub partitions: usize,
     pub rules: Rules,
     pub cache: bool,
+    /// Whether files are still being written, so that a last line with no end is left for a later run.
+    pub follow: bool,
     /// Whether a rejected line fails the run.
     pub strict: bool,
     pub trusted: bool,
@@ -36,6 +38,7 @@ impl Default for Options {
             partitions: 64,
             rules: Rules::default(),
             cache: false,
+            follow: false,
             strict: false,
             trusted: false,
             verbatim: false,

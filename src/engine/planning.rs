@@ -37,10 +37,14 @@ impl Engine {
             now: self.env(graph)?.now,
             answers: Vec::new(),
         };
-        self.plan_asking(&origin, &|question| {
+        let plan = self.plan_asking(&origin, &|question| {
             let table = self.collect(&question, &Control::cancelled_by(&control.cancel))?.0.remove(0);
             Ok((0..table.rows()).map(|row| table.row(row)).collect())
-        })
+        })?;
+        if self.options.follow {
+            plan.sources().iter().try_for_each(|source| source.hold_back_open_lines())?;
+        }
+        Ok(plan)
     }
 
     /// The plan that another process made from `origin`. It runs nothing.

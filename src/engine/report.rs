@@ -25,6 +25,14 @@ pub struct StageReport {
 }
 
 impl Report {
+    /// Adds a later run's.
+    pub fn absorb(&mut self, later: Self) {
+        self.tally.merge(later.tally);
+        self.stages.extend(later.stages);
+        self.written.extend(later.written);
+        self.seconds += later.seconds;
+    }
+
     /// The rejected lines in a few words, with the first few of them.
     pub fn rejected_summary(&self) -> Option<String> {
         const SHOWN: usize = 5;

@@ -31,6 +31,17 @@ impl Goal {
     pub fn show(wire: &str) -> Self {
         Self { sinks: Vec::new(), views: vec![View { wire: wire.into(), limit: None }] }
     }
+
+    /// The runs that it takes: rollups go first if a cell may recall them.
+    pub fn in_turns(&self, graph: &Graph) -> Vec<Self> {
+        let is = |cell: &Cell, op: &str| cell.op.eq_ignore_ascii_case(op);
+        let is_rollup = |id: &String| graph.cell(id).is_some_and(|cell| is(cell, "rollup"));
+        let (rollups, sinks): (Vec<_>, Vec<_>) = self.sinks.iter().cloned().partition(is_rollup);
+        if rollups.is_empty() || sinks.is_empty() || !graph.cells.iter().any(|cell| is(cell, "recall")) {
+            return vec![self.clone()];
+        }
+        vec![Self { sinks: rollups, views: Vec::new() }, Self { sinks, views: self.views.clone() }]
+    }
 }
 
 /// An input of a cell that holds text in a language: the wire's name and its fields.
@@ -120,6 +131,7 @@ struct Expander<'a> {
     sinks: &'a [String],
     flow: Flow,
     open_fields: BTreeMap<String, Arc<OpenFields>>,
+    cells: HashMap<String, (&'static str, toml::Table)>,
 }
 
 impl<'a> Expander<'a> {
@@ -130,7 +142,14 @@ impl<'a> Expander<'a> {
         sinks: &'a [String],
         pass: impl Fn(&mut Self) -> T,
     ) -> T {
-        let mut expander = Self { around, translate, sinks, flow: Flow::default(), open_fields: BTreeMap::new() };
+        let mut expander = Self {
+            around,
+            translate,
+            sinks,
+            flow: Flow::default(),
+            open_fields: BTreeMap::new(),
+            cells: HashMap::new(),
+        };
         loop {
             let before = expander.asked();
             let result = pass(&mut expander);
@@ -148,7 +167,7 @@ impl<'a> Expander<'a> {
 
     fn builder<'b>(&'b mut self, cell: &'b str, prefix: &'b str) -> Builder<'b> {
         let open_fields = self.open_fields.entry(prefix.into()).or_default().clone();
-        Builder { flow: &mut self.flow, around: self.around, cell, prefix, open_fields }
+        Builder { flow: &mut self.flow, around: self.around, cell, prefix, open_fields, cells: &self.cells }
     }
 
     fn wire(&mut self, level: &mut Level, wire: &str) -> Result<Relation> {
@@ -183,6 +202,7 @@ impl<'a> Expander<'a> {
             Some((seen_as, outer_prefix, _)) => (seen_as, format!("{outer_prefix}/{}", cell.id)),
             None => (cell.id.as_str(), cell.id.clone()),
         };
+        self.cells.insert(prefix.clone(), (operator.name, cell.settings.clone()));
         let mut outputs = match operator.body {
             Body::Map(body) => vec![body(&mut self.builder(seen_as, &prefix), &settings, inputs.remove(0))?],
             Body::General(body) => body(&mut self.builder(seen_as, &prefix), &settings, inputs)?,

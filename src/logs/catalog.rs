@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::Formats;
 use super::probe::Probe;
+use super::watch::Watch;
 use super::{ReadSettings, Source, groups};
 use crate::data::{Error, Result};
 use crate::expr::Env;
@@ -33,6 +34,7 @@ pub struct Catalog {
     listings: Mutex<Listings>,
     /// Set if this is another process's catalog, whose formats and listings stand whatever is here.
     given_formats: Option<Formats>,
+    pub watch: Watch,
 }
 
 /// A catalog as it can be sent to another process, which then comes to the same sources without sampling any file.
@@ -47,7 +49,13 @@ pub struct Snapshot {
 impl Default for Catalog {
     fn default() -> Self {
         let formats = dirs::config_dir().map(|folder| folder.join("felucca/formats"));
-        Self { formats, known: Mutex::default(), listings: Mutex::default(), given_formats: None }
+        Self {
+            formats,
+            known: Mutex::default(),
+            listings: Mutex::default(),
+            given_formats: None,
+            watch: Watch::default(),
+        }
     }
 }
 
@@ -95,7 +103,13 @@ impl Catalog {
 
     pub fn from_snapshot(Snapshot { formats, known, listings }: Snapshot) -> Result<Self> {
         let given_formats = Some(Formats::with_own(&formats)?);
-        Ok(Self { formats: None, known: known.into(), listings: listings.into(), given_formats })
+        Ok(Self {
+            formats: None,
+            known: known.into(),
+            listings: listings.into(),
+            given_formats,
+            watch: Watch::default(),
+        })
     }
 
     fn formats(&self) -> Result<Formats> {
@@ -107,7 +121,9 @@ impl Catalog {
         if let Some(given) = self.given_formats.as_ref().and_then(|_| listings().get(paths).cloned()) {
             return Ok(given);
         }
-        input::list(paths, folder).inspect(|listing| _ = listings().insert(paths.into(), listing.clone()))
+        let listed = input::list(paths, folder);
+        self.watch.note(paths, folder, listed.as_ref().map_or(&[], |(files, _)| files));
+        listed.inspect(|listing| _ = listings().insert(paths.into(), listing.clone()))
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {

@@ -38,7 +38,7 @@ impl Source {
         Self { extents: Extents::default(), ..self.clone() }
     }
 
-    pub fn extent(&self, file: usize) -> Extent {
+    pub fn to_read(&self, file: usize) -> Extent {
         let extents = self.extents.lock().expect("no panic happens under this lock");
         extents.get(file).cloned().unwrap_or(Extent::of(0..u64::MAX))
     }

@@ -115,7 +115,7 @@ impl Source {
     pub fn context(&self, file: usize, with_position: bool) -> impl Debug {
         let (number, probe) = (self.files[file].number, &self.files[file].probe);
         let layout = postcard::to_stdvec(&probe.layout).expect("a layout is plain data");
-        let warnings = (&probe.warnings, probe.unlisted_keys_warning(), &self.warnings, self.extent(file).warning);
+        let warnings = (&probe.warnings, probe.unlisted_keys_warning(), &self.warnings, self.to_read(file).warning);
         (layout, &probe.partitions, warnings, with_position.then_some(number))
     }
 }

@@ -12,6 +12,7 @@ mod groups;
 mod head;
 mod outline;
 mod identity;
+mod ledger;
 mod probe;
 mod roles;
 mod sample;
@@ -24,12 +25,15 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod watch;
 
 pub use catalog::{Catalog, Demand, Snapshot};
 pub use drill::RawRecord;
 pub use outline::Twig;
 pub use identity::Chunk;
+pub use ledger::{EachLineOnce, Ledger, Rewritten};
 pub use settings::{LayoutSettings, ReadSettings};
 pub use source::{POSITION, Source};
 pub use split::{Feed, Split};
 pub use tree::{Branch, Origin};
+pub use watch::Difference;

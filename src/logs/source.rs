@@ -103,7 +103,7 @@ impl Source {
         let file = &self.files[split.file];
         let content = &file.probe.content;
         if split.is_first {
-            let extent = self.extent(split.file);
+            let extent = self.to_read(split.file);
             tally.lines += extent.lines_before;
             let own =
                 file.probe.warnings.iter().cloned().chain(file.probe.unlisted_keys_warning()).chain(extent.warning);

@@ -67,7 +67,7 @@ impl Source {
 
     /// The splits that follow `resumed`, which is the end of an earlier one, or else all.
     pub fn feed_from(&self, file: usize, split_bytes: u64, resumed: Option<u64>) -> Result<Feed<'_>> {
-        let (probe, extent) = (&self.files[file].probe, self.extent(file).bytes);
+        let (probe, extent) = (&self.files[file].probe, self.to_read(file).bytes);
         let (wanted, is_fresh) = (resumed.unwrap_or(extent.start)..extent.end, resumed.is_none());
         let split = move |is_first, was_replaced, part, stored_bytes| Split {
             file,

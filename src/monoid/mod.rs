@@ -9,6 +9,7 @@ mod pick;
 mod quantile;
 mod set;
 mod sketches;
+mod stored;
 mod sum;
 #[cfg(test)]
 mod tests;
@@ -26,6 +27,7 @@ pub use fold::Fold;
 pub use pick::Pick;
 pub use quantile::Quantile;
 pub use set::DistinctCount;
+pub use stored::Stored;
 pub use sum::Sum;
 
 use crate::data::{Column, Result, Type};

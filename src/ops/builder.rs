@@ -1,5 +1,6 @@
 //! What an operator uses to add its steps to a flow.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -62,6 +63,8 @@ pub struct Builder<'a> {
     pub prefix: &'a str,
     /// What the graph asked of this cell's source, if it is an open one.
     pub open_fields: Arc<OpenFields>,
+    /// By id, the operator and the settings of each cell expanded so far.
+    pub cells: &'a HashMap<String, (&'static str, toml::Table)>,
 }
 
 impl<'a> Builder<'a> {

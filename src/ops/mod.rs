@@ -11,6 +11,7 @@ mod filter;
 mod grouping;
 mod join;
 mod map;
+mod new_lines;
 mod note;
 mod pivot;
 mod project;
@@ -20,6 +21,8 @@ mod random;
 mod read;
 mod reduce;
 mod script;
+mod recall;
+mod rollup;
 mod settings;
 mod sort;
 mod split;
@@ -40,6 +43,7 @@ use crate::data::{Error, Result};
 /// In the order of the palette and the manual.
 pub static OPERATORS: &[&Operator] = &[
     &read::READ,
+    &recall::RECALL,
     &filter::FILTER,
     &project::PROJECT,
     &aggregate::AGGREGATE,
@@ -67,6 +71,7 @@ pub static OPERATORS: &[&Operator] = &[
     &map::MAP,
     &reduce::REDUCE,
     &write::WRITE,
+    &rollup::ROLLUP,
     &chart::CHART,
     &note::NOTE,
 ];

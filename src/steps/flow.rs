@@ -16,6 +16,17 @@ pub struct Node {
     pub cell: String,
 }
 
+impl Node {
+    /// Whether it reads files, or makes each row's output from that row alone.
+    pub fn is_row_by_row(&self) -> bool {
+        match self.step {
+            Step::Combine(_) | Step::Sort(_) | Step::Lookup(_) => false,
+            Step::Transform(_) => !self.inputs.is_empty(),
+            _ => true,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Flow {
     pub nodes: Vec<Node>,

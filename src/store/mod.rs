@@ -3,11 +3,14 @@
 mod draft;
 pub mod export;
 pub mod input;
+mod lasting;
+pub mod rollup;
 mod sink;
 mod spill;
 mod whole_file;
 mod whole_folder;
 
+pub use lasting::{Store, Update};
 pub use sink::{Destination, Sink};
 pub use spill::{SpillFile, SpilledBatches};
 pub use whole_file::WholeFile;

@@ -25,6 +25,11 @@ pub trait Destination: Debug + Send + Sync {
     fn name(&self) -> String;
 
     fn open(&self) -> Result<Box<dyn Sink>>;
+
+    /// Whether opening it decides which lines are read, which other processes would not know.
+    fn keeps_ledger(&self) -> bool {
+        false
+    }
 }
 
 impl Sink for Table {

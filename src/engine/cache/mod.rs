@@ -107,7 +107,7 @@ impl<'a> StageCache<'a> {
 
     /// Starts on a file. Gives the pieces of it that are still valid, and whether they are all of it.
     fn recall(&self, file: usize, split_bytes: u64) -> Result<(Vec<Piece>, bool)> {
-        let (content, extent) = (self.source.content(file), self.source.extent(file).bytes);
+        let (content, extent) = (self.source.content(file), self.source.to_read(file).bytes);
         if extent.start > 0 || extent.is_empty() {
             return Ok((Vec::new(), false));
         }
@@ -174,7 +174,7 @@ impl Drop for StageCache<'_> {
         for (file, FileRun { manifest, stamp, pieces, tasks, .. }) in std::mem::take(&mut *self.files()) {
             let unbroken = pieces.into_iter().zip(0..).take_while(|((number, _), expected)| number == expected);
             let pieces: Vec<Piece> = unbroken.map(|((_, piece), _)| piece).collect();
-            let is_complete = tasks == Some(pieces.len()) && self.source.extent(file).bytes.end == u64::MAX;
+            let is_complete = tasks == Some(pieces.len()) && self.source.to_read(file).bytes.end == u64::MAX;
             if let Some(key) = manifest.filter(|_| !pieces.is_empty()) {
                 Manifest { stamp, pieces, is_complete }.save(&self.folder, key);
             }

@@ -58,8 +58,10 @@ impl Stamp {
         })
     }
 
-    pub fn has_inode_of(&self, content: &Content) -> bool {
-        self.inode == content.inode()
+    /// Whether the file that `content` was listed from is still there, and at most longer.
+    pub fn still_holds(&self, content: &Content) -> bool {
+        let is_sampled_alike = |samples| content.sample_hash(self.size) == Ok(samples);
+        content.file.open().is_ok_and(|handle| !handle.replaced) && self.samples.is_none_or(is_sampled_alike)
     }
 
     /// The hash of its metadata, if that tells this content from all other.

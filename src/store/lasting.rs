@@ -1,0 +1,70 @@
+//! What an index and a rollup share: rows are added run after run, by one writer at a time, each time with a ledger.
+
+use std::collections::BTreeSet;
+use std::fmt::Debug;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use crate::data::{Batch, Error, Result};
+
+/// Says which source lines a store holds. The store only keeps it.
+pub type StoredLedger = serde_json::Value;
+
+pub trait Store: Debug + Send + Sync {
+    fn name(&self) -> String;
+
+    /// Waits for any other writer. A new store has no ledger.
+    fn begin(&self) -> Result<(Box<dyn Update>, Option<StoredLedger>)>;
+}
+
+/// Dropped or killed before `commit` returns, it leaves the store as it was or with all of it.
+pub trait Update: Send {
+    fn write(&mut self, batch: &Batch) -> Result<()>;
+
+    fn finish(&mut self, ledger: StoredLedger) -> Result<()>;
+
+    fn commit(&mut self) -> Result<()>;
+}
+
+/// The locks that this process holds, for which it must not wait.
+static HELD: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// The right to change a store. The system ends it with the process.
+pub(super) struct WriterLock {
+    path: PathBuf,
+    _file: File,
+}
+
+impl WriterLock {
+    /// Makes the folder if need be.
+    pub fn take(folder: &Path) -> Result<Self> {
+        let failed = |cause| Error::file("write", folder, cause);
+        let path = fs::create_dir_all(folder).and_then(|()| folder.canonicalize()).map_err(failed)?.join("writer.lock");
+        let file = File::options().create(true).append(true).open(&path).map_err(failed)?;
+        if !HELD.lock().expect("no panic happens under this lock").insert(path.clone()) {
+            let error = Error::usage(format!("two cells write to {}", folder.display()));
+            return Err(error.with_help("join their rows with `concat`, or give each a store of its own"));
+        }
+        let lock = Self { path, _file: file };
+        lock._file.lock().map_err(failed)?;
+        Ok(lock)
+    }
+}
+
+impl Drop for WriterLock {
+    fn drop(&mut self) {
+        HELD.lock().expect("no panic happens under this lock").remove(&self.path);
+    }
+}
+
+/// Reads a store's JSON, which has a `version`.
+pub(super) fn read_versioned<T: serde::de::DeserializeOwned>(json: &[u8], known: u64, path: &Path) -> Result<T> {
+    let damaged = |cause| Error::file("read", path, format_args!("it is damaged ({cause})"));
+    let value: serde_json::Value = serde_json::from_slice(json).map_err(damaged)?;
+    if let Some(version) = value["version"].as_u64().filter(|version| *version != known) {
+        let cause = format_args!("it has version {version}, and this Felucca reads version {known}");
+        return Err(Error::file("read", path, cause).with_help("upgrade Felucca"));
+    }
+    serde_json::from_value(value).map_err(damaged)
+}
