@@ -1,5 +1,6 @@
 //! The terminal: one file for each command, and what they share.
 
+mod compact;
 mod explain;
 mod flags;
 mod follow;
@@ -36,6 +37,7 @@ enum Command {
     Query(query::Query),
     Run(run::Run),
     Explain(explain::Explain),
+    Compact(compact::Compact),
     /// One of Spark's tasks, which its executors start
     #[command(hide = true)]
     Task {
@@ -61,6 +63,7 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Some(Command::Query(command)) => command.run(),
         Some(Command::Run(command)) => command.run(),
         Some(Command::Explain(command)) => command.run(),
+        Some(Command::Compact(command)) => command.run(),
         Some(Command::Task { job, stage, task }) => cluster::worker::run(&job, stage, task),
         None => Ok(()),
     }

@@ -14,7 +14,7 @@ pub struct Run {
     #[command(flatten)]
     notebook: NotebookFlags,
     /// Also write the notebook's notes, charts and final tables as one HTML page
-    #[arg(long, value_name = "FILE", conflicts_with = "show")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["show", "follow"])]
     html: Option<PathBuf>,
     /// Let the notebook run its commands
     #[arg(long)]

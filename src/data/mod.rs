@@ -2,6 +2,7 @@
 
 mod address;
 mod batch;
+mod bounds;
 mod clock;
 mod column;
 mod error;
@@ -21,6 +22,7 @@ mod zone;
 
 pub use address::first_address;
 pub use batch::{BATCH_ROWS, Batch, Name, Table};
+pub use bounds::Bounds;
 pub use clock::{Clock, days_from_civil};
 pub use column::Column;
 pub use error::{Error, Fault, Result, Snippet, nearest};

@@ -46,8 +46,7 @@ fn pause(length: Duration, cancel: &Cancel) -> Result<()> {
 
 impl Plan {
     pub fn sources(&self) -> Vec<Arc<Source>> {
-        let source = |node: &Node| if let Step::Scan { source, .. } = &node.step { Some(source.clone()) } else { None };
-        self.flow.nodes.iter().filter_map(source).collect()
+        self.flow.nodes.iter().filter_map(Node::source).collect()
     }
 
     /// Whether new lines only add rows to its views, and change none.

@@ -5,22 +5,45 @@ use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use crate::data::{Batch, Column, Field, Name, Reading, Result, Tally, Type, Value};
+use crate::data::{Batch, Bounds, Column, Field, Name, Reading, Result, Tally, Type, Value};
 
 /// A function over whole columns. Its `Debug` text is part of a cache key, so it must show all that it depends on.
 pub trait Kernel: Debug + Send + Sync {
     fn call(&self, args: &[Arc<Column>], rows: usize, tally: &mut Tally) -> Result<Column>;
+
+    /// What follows of its results from what is known of its arguments, so that some rows need not be read.
+    fn bounds(&self, _args: &[Option<Bounds>]) -> Option<Bounds> {
+        None
+    }
+}
+
+/// The bounds of a kernel of one argument whose result never falls as that rises, and is null only if that is.
+pub(super) fn rising_bounds(kernel: &impl Kernel, argument: &Bounds) -> Option<Bounds> {
+    let ends = Column::from_values(argument.least.ty()?, [&argument.least, &argument.greatest]);
+    let ends = kernel
+        .call(&[Arc::new(ends)], 2, &mut Tally::default())
+        .ok()
+        .filter(|ends| !ends.is_null(0) && !ends.is_null(1))?;
+    Some(Bounds { least: ends.value(0), greatest: ends.value(1), may_be_null: argument.may_be_null })
 }
 
 /// A kernel that evaluates its own arguments, so that it can leave some rows out or hold one argument at a time.
 pub(super) trait LazyKernel: Any + Debug + Send + Sync {
     fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column>;
+
+    fn result_bounds(&self, _args: &[Option<Bounds>]) -> Option<Bounds> {
+        None
+    }
 }
 
 impl<K: Kernel + 'static> LazyKernel for K {
     fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
         let args = args.iter().map(|arg| arg.evaluate(batch, tally)).collect::<Result<Vec<_>>>()?;
         self.call(&args, batch.rows(), tally)
+    }
+
+    fn result_bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
+        self.bounds(args)
     }
 }
 
@@ -106,6 +129,24 @@ impl Expr {
             Node::Constant(_) => BTreeSet::new(),
             Node::Call { args, .. } => args.iter().flat_map(Self::columns).collect(),
         }
+    }
+
+    /// What is known of its values, given what is of its columns.
+    pub fn bounds(&self, of_column: &dyn Fn(&Name) -> Option<Bounds>) -> Option<Bounds> {
+        let (kernel, args) = match &self.node {
+            Node::Column(name) => return of_column(name),
+            Node::Constant(value) => return Some(Bounds::exactly(value.clone())),
+            Node::Call { kernel, args, .. } => (kernel, args),
+        };
+        let bounds: Vec<_> = args.iter().map(|arg| arg.bounds(of_column)).collect();
+        let constant = |(arg, bounds): (&Self, &Option<Bounds>)| {
+            Some(Self { node: Node::Constant(bounds.as_ref()?.only_value()?.clone()), ..arg.clone() })
+        };
+        let Some(constants) = args.iter().zip(&bounds).map(constant).collect::<Option<Arc<[Self]>>>() else {
+            return kernel.result_bounds(&bounds);
+        };
+        let call = Self { node: Node::Call { kernel: kernel.clone(), args: constants, size: 0 }, ..self.clone() };
+        call.folded().as_constant().cloned().map(Bounds::exactly)
     }
 
     pub fn evaluate(&self, batch: &Batch, tally: &mut Tally) -> Result<Arc<Column>> {

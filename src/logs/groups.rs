@@ -191,6 +191,7 @@ impl Group {
             zone: context.env.zone.clone(),
             warnings: Vec::new(),
             extents: Default::default(),
+            skipped: Default::default(),
         })
     }
 }

@@ -13,7 +13,7 @@ use super::sample::{self, SampledField, Writer};
 use super::scan::{Keys, Scanner, Syntax};
 use super::settings::LayoutSettings;
 use super::{POSITION, roles};
-use crate::data::{Error, ROLES, Result, Tally, Texts, Type, Zone};
+use crate::data::{Bounds, Error, ROLES, Result, Tally, Texts, Type, Zone};
 use crate::store::input::{Content, Holds, ParquetFile, StoredFile};
 
 const SAMPLED_ROWS: usize = 1000;
@@ -29,6 +29,8 @@ pub struct Probe {
     pub members: Vec<(Vec<String>, SampledField)>,
     /// The `name=value` folders that the file is in, which are fields too.
     pub partitions: Vec<(String, Option<String>)>,
+    /// For each row group of a Parquet file, the bounds of each field.
+    pub statistics: Vec<Vec<Option<Bounds>>>,
     /// For each role, expressions that could play it, best first.
     pub roles: BTreeMap<String, Vec<String>>,
     pub warnings: Vec<String>,
@@ -103,7 +105,9 @@ impl Probe {
                 None => SampledField::unseen(&name, ty),
             });
         }
-        Ok(Self::new(content, "parquet", fields, Vec::new()))
+        let bounds = |group| fields.iter().map(|field| file.bounds(group, &field.name)).collect();
+        let statistics = (0..file.row_groups().len()).map(bounds).collect();
+        Ok(Self { statistics, ..Self::new(content, "parquet", fields, Vec::new()) })
     }
 
     fn new(
@@ -131,6 +135,7 @@ impl Probe {
             fields,
             members,
             partitions,
+            statistics: Vec::new(),
             is_blank: false,
             has_every_field: true,
             evidence_bytes: u64::MAX,

@@ -1,6 +1,6 @@
 //! Files that read alike, and extracting fields from their splits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use super::probe::Probe;
 use super::sample::SampledField;
 use super::scan::{Block, Blocks, Scanner};
 use super::split::{Part, Split};
-use super::{Branch, roles};
+use super::{Branch, Section, roles};
 use crate::data::{BATCH_ROWS, Column, Error, Number, Result, Tally, Type, Value, Zone};
 use crate::store::input::{ParquetFile, StoredFile};
 
@@ -44,6 +44,8 @@ pub struct Source {
     /// That of a Parquet file's local times.
     pub(super) zone: Zone,
     pub(super) extents: Extents,
+    /// What filters rule out.
+    pub(super) skipped: BTreeSet<Section>,
 }
 
 #[derive(Clone)]

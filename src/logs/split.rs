@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::Source;
 use super::head::Layout;
 use super::identity::Digest;
 use super::probe::Probe;
 use super::scan::{Block, Blocks, Framing, Syntax};
+use super::{Section, Source};
 use crate::data::Result;
 use crate::store::input::{Handle, ParquetFile, Stream};
 
@@ -77,6 +77,9 @@ impl Source {
             part,
             digest: None,
         };
+        if self.skips_all_of(file) {
+            return Ok(Box::new(std::iter::empty()));
+        }
         if wanted.is_empty() || !is_fresh && probe.content.plain_size() == resumed {
             // The first split brings the file's warnings, so there always is one.
             let nothing = Part::Blocks { blocks: Vec::new(), syntax: Syntax::Access };
@@ -95,6 +98,9 @@ impl Source {
                 owned(blocks, consumed, syntax, next_cut)
             }
         };
+        let parts = parts.filter(move |part| {
+            !matches!(part, Ok((Part::RowGroup { group, .. }, _)) if self.skipped.contains(&Section { file, group: *group }))
+        });
         Ok(Box::new(parts.enumerate().map(move |(index, part)| {
             let (part, stored_bytes) = part.map_err(|error| probe.content.failure(&error))?;
             Ok(split(is_fresh && index == 0, was_replaced, part, stored_bytes))

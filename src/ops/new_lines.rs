@@ -1,12 +1,11 @@
 //! Feeding a store the source lines that it has not counted yet.
 
-use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::{Builder, Relation};
 use crate::data::{Error, Field, Result};
 use crate::logs::{EachLineOnce, Source};
-use crate::steps::{Node, Step};
+use crate::steps::Node;
 use crate::store::Store;
 
 /// Rows that come from a store's own sources, which it limits to their new lines when it is opened.
@@ -23,23 +22,9 @@ impl NewLines {
             let error = Error::usage(format!("{what} takes only row-by-row cells upstream, and `{cell}` is not one"));
             return Err(error.with_help("wire it to `read`, through cells such as `filter` and `project`"));
         }
-        let mut upstream = BTreeSet::from([rows.node]);
-        for id in (0..=rows.node).rev() {
-            if upstream.contains(&id) {
-                upstream.extend(&builder.flow.nodes[id].inputs);
-            }
-        }
-        let (mut copies, mut sources) = (HashMap::new(), Vec::new());
-        for id in upstream {
-            let Node { mut step, inputs, cell } = builder.flow.nodes[id].clone();
-            if let Step::Scan { source, .. } = &mut step {
-                *source = Arc::new(source.detached());
-                sources.push(source.clone());
-            }
-            let copy = builder.flow.add(step, inputs.iter().map(|input| copies[input]).collect(), &cell);
-            copies.insert(id, copy);
-        }
-        Ok(Self { rows: Relation { node: copies[&rows.node], ..rows.clone() }, sources })
+        let node = builder.flow.copy_upstream(rows.node);
+        let sources = builder.flow.upstream(node).into_iter().rev().filter_map(Node::source).collect();
+        Ok(Self { rows: Relation { node, ..rows.clone() }, sources })
     }
 
     pub fn store(self, builder: &mut Builder, fields: Vec<Field>, store: impl Store + 'static) {

@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::new_lines::NewLines;
 use super::project::claim_name;
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
-use crate::data::{Batch, Column, Error, Field, Name, Result, Tally, Type};
+use crate::data::{Batch, Column, Error, Field, Name, ROLES, Result, Tally, Type};
 use crate::expr::{Expr, Kernel};
 use crate::steps::{Downstream, Step, Transform, Worker};
 use crate::store::Destination;
 use crate::store::export::{CsvEncoder, Export, Format, Layout, partition_folders};
+use crate::store::index::Append;
 
 const FORMATS: &[&str] = &["csv", "tsv", "json", "jsonl", "parquet", "xlsx"];
 
@@ -23,6 +25,12 @@ pub static WRITE: Operator = Operator {
             "Partition by",
             Kind::List(&Kind::Column),
             "Makes `path` a folder, with a `name=value` folder for each key. Each is `EXPR [AS NAME]`.",
+        ),
+        Setting::new(
+            "append",
+            "Append",
+            Kind::Flag,
+            "Keep `path` as a folder to which each run adds the new source lines.",
         ),
         Setting::new("header", "Header", Kind::Flag, "Start CSV, TSV and xlsx with the names.").or("true").advanced(),
         Setting::new("delimiter", "Delimiter", Kind::Text, "One character, in place of the comma or tab.").advanced(),
@@ -48,6 +56,9 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
         delimiter: settings.read_optional("delimiter", delimiter)?,
     };
     refuse_overwriting(builder, &rows, &export).map_err(|error| error.in_setting("path"))?;
+    let new = settings.flag("append").then(|| start_appending(builder, settings, &rows, &mut export)).transpose();
+    let new = new.map_err(|error| error.in_setting("append"))?;
+    rows = new.as_ref().map_or(rows, |new| new.rows.clone());
     let mut delivered = export.fields.clone();
     if let Some(folder) = partition_folder(builder, settings, &mut rows, &mut export.fields)? {
         let order = vec![Expr::field(&rows.order)];
@@ -60,8 +71,32 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
     if let Some(encoder) = export.line_encoder().filter(|_| export.format == Format::Tsv) {
         builder.transform(&mut rows, CountAltered(encoder));
     }
-    builder.output(&rows, delivered, Some(Arc::new(export)));
+    match new {
+        Some(mut new) => {
+            new.rows = rows;
+            new.store(builder, delivered, Append { export, partition_by: settings.list("partition_by").into() });
+        }
+        None => _ = builder.output(&rows, delivered, Some(Arc::new(export))),
+    }
     Ok(input)
+}
+
+fn start_appending(
+    builder: &mut Builder,
+    settings: &Settings,
+    rows: &Relation,
+    export: &mut Export,
+) -> Result<NewLines> {
+    if export.format == Format::Parquet {
+        // With its roles, an index answers as the logs did, and its statistics know the time.
+        let roles = ROLES.iter().filter_map(|role| rows.schema.get(role));
+        export.fields.extend(roles.filter(|role| !role.listed).cloned());
+    } else if export.layout == Layout::File && settings.list("partition_by").is_empty() {
+        let error = Error::usage("`append` adds files to a folder, and not lines to a file");
+        return Err(error.with_help("set `format = \"parquet\"`, `partition_by` or `parts`"));
+    }
+    export.layout = Layout::Parts;
+    NewLines::of(builder, rows, "`append`")
 }
 
 fn format(settings: &Settings, path: &Path) -> Result<Format> {

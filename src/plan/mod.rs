@@ -6,6 +6,7 @@ mod describe;
 mod isolate;
 mod origin;
 mod prune;
+mod skip;
 mod stages;
 
 pub use describe::{StageKind, StageSummary};
@@ -43,6 +44,7 @@ pub struct Plan {
 impl Plan {
     pub fn new(flow: &Flow, outputs: &[NodeId], zone: Zone, rules: Rules, origin: Origin) -> Self {
         let (mut flow, mut outputs) = prune::unneeded_steps(flow, outputs);
+        skip::ruled_out_sections(&mut flow);
         if !rules.fuse {
             (flow, outputs) = isolate::each_cell(&flow, &outputs);
         }

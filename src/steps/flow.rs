@@ -1,9 +1,11 @@
 //! Steps wired together: what a graph of cells expands to, and what the planner rewrites.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::Step;
 use crate::data::{Name, Type};
+use crate::logs::Source;
 
 /// An index into `Flow::nodes`. A node's inputs come before it.
 pub type NodeId = usize;
@@ -17,6 +19,10 @@ pub struct Node {
 }
 
 impl Node {
+    pub fn source(&self) -> Option<Arc<Source>> {
+        if let Step::Scan { source, .. } = &self.step { Some(source.clone()) } else { None }
+    }
+
     /// Whether it reads files, or makes each row's output from that row alone.
     pub fn is_row_by_row(&self) -> bool {
         match self.step {
@@ -42,16 +48,34 @@ impl Flow {
 
     /// `node` and all that it depends on, nearest first.
     pub fn upstream(&self, node: NodeId) -> Vec<&Node> {
+        self.upstream_ids(node).into_iter().map(|id| &self.nodes[id]).collect()
+    }
+
+    fn upstream_ids(&self, node: NodeId) -> Vec<NodeId> {
         let mut reached = vec![false; node + 1];
         reached[node] = true;
         let mut found = Vec::new();
         for id in (0..=node).rev() {
             if reached[id] {
                 self.nodes[id].inputs.iter().for_each(|input| reached[*input] = true);
-                found.push(&self.nodes[id]);
+                found.push(id);
             }
         }
         found
+    }
+
+    /// Makes the same rows again from scans of their own, which may then read other parts of the files.
+    pub fn copy_upstream(&mut self, node: NodeId) -> NodeId {
+        let mut copies = HashMap::new();
+        for id in self.upstream_ids(node).into_iter().rev() {
+            let Node { mut step, inputs, cell } = self.nodes[id].clone();
+            if let Step::Scan { source, .. } = &mut step {
+                *source = Arc::new(source.detached());
+            }
+            let copy = self.add(step, inputs.iter().map(|input| copies[input]).collect(), &cell);
+            copies.insert(id, copy);
+        }
+        copies[&node]
     }
 
     /// For each node, the nodes that read it, and as which of their inputs.

@@ -4,6 +4,7 @@ mod combine;
 mod flow;
 mod groups;
 mod merge;
+mod route;
 mod shuffle;
 mod sort;
 mod spool;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 pub use combine::{Combine, Combiner};
 pub use flow::{Flow, Node, NodeId};
+pub use route::Route;
 pub use shuffle::{Segment, ShuffleStore};
 pub use sort::{Sort, Sorter};
 pub use spool::{Cursor, Spool};

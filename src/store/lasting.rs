@@ -39,6 +39,9 @@ pub(super) struct WriterLock {
 impl WriterLock {
     /// Makes the folder if need be.
     pub fn take(folder: &Path) -> Result<Self> {
+        if folder.to_string_lossy().contains("://") {
+            return Err(Error::usage("an index or a rollup must be a local folder"));
+        }
         let failed = |cause| Error::file("write", folder, cause);
         let path = fs::create_dir_all(folder).and_then(|()| folder.canonicalize()).map_err(failed)?.join("writer.lock");
         let file = File::options().create(true).append(true).open(&path).map_err(failed)?;

@@ -2,6 +2,7 @@
 
 mod draft;
 pub mod export;
+pub mod index;
 pub mod input;
 mod lasting;
 pub mod rollup;

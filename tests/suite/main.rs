@@ -1,8 +1,10 @@
 //! End-to-end tests of the built program. They are one binary, since each one links everything.
 
 mod analytics;
-mod dataflow;
 mod cache;
+mod dataflow;
+mod follow;
 mod layers;
 mod reading;
+mod stores;
 mod workspace;

@@ -72,6 +72,9 @@ impl<'a> StageCache<'a> {
 
     /// A file's tasks: those that its manifest answers, then splits of the rest.
     pub fn feed(&self, file: usize, split_bytes: u64) -> Result<Feed<'_>> {
+        if self.source.skips_all_of(file) {
+            return Ok(Box::new(std::iter::empty()));
+        }
         let (known, is_complete) = self.recall(file, split_bytes)?;
         let (mut known, mut tasks, mut resume_at) = (known.into_iter(), 0, 0);
         let mut splits = None;

@@ -4,8 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Column, Error, Number, Result, Span, Tally, Texts, Type, Value};
+use crate::data::{Bounds, Column, Error, Number, Result, Span, Tally, Texts, Type, Value};
 use crate::expr::operand::Operand;
+use crate::expr::tree::rising_bounds;
 use crate::expr::{Env, Expr, Kernel};
 
 pub struct Call<'a> {
@@ -46,7 +47,16 @@ impl Call<'_> {
     ) -> Result<Expr> {
         let constants: Vec<_> = self.args.iter().map(|arg| (arg.expr.as_constant(), &arg.label)).collect();
         let identity = format!("{}({constants:?}, {:?})", self.name, self.env.zone);
-        Ok(Expr::kernel(Closure { identity, compute }, args, ty).folded())
+        Ok(Expr::kernel(
+            Closure {
+                identity,
+                rises: matches!(self.name, "week" | "month" | "date_trunc") && ty == Type::Date,
+                compute,
+            },
+            args,
+            ty,
+        )
+        .folded())
     }
 
     /// A part of the first argument's text, which is not copied.
@@ -73,6 +83,8 @@ impl Call<'_> {
 
 struct Closure<F> {
     identity: String,
+    /// Whether a later date never gives an earlier one.
+    rises: bool,
     compute: F,
 }
 
@@ -85,6 +97,10 @@ impl<F> fmt::Debug for Closure<F> {
 impl<F: Fn(&[Arc<Column>], &mut Tally) -> Result<Column> + Send + Sync> Kernel for Closure<F> {
     fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
         (self.compute)(args, tally)
+    }
+
+    fn bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
+        rising_bounds(self, args.first()?.as_ref().filter(|_| self.rises)?)
     }
 }
 

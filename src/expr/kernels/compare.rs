@@ -1,9 +1,10 @@
 //! Comparisons of values of one type.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::logic::join;
-use crate::data::{Column, Name, Result, Tally, Type, Value};
+use crate::data::{Bounds, Column, Name, Result, Tally, Type, Value};
 use crate::expr::syntax::Comparison;
 use crate::expr::{Expr, Kernel};
 
@@ -58,6 +59,21 @@ impl Kernel for Compare {
         }
         Ok(Column::Bool(results))
     }
+
+    fn bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
+        let (left, mut others) = (args[0].as_ref()?, self.0.iter().zip(&args[1..]));
+        Some(Bounds::of_condition(
+            others.all(|(comparison, other)| other.as_ref().is_none_or(|other| may_hold(left, *comparison, other))),
+        ))
+    }
+}
+
+/// Whether the comparison holds of some pair of values within these bounds.
+fn may_hold(left: &Bounds, comparison: Comparison, right: &Bounds) -> bool {
+    let (lowest, highest) = (left.least.cmp(&right.greatest), left.greatest.cmp(&right.least));
+    let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
+    let has_values = left.least != Value::Null && right.least != Value::Null;
+    has_values && orders.into_iter().any(|order| (lowest..=highest).contains(&order) && comparison.holds(order))
 }
 
 pub fn compare(left: &Column, comparison: Comparison, right: &Column) -> Vec<Option<bool>> {
@@ -112,6 +128,11 @@ impl Kernel for Against {
             Column::Text(rows) => test!(rows.iter(), Value::Text(value) => value.as_bytes()),
             Column::Bytes(rows) => test!(rows.iter(), Value::Bytes(value) => value.as_slice()),
         }))
+    }
+
+    fn bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
+        let (left, mut constants) = (args[0].as_ref()?, self.values.iter().cloned().map(Bounds::exactly));
+        Some(Bounds::of_condition(constants.any(|constant| may_hold(left, self.comparison, &constant))))
     }
 }
 

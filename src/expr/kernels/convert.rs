@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crate::data::{
-    Clock, Column, Error, Number, Reading, Result, SECOND, Tally, Texts, TimeReader, Type, Unread, Value, Zone,
+    Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, Tally, Texts, TimeReader, Type, Unread, Value, Zone,
     read_number,
 };
+use crate::expr::tree::rising_bounds;
 use crate::expr::{Env, Expr, Kernel};
 
 impl Expr {
@@ -76,6 +77,14 @@ impl Kernel for Convert {
         };
         misses.report(&self.label, self.to, tally)?;
         Ok(converted)
+    }
+
+    fn bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
+        let is_on_calendar = |ty| matches!(ty, Type::Time | Type::Date);
+        rising_bounds(
+            self,
+            args[0].as_ref().filter(|from| from.least.ty().is_some_and(is_on_calendar) && is_on_calendar(self.to))?,
+        )
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::convert::map;
-use crate::data::{Batch, Column, Result, Tally, Type, Value};
+use crate::data::{Batch, Bounds, Column, Result, Tally, Type, Value};
 use crate::expr::tree::LazyKernel;
 use crate::expr::{Expr, Kernel};
 
@@ -51,6 +51,11 @@ impl LazyKernel for Junction {
             join(&mut results, arg.evaluate(batch, tally)?.bools(), self.decisive);
         }
         Ok(Column::Bool(results))
+    }
+
+    fn result_bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
+        let mut may_be_true = args.iter().map(|arg| !arg.as_ref().is_some_and(Bounds::is_never_true));
+        Some(Bounds::of_condition(if self.decisive { may_be_true.any(|may| may) } else { may_be_true.all(|may| may) }))
     }
 }
 

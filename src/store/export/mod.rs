@@ -80,6 +80,10 @@ impl Export {
         }
     }
 
+    pub(super) fn sink(&self, draft: Box<dyn Draft>) -> Box<dyn Sink> {
+        Box::new(sink::Exporting::new(self.clone(), draft))
+    }
+
     fn draft(&self, path: &Path) -> Result<Box<dyn Draft>> {
         super::draft::remove_abandoned(path);
         Ok(match self.layout {
@@ -96,7 +100,7 @@ impl Destination for Export {
     }
 
     fn open(&self) -> Result<Box<dyn Sink>> {
-        Ok(Box::new(sink::Exporting::new(self.clone(), self.draft(&self.path)?)))
+        Ok(self.sink(self.draft(&self.path)?))
     }
 }
 

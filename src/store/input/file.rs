@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pipe::Pipe;
 use crate::data::{Error, Result};
+use crate::store::index::Index;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct StoredFile {
@@ -77,7 +78,7 @@ impl StoredFile {
     pub fn open(&self) -> Result<Handle> {
         let open = || match &self.location {
             Location::Disk(path, listed) => {
-                let file = File::open(path)?;
+                let file = File::open(path).or_else(|cause| Index::open_retired(path).ok_or(cause))?;
                 let replaced = Version::from(&file.metadata()?).inode != listed.inode;
                 Ok(Handle { opened: Opened::Disk(Arc::new(file), listed.size), replaced })
             }

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use super::file::{Location, StoredFile};
 use crate::data::{Error, Result};
+use crate::store::index::Index;
 
 const COMPRESSED: [&str; 5] = [".gz", ".zst", ".bz2", ".xz", ".zip"];
 
 /// The files that `paths` name, and warnings about them. Relative paths start from `folder`.
 pub fn list(paths: &[String], folder: &Path) -> Result<(Vec<StoredFile>, Vec<String>)> {
-    let mut listing = Listing { folder, files: Vec::new(), seen: HashSet::new() };
+    let mut listing = Listing { folder, files: Vec::new(), seen: HashSet::new(), held: HashMap::new() };
     paths.iter().try_for_each(|path| listing.add_named(path))?;
     let mut files = listing.files;
     if files.is_empty() {
@@ -27,6 +28,8 @@ struct Listing<'a> {
     folder: &'a Path,
     files: Vec<StoredFile>,
     seen: HashSet<(PathBuf, Option<String>)>,
+    /// The indexes that are being listed, which no commit may change meanwhile.
+    held: HashMap<Index, fs::File>,
 }
 
 impl Listing<'_> {
@@ -41,6 +44,7 @@ impl Listing<'_> {
             _ => (self.folder.to_owned(), name),
         };
         let path = base.join(relative);
+        self.hold(Index::around(&path))?;
         if path.exists() {
             return self.add(&path, None);
         }
@@ -73,6 +77,7 @@ impl Listing<'_> {
         if metadata.is_file() {
             self.push(name, real.clone(), Location::Disk(real, (&metadata).into()), sheet);
         } else if self.seen.insert((real, None)) {
+            self.hold(Index::at(path))?;
             let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
             let mut entries: Vec<PathBuf> = entries.map_err(failed)?;
             entries.retain(|entry| !is_bookkeeping(&entry.file_name().unwrap_or_default().to_string_lossy()));
@@ -80,6 +85,13 @@ impl Listing<'_> {
             for entry in entries.iter().filter(|entry| entry.is_file() || entry.is_dir()) {
                 self.add(entry, None)?;
             }
+        }
+        Ok(())
+    }
+
+    fn hold(&mut self, index: Option<Index>) -> Result<()> {
+        if let Some(index) = index.filter(|index| !self.held.contains_key(index)) {
+            self.held.insert(index.clone(), index.hold_still()?);
         }
         Ok(())
     }
@@ -93,7 +105,7 @@ impl Listing<'_> {
 }
 
 /// Hidden files, markers such as `_SUCCESS`, and what desktops leave in folders.
-pub(super) fn is_bookkeeping(name: &str) -> bool {
+pub fn is_bookkeeping(name: &str) -> bool {
     name.starts_with(['.', '_']) && !name.contains('=')
         || name.starts_with("~$")
         || matches!(name, "Thumbs.db" | "desktop.ini")

@@ -4,6 +4,7 @@ mod content;
 mod file;
 mod listing;
 mod parquet;
+mod parquet_bounds;
 mod parquet_values;
 mod pipe;
 mod stamp;
@@ -11,6 +12,7 @@ mod workbook;
 
 pub use content::{Content, Holds, Stream};
 pub use file::{Handle, StoredFile};
+pub(super) use listing::is_bookkeeping;
 pub use listing::list;
 pub use parquet::ParquetFile;
 pub use stamp::{Change, Stamp};

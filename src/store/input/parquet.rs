@@ -10,9 +10,10 @@ use polars_parquet::read::{
     BasicDecompressor, FileMetadata, Filter, PageReader, PrimitiveLogicalType, column_iter_to_arrays, read_metadata,
 };
 
+use super::parquet_bounds::bounds_of;
 use super::parquet_values::{column_of, type_of};
 use super::{Handle, StoredFile};
-use crate::data::{Column, Error, Result, Type, Zone};
+use crate::data::{Bounds, Column, Error, Result, Type, Zone};
 
 pub struct ParquetFile {
     name: String,
@@ -53,6 +54,13 @@ impl ParquetFile {
     /// Each row group's rows and stored bytes.
     pub fn row_groups(&self) -> Vec<(usize, u64)> {
         self.metadata.row_groups.iter().map(|group| (group.num_rows(), group.compressed_size() as u64)).collect()
+    }
+
+    /// What the footer says of a column's values in a row group.
+    pub fn bounds(&self, group: usize, name: &str) -> Option<Bounds> {
+        let (group, dtype) = (&self.metadata.row_groups[group], DataType::from_arrow_field(self.schema.get(name)?));
+        let statistics = group.columns_under_root_iter(name)?.next()?.statistics(&self.metadata.footer_buf)?;
+        bounds_of(statistics.ok()?, &dtype, group.num_rows())
     }
 
     /// The first `rows` values, and how many bytes were read for them. `None` if there is no such column.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::survey::Survey;
-use crate::data::{Column, Field, Result, Tally, Type};
+use crate::data::{Bounds, Column, Field, Result, Tally, Type, Value};
 use crate::expr::{Expr, Kernel};
 use crate::ops::analytics::ANY_EVENT;
 use crate::ops::{Builder, Relation, Settings};
@@ -98,5 +98,9 @@ struct EventIs(String);
 impl Kernel for EventIs {
     fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
         Ok(Column::Bool(args[0].texts().iter().map(|event| Some(event == Some(self.0.as_bytes()))).collect()))
+    }
+
+    fn bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
+        Some(Bounds::of_condition(args[0].as_ref()?.may_hold(&Value::Text(self.0.clone()))))
     }
 }

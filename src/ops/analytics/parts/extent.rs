@@ -10,7 +10,7 @@ use crate::data::{Calendar, Clock, Column, DAY, Error, Result, SECOND, Type, Val
 use crate::monoid::Fold;
 
 /// Data that pauses for this long has stray times.
-const LONGEST_PAUSE: i64 = 10 * 365 * DAY;
+pub(super) const LONGEST_PAUSE: i64 = 10 * 365 * DAY;
 
 /// Times are kept apart in slots of 2^45 microseconds, which is 407 days.
 const SLOT_BITS: u32 = 45;

@@ -7,6 +7,7 @@ mod fields;
 mod journey;
 mod measure;
 mod period_set;
+mod statistics;
 mod survey;
 mod tabulate;
 mod time_range;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::extent::{Coverage, Extent};
+use super::statistics::stand_in;
 use crate::data::{Batch, Column, Field, Name, Result, Schema, Type, Value, Zone, nearest, row};
 use crate::expr::Expr;
 use crate::monoid::Fold;
@@ -23,14 +24,16 @@ impl Survey {
 
     /// One row: the data's `Coverage`, then the event in the data that is most like each named one.
     pub(super) fn row(&self, builder: &mut Builder) -> Relation {
+        let known = stand_in(builder, &self.data, &self.time, self.event.as_ref());
+        let (data, time) = known.unwrap_or_else(|| (self.data.clone(), self.time.clone()));
         let coverage = Arc::new(Coverage(builder.env().zone.clone()));
-        let mut calls = vec![builder.call("#coverage", coverage, vec![Expr::field(&self.time)])];
+        let mut calls = vec![builder.call("#coverage", coverage, vec![Expr::field(&time)])];
         for (index, name) in self.events.iter().enumerate() {
             let args = self.event.iter().map(Expr::field).collect();
             calls.push(builder.call(&format!("#event {index}"), Arc::new(MostLike(name.clone())), args));
         }
         let (calls, fields) = calls.into_iter().unzip();
-        Relation { schema: Schema::closed(fields), ..builder.combine(self.data.clone(), &[], calls) }
+        Relation { schema: Schema::closed(fields), ..builder.combine(data, &[], calls) }
     }
 
     /// Adds the field `data_end`: the last time in the data.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::data::{Bounds, Type, Unread, Value};
 use crate::data::{Calendar, Clock, Column, DayOrder, Error, Field, Interval, Periods, Result, Tally, TimeReader};
-use crate::data::{Type, Unread};
 use crate::expr::{Env, Expr, Kernel};
 use crate::ops::Settings;
 
@@ -45,6 +45,15 @@ impl Kernel for TimeRange {
     fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
         let range = self.start.unwrap_or(i64::MIN)..self.end.unwrap_or(i64::MAX);
         Ok(Column::Bool(args[0].times().iter().map(|time| time.map(|time| range.contains(&time))).collect()))
+    }
+
+    fn bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
+        let Bounds { least: Value::Time(first), greatest: Value::Time(last), .. } = args[0].as_ref()? else {
+            return None;
+        };
+        Some(Bounds::of_condition(
+            self.start.is_none_or(|start| start <= *last) && self.end.is_none_or(|end| *first < end),
+        ))
     }
 }
 

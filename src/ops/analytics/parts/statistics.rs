@@ -1,0 +1,91 @@
+//! The data's times and events from Parquet's statistics and folder names, so that a survey leaves the rows unread.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::extent::LONGEST_PAUSE;
+use crate::data::{Batch, Bounds, Column, Field, Name, Result, Type, Value};
+use crate::expr::Expr;
+use crate::ops::{Builder, Relation};
+use crate::steps::{Downstream, Step, Transform, Worker};
+
+/// Rows with the same first time, last time and events as `data`, and their time field, if statistics tell those times.
+pub(super) fn stand_in(
+    builder: &mut Builder,
+    data: &Relation,
+    time: &Field,
+    event: Option<&Field>,
+) -> Option<(Relation, Field)> {
+    let ends = all_bounds(builder, data, time)?.into_iter().flat_map(|bounds| [bounds.least, bounds.greatest]);
+    let times: Vec<Value> = ends.filter(|time| *time != Value::Null).collect::<BTreeSet<_>>().into_iter().collect();
+    // Where there may be stray times, every row counts.
+    let (Value::Time(first), Value::Time(last)) = (times.first()?, times.last()?) else { return None };
+    if last - first >= LONGEST_PAUSE {
+        return None;
+    }
+    let own_time = builder.column("#known time", Type::Time);
+    let events: Option<BTreeSet<Value>> = match event {
+        Some(event) => all_bounds(builder, data, event)
+            .and_then(|all| all.iter().map(|bounds| bounds.only_value().cloned()).collect()),
+        None => Some(BTreeSet::new()),
+    };
+    let mut columns = vec![(own_time.clone(), times)];
+    columns.extend(event.map(|event| (event.clone(), events.iter().flatten().cloned().collect())));
+    let mut node = builder.flow.add(Step::Transform(Arc::new(Known(columns))), Vec::new(), builder.cell);
+    if events.is_none() {
+        // A scan of the event alone, which leaves the question's own scan free to skip.
+        let events = builder.flow.copy_upstream(data.node);
+        let no_time = Step::Compute { field: own_time.clone(), value: Expr::null(Type::Time) };
+        let events = builder.flow.add(no_time, vec![events], builder.cell);
+        node = builder.flow.add(Step::Union, vec![node, events], builder.cell);
+    }
+    Some((Relation { node, ..data.clone() }, own_time))
+}
+
+/// For every section of the sources, if each has them and all their rows are in the data.
+fn all_bounds(builder: &Builder, data: &Relation, field: &Field) -> Option<Vec<Bounds>> {
+    let mut all = Vec::new();
+    for route in builder.flow.routes_to(data.node)? {
+        let Step::Scan { source, .. } = &builder.flow.nodes[route.origin].step else { return None };
+        if route.has_filter() || source.sections().any(|section| source.is_text(section.file)) {
+            return None;
+        }
+        for section in source.sections() {
+            all.push(route.bounds(section, &field.column)?);
+        }
+    }
+    Some(all)
+}
+
+/// Columns of constants, of which the shorter end in nulls.
+#[derive(Debug)]
+struct Known(Vec<(Field, Vec<Value>)>);
+
+impl Transform for Known {
+    fn reads(&self) -> Vec<Name> {
+        Vec::new()
+    }
+
+    fn makes(&self) -> Vec<Name> {
+        self.0.iter().map(|(field, _)| field.column.clone()).collect()
+    }
+
+    fn start(&self) -> Box<dyn Worker + '_> {
+        Box::new(self)
+    }
+}
+
+impl Worker for &Known {
+    fn push(&mut self, _: Batch, _: &mut dyn Downstream) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
+        let rows = self.0.iter().map(|(_, values)| values.len()).max().unwrap_or(0);
+        let column = |(field, values): &(Field, Vec<Value>)| {
+            let padded = values.iter().chain(std::iter::repeat(&Value::Null)).take(rows);
+            (field.column.clone(), Column::from_values(field.ty, padded))
+        };
+        out.emit(Batch::from_columns(rows, self.0.iter().map(column)))
+    }
+}

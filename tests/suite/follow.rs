@@ -1,0 +1,74 @@
+//! `--follow` keeps up with files as they grow, rotate and are truncated.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use crate::cache::{append, compress, events};
+use crate::workspace::Workspace;
+
+struct Following {
+    child: Child,
+    lines: Receiver<String>,
+}
+
+impl Following {
+    fn start(workspace: &Workspace, args: &[&str]) -> Self {
+        let mut child =
+            workspace.command(args).arg("--follow").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let (out, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
+        std::thread::spawn(move || out.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Self { child, lines }
+    }
+
+    #[track_caller]
+    fn line(&self) -> String {
+        self.lines.recv_timeout(Duration::from_mins(1)).expect("it prints another line")
+    }
+}
+
+impl Drop for Following {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+#[test]
+fn each_row_is_printed_once() {
+    let line = |n: u32| format!("192.0.2.1 - - [05/Jan/2026:10:00:00 +0000] \"GET /{n} HTTP/1.1\" 200 {n}{n}\n");
+    let (second, fourth) = (line(2), line(4));
+    let (half, rest) = second.split_at(second.len() - 2);
+    let workspace = Workspace::with(&[("a.log", &(line(1) + half))]);
+    let following = Following::start(&workspace, &["read", "a.log*", "--fields", "bytes"]);
+    assert_eq!([following.line(), following.line()], ["bytes", "11"]);
+    append(&workspace, "a.log", rest);
+    assert_eq!(following.line(), "22");
+    append(&workspace, "a.log", &line(3));
+    fs::rename(workspace.path("a.log"), workspace.path("a.log.1")).unwrap();
+    workspace.write("a.log", fourth);
+    assert_eq!([following.line(), following.line()], ["33", "44"]);
+    compress(&workspace, "a.log.1", "a.log.1.gz");
+    workspace.write("a.log", line(5));
+    assert_eq!(following.line(), "55");
+}
+
+#[test]
+fn an_aggregate_is_printed_again_as_files_change() {
+    let workspace = Workspace::with(&[("logs/a.log", &events(0..3))]);
+    let following = Following::start(&workspace, &["query", "SELECT count(*) AS n FROM logs", "logs"]);
+    let reaches = |count: &str| while following.line() != count {};
+    reaches("3");
+    append(&workspace, "logs/a.log", &events(3..5));
+    reaches("5");
+    compress(&workspace, "logs/a.log", "logs/a.log.1.gz");
+    workspace.write("logs/b.log", events(5..9));
+    reaches("9");
+}
+
+#[test]
+fn a_pipe_cannot_be_followed() {
+    assert!(Workspace::with(&[]).failure(2, &["read", "-", "--follow"]).contains("--follow needs files"));
+}
