@@ -36,6 +36,6 @@ pub use outline::Twig;
 pub use sections::Section;
 pub use settings::{LayoutSettings, ReadSettings};
 pub use source::{POSITION, Source};
-pub use split::{Feed, Split};
+pub use split::Split;
 pub use tree::{Branch, Origin};
 pub use watch::Difference;
