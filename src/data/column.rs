@@ -15,7 +15,7 @@ pub enum Column {
 /// The typed views panic on another type: the planner has checked every type before any data is read.
 macro_rules! typed_view {
     ($name:ident, $view:ty, $($variant:ident)|+) => {
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         pub fn $name(&self) -> &$view {
             match self {
@@ -88,7 +88,20 @@ impl Column {
         }
     }
 
-    #[inline]
+    pub fn has_nulls(&self) -> bool {
+        fn any<T>(values: &[T], is_null: impl Fn(&T) -> bool) -> bool {
+            values.iter().fold(false, |found, value| found | is_null(value))
+        }
+        match self {
+            Self::Bool(values) => any(values, Option::is_none),
+            Self::Number(values) => any(values, Option::is_none),
+            Self::Text(values) | Self::Bytes(values) => any(values.spans(), |span| span.is_null()),
+            Self::Time(values) => any(values, Option::is_none),
+            Self::Date(values) => any(values, Option::is_none),
+        }
+    }
+
+    #[inline(always)]
     pub fn is_null(&self, row: usize) -> bool {
         match self {
             Self::Bool(values) => values[row].is_none(),

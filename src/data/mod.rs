@@ -18,6 +18,7 @@ mod tally;
 mod text_reading;
 mod texts;
 mod value;
+mod window;
 mod zone;
 
 pub use address::first_address;
@@ -33,7 +34,8 @@ pub use period::{Calendar, Periods};
 pub use reading::{DayOrder, DecimalMark, Looks, Reading};
 pub use schema::{Field, OpenFields, ROLES, Schema};
 pub use tally::{Counts, Rejected, Tally};
-pub use text_reading::{Evidence, TimeReader, Unread, read_number};
+pub use text_reading::{Evidence, TimeReader, Unread, read_number, short_whole};
 pub use texts::{Buffer, Span, Texts};
 pub use value::{Type, Value};
+pub use window::{Needle, Window};
 pub use zone::{DAY, SECOND, Zone};

@@ -68,9 +68,9 @@ impl PartialOrd for Number {
 }
 
 impl PartialEq for Number {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
+        if let (Self::Int(left), Self::Int(right)) = (self, other) { left == right } else { self.cmp(other).is_eq() }
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Types are not stored: the plan knows them. Decoding trusts its input, which only this module wrote.
 
-use super::{Column, Number};
+use super::{Column, Number, Window};
 
 const NULL: u8 = 0;
 const PRESENT: u8 = 1;
@@ -52,6 +52,30 @@ pub fn read_array<const N: usize>(input: &mut &[u8]) -> [u8; N] {
 pub fn write_bytes(bytes: Option<&[u8]>, out: &mut Vec<u8>) {
     write_varint(bytes.map_or(0, |bytes| bytes.len() as u64 + 1), out);
     out.extend_from_slice(bytes.unwrap_or_default());
+}
+
+/// Like `write_bytes`, for a value as `Texts::onward` gives it.
+#[inline(always)]
+pub fn write_onward(value: Option<(&[u8], usize)>, out: &mut Vec<u8>) {
+    let Some((bytes, len)) = value else { return out.push(NULL) };
+    write_varint(len as u64 + 1, out);
+    Window::append(bytes, len, out);
+}
+
+/// Like `write_bytes`, for what `write` appends.
+#[inline(always)]
+pub fn write_appended(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    let start = out.len();
+    out.push(0);
+    write(out);
+    match out.len() - start {
+        short @ ..0x80 => out[start] = short as u8,
+        long => {
+            let mut length = Vec::new();
+            write_varint(long as u64, &mut length);
+            out.splice(start..=start, length);
+        }
+    }
 }
 
 #[inline(always)]
@@ -105,7 +129,7 @@ pub fn encode(column: &Column, row: usize, out: &mut Vec<u8>) {
     match column {
         Column::Bool(values) => out.push(values[row].map_or(NULL, |value| PRESENT + u8::from(value))),
         Column::Number(values) => write_number(values[row], out),
-        Column::Text(values) | Column::Bytes(values) => write_bytes(values.get(row), out),
+        Column::Text(values) | Column::Bytes(values) => write_onward(values.onward(values.spans()[row]), out),
         Column::Time(values) => write_fixed(values[row].map(i64::to_le_bytes), out),
         Column::Date(values) => write_fixed(values[row].map(i32::to_le_bytes), out),
     }
@@ -117,7 +141,15 @@ pub fn decode(input: &mut &[u8], column: &mut Column) {
     match column {
         Column::Bool(values) => values.push(read_array::<1>(input)[0].checked_sub(PRESENT).map(|value| value == 1)),
         Column::Number(values) => values.push(read_number(input)),
-        Column::Text(values) | Column::Bytes(values) => values.push(read_bytes(input)),
+        Column::Text(values) | Column::Bytes(values) => {
+            let before = *input;
+            match read_bytes(input).map(<[u8]>::len) {
+                Some(len) => {
+                    values.push_with(|out| Window::append(&before[before.len() - input.len() - len..], len, out))
+                }
+                None => values.push(None),
+            }
+        }
         Column::Time(values) => values.push(read_fixed(input).map(i64::from_le_bytes)),
         Column::Date(values) => values.push(read_fixed(input).map(i32::from_le_bytes)),
     }

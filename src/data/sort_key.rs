@@ -2,7 +2,7 @@
 //!
 //! No key is a prefix of another key of the same columns, so keys can be joined end to end.
 
-use super::{Column, Number};
+use super::{Column, Number, Window};
 
 /// After every value, in either direction.
 const NULL: u8 = 0xff;
@@ -22,7 +22,10 @@ pub fn encode(column: &Column, row: usize, descending: bool, out: &mut Vec<u8>) 
         Column::Text(values) => write_text(values.get(row).unwrap_or_default(), out),
         Column::Time(values) => out.extend_from_slice(&(values[row].unwrap_or(0) ^ i64::MIN).to_be_bytes()),
         Column::Date(values) => out.extend_from_slice(&(values[row].unwrap_or(0) ^ i32::MIN).to_be_bytes()),
-        Column::Bytes(values) => out.extend_from_slice(values.get(row).unwrap_or_default()),
+        Column::Bytes(values) => {
+            let (bytes, len) = values.onward(values.spans()[row]).unwrap_or_default();
+            Window::append(bytes, len, out);
+        }
     }
     if descending {
         out[start..].iter_mut().for_each(|byte| *byte = !*byte);

@@ -7,39 +7,50 @@ pub type Buffer = Arc<Vec<u8>>;
 
 /// Where one value lies: in the shared buffer, in the column's own bytes, or nowhere for null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
-    start: u32,
-    len: u32,
-}
+pub struct Span(
+    /// The length, then the start. One word, so that it is read back as it was stored.
+    u64,
+);
 
-const OWNED: u32 = 1 << 31;
+/// A bit of the start.
+const OWNED: usize = 1 << 31;
 
 impl Span {
-    pub const NULL: Self = Self { start: u32::MAX, len: 0 };
+    pub const NULL: Self = Self(u32::MAX as u64);
 
     /// The bytes `start..end` of the shared buffer.
-    #[inline]
+    #[inline(always)]
     pub fn new(start: usize, end: usize) -> Self {
-        debug_assert!(start <= end && end < OWNED as usize);
-        Self { start: start as u32, len: (end - start) as u32 }
+        debug_assert!(start <= end && end - start < OWNED);
+        Self(((end - start) as u64) << 32 | start as u64)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn start(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    #[inline(always)]
+    fn len(self) -> usize {
+        (self.0 >> 32) as usize
+    }
+
+    #[inline(always)]
     pub fn is_null(self) -> bool {
-        self.start == u32::MAX
+        self == Self::NULL
     }
 
     /// Whether it is null or has no bytes.
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(self) -> bool {
-        self.len == 0
+        self.len() == 0
     }
 
     /// The bytes `start..end` of this value.
-    #[inline]
+    #[inline(always)]
     pub fn part(self, start: usize, end: usize) -> Self {
-        debug_assert!(start <= end && end <= self.len as usize);
-        Self { start: self.start + start as u32, len: (end - start) as u32 }
+        debug_assert!(start <= end && end <= self.len());
+        Self::new(self.start() + start, self.start() + end)
     }
 }
 
@@ -74,14 +85,24 @@ impl Texts {
 
     #[inline(always)]
     pub fn resolve(&self, span: Span) -> Option<&[u8]> {
-        let (start, len) = ((span.start & !OWNED) as usize, span.len as usize);
-        if span.start & OWNED == 0 {
-            Some(&self.shared[start..start + len])
+        self.onward(span).map(|(bytes, len)| &bytes[..len])
+    }
+
+    /// A value with whatever lies after it, which lets a `Window` be loaded whole, and the value's own length.
+    #[inline(always)]
+    pub fn onward(&self, span: Span) -> Option<(&[u8], usize)> {
+        if span.start() & OWNED == 0 {
+            Some((&self.shared[span.start()..], span.len()))
         } else if span.is_null() {
             None
         } else {
-            Some(&self.owned[start..start + len])
+            Some((&self.owned[span.start() - OWNED..], span.len()))
         }
+    }
+
+    #[inline(always)]
+    pub fn iter_onward(&self) -> impl ExactSizeIterator<Item = Option<(&[u8], usize)>> {
+        self.spans.iter().map(|span| self.onward(*span))
     }
 
     #[inline(always)]
@@ -114,26 +135,33 @@ impl Texts {
     }
 
     /// Adds the value that `write` appends.
-    #[inline]
+    #[inline(always)]
     pub fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
+        let span = self.keep(write);
+        self.spans.push(span);
+    }
+
+    /// Stores the bytes that `write` appends, for a value that may be added later.
+    #[inline(always)]
+    pub fn keep(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Span {
         let start = self.owned.len();
         write(&mut self.owned);
-        assert!(self.owned.len() < OWNED as usize - 1, "a batch holds more than 2 GB of text in one column");
-        self.spans.push(Span { start: start as u32 | OWNED, len: (self.owned.len() - start) as u32 });
+        assert!(self.owned.len() < OWNED - 1, "a batch holds more than 2 GB of text in one column");
+        Span::new(OWNED + start, OWNED + self.owned.len())
     }
 
     /// The given rows, still borrowing. `None` picks a null.
     pub fn gather(&self, rows: impl Iterator<Item = Option<usize>>) -> Self {
         let mut picked = Self::over(self.shared.clone(), rows.size_hint().0);
         for span in rows.map(|row| row.map_or(Span::NULL, |row| self.spans[row])) {
-            if span.start & OWNED == 0 { picked.push_span(span) } else { picked.push(self.resolve(span)) }
+            if span.start() & OWNED == 0 { picked.push_span(span) } else { picked.push(self.resolve(span)) }
         }
         picked
     }
 
     /// The bytes that the values take, whether borrowed or not.
     pub fn memory(&self) -> usize {
-        self.spans.iter().map(|span| span.len as usize + size_of::<Span>()).sum()
+        self.spans.iter().map(|span| span.len() + size_of::<Span>()).sum()
     }
 }
 

@@ -16,6 +16,11 @@ pub trait Fold: Clone + Debug + Send + Sync + 'static {
     /// Adds a row whose first argument is not null. `scratch` is empty, and free to use.
     fn add(&self, state: &mut Self::State, args: &[Arc<Column>], row: usize, scratch: &mut Vec<u8>) -> Result<()>;
 
+    /// Adds a whole batch to the one group that it has, if there is a quicker way than row by row.
+    fn add_all(&self, _state: &mut Self::State, _args: &[Arc<Column>]) -> bool {
+        false
+    }
+
     fn write(&self, state: &Self::State, out: &mut Vec<u8>);
 
     fn merge(&self, state: &mut Self::State, input: &mut &[u8]) -> Result<()>;
@@ -61,9 +66,13 @@ impl<F: Fold> States for Groups<F> {
     }
 
     fn update(&mut self, groups: &[u32], args: &[Arc<Column>]) -> Result<()> {
+        if self.states.len() == 1 && self.change(0, |fold, state| fold.add_all(state, args)) {
+            return Ok(());
+        }
         let (first, mut scratch): (&Column, _) = (&args[0], Vec::new());
+        let has_nulls = first.has_nulls();
         for (row, group) in groups.iter().enumerate() {
-            if !first.is_null(row) {
+            if !(has_nulls && first.is_null(row)) {
                 scratch.clear();
                 self.change(*group as usize, |fold, state| fold.add(state, args, row, &mut scratch))?;
             }

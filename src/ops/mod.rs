@@ -21,6 +21,8 @@ mod random;
 mod read;
 mod recall;
 mod reduce;
+#[cfg(test)]
+mod reference_tests;
 mod rollup;
 mod script;
 mod settings;

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::groups::Groups;
-use super::shuffle::{read_record, write_record};
+use super::groups::{Groups, partition_of};
 use super::{Downstream, Names, Segment, Task};
 use crate::data::{BATCH_ROWS, Batch, Column, Field, Result, row};
 use crate::expr::AggregateCall;
@@ -68,9 +67,7 @@ pub struct Combiner<'a> {
     groups: Groups,
     states: Vec<Box<dyn States>>,
     segments: Vec<Arc<Segment>>,
-    /// Scratch space for a batch: its encoded keys, where each ends, and each row's group.
-    keys: Vec<u8>,
-    key_ends: Vec<usize>,
+    /// Scratch space for each row's group.
     row_groups: Vec<u32>,
 }
 
@@ -87,14 +84,13 @@ impl<'a> Combiner<'a> {
             groups: Groups::new(depth),
             states: combine.calls.iter().map(|call| call.monoid.states()).collect(),
             segments: Vec::new(),
-            keys: Vec::new(),
-            key_ends: Vec::new(),
             row_groups: Vec::new(),
         }
     }
 
     pub fn push(&mut self, batch: &Batch, task: &mut Task) -> Result<()> {
-        self.assign_groups(batch);
+        let keys: Vec<&Column> = self.combine.keys.iter().map(|key| &**batch.column(&key.column)).collect();
+        self.groups.assign_rows(&keys, batch.rows(), &mut self.row_groups);
         for (call, states) in self.combine.calls.iter().zip(&mut self.states) {
             let args = call.args.iter().map(|arg| arg.evaluate(batch, task.tally)).collect::<Result<Vec<_>>>()?;
             states.grow(self.groups.len());
@@ -103,37 +99,19 @@ impl<'a> Combiner<'a> {
         self.flush_if_full(task)
     }
 
-    fn assign_groups(&mut self, batch: &Batch) {
-        self.row_groups.clear();
-        let columns: Vec<&Column> = self.combine.keys.iter().map(|key| &**batch.column(&key.column)).collect();
-        if columns.is_empty() {
-            return self.row_groups.resize(batch.rows(), self.groups.find_or_add(&[]));
-        }
-        // All keys are written before any is hashed: reading bytes straight after writing them stalls.
-        self.keys.clear();
-        self.key_ends.clear();
-        for index in 0..batch.rows() {
-            columns.iter().for_each(|column| row::encode(column, index, &mut self.keys));
-            self.key_ends.push(self.keys.len());
-        }
-        let mut start = 0;
-        for end in &self.key_ends {
-            self.row_groups.push(self.groups.find_or_add(&self.keys[start..*end]));
-            start = *end;
-        }
-    }
-
-    fn merge(&mut self, mut records: &[u8], task: &mut Task) -> Result<()> {
-        let mut values = Vec::new();
+    fn merge(&mut self, block: &[u8], task: &mut Task) -> Result<()> {
+        let (mut records, mut keys, mut values) =
+            (block, Vec::with_capacity(BATCH_ROWS), Vec::with_capacity(BATCH_ROWS));
         while !records.is_empty() {
             task.cancel.check()?;
+            keys.clear();
             values.clear();
-            self.row_groups.clear();
             while !records.is_empty() && values.len() < BATCH_ROWS {
-                let (key, value) = read_record(&mut records);
-                self.row_groups.push(self.groups.find_or_add(key));
-                values.push(value);
+                let len = row::read_bytes(&mut records).unwrap_or_default().len();
+                keys.push((block.len() - records.len() - len, len));
+                values.push(row::read_bytes(&mut records).unwrap_or_default());
             }
+            self.groups.assign(block, &keys, &mut self.row_groups);
             for states in &mut self.states {
                 states.grow(self.groups.len());
                 states.merge(&self.row_groups, &mut values)?;
@@ -152,21 +130,17 @@ impl<'a> Combiner<'a> {
     }
 
     fn flush(&mut self, task: &mut Task) -> Result<()> {
-        let mut members = vec![Vec::new(); self.partitions];
-        (0..self.groups.len())
-            .for_each(|group| members[self.groups.partition(group, self.partitions)].push(group as u32));
-        let (mut bytes, mut ends, mut value) = (Vec::with_capacity(self.groups.memory()), Vec::new(), Vec::new());
-        for groups in members {
-            for group in groups {
-                value.clear();
-                self.states.iter().for_each(|states| states.write(group as usize, &mut value));
-                write_record(self.groups.key(group as usize), &value, &mut bytes);
-            }
-            ends.push(bytes.len());
+        let mut parts: Vec<Vec<u8>> =
+            (0..self.partitions).map(|_| Vec::with_capacity(self.groups.memory() / self.partitions)).collect();
+        for group in 0..self.groups.len() {
+            let part = &mut parts[partition_of(self.groups.hash(group), self.partitions)];
+            self.groups.with_key(group, |key, len| row::write_onward(Some((key, len)), part));
+            row::write_appended(part, |value| self.states.iter().for_each(|states| states.write(group, value)));
         }
+        let ends = parts.iter().scan(0, |end, part| Some(*end + part.len()).inspect(|next| *end = *next)).collect();
         let segments = std::mem::take(&mut self.segments);
         *self = Self { segments, ..Self::at(self.combine, self.depth, self.partitions) };
-        self.segments.push(Arc::new(task.store.keep(bytes, ends, task.tally)?));
+        self.segments.push(Arc::new(task.store.keep(parts.concat(), ends, task.tally)?));
         Ok(())
     }
 
@@ -179,14 +153,14 @@ impl<'a> Combiner<'a> {
 
     fn emit(mut self, out: &mut dyn Downstream) -> Result<()> {
         if self.combine.keys.is_empty() {
-            self.groups.find_or_add(&[]);
+            self.groups.assign_rows(&[], 0, &mut self.row_groups);
         }
         for start in (0..self.groups.len()).step_by(BATCH_ROWS) {
             let groups = start..self.groups.len().min(start + BATCH_ROWS);
             let mut keys: Vec<Column> = self.combine.keys.iter().map(|key| Column::empty(key.ty)).collect();
             for group in groups.clone() {
-                let mut key = self.groups.key(group);
-                keys.iter_mut().for_each(|column| row::decode(&mut key, column));
+                self.groups
+                    .with_key(group, |mut key, _| keys.iter_mut().for_each(|column| row::decode(&mut key, column)));
             }
             let names = self.combine.keys.iter().map(|key| key.column.clone());
             let mut batch = Batch::from_columns(groups.len(), names.zip(keys));

@@ -1,53 +1,195 @@
-//! Numbers distinct keys densely, so that aggregates can keep their states in plain vectors.
+//! Numbers distinct keys densely, so that what belongs to each can be kept in plain vectors.
 
-use hashbrown::HashTable;
+use std::hash::{BuildHasher, Hasher};
+use std::hint::select_unpredictable;
 
-use super::shuffle::hash;
+use crate::data::{Column, Window, row};
+
+/// A short key with its length in the last byte, or a long key's hash, start and length, and `LONG`.
+type Head = Window;
+
+const LONG: u64 = u64::MAX;
+const EMPTY: u32 = u32::MAX;
+/// The table has at least this many slots for each key, so that few lookups need a second probe.
+const SPARSENESS: usize = 3;
+
+const AHEAD: usize = 32;
 
 pub(super) struct Groups {
     seed: u64,
-    table: HashTable<u32>,
-    hashes: Vec<u64>,
-    /// Key `n` is `keys[bounds[n]..bounds[n + 1]]`.
-    keys: Vec<u8>,
-    bounds: Vec<usize>,
+    /// Open addressing, by the low bits of a hash.
+    slots: Vec<u32>,
+    /// One for each group, and then room for those that the next keys may add.
+    heads: Vec<Head>,
+    len: usize,
+    long_keys: Vec<u8>,
+    /// Scratch space for a batch: its encoded keys, and where each is.
+    encoded: Vec<u8>,
+    places: Vec<(usize, usize)>,
+}
+
+#[inline(always)]
+fn prefetch<T>(_value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it only hints at a load, from a live reference, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(_value).cast());
+    }
+}
+
+#[inline(always)]
+fn fold(left: u64, right: u64) -> u64 {
+    let product = u128::from(left) * u128::from(right);
+    product as u64 ^ (product >> 64) as u64
+}
+
+/// The same in every process of one build, so that tasks agree on partitions wherever they run.
+#[inline(always)]
+fn hash_of(head: Head, seed: u64) -> u64 {
+    // Odd constants with the byte 0xff, which no text has, so that no key makes a factor zero.
+    const MIXERS: [u64; 4] =
+        [0x9e37_79ff_7f4a_7c15, 0xc2b2_aeff_27d4_eb4f, 0x1656_67ff_9e37_79f9, 0xd6e8_feff_6659_fd93];
+    let [a, b, c, d] = head.0;
+    let (a, b, c, d) = (a ^ MIXERS[0], b ^ MIXERS[1], c ^ MIXERS[2], d ^ MIXERS[3]);
+    fold(fold(a, b) ^ fold(c, d) ^ seed, MIXERS[0])
 }
 
 impl Groups {
     pub fn new(seed: u64) -> Self {
-        Self { seed, table: HashTable::new(), hashes: Vec::new(), keys: Vec::new(), bounds: vec![0] }
+        let (slots, heads, long_keys, encoded, places) = Default::default();
+        Self { seed, slots, heads, len: 0, long_keys, encoded, places }
     }
 
     pub fn len(&self) -> usize {
-        self.hashes.len()
+        self.len
     }
 
     #[inline(always)]
-    pub fn key(&self, group: usize) -> &[u8] {
-        &self.keys[self.bounds[group]..self.bounds[group + 1]]
-    }
-
-    /// Uses bits of the hash that the table itself does not.
-    #[inline(always)]
-    pub fn partition(&self, group: usize, partitions: usize) -> usize {
-        ((self.hashes[group] >> 32 & 0xff_ffff) as usize * partitions) >> 24
-    }
-
-    #[inline(always)]
-    pub fn find_or_add(&mut self, key: &[u8]) -> u32 {
-        let hash = hash(key, self.seed);
-        if let Some(group) = self.table.find(hash, |group| self.key(*group as usize) == key) {
-            return *group;
+    pub fn hash(&self, group: usize) -> u64 {
+        match self.heads[group] {
+            Window([hash, _, _, LONG]) => hash,
+            short => hash_of(short, self.seed),
         }
-        let group = self.hashes.len() as u32;
-        self.hashes.push(hash);
-        self.keys.extend_from_slice(key);
-        self.bounds.push(self.keys.len());
-        self.table.insert_unique(hash, group, |group| self.hashes[*group as usize]);
-        group
+    }
+
+    /// Calls `read` with bytes that start with a group's key, and the key's length.
+    #[inline(always)]
+    pub fn with_key<T>(&self, group: usize, read: impl FnOnce(&[u8], usize) -> T) -> T {
+        match self.heads[group] {
+            Window([_, start, len, LONG]) => read(&self.long_keys[start as usize..], len as usize),
+            short => read(&short.bytes(), (short.0[3] >> 56) as usize),
+        }
+    }
+
+    /// Sets `groups` to the group of each row of `columns`.
+    pub fn assign_rows(&mut self, columns: &[&Column], rows: usize, groups: &mut Vec<u32>) {
+        if columns.is_empty() {
+            self.assign(&[], &[(0, 0)], groups);
+            return groups.resize(rows, 0);
+        }
+        // All keys are written before any is hashed: reading bytes straight after writing them stalls.
+        let (mut encoded, mut places) = (std::mem::take(&mut self.encoded), std::mem::take(&mut self.places));
+        encoded.clear();
+        places.clear();
+        places.extend((0..rows).map(|index| {
+            let start = encoded.len();
+            columns.iter().for_each(|column| row::encode(column, index, &mut encoded));
+            (start, encoded.len() - start)
+        }));
+        self.assign(&encoded, &places, groups);
+        (self.encoded, self.places) = (encoded, places);
+    }
+
+    /// Sets `groups` to the group of each key, which is given as a start and a length in `bytes`.
+    pub fn assign(&mut self, bytes: &[u8], keys: &[(usize, usize)], groups: &mut Vec<u32>) {
+        self.reserve(keys.len());
+        groups.resize(keys.len(), 0);
+        // A few keys at a time are hashed first, so that their slots and heads are fetched from memory side by side.
+        let (mask, mut ahead) = (self.slots.len() - 1, [(Head::default(), 0); AHEAD]);
+        for (keys, groups) in keys.chunks(AHEAD).zip(groups.chunks_mut(AHEAD)) {
+            for (&(start, len), (head, hash)) in keys.iter().zip(&mut ahead) {
+                if len < Window::BYTES {
+                    let Window([a, b, c, d]) = Window::of(&bytes[start..]).first(len);
+                    *head = Window([a, b, c, d | (len as u64) << 56]);
+                    *hash = hash_of(*head, self.seed);
+                } else {
+                    let mut hasher = foldhash::quality::FixedState::with_seed(self.seed).build_hasher();
+                    hasher.write(&bytes[start..start + len]);
+                    *hash = hasher.finish();
+                }
+                prefetch(&self.slots[*hash as usize & mask]);
+            }
+            for (_, hash) in &ahead[..keys.len()] {
+                prefetch(&self.heads[self.len.min(self.slots[*hash as usize & mask] as usize)]);
+            }
+            for ((&(start, len), &(head, hash)), group) in keys.iter().zip(&ahead).zip(groups) {
+                *group = match len {
+                    ..Window::BYTES => self.find_or_add_short(head, hash),
+                    _ => self.find_or_add_long(&bytes[start..start + len], hash),
+                };
+            }
+        }
+    }
+
+    /// Whether a key is new cannot be predicted, so a new one is put in place first and then found like any other.
+    #[inline(always)]
+    fn find_or_add_short(&mut self, head: Head, hash: u64) -> u32 {
+        let (mask, mut slot) = (self.slots.len() - 1, hash as usize);
+        self.heads[self.len] = head;
+        loop {
+            let held = self.slots[slot & mask];
+            let group = select_unpredictable(held == EMPTY, self.len as u32, held);
+            if self.heads[group as usize].same(head) == u32::MAX {
+                self.slots[slot & mask] = group;
+                self.len += usize::from(held == EMPTY);
+                return group;
+            }
+            slot = slot.wrapping_add(1);
+        }
+    }
+
+    fn find_or_add_long(&mut self, key: &[u8], hash: u64) -> u32 {
+        let head = Window([hash, self.long_keys.len() as u64, key.len() as u64, LONG]);
+        let (mask, mut slot) = (self.slots.len() - 1, hash as usize);
+        while self.slots[slot & mask] != EMPTY {
+            let group = self.slots[slot & mask];
+            if self.heads[group as usize].0[0] == head.0[0]
+                && self.with_key(group as usize, |known, len| known[..len] == *key)
+            {
+                return group;
+            }
+            slot = slot.wrapping_add(1);
+        }
+        self.long_keys.extend_from_slice(key);
+        (self.heads[self.len], self.slots[slot & mask]) = (head, self.len as u32);
+        self.len += 1;
+        self.slots[slot & mask]
+    }
+
+    fn reserve(&mut self, more: usize) {
+        let most = self.len + more + 1;
+        self.heads.resize(most.max(self.heads.len()), Head::default());
+        if self.slots.len() >= most * SPARSENESS {
+            return;
+        }
+        self.slots = vec![EMPTY; (most * SPARSENESS).next_power_of_two().max(4 * self.slots.len().min(1 << 15))];
+        let mask = self.slots.len() - 1;
+        for group in 0..self.len {
+            let mut slot = self.hash(group) as usize;
+            while self.slots[slot & mask] != EMPTY {
+                slot = slot.wrapping_add(1);
+            }
+            self.slots[slot & mask] = group as u32;
+        }
     }
 
     pub fn memory(&self) -> usize {
-        self.table.allocation_size() + self.keys.len() + self.len() * (size_of::<u64>() + size_of::<usize>())
+        self.len * (size_of::<Head>() + 2 * SPARSENESS * size_of::<u32>()) + self.long_keys.len()
     }
+}
+
+/// By the high bits of the hash, so that groups in the order of their hashes are in the order of their partitions.
+#[inline(always)]
+pub(super) fn partition_of(hash: u64, partitions: usize) -> usize {
+    (((hash >> 32) * partitions as u64) >> 32) as usize
 }

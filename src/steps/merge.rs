@@ -9,31 +9,30 @@ use std::sync::Arc;
 
 use super::Segment;
 use super::shuffle::Blocks;
-use crate::data::{Result, row};
+use crate::data::{Result, Window, row};
 
-/// A key's first 16 bytes, as numbers that compare as the bytes do.
+/// The first 16 bytes of a key of length `len`, as a number that compares as they do.
 #[inline(always)]
-pub(super) fn prefix(key: &[u8]) -> (u64, u64) {
-    let bytes = key.first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [0; 16];
-        padded[..key.len()].copy_from_slice(key);
-        padded
-    });
-    let both = u128::from_be_bytes(bytes);
-    ((both >> 64) as u64, both as u64)
+pub(super) fn prefix(key: &[u8], len: usize) -> u128 {
+    let [first, second, ..] = Window::of(key).first(len).0;
+    u128::from(first.swap_bytes()) << 64 | u128::from(second.swap_bytes())
 }
 
 struct Run<'a> {
     number: usize,
     blocks: Blocks<'a>,
     block: Cow<'a, [u8]>,
+    group: Vec<u8>,
     key: Range<usize>,
     value: Range<usize>,
 }
 
 /// A run at its current record.
 struct Head<'a> {
-    prefix: (u64, u64),
+    group_hash: u64,
+    prefix: u128,
+    /// Whether the record is its run's first of its group.
+    is_first: bool,
     run: Box<Run<'a>>,
 }
 
@@ -47,19 +46,26 @@ impl Head<'_> {
     #[inline(always)]
     fn advance(&mut self) -> Result<bool> {
         let run = &mut *self.run;
-        if run.value.end == run.block.len() {
-            let Some(block) = run.blocks.next_block()? else { return Ok(false) };
-            (run.block, run.value) = (block, 0..0);
+        self.is_first = false;
+        loop {
+            if run.value.end == run.block.len() {
+                let Some(block) = run.blocks.next_block()? else { return Ok(false) };
+                (run.block, run.value) = (block, 0..0);
+            }
+            let (block, mut rest) = (&*run.block, &run.block[run.value.end..]);
+            let key = row::read_bytes(&mut rest).unwrap_or_default();
+            run.key = block.len() - rest.len() - key.len()..block.len() - rest.len();
+            let value = row::read_bytes(&mut rest);
+            run.value = block.len() - rest.len() - value.map_or(0, <[u8]>::len)..block.len() - rest.len();
+            let mut onward = &block[run.key.start..];
+            if value.is_some() {
+                self.prefix = prefix(onward, key.len());
+                return Ok(true);
+            }
+            (self.group_hash, self.is_first) = (u64::from_le_bytes(row::read_array(&mut onward)), true);
+            run.group.clear();
+            Window::append(onward, key.len() - size_of::<u64>(), &mut run.group);
         }
-        let mut rest = &run.block[run.value.end..];
-        let mut next_part = || {
-            let len = row::read_bytes(&mut rest).unwrap_or_default().len();
-            let end = run.block.len() - rest.len();
-            end - len..end
-        };
-        (run.key, run.value) = (next_part(), next_part());
-        self.prefix = prefix(self.key());
-        Ok(true)
     }
 }
 
@@ -68,7 +74,11 @@ impl Ord for Head<'_> {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
         let whole = || other.key().cmp(self.key()).then(other.run.number.cmp(&self.run.number));
-        other.prefix.cmp(&self.prefix).then_with(whole)
+        let group = || if self.run.group.is_empty() { Ordering::Equal } else { other.run.group.cmp(&self.run.group) };
+        other
+            .group_hash
+            .cmp(&self.group_hash)
+            .then_with(|| group().then(other.prefix.cmp(&self.prefix)).then_with(whole))
     }
 }
 
@@ -87,7 +97,11 @@ impl PartialEq for Head<'_> {
 
 impl Eq for Head<'_> {}
 
-pub(super) struct Merge<'a>(BinaryHeap<Head<'a>>);
+pub(super) struct Merge<'a> {
+    heads: BinaryHeap<Head<'a>>,
+    /// The hash and key of the group that the last record was in.
+    group: (Option<u64>, Vec<u8>),
+}
 
 impl<'a> Merge<'a> {
     pub fn new(segments: &'a [Arc<Segment>], partition: usize, memory: usize) -> Result<Self> {
@@ -95,24 +109,31 @@ impl<'a> Merge<'a> {
         let mut heads = BinaryHeap::new();
         for (number, segment) in segments.iter().enumerate() {
             let blocks = segment.blocks(partition, block_bytes);
-            let run = Box::new(Run { number, blocks, block: Cow::default(), key: 0..0, value: 0..0 });
-            let mut head = Head { prefix: (0, 0), run };
+            let run =
+                Box::new(Run { number, blocks, block: Cow::default(), group: Vec::new(), key: 0..0, value: 0..0 });
+            let mut head = Head { group_hash: 0, prefix: 0, is_first: false, run };
             if head.advance()? {
                 heads.push(head);
             }
         }
-        Ok(Self(heads))
+        Ok(Self { heads, group: (None, Vec::new()) })
     }
 
-    /// The least record that is left: its key and value.
+    /// The least record that is left: whether it starts a group, and bytes that start with its value. Ask once for each.
     #[inline(always)]
-    pub fn current(&self) -> Option<(&[u8], &[u8])> {
-        self.0.peek().map(|head| (head.key(), &head.run.block[head.run.value.clone()]))
+    pub fn current(&mut self) -> Option<(bool, &[u8])> {
+        let head = self.heads.peek()?;
+        let starts = head.is_first && (self.group.0 != Some(head.group_hash) || self.group.1 != head.run.group);
+        if starts {
+            self.group.0 = Some(head.group_hash);
+            self.group.1.clone_from(&head.run.group);
+        }
+        Some((starts, &head.run.block[head.run.value.start..]))
     }
 
     #[inline(always)]
     pub fn advance(&mut self) -> Result<()> {
-        if let Some(mut head) = self.0.peek_mut()
+        if let Some(mut head) = self.heads.peek_mut()
             && !head.advance()?
         {
             PeekMut::pop(head);

@@ -7,6 +7,7 @@ mod merge;
 mod route;
 mod shuffle;
 mod sort;
+mod sorter;
 mod spool;
 mod task;
 
@@ -18,7 +19,8 @@ pub use combine::{Combine, Combiner};
 pub use flow::{Flow, Node, NodeId};
 pub use route::Route;
 pub use shuffle::{Segment, ShuffleStore};
-pub use sort::{Sort, Sorter};
+pub use sort::Sort;
+pub use sorter::Sorter;
 pub use spool::{Cursor, Spool};
 pub use task::{Cancel, Downstream, Task};
 

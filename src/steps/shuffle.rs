@@ -1,32 +1,14 @@
 //! What crosses from one stage to the next: key and value records, by partition, in memory or on disk.
+//!
+//! A record is its key and then its value, each as `row::write_bytes` writes it.
 
 use std::borrow::Cow;
-use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use crate::data::{Result, Tally, row};
 use crate::store::SpillFile;
-
-/// The same in every process of one build, so that tasks agree on partitions wherever they run.
-#[inline(always)]
-pub(super) fn hash(key: &[u8], seed: u64) -> u64 {
-    let mut hasher = foldhash::quality::FixedState::with_seed(seed).build_hasher();
-    hasher.write(key);
-    hasher.finish()
-}
-
-#[inline(always)]
-pub(super) fn write_record(key: &[u8], value: &[u8], out: &mut Vec<u8>) {
-    row::write_bytes(Some(key), out);
-    row::write_bytes(Some(value), out);
-}
-
-#[inline(always)]
-pub(super) fn read_record<'a>(input: &mut &'a [u8]) -> (&'a [u8], &'a [u8]) {
-    (row::read_bytes(input).unwrap_or_default(), row::read_bytes(input).unwrap_or_default())
-}
 
 /// Keeps segments in memory up to a budget, and the rest on disk.
 #[derive(Debug)]
@@ -150,7 +132,7 @@ impl<'a> Blocks<'a> {
 fn whole_records(block: &[u8]) -> usize {
     const LONGEST_VARINT: usize = 10;
     let after_part = |mut rest: &[u8]| {
-        let len = (rest.len() >= LONGEST_VARINT).then(|| row::read_varint(&mut rest) as usize - 1)?;
+        let len = (rest.len() >= LONGEST_VARINT).then(|| row::read_varint(&mut rest).saturating_sub(1) as usize)?;
         rest.len().checked_sub(len).map(|left| &block[block.len() - left..])
     };
     let mut rest = block;

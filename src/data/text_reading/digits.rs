@@ -17,6 +17,15 @@ fn eight(bytes: [u8; 8]) -> Option<u64> {
     Some((fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff)
 }
 
+/// The value of the first `len` of `bytes`, if they are one to eight digits and eight bytes can be loaded.
+#[inline(always)]
+pub fn short_whole(bytes: &[u8], len: usize) -> Option<i64> {
+    let unused = 8usize.checked_sub(len).filter(|unused| *unused < 8)? * 8;
+    let zeros = u64::from_le_bytes(*b"00000000");
+    let right_aligned = (u64::from_le_bytes(*bytes.first_chunk()?) ^ zeros) << unused;
+    eight((right_aligned ^ zeros).to_le_bytes()).map(|value| value as i64)
+}
+
 /// The value of the digits at the front, which wraps past 19 of them, and the rest of the text.
 #[inline(always)]
 pub fn leading(mut text: &[u8]) -> (u64, &[u8]) {

@@ -8,6 +8,7 @@ mod spelled_time;
 mod tests;
 mod time;
 
+pub use digits::short_whole;
 pub use evidence::Evidence;
 pub use number::read_number;
 pub use time::TimeReader;

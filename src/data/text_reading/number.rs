@@ -77,6 +77,12 @@ impl<'a> Written<'a> {
 
     /// Takes one sign, one currency and a percent sign, nested in any order, as in `-$5`, `$-5` and `$ (5)`.
     fn read_affixes(&mut self, mut before: &str, mut after: &str) -> Option<()> {
+        // Most text with a digit in it is turned down here, before any currency is tried.
+        let may_be_affix = |text: &str| {
+            text.bytes().filter(u8::is_ascii_alphabetic).count() <= 3
+                && text.bytes().all(|byte| !byte.is_ascii_punctuation() || b"+-()$%.".contains(&byte))
+        };
+        (may_be_affix(before) && may_be_affix(after)).then_some(())?;
         let mut signed = false;
         while !before.is_empty() || !after.is_empty() {
             let currencies = || CURRENCIES.split_ascii_whitespace().filter(|_| !self.money && self.exponent == 0);

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use memchr::{memmem, memrchr};
 
-use super::call::written;
+use super::call::{parts, written};
 use super::{Call, Function};
-use crate::data::{Clock, Column, Error, Number, Result, Type, first_address};
+use crate::data::{Clock, Column, Error, Number, Result, Type, Window, first_address};
 use crate::expr::Expr;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -55,19 +55,13 @@ pub const FUNCTIONS: &[Function] = &[
         signature: "text_before(text, part)",
         help: "What comes before the first `part`, or all of the text if there is none.",
         examples: &[("text_before('/a?b?c', '?')", "/a"), ("text_before('/a', '?')", "/a")],
-        build: |call| {
-            let finder = memmem::Finder::new(&call.constant(1)?).into_owned();
-            call.part(move |text| Some(0..finder.find(text).unwrap_or(text.len())))
-        },
+        build: |call| around_first(call, |found, _, len| Some(0..found.unwrap_or(len))),
     },
     Function {
         signature: "text_after(text, part)",
         help: "What comes after the first `part`. Null if there is none.",
         examples: &[("text_after('/a?b?c', '?')", "b?c"), ("text_after('/a', '?')", "null")],
-        build: |call| {
-            let finder = memmem::Finder::new(&call.constant(1)?).into_owned();
-            call.part(move |text| Some(finder.find(text)? + finder.needle().len()..text.len()))
-        },
+        build: |call| around_first(call, |found, part, len| Some(found? + part..len)),
     },
     Function {
         signature: "with_year(text, month)",
@@ -87,8 +81,30 @@ pub const FUNCTIONS: &[Function] = &[
     },
 ];
 
+/// The piece that `choose` picks from where the part first is, its length and the text's.
+fn around_first(
+    call: &Call,
+    choose: impl Fn(Option<usize>, usize, usize) -> Option<Range<usize>> + Send + Sync + 'static,
+) -> Result<Expr> {
+    let finder = memmem::Finder::new(&call.constant(1)?).into_owned();
+    call.kernel(vec![call.arg(0, Type::Text)?], Type::Text, move |args, _| {
+        let texts = args[0].texts();
+        Ok(parts(&args[0], |row, text| {
+            let found = match *finder.needle() {
+                [byte] => {
+                    let (onward, len) = texts.onward(texts.spans()[row])?;
+                    let whole_windows = &onward[..onward.len().min(len.next_multiple_of(Window::BYTES))];
+                    Some(Window::find(whole_windows, 0, |window| window.equal(byte))).filter(|at| *at < len)
+                }
+                _ => finder.find(text),
+            };
+            choose(found, finder.needle().len(), text.len())
+        }))
+    })
+}
+
 /// Where the URL is in `METHOD URL [PROTOCOL]`.
-#[inline]
+#[inline(always)]
 fn url(request: &[u8]) -> Option<Range<usize>> {
     let method = request.iter().take_while(|byte| byte.is_ascii_uppercase() || matches!(byte, b'-' | b'_')).count();
     let (start, rest) = (method + 1, request[method..].strip_prefix(b" ").filter(|_| request[0].is_ascii_uppercase())?);

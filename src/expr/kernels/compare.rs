@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::logic::join;
-use crate::data::{Bounds, Column, Name, Result, Tally, Type, Value};
+use crate::data::{Bounds, Column, Name, Needle, Result, Tally, Texts, Type, Value};
 use crate::expr::syntax::Comparison;
 use crate::expr::{Expr, Kernel};
 
@@ -125,6 +125,7 @@ impl Kernel for Against {
             Column::Number(rows) => test!(rows.iter().copied(), Value::Number(value) => *value),
             Column::Time(rows) => test!(rows.iter().copied(), Value::Time(value) => *value),
             Column::Date(rows) => test!(rows.iter().copied(), Value::Date(value) => *value),
+            Column::Text(rows) if self.is_short_list() => self.test_texts(rows),
             Column::Text(rows) => test!(rows.iter(), Value::Text(value) => value.as_bytes()),
             Column::Bytes(rows) => test!(rows.iter(), Value::Bytes(value) => value.as_slice()),
         }))
@@ -140,6 +141,23 @@ impl Against {
     /// Up to this many constants, trying each is quicker than a binary search.
     const FEW: usize = 8;
 
+    fn is_short_list(&self) -> bool {
+        self.comparison == Comparison::Equal && self.values.len() <= Self::FEW
+    }
+
+    #[inline(always)]
+    fn answer(&self, found: bool) -> Option<bool> {
+        (found | !self.has_null).then_some(found)
+    }
+
+    fn test_texts(&self, rows: &Texts) -> Vec<Option<bool>> {
+        let texts =
+            self.values.iter().filter_map(|value| if let Value::Text(text) = value { Some(text) } else { None });
+        let needles: Vec<Needle> = texts.map(|text| Needle::new(text.as_bytes())).collect();
+        let is_listed = |text| needles.iter().fold(false, |found, needle| found | needle.is(text));
+        rows.iter_onward().map(|text| self.answer(is_listed(text?))).collect()
+    }
+
     #[inline]
     fn test<'a, T: Ord>(
         &'a self,
@@ -147,12 +165,15 @@ impl Against {
         unwrap: impl Fn(&'a Value) -> Option<T>,
     ) -> Vec<Option<bool>> {
         let constants: Vec<T> = self.values.iter().filter_map(unwrap).collect();
-        let found = |found: bool| (found || !self.has_null).then_some(found);
+        let found = |found: bool| self.answer(found);
         match (self.comparison, &constants[..]) {
             (Comparison::Equal, [only]) => rows.map(|value| found(value? == *only)).collect(),
             (Comparison::NotEqual, [only]) => rows.map(|value| Some(value? != *only)).collect(),
             (comparison, [only]) => rows.map(|value| Some(comparison.holds(value?.cmp(only)))).collect(),
-            (_, few) if few.len() <= Self::FEW => rows.map(|value| found(few.contains(&value?))).collect(),
+            (_, few) if few.len() <= Self::FEW => {
+                let is_listed = |value| few.iter().fold(false, |found, constant| found | (*constant == value));
+                rows.map(|value| found(is_listed(value?))).collect()
+            }
             (_, many) => rows.map(|value| found(many.binary_search(&value?).is_ok())).collect(),
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::data::{
     Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, Tally, Texts, TimeReader, Type, Unread, Value, Zone,
-    read_number,
+    read_number, short_whole,
 };
 use crate::expr::tree::rising_bounds;
 use crate::expr::{Env, Expr, Kernel};
@@ -109,7 +109,11 @@ pub fn map<T: Copy, U>(values: &[Option<T>], mut change: impl FnMut(T) -> U) -> 
 }
 
 pub fn read_numbers(texts: &Texts, reading: Reading, misses: &mut Misses) -> Column {
-    Column::Number(misses.read_all(texts, |text| read_number(text, reading.decimal_mark)))
+    let mut read = |(bytes, len): (&[u8], usize)| match short_whole(bytes, len) {
+        Some(whole) => Some(Number::Int(whole)),
+        None => read_number(&bytes[..len], reading.decimal_mark).map_err(|why| misses.note(why, &bytes[..len])).ok(),
+    };
+    Column::Number(texts.iter_onward().map(|text| read(text?)).collect())
 }
 
 pub fn read_times(texts: &Texts, reading: Reading, zone: &Zone, misses: &mut Misses) -> Column {

@@ -3,10 +3,9 @@
 use std::net::IpAddr;
 use std::ops::Range;
 
-use super::escapes::{is_escaped, unescape};
-use super::marks::{Line, Marks, lines};
+use super::marks::{Marks, after_padding, before_return};
 use super::rows::Rows;
-use crate::data::first_address;
+use crate::data::{Window, first_address};
 
 pub const COLUMNS: [&str; 9] = ["ip", "remote_user", "time", "request", "status", "bytes", "referer", "agent", "vhost"];
 
@@ -29,37 +28,64 @@ pub fn scan(marks: &mut Marks, rows: &mut Rows) {
     let bytes = rows.bytes;
     let [ip, remote_user, time, request, status, size, referer, agent, vhost] = COLUMNS.map(|name| rows.slot(name));
     let slots = Slots { ip, remote_user, time, request, status, size, referer, agent, vhost };
-    let has_escapes = memchr::memchr(b'\\', bytes).is_some();
-    let mut quotes = Vec::new();
-    for line in lines(bytes, marks.of(bytes, *b"\"\n")) {
-        let escaped = has_escapes && memchr::memchr(b'\\', &bytes[line.start..line.end]).is_some();
-        if escaped {
-            quotes.clear();
-            quotes.extend(line.marks.iter().filter(|quote| !is_escaped(bytes, **quote as usize)));
+    let mut next = 0;
+    for &line_feed in marks.of(bytes, *b"\n") {
+        if next >= bytes.len() {
+            break;
         }
-        let line = if escaped { Line { marks: &quotes, ..line } } else { line };
-        match record(&line, escaped, &slots, rows) {
-            Ok(()) => rows.accept(line.start),
-            Err(flaw) => rows.turn_down(line.start..line.end, flaw),
+        let start = after_padding(bytes, next);
+        let line = start..before_return(bytes, start, line_feed as usize);
+        next = line_feed as usize + 1;
+        match record(line.clone(), &slots, rows) {
+            Ok(()) => rows.accept_line(start, next),
+            Err(flaw) => rows.turn_down(line, flaw),
         }
     }
 }
 
-/// The line's marks are its unescaped quotes.
+/// The unescaped quotes of a line, found as they are asked for.
+struct Quotes<'a> {
+    bytes: &'a [u8],
+    left: Range<usize>,
+    /// Whether a backslash was passed.
+    escaped: bool,
+}
+
+impl Quotes<'_> {
+    /// The next one that passes `test`.
+    #[inline(always)]
+    fn next_with<T>(&mut self, test: impl Fn(usize) -> Option<T>) -> Option<(usize, T)> {
+        loop {
+            let at = Window::find(self.bytes, self.left.start, |window| {
+                window.equal(b'"') | window.equal(b'\\') | window.equal(b'\n')
+            });
+            if at >= self.left.end {
+                return None;
+            }
+            self.left.start = at + 1;
+            if self.bytes[at] == b'\\' {
+                (self.left.start, self.escaped) = (at + 2, true);
+            } else if let Some(found) = test(at) {
+                return Some((at, found));
+            }
+        }
+    }
+}
+
 #[inline(always)]
-fn record(line: &Line, escaped: bool, slots: &Slots, rows: &mut Rows) -> Result<(), Flaw> {
-    let bytes = &rows.bytes[..line.end];
-    let mut quotes = line.marks.iter().map(|quote| *quote as usize);
-    let open =
-        quotes.find(|quote| bytes[line.start..*quote].ends_with(b"] ")).ok_or("no [time] before a quoted request")?;
+fn record(line: Range<usize>, slots: &Slots, rows: &mut Rows) -> Result<(), Flaw> {
+    let (block, bytes) = (rows.bytes, &rows.bytes[..line.end]);
+    let mut quotes = Quotes { bytes: block, left: line.clone(), escaped: false };
+    let follows_time = |quote| matches!(bytes[line.start..quote], [.., b']', b' ']).then_some(());
+    let (open, ()) = quotes.next_with(follows_time).ok_or("no [time] before a quoted request")?;
     if !usual_head(line.start..open - 2, slots, rows) {
         any_head(line.start..open - 2, slots, rows)?;
     }
     // Old servers did not escape the quotes in a request, so only what follows shows which quote closes it.
-    let (close, status, size) = quotes
-        .find_map(|quote| status_and_size(bytes, quote + 1).map(|(status, size)| (quote, status, size)))
+    let (close, (status, size)) = quotes
+        .next_with(|quote| status_and_size(block, quote + 1..line.end))
         .ok_or("no status and size after the request")?;
-    set_text(slots.request, open + 1..close, escaped, rows);
+    set_text(slots.request, open + 1..close, quotes.escaped, rows);
     rows.set_unless_dash(slots.status, status);
     rows.set_unless_dash(slots.size, size.clone());
     if rows.is_wanted(slots.referer) || rows.is_wanted(slots.agent) {
@@ -68,9 +94,10 @@ fn record(line: &Line, escaped: bool, slots: &Slots, rows: &mut Rows) -> Result<
             match bytes.get(at..) {
                 Some([b' ', b'"', ..]) => {
                     let closes =
-                        |quote: &usize| *quote > at + 1 && bytes.get(quote + 1).is_none_or(u8::is_ascii_whitespace);
-                    let close = quotes.find(closes).unwrap_or(line.end);
-                    set_text(slot, at + 2..close, escaped, rows);
+                        |quote: usize| quote > at + 1 && bytes.get(quote + 1).is_none_or(u8::is_ascii_whitespace);
+                    let close =
+                        quotes.next_with(|quote| closes(quote).then_some(())).map_or(line.end, |(close, ())| close);
+                    set_text(slot, at + 2..close, quotes.escaped, rows);
                     at = close + 1;
                 }
                 Some([b' ', b'-', b' ', ..]) => at += 2,
@@ -83,25 +110,23 @@ fn record(line: &Line, escaped: bool, slots: &Slots, rows: &mut Rows) -> Result<
 
 #[inline(always)]
 fn set_text(slot: usize, value: Range<usize>, escaped: bool, rows: &mut Rows) {
-    let raw = &rows.bytes[value.clone()];
-    if escaped && raw != b"-" {
-        rows.set_with(slot, |out| unescape(raw, out))
+    if escaped && &rows.bytes[value.clone()] != b"-" {
+        rows.set_escaped(slot, value, true)
     } else {
         rows.set_unless_dash(slot, value)
     }
 }
 
 #[inline(always)]
-fn status_and_size(bytes: &[u8], at: usize) -> Option<(Range<usize>, Range<usize>)> {
+fn status_and_size(block: &[u8], rest: Range<usize>) -> Option<(Range<usize>, Range<usize>)> {
+    let (bytes, at) = (&block[..rest.end], rest.start);
     let size = match bytes[at..] {
         [b' ', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b' ', ..] => at + 5,
         [b' ', b'-' | b'0', b' ', ..] => at + 3,
         _ => return None,
     };
-    let length = match bytes.get(size)? {
-        b'-' => 1,
-        _ => bytes[size..].iter().take_while(|byte| byte.is_ascii_digit()).count(),
-    };
+    let digits = Window::find(block, size, |window| !window.between(b'0', b'9')) - size;
+    let length = digits + usize::from(*bytes.get(size)? == b'-');
     let ends = bytes.get(size + length).is_none_or(u8::is_ascii_whitespace);
     (length > 0 && ends).then_some((at + 1..size - 1, size..size + length))
 }
@@ -113,12 +138,14 @@ fn usual_head(head: Range<usize>, slots: &Slots, rows: &mut Rows) -> bool {
     const BETWEEN: &[u8] = b" - - [";
     let text = &rows.bytes[head.clone()];
     let length = text.len().wrapping_sub(TIME + BETWEEN.len());
-    if !(7..=15).contains(&length) || !text[length..].starts_with(BETWEEN) {
+    if !(2..Window::BYTES).contains(&length) || !text[length..].starts_with(BETWEEN) {
         return false;
     }
-    // All 16 bytes are compared, as one vector, and those past the address are then ignored.
-    let others: [u8; 16] = std::array::from_fn(|at| u8::from(text[..16][at].wrapping_sub(b'.') > b'9' - b'.'));
-    if u128::from_le_bytes(others).trailing_zeros() as usize / 8 != length {
+    // One colon would be a port's. An IPv6 address has more.
+    let (window, address) = (Window::of(&rows.bytes[head.start..]), (1 << length) - 1);
+    let (colons, dotted) = (window.equal(b':') & address, window.between(b'.', b'9'));
+    let has_port = (colons != 0) & (colons & colons.wrapping_sub(1) == 0);
+    if has_port | ((dotted | colons | window.between(b'a', b'f')) & address != address) {
         return false;
     }
     rows.set(slots.ip, head.start..head.start + length);

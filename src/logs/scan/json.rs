@@ -1,9 +1,13 @@
 //! JSON records, one a line or spread over several. All of a record is checked, whichever keys are wanted.
 
+use std::ops::Range;
+
 use super::escapes::unescape;
+use super::json_tokens::{self, scalar_end};
 use super::json_values::Values;
 use super::marks::{Marks, after_padding, before_return, byte_at};
 use super::rows::{Rows, line_feeds};
+use super::shapes::Shapes;
 
 const DEEPEST: u32 = u128::BITS;
 
@@ -40,23 +44,21 @@ struct Cursor<'a, const MULTILINE: bool> {
     mark: usize,
 }
 
-pub fn scan_lines(marks: &mut Marks, rows: &mut Rows) {
-    let bytes = rows.bytes;
-    let mut cursor = Cursor::<false> { bytes, marks: marks.with_controls(bytes, *b"\"\\"), at: 0, mark: 0 };
-    while cursor.at < bytes.len() {
-        if cursor.peek() != b'{' {
-            cursor.jump(after_padding(bytes, cursor.at));
+pub fn scan_lines(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
+    let parse = |line: Range<usize>, rows: &mut Rows| {
+        let (bytes, start) = (&rows.bytes[..line.end], after_padding(rows.bytes, line.start));
+        let marks = marks.in_line::<2, true>(bytes, start..line.end, *b"\"\\");
+        let mut cursor = Cursor::<false> { bytes, marks, at: start, mark: 0 };
+        let verdict = cursor.record(rows).and_then(|()| cursor.line_end());
+        match verdict {
+            Ok(()) => rows.accept(start),
+            Err(flaw) => {
+                rows.turn_down(start..before_return(bytes, start, line.end), flaw.reason(cursor.at == line.end))
+            }
         }
-        let start = cursor.at;
-        if let Err(flaw) = cursor.record(rows).and_then(|()| cursor.line_end()) {
-            let end = memchr::memchr(b'\n', &bytes[cursor.at..]).map_or(bytes.len(), |length| cursor.at + length);
-            rows.turn_down(start..before_return(bytes, start, end), flaw.reason(cursor.at == end));
-            cursor.jump(end);
-        } else {
-            rows.accept(start);
-        }
-        (cursor.at, cursor.mark) = (cursor.at + 1, cursor.mark + 1);
-    }
+        verdict.is_ok()
+    };
+    shapes.scan(rows, parse, json_tokens::holes);
 }
 
 /// The elements of an array, or objects that follow each other, however they are laid out.
@@ -144,14 +146,8 @@ impl<const MULTILINE: bool> Cursor<'_, MULTILINE> {
             let first = self.token();
             let start = self.at;
             if first == b'"' {
-                match (self.string()?, slot) {
-                    (_, None) => {}
-                    (false, Some(slot)) => rows.set(slot, start + 1..self.at - 1),
-                    (true, Some(slot)) => {
-                        let raw = &bytes[start + 1..self.at - 1];
-                        rows.set_with(slot, |out| unescape(raw, out));
-                    }
-                }
+                let escaped = self.string()?;
+                slot.into_iter().for_each(|slot| rows.set_escaped(slot, start + 1..self.at - 1, escaped));
             } else {
                 if matches!(first, b'{' | b'[') {
                     self.nested()?
@@ -199,7 +195,7 @@ impl<const MULTILINE: bool> Cursor<'_, MULTILINE> {
 
     #[inline(always)]
     fn scalar(&mut self) -> Result<(), Flaw> {
-        self.at += scalar_length(&self.bytes[self.at..]).ok_or(Flaw::Unexpected)?;
+        self.at = scalar_end(self.bytes, self.at).ok_or(Flaw::Unexpected)?;
         Ok(())
     }
 
@@ -243,31 +239,6 @@ fn escaped_key(raw: &[u8], rows: &mut Rows) -> Option<usize> {
     let mut key = Vec::new();
     unescape(raw, &mut key);
     rows.key(&key)
-}
-
-/// The length of the number or word that `text` starts with. Python writes `NaN` and `Infinity`, so they pass too.
-#[inline]
-fn scalar_length(text: &[u8]) -> Option<usize> {
-    let digits = |from: usize| {
-        let count = text[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (count > 0).then_some(from + count)
-    };
-    let sign = usize::from(text.first() == Some(&b'-'));
-    let mut end = match text.get(sign)? {
-        b'0' => sign + 1,
-        b'1'..=b'9' => digits(sign)?,
-        _ => {
-            let words: [&[u8]; 6] = [b"null", b"true", b"false", b"NaN", b"Infinity", b"-Infinity"];
-            return words.into_iter().find(|word| text.starts_with(word)).map(<[u8]>::len);
-        }
-    };
-    if text.get(end) == Some(&b'.') {
-        end = digits(end + 1)?;
-    }
-    if matches!(text.get(end), Some(b'e' | b'E')) {
-        end = digits(end + 1 + usize::from(matches!(text.get(end + 1), Some(b'+' | b'-'))))?;
-    }
-    Some(end)
 }
 
 /// Drops the layout of a pretty-printed value, so that equal values are equal text at any indentation.

@@ -1,5 +1,7 @@
 //! Finds every delimiter of a block in one vector pass, so that scanners step from mark to mark, not byte to byte.
 
+use std::ops::Range;
+
 /// Room for positions, kept from block to block.
 #[derive(Default)]
 pub struct Marks(Vec<u32>);
@@ -15,13 +17,25 @@ impl Marks {
         self.find::<N, true>(bytes, needles)
     }
 
+    /// Like `of` or `with_controls`, for one line of `bytes`.
+    pub fn in_line<const N: usize, const CONTROLS: bool>(
+        &mut self,
+        bytes: &[u8],
+        line: Range<usize>,
+        needles: [u8; N],
+    ) -> &[u32] {
+        let count = self.find::<N, CONTROLS>(&bytes[line.clone()], needles).len();
+        self.0[..count].iter_mut().for_each(|mark| *mark += line.start as u32);
+        &self.0[..count]
+    }
+
     fn find<const N: usize, const CONTROLS: bool>(&mut self, bytes: &[u8], needles: [u8; N]) -> &[u32] {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt") {
             // SAFETY: the processor has the three features that the function is compiled for.
             return unsafe { self.find_avx2::<N, CONTROLS>(bytes, needles) };
         }
-        self.collect(bytes, |chunk| portable_mask::<N, CONTROLS>(chunk, needles))
+        self.collect::<N>(bytes, |chunk| portable_mask::<N, CONTROLS>(chunk, needles))
     }
 
     #[cfg(target_arch = "x86_64")]
@@ -41,26 +55,26 @@ impl Marks {
             }
             u64::from(_mm256_movemask_epi8(found) as u32)
         };
-        self.collect(bytes, |chunk| half(&chunk[..32]) | half(&chunk[32..]) << 32)
+        self.collect::<N>(bytes, |chunk| half(&chunk[..32]) | half(&chunk[32..]) << 32)
     }
 
     #[inline(always)]
-    fn collect(&mut self, bytes: &[u8], mask_of: impl Fn(&[u8; 64]) -> u64) -> &[u32] {
+    fn collect<const N: usize>(&mut self, bytes: &[u8], mask_of: impl Fn(&[u8; 64]) -> u64) -> &[u32] {
         let (chunks, rest) = bytes.as_chunks::<64>();
         let mut count = 0;
         for (index, chunk) in chunks.iter().enumerate() {
-            count += self.write(count, index as u32 * 64, mask_of(chunk));
+            count += self.write::<N>(count, index as u32 * 64, mask_of(chunk));
         }
         let mut last = [0; 64];
         last[..rest.len()].copy_from_slice(rest);
         let end = 1 << rest.len();
-        count += self.write(count, chunks.len() as u32 * 64, mask_of(&last) & (end - 1) | end);
+        count += self.write::<N>(count, chunks.len() as u32 * 64, mask_of(&last) & (end - 1) | end);
         &self.0[..count]
     }
 
     /// Writes in fixed runs, past the last mark if need be: a loop of exact length would be mispredicted.
     #[inline(always)]
-    fn write(&mut self, at: usize, base: u32, mut mask: u64) -> usize {
+    fn write<const N: usize>(&mut self, at: usize, base: u32, mut mask: u64) -> usize {
         if self.0.len() < at + 64 {
             self.0.resize(2 * at + 1024, 0);
         }
@@ -71,9 +85,10 @@ impl Marks {
                 mask &= mask.wrapping_sub(1);
             }
         };
-        run(&mut room[..6]);
-        if count > 6 {
-            run(&mut room[6..16]);
+        let usual = if N == 1 { 1 } else { 6 };
+        run(&mut room[..usual]);
+        if count > usual {
+            run(&mut room[usual..16]);
             if count > 16 {
                 run(&mut room[16..count]);
             }
@@ -153,7 +168,10 @@ mod tests {
             let is_mark = |at: &u32| bytes.get(*at as usize).is_none_or(|byte| *byte < 32 || b"\"\\".contains(byte));
             let expected: Vec<u32> = (0..=length).filter(is_mark).collect();
             assert_eq!(Marks::default().with_controls(&bytes, *b"\"\\"), expected);
-            assert_eq!(Marks::default().collect(&bytes, |chunk| portable_mask::<2, true>(chunk, *b"\"\\")), expected);
+            assert_eq!(
+                Marks::default().collect::<2>(&bytes, |chunk| portable_mask::<2, true>(chunk, *b"\"\\")),
+                expected
+            );
         }
     }
 }

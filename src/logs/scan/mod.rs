@@ -8,12 +8,14 @@ mod blocks;
 mod delimited;
 mod escapes;
 mod json;
+mod json_tokens;
 mod json_values;
 mod log_format;
 mod marks;
 mod pairs;
 mod regexes;
 mod rows;
+mod shapes;
 mod spaced;
 mod template;
 #[cfg(test)]
@@ -93,12 +95,13 @@ pub struct Scanner {
     syntax: Syntax,
     wanted: Wanted,
     marks: Marks,
+    shapes: shapes::Shapes,
 }
 
 impl Scanner {
     /// `fields` are distinct.
     pub fn new(syntax: Syntax, fields: Vec<String>) -> Self {
-        Self { syntax, wanted: Wanted::new(fields), marks: Marks::default() }
+        Self { syntax, wanted: Wanted::new(fields), marks: Marks::default(), shapes: Default::default() }
     }
 
     /// Counts every line of the block in `tally`, and adds the keys of its records to `keys`.
@@ -107,9 +110,9 @@ impl Scanner {
         match &self.syntax {
             _ if block.overlong => rows.reject(0..block.bytes.len(), "a record is longer than the limit of 64 MB"),
             Syntax::Access => access::scan(marks, &mut rows),
-            Syntax::JsonLines => json::scan_lines(marks, &mut rows),
+            Syntax::JsonLines => json::scan_lines(&mut self.shapes, marks, &mut rows),
             Syntax::JsonValues => json::scan_values(marks, &mut rows),
-            Syntax::Tskv => pairs::scan_tskv(marks, &mut rows),
+            Syntax::Tskv => pairs::scan_tskv(&mut self.shapes, marks, &mut rows),
             Syntax::Logfmt => pairs::scan_logfmt(marks, &mut rows),
             Syntax::Delimited(delimited) => delimited.scan(marks, &mut rows),
             Syntax::Spaced(spaced) => spaced.scan(marks, &mut rows),

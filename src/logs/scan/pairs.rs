@@ -1,20 +1,41 @@
 //! Lines of `key=value` pairs: TSKV, with tabs between them, and logfmt, with spaces and quotes.
 
+use std::ops::Range;
+
 use super::escapes::{is_escaped, unescape};
-use super::marks::{Line, Marks, lines};
+use super::marks::{Line, Marks, after_padding, before_return, lines};
 use super::rows::Rows;
+use super::shapes::{Hole, Placed, Shapes};
 
 type Flaw = &'static str;
 
-pub fn scan_tskv(marks: &mut Marks, rows: &mut Rows) {
-    let bytes = rows.bytes;
-    let has_escapes = memchr::memchr(b'\\', bytes).is_some();
-    for line in lines(bytes, marks.of(bytes, *b"\t=\n")) {
-        match tskv(&line, has_escapes, rows) {
-            Ok(()) => rows.accept(line.start),
-            Err(flaw) => rows.turn_down(line.start..line.end, flaw),
+pub fn scan_tskv(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
+    let parse = |line: Range<usize>, rows: &mut Rows| {
+        let (bytes, start) = (rows.bytes, after_padding(rows.bytes, line.start));
+        let end = before_return(bytes, start, line.end);
+        let marks = marks.in_line::<2, false>(bytes, start..end, *b"\t=");
+        let verdict =
+            tskv(&Line { start, end, marks: &marks[..marks.len() - 1] }, bytes[start..end].contains(&b'\\'), rows);
+        match verdict {
+            Ok(()) => rows.accept(start),
+            Err(flaw) => rows.turn_down(start..end, flaw),
         }
+        verdict.is_ok()
+    };
+    shapes.scan(rows, parse, tskv_holes);
+}
+
+/// The values of an accepted line, unless it has escapes or starts with padding.
+fn tskv_holes(line: Range<usize>, rows: &Rows) -> Option<Vec<Placed>> {
+    let text = &rows.bytes[line.start..before_return(rows.bytes, line.start, line.end)];
+    let (mut holes, mut start) = (Vec::new(), line.start);
+    for part in text.split(|byte| *byte == b'\t') {
+        if let Some(equals) = part.iter().position(|byte| *byte == b'=') {
+            holes.push((start + equals + 1..start + part.len(), Hole::Plain, rows.slot(&part[..equals])));
+        }
+        start += part.len() + 1;
     }
+    (!text.contains(&b'\\') && after_padding(text, 0) == 0).then_some(holes)
 }
 
 #[inline(always)]

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::escapes::unescape;
+use super::marks::byte_at;
 use crate::data::{Buffer, Span, Tally, Texts};
 
 /// How many keys of an open format are listed. Others can still be named.
@@ -60,15 +62,6 @@ impl Keys {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Cell {
-    Borrowed(Span),
-    /// A range of `Rows::rewritten`.
-    Rewritten(u32, u32),
-}
-
-const NULL: Cell = Cell::Borrowed(Span::NULL);
-
 /// A block's records: a column for each wanted field, and where each record starts.
 pub struct Scanned {
     pub columns: Vec<Texts>,
@@ -80,8 +73,7 @@ pub struct Rows<'a> {
     pub tally: &'a mut Tally,
     wanted: &'a Wanted,
     keys: Option<&'a mut Keys>,
-    cells: Vec<Cell>,
-    rewritten: Vec<u8>,
+    cells: Vec<Span>,
     scanned: Scanned,
     /// Up to where `tally.lines` has counted the block's line feeds.
     counted: usize,
@@ -92,13 +84,17 @@ impl<'a> Rows<'a> {
         let expected = (block.len() / 128).min(4096);
         let columns = wanted.names.iter().map(|_| Texts::over(block.clone(), expected)).collect();
         let scanned = Scanned { columns, starts: Vec::with_capacity(expected) };
-        let cells = vec![NULL; wanted.names.len() + 1];
-        Self { bytes: block, tally, wanted, keys, cells, rewritten: Vec::new(), scanned, counted: 0 }
+        let cells = vec![Span::NULL; wanted.names.len() + 1];
+        Self { bytes: block, tally, wanted, keys, cells, scanned, counted: 0 }
     }
 
     /// The slot of a fixed field.
-    pub fn slot(&self, name: &str) -> usize {
-        self.wanted.slot(name.as_bytes()).unwrap_or(self.wanted.names.len())
+    pub fn slot(&self, name: impl AsRef<[u8]>) -> usize {
+        self.wanted.slot(name.as_ref()).unwrap_or(self.unwanted_slot())
+    }
+
+    pub fn unwanted_slot(&self) -> usize {
+        self.wanted.names.len()
     }
 
     #[inline(always)]
@@ -125,28 +121,35 @@ impl<'a> Rows<'a> {
 
     #[inline(always)]
     pub fn set(&mut self, slot: usize, value: Range<usize>) {
-        self.cells[slot] = Cell::Borrowed(Span::new(value.start, value.end));
+        self.cells[slot] = Span::new(value.start, value.end);
     }
 
     #[inline(always)]
     pub fn set_null(&mut self, slot: usize) {
-        self.cells[slot] = NULL;
+        self.cells[slot] = Span::NULL;
     }
 
     /// Sets a value unless it is `-`, which servers write for none.
     #[inline(always)]
     pub fn set_unless_dash(&mut self, slot: usize, value: Range<usize>) {
-        if value.len() != 1 || self.bytes[value.start] != b'-' {
-            self.set(slot, value);
+        if self.is_wanted(slot) {
+            let is_dash = (value.len() == 1) & (byte_at(self.bytes, value.start) == b'-');
+            self.cells[slot] =
+                std::hint::select_unpredictable(is_dash, self.cells[slot], Span::new(value.start, value.end));
         }
+    }
+
+    /// Sets a value, with its backslash escapes undone if it has any.
+    #[inline(always)]
+    pub fn set_escaped(&mut self, slot: usize, value: Range<usize>, has_escapes: bool) {
+        let bytes = self.bytes;
+        if has_escapes { self.set_with(slot, |out| unescape(&bytes[value], out)) } else { self.set(slot, value) }
     }
 
     /// Sets a value that is not in the block as it stands, such as one with escapes.
     pub fn set_with(&mut self, slot: usize, write: impl FnOnce(&mut Vec<u8>)) {
-        if self.is_wanted(slot) {
-            let start = self.rewritten.len() as u32;
-            write(&mut self.rewritten);
-            self.cells[slot] = Cell::Rewritten(start, self.rewritten.len() as u32);
+        if let Some(column) = self.scanned.columns.get_mut(slot) {
+            self.cells[slot] = column.keep(write);
         }
     }
 
@@ -154,20 +157,28 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     pub fn accept(&mut self, start: usize) {
         for (column, cell) in self.scanned.columns.iter_mut().zip(&mut self.cells) {
-            match std::mem::replace(cell, NULL) {
-                Cell::Borrowed(span) => column.push_span(span),
-                Cell::Rewritten(start, end) => column.push(Some(&self.rewritten[start as usize..end as usize])),
-            }
+            column.push_span(std::mem::replace(cell, Span::NULL));
         }
-        self.rewritten.clear();
         self.scanned.starts.push(start as u32);
         if let Some(keys) = &mut self.keys {
             keys.confirm();
         }
     }
 
-    fn forget(&mut self) {
-        self.cells.fill(NULL);
+    /// Accepts a record that is one line, which saves searching it for line feeds. `next` is just after its own.
+    #[inline(always)]
+    pub fn accept_line(&mut self, start: usize, next: usize) {
+        if self.counted < start {
+            self.count_lines(start);
+        }
+        self.tally.lines += u64::from(next <= self.bytes.len());
+        self.counted = next.min(self.bytes.len());
+        self.accept(start);
+    }
+
+    /// Drops the cells set since the last verdict.
+    pub fn forget(&mut self) {
+        self.cells.fill(Span::NULL);
         if let Some(keys) = &mut self.keys {
             keys.unconfirmed.clear();
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::survey::Survey;
-use crate::data::{Bounds, Column, Field, Result, Tally, Type, Value};
+use crate::data::{Column, Field, Result, Tally, Type, Value};
 use crate::expr::{Expr, Kernel};
 use crate::ops::analytics::ANY_EVENT;
 use crate::ops::{Builder, Relation, Settings};
@@ -28,7 +28,7 @@ impl Events {
         let mut matches = Vec::new();
         for name in names {
             matches.push(event.as_ref().filter(|_| is_named(name)).map(|event| {
-                let test = Expr::kernel(EventIs(name.to_string()), vec![Expr::field(event)], Type::Bool);
+                let test = Expr::field(event).is_in(vec![Value::Text(name.to_string())]);
                 Expr::field(&builder.compute(&mut rows, "#matches", test))
             }));
         }
@@ -89,18 +89,5 @@ impl Kernel for Present {
         };
         tally.count(present.iter().filter(|present| **present == Some(false)).count() as u64, "row", &self.0, None);
         Ok(Column::Bool(present))
-    }
-}
-
-#[derive(Debug)]
-struct EventIs(String);
-
-impl Kernel for EventIs {
-    fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
-        Ok(Column::Bool(args[0].texts().iter().map(|event| Some(event == Some(self.0.as_bytes()))).collect()))
-    }
-
-    fn bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
-        Some(Bounds::of_condition(args[0].as_ref()?.may_hold(&Value::Text(self.0.clone()))))
     }
 }

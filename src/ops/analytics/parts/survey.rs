@@ -95,6 +95,10 @@ impl Fold for MostLike {
         Ok(())
     }
 
+    fn add_all(&self, search: &mut Search, _: &[Arc<Column>]) -> bool {
+        search.is_over
+    }
+
     fn write(&self, search: &Search, out: &mut Vec<u8>) {
         row::write_bytes(search.best.as_deref().map(str::as_bytes), out);
     }

@@ -1,0 +1,190 @@
+//! Reads a line by the shapes of the lines before it.
+//!
+//! A program writes its keys in the same order again and again. So a line that the full parser accepted is remembered
+//! as fixed texts with holes between them. A later line that has the same fixed texts, and a sound value in each hole,
+//! is just as sound, and checking that takes one comparison and one search for each value.
+
+use std::ops::Range;
+
+use super::json_tokens::{scalar_end, string_end};
+use super::rows::Rows;
+use crate::data::Window;
+
+/// A line with more holes is mostly lists, whose lengths differ anyway.
+const MOST_HOLES: usize = 200;
+/// These bound the time that a log with no steady shape can waste.
+const MOST_LESSONS: usize = 200;
+const MOST_ALTERNATIVES: usize = 12;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hole {
+    /// The inside of a JSON string.
+    String,
+    /// A JSON number or word.
+    Scalar,
+    /// Text with no control character or backslash.
+    Plain,
+    /// Has no bytes: the one before it starts a wanted object or array.
+    Opens,
+    /// Has no bytes: it ends that object or array.
+    Closes,
+    /// Has no bytes: the fixed text is longer than a window.
+    Nothing,
+    /// The line is over.
+    End,
+}
+
+/// A hole in a line, and the slot of its field.
+pub type Placed = (Range<usize>, Hole, usize);
+
+/// Some fixed text and the hole after it. Edge 0 stands for none.
+#[derive(Clone, Copy)]
+struct Edge {
+    text: Window,
+    len: u32,
+    /// A bit for each byte of the window that is past the text.
+    unused: u32,
+    hole: Hole,
+    slot: u32,
+    /// What may follow it, and what to try in its place.
+    next: u32,
+    other: u32,
+}
+
+impl Edge {
+    fn new(text: &[u8], hole: Hole, slot: usize) -> Self {
+        let (len, slot) = (text.len() as u32, slot as u32);
+        Self { text: Window::of(text), len, unused: u32::MAX.unbounded_shl(len), hole, slot, next: 0, other: 0 }
+    }
+}
+
+/// A tree of edges, in which shapes share their common start. The first is only there to lead to the others.
+pub struct Shapes {
+    edges: Vec<Edge>,
+    lessons: usize,
+}
+
+impl Default for Shapes {
+    fn default() -> Self {
+        Self { edges: vec![Edge::new(b"", Hole::Nothing, 0)], lessons: 0 }
+    }
+}
+
+impl Shapes {
+    /// `parse` gives its verdict on a line of no known shape, which ends before its line feed. If that is a record,
+    /// `holes` may say where its values are.
+    #[inline(always)]
+    pub fn scan(
+        &mut self,
+        rows: &mut Rows,
+        mut parse: impl FnMut(Range<usize>, &mut Rows) -> bool,
+        holes: impl Fn(Range<usize>, &Rows) -> Option<Vec<Placed>>,
+    ) {
+        let bytes = rows.bytes;
+        let mut start = 0;
+        while let Some(unknown) = self.accept_known(start, rows) {
+            rows.forget();
+            let end = memchr::memchr(b'\n', &bytes[unknown..]).map_or(bytes.len(), |length| unknown + length);
+            if parse(unknown..end, rows) && end < bytes.len() && self.lessons < MOST_LESSONS {
+                self.lessons += 1;
+                if let Some(holes) = holes(unknown..end, rows).filter(|holes| holes.len() <= MOST_HOLES) {
+                    self.learn(bytes, unknown..end + 1, holes);
+                }
+            }
+            start = end + 1;
+        }
+    }
+
+    /// Accepts lines from `start` on, and returns the start of the first that has no known shape.
+    #[inline(never)]
+    fn accept_known(&self, mut start: usize, rows: &mut Rows) -> Option<usize> {
+        while start < rows.bytes.len() {
+            let Some(next) = self.walk(start, rows) else { return Some(start) };
+            rows.accept_line(start, next);
+            start = next;
+        }
+        None
+    }
+
+    /// Sets the fields of the line at `at`, and returns where the next one starts.
+    #[inline(always)]
+    fn walk(&self, mut at: usize, rows: &mut Rows) -> Option<usize> {
+        let (bytes, edges) = (rows.bytes, &self.edges[..]);
+        let (mut candidate, mut opened) = (edges[0].next, 0);
+        while candidate != 0 {
+            let edge = &edges[candidate as usize];
+            candidate = edge.other;
+            // No fixed text has a zero, so none matches past the end of the block.
+            if Window::of(&bytes[at..]).same(edge.text) | edge.unused != u32::MAX {
+                continue;
+            }
+            let (from, slot) = (at + edge.len as usize, edge.slot as usize);
+            at = if edge.hole == Hole::String {
+                let (end, escaped) = string_end(bytes, from)?;
+                rows.set_escaped(slot, from..end, escaped);
+                end
+            } else if edge.hole == Hole::Plain {
+                let end = Window::find(bytes, from, |window| window.between(0, 0x1f) | window.equal(b'\\'));
+                rows.set(slot, from..end);
+                end
+            } else if edge.hole == Hole::End {
+                return Some(from);
+            } else if edge.hole == Hole::Scalar {
+                let Some(end) = scalar_end(bytes, from) else { continue };
+                if bytes[from] == b'n' {
+                    rows.set_null(slot)
+                } else {
+                    rows.set(slot, from..end)
+                }
+                end
+            } else {
+                match edge.hole {
+                    Hole::Opens => opened = from - 1,
+                    Hole::Closes => rows.set(slot, opened..from),
+                    _ => {}
+                }
+                from
+            };
+            candidate = edge.next;
+        }
+        None
+    }
+
+    #[cold]
+    fn learn(&mut self, bytes: &[u8], line: Range<usize>, holes: Vec<Placed>) {
+        let (mut at, mut last) = (line.start, 0);
+        for (place, hole, slot) in holes.into_iter().chain([(line.end..line.end, Hole::End, 0)]) {
+            let text = &bytes[at..place.start];
+            if text.contains(&0) || text.len() > MOST_HOLES * Window::BYTES {
+                return;
+            }
+            let (leading, rest) = text.split_at(text.len().saturating_sub(1) / Window::BYTES * Window::BYTES);
+            let leading = leading.chunks(Window::BYTES).map(|text| Edge::new(text, Hole::Nothing, 0));
+            for edge in leading.chain([Edge::new(rest, hole, slot)]) {
+                let Some(added) = self.add_after(last, edge) else { return };
+                last = added;
+            }
+            at = place.end;
+        }
+    }
+
+    fn add_after(&mut self, before: usize, edge: Edge) -> Option<usize> {
+        let (new, mut last, mut candidate) = (self.edges.len(), None, self.edges[before].next as usize);
+        for _ in 0..MOST_ALTERNATIVES {
+            if candidate == 0 {
+                *match last {
+                    Some(last) => &mut self.edges[last as usize].other,
+                    None => &mut self.edges[before].next,
+                } = new as u32;
+                self.edges.push(edge);
+                return Some(new);
+            }
+            let known = self.edges[candidate];
+            if (known.text, known.len, known.hole, known.slot) == (edge.text, edge.len, edge.hole, edge.slot) {
+                return Some(candidate);
+            }
+            (last, candidate) = (Some(candidate as u32), known.other as usize);
+        }
+        None
+    }
+}

@@ -1,0 +1,62 @@
+//! The manual's page of cells, which is generated from their definitions.
+
+use std::fmt::Write;
+
+use super::{Inputs, Kind, OPERATORS, Operator, Setting};
+
+fn holds(kind: Kind) -> String {
+    match kind {
+        Kind::Choice(choices) => choices.iter().map(|choice| format!("`{choice}`")).collect::<Vec<_>>().join(", "),
+        Kind::List(item) => format!("List: {}", holds(*item)),
+        Kind::Flag => "`true`, `false`".into(),
+        Kind::Count => "Whole number".into(),
+        Kind::InputPath | Kind::OutputPath => "Path".into(),
+        Kind::Column | Kind::SortKey | Kind::JoinKey => "Expression".into(),
+        Kind::Measure | Kind::WindowMeasure => "Measure".into(),
+        Kind::FunnelStep => "Step".into(),
+        Kind::NamedExpressions => "Table of expressions".into(),
+        plain => format!("{plain:?}"),
+    }
+}
+
+fn row(setting: &Setting) -> String {
+    let default = setting.default.map(|text| format!(" Default: `{text}`.")).unwrap_or_default();
+    let required = if setting.required { " Required." } else { "" };
+    format!(
+        "| `{}` | {} | {}{default}{required} |\n",
+        setting.key,
+        holds(setting.kind),
+        setting.help.replace('|', "\\|")
+    )
+}
+
+fn section(operator: &Operator) -> String {
+    let inputs = match operator.inputs {
+        Inputs::One => "",
+        Inputs::None => " It has no input.",
+        Inputs::Two => " It has two inputs: left, then right.",
+        Inputs::Many => " It has one or more inputs.",
+    };
+    let sink = if operator.is_sink { " It is a sink." } else { "" };
+    let mut text = format!("\n## `{}`\n\n{}{inputs}{sink}\n", operator.name, operator.help);
+    if !operator.settings.is_empty() {
+        _ = write!(
+            text,
+            "\n| Key | Holds | Meaning |\n|---|---|---|\n{}",
+            operator.settings.iter().map(row).collect::<String>()
+        );
+    }
+    text
+}
+
+#[test]
+fn the_reference_page_is_current() {
+    let heading = "# Cells\n\n<!-- Generated from the definitions by `FELUCCA_BLESS=1 cargo test reference`. -->\n\n\
+                   Each heading is an `op` of a [notebook](notebooks.md).\n";
+    let page = OPERATORS.iter().fold(heading.to_string(), |page, operator| page + &section(operator));
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/cells.md");
+    if std::env::var_os("FELUCCA_BLESS").is_some() {
+        std::fs::write(path, &page).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == page, "{path} is stale: run with FELUCCA_BLESS=1");
+}
