@@ -188,3 +188,49 @@ impl Shapes {
         None
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Block, Scanner, Syntax};
+    use crate::data::Tally;
+
+    /// Each record's values, and the counts of records, rejected, skipped and all lines.
+    fn scanned(syntax: &Syntax, text: &[u8]) -> (Vec<Vec<Option<Vec<u8>>>>, [u64; 4]) {
+        let (block, mut tally) = (Block { offset: 0, bytes: text.to_vec().into(), overlong: false }, Tally::default());
+        let found =
+            Scanner::new(syntax.clone(), ["a", "b", "c"].map(String::from).into()).scan(&block, None, &mut tally);
+        let row = |row| found.columns.iter().map(|column| column.get(row).map(Vec::from)).collect();
+        let counts = [tally.counts.records, tally.counts.rejected, tally.counts.skipped, tally.lines];
+        ((0..found.starts.len()).map(row).collect(), counts)
+    }
+
+    /// A new scanner knows no shape, so it gives its one line to the full parser.
+    #[test]
+    fn a_line_reads_the_same_after_lines_that_are_nearly_like_it() {
+        let json = [
+            r#"{"a":"x\"y","b":{"k":[1,"two",{}],"a":null},"c":-1.5e3,"a key that is longer than one window is":true}"#,
+            r#"{"a":null, "b": [], "c":"é", "a": 10}"#,
+        ];
+        let tskv = ["tskv\ta=1\tother=x=y\tb=\tc={\"k\":1}", "b=two words\ta=\\N\tc=3\r"];
+        let mut random = fastrand::Rng::with_seed(1);
+        for (syntax, lines) in [(Syntax::JsonLines, json), (Syntax::Tskv, tskv)].iter().cycle().take(60) {
+            let (mut text, mut rows, mut counts) = (Vec::new(), Vec::new(), [0; 4]);
+            for _ in 0..100 {
+                let mut line: Vec<char> = lines[random.usize(..2)].chars().collect();
+                for _ in 0..random.usize(..3) {
+                    let (at, letter) = (
+                        random.usize(..line.len()),
+                        random.choice("\"\\{}[]:,=\t\r 01.enuabc\0".chars().collect::<Vec<_>>()),
+                    );
+                    line.splice(at..at + random.usize(..2), letter.filter(|_| random.bool()));
+                }
+                let line = String::from_iter(line) + "\n";
+                let (own_rows, own_counts) = scanned(syntax, line.as_bytes());
+                rows.extend(own_rows);
+                counts = std::array::from_fn(|index| counts[index] + own_counts[index]);
+                text.extend(line.bytes());
+            }
+            assert_eq!(scanned(syntax, &text), (rows, counts), "{}", String::from_utf8_lossy(&text));
+        }
+    }
+}
