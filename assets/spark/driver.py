@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import socket
 import struct
 import subprocess
@@ -17,21 +18,28 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from pyspark import RDD, AccumulatorParam, SparkContext, SparkFiles, StorageLevel
+from pyspark import RDD, AccumulatorParam, Broadcast, SparkContext, SparkFiles, StorageLevel, TaskContext
 
-# A shuffle, a bucket and a length. Its twin is in src/cluster/frames.rs.
-HEADER = struct.Struct("<IIQ")
+# A frame's header is a shuffle or one of these kinds, a bucket and a length. Its twin is in src/cluster/frames.rs.
+HEADER = "<IIQ"
 RECEIPT, FAILURE, END = 2**32 - 1, 2**32 - 2, 2**32 - 3
 Frame = tuple[int, int, bytes]
-# By stage and task: how many lines the task rejected, and its receipt.
-Receipts = dict[tuple[int, int], tuple[int, bytes]]
+# A receipt's frame for each share. Its bucket says whether the share rejected a line.
+Receipts = dict[int, Frame]
+
+# Spark passes on only the text of a task's exception, in which Felucca's error follows this, as a line of JSON.
+MARK = "Felucca reports "
+# How much of a result is fetched in one go, well within spark.driver.maxResultSize.
+COLLECTED_BYTES = 128 << 20
+PATIENCE = "spark.scheduler.maxRegisteredResourcesWaitingTime"
 
 
-class OnePerTask(AccumulatorParam[Receipts]):
+class OnePerShare(AccumulatorParam[Receipts]):
     """A task that runs twice writes one key twice, so counts stay exact under retries and speculation."""
 
     def zero(self, value: Receipts) -> Receipts:
@@ -42,124 +50,177 @@ class OnePerTask(AccumulatorParam[Receipts]):
         return value1
 
 
-def write_frame(out: IO[bytes], frame: Frame) -> None:
-    out.write(HEADER.pack(frame[0], frame[1], len(frame[2])))
-    out.write(frame[2])
+def error(message: str, advice: str | None = None) -> str:
+    return json.dumps({"fault": "Run", "message": message, "help": advice})
+
+
+def unstartable(cause: str) -> str:
+    return error(
+        f"Spark's workers cannot start this binary: {cause}",
+        "build this version for their platform with `cargo build --release --no-default-features`, "
+        "and name it in FELUCCA_WORKER",
+    )
+
+
+def write_frames(out: IO[bytes], frames: Iterable[Frame]) -> None:
+    for kind, bucket, payload in frames:
+        out.write(struct.pack(HEADER, kind, bucket, len(payload)))
+        out.write(payload)
+    out.flush()
 
 
 def read_frames(source: IO[bytes]) -> Iterator[Frame]:
-    while len(header := source.read(HEADER.size)) == HEADER.size:
-        shuffle, bucket, size = HEADER.unpack(header)
-        yield shuffle, bucket, source.read(size)
+    while len(header := source.read(struct.calcsize(HEADER))) == struct.calcsize(HEADER):
+        kind, bucket, size = struct.unpack(HEADER, header)
+        yield kind, bucket, source.read(size)
 
 
-def run_task(stage: int, task: int, inputs: Iterable[Frame], receipts: Any) -> Iterator[Frame]:
-    """Runs on an executor. The child's input stays open, so that it stops by itself if this process is killed."""
-    command = [SparkFiles.get("felucca-worker"), "task", SparkFiles.get("felucca-job"), str(stage), str(task)]
+def run_share(share: int, inputs: Iterable[Frame], receipts: Any) -> Iterator[Frame]:
+    """Runs on an executor. No signal reaches the child: it clears up and stops when its input closes."""
+    task, receipt, pipe = TaskContext.get(), None, subprocess.PIPE
+    assert task
+    worker, job = SparkFiles.get("felucca-worker"), SparkFiles.get("felucca-job")
+    command = [worker, "task", job, str(share), str(task.attemptNumber())]
     with tempfile.TemporaryFile() as errors:
         try:
-            child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors)
+            child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, start_new_session=True)
         except OSError as cause:
-            raise RuntimeError(f"<felucca-unstartable>{cause}</felucca>") from None
-        with child:
-            assert child.stdin and child.stdout
+            raise RuntimeError(MARK + unstartable(str(cause.strerror))) from None
+        assert child.stdin and child.stdout
+        try:
             with contextlib.suppress(BrokenPipeError):
-                for frame in inputs:
-                    write_frame(child.stdin, frame)
-                write_frame(child.stdin, (END, 0, b""))
-                child.stdin.flush()
-            for shuffle, bucket, payload in read_frames(child.stdout):
-                if shuffle == FAILURE:
-                    raise RuntimeError(f"<felucca-failure>{payload.decode()}</felucca>")
-                if shuffle == RECEIPT:
-                    receipts.add({(stage, task): (bucket, payload)})
+                write_frames(child.stdin, chain(inputs, [(END, 0, b"")]))
+            for frame in read_frames(child.stdout):
+                if frame[0] == FAILURE:
+                    raise RuntimeError(MARK + frame[2].decode())
+                if frame[0] == RECEIPT:
+                    receipt = frame
                 else:
-                    yield shuffle, bucket, payload
-            if status := child.wait():
-                errors.seek(0)
-                kind = "unstartable" if status in (1, 126, 127) else "crash"
-                raise RuntimeError(f"<felucca-{kind}>status {status}: {errors.read(500)!r}</felucca>")
+                    yield frame
+        finally:
+            child.stdout.close()
+            with contextlib.suppress(BrokenPipeError):
+                child.stdin.close()
+            status = child.wait()
+        if status or not receipt:
+            errors.seek(0)
+            words = errors.read(500).decode(errors="replace").strip() or f"status {abs(status)}"
+            died = error(f"a task on Spark was ended by signal {-status}", "if the workers lack memory, lower --memory")
+            raise RuntimeError(MARK + (died if status < 0 else unstartable(words)))
+        receipts.add({share: receipt})
 
 
 class Job:
-    def __init__(self, context: SparkContext, plan: dict[str, Any]) -> None:
-        self.context, self.plan = context, plan
-        self.receipts = context.accumulator(Receipts(), OnePerTask())
-        self.outputs: dict[int, RDD[Frame]] = {}
+    def __init__(self, context: SparkContext, schedule: dict[str, Any]) -> None:
+        self.context, self.schedule = context, schedule
+        self.receipts = context.accumulator(Receipts(), OnePerShare())
+        self.outputs: list[tuple[set[int], RDD[Frame]]] = []
+        self.sides: dict[int, Broadcast[list[Frame]]] = {}
 
-    def frames(self, shuffle: int) -> RDD[Frame]:
-        feeders = [self.outputs[stage["number"]] for stage in self.plan["stages"] if shuffle in stage["feeds"]]
-        return self.context.union([feeder.filter(lambda frame: frame[0] == shuffle) for feeder in feeders])
+    def frames(self, shuffles: list[int]) -> RDD[Frame]:
+        wanted = set(shuffles)
+        parts = [rdd.filter(lambda frame: frame[0] in wanted) for feeds, rdd in self.outputs if feeds & wanted]
+        # A union would cost each task another trip through Python.
+        return parts[0] if len(parts) == 1 else self.context.union(parts)
 
     def inputs(self, stage: dict[str, Any]) -> RDD[Frame]:
-        """A partition for each of the stage's tasks."""
-        if stage["reads"] is None:
-            return self.context.parallelize([], stage["tasks"])
-        by_bucket = self.frames(stage["reads"]).keyBy(lambda frame: frame[1])
-        return by_bucket.partitionBy(stage["tasks"], int).values()
+        """A partition for each of the stage's shares."""
+        count = stage["shares"]["end"] - stage["shares"]["start"]
+        if not stage["reads"]:
+            return self.context.parallelize([], count)
+        return self.frames(stage["reads"]).keyBy(lambda frame: frame[1]).partitionBy(count, int).values()
 
-    def runner(self, stage: dict[str, Any]) -> Callable[[int, Iterable[Frame]], Iterator[Frame]]:
-        number, receipts = stage["number"], self.receipts
-        sides = [self.context.broadcast(self.frames(side).collect()) for side in stage["sides"]]
+    def output(self, stage: dict[str, Any], inputs: RDD[Frame]) -> RDD[Frame]:
+        for side in set(stage["sides"]) - set(self.sides):
+            self.sides[side] = self.context.broadcast(list(fetched(self.frames([side]))))
+        first, sides, receipts = stage["shares"]["start"], [self.sides[side] for side in stage["sides"]], self.receipts
+        return inputs.mapPartitionsWithIndex(
+            lambda task, frames: run_share(first + task, chain(frames, *(side.value for side in sides)), receipts)
+        )
 
-        def run(task: int, frames: Iterable[Frame]) -> Iterator[Frame]:
-            parts = [frames, *(side.value for side in sides)]
-            return run_task(number, task, (frame for part in parts for frame in part), receipts)
-
-        return run
-
-    def run(self, result: IO[bytes]) -> None:
-        writers = []
-        for stage in self.plan["stages"]:
-            inputs = self.inputs(stage)
-            output = self.outputs[stage["number"]] = inputs.mapPartitionsWithIndex(self.runner(stage))
-            if len(stage["feeds"]) > 1:
-                output.persist(StorageLevel.DISK_ONLY)
-            if not stage["feeds"]:
-                writers.append((inputs, output))
-        for shuffle in self.plan["views"]:
-            for frame in self.frames(shuffle).repartition(1).toLocalIterator():
-                write_frame(result, frame)
-        # Nothing is written until all else has succeeded. Spark keeps these shuffles for the writers.
-        for inputs, _ in writers:
-            inputs.foreachPartition(lambda _: None)
-        if not (self.plan["strict"] and any(rejected for rejected, _ in self.receipts.value.values())):
-            for _, output in writers:
-                output.count()
-        for _, receipt in self.receipts.value.values():
-            write_frame(result, (RECEIPT, 0, receipt))
+    def results(self) -> Iterator[Frame]:
+        for stage in self.schedule["stages"]:
+            output = self.output(stage, self.inputs(stage))
+            kept = output.persist(StorageLevel.DISK_ONLY) if stage["is_read_again"] else output
+            self.outputs.append((set(stage["feeds"]), kept))
+        if self.schedule["returned"]:
+            yield from fetched(self.frames(self.schedule["returned"]))
+        if writer := self.schedule["writer"]:
+            inputs = self.inputs(writer)
+            if self.schedule["strict"]:
+                # Spark keeps the shuffle, so this only learns of rejected lines before anything is written.
+                inputs.foreachPartition(lambda _: None)
+            if not (self.schedule["strict"] and any(rejected for _, rejected, _ in self.receipts.value.values())):
+                self.output(writer, inputs).collect()
+        yield from self.receipts.value.values()
 
 
-def replace(path: Path, text: str) -> None:
-    path.with_suffix(".new").write_text(text)
-    path.with_suffix(".new").replace(path)
+def fetched(frames: RDD[Frame]) -> Iterator[Frame]:
+    """The small partitions come in one job. Each large one waits on its executor for a job of its own."""
+    most = COLLECTED_BYTES // frames.getNumPartitions()
+
+    def if_small(partition: Iterable[Frame]) -> list[list[Frame] | None]:
+        whole = list(partition)
+        return [whole if sum(len(frame[2]) for frame in whole) <= most else None]
+
+    for number, small in enumerate(frames.persist(StorageLevel.DISK_ONLY).mapPartitions(if_small).collect()):
+        yield from frames.context.runJob(frames, list, [number]) if small is None else small
+
+
+def deliver(folder: Path, frames: Iterable[Frame]) -> None:
+    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
+        write_frames(draft.file, frames)
+    os.replace(draft.name, folder / "result")
 
 
 def report_progress(job: Job, folder: Path) -> None:
+    page = job.context.uiWebUrl
     while True:
-        replace(folder / "status.json", json.dumps({"page": job.context.uiWebUrl, "done": len(job.receipts.value)}))
+        (folder / "status.json").write_text(json.dumps({"page": page, "done": len(job.receipts.value)}))
         time.sleep(0.2)
 
 
-def stop_when_abandoned(context: SparkContext, port: int) -> None:
-    """Felucca holds this connection open for as long as it wants the job, so even a killed Felucca ends it."""
+def stop_without_executors(context: SparkContext, folder: Path) -> None:
+    """A standalone master that has no room for the job would let it wait for ever."""
+    scala = context._jsc.sc()
+    seconds = scala.conf().getTimeAsSeconds(PATIENCE, "30s")
+    for _ in range(seconds):
+        time.sleep(1)
+        if not scala.getExecutorIds().isEmpty():
+            return
+    message = f"{context.master} gave this job no executor in {seconds} seconds"
+    advice = f"see on its web page that it has workers with free cores and memory, or raise {PATIENCE}"
+    deliver(folder, [(FAILURE, 0, error(message, advice).encode())])
+    os._exit(1)
+
+
+def stop_when_abandoned(port: int) -> None:
+    """Felucca keeps this port open for as long as it wants the job. Spark ends the job when this script ends."""
     with contextlib.suppress(OSError):
         socket.create_connection(("127.0.0.1", port)).recv(1)
-    context.stop()
     os._exit(1)
+
+
+def in_background(work: Any, *args: Any) -> None:
+    threading.Thread(target=work, args=args, daemon=True).start()
 
 
 def main() -> None:
     folder = Path(sys.argv[1])
-    with SparkContext(appName="Felucca") as context:
+    in_background(stop_when_abandoned, int(sys.argv[2]))
+    with SparkContext() as context:
         for name in ("felucca-worker", "felucca-job"):
-            context.addFile(str(folder / name))
-        job = Job(context, json.loads((folder / "plan.json").read_text()))
-        threading.Thread(target=report_progress, args=(job, folder), daemon=True).start()
-        threading.Thread(target=stop_when_abandoned, args=(context, int(sys.argv[2])), daemon=True).start()
-        with open(folder / "result.new", "wb") as result:
-            job.run(result)
-        (folder / "result.new").replace(folder / "result")
+            context.addFile((folder / name).as_uri())
+        job = Job(context, json.loads((folder / "schedule.json").read_text()))
+        in_background(report_progress, job, folder)
+        if str(context.master).startswith("spark://"):
+            in_background(stop_without_executors, context, folder)
+        try:
+            deliver(folder, job.results())
+        except Exception as failure:
+            if not (reported := re.search(MARK + r"(\{.*\})", str(failure))):
+                raise
+            deliver(folder, [(FAILURE, 0, reported[1].encode())])
 
 
 if __name__ == "__main__":

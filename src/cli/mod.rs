@@ -42,8 +42,8 @@ enum Command {
     #[command(hide = true)]
     Task {
         job: PathBuf,
-        stage: usize,
-        task: usize,
+        share: usize,
+        attempt: u64,
     },
 }
 
@@ -64,7 +64,7 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Some(Command::Run(command)) => command.run(),
         Some(Command::Explain(command)) => command.run(),
         Some(Command::Compact(command)) => command.run(),
-        Some(Command::Task { job, stage, task }) => cluster::worker::run(&job, stage, task),
+        Some(Command::Task { job, share, attempt }) => cluster::worker::run(&job, share, attempt),
         None => Ok(()),
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::messages;
 use crate::engine::Control;
 
 const TICK: Duration = Duration::from_millis(200);
@@ -18,17 +19,21 @@ fn bar() -> ProgressBar {
     BAR.lock().expect("no panic happens under this lock").clone()
 }
 
+/// It also says where a cluster's page for the run is.
 pub fn shown_while<T>(control: &Control, work: impl FnOnce() -> T) -> T {
-    if !std::io::stderr().is_terminal() {
-        return work();
+    if std::io::stderr().is_terminal() {
+        let style = ProgressStyle::with_template("{spinner} {wide_bar} {percent:>3}% {elapsed}");
+        let bar = ProgressBar::new(STEPS).with_style(style.expect("the template is sound"));
+        *BAR.lock().expect("no panic happens under this lock") = bar;
     }
-    let style =
-        ProgressStyle::with_template("{spinner} {wide_bar} {percent:>3}% {elapsed}").expect("the template is sound");
-    *BAR.lock().expect("no panic happens under this lock") = ProgressBar::new(STEPS).with_style(style);
     let (running, ended) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
+            let mut told = None;
             while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                if let Some(page) = control.page.get().filter(|page| told.replace(*page).is_none()) {
+                    bar().suspend(|| messages::note(&format!("Spark's page for this run is at {page}")));
+                }
                 bar().set_position((control.progress().unwrap_or(0.0) * STEPS as f32) as u64);
             }
         });

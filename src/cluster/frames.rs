@@ -32,10 +32,8 @@ pub fn write(out: &mut impl Write, frame: &Frame) -> Result<()> {
         Frame::Receipt(receipt) => {
             (RECEIPT, u32::from(receipt.has_rejected()), postcard::to_stdvec(receipt).map_err(broken)?)
         }
-        // It travels inside an exception's text, so it must not be able to end its own tag.
-        Frame::Failure(error) => {
-            (FAILURE, 0, serde_json::to_string(error).map_err(broken)?.replace('<', "\\u003c").into())
-        }
+        // As JSON, which the driver script can carry in an exception's text, and write itself.
+        Frame::Failure(error) => (FAILURE, 0, serde_json::to_vec(error).map_err(broken)?),
         Frame::End => (END, 0, Vec::new()),
     };
     let header = [&kind.to_le_bytes()[..], &bucket.to_le_bytes(), &(payload.len() as u64).to_le_bytes()].concat();

@@ -8,7 +8,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::Spark;
-use super::job::{Job, Schedule};
+use super::job::Job;
+use super::schedule::Schedule;
 use crate::data::{Error, Result};
 use crate::engine::Control;
 
@@ -26,11 +27,13 @@ struct Status {
 
 /// Runs the job, and opens the frames that it returned.
 pub fn run(spark: &Spark, job: &Job, schedule: &Schedule, control: &Control) -> Result<File> {
+    check_settings(&spark.settings)?;
     check_master(&spark.master)?;
     let folder = tempfile::Builder::new().prefix("felucca-spark-").tempdir();
     let folder = folder.map_err(|cause| Error::file("write to", std::env::temp_dir(), cause))?;
-    let (folder, total) = (folder.path(), schedule.stages.iter().map(|stage| stage.tasks as u64).sum());
+    let (folder, total) = (folder.path(), schedule.shares.len() as u64);
     let log = prepare(folder, job, schedule).map_err(|cause| Error::file("prepare Spark's job in", folder, cause))?;
+    copy_worker(&folder.join("felucca-worker"))?;
     let mut submitted = start(spark, folder, log)?;
     while submitted.is_running() {
         control.cancel.check()?;
@@ -42,8 +45,16 @@ pub fn run(spark: &Spark, job: &Job, schedule: &Schedule, control: &Control) -> 
         std::thread::sleep(POLL);
     }
     control.cancel.check()?;
-    File::open(folder.join("result"))
-        .map_err(|_| failure(&String::from_utf8_lossy(&fs::read(folder.join("log")).unwrap_or_default())))
+    File::open(folder.join("result")).map_err(|_| failure(&folder.join("log")))
+}
+
+/// Spark would pass over any other key with a warning that nobody sees.
+fn check_settings(settings: &[String]) -> Result<()> {
+    match settings.iter().find(|setting| !setting.starts_with("spark.") || !setting.contains('=')) {
+        Some(setting) => Err(Error::usage(format!("`{setting}` is no setting of Spark's"))
+            .with_help("write it as in spark.executor.memory=4g")),
+        None => Ok(()),
+    }
 }
 
 /// Spark itself would try a standalone master for a minute.
@@ -60,18 +71,22 @@ fn check_master(master: &str) -> Result<()> {
 /// Writes the job's files, and gives the one that Spark's messages go to.
 fn prepare(folder: &Path, job: &Job, schedule: &Schedule) -> std::io::Result<File> {
     fs::write(folder.join("driver.py"), DRIVER)?;
-    fs::write(folder.join("plan.json"), serde_json::to_vec(schedule)?)?;
+    fs::write(folder.join("schedule.json"), serde_json::to_vec(schedule)?)?;
     fs::write(folder.join("felucca-job"), postcard::to_stdvec(job).map_err(std::io::Error::other)?)?;
-    let binary = std::env::var_os("FELUCCA_WORKER").map_or_else(std::env::current_exe, |path| Ok(path.into()))?;
-    fs::copy(binary, folder.join("felucca-worker"))?;
     File::create(folder.join("log"))
+}
+
+fn copy_worker(to: &Path) -> Result<()> {
+    let binary = std::env::var_os("FELUCCA_WORKER").map_or_else(std::env::current_exe, |path| Ok(path.into()));
+    let binary = binary.map_err(|cause| Error::file("find", "this program", cause))?;
+    fs::copy(&binary, to).map(drop).map_err(|cause| Error::file("copy the workers' binary", &binary, cause))
 }
 
 fn start(spark: &Spark, folder: &Path, log: File) -> Result<Submitted> {
     let in_home = |home| PathBuf::from(home).join("bin/spark-submit");
     let program = std::env::var_os("SPARK_HOME").map_or("spark-submit".into(), in_home);
     let mut command = Command::new(&program);
-    command.args(["--master", &spark.master, "--deploy-mode", "client"]);
+    command.args(["--master", &spark.master, "--deploy-mode", "client", "--conf", "spark.app.name=Felucca"]);
     command.args(spark.settings.iter().flat_map(|setting| ["--conf", setting]));
     let listening =
         TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|socket| Ok((socket.local_addr()?.port(), socket)));
@@ -88,7 +103,7 @@ fn start(spark: &Spark, folder: &Path, log: File) -> Result<Submitted> {
 /// A running `spark-submit`, which is ended when this is dropped.
 struct Submitted {
     child: Child,
-    /// The driver script connects to this, is never answered, and stops its Spark context once it closes.
+    /// The driver script connects to this, is never answered, and ends once it closes.
     lifeline: Option<TcpListener>,
 }
 
@@ -110,31 +125,20 @@ impl Drop for Submitted {
     }
 }
 
-/// Finds the cause among Spark's messages. The driver script marks those that it knows.
-fn failure(log: &str) -> Error {
-    let marked = |tag: &str| {
-        let marks = log.split(&format!("RuntimeError: <felucca-{tag}>")).skip(1).last();
-        marks.and_then(|rest| rest.split_once("</felucca>")).map(|(inside, _)| inside)
-    };
-    if let Some(error) = marked("failure").and_then(|json| serde_json::from_str::<Error>(json).ok()) {
-        let is_about_a_path = error.help.is_none() && error.message.starts_with("cannot ");
-        return if is_about_a_path {
-            error.with_help("Spark's workers must see every path as this machine does, or use s3://")
-        } else {
-            error
-        };
-    }
-    if let Some(cause) = marked("unstartable") {
-        return Error::run(format!("Spark's workers cannot start this binary: {cause}")).with_help(
-            "build this version for their platform with `cargo build --release --no-default-features`, and name it in FELUCCA_WORKER",
-        );
-    }
-    if let Some(cause) = marked("crash") {
-        return Error::run(format!("a task died on Spark's workers with {cause}"))
-            .with_help("if they lack memory, lower --memory");
-    }
+/// Finds the cause among Spark's messages, and keeps them.
+fn failure(log: &Path) -> Error {
+    let text = String::from_utf8_lossy(&fs::read(log).unwrap_or_default()).into_owned();
     let is_telling =
         |line: &&str| !line.starts_with(char::is_whitespace) && (line.contains("Error") || line.contains("Exception"));
-    let cause = log.lines().find(is_telling).or(log.lines().last()).unwrap_or("it gave no reason");
-    Error::run(format!("Spark failed: {cause}"))
+    // What ended the script follows its traceback, if it got as far as to have one.
+    let ending = text.rsplit_once("\nTraceback (most recent call last):").map_or(&*text, |(_, ending)| ending);
+    let is_wrapper = |line: &&str| line.starts_with("py4j.protocol.Py4JJavaError");
+    let mut telling = ending.lines().filter(is_telling).filter(|line| !is_wrapper(line));
+    let cause = telling.next().or(text.lines().last()).unwrap_or("it gave no reason");
+    let error = Error::run(format!("Spark failed: {:.500}", cause.trim_start_matches([':', ' '])));
+    let kept = log.parent().unwrap_or(log).with_extension("log");
+    match fs::rename(log, &kept) {
+        Ok(()) => error.with_help(format!("all its messages are in {}", kept.display())),
+        Err(_) => error,
+    }
 }

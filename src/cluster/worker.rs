@@ -4,44 +4,52 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::frames::{self, Frame};
-use super::job::{Job, PARTITIONS_PER_BUCKET};
+use super::job::{Job, unshared};
+use super::permit;
 use crate::data::{Error, Result};
-use crate::engine::{Control, Engine, Gathered};
-use crate::lang;
-use crate::logs::Catalog;
+use crate::engine::{Control, Gathered, Receipt};
+use crate::steps::Step;
 
-/// Reads the task's input frames from standard input, and writes its output frames to standard output.
-pub fn run(job: &Path, stage: usize, task: usize) -> Result<()> {
+/// Reads the share's input frames from standard input, and writes its output frames to standard output.
+pub fn run(job: &Path, share: usize, earlier_attempts: u64) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    if let Err(error) = work(job, stage, task, &mut out) {
-        frames::write(&mut out, &Frame::Failure(error))?;
-    }
+    let last = work(job, share, &mut out).map_or_else(Frame::Failure, |mut receipt| {
+        receipt.count_retries(earlier_attempts);
+        Frame::Receipt(receipt)
+    });
+    frames::write(&mut out, &last)?;
     out.flush().map_err(|cause| Error::file("write to", "standard output", cause))
 }
 
-fn work(path: &Path, stage: usize, task: usize, out: &mut impl Write) -> Result<()> {
+fn work(path: &Path, share: usize, out: &mut impl Write) -> Result<Receipt> {
     let bytes = std::fs::read(path).map_err(|cause| Error::file("read", path, cause))?;
-    let job: Job = postcard::from_bytes(&bytes).map_err(|cause| Error::file("read", path, cause))?;
-    let mut gathered = Gathered::new(&job.options, []);
+    let Job { recipe, options, shares, agreements, permit } = postcard::from_bytes(&bytes).map_err(|_| {
+        Error::run("Spark's workers were given another version of Felucca").with_help("rebuild FELUCCA_WORKER")
+    })?;
+    let (plan, share, mut gathered) = (recipe.plan()?, &shares[share], Gathered::new(&options));
+    // Every task looks, so that a job which could not write its result fails at its start.
+    let permit = permit::find(&plan, &permit)?;
+    let stage = &plan.stages[share.stages[0]];
+    let root = &plan.flow.nodes[stage.root()];
+    if let (Step::Scan { source, .. }, Some(agreement)) = (&root.step, &agreements[share.stages[0]]) {
+        let files = share.portions.iter().map(|portion| portion.feed);
+        source.abide_by(agreement, files).map_err(|error| unshared(error).in_cell(&root.cell))?;
+    }
     while let Frame::Parcel(parcel) = frames::read(&mut io::stdin().lock())?.ok_or_else(Error::cancelled)? {
-        gathered.add_parcel(parcel)?;
+        gathered.add_parcel(&parcel)?;
     }
     let control = Control::default();
     let cancel = control.cancel.clone();
-    // The input closes early only if Spark has killed the task.
+    // The input closes early only if Spark has killed the task, or its executor is gone.
     std::thread::spawn(move || {
         _ = io::copy(&mut io::stdin(), &mut io::sink());
         cancel.cancel();
     });
-    let mut engine = Engine::new(job.planned_with.0, lang::translate);
-    engine.catalog = Catalog::from_snapshot(job.catalog)?.into();
-    let plan = engine.plan_again(&job.origin)?;
-    if plan.flow.nodes.len() != job.planned_with.1 {
-        let help = "every worker must run this version of Felucca, and see the notebook's stores as this machine does";
-        return Err(Error::run("a worker of Spark's made another plan").with_help(help));
-    }
     let mut send = |parcel| frames::write(out, &Frame::Parcel(parcel));
-    let share = (stage, job.tasks[stage][task].as_slice());
-    let receipt = gathered.run_share(&plan, share, &job.options, &control, PARTITIONS_PER_BUCKET, &mut send)?;
-    frames::write(out, &Frame::Receipt(receipt))
+    let run = || gathered.run_share(&plan, share, &options, &control, &mut send);
+    let writes = stage.ends().any(|end| plan.outputs.contains(&end));
+    match permit.filter(|_| writes) {
+        Some(permit) => permit::once(&permit, run),
+        None => run(),
+    }
 }

@@ -4,6 +4,7 @@ mod cache;
 mod control;
 mod follow;
 mod options;
+mod parcel;
 mod partial;
 mod pipeline;
 mod planning;
@@ -21,15 +22,15 @@ use std::sync::Arc;
 
 pub use control::Control;
 pub use options::Options;
+pub use parcel::{PARTITIONS_PER_BUCKET, Parcel};
 pub use report::{Report, StageReport};
-pub use share::{Cluster, Gathered, Parcel, Portion, Receipt};
+pub use share::{Cluster, Gathered, Portion, Receipt, Share, stays_at_home};
 
 use crate::data::{Error, Result, Table};
 use crate::graph::{Goal, Graph, Translate};
 use crate::logs::Catalog;
 use crate::ops::{Closures, Purpose};
 use crate::plan::Plan;
-use crate::steps::{Node, Step};
 use crate::store::Sink;
 
 /// Checks, plans and runs graphs. Clones share what was learnt about files.
@@ -54,12 +55,7 @@ impl Engine {
             let error = Error::usage(format!("it runs the command `{command}`"));
             return Err(error.with_help("if you trust this notebook, run it with --trust").in_cell(cell));
         }
-        let keeps_ledger =
-            |node: &Node| matches!(&node.step, Step::Output { destination: Some(to), .. } if to.keeps_ledger());
-        match self.cluster.as_ref().filter(|_| !plan.flow.nodes.iter().any(keeps_ledger)) {
-            Some(cluster) => cluster.run(self, plan, views, control),
-            None => run::to_completion(plan, views, &self.options, control, run::Elsewhere::default()),
-        }
+        run::to_completion(self, plan, views, control)
     }
 
     /// Runs a plan, and gives its views as tables.

@@ -9,7 +9,7 @@ use super::partial::Partials;
 use super::pipeline::{Pipeline, TaskInput, TaskOutput, blaming};
 use super::sinks::{self, Sinks};
 use super::stage::{Finished, StageRun};
-use super::{Control, Options, Portion, Report, StageReport};
+use super::{Control, Engine, Gathered, Options, Portion, Report, StageReport, stays_at_home};
 use crate::data::{Batch, Error, Result, Tally};
 use crate::logs::Split;
 use crate::plan::{Plan, Stage};
@@ -21,31 +21,26 @@ pub(super) type Shuffles = HashMap<NodeId, Vec<Arc<Segment>>>;
 /// A reduce stage is taken to cost this share of reading the sources, for progress.
 const REDUCE_SHARE: u64 = 20;
 
-/// The stages that a cluster ran, and what they left for the others.
-#[derive(Default)]
-pub(super) struct Elsewhere {
-    /// Each one's tasks, and the bytes that they shuffled.
-    pub stages: HashMap<usize, (Finished, u64)>,
-    pub shuffles: Shuffles,
-}
-
 pub(super) fn to_completion(
+    engine: &Engine,
     plan: &Plan,
     views: Vec<&mut dyn Sink>,
-    options: &Options,
     control: &Control,
-    Elsewhere { stages: mut done, shuffles }: Elsewhere,
 ) -> Result<Report> {
     let (started, mut report) = (Instant::now(), Report { written: plan.destinations(), ..Report::default() });
-    let here = plan.stages.iter().enumerate().filter(|(index, _)| !done.contains_key(index));
-    let ends: Vec<NodeId> = here.flat_map(|(_, stage)| stage.ends()).collect();
+    let (options, cluster) = (&engine.options, engine.cluster.as_ref());
+    let is_here = |stage: &Stage| cluster.is_none() || stays_at_home(plan, stage);
+    let ends = plan.stages.iter().filter(|stage| is_here(stage)).flat_map(Stage::ends);
     let store = ShuffleStore::new(options.shuffle_memory());
-    sinks::filling(plan, ends.into_iter(), views, control, |sinks| {
-        let mut run = Run::new(plan, options, control, &store, shuffles, sinks);
+    sinks::filling(plan, ends, views, control, |sinks| {
+        let mut gathered = cluster.map_or(Ok(Gathered::new(options)), |cluster| cluster.run(engine, plan, control))?;
+        let mut run = Run::new(plan, options, control, &store, gathered.take_shuffles(), sinks);
         for (index, summary) in plan.summary().into_iter().enumerate() {
-            let (stage, tally) = match done.remove(&index) {
-                Some((finished, shuffled_bytes)) => account(plan, index, finished, Tally::default(), shuffled_bytes),
-                None => run.stage(index)?,
+            let (stage, tally) = if is_here(&plan.stages[index]) {
+                run.stage(index)?
+            } else {
+                let (finished, shuffled_bytes) = gathered.take_stage(index);
+                account(plan, index, finished, Tally::default(), shuffled_bytes)
             };
             report.stages.push(StageReport { cells: summary.cells, ..stage });
             report.tally.merge(tally);
@@ -66,10 +61,10 @@ fn account(
     mut tally: Tally,
     shuffled_bytes: u64,
 ) -> (StageReport, Tally) {
-    let (tasks, mut lines_before) = (finished.len(), 0);
-    for ((file, number), mut output) in finished {
+    let (tasks, mut lines_before, mut last_file) = (finished.len(), 0, None);
+    for ((file, _), mut output) in finished {
         if let Step::Scan { source, .. } = &plan.flow.nodes[plan.stages[index].root()].step {
-            lines_before = if number == 0 { 0 } else { lines_before };
+            lines_before = if last_file.replace(file) == Some(file) { lines_before } else { 0 };
             for rejected in &mut output.tally.rejected {
                 (rejected.file, rejected.line) = (source.file_name(file).into(), lines_before + rejected.line);
             }

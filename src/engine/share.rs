@@ -6,23 +6,40 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::parcel::{self, Parcel, Place};
 use super::pipeline::TaskOutput;
 use super::queue::TaskId;
-use super::run::{self, Elsewhere, Run, Shuffles};
+use super::run::{Run, Shuffles};
 use super::sinks;
 use super::stage::Finished;
-use super::{Control, Engine, Options, Report};
+use super::{Control, Engine, Options};
 use crate::data::{Result, Tally};
-use crate::plan::Plan;
-use crate::steps::{NodeId, Segment, ShuffleStore};
-use crate::store::Sink;
+use crate::plan::{Plan, Stage};
+use crate::steps::{NodeId, Segment, ShuffleStore, Step};
 
 /// Somewhere else to run plans.
 pub trait Cluster: Send + Sync {
-    fn run(&self, engine: &Engine, plan: &Plan, views: Vec<&mut dyn Sink>, control: &Control) -> Result<Report>;
+    /// Runs every stage but those that stay at home, and brings back what they read.
+    fn run(&self, engine: &Engine, plan: &Plan, control: &Control) -> Result<Gathered>;
 }
 
-/// Some tasks of one feed: splits of a file, or a partition.
+/// Whether a stage ends in a sink that only the process which made the plan can hold: a view, or a store.
+pub fn stays_at_home(plan: &Plan, stage: &Stage) -> bool {
+    stage.ends().any(|end| match &plan.flow.nodes[end].step {
+        Step::Output { destination, .. } => destination.as_ref().is_none_or(|destination| destination.keeps_ledger()),
+        _ => false,
+    })
+}
+
+/// What one process runs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Share {
+    /// More than one only if they all write, since no sink may commit until every sink has finished.
+    pub stages: Vec<usize>,
+    pub portions: Vec<Portion>,
+}
+
+/// Some tasks of one feed: a partition, or the splits that start in some stretches of a file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Portion {
     pub feed: usize,
@@ -35,60 +52,53 @@ impl Portion {
     }
 }
 
-/// A segment's records for one bucket, which is a run of partitions.
-#[derive(Serialize, Deserialize)]
-pub struct Parcel {
-    pub shuffle: NodeId,
-    pub bucket: usize,
-    /// Its stage, its task and its number there, which put it where it would be on one machine.
-    place: (usize, TaskId, usize),
-    ends: Vec<usize>,
-    #[serde(skip)]
-    pub bytes: Vec<u8>,
-}
-
 /// What the tasks of one share noticed.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Receipt {
-    stage: usize,
-    tallies: Vec<(TaskId, Tally)>,
-    shuffled_bytes: u64,
+    /// For each task: its stage and place there, its tally, and the bytes that it shuffled.
+    tasks: Vec<(usize, TaskId, Tally, u64)>,
 }
 
 impl Receipt {
     pub fn has_rejected(&self) -> bool {
-        self.tallies.iter().any(|(_, tally)| tally.counts.rejected > 0)
+        self.tasks.iter().any(|(_, _, tally, _)| tally.counts.rejected > 0)
+    }
+
+    pub fn count_retries(&mut self, retries: u64) {
+        self.tasks.iter_mut().take(1).for_each(|(_, _, tally, _)| tally.counts.retries += retries);
     }
 }
 
 /// What one process was sent by the others.
 pub struct Gathered {
     store: ShuffleStore,
-    segments: BTreeMap<(NodeId, (usize, TaskId, usize)), Arc<Segment>>,
+    segments: BTreeMap<(NodeId, Place), Arc<Segment>>,
     /// For each stage that ran elsewhere, its tasks and the bytes that they shuffled.
     stages: HashMap<usize, (Finished, u64)>,
 }
 
 impl Gathered {
-    pub fn new(options: &Options, stages_elsewhere: impl IntoIterator<Item = usize>) -> Self {
-        let stages = stages_elsewhere.into_iter().map(|stage| (stage, Default::default())).collect();
-        Self { store: ShuffleStore::new(options.shuffle_memory()), segments: BTreeMap::new(), stages }
+    pub fn new(options: &Options) -> Self {
+        Self { store: ShuffleStore::new(options.shuffle_memory()), segments: BTreeMap::new(), stages: HashMap::new() }
     }
 
-    pub fn add_parcel(&mut self, parcel: Parcel) -> Result<()> {
-        let segment = self.store.keep(parcel.bytes, parcel.ends, &mut Tally::default())?;
-        self.segments.insert((parcel.shuffle, parcel.place), Arc::new(segment));
+    pub fn add_parcel(&mut self, parcel: &Parcel) -> Result<()> {
+        for (place, bytes, ends) in parcel.pieces() {
+            let segment = self.store.keep(bytes.into(), ends.into(), &mut Tally::default())?;
+            self.segments.insert((parcel.shuffle, place), Arc::new(segment));
+        }
         Ok(())
     }
 
     pub fn add_receipt(&mut self, receipt: Receipt) {
-        let (finished, shuffled_bytes) = self.stages.entry(receipt.stage).or_default();
-        finished
-            .extend(receipt.tallies.into_iter().map(|(id, tally)| (id, TaskOutput { tally, ..TaskOutput::default() })));
-        *shuffled_bytes += receipt.shuffled_bytes;
+        for (stage, id, tally, shuffled_bytes) in receipt.tasks {
+            let (finished, total) = self.stages.entry(stage).or_default();
+            finished.insert(id, TaskOutput { tally, ..TaskOutput::default() });
+            *total += shuffled_bytes;
+        }
     }
 
-    fn shuffles(&mut self) -> Shuffles {
+    pub(super) fn take_shuffles(&mut self) -> Shuffles {
         let mut shuffles = Shuffles::new();
         for ((shuffle, _), segment) in std::mem::take(&mut self.segments) {
             shuffles.entry(shuffle).or_default().push(segment);
@@ -96,58 +106,44 @@ impl Gathered {
         shuffles
     }
 
-    /// Runs some portions of a stage, commits what they write, and sends their shuffle output.
+    /// A stage's tasks, and the bytes that they shuffled.
+    pub(super) fn take_stage(&mut self, index: usize) -> (Finished, u64) {
+        self.stages.remove(&index).unwrap_or_default()
+    }
+
+    /// Runs a share, commits what it writes, and sends what it shuffles.
     pub fn run_share(
         mut self,
         plan: &Plan,
-        (index, portions): (usize, &[Portion]),
+        share: &Share,
         options: &Options,
         control: &Control,
-        partitions_per_bucket: usize,
         send: &mut dyn FnMut(Parcel) -> Result<()>,
     ) -> Result<Receipt> {
-        let (stage, shuffles) = (&plan.stages[index], self.shuffles());
-        let finished = sinks::filling(plan, stage.ends(), Vec::new(), control, |sinks| {
+        let (shuffles, mut receipt) = (self.take_shuffles(), Receipt::default());
+        let in_stage = |((portion, number), output): (TaskId, TaskOutput)| {
+            let Portion { feed, tasks } = &share.portions[portion];
+            ((*feed, tasks.start + number), output)
+        };
+        let ends = share.stages.iter().flat_map(|index| plan.stages[*index].ends());
+        sinks::filling(plan, ends, Vec::new(), control, |sinks| {
             let mut run = Run::new(plan, options, control, &self.store, shuffles, sinks);
-            run.portions = Some(portions);
-            run.tasks(index, &mut Tally::default())
-        })?;
-        let mut receipt = Receipt { stage: index, tallies: Vec::new(), shuffled_bytes: 0 };
-        for ((portion, number), output) in finished {
-            let id = (portions[portion].feed, portions[portion].tasks.start + number);
-            receipt.shuffled_bytes += output.shuffled_bytes();
-            let shuffles = stage.ends().filter(|end| plan.flow.nodes[*end].step.is_shuffle());
-            for (shuffle, segments) in shuffles.zip(&output.segments) {
-                for (number, segment) in segments.iter().enumerate() {
-                    for (bucket, ends) in segment.ends().chunks(partitions_per_bucket).enumerate() {
-                        let range = segment.range(bucket * partitions_per_bucket).start..ends[ends.len() - 1];
-                        if !range.is_empty() {
-                            let ends = ends.iter().map(|end| end - range.start).collect();
-                            send(Parcel {
-                                shuffle,
-                                bucket,
-                                place: (index, id, number),
-                                ends,
-                                bytes: segment.bytes(range)?.into(),
-                            })?;
-                        }
-                    }
+            run.portions = Some(&share.portions);
+            for &index in &share.stages {
+                let finished: Finished = run.tasks(index, &mut Tally::default())?.into_iter().map(in_stage).collect();
+                parcel::pack(plan, index, &finished, send)?;
+                let takes_first =
+                    |end: NodeId| matches!(&plan.flow.nodes[end].step, Step::Sort(sort) if sort.presorted);
+                let may_follow_gap = share.portions[0].tasks.start > 0 && plan.stages[index].ends().all(takes_first);
+                for (id, mut output) in finished {
+                    // An earlier share of the file may have stopped short, and then no line here has a known number.
+                    output.tally.rejected.retain(|_| !may_follow_gap);
+                    let shuffled_bytes = output.shuffled_bytes();
+                    receipt.tasks.push((index, id, output.tally, shuffled_bytes));
                 }
             }
-            receipt.tallies.push((id, output.tally));
-        }
+            Ok(())
+        })?;
         Ok(receipt)
-    }
-
-    /// Runs the stages that are left, which deliver the views, and reports on them all.
-    pub fn finish(
-        mut self,
-        plan: &Plan,
-        views: Vec<&mut dyn Sink>,
-        options: &Options,
-        control: &Control,
-    ) -> Result<Report> {
-        let elsewhere = Elsewhere { shuffles: self.shuffles(), stages: self.stages };
-        run::to_completion(plan, views, options, control, elsewhere)
     }
 }

@@ -55,9 +55,8 @@ impl StageRun<'_, '_> {
             }
             let Portion { feed, tasks } =
                 self.portions.map_or(Portion::whole(number), |portions| portions[number].clone());
-            let splits = source.feed(feed, self.split_bytes)?.take(tasks.end).enumerate();
-            let own = splits.filter(move |(index, split)| tasks.contains(index) || split.is_err());
-            Ok(Box::new(own.map(|(_, split)| split.map(TaskInput::Split))))
+            let splits = source.feed_part(feed, self.split_bytes, tasks)?;
+            Ok(Box::new(splits.map(|split| split.map(TaskInput::Split))))
         };
         let (queue, shared) = (Queue::new(feeds, &open, self.in_order()), Shared::default());
         std::thread::scope(|scope| {

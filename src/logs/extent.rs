@@ -14,7 +14,7 @@ use crate::data::Result;
 const REST: Duration = Duration::from_mins(10);
 
 /// The part of one file that a run reads.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Extent {
     /// Of the decoded content, between records.
     pub bytes: Range<u64>,

@@ -3,6 +3,7 @@
 //! The `Catalog` lists files, `probe`s each from its first bytes, and groups those that read alike into a `Source`.
 //! A source is cut into `Split`s, from which a scanner in `scan` extracts the fields at the root of the `tree`.
 
+mod agreement;
 mod catalog;
 mod detect;
 mod drill;
@@ -28,6 +29,7 @@ mod tests;
 mod tree;
 mod watch;
 
+pub use agreement::Agreement;
 pub use catalog::{Catalog, Demand, Snapshot};
 pub use drill::RawRecord;
 pub use identity::Chunk;

@@ -65,6 +65,23 @@ impl Source {
         self.feed_from(file, split_bytes, None)
     }
 
+    /// The splits that start in some of a file's stretches of `split_bytes`. Only a seekable file has several.
+    pub fn feed_part(&self, file: usize, split_bytes: u64, stretches: Range<usize>) -> Result<Feed<'_>> {
+        let (probe, (size, _)) = (&self.files[file].probe, self.extent(file));
+        let first =
+            probe.layout.as_ref().map_or(0, |layout| layout.start).max(self.to_read(file).bytes.start).min(size);
+        let [from, to] = [stretches.start, stretches.end].map(|number| split_bytes.saturating_mul(number as u64));
+        let start = move |split: &Split| if let Part::Range { range, .. } = &split.part { range.start } else { first };
+        // Resuming just before the stretch gives the end of a record that is not its own, and then whole splits.
+        let splits = if from > first {
+            self.feed_from(file, split_bytes, Some(from - 1))
+        } else {
+            self.feed(file, split_bytes)
+        }?;
+        let own = splits.skip_while(move |split| split.as_ref().is_ok_and(|split| start(split) < from));
+        Ok(Box::new(own.take_while(move |split| !split.as_ref().is_ok_and(|split| start(split) >= to))))
+    }
+
     /// The splits that follow `resumed`, which is the end of an earlier one, or else all.
     pub fn feed_from(&self, file: usize, split_bytes: u64, resumed: Option<u64>) -> Result<Feed<'_>> {
         let (probe, extent) = (&self.files[file].probe, self.to_read(file).bytes);

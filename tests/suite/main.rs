@@ -6,5 +6,6 @@ mod dataflow;
 mod follow;
 mod layers;
 mod reading;
+mod spark;
 mod stores;
 mod workspace;

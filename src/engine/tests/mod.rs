@@ -2,7 +2,7 @@
 
 mod behaviour;
 mod joins;
-mod random_graphs;
+pub mod random_graphs;
 mod reshaping;
 pub mod sweep;
 mod windows;

@@ -139,18 +139,25 @@ fn random_cell(rng: &mut Rng, id: String, rows: &mut Vec<Row>) -> Cell {
     }
 }
 
+/// A graph whose cells' ids start with `prefix`, and the rows of its last cell.
+pub fn random_graph(seed: u64, prefix: &str) -> (Fixture, Vec<String>) {
+    let rng = &mut Rng::with_seed(seed);
+    let mut rows: Vec<Row> = (0..rng.usize(20..200)).map(|_| Row::random(rng)).collect();
+    let csv = |rows: &[Row]| rows.iter().fold("k,g,n,m\n".to_string(), |text, row| text + &row.line() + "\n");
+    let (first, second) = rows.split_at(rows.len() / 2);
+    let files = [("a.csv", &*csv(first)), ("b.csv", &*csv(second))];
+    let id = |number: usize| format!("{prefix}{number}");
+    let mut cells = vec![Cell::new(id(0), "read").with("path", vec!["a.csv", "b.csv"])];
+    for number in 1..=rng.usize(1..7) {
+        cells.push(random_cell(rng, id(number), &mut rows).reading(id(number - 1)));
+    }
+    (Fixture::new(&files, cells), rows.iter().map(Row::line).collect())
+}
+
 #[test]
 fn a_random_graph_gives_the_naive_rows_however_it_is_run() {
     for seed in 0..60 {
-        let rng = &mut Rng::with_seed(seed);
-        let mut rows: Vec<Row> = (0..rng.usize(20..200)).map(|_| Row::random(rng)).collect();
-        let csv = |rows: &[Row]| rows.iter().fold("k,g,n,m\n".to_string(), |text, row| text + &row.line() + "\n");
-        let (first, second) = rows.split_at(rows.len() / 2);
-        let files = [("a.csv", &*csv(first)), ("b.csv", &*csv(second))];
-        let mut cells = vec![Cell::new("c0", "read").with("path", vec!["a.csv", "b.csv"])];
-        for number in 1..=rng.usize(1..7) {
-            cells.push(random_cell(rng, format!("c{number}"), &mut rows).reading(format!("c{}", number - 1)));
-        }
-        Fixture::new(&files, cells).assert_rows(&rows.iter().map(Row::line).collect::<Vec<_>>());
+        let (fixture, rows) = random_graph(seed, "c");
+        fixture.assert_rows(&rows);
     }
 }

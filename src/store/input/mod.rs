@@ -11,7 +11,7 @@ mod stamp;
 mod workbook;
 
 pub use content::{Content, Holds, Stream};
-pub use file::{Handle, StoredFile};
+pub use file::{Handle, Location, StoredFile};
 pub(super) use listing::is_bookkeeping;
 pub use listing::list;
 pub use parquet::ParquetFile;

@@ -1,0 +1,79 @@
+//! A hidden file beside each of a run's outputs, for as long as the run lasts.
+//!
+//! A worker that cannot see it would write to a folder of its own, or for a run that is over. Attempts at the writing
+//! task take turns by locking it, and the first to commit leaves its receipt there for the others.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use super::job::unshared;
+use crate::data::{Error, Result};
+use crate::engine::{Receipt, stays_at_home};
+use crate::plan::Plan;
+use crate::steps::Step;
+
+pub struct Permit {
+    pub name: String,
+    _files: Vec<TempPath>,
+}
+
+impl Permit {
+    pub fn issue(plan: &Plan) -> Result<Self> {
+        let (name, mut files) = (format!(".felucca-permit-{:032x}", fastrand::u128(..)), Vec::new());
+        for (cell, output) in outputs(plan) {
+            let mut place = || {
+                let folder = folders_above(&output).into_iter().find(|folder| folder.is_dir());
+                let folder = folder.ok_or(ErrorKind::NotFound)?;
+                let (path, file) = (folder.join(&name), File::create(folder.join(&name))?);
+                files.push(TempPath::try_from_path(path)?);
+                // Whoever may write the output may lock this. Some file systems have no permissions to set.
+                _ = file.set_permissions(fs::metadata(folder)?.permissions());
+                io::Result::Ok(())
+            };
+            place().map_err(|cause| Error::file("write", &output, cause).in_cell(cell))?;
+        }
+        Ok(Self { name, _files: files })
+    }
+}
+
+/// On a worker: one of the permit's files, once all were found. Outputs on S3 have none.
+pub fn find(plan: &Plan, name: &str) -> Result<Option<PathBuf>> {
+    let beside = |(cell, output): (&str, PathBuf)| {
+        let found = folders_above(&output).into_iter().map(|folder| folder.join(name)).find(|file| file.exists());
+        let unseen = "Spark's workers do not share its folder with this machine";
+        found.ok_or_else(|| unshared(Error::file("write", &output, unseen)).in_cell(cell))
+    };
+    Ok(outputs(plan).map(beside).collect::<Result<Vec<_>>>()?.into_iter().next())
+}
+
+/// Runs `commit`, unless another attempt has.
+pub fn once(permit: &Path, commit: impl FnOnce() -> Result<Receipt>) -> Result<Receipt> {
+    let failed = |cause| Error::file("lock", permit, cause);
+    let (mut file, mut earlier) = (File::options().read(true).append(true).open(permit).map_err(failed)?, Vec::new());
+    file.lock().and_then(|()| file.read_to_end(&mut earlier)).map_err(failed)?;
+    if let Ok(receipt) = postcard::from_bytes(&earlier) {
+        return Ok(receipt);
+    }
+    let receipt = commit()?;
+    // Should this fail, a later attempt only replaces the outputs with the same rows.
+    _ = postcard::to_stdvec(&receipt).map(|bytes| file.write_all(&bytes));
+    Ok(receipt)
+}
+
+/// The files and folders that workers write, each with its cell.
+fn outputs(plan: &Plan) -> impl Iterator<Item = (&str, PathBuf)> {
+    let ends = plan.stages.iter().filter(|stage| !stays_at_home(plan, stage)).flat_map(|stage| stage.ends());
+    ends.map(|end| &plan.flow.nodes[end]).filter_map(|node| {
+        let Step::Output { destination: Some(destination), .. } = &node.step else { return None };
+        Some(destination.name()).filter(|name| !name.starts_with("s3://")).map(|name| (&*node.cell, name.into()))
+    })
+}
+
+/// The nearest first. An output that is a link is written through it.
+fn folders_above(output: &Path) -> Vec<PathBuf> {
+    let real = fs::canonicalize(output).or_else(|_| std::path::absolute(output)).unwrap_or_default();
+    real.ancestors().skip(1).map(PathBuf::from).collect()
+}

@@ -1,0 +1,164 @@
+//! The engine's random graphs, a share at a time: in this process, and on the cluster that `.ci/spark` starts.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::frames::{self, Frame};
+use super::schedule::Schedule;
+use super::{Permit, Spark, permit};
+use crate::data::{Error, Result};
+use crate::engine::tests::random_graphs::random_graph;
+use crate::engine::tests::sweep::{Fixture, engine, spelt};
+use crate::engine::{Cluster, Control, Engine, Gathered, Options, PARTITIONS_PER_BUCKET, Parcel, Receipt, Report};
+use crate::graph::{Cell, Goal, View};
+use crate::ops::Purpose;
+use crate::plan::Plan;
+
+/// Does Spark's part, one share after another.
+struct InTurn;
+
+impl Cluster for InTurn {
+    fn run(&self, engine: &Engine, plan: &Plan, control: &Control) -> Result<Gathered> {
+        let schedule = Schedule::new(plan, &engine.options)?;
+        let options = Options { partitions: schedule.partitions, ..engine.options.clone() };
+        let (mut parcels, mut home) = (Vec::new(), Gathered::new(&options));
+        for share in &schedule.shares {
+            let (mut given, mut sent) = (Gathered::new(&options), Vec::new());
+            for stage in share.stages.iter().map(|index| &plan.stages[*index]) {
+                let bucket = share.portions[0].feed / PARTITIONS_PER_BUCKET;
+                // The latest first, since Spark promises no order.
+                for parcel in parcels.iter().rev() {
+                    let Parcel { shuffle, bucket: own, .. } = parcel;
+                    if stage.waits_for.contains(shuffle) && (*shuffle != stage.root() || *own == bucket) {
+                        given.add_parcel(parcel)?;
+                    }
+                }
+            }
+            let mut send = |parcel| frames::write(&mut sent, &Frame::Parcel(parcel));
+            home.add_receipt(given.run_share(plan, share, &options, control, &mut send)?);
+            let mut sent = &sent[..];
+            while let Some(Frame::Parcel(parcel)) = frames::read(&mut sent)? {
+                parcels.push(parcel);
+            }
+        }
+        parcels.iter().try_for_each(|parcel| home.add_parcel(parcel)).map(|()| home)
+    }
+}
+
+/// Many graphs as one, since Spark is slow to start. Each is a view, and every fifth is written too.
+struct Graphs {
+    all: Fixture,
+    goal: Goal,
+    parts: Vec<(Fixture, Vec<String>)>,
+}
+
+impl Graphs {
+    fn random(seeds: std::ops::Range<u64>) -> Self {
+        let parts = Vec::from_iter(seeds.map(|seed| random_graph(seed, &format!("g{seed}c"))));
+        let (mut all, mut goal) = (Fixture::new(&[], Vec::new()), Goal::default());
+        for (number, (part, _)) in parts.iter().enumerate() {
+            let mut cells = part.graph.cells.clone();
+            cells[0] = cells[0].clone().with("path", part.folder.path().to_str().unwrap());
+            let last = cells[cells.len() - 1].id.clone();
+            if number % 5 == 0 {
+                let id = format!("out{number}");
+                cells.push(Cell::new(&id, "write").reading(&last).with("path", format!("new/{number}.csv")));
+                goal.sinks.push(id);
+            }
+            all.graph.cells.extend(cells);
+            goal.views.push(View { wire: last, limit: None });
+        }
+        Self { all, goal, parts }
+    }
+
+    fn planned(&self, cluster: Option<Arc<dyn Cluster>>) -> (Engine, Plan) {
+        let mut engine = engine(Options { split_bytes: 60, trusted: true, verbatim: true, ..Options::default() });
+        engine.cluster = cluster;
+        let plan = engine.plan(&self.all.graph, &self.goal, Purpose::Run, &Control::default()).unwrap();
+        (engine, plan)
+    }
+
+    fn assert_rows_on(&self, cluster: impl Cluster + 'static) -> Report {
+        let (engine, plan) = self.planned(Some(Arc::new(cluster)));
+        let (tables, report) = engine.collect(&plan, &Control::default()).unwrap_or_else(|error| panic!("{error}"));
+        assert_eq!(tables.len(), self.goal.views.len());
+        for (number, (table, (part, rows))) in tables.iter().zip(&self.parts).enumerate() {
+            assert_eq!(spelt(table), *rows, "{}", crate::notebook::to_text(&part.graph));
+            if number % 5 == 0 {
+                let written = std::fs::read_to_string(self.all.folder.path().join(format!("new/{number}.csv")));
+                assert_eq!(Vec::from_iter(written.unwrap().lines().skip(1)), *rows);
+            }
+        }
+        let left = |folder: &str| std::fs::read_dir(self.all.folder.path().join(folder)).unwrap().count();
+        assert_eq!(left("new"), self.goal.sinks.len(), "a draft was left behind");
+        report
+    }
+}
+
+fn spark(settings: &[&str]) -> Spark {
+    let master = std::env::var("SPARK_MASTER").expect("SPARK_MASTER names the cluster");
+    let on_a_small_machine = ["executor.memory=512m", "scheduler.maxRegisteredResourcesWaitingTime=2min"];
+    Spark { master, settings: settings.iter().chain(&on_a_small_machine).map(|it| format!("spark.{it}")).collect() }
+}
+
+#[test]
+fn random_graphs_give_the_naive_rows_a_share_at_a_time() {
+    Graphs::random(0..40).assert_rows_on(InTurn);
+}
+
+#[test]
+fn counts_and_rejected_lines_are_the_same_a_share_at_a_time() {
+    let line = |row: usize| if row % 37 == 9 { "ragged\n".into() } else { format!("{},x\n", "7".repeat(row % 90)) };
+    let text = String::from_iter(["n,word\n".into()].into_iter().chain((1..200).map(line)));
+    let cells = vec![Cell::new("log", "read").with("path", "*.csv")];
+    let fixture = Fixture::new(&[("a.csv", &text), ("b.csv", &text.replace('x', "y"))], cells);
+    let run = |cluster: Option<Arc<dyn Cluster>>| {
+        let mut engine = engine(Options { split_bytes: 16, ..Options::default() });
+        engine.cluster = cluster;
+        let (table, report) = engine.show(&fixture.graph, "log", &Control::default()).unwrap();
+        (spelt(&table), report.tally)
+    };
+    let here = run(None);
+    assert_eq!((here.1.counts.records, here.1.counts.rejected), (386, 12));
+    assert_eq!(run(Some(Arc::new(InTurn))), here);
+}
+
+#[test]
+#[ignore = "needs the cluster of .ci/spark"]
+fn random_graphs_give_the_naive_rows_on_spark_under_speculation() {
+    let eager = ["speculation=true", "speculation.multiplier=1", "speculation.task.duration.threshold=100ms"];
+    Graphs::random(0..12).assert_rows_on(spark(&eager));
+}
+
+#[test]
+#[ignore = "needs the cluster of .ci/spark"]
+fn an_executor_that_is_killed_mid_stage_changes_nothing() {
+    const KILL_ONCE: &str = r#"if mkdir killed 2>/dev/null; then kill -9 $(pgrep -P "$WORKER_ID"); sleep 5; fi; cat"#;
+    let mut graphs = Graphs::random(20..28);
+    let columns = vec!["k", "g", "n", "m"];
+    let last = &mut graphs.goal.views[1];
+    let piped = Cell::new("piped", "map").reading(&last.wire).with("command", KILL_ONCE).with("columns", columns);
+    last.wire.clone_from(&piped.id);
+    graphs.all.graph.cells.push(piped);
+    assert!(graphs.assert_rows_on(spark(&[])).tally.counts.retries > 0, "no task was run again");
+}
+
+#[test]
+fn only_a_worker_that_sees_the_permit_writes_and_only_one_commits() {
+    let graphs = Graphs::random(0..1);
+    let plan = graphs.planned(Some(Arc::new(InTurn))).1;
+    let issued = Permit::issue(&plan).unwrap();
+    let (name, file) = (issued.name.clone(), permit::find(&plan, &issued.name).unwrap().unwrap());
+    assert!(permit::once(&file, || Err(Error::cancelled())).is_err());
+    let commits = AtomicUsize::new(0);
+    let commit = || {
+        commits.fetch_add(1, Ordering::Relaxed);
+        Ok(Receipt::default())
+    };
+    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| permit::once(&file, commit).unwrap())));
+    assert_eq!(commits.into_inner(), 1);
+
+    drop(issued);
+    assert!(permit::find(&plan, &name).unwrap_err().message.contains("do not share its folder"));
+    assert_eq!(std::fs::read_dir(graphs.all.folder.path()).unwrap().count(), 0);
+}
