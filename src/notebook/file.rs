@@ -32,6 +32,11 @@ struct Stored {
     _layout: Option<toml::Table>,
 }
 
+/// Whether a file is a notebook rather than a log, by its name.
+pub fn is_notebook(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| ["felucca", "pig"].iter().any(|own| extension.eq_ignore_ascii_case(own)))
+}
+
 pub fn load(path: &Path) -> Result<Graph> {
     let text = std::fs::read_to_string(path).map_err(|cause| Error::file("read", path, cause))?;
     parse(&text, path.parent().unwrap_or(Path::new("")))
@@ -107,17 +112,28 @@ pub fn to_text(graph: &Graph) -> String {
     document.to_string()
 }
 
-fn cell_table(cell: &Cell) -> toml_edit::Table {
-    let mut table = toml_edit::Table::from_iter([("id", value(&cell.id)), ("op", value(&cell.op))]);
-    match cell.from.as_slice() {
-        [] => {}
-        [wire] => table["from"] = value(wire),
-        wires => table["from"] = value(toml_edit::Array::from_iter(wires)),
+pub(super) fn cell_table(cell: &Cell) -> toml_edit::Table {
+    let head = [("id", value(&cell.id)), ("op", value(&cell.op))];
+    let wires = wires_item(&cell.from).map(|wires| ("from", wires));
+    let settings = cell.settings.iter().map(|(key, setting)| (key.as_str(), setting_item(setting)));
+    head.into_iter().chain(wires).chain(settings).collect()
+}
+
+pub(super) fn wires_item(wires: &[String]) -> Option<Item> {
+    match wires {
+        [] => None,
+        [wire] => Some(value(wire)),
+        wires => Some(value(toml_edit::Array::from_iter(wires))),
     }
-    for (key, setting) in &cell.settings {
-        table[key] = setting.to_string().parse().expect("a TOML value prints as TOML");
-    }
-    table
+}
+
+pub(super) fn setting_item(setting: &toml::Value) -> Item {
+    setting.to_string().parse().expect("a TOML value prints as TOML")
+}
+
+#[cfg(feature = "gui")]
+pub(super) fn is_from_newer_version(text: &str) -> bool {
+    toml::from_str::<Versioned>(text).is_ok_and(|file| file.felucca > Some(VERSION))
 }
 
 /// How a notebook in `folder` names `path`: relative to itself if the two are near, so that they can move together.

@@ -5,17 +5,26 @@ mod analytics_tests;
 #[cfg(feature = "gui")]
 mod chain;
 #[cfg(feature = "gui")]
+mod document;
+#[cfg(all(test, feature = "gui"))]
+mod document_tests;
+#[cfg(feature = "gui")]
 pub mod drill_down;
 #[cfg(feature = "gui")]
 mod edit;
 mod file;
 #[cfg(feature = "gui")]
+mod recovery;
+#[cfg(feature = "gui")]
 pub mod templates;
 mod tour;
 
-#[cfg(feature = "gui")]
-pub use chain::chain;
-#[cfg(feature = "gui")]
-pub use edit::{Edit, Layout};
-pub use file::{load, parse, path_from, title_of, to_text};
+pub use file::{is_notebook, load, parse, path_from, title_of, to_text};
 pub use tour::tour;
+#[cfg(feature = "gui")]
+pub use {
+    chain::chain,
+    document::Document,
+    edit::{Edit, Layout, with_free_ids},
+    recovery::{Autosave, Draft},
+};

@@ -1,0 +1,106 @@
+//! Unsaved work, kept on disk so that a crash loses none of it.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Sender, channel};
+use std::thread::JoinHandle;
+
+use serde::{Deserialize, Serialize};
+
+use super::Document;
+use crate::data::{Error, Result};
+use crate::store::WholeFile;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    name: String,
+    path: Option<PathBuf>,
+    folder: PathBuf,
+    text: String,
+}
+
+/// Keeps one window's draft. A lock beside it tells other windows that its owner is alive.
+pub struct Autosave {
+    writer: Option<(Sender<Option<Stored>>, JoinHandle<()>)>,
+}
+
+impl Autosave {
+    pub fn start(folder: &Path) -> Result<Self> {
+        let draft = folder.join(format!("{:016x}.draft", fastrand::u64(..)));
+        let lock_path = draft.with_extension("lock");
+        let locked = |file: File| file.lock().map(|()| file);
+        let lock = fs::create_dir_all(folder).and_then(|()| File::create(&lock_path)).and_then(locked);
+        let lock = lock.map_err(|cause| Error::file("keep unsaved changes in", folder, cause))?;
+        let (sender, drafts) = channel::<Option<Stored>>();
+        let writer = std::thread::spawn(move || {
+            while let Ok(first) = drafts.recv() {
+                // A write that fails leaves the draft before it, and the next edit tries again.
+                match drafts.try_iter().last().unwrap_or(first) {
+                    Some(stored) => _ = toml::to_string(&stored).map(|text| WholeFile::save(&draft, text.as_bytes())),
+                    None => _ = fs::remove_file(&draft),
+                }
+            }
+            drop(lock);
+            _ = fs::remove_file(lock_path);
+        });
+        Ok(Self { writer: Some((sender, writer)) })
+    }
+
+    /// Keeps the document if it has unsaved changes, and otherwise forgets the draft. It does not wait for the disk.
+    pub fn keep(&self, document: Option<&Document>) {
+        let stored = document.filter(|document| document.is_modified()).map(|document| Stored {
+            version: VERSION,
+            name: document.name().into(),
+            path: document.path().map(Path::to_owned),
+            folder: document.graph().folder.clone(),
+            text: document.text().into(),
+        });
+        if let Some((sender, _)) = &self.writer {
+            _ = sender.send(stored);
+        }
+    }
+}
+
+impl Drop for Autosave {
+    fn drop(&mut self) {
+        if let Some((sender, writer)) = self.writer.take() {
+            drop(sender);
+            _ = writer.join();
+        }
+    }
+}
+
+/// Unsaved work that a window left behind.
+pub struct Draft {
+    file: PathBuf,
+    stored: Stored,
+}
+
+impl Draft {
+    pub fn abandoned_in(folder: &Path) -> Vec<Self> {
+        let is_in_use = |file: &Path| File::open(file.with_extension("lock")).is_ok_and(|it| it.try_lock().is_err());
+        let read = |file: PathBuf| {
+            let stored: Stored = toml::from_str(&fs::read_to_string(&file).ok()?).ok()?;
+            (stored.version == VERSION).then_some(Self { file, stored })
+        };
+        let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let drafts = files.filter(|file| file.extension().is_some_and(|extension| extension == "draft"));
+        drafts.filter(|file| !is_in_use(file)).filter_map(read).collect()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.stored.name
+    }
+
+    pub fn document(&self) -> Result<Document> {
+        Document::recovered(self.stored.text.clone(), self.stored.path.clone(), &self.stored.folder)
+    }
+
+    pub fn discard(self) {
+        _ = fs::remove_file(self.file.with_extension("lock"));
+        _ = fs::remove_file(self.file);
+    }
+}
