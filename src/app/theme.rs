@@ -109,6 +109,16 @@ pub fn type_icon(ty: Type) -> &'static str {
     }
 }
 
+/// The window's icon.
+pub fn logo() -> egui::IconData {
+    const SIDE: u32 = 128;
+    let drawing =
+        resvg::usvg::Tree::from_data(include_bytes!("../../assets/icon.svg"), &Default::default(), &Default::default());
+    let mut pixels = resvg::tiny_skia::Pixmap::new(SIDE, SIDE).expect("the side is not 0");
+    resvg::render(&drawing.expect("the icon is valid SVG"), Default::default(), &mut pixels.as_mut());
+    egui::IconData { rgba: pixels.take(), width: SIDE, height: SIDE }
+}
+
 /// The fonts take effect in the next frame, so this comes before the first.
 pub fn install(ctx: &Context) {
     ctx.set_fonts(bundled_fonts());
@@ -177,6 +187,8 @@ fn apply(style: &mut Style, colors: &Colors) {
     spacing.menu_margin = Margin::same(6);
     spacing.combo_height = 320.0;
     spacing.tooltip_width = 360.0;
+    (spacing.scroll.active_handle_opacity, spacing.scroll.interact_handle_opacity) = (0.3, 0.45);
+    spacing.scroll.bar_width = GAP;
 
     let visuals = &mut style.visuals;
     let widget = |fill, border| WidgetVisuals {

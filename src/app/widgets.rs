@@ -1,9 +1,16 @@
 //! The controls that every panel shares, each with a name for screen readers.
 
-use egui::{Button, Color32, Frame, Label, Margin, Response, RichText, Stroke, Ui, WidgetInfo, WidgetType};
+use std::sync::Arc;
+
+use egui::style::WidgetVisuals;
+use egui::text::{LayoutJob, TextWrapping};
+use egui::{Align2, Button, Color32, FontId, Frame, Galley, Label, Margin, Response, RichText, Sense, Stroke};
+use egui::{ComboBox, Rect, TextEdit, Ui, UiBuilder, WidgetInfo, WidgetType, vec2};
 
 use super::theme::{self, GAP, PAD, RADIUS, SMALL, icon};
 use crate::data::Error;
+
+pub const TEXT_MARGIN: Margin = Margin::symmetric(8, 5);
 
 /// Gives a control the name that a screen reader says, in place of its text and icons.
 pub fn named(response: Response, name: &str) -> Response {
@@ -54,10 +61,33 @@ pub fn error_notice(ui: &mut Ui, error: &Error) {
     notice(ui, color, |ui| {
         let message = RichText::new(format!("{}  {}", icon::WARNING_CIRCLE, error.message)).color(color);
         ui.add(Label::new(message).wrap().selectable(true));
+        if let Some(snippet) = error.snippet.as_ref().filter(|_| error.cell.is_none()) {
+            let number = snippet.text.bytes().take(snippet.span.start).filter(|byte| *byte == b'\n').count();
+            let line = snippet.text.lines().nth(number).unwrap_or_default();
+            ui.add(Label::new(RichText::new(format!("line {}: {line}", number + 1)).monospace()).truncate());
+        }
         if let Some(help) = &error.help {
             ui.add(Label::new(help).wrap());
         }
     });
+}
+
+/// A part of a column that is often empty. Then it takes no room, and what follows keeps its identity either way.
+pub fn optional(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    let mut part = ui.new_child(UiBuilder::new());
+    contents(&mut part);
+    if part.min_rect().height() > 0.0 {
+        ui.add_space(part.min_rect().height() + ui.spacing().item_spacing.y);
+    }
+}
+
+/// A drop-down list that fills its row.
+pub fn drop_down(ui: &Ui, name: &str, chosen: RichText) -> ComboBox {
+    let caret = |ui: &Ui, rect: Rect, _: &WidgetVisuals, _| {
+        let font = FontId::proportional(theme::BODY);
+        ui.painter().text(rect.center(), Align2::CENTER_CENTER, icon::CARET_DOWN, font, theme::colors(ui).muted);
+    };
+    ComboBox::from_id_salt(name).selected_text(chosen).width(ui.available_width()).truncate().icon(caret)
 }
 
 /// What a panel shows when it has nothing: what to do next.
@@ -72,4 +102,60 @@ pub fn empty_state(ui: &mut Ui, icon: &str, advice: &str) {
 /// A count with separators, as in `1,234,567`.
 pub fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
+}
+
+pub fn rows(number: u64) -> String {
+    format!("{} {}", count(number), if number == 1 { "row" } else { "rows" })
+}
+
+/// A line of a list, as wide as its panel, with a quiet remark at its right.
+pub fn list_row(ui: &mut Ui, icon: &str, name: &str, remark: &str, is_selected: bool) -> Response {
+    let colors = theme::colors(ui);
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), theme::ROW), Sense::click());
+    if ui.is_rect_visible(rect) {
+        if is_selected || response.hovered() || response.has_focus() {
+            ui.painter().rect_filled(rect, RADIUS, if is_selected { colors.accent_soft } else { colors.subtle });
+        }
+        let (inner, painter) = (rect.shrink2(vec2(6.0, 0.0)), ui.painter());
+        painter.text(inner.left_center(), Align2::LEFT_CENTER, icon, FontId::proportional(15.0), colors.muted);
+        let name = one_line(ui, name, FontId::proportional(theme::BODY), colors.text, inner.width() - 24.0);
+        let room = inner.width() - 24.0 - name.size().x - PAD;
+        painter.galley(inner.left_center() + vec2(24.0, -name.size().y / 2.0), name, colors.text);
+        if room > theme::WIDE {
+            let remark = one_line(ui, remark, FontId::proportional(SMALL), colors.muted, room);
+            painter.galley(inner.right_center() - remark.size() * vec2(1.0, 0.5), remark, colors.muted);
+        }
+    }
+    named(response, name)
+}
+
+/// Text that is cut short where it is wider than `width`.
+pub fn one_line(ui: &Ui, text: &str, font: FontId, color: Color32, width: f32) -> Arc<Galley> {
+    let job = LayoutJob::simple_singleline(text.into(), font, color);
+    ui.painter().layout_job(LayoutJob { wrap: TextWrapping::truncate_at_width(width), ..job })
+}
+
+pub fn name_text_box(response: &Response, name: &str) {
+    response.ctx.accesskit_node_builder(response.id, |node| node.set_label(name));
+}
+
+/// A text box that fills its row. `name` is for screen readers.
+pub fn text_box(ui: &mut Ui, name: &str, hint: &str, text: &mut String) -> Response {
+    let edit = TextEdit::singleline(text).id_salt(name).hint_text(hint.to_owned());
+    let response = ui.add(edit.margin(TEXT_MARGIN).desired_width(f32::INFINITY));
+    name_text_box(&response, name);
+    response
+}
+
+/// A text box that changes `text` only once typing ends, where half of it would mean something else.
+pub fn settled_text_box(ui: &mut Ui, name: &str, hint: &str, text: &mut String) {
+    let id = ui.make_persistent_id((name, "draft"));
+    let kept: Option<String> = ui.data_mut(|data| data.remove_temp(id));
+    let mut draft = kept.unwrap_or_else(|| text.clone());
+    let response = text_box(ui, name, hint, &mut draft);
+    if response.lost_focus() {
+        *text = draft;
+    } else if response.has_focus() && draft != *text {
+        ui.data_mut(|data| data.insert_temp(id, draft));
+    }
 }

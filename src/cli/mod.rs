@@ -11,6 +11,7 @@ mod read;
 mod results;
 mod run;
 mod session;
+mod window;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -65,6 +66,6 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Some(Command::Explain(command)) => command.run(),
         Some(Command::Compact(command)) => command.run(),
         Some(Command::Task { job, share, attempt }) => cluster::worker::run(&job, share, attempt),
-        None => Ok(()),
+        None => window::open(arguments.files),
     }
 }

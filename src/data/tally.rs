@@ -38,6 +38,8 @@ pub struct Tally {
     pub counters: BTreeMap<String, i64>,
     /// The rows that left each cell.
     pub cell_rows: BTreeMap<String, u64>,
+    /// Whether a stage stopped once it had enough rows, so that the counts cover only part of its input.
+    pub stopped_early: bool,
     /// By noun and description: how many, and one example.
     counted: BTreeMap<(String, String), (u64, Option<String>)>,
     /// By table, and by the descriptions of its rows that were never used and of those used repeatedly.
@@ -101,6 +103,7 @@ impl Tally {
         self.counts.spilled_bytes += spilled_bytes;
         self.counts.retries += retries;
         self.lines += other.lines;
+        self.stopped_early |= other.stopped_early;
         let room = Self::REJECTED_KEPT.saturating_sub(self.rejected.len());
         self.rejected.extend(other.rejected.into_iter().take(room));
         for (name, count) in other.counters {

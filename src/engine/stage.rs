@@ -71,8 +71,11 @@ impl StageRun<'_, '_> {
             }
         });
         let ending = shared.ending.into_inner().expect("no panic happens under this lock");
+        let stopped_early = ending.is_some();
         ending.unwrap_or_else(|| self.pipeline.cancel.check()).map_err(|error| error.in_cell(&root.cell))?;
-        Ok(shared.finished.into_inner().expect("no panic happens under this lock"))
+        let mut finished = shared.finished.into_inner().expect("no panic happens under this lock");
+        finished.values_mut().for_each(|output| output.tally.stopped_early = stopped_early);
+        Ok(finished)
     }
 
     fn ends(&self) -> impl Iterator<Item = &Step> {

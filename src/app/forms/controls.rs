@@ -1,11 +1,9 @@
 //! The plain controls that forms are made of.
 
-use egui::{Align, AtomExt, Button, Layout, Margin, Response, RichText, TextEdit, Ui, vec2};
+use egui::{Align, AtomExt, Button, Layout, Response, RichText, Ui, vec2};
 
 use crate::app::theme::{self, ROW, SMALL, icon};
 use crate::app::widgets;
-
-pub const TEXT_MARGIN: Margin = Margin::symmetric(8, 5);
 
 /// The words above a control. A screen reader skips them, since the control says the same name.
 pub fn caption(ui: &mut Ui, text: &str) -> Response {
@@ -35,30 +33,6 @@ pub fn divided<T>(ui: &mut Ui, width: f32, first: impl FnOnce(&mut Ui) -> T, sec
         first.inner
     };
     ui.allocate_ui_with_layout(vec2(ui.available_width(), ROW), Layout::left_to_right(Align::Min), row).inner
-}
-
-pub fn name_text_box(response: &Response, name: &str) {
-    response.ctx.accesskit_node_builder(response.id, |node| node.set_label(name));
-}
-
-pub fn text_box(ui: &mut Ui, name: &str, hint: &str, text: &mut String) -> Response {
-    let edit = TextEdit::singleline(text).id_salt(name).hint_text(hint.to_owned());
-    let response = ui.add(edit.margin(TEXT_MARGIN).desired_width(f32::INFINITY));
-    name_text_box(&response, name);
-    response
-}
-
-/// A text box that changes `text` only once typing ends, where half of it would mean something else.
-pub fn settled_text_box(ui: &mut Ui, name: &str, hint: &str, text: &mut String) {
-    let id = ui.make_persistent_id((name, "draft"));
-    let kept: Option<String> = ui.data_mut(|data| data.remove_temp(id));
-    let mut draft = kept.unwrap_or_else(|| text.clone());
-    let response = text_box(ui, name, hint, &mut draft);
-    if response.lost_focus() {
-        *text = draft;
-    } else if response.has_focus() && draft != *text {
-        ui.data_mut(|data| data.insert_temp(id, draft));
-    }
 }
 
 /// A button as wide as its place, that shows a choice and opens a list.

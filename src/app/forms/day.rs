@@ -5,10 +5,10 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::FormContext;
-use super::controls::{text_box, trailed};
+use super::controls::trailed;
 use super::setting::Slot;
 use crate::app::theme::{self, BODY, SMALL, TIGHT, icon};
-use crate::app::widgets;
+use crate::app::widgets::{self, text_box};
 use crate::data::{Clock, Zone};
 
 const DAY_SIZE: Vec2 = Vec2::new(32.0, 26.0);

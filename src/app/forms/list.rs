@@ -5,12 +5,12 @@
 use egui::{Button, Popup, RichText, Ui};
 use toml::Value;
 
-use super::controls::{add_button, divided, settled_text_box, trailed};
+use super::controls::{add_button, divided, trailed};
 use super::picker::{Offer, Picker};
 use super::setting::{self, Slot, as_text};
 use super::{columns, offers};
 use crate::app::theme::{ROW, TIGHT, icon};
-use crate::app::widgets;
+use crate::app::widgets::{self, settled_text_box};
 use crate::expr::syntax::parse_named;
 use crate::ops::Kind;
 use crate::ops::analytics::FunnelStep;

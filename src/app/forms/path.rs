@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex};
 use egui::{Id, Response, Ui};
 use rfd::FileDialog;
 
-use super::controls::{settled_text_box, text_box, trailed};
+use super::controls::trailed;
 use super::setting::Slot;
 use crate::app::job::Job;
 use crate::app::theme::icon;
-use crate::app::widgets;
+use crate::app::widgets::{self, settled_text_box, text_box};
 use crate::expr::escape_parameters;
 use crate::notebook::path_from;
 

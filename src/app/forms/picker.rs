@@ -2,9 +2,9 @@
 
 use egui::{AtomExt, Button, Key, Modifiers, Popup, PopupCloseBehavior, Response, RichText, ScrollArea, Ui};
 
-use super::controls::{one_line, select_button, text_box};
+use super::controls::{one_line, select_button};
 use crate::app::theme::{SMALL, TIGHT, icon};
-use crate::app::widgets;
+use crate::app::widgets::{self, text_box};
 
 const NARROWEST: f32 = 240.0;
 const TALLEST: f32 = 300.0;

@@ -59,6 +59,11 @@ pub struct Census {
 }
 
 impl Profile {
+    /// Commonest first. There are none until the census has been taken.
+    pub fn commonest_events(&self) -> Vec<String> {
+        self.census.iter().flat_map(|census| &census.events).map(|(event, _)| event.clone()).collect()
+    }
+
     pub(super) fn of(&self, expression: &str) -> Option<&FieldProfile> {
         self.fields.iter().chain(&self.members).chain(&self.derived).find(|field| field.expression == expression)
     }

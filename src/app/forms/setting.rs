@@ -3,11 +3,11 @@
 use egui::{Checkbox, RichText, Ui};
 
 use super::code::{self, Language};
-use super::controls::{self, caption, text_box, trailed};
+use super::controls::{self, caption, trailed};
 use super::picker::{Offer, Picker};
 use super::{Change, FormContext, columns, condition_builder, day, list, offers, path};
 use crate::app::theme::{GAP, SMALL, icon};
-use crate::app::widgets;
+use crate::app::widgets::{self, text_box};
 use crate::expr::escape_parameters;
 use crate::ops::analytics::{ANY_EVENT, FunnelStep};
 use crate::ops::{Kind, Setting};

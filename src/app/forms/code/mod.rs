@@ -10,9 +10,9 @@ use egui::{
 };
 
 use self::completion::Completions;
-use super::controls::{TEXT_MARGIN, name_text_box};
 use super::setting::Slot;
 use crate::app::theme::{SMALL, TIGHT};
+use crate::app::widgets::{TEXT_MARGIN, name_text_box};
 use crate::expr::syntax::{Dialect, KEYWORDS};
 use crate::lang;
 

@@ -1,0 +1,43 @@
+//! What a panel asks the window to do once the frame is drawn.
+
+use std::path::PathBuf;
+
+use super::command::Command;
+use crate::graph::{Cell, Goal};
+use crate::notebook::Edit;
+
+#[derive(Clone)]
+pub enum Action {
+    Command(Command),
+    /// One step to undo.
+    Edit(Vec<Edit>),
+    /// Adds cells that are wired to each other already, and selects the last.
+    Insert(Vec<Cell>, Spot),
+    /// Asks which operator to insert.
+    ChooseOperator(Spot),
+    /// Selects a cell and brings it into view.
+    Reveal(String),
+    /// Runs a goal, once the user has agreed to its effects.
+    Run(Goal),
+    /// Opens a notebook or some logs in place of the current notebook.
+    Open(Vec<PathBuf>),
+    AddLogs(Vec<PathBuf>),
+    /// Asks where the log of this `read` cell is now.
+    FindLog(String),
+    /// Opens one of the abandoned drafts, by its index.
+    Recover(usize),
+    DiscardDraft(usize),
+    /// Takes the notebook as another program wrote it, or keeps this window's.
+    Reload(bool),
+}
+
+/// Where new cells go.
+#[derive(Clone, Default)]
+pub struct Spot {
+    /// The wire that the first of them reads.
+    pub from: Option<String>,
+    /// The cell and input that read `from` so far, and will read the last of them instead.
+    pub into: Option<(String, usize)>,
+    /// The first one's place on the canvas.
+    pub at: Option<egui::Pos2>,
+}

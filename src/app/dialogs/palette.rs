@@ -1,0 +1,128 @@
+//! A search of commands, operators and cells. From a wire or a spot on the canvas it lists operators alone.
+
+use egui::{Align2, Context, Id, Key, Modal, Modifiers, RichText, ScrollArea, Vec2, vec2};
+
+use super::Answer;
+use crate::app::action::{Action, Spot};
+use crate::app::command::{self, Command};
+use crate::app::outline::most_inputs;
+use crate::app::session::Session;
+use crate::app::{portrait, theme, widgets};
+use crate::ops::OPERATORS;
+
+struct Item {
+    icon: &'static str,
+    name: String,
+    remark: String,
+    help: &'static str,
+    action: Action,
+}
+
+pub struct Palette {
+    items: Vec<Item>,
+    search: String,
+    highlighted: usize,
+}
+
+impl Palette {
+    pub fn of_operators(spot: &Spot) -> Self {
+        Self { items: operators(spot, ""), search: String::new(), highlighted: 0 }
+    }
+
+    pub fn of_everything(ctx: &Context, session: Option<&Session>, is_enabled: impl Fn(Command) -> bool) -> Self {
+        let entries = command::entries().filter(|it| it.command != Command::Palette && is_enabled(it.command));
+        let mut items = Vec::from_iter(entries.map(|entry| Item {
+            icon: entry.icon,
+            name: entry.name.into(),
+            remark: entry.keys(ctx),
+            help: "",
+            action: Action::Command(entry.command),
+        }));
+        if let Some(session) = session {
+            items.extend(operators(&session.after_selected(), "New cell: "));
+            items.extend(session.document.graph().cells.iter().map(|cell| Item {
+                icon: portrait::cell_icon(cell),
+                name: format!("Go to {}", cell.id),
+                remark: portrait::summary(cell),
+                help: "",
+                action: Action::Reveal(cell.id.clone()),
+            }));
+        }
+        Self { items, search: String::new(), highlighted: 0 }
+    }
+
+    pub fn show(&mut self, ctx: &Context) -> Answer<Action> {
+        let id = Id::new("palette");
+        let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, 72.0));
+        let frame = egui::Frame::window(&ctx.global_style());
+        let shown = Modal::new(id).area(area).frame(frame).show(ctx, |ui| {
+            ui.set_width(560.0_f32.min(ctx.content_rect().width() - 2.0 * theme::WIDE));
+            let pressed = |key| ctx.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+            let [is_up, is_down, is_chosen] = [Key::ArrowUp, Key::ArrowDown, Key::Enter].map(pressed);
+            let search = widgets::text_box(ui, "Search for", "Type to search…", &mut self.search);
+            search.request_focus();
+            let found = matching(&self.items, &self.search);
+            let moved = (self.highlighted + usize::from(is_down)).saturating_sub(usize::from(is_up));
+            self.highlighted = if search.changed() { 0 } else { moved.min(found.len().saturating_sub(1)) };
+            let mut chosen = found.get(self.highlighted).filter(|_| is_chosen);
+            let height = 390.0_f32.min(ctx.content_rect().height() - 240.0);
+            ScrollArea::vertical().min_scrolled_height(height).max_height(height).show(ui, |ui| {
+                ui.spacing_mut().item_spacing.y = 2.0;
+                for (index, item) in found.iter().enumerate() {
+                    let row = widgets::list_row(ui, item.icon, &item.name, &item.remark, index == self.highlighted);
+                    if index == self.highlighted && (is_up || is_down || search.changed()) {
+                        row.scroll_to_me(None);
+                    }
+                    if row.hovered() && ui.input(|input| input.pointer.delta() != Vec2::ZERO) {
+                        self.highlighted = index;
+                    }
+                    chosen = chosen.or(row.clicked().then_some(item));
+                }
+                if found.is_empty() {
+                    ui.weak("Nothing matches. Try fewer words.");
+                }
+            });
+            if let Some(item) = found.get(self.highlighted).filter(|item| !item.help.is_empty()) {
+                ui.separator();
+                ui.label(RichText::new(item.help.replace('`', "")).small().weak());
+            }
+            chosen.map_or(Answer::Waiting, |item| Answer::Given(item.action.clone()))
+        });
+        if shown.should_close() { Answer::Cancelled } else { shown.inner }
+    }
+}
+
+fn operators(spot: &Spot, prefix: &str) -> Vec<Item> {
+    let mut items = Vec::new();
+    for (category, category_name, _) in portrait::CATEGORIES {
+        items.extend(OPERATORS.iter().filter(|operator| operator.category == category).map(|operator| Item {
+            icon: portrait::operator_icon(operator),
+            name: format!("{prefix}{}", operator.title),
+            remark: category_name.into(),
+            help: operator.help,
+            action: Action::Insert(vec![portrait::blank_cell(operator)], spot.clone()),
+        }));
+    }
+    // At the end of a wire, those that can read it come first.
+    let reads_nothing = |item: &Item| matches!(&item.action, Action::Insert(cells, _) if most_inputs(&cells[0]) == 0);
+    items.sort_by_key(|item| spot.from.is_some() && reads_nothing(item));
+    items
+}
+
+/// The items that have every word: first those whose name starts so, then those that have the words in their name.
+fn matching<'a>(items: &'a [Item], search: &str) -> Vec<&'a Item> {
+    let search = search.trim().to_lowercase();
+    let has_words = |text: &str| search.split_whitespace().all(|word| text.contains(word));
+    let ranked = items.iter().filter_map(|item| {
+        let name = item.name.to_lowercase();
+        let tests = [
+            name.starts_with(&search),
+            has_words(&name),
+            has_words(&format!("{name} {} {}", item.remark, item.help).to_lowercase()),
+        ];
+        Some((tests.iter().position(|passed| *passed)?, item))
+    });
+    let mut ranked = Vec::from_iter(ranked);
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, item)| item).collect()
+}

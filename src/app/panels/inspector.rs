@@ -1,0 +1,129 @@
+//! The right panel: the selected cell's name, inputs and settings.
+
+use egui::{Button, CollapsingHeader, RichText, ScrollArea, Ui};
+
+use super::{cell_menu, notebook_settings, split_row, title};
+use crate::app::action::Action;
+use crate::app::forms::{self, FormContext};
+use crate::app::outline::{most_inputs, output_wires};
+use crate::app::session::{Session, unwired};
+use crate::app::theme::{self, icon};
+use crate::app::{portrait, widgets};
+use crate::data::{Error, Fault};
+use crate::graph::Cell;
+use crate::notebook::Edit;
+use crate::ops;
+
+pub fn show(ui: &mut Ui, session: &Session) {
+    let area = ScrollArea::vertical().id_salt(session.selection.last()).auto_shrink(false);
+    area.content_margin(theme::PAD).show(ui, |ui| match session.selected() {
+        Some(cell) => _ = ui.push_id(&cell.id, |ui| cell_settings(ui, session, cell)),
+        None => notebook_settings::show(ui, session),
+    });
+}
+
+fn cell_settings(ui: &mut Ui, session: &Session, cell: &Cell) {
+    heading(ui, session, cell);
+    labelled(ui, "Name", |ui| name_box(ui, session, cell));
+    inputs(ui, session, cell);
+    ui.separator();
+    let runner = &session.runner;
+    let error = runner.own_error(&cell.id);
+    widgets::optional(ui, |ui| problem(ui, session, cell, error));
+    let schemas = cell.from.iter().map(|wire| runner.survey.schema(&runner.outline, wire).cloned());
+    let profile = session.profile(ui.ctx(), cell.from.first().unwrap_or(&cell.id));
+    let context = FormContext {
+        inputs: &schemas.collect::<Option<Vec<_>>>().unwrap_or_default(),
+        profile: profile.as_deref(),
+        error,
+        env: &runner.env,
+        folder: &session.document.graph().folder,
+    };
+    let form = |ui: &mut Ui| session.set(&cell.id, forms::cell_form(ui, cell, &context));
+    if cell.op != "read" {
+        return form(ui);
+    }
+    // What was found in a log matters more than settings that seldom need changing.
+    let heading = RichText::new("Files and settings").font(theme::strong(theme::SMALL)).weak();
+    CollapsingHeader::new(heading).open(error.map(|_| true)).show_unindented(ui, form);
+    session.set(&cell.id, forms::source_card(ui, cell, context.profile));
+}
+
+fn heading(ui: &mut Ui, session: &Session, cell: &Cell) {
+    let name = |ui: &mut Ui| {
+        ui.label(RichText::new(portrait::cell_icon(cell)).size(18.0).color(theme::colors(ui).accent));
+        title(ui, portrait::title(cell));
+    };
+    let buttons = |ui: &mut Ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        egui::Popup::menu(&widgets::icon_button(ui, icon::DOTS_THREE, "More")).show(|ui| cell_menu(ui, session));
+        let Some(goal) = session.goal_of(cell) else { return };
+        let run = if cell.is_sink() { widgets::primary_button(ui, "Run") } else { ui.add(Button::new("Run")) };
+        if widgets::named(run, &format!("Run {}", cell.id)).clicked() {
+            session.ask(Action::Run(goal));
+        }
+    };
+    split_row(ui, name, buttons);
+    if let Ok(operator) = ops::operator(&cell.op) {
+        ui.label(RichText::new(operator.help.replace('`', "")).small().weak());
+    }
+}
+
+pub(super) fn labelled(ui: &mut Ui, label: &str, control: impl FnOnce(&mut Ui)) {
+    const LABEL_WIDTH: f32 = 64.0;
+    ui.horizontal(|ui| {
+        let width = ui.weak(label).rect.width();
+        ui.add_space((LABEL_WIDTH - width).max(0.0));
+        control(ui);
+    });
+}
+
+fn name_box(ui: &mut Ui, session: &Session, cell: &Cell) {
+    let mut typed = cell.id.clone();
+    widgets::settled_text_box(ui, "Cell name", "", &mut typed);
+    let id = Vec::from_iter(typed.split(|c: char| c.is_whitespace() || c == '.').filter(|it| !it.is_empty())).join("_");
+    if typed != cell.id && !id.is_empty() && id != cell.id {
+        let to = crate::notebook::with_free_ids(session.document.graph(), vec![Cell::new(id, &cell.op)]).remove(0).id;
+        session.edit(Edit::Rename { cell: cell.id.clone(), to });
+    }
+}
+
+/// Wiring without the canvas.
+fn inputs(ui: &mut Ui, session: &Session, cell: &Cell) {
+    let outline = &session.runner.outline;
+    let (Some(index), most) = (outline.index(&cell.id), most_inputs(cell)) else { return };
+    for input in 0..most.min(cell.from.len().max(1) + 1).max(cell.from.len()) {
+        let label = if most == 2 && input < 2 { ["Left", "Right"][input] } else { "Input" };
+        let choices = |ui: &mut Ui| {
+            for wire in outline.graph.cells.iter().flat_map(output_wires) {
+                let Some(edit) = session.connect(&wire, index, input) else { continue };
+                if ui.selectable_label(cell.from.get(input) == Some(&wire), &wire).clicked() {
+                    session.edit(edit);
+                }
+            }
+            if input < cell.from.len() && ui.selectable_label(false, RichText::new("Nothing").weak()).clicked() {
+                session.edit(unwired(cell, input));
+            }
+        };
+        labelled(ui, label, |ui| {
+            let current = cell.from.get(input).map_or_else(|| RichText::new("Choose a cell").weak(), RichText::new);
+            let name = format!("Choose input {}", input + 1);
+            widgets::named(widgets::drop_down(ui, &name, current).show_ui(ui, choices).response, &name);
+        });
+    }
+}
+
+/// Whether the error is that of a `read` cell whose files are not where it says.
+pub(super) fn lacks_its_log(cell: &Cell, error: &Error) -> bool {
+    cell.op == "read" && (error.fault == Fault::Run || !cell.settings.contains_key("path"))
+}
+
+fn problem(ui: &mut Ui, session: &Session, cell: &Cell, error: Option<&Error>) {
+    if let Some(error) = error.filter(|error| !forms::shows_error(cell, error)) {
+        widgets::error_notice(ui, error);
+    }
+    if error.is_some_and(|error| lacks_its_log(cell, error)) && widgets::primary_button(ui, "Find the log…").clicked()
+    {
+        session.ask(Action::FindLog(cell.id.clone()));
+    }
+}

@@ -1,0 +1,45 @@
+//! The parts of the window. Each draws from the session, and asks it for actions.
+
+pub mod column;
+pub mod history;
+pub mod inspector;
+pub mod library;
+mod notebook_settings;
+pub mod output;
+pub mod plan;
+pub mod start;
+pub mod status;
+pub mod toolbar;
+
+use egui::{Button, RichText, Ui};
+
+use super::action::Action;
+use super::command::Command;
+use super::session::Session;
+use super::{theme, widgets};
+
+/// A command as a line of a menu. Says whether it was chosen.
+fn menu_item(ui: &mut Ui, command: Command, is_checked: bool) -> bool {
+    let entry = command.entry();
+    let sign = RichText::new(if is_checked { theme::icon::CHECK } else { entry.icon }).color(theme::colors(ui).muted);
+    let button = Button::new((sign, entry.name)).gap(theme::GAP).shortcut_text(entry.keys(ui.ctx()));
+    widgets::named(ui.add(button), entry.name).clicked()
+}
+
+/// What can be done with the selected cells.
+pub fn cell_menu(ui: &mut Ui, session: &Session) {
+    for command in [Command::RunCell, Command::AddCell, Command::Copy, Command::Duplicate, Command::Delete] {
+        if menu_item(ui, command, false) {
+            session.ask(Action::Command(command));
+        }
+    }
+}
+
+fn title(ui: &mut Ui, text: &str) {
+    ui.add(egui::Label::new(RichText::new(text).font(theme::strong(14.0))).truncate());
+}
+
+/// A row whose `right` part keeps its size, and whose `left` part has the rest.
+fn split_row(ui: &mut Ui, left: impl FnOnce(&mut Ui), right: impl FnOnce(&mut Ui)) {
+    egui::Sides::new().height(theme::ROW).shrink_left().truncate().show(ui, left, right);
+}

@@ -1,0 +1,77 @@
+//! The notebook's own settings: its title, its time zone and its parameters.
+
+use egui::{PopupCloseBehavior, RichText, Ui};
+
+use super::inspector::labelled;
+use super::{split_row, title};
+use crate::app::session::Session;
+use crate::app::theme::icon;
+use crate::app::widgets;
+use crate::notebook::Edit;
+
+pub fn show(ui: &mut Ui, session: &Session) {
+    title(ui, "This notebook");
+    ui.label(RichText::new("Select a cell to see its settings.").small().weak());
+    labelled(ui, "Title", |ui| {
+        let mut text = session.document.title().to_owned();
+        if widgets::text_box(ui, "Notebook title", "Untitled", &mut text).changed() {
+            session.edit(Edit::Title(text));
+        }
+    });
+    labelled(ui, "Time zone", |ui| time_zone(ui, session));
+    widgets::section(ui, "Parameters");
+    ui.label(RichText::new("Write ${name} in any setting to use one.").small().weak());
+    let params = &session.document.graph().params;
+    for (name, value) in params {
+        let remove = |ui: &mut Ui| {
+            if widgets::icon_button(ui, icon::TRASH, &format!("Remove {name}")).clicked() {
+                session.edit(Edit::Param { name: name.clone(), value: None });
+            }
+        };
+        split_row(ui, |ui| labelled(ui, name, |ui| parameter(ui, session, name, value)), remove);
+    }
+    let mut typed = String::new();
+    widgets::settled_text_box(ui, "New parameter", "Name a new parameter", &mut typed);
+    let name = typed.trim().replace(|c: char| !c.is_alphanumeric(), "_");
+    if !name.is_empty() && !params.contains_key(&name) {
+        session.edit(Edit::Param { name, value: Some(String::new()) });
+    }
+}
+
+/// A switch for a parameter that is true or false, and a text box for any other.
+pub fn parameter(ui: &mut Ui, session: &Session, name: &str, value: &str) {
+    let (label, mut text) = (format!("Parameter {name}"), value.to_owned());
+    match value.parse::<bool>() {
+        Ok(mut is_on) => {
+            widgets::named(ui.checkbox(&mut is_on, ""), &label);
+            text = is_on.to_string();
+        }
+        Err(_) => widgets::settled_text_box(ui, &label, "Empty", &mut text),
+    }
+    if text != value {
+        session.edit(Edit::Param { name: name.into(), value: Some(text) });
+    }
+}
+
+fn time_zone(ui: &mut Ui, session: &Session) {
+    let current = session.document.graph().timezone.as_deref().unwrap_or("UTC");
+    let list = widgets::drop_down(ui, "zone", current.into());
+    let choices = |ui: &mut Ui| {
+        let mut search: String = ui.data(|data| data.get_temp(ui.id())).unwrap_or_default();
+        widgets::text_box(ui, "Find a time zone", "Find a city…", &mut search);
+        let wanted = search.trim().to_lowercase().replace(' ', "_");
+        ui.data_mut(|data| data.insert_temp(ui.id(), search));
+        let mut known: Vec<String> = jiff::tz::db().available().map(|name| name.to_string()).collect();
+        known.sort();
+        let own = jiff::tz::TimeZone::system().iana_name().filter(|name| !name.ends_with("UTC")).map(String::from);
+        let names = own.into_iter().chain(["UTC".into()]).chain(known.into_iter().filter(|name| name.contains('/')));
+        for name in names.filter(|name| name.to_lowercase().contains(&wanted)) {
+            if ui.selectable_label(name == current, &name).clicked() {
+                session.edit(Edit::Timezone(Some(name)));
+                ui.close();
+            }
+        }
+    };
+    let list = list.close_behavior(PopupCloseBehavior::CloseOnClickOutside).show_ui(ui, choices);
+    widgets::named(list.response, "Choose the time zone");
+}

@@ -1,0 +1,179 @@
+//! A cell's result with what surrounds it: its outputs, its errors and warnings, and the questions to ask next.
+
+use egui::{Popup, Rect, RichText, ScrollArea, Ui, UiBuilder};
+
+use super::inspector::lacks_its_log;
+use super::{split_row, title};
+use crate::app::action::{Action, Spot};
+use crate::app::outline::output_wires;
+use crate::app::results::{ResultAction, ResultInput};
+use crate::app::runner::{MOST_ROWS, Rows};
+use crate::app::session::Session;
+use crate::app::theme::{self, icon};
+use crate::app::widgets;
+use crate::graph::Cell;
+use crate::notebook::templates::{Subject, TEMPLATES};
+
+/// The panel under the canvas.
+pub fn panel(ui: &mut Ui, session: &mut Session, markdown: &mut egui_commonmark::CommonMarkCache) {
+    let Some(cell) = session.selected().cloned() else {
+        return widgets::empty_state(ui, icon::CURSOR_CLICK, "Select a cell to see its result.");
+    };
+    if cell.op == "note" {
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| note(ui, &cell, markdown));
+    } else {
+        ui.push_id(&cell.id, |ui| show(ui, session, &cell, false));
+    }
+}
+
+pub fn note(ui: &mut Ui, cell: &Cell, markdown: &mut egui_commonmark::CommonMarkCache) {
+    match cell.settings.get("text").and_then(toml::Value::as_str).filter(|text| !text.trim().is_empty()) {
+        Some(text) => {
+            // Markdown's strong text differs by its colour alone, so the rest is toned down.
+            let colors = theme::colors(ui);
+            ui.visuals_mut().widgets.noninteractive.fg_stroke.color = colors.text.lerp_to_gamma(colors.muted, 0.55);
+            egui_commonmark::CommonMarkViewer::new().show(ui, markdown, text);
+        }
+        None => _ = ui.weak("An empty note. Write its text on the right."),
+    }
+}
+
+/// Fills the space that is left in `ui`.
+pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
+    let Some(wire) = session.shown_wire(cell) else { return };
+    widgets::optional(ui, |ui| templates(ui, session, cell));
+    widgets::optional(ui, |ui| tabs(ui, session, cell));
+    session.runner.want(&wire);
+    widgets::optional(ui, |ui| hindrance(ui, session, cell, &wire));
+    let is_stale = session.runner.is_stale(&wire);
+    let Some(rows) = session.runner.rows(&wire) else {
+        if session.runner.error(&wire).is_none() && session.runner.is_busy() {
+            widgets::empty_state(ui, icon::HOURGLASS_MEDIUM, "Reading…");
+        }
+        return;
+    };
+    let mut room = ui.available_rect_before_wrap();
+    let wants_more = remarks(ui, rows, &mut room);
+    let ui = &mut ui.new_child(UiBuilder::new().max_rect(room));
+    let input = ResultInput {
+        engine: &session.runner.engine(),
+        graph: &session.runner.survey.graph,
+        title: session.document.name(),
+        wire: &wire,
+        table: &rows.table,
+        is_partial: rows.report.is_none(),
+        is_stale,
+        is_truncated: rows.is_truncated,
+        is_compact,
+    };
+    for action in session.result_views.entry(wire.clone()).or_default().show(ui, &input) {
+        match action {
+            ResultAction::AddCells(cells) => session.ask(Action::Insert(cells, Spot::default())),
+            ResultAction::Set { cell, settings } => {
+                session.set(&cell, settings.into_iter().map(|(key, value)| (key.into(), value)).collect());
+            }
+        }
+    }
+    if wants_more {
+        let goal = session.runner.fetch_most_rows(&wire);
+        session.ask(Action::Run(goal));
+    }
+}
+
+/// For a cell with several outputs.
+fn tabs(ui: &mut Ui, session: &mut Session, cell: &Cell) {
+    let wires = output_wires(cell);
+    if wires.len() > 1 {
+        let shown = session.shown_outputs.entry(cell.id.clone()).or_default();
+        ui.horizontal(|ui| {
+            wires.iter().enumerate().for_each(|(index, wire)| _ = ui.selectable_value(shown, index, wire))
+        });
+    }
+}
+
+/// One-click questions about a log.
+fn templates(ui: &mut Ui, session: &Session, cell: &Cell) {
+    let runner = &session.runner;
+    let Some(schema) = runner.survey.schema(&runner.outline, &cell.id).filter(|_| cell.op == "read") else { return };
+    let events = session.profile(ui.ctx(), &cell.id).map(|profile| profile.commonest_events()).unwrap_or_default();
+    let subject = Subject { wire: &cell.id, schema, events: &events };
+    let graph = session.document.graph();
+    let offers = Vec::from_iter(TEMPLATES.iter().filter_map(|it| Some((it, it.cells(graph, &subject)?))));
+    if offers.is_empty() {
+        return;
+    }
+    let accent = theme::colors(ui).accent;
+    widgets::notice(ui, accent, |ui| {
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 6.0;
+            ui.label(RichText::new(format!("{}  Ask", icon::SPARKLE)).font(theme::strong(theme::BODY)).color(accent));
+            for (template, cells) in offers {
+                let button = widgets::named(ui.button(template.title), &format!("Ask: {}", template.title));
+                if button.on_hover_text(template.help).clicked() {
+                    session.ask(Action::Insert(cells, Spot::default()));
+                }
+            }
+        })
+    });
+}
+
+/// Why the result is missing or out of date, if it is, and what to do.
+fn hindrance(ui: &mut Ui, session: &Session, cell: &Cell, wire: &str) {
+    let runner = &session.runner;
+    let is_complete = runner.rows(wire).is_some_and(|rows| rows.report.is_some()) && !runner.is_stale(wire);
+    let (reason, button, action) = match runner.error(wire) {
+        Some(error) => match error.cell.as_ref().filter(|culprit| **culprit != cell.id) {
+            Some(id) if runner.outline.cell(id).is_some_and(|cell| lacks_its_log(cell, error)) => {
+                (error.message.clone(), "Find the log…", Action::FindLog(id.clone()))
+            }
+            Some(id) => (format!("{id}: {}", error.message), "Show the cell", Action::Reveal(id.clone())),
+            None => return widgets::error_notice(ui, error),
+        },
+        None if is_complete || runner.is_running(wire) => return,
+        None => {
+            let reason = match () {
+                () if runner.was_stopped(wire) => "The run was stopped.",
+                () if runner.is_held(wire) => "This runs a command or contacts a host, so it waits until you ask.",
+                () if runner.is_paused => "Automatic runs are paused.",
+                () => return,
+            };
+            (reason.into(), "Run now", Action::Run(runner.view(wire)))
+        }
+    };
+    let offer = |ui: &mut Ui| {
+        if ui.button(button).clicked() {
+            session.ask(action);
+        }
+    };
+    widgets::notice(ui, theme::colors(ui).warning, |ui| split_row(ui, |ui| _ = ui.label(reason), offer));
+}
+
+/// The run's warnings and an offer to fetch more rows, cut from the bottom of `room`. Says whether the offer was taken.
+fn remarks(ui: &mut Ui, rows: &Rows, room: &mut Rect) -> bool {
+    let Some(report) = &rows.report else { return false };
+    let warnings = Vec::from_iter(report.rejected_summary().into_iter().chain(report.tally.warnings()));
+    let (offers_more, mut wants_more) = (rows.is_truncated && rows.table.rows() < MOST_ROWS, false);
+    if warnings.is_empty() && !offers_more {
+        ui.skip_ahead_auto_ids(1);
+        return false;
+    }
+    let ui = &mut ui.new_child(UiBuilder::new().max_rect(room.with_min_y(room.bottom() - theme::ROW)));
+    ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
+    room.max.y -= theme::ROW + theme::TIGHT;
+    let color = theme::colors(ui).warning;
+    let first = |ui: &mut Ui| {
+        let line = warnings.first().and_then(|warning| warning.lines().next());
+        line.into_iter().for_each(|line| _ = ui.colored_label(color, format!("{}  {line}", icon::WARNING)));
+    };
+    let buttons = |ui: &mut Ui| {
+        wants_more = offers_more && ui.button("Fetch up to a million rows").clicked();
+        if warnings.len() > 1 || warnings.iter().any(|warning| warning.contains('\n')) {
+            Popup::menu(&ui.button(format!("All warnings ({})", warnings.len()))).width(480.0).show(|ui| {
+                title(ui, "Warnings");
+                warnings.iter().for_each(|warning| _ = ui.add(egui::Label::new(warning).wrap()));
+            });
+        }
+    };
+    split_row(ui, first, buttons);
+    wants_more
+}

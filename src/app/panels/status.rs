@@ -1,0 +1,45 @@
+//! The line along the bottom: what is running or last ran, and where the notebook is saved.
+
+use egui::{ProgressBar, RichText, Ui};
+
+use super::{history, split_row};
+use crate::app::action::Action;
+use crate::app::command::Command;
+use crate::app::session::Session;
+use crate::app::theme::{self, icon};
+use crate::app::widgets;
+
+pub fn show(ui: &mut Ui, session: &Session) {
+    ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
+    split_row(ui, |ui| activity(ui, session), |ui| document(ui, session));
+}
+
+fn activity(ui: &mut Ui, session: &Session) {
+    let (runner, colors) = (&session.runner, theme::colors(ui));
+    if runner.is_paused {
+        ui.colored_label(colors.warning, format!("{}  Automatic runs are paused", icon::PAUSE));
+    }
+    if let Some(run) = runner.running() {
+        let progress = run.control.progress().unwrap_or(0.0);
+        ui.add(ProgressBar::new(progress).desired_width(120.0).desired_height(6.0).fill(colors.accent));
+        if widgets::named(ui.small_button("Stop"), "Stop the run").clicked() {
+            session.ask(Action::Command(Command::Stop));
+        }
+        ui.weak(format!("Running {}: {:.0}%", run.name(), progress * 100.0));
+    } else if session.is_busy() {
+        ui.weak("Looking at the data…");
+    } else if let Some(record) = runner.history.front() {
+        let (sign, color) = history::sign(ui, record);
+        ui.colored_label(color, sign);
+        ui.weak(format!("{}: {}", record.name, history::outcome(record)));
+    }
+}
+
+fn document(ui: &mut Ui, session: &Session) {
+    let file = session.document.path().and_then(|path| path.file_name()).map(|name| name.to_string_lossy());
+    let state = if file.is_some() && session.document.is_modified() { " (edited)" } else { "" };
+    ui.weak(format!("{}{state}", file.as_deref().unwrap_or("Not saved yet")));
+    ui.add_space(theme::GAP);
+    ui.label(RichText::new(format!("{}  {}", icon::GLOBE_SIMPLE, session.runner.env.zone.name())).weak())
+        .on_hover_text("Days begin in this time zone. Select no cell to change it.");
+}

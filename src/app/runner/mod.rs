@@ -1,0 +1,308 @@
+//! Reactive runs. Each frame the panels say which wires they show, and whichever of those an edit outdated is run.
+
+mod consent;
+mod run;
+mod survey;
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use consent::Consent;
+pub use consent::{Effect, effects};
+pub use run::{Record, Run};
+use survey::Survey;
+
+use super::outline::Outline;
+use crate::data::{Error, Fault, Table, Zone};
+use crate::engine::{Engine, Report};
+use crate::expr::Env;
+use crate::graph::{Goal, Graph, View};
+
+/// The rows fetched of a long result at first, and when more are asked for.
+const FIRST_ROWS: usize = 50_000;
+pub const MOST_ROWS: usize = 1_000_000;
+const RECORDS_KEPT: usize = 200;
+const PROGRESS_TICK: Duration = Duration::from_millis(100);
+
+/// The last rows that came down a wire.
+pub struct Rows {
+    pub table: Arc<Table>,
+    pub is_truncated: bool,
+    /// `None` while the table is partial.
+    pub report: Option<Arc<Report>>,
+    fingerprint: Option<u64>,
+}
+
+#[derive(Default)]
+struct WireState {
+    rows: Option<Rows>,
+    /// The fingerprint that was last tried, so that a failed or stopped run is not tried again unasked.
+    tried: Option<u64>,
+    failure: Option<Error>,
+    wants_most_rows: bool,
+}
+
+pub struct Runner {
+    /// It is never trusted with commands: see `engine`.
+    untrusted: Engine,
+    pub outline: Arc<Outline>,
+    pub env: Env,
+    pub survey: Survey,
+    pub is_paused: bool,
+    /// The newest first.
+    pub history: VecDeque<Record>,
+    consent: Consent,
+    /// For each cell, whether it runs only when asked.
+    held: Vec<bool>,
+    wires: HashMap<String, WireState>,
+    /// By wire, a fingerprint and the rows that it had then.
+    row_counts: HashMap<String, (Option<u64>, u64)>,
+    /// What the panels showed in this frame, the most important first.
+    wanted: Vec<String>,
+    requested: VecDeque<Goal>,
+    running: Option<Run>,
+}
+
+impl Runner {
+    pub fn new(engine: Engine) -> Self {
+        Self {
+            untrusted: engine,
+            outline: Arc::default(),
+            env: Env { zone: Zone::UTC, now: 0, params: Default::default() },
+            survey: Survey::default(),
+            is_paused: false,
+            history: VecDeque::new(),
+            consent: Consent::default(),
+            held: Vec::new(),
+            wires: HashMap::new(),
+            row_counts: HashMap::new(),
+            wanted: Vec::new(),
+            requested: VecDeque::new(),
+            running: None,
+        }
+    }
+
+    /// Starts a frame: takes in an edited graph, and whatever the threads have finished.
+    pub fn update(&mut self, ctx: &egui::Context, graph: &Arc<Graph>) {
+        if !Arc::ptr_eq(graph, &self.outline.graph) {
+            let is_changed = **graph != *self.outline.graph;
+            self.outline = Arc::new(Outline::of(graph.clone()));
+            self.wires.retain(|wire, _| self.outline.index(wire).is_some());
+            if is_changed {
+                self.resurvey(ctx);
+            }
+        }
+        self.survey.poll(ctx, &self.untrusted, &self.outline);
+        self.wanted.clear();
+        let Some(mut run) = self.running.take() else { return };
+        let is_outdated = |view: &View| run.outline.fingerprint(&view.wire) != self.outline.fingerprint(&view.wire);
+        if run.goal.views.iter().any(is_outdated) {
+            return;
+        }
+        if let Some((record, table)) = run.finished() {
+            return self.finish(&run, record, table);
+        }
+        if let Some(table) = run.take_partial() {
+            self.keep_rows(&run, table, None);
+        }
+        self.running = Some(run);
+    }
+
+    fn resurvey(&mut self, ctx: &egui::Context) {
+        let graph = &self.outline.graph;
+        let without_zone = Graph { params: graph.params.clone(), ..Graph::default() };
+        if let Ok(env) = self.untrusted.env(graph).or_else(|_| self.untrusted.env(&without_zone)) {
+            self.env = env;
+        }
+        self.consent.survey(&self.outline, &self.env);
+        let remote = self.consent.behind_hosts(&self.outline);
+        self.held = self.consent.behind_commands(&self.outline).iter().zip(&remote).map(|(a, b)| a | b).collect();
+        let local = graph.cells.iter().zip(remote).filter(|(_, is_remote)| !is_remote).map(|(cell, _)| cell.clone());
+        let local = Graph { cells: local.collect(), ..Graph::clone(graph) };
+        self.survey.start(ctx, &self.untrusted, Arc::new(local));
+    }
+
+    fn keep_rows(&mut self, run: &Run, table: Table, report: Option<Arc<Report>>) {
+        let Some(View { wire, limit }) = run.goal.views.first() else { return };
+        let is_truncated = limit.is_some_and(|limit| table.rows() >= limit);
+        let fingerprint = run.outline.fingerprint(wire);
+        if report.is_some() && !is_truncated {
+            self.row_counts.insert(wire.clone(), (fingerprint, table.rows() as u64));
+        }
+        let rows = Rows { table: Arc::new(table), is_truncated, report, fingerprint };
+        self.wires.entry(wire.clone()).or_default().rows = Some(rows);
+    }
+
+    fn finish(&mut self, run: &Run, record: Record, table: Option<Table>) {
+        if let Some(report) = record.result.as_ref().ok().filter(|report| !report.tally.stopped_early) {
+            let counted = |(wire, rows): (&String, &u64)| (wire.clone(), (run.outline.fingerprint(wire), *rows));
+            self.row_counts.extend(report.tally.cell_rows.iter().map(counted));
+        }
+        if let Some(table) = table {
+            self.keep_rows(run, table, record.result.clone().ok());
+        }
+        for wire in run.goal.views.iter().map(|view| &view.wire) {
+            let state = self.wires.entry(wire.clone()).or_default();
+            (state.tried, state.failure) = (run.outline.fingerprint(wire), record.result.clone().err());
+        }
+        for sink in &run.goal.sinks {
+            let state = self.wires.entry(sink.clone()).or_default();
+            match &record.result {
+                Err(error) => (state.tried, state.failure) = (run.outline.fingerprint(sink), Some(error.clone())),
+                Ok(_) if state.failure.is_some() => (state.tried, state.failure) = (None, None),
+                Ok(_) => {}
+            }
+        }
+        self.history.push_front(record);
+        self.history.truncate(RECORDS_KEPT);
+    }
+
+    pub fn want(&mut self, wire: &str) {
+        self.wanted.push(wire.into());
+    }
+
+    /// Ends a frame: starts what was requested, or else the first wanted wire that is out of date.
+    pub fn schedule(&mut self, ctx: &egui::Context) {
+        let next = self.requested.front().cloned().or_else(|| self.next_outdated().map(|wire| self.view(wire)));
+        let is_needed = |run: &Run| run.goal.views.iter().all(|view| self.wanted.contains(&view.wire));
+        if let Some(goal) = next.filter(|_| !self.running.as_ref().is_some_and(is_needed)) {
+            let mut engine = self.untrusted.clone();
+            engine.options.trusted = self.requested.pop_front().is_some();
+            // The graph may have been edited while the request waited its turn.
+            if self.missing_consent(&goal).is_empty() {
+                self.forget_long_tables();
+                self.running = Some(Run::start(ctx, engine, self.outline.clone(), goal));
+            }
+        }
+        if self.running.is_some() || !self.requested.is_empty() {
+            ctx.request_repaint_after(PROGRESS_TICK);
+        }
+    }
+
+    fn next_outdated(&self) -> Option<&String> {
+        let can_run = |wire: &str| self.survey.schema(&self.outline, wire).is_some() && !self.is_held(wire);
+        let is_due = |wire: &&String| self.current(wire).is_none() && can_run(wire);
+        self.wanted.iter().find(is_due).filter(|_| !self.is_paused && !self.survey.is_checking())
+    }
+
+    /// Bounds the memory held for results that are not on screen.
+    fn forget_long_tables(&mut self) {
+        let is_long = |state: &WireState| state.rows.as_ref().is_some_and(|rows| rows.table.rows() >= FIRST_ROWS);
+        self.wires.retain(|wire, state| !is_long(state) || self.wanted.contains(wire));
+    }
+
+    pub fn view(&self, wire: &str) -> Goal {
+        let wants_most = self.wires.get(wire).is_some_and(|state| state.wants_most_rows);
+        let limit = Some(if wants_most { MOST_ROWS } else { FIRST_ROWS });
+        Goal { sinks: Vec::new(), views: vec![View { wire: wire.into(), limit }] }
+    }
+
+    pub fn fetch_most_rows(&mut self, wire: &str) -> Goal {
+        self.wires.entry(wire.into()).or_default().wants_most_rows = true;
+        self.view(wire)
+    }
+
+    pub fn missing_consent(&self, goal: &Goal) -> Vec<Effect> {
+        let wires = goal.sinks.iter().chain(goal.views.iter().map(|view| &view.wire));
+        let cells: Vec<usize> = wires.filter_map(|wire| self.outline.index(wire)).collect();
+        self.consent.missing(&self.outline, &cells, !goal.sinks.is_empty())
+    }
+
+    pub fn agree(&mut self, ctx: &egui::Context, effects: Vec<Effect>) {
+        self.consent.agree(effects);
+        self.resurvey(ctx);
+    }
+
+    /// Runs a goal even while paused. Only such a run may start a command or deliver a sink.
+    pub fn request(&mut self, goal: Goal) {
+        if !self.requested.contains(&goal) && self.running.as_ref().is_none_or(|run| run.goal != goal) {
+            self.requested.push_back(goal);
+        }
+    }
+
+    /// Outdates every result, for files that may have changed.
+    pub fn refresh(&mut self, ctx: &egui::Context) {
+        for state in self.wires.values_mut() {
+            state.tried = None;
+            state.rows.iter_mut().for_each(|rows| rows.fingerprint = None);
+        }
+        self.row_counts.clear();
+        self.running.take_if(|run| run.goal.sinks.is_empty());
+        self.resurvey(ctx);
+    }
+
+    /// Stops the run, and those that would have followed it.
+    pub fn stop(&mut self) {
+        self.requested.clear();
+        self.running.iter().for_each(|run| run.control.cancel.cancel());
+        for wire in &self.wanted {
+            let (state, fingerprint) = (self.wires.entry(wire.clone()).or_default(), self.outline.fingerprint(wire));
+            if state.tried != fingerprint {
+                (state.tried, state.failure) = (fingerprint, Some(Error::cancelled()));
+            }
+        }
+    }
+
+    fn current(&self, wire: &str) -> Option<&WireState> {
+        self.wires.get(wire).filter(|state| state.tried == self.outline.fingerprint(wire))
+    }
+
+    pub fn running(&self) -> Option<&Run> {
+        self.running.as_ref()
+    }
+
+    pub fn is_running(&self, wire: &str) -> bool {
+        let has_it = |run: &Run| run.goal.views.iter().any(|it| it.wire == wire) || run.name() == wire;
+        self.running.as_ref().is_some_and(has_it)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.running.is_some() || !self.requested.is_empty() || self.survey.is_checking() || self.survey.is_planning()
+    }
+
+    pub fn is_held(&self, wire: &str) -> bool {
+        self.outline.index(wire).is_some_and(|index| self.held.get(index) == Some(&true))
+    }
+
+    pub fn was_stopped(&self, wire: &str) -> bool {
+        self.current(wire).and_then(|state| state.failure.as_ref()).is_some_and(|error| error.fault == Fault::Cancelled)
+    }
+
+    /// What stops a wire: its cell's error or an upstream cell's, found by checking or by running.
+    pub fn error(&self, wire: &str) -> Option<&Error> {
+        let failure = || self.current(wire)?.failure.as_ref().filter(|error| error.fault != Fault::Cancelled);
+        self.survey.error(&self.outline.cell(wire)?.id).or_else(failure)
+    }
+
+    /// The error that this cell caused, wherever it came to light.
+    pub fn own_error(&self, id: &str) -> Option<&Error> {
+        let failed = self.wires.iter().filter(|(_, state)| state.failure.is_some());
+        let mut errors = self.error(id).into_iter().chain(failed.filter_map(|(wire, _)| self.error(wire)));
+        errors.find(|error| error.cell.as_deref() == Some(id))
+    }
+
+    pub fn rows(&self, wire: &str) -> Option<&Rows> {
+        self.wires.get(wire)?.rows.as_ref()
+    }
+
+    pub fn is_stale(&self, wire: &str) -> bool {
+        self.rows(wire).is_some_and(|rows| rows.fingerprint != self.outline.fingerprint(wire))
+    }
+
+    pub fn row_count(&self, wire: &str) -> Option<u64> {
+        self.row_counts.get(wire).filter(|(counted, _)| *counted == self.outline.fingerprint(wire)).map(|it| it.1)
+    }
+
+    /// For work that the user starts from a result. It runs commands only once all of the notebook's were agreed to.
+    pub fn engine(&self) -> Engine {
+        let mut engine = self.untrusted.clone();
+        engine.options.trusted = self.consent.covers_every_command();
+        engine
+    }
+
+    /// For work that starts by itself.
+    pub fn untrusted_engine(&self) -> &Engine {
+        &self.untrusted
+    }
+}

@@ -1,0 +1,72 @@
+//! One run on its own thread, and the record that it leaves.
+
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use crate::app::job::Job;
+use crate::app::outline::Outline;
+use crate::data::{Result, Table};
+use crate::engine::{Control, Engine, Report};
+use crate::graph::Goal;
+use crate::ops::Purpose;
+
+/// Dropping a run cancels it.
+pub struct Run {
+    pub goal: Goal,
+    /// The graph as it was when the run began.
+    pub outline: Arc<Outline>,
+    pub control: Arc<Control>,
+    partial: Arc<Mutex<Option<Table>>>,
+    job: Option<Job<(Vec<Table>, Report)>>,
+    started: Instant,
+}
+
+/// A line of the run history.
+pub struct Record {
+    pub ended: jiff::ZonedDateTime,
+    pub name: String,
+    pub seconds: f64,
+    pub result: Result<Arc<Report>>,
+}
+
+impl Run {
+    pub fn start(ctx: &egui::Context, engine: Engine, outline: Arc<Outline>, goal: Goal) -> Self {
+        let (partial, mut control) = (Arc::new(Mutex::new(None)), Control::default());
+        let (slot, window) = (partial.clone(), ctx.clone());
+        control.on_partial = Some(Box::new(move |views| {
+            *slot.lock().expect("no panic happens under this lock") = views.into_iter().next().flatten();
+            window.request_repaint();
+        }));
+        let control = Arc::new(control);
+        let purpose = if goal.sinks.is_empty() { Purpose::Preview } else { Purpose::Run };
+        let (graph, wanted, watched) = (outline.graph.clone(), goal.clone(), control.clone());
+        let job = Job::spawn(ctx, move |_| engine.collect(&engine.plan(&graph, &wanted, purpose, &watched)?, &watched));
+        Self { goal, outline, control, partial, job: Some(job), started: Instant::now() }
+    }
+
+    /// The wire that it shows, or else its sinks.
+    pub fn name(&self) -> String {
+        self.goal.views.first().map_or_else(|| self.goal.sinks.join(", "), |view| view.wire.clone())
+    }
+
+    pub fn take_partial(&self) -> Option<Table> {
+        self.partial.lock().expect("no panic happens under this lock").take()
+    }
+
+    /// Once it has ended, its record and its table if it has one.
+    pub fn finished(&mut self) -> Option<(Record, Option<Table>)> {
+        let mut table = None;
+        let result = Job::finished(&mut self.job)?.map(|(mut tables, report)| {
+            table = tables.pop();
+            Arc::new(report)
+        });
+        let seconds = self.started.elapsed().as_secs_f64();
+        Some((Record { ended: jiff::ZonedDateTime::now(), name: self.name(), seconds, result }, table))
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.control.cancel.cancel();
+    }
+}

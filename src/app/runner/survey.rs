@@ -1,0 +1,81 @@
+//! What is known of a graph without running it: each cell's schemas or error, and the stages of the whole.
+
+use std::sync::Arc;
+
+use crate::app::job::Job;
+use crate::app::outline::{Outline, output_wires};
+use crate::data::{Error, Schema};
+use crate::engine::{Control, Engine};
+use crate::graph::{Checked, Goal, Graph, View};
+use crate::ops::Purpose;
+use crate::plan::StageSummary;
+
+/// While a newer graph is being checked it keeps the last answers, so that nothing flickers.
+#[derive(Default)]
+pub struct Survey {
+    /// The graph without the cells that may not be looked at yet.
+    pub graph: Arc<Graph>,
+    pub stages: Vec<StageSummary>,
+    /// What stops every cell, such as an unknown time zone.
+    pub failure: Option<Error>,
+    checked: Checked,
+    checking: Option<Job<Checked>>,
+    planning: Option<Job<Vec<StageSummary>>>,
+}
+
+impl Survey {
+    pub fn start(&mut self, ctx: &egui::Context, engine: &Engine, graph: Arc<Graph>) {
+        let engine = engine.clone();
+        (self.graph, self.planning) = (graph.clone(), None);
+        self.checking = Some(Job::spawn(ctx, move |_| engine.check(&graph)));
+    }
+
+    pub fn poll(&mut self, ctx: &egui::Context, engine: &Engine, outline: &Outline) {
+        if let Some(checked) = Job::finished(&mut self.checking) {
+            self.failure = checked.as_ref().err().cloned();
+            self.checked = checked.unwrap_or_default();
+            let (engine, graph, goal) = (engine.clone(), self.graph.clone(), self.everything(outline));
+            self.planning = Some(Job::spawn(ctx, move |cancel| {
+                Ok(engine.plan(&graph, &goal, Purpose::Check, &Control::cancelled_by(cancel))?.summary())
+            }));
+        }
+        if let Some(stages) = Job::finished(&mut self.planning) {
+            self.stages = stages.unwrap_or_default();
+        }
+    }
+
+    /// The sinks and loose ends among the cells that are sound.
+    fn everything(&self, outline: &Outline) -> Goal {
+        let (cells, mut goal) = (&outline.graph.cells, Goal::default());
+        for (cell, readers) in cells.iter().zip(&outline.readers).filter(|(cell, _)| self.is_sound(&cell.id)) {
+            if cell.is_sink() {
+                goal.sinks.push(cell.id.clone());
+            } else if !readers.iter().any(|reader| self.is_sound(&cells[*reader].id)) {
+                goal.views.extend(output_wires(cell).into_iter().map(|wire| View { wire, limit: None }));
+            }
+        }
+        goal
+    }
+
+    pub fn is_checking(&self) -> bool {
+        self.checking.is_some()
+    }
+
+    pub fn is_planning(&self) -> bool {
+        self.planning.is_some()
+    }
+
+    pub fn is_sound(&self, id: &str) -> bool {
+        self.checked.get(id).is_some_and(Result::is_ok)
+    }
+
+    /// What stops a cell, which may be an upstream cell's error.
+    pub fn error(&self, id: &str) -> Option<&Error> {
+        self.checked.get(id)?.as_ref().err()
+    }
+
+    pub fn schema(&self, outline: &Outline, wire: &str) -> Option<&Schema> {
+        let cell = outline.cell(wire)?;
+        self.checked.get(&cell.id)?.as_ref().ok()?.get(output_wires(cell).iter().position(|own| own == wire)?)
+    }
+}

@@ -1,0 +1,85 @@
+//! Work is never lost: saving, leaving, crashing, and files that change or move.
+
+use egui::{Key, Modifiers};
+
+use super::driver::{Driver, Folder};
+
+const TAKE: &str = "\n# Enough to see.\n[[cell]]\nid = 'first'\nop = 'take'\nfrom = 'events'\nrows = 2 # or 3\n";
+
+#[test]
+fn a_saved_notebook_reopens_with_the_same_numbers() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.path("events.csv")]);
+    window.click(&["Ask: Active users"]);
+    let before = window.export(&folder);
+    window.click(&["File", "Close the notebook", "Save changes"]);
+    window.enter(&folder.path("reports/daily").to_string_lossy());
+    assert!(folder.read("reports/daily.felucca").contains("path = \"../events.csv\""));
+    window.click(&["daily.felucca"]);
+    assert_eq!((window.export(&folder), before[1].starts_with("2026-01-05,2")), (before, true));
+}
+
+#[test]
+fn saving_keeps_a_hand_written_notebook_as_it_was_written() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook(TAKE)]);
+    let written = folder.read("book.felucca");
+    window.click(&["Add Segment"]);
+    window.press(Modifiers::COMMAND, Key::S);
+    let added = "\n[[cell]]\nid = \"segment\"\nop = \"segment\"\nfrom = \"first\"\n";
+    assert_eq!(folder.read("book.felucca"), written + added);
+}
+
+#[test]
+fn unsaved_work_is_recovered_after_a_crash_and_forgotten_after_a_discard() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.path("events.csv")]);
+    window.click(&["Add Segment"]);
+    // Dropping the window tells it nothing of its end, as a crash would not.
+    drop(window);
+
+    let mut window = Driver::open(&folder, &[]);
+    window.click(&["Recover"]);
+    assert_eq!(window.export(&folder)[1], "2026-01-05,3");
+    window.click(&["File", "Close the notebook", "Cancel"]);
+    assert_eq!(window.wiring().len(), 2);
+    window.click(&["File", "Quit", "Discard changes"]);
+    drop(window);
+    assert!(!Driver::open(&folder, &[]).shows("Recover"));
+}
+
+#[test]
+fn a_change_on_disk_is_taken_unless_it_would_lose_an_edit() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook("")]);
+    folder.notebook(TAKE);
+    window.click(&["Cell first", "Add Segment"]);
+    folder.notebook("");
+    window.find("Keep my changes");
+    assert_eq!(window.wiring().len(), 3);
+    window.click(&["Reload the file"]);
+    assert_eq!(window.wiring(), ["events<"]);
+    window.click(&["Undo"]);
+    assert_eq!(window.wiring().len(), 3);
+}
+
+#[test]
+fn a_log_that_moved_is_found_again() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("old")).unwrap();
+    std::fs::rename(folder.path("events.csv"), folder.path("old/events.csv")).unwrap();
+    let mut window = Driver::open(&folder, &[folder.notebook(TAKE)]);
+    window.click(&["Find the log…", "old", "events.csv"]);
+    assert_eq!(window.export(&folder).len(), 3);
+}
+
+#[test]
+fn a_notebook_that_cannot_be_read_says_why_and_is_left_alone() {
+    let folder = Folder::new();
+    for (text, reason) in [("felucca = 2\n", "newer Felucca"), ("felucca = 1\ntitle = \n", "line 2: title =")] {
+        let mut window = Driver::open(&folder, &[folder.write("book.felucca", text)]);
+        window.press(Modifiers::COMMAND, Key::S);
+        assert!(window.shows(reason) && window.shows("Drop a log here"), "{reason}");
+        assert_eq!(folder.read("book.felucca"), text);
+    }
+}

@@ -1,0 +1,7 @@
+//! The whole window, worked by pointer and keyboard as a user would, with no display or GPU.
+
+mod benchmark;
+mod building;
+mod driver;
+mod keeping;
+mod running;

@@ -1,0 +1,131 @@
+//! What runs by itself, and what waits to be asked.
+
+use egui::{Key, Modifiers};
+
+use super::driver::{Driver, Folder};
+use crate::app::command;
+
+const BRANCHES: &str = "
+[[cell]]
+id = 'paid'
+op = 'aggregate'
+from = 'events'
+compute = 'sum(amount) FILTER (WHERE amount > ${least}) AS total'
+
+[[cell]]
+id = 'all'
+op = 'aggregate'
+from = 'events'
+compute = 'count(*) AS records'
+
+[params]
+least = 5
+";
+
+fn first_value(window: &Driver, wire: &str) -> String {
+    let table = &window.session().runner.rows(wire).unwrap().table;
+    table.value(0, 0).to_text(&table.zone)
+}
+
+#[test]
+fn an_edit_reruns_only_what_depends_on_it_and_not_while_paused() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook(BRANCHES)]);
+    window.click(&["Notebook", "Parameter least"]);
+    window.enter("10");
+    assert_eq!((window.runs(), first_value(&window, "paid")), (vec!["paid", "all", "paid"], "30".into()));
+
+    window.click(&["Pause automatic runs", "Parameter least"]);
+    window.enter("0");
+    assert!(window.shows("Out of date"));
+    assert_eq!(first_value(&window, "paid"), "30");
+    window.click(&["Run now"]);
+    assert_eq!((window.runs().len(), first_value(&window, "paid")), (4, "42".into()));
+}
+
+#[test]
+fn a_broken_cell_has_the_error_and_keeps_its_last_result() {
+    let folder = Folder::new();
+    let broken = format!("[[cell]]\nid = 'odd'\nop = 'fliter'\nfrom = 'events'\n{BRANCHES}");
+    let mut window = Driver::open(&folder, &[folder.notebook(&broken)]);
+    assert!(window.shows("did you mean `filter`?"));
+    window.click(&["Cell paid", "Notebook", "Parameter least"]);
+    window.enter("amuont");
+    let runner = &window.session().runner;
+    assert!(runner.own_error("paid").is_some() && runner.own_error("events").is_none() && runner.is_stale("paid"));
+    assert_eq!(first_value(&window, "paid"), "37");
+}
+
+#[test]
+fn a_sink_writes_only_when_asked_and_allowed() {
+    let folder = Folder::new();
+    let sink = "[[cell]]\nid = 'out'\nop = 'write'\nfrom = 'events'\npath = 'out.csv'\n";
+    let mut window = Driver::open(&folder, &[folder.notebook(sink)]);
+    window.click(&["Run out", "Cancel", "Read the files again"]);
+    assert!(window.runs().contains(&"out") && !folder.path("out.csv").exists());
+    window.click(&["Run every sink", "Allow"]);
+    assert_eq!(folder.read("out.csv"), folder.read("events.csv"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_runs_only_when_asked_and_allowed_and_can_be_stopped() {
+    let folder = Folder::new();
+    let command =
+        "[[cell]]\nid = 'slow'\nop = 'map'\nfrom = 'events'\ncommand = 'touch ran; sleep 600'\ncolumns = 'x'\n";
+    let mut window = Driver::open(&folder, &[folder.notebook(command)]);
+    window.click(&["Run now"]);
+    assert!(window.shows("touch ran; sleep 600") && !folder.path("ran").exists());
+    let allow = window.find("Allow");
+    window.click_at(allow);
+    window.wait_until("the command", |_| folder.path("ran").exists());
+    window.click(&["Stop the run"]);
+    assert!(window.shows("The run was stopped."));
+}
+
+#[test]
+fn opening_a_notebook_does_not_even_check_a_remote_source() {
+    let folder = Folder::new();
+    let remote = "felucca = 1\nparams = { a = 's3:/' }\n[[cell]]\nid = 'far'\nop = 'read'\npath = '${a}/logs/x'\n";
+    let mut window = Driver::open(&folder, &[folder.write("book.felucca", remote)]);
+    assert!(window.session().runner.survey.graph.cells.is_empty());
+    window.click(&["Run now"]);
+    assert!(window.shows("Contact, with your credentials") && window.shows("s3://logs"));
+    window.click(&["Cancel"]);
+    assert_eq!(window.runs(), [""; 0]);
+}
+
+#[test]
+fn the_plan_shows_which_cells_share_a_pass() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook(BRANCHES)]);
+    window.click(&["MapReduce plan"]);
+    assert!(window.shows("Map 1") && window.shows("Extracts amount") && window.shows("Reduce 3"));
+    assert_eq!(window.session().runner.survey.stages[0].cells, ["events", "paid", "all"]);
+}
+
+#[test]
+fn an_idle_window_asks_for_no_repaint() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook(BRANCHES)]);
+    for view in [Key::Num1, Key::Num2] {
+        window.press(Modifiers::COMMAND, view);
+        window.wait_until("stillness", |window| {
+            window.harness.output().viewport_output.values().all(|it| it.repaint_delay == std::time::Duration::MAX)
+        });
+    }
+}
+
+#[test]
+fn every_command_can_be_found_in_the_palette() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook(BRANCHES)]);
+    window.press(Modifiers::COMMAND, Key::K);
+    let is_idle = |name: &str| ["Undo", "Redo", "Stop", "Run every sink"].contains(&name);
+    assert!(command::entries().all(|entry| is_idle(entry.name) || window.shows(entry.name)));
+    window.enter("larger");
+    assert_eq!(
+        (window.harness.ctx.zoom_factor(), folder.read(".home/window.toml").contains("scale = 1.1")),
+        (1.1, true)
+    );
+}

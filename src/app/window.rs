@@ -1,0 +1,276 @@
+//! The whole window, a frame at a time: draw the panels, then do what they asked for.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Align2, CentralPanel, Context, Frame, Id, LayerId, Order, Panel, Ui, ViewportCommand, vec2};
+
+use super::action::Action;
+use super::command::Command;
+use super::dialogs::palette::Palette;
+use super::dialogs::path::PathPrompt;
+use super::dialogs::{self, Answer};
+use super::files::{Files, PathPurpose};
+use super::panels::start;
+use super::panels::toolbar::{self, Commands};
+use super::preferences::Preferences;
+use super::runner::Effect;
+use super::theme::{self, GAP, PAD, icon};
+use super::widgets;
+use super::workbench::Workbench;
+use crate::data::{Error, Result};
+use crate::engine::Engine;
+use crate::graph::Goal;
+
+pub enum Dialog {
+    Palette(Palette),
+    Path(Box<PathPrompt>, PathPurpose),
+    /// Asks whether to save before this action.
+    Unsaved(Action),
+    Consent(Vec<Effect>, Goal),
+}
+
+pub struct Window {
+    pub engine: Engine,
+    /// `None` on the start page.
+    pub workbench: Option<Workbench>,
+    pub dialog: Option<Dialog>,
+    pub preferences: Preferences,
+    pub files: Files,
+    /// The last thing that the user asked for and that could not be done.
+    pub failure: Option<Error>,
+    actions: Vec<Action>,
+    title: String,
+}
+
+impl Window {
+    /// `home` is where preferences and unsaved work are kept. The very first launch opens the tour.
+    pub fn new(ctx: &Context, engine: Engine, home: &Path, paths: Vec<PathBuf>) -> Self {
+        theme::install(ctx);
+        ctx.options_mut(|options| options.zoom_with_keyboard = false);
+        let (mut preferences, (files, failure)) = (Preferences::load(home), Files::new(home));
+        preferences.apply(ctx);
+        let is_new_here = preferences.recent.is_empty() && files.drafts.is_empty();
+        let first = if paths.is_empty() {
+            is_new_here.then_some(Action::Command(Command::Tour))
+        } else {
+            Some(Action::Open(paths))
+        };
+        let mut window = Self {
+            engine,
+            workbench: None,
+            dialog: None,
+            preferences,
+            files,
+            failure,
+            actions: Vec::new(),
+            title: String::new(),
+        };
+        if let Some(Err(error)) = first.map(|action| window.perform(ctx, action)) {
+            window.failure = Some(error);
+        }
+        window
+    }
+
+    fn draw(&mut self, ui: &mut Ui) {
+        let (colors, ctx) = (theme::colors(ui), ui.ctx().clone());
+        let bar = Frame::new().fill(colors.surface).inner_margin(vec2(PAD, 6.0));
+        let chosen = Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::show(ui, self)).inner;
+        self.actions.extend(chosen.map(Action::Command));
+        if self.failure.is_some() || self.files.conflict.is_some() {
+            Panel::top("notices").frame(bar).show(ui, |ui| self.notices(ui));
+        }
+        match &mut self.workbench {
+            Some(workbench) => {
+                ui.scope_builder(egui::UiBuilder::new().id(Id::new("workbench")), |ui| workbench.show(ui));
+                self.actions.extend(workbench.session.take_actions());
+            }
+            None => {
+                let page =
+                    |ui: &mut Ui| start::show(ui, &self.preferences.recent, &self.files.drafts, &mut self.actions);
+                CentralPanel::no_frame().frame(Frame::new().fill(colors.ground)).show(ui, page);
+            }
+        }
+        if ctx.input(|input| !input.raw.hovered_files.is_empty()) {
+            let (veil, area) = (ctx.layer_painter(LayerId::new(Order::Tooltip, Id::new("drop"))), ctx.content_rect());
+            veil.rect_filled(area, 0, colors.accent_soft.gamma_multiply(0.9));
+            veil.text(area.center(), Align2::CENTER_CENTER, "Drop to open", theme::strong(28.0), colors.accent);
+        }
+    }
+
+    fn notices(&mut self, ui: &mut Ui) {
+        if let Some(error) = self.failure.clone() {
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Min), |ui| {
+                self.failure.take_if(|_| widgets::icon_button(ui, icon::X, "Dismiss").clicked());
+                ui.vertical(|ui| widgets::error_notice(ui, &error));
+            });
+        }
+        if self.files.conflict.is_some() {
+            let choice = |ui: &mut Ui| {
+                ui.label("Another program changed this notebook's file, and you have changes of your own.");
+                ui.add_space(GAP);
+                self.actions.extend(ui.button("Reload the file").clicked().then_some(Action::Reload(true)));
+                self.actions.extend(ui.button("Keep my changes").clicked().then_some(Action::Reload(false)));
+            };
+            widgets::notice(ui, theme::colors(ui).warning, |ui| ui.horizontal_wrapped(choice));
+        }
+    }
+
+    /// Takes in what comes from outside the panels: shortcuts, dropped files and the close button.
+    fn listen(&mut self, ctx: &Context) {
+        let is_free = self.dialog.is_none() && ctx.memory(|memory| memory.top_modal_layer().is_none());
+        if let Some(command) = is_free.then(|| Command::pressed(ctx)).flatten() {
+            self.actions.extend(self.is_enabled(command).then_some(Action::Command(command)));
+        }
+        if let Some(Err(error)) = self.workbench.as_mut().filter(|_| is_free).map(|it| it.use_clipboard(ctx)) {
+            self.failure = Some(error);
+        }
+        let dropped = ctx.input(|input| Vec::from_iter(input.raw.dropped_files.iter().map(|it| it.path().to_owned())));
+        if !dropped.is_empty() {
+            self.dialog = None;
+            self.actions.push(self.on_drop(dropped));
+        }
+        if ctx.input(|input| input.viewport().close_requested()) && self.has_unsaved_changes() {
+            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.actions.push(Action::Command(Command::Quit));
+        }
+    }
+
+    fn ask(&mut self, ctx: &Context) -> Result<()> {
+        let Some(mut dialog) = self.dialog.take() else { return Ok(()) };
+        let name = self.workbench.as_ref().map_or("", |workbench| workbench.session.document.name());
+        let answer = match &mut dialog {
+            Dialog::Palette(palette) => palette.show(ctx).map(|action| self.perform(ctx, action)),
+            Dialog::Path(prompt, purpose) => prompt.show(ctx).map(|paths| self.use_paths(ctx, purpose.clone(), paths)),
+            Dialog::Unsaved(then) => dialogs::unsaved_changes(ctx, name).map(|saves| match saves {
+                true => self.save(ctx, Some(then.clone())),
+                false => self.leave_for(ctx, then.clone()),
+            }),
+            Dialog::Consent(effects, goal) => dialogs::consent(ctx, effects).map(|()| {
+                self.workbench.iter_mut().for_each(|workbench| workbench.session.runner.agree(ctx, effects.clone()));
+                self.perform(ctx, Action::Run(goal.clone()))
+            }),
+        };
+        match answer {
+            Answer::Waiting => self.dialog = Some(dialog),
+            Answer::Cancelled => ctx.request_repaint(),
+            Answer::Given(result) => return result,
+        }
+        Ok(())
+    }
+
+    pub fn perform(&mut self, ctx: &Context, action: Action) -> Result<()> {
+        use Command::{Close, New, Quit, Tour};
+        ctx.request_repaint();
+        match action {
+            Action::Command(New | Tour | Close | Quit) | Action::Open(_) | Action::Recover(_) => {
+                match self.has_unsaved_changes() {
+                    true => self.dialog = Some(Dialog::Unsaved(action)),
+                    false => self.leave_for(ctx, action)?,
+                }
+            }
+            Action::Command(command) => self.obey(ctx, command)?,
+            Action::ChooseOperator(spot) => self.dialog = Some(Dialog::Palette(Palette::of_operators(&spot))),
+            Action::AddLogs(paths) => self.use_paths(ctx, PathPurpose::AddLog, paths)?,
+            Action::FindLog(cell) => self.ask_for_path(PathPurpose::FindLog(cell)),
+            Action::DiscardDraft(index) => self.files.drafts.remove(index).discard(),
+            Action::Reload(takes_theirs) => self.settle_conflict(takes_theirs)?,
+            Action::Edit(_) | Action::Insert(..) | Action::Reveal(_) | Action::Run(_) => {
+                self.act_on_cells(ctx, action)?
+            }
+        }
+        Ok(())
+    }
+
+    fn act_on_cells(&mut self, ctx: &Context, action: Action) -> Result<()> {
+        let Some(Workbench { session, .. }) = &mut self.workbench else { return Ok(()) };
+        session.update(ctx);
+        match action {
+            Action::Edit(edits) => session.apply(&edits)?,
+            Action::Insert(cells, spot) => session.insert(cells, &spot)?,
+            Action::Reveal(id) => session.reveal(&id),
+            Action::Run(goal) => match session.runner.missing_consent(&goal) {
+                effects if effects.is_empty() => session.runner.request(goal),
+                effects => self.dialog = Some(Dialog::Consent(effects, goal)),
+            },
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn obey(&mut self, ctx: &Context, command: Command) -> Result<()> {
+        let session = self.workbench.as_ref().map(|workbench| &workbench.session);
+        let next = match command {
+            Command::AddCell => session.map(|session| Action::ChooseOperator(session.after_selected())),
+            Command::RunCell => session.and_then(|session| session.goal_of(session.selected()?)).map(Action::Run),
+            Command::RunSinks => {
+                session.map(|it| Action::Run(Goal { sinks: it.document.graph().sinks(), views: vec![] }))
+            }
+            _ => None,
+        };
+        let scale = self.preferences.scale;
+        match (command, next) {
+            (_, Some(action)) => self.perform(ctx, action)?,
+            (Command::Open, _) => self.ask_for_path(PathPurpose::Open),
+            (Command::AddLog, _) => self.ask_for_path(PathPurpose::AddLog),
+            (Command::Save, _) => self.save(ctx, None)?,
+            (Command::SaveAs, _) => self.ask_for_path(PathPurpose::Save(None)),
+            (Command::Palette, _) => {
+                self.dialog = Some(Dialog::Palette(Palette::of_everything(ctx, session, |it| self.is_enabled(it))));
+            }
+            (Command::Theme(theme), _) => self.prefer(ctx, |preferences| preferences.set_theme(theme))?,
+            (Command::Larger, _) => self.prefer(ctx, |preferences| preferences.scale = scale + 0.1)?,
+            (Command::Smaller, _) => self.prefer(ctx, |preferences| preferences.scale = scale - 0.1)?,
+            (Command::ActualSize, _) => self.prefer(ctx, |preferences| preferences.scale = 1.0)?,
+            _ => self.workbench.iter_mut().try_for_each(|workbench| workbench.perform(ctx, command))?,
+        }
+        Ok(())
+    }
+
+    pub fn prefer(&mut self, ctx: &Context, change: impl FnOnce(&mut Preferences)) -> Result<()> {
+        change(&mut self.preferences);
+        self.preferences.apply(ctx);
+        self.preferences.save(&self.files.home)
+    }
+
+    fn retitle(&mut self, ctx: &Context) {
+        let title = self.workbench.as_ref().map_or("Felucca".into(), |workbench| {
+            let document = &workbench.session.document;
+            format!("{}{} — Felucca", if document.is_modified() { "• " } else { "" }, document.name())
+        });
+        if title != self.title {
+            ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+}
+
+impl Commands for Window {
+    fn is_enabled(&self, command: Command) -> bool {
+        use Command::{ActualSize, Larger, New, Open, Palette, Quit, Smaller, Theme, Tour};
+        matches!(command, New | Open | Tour | Quit | Palette | Theme(_) | Larger | Smaller | ActualSize)
+            || self.workbench.as_ref().is_some_and(|workbench| workbench.is_enabled(command))
+    }
+
+    fn is_checked(&self, command: Command) -> bool {
+        command == Command::Theme(self.preferences.theme())
+            || self.workbench.as_ref().is_some_and(|workbench| workbench.is_checked(command))
+    }
+}
+
+impl eframe::App for Window {
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let ctx = &ui.ctx().clone();
+        self.listen(ctx);
+        self.workbench.iter_mut().for_each(|workbench| workbench.session.update(ctx));
+        self.draw(ui);
+        self.workbench.iter_mut().for_each(|workbench| workbench.session.runner.schedule(ctx));
+        let mut results = vec![self.ask(ctx)];
+        results.extend(std::mem::take(&mut self.actions).into_iter().map(|action| self.perform(ctx, action)));
+        results.push(self.keep_in_step_with_disk(ctx));
+        if let Some(error) = results.into_iter().find_map(Result::err) {
+            self.failure = Some(error);
+            ctx.request_repaint();
+        }
+        self.retitle(ctx);
+    }
+}
