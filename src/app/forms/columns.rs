@@ -84,6 +84,7 @@ impl Recipe {
 /// An editor with a list beside it.
 pub fn expression(ui: &mut Ui, slot: Slot, text: &mut String, offers: impl FnOnce() -> Vec<Offer>) {
     let list = |ui: &mut Ui| widgets::icon_button(ui, icon::CARET_DOWN, &slot.part("choose"));
+    let slot = Slot { default: if slot.default.is_empty() { "Type or choose" } else { slot.default }, ..slot };
     let list = trailed(ui, list, |ui| code::editor(ui, slot, Language::Expression, text));
     let clear = (!text.is_empty()).then(|| Offer::new("").labelled("Clear").with_icon(icon::X));
     if let Some(chosen) = Picker::CLOSED.under(&list, || offers().into_iter().chain(clear).collect()) {

@@ -126,11 +126,14 @@ fn first_clause(subject: Ast, context: &FormContext) -> Clause {
     clause
 }
 
+fn bound_type(subject: &Ast, context: &FormContext) -> Option<Type> {
+    Some(Scope { schema: context.schema()?, env: context.env }.bind(&subject.to_string()).ok()?.ty)
+}
+
+/// What the subject's values seem to be.
 fn type_of(subject: &Ast, context: &FormContext) -> Type {
-    let text = subject.to_string();
-    let profiled = context.profile.and_then(|profile| profile.of(&text)).map(|field| field.ty);
-    let bound = || Some(Scope { schema: context.schema()?, env: context.env }.bind(&text).ok()?.ty);
-    profiled.or_else(bound).unwrap_or(Type::Text)
+    let profiled = context.profile.and_then(|profile| profile.of(&subject.to_string())).map(|field| field.ty);
+    profiled.or_else(|| bound_type(subject, context)).unwrap_or(Type::Text)
 }
 
 /// The operands as a user reads them.
@@ -160,14 +163,17 @@ fn set_values(clause: &mut Clause, values: &[String], context: &FormContext) {
     };
 }
 
-/// A value is a number only where it is meant as one and loses nothing by it: `007` and long ids stay text.
+/// A value that a field holds as text is matched as text, so that `7` is not `007` and a long id keeps its digits.
 fn literal(value: &str, clause: &Clause, context: &FormContext) -> Ast {
-    let test = clause.test;
-    let is_exact = test.orders() || value.parse::<f64>().is_ok_and(|number| number.to_string() == value);
-    let wants_number = test.orders() || !test.searches_text() && type_of(&clause.subject, context) == Type::Number;
+    let (test, subject) = (clause.test, &clause.subject);
+    let is_in_data = || offers::values(context, &subject.to_string()).iter().any(|offer| offer.value == value);
+    let is_plain = value.parse::<f64>().is_ok_and(|number| number.to_string() == value);
+    let equals_as_number = bound_type(subject, context) == Some(Type::Number)
+        || type_of(subject, context) == Type::Number && is_plain && !is_in_data();
+    let wants_number = test.orders() || !test.searches_text() && equals_as_number;
     let is_parameter = |name: &str| context.env.params.contains_key(name);
     match parse(value) {
-        Ok(number @ Ast { form: Form::Number(_), .. }) if wants_number && is_exact => number,
+        Ok(number @ Ast { form: Form::Number(_), .. }) if wants_number => number,
         Ok(parameter) if matches!(&parameter.form, Form::Parameter(name) if is_parameter(name)) => parameter,
         _ => Ast::new(Form::Text(escape_parameters(value)), Vec::new(), 0..0),
     }

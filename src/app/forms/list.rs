@@ -115,7 +115,6 @@ fn new_item(ui: &mut Ui, slot: Slot, kind: Kind) -> Option<String> {
 }
 
 pub fn of_named_expressions(ui: &mut Ui, slot: Slot, given: Option<&Value>) -> Option<Option<Value>> {
-    const NAME_WIDTH: f32 = 84.0;
     let table = given.and_then(Value::as_table).into_iter().flatten();
     let before: Vec<(String, String)> = table.map(|(name, value)| (name.clone(), as_text(value))).collect();
     let is_taken = |name: &str| before.iter().any(|(taken, _)| taken == name);
@@ -124,8 +123,9 @@ pub fn of_named_expressions(ui: &mut Ui, slot: Slot, given: Option<&Value>) -> O
         let slot = Slot { name: &slot.part(name), ..slot };
         let (mut renamed, mut expression) = (name.clone(), expression.clone());
         let pair = |ui: &mut Ui| {
-            let name = |ui: &mut Ui| settled_text_box(ui, &slot.part("name"), "Name", &mut renamed);
-            divided(ui, NAME_WIDTH, name, |ui| setting::control(ui, slot, Kind::Expression, &mut expression));
+            settled_text_box(ui, &slot.part("name"), "Name", &mut renamed);
+            setting::control(ui, slot, Kind::Expression, &mut expression);
+            ui.add_space(TIGHT);
         };
         let row = |ui: &mut Ui| trailed(ui, |ui| widgets::icon_button(ui, icon::X, &slot.part("remove")), pair);
         if !ui.push_id(name, row).inner.clicked() {

@@ -70,8 +70,9 @@ impl Profile {
 
     /// A number of sampled rows as a percentage, which is never rounded to none or all.
     pub(super) fn share(&self, rows: u64) -> String {
-        match rows * 100 / self.sampled.max(1) {
+        match (rows * 100 + self.sampled / 2) / self.sampled.max(1) {
             0 if rows > 0 => "<1%".into(),
+            100 if rows < self.sampled => ">99%".into(),
             percent => format!("{percent}%"),
         }
     }

@@ -181,6 +181,16 @@ fn keys_and_measures_need_no_typing() {
 }
 
 #[test]
+fn a_join_key_is_picked_from_each_side() {
+    let mut form = Form::of(EVENTS, Some(Cell::new("cell", "join").reading("log").reading("log")));
+    let on = ops::operator("join").unwrap().setting("on").unwrap().label;
+    form.click(&[&format!("{on}: add"), "code"]);
+    assert_eq!(form.rows().len(), 5);
+    form.click(&[&format!("{on} 1: right"), "amount"]);
+    assert_eq!(form.setting("on"), r#"["code = amount"]"#);
+}
+
+#[test]
 fn a_funnel_is_built_from_the_events_in_the_data() {
     let mut form = Form::new("funnel");
     form.click(&["Steps: add", "visit", "Steps: add", "pay"]);
@@ -202,11 +212,16 @@ fn days_come_from_a_calendar_that_opens_at_the_data() {
 fn the_editor_completes_fields_values_and_functions_and_shows_errors() {
     let mut form = Form::new("filter");
     form.click(&["Keep rows where"]);
-    for (typed, key) in [("eve", Key::Tab), (" = 'vi", Key::Enter), (" AND starts", Key::Tab)] {
+    assert!(form.0.get_by_label("Keep rows where").is_focused(), "{:?}", form.0.root());
+    let mut expected = String::new();
+    for (typed, key, completed) in
+        [("eve", Key::Tab, "nt"), (" = 'vi", Key::Enter, "sit'"), (" AND starts", Key::Tab, "_with(")]
+    {
         form.type_text(typed);
         form.press(key);
+        expected.extend([typed, completed]);
+        assert_eq!(form.setting("where"), expected);
     }
-    assert_eq!(form.setting("where"), "event = 'visit' AND starts_with(");
     assert!(form.0.query_by_label_contains("expected").is_some());
     form.type_text("user, 'b");
     form.click(&["bo"]);
@@ -221,7 +236,9 @@ fn the_source_card_describes_a_log_and_leaves_out_bots_in_one_click() {
     form.0.get_by_label_contains("3 records");
     form.click(&["1 rejected line"]);
     form.0.get_by_label("not a log line");
-    form.click(&["Close", "Leave out bots and assets", "The user role", "agent"]);
+    form.click(&["Close", "Leave out bots and assets", "The user role"]);
+    form.type_text("agent");
+    form.press(Key::Enter);
     assert_eq!((form.rows().len(), form.setting("user")), (1, "agent".into()));
 
     let mut form = Form::of(ACCESS, Some(Cell::new("cell", "filter").reading("log")));

@@ -35,16 +35,16 @@ pub fn source_card(ui: &mut Ui, cell: &Cell, profile: Option<&Profile>) -> Vec<C
         widgets::section(ui, "Roles");
         changes.extend(ROLES.into_iter().filter_map(|role| role_picker(ui, cell, profile, role)));
         ui.add_space(GAP);
-        folded(ui, "Fields", |ui| fields::show(ui, profile));
-        folded(ui, "Parse tree", |ui| tree::show(ui, profile));
+        folded(ui, "Fields", true, |ui| fields::show(ui, profile));
+        folded(ui, "Parse tree", false, |ui| tree::show(ui, profile));
         changes
     };
     ui.push_id((&cell.id, "source"), card).inner
 }
 
-fn folded(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
+fn folded(ui: &mut Ui, title: &str, starts_open: bool, contents: impl FnOnce(&mut Ui)) {
     let text = RichText::new(title).font(theme::strong(SMALL)).color(theme::colors(ui).muted);
-    CollapsingHeader::new(text).default_open(title == "Fields").show_unindented(ui, contents);
+    CollapsingHeader::new(text).default_open(starts_open).show_unindented(ui, contents);
 }
 
 fn summary(ui: &mut Ui, profile: &Profile) {

@@ -26,7 +26,7 @@ pub fn notice(ui: &mut Ui, census: &Census) {
         }
     });
     if is_open {
-        let modal = Modal::new(id).show(ui.ctx(), |ui| table(ui, census));
+        let modal = Modal::new(id).frame(widgets::card(ui).inner_margin(WIDE)).show(ui.ctx(), |ui| table(ui, census));
         is_open = !modal.should_close() && !modal.inner;
     }
     ui.data_mut(|data| data.insert_temp(id, is_open));
@@ -36,6 +36,7 @@ pub fn notice(ui: &mut Ui, census: &Census) {
 fn table(ui: &mut Ui, census: &Census) -> bool {
     let size = (ui.ctx().content_rect().size() - vec2(WIDE, WIDE) * 4.0).min(vec2(1100.0, 560.0));
     ui.set_width(size.x);
+    ui.spacing_mut().item_spacing = vec2(WIDE, 0.0);
     let close = |ui: &mut Ui| widgets::icon_button(ui, icon::X, "Close").clicked();
     let (_, is_closed) = Sides::new().show(ui, |ui| ui.heading("Rejected lines"), close);
     let kept = census.rejected.len() as u64;
