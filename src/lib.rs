@@ -4,6 +4,7 @@
 pub mod api;
 #[cfg(feature = "gui")]
 mod app;
+mod capture;
 mod chart;
 mod cli;
 mod cluster;

@@ -95,20 +95,17 @@ impl RunFlags {
     }
 }
 
-fn memory_size(text: &str) -> Result<usize, String> {
+pub fn size(text: &str) -> Result<usize, String> {
     let upper = text.trim().to_uppercase();
     let (number, unit) = upper.split_at(upper.find(char::is_alphabetic).unwrap_or(upper.len()));
     let power = ["", "K", "M", "G", "T"].iter().position(|name| *name == unit.trim_end_matches(['I', 'B']));
-    match number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .zip(power)
-        .map(|(number, power)| (number * 1024f64.powi(power as i32)) as usize)
-    {
-        Some(bytes) if bytes >= LEAST_MEMORY => Ok(bytes),
-        _ => Err(format!("give a size of {}MB or more, such as 200MB or 4GB", LEAST_MEMORY >> 20)),
-    }
+    let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024f64.powi(power as i32));
+    bytes.filter(|bytes| *bytes >= 1.0).map(|bytes| bytes as usize).ok_or("give a size, such as 200MB or 4GB".into())
+}
+
+fn memory_size(text: &str) -> Result<usize, String> {
+    let enough = size(text).ok().filter(|bytes| *bytes >= LEAST_MEMORY);
+    enough.ok_or_else(|| format!("give a size of {}MB or more, such as 200MB or 4GB", LEAST_MEMORY >> 20))
 }
 
 /// Log files, and the settings of the `read` cell that reads them.

@@ -1,5 +1,6 @@
 //! The terminal: one file for each command, and what they share.
 
+mod capture;
 mod compact;
 mod explain;
 mod flags;
@@ -39,6 +40,7 @@ enum Command {
     Run(run::Run),
     Explain(explain::Explain),
     Compact(compact::Compact),
+    Capture(capture::Capture),
     /// One of Spark's tasks, which its executors start
     #[command(hide = true)]
     Task {
@@ -65,6 +67,7 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Some(Command::Run(command)) => command.run(),
         Some(Command::Explain(command)) => command.run(),
         Some(Command::Compact(command)) => command.run(),
+        Some(Command::Capture(command)) => command.run(),
         Some(Command::Task { job, share, attempt }) => cluster::worker::run(&job, share, attempt),
         None => window::open(arguments.files),
     }

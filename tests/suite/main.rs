@@ -2,6 +2,7 @@
 
 mod analytics;
 mod cache;
+mod capture;
 mod dataflow;
 mod follow;
 mod layers;
