@@ -1,5 +1,6 @@
 """Sends events to `felucca capture` with Segment's own client. Usage: segment_client.py FELUCCA"""
 
+import logging
 import os
 import sys
 import tempfile
@@ -34,6 +35,7 @@ def main(felucca: str) -> None:
         for gzip in (True, False):
             with listening(felucca, folder, "--key", KEY) as url:
                 assert send(url, KEY, gzip) == []
+        logging.disable(logging.ERROR)
         with listening(felucca, folder, "--key", "another") as url:
             refusals = send(url, KEY, gzip=False)
             assert refusals and all("401" in str(error) for error in refusals), refusals

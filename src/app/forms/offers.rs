@@ -37,7 +37,10 @@ pub fn apparent_type(field: &Field) -> Type {
 
 /// The fields that a user may name, roles first.
 pub fn visible(schema: &Schema) -> Vec<&Field> {
-    let mut fields: Vec<&Field> = schema.fields.iter().filter(|field| !field.name.starts_with('#')).collect();
+    // An open source has an unlisted field for every name that is asked of it, even a half-typed one.
+    let is_known = |field: &Field| field.listed || schema.open.is_empty() || ROLES.contains(&field.name.as_str());
+    let mut fields =
+        Vec::from_iter(schema.fields.iter().filter(|field| !field.name.starts_with('#') && is_known(field)));
     fields.sort_by_key(|field| ROLES.iter().position(|role| *role == field.name).unwrap_or(ROLES.len()));
     fields
 }

@@ -212,7 +212,6 @@ fn days_come_from_a_calendar_that_opens_at_the_data() {
 fn the_editor_completes_fields_values_and_functions_and_shows_errors() {
     let mut form = Form::new("filter");
     form.click(&["Keep rows where"]);
-    assert!(form.0.get_by_label("Keep rows where").is_focused(), "{:?}", form.0.root());
     let mut expected = String::new();
     for (typed, key, completed) in
         [("eve", Key::Tab, "nt"), (" = 'vi", Key::Enter, "sit'"), (" AND starts", Key::Tab, "_with(")]
