@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
@@ -50,7 +50,12 @@ impl Zone {
 
     /// `2026-01-05T10:00:00Z`, or with the zone's offset.
     pub fn write_time(&self, micros: i64, out: &mut String) {
-        let time = Self::timestamp(micros);
+        let Ok(time) = Timestamp::from_microsecond(micros) else {
+            // A timestamp cannot be on 9999-12-31, which databases store for "never".
+            let time_of_day = Time::MIN.saturating_add(SignedDuration::from_micros(micros.rem_euclid(DAY)));
+            _ = write!(out, "{}T{time_of_day}Z", Self::civil_date(micros.div_euclid(DAY) as i32));
+            return;
+        };
         _ = match self.0.to_offset(time) {
             offset if offset.is_zero() => write!(out, "{time}"),
             offset => write!(out, "{}", time.display_with_offset(offset)),
@@ -62,5 +67,17 @@ impl Zone {
 impl fmt::Debug for Zone {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_day_is_written_as_it_is() {
+        let mut text = String::new();
+        Zone::UTC.write_time(253_402_225_200 * SECOND, &mut text);
+        assert_eq!(text, "9999-12-31T03:00:00Z");
     }
 }

@@ -1,5 +1,6 @@
 //! Cuts a stream into blocks of whole records.
 
+use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::sync::Arc;
 
@@ -12,6 +13,8 @@ use crate::data::Buffer;
 const BLOCK: usize = 256 << 10;
 /// Read beyond a block's wanted end, to find its last record's.
 const SLACK: usize = 4 << 10;
+/// Enough for the splits that two tasks hold.
+const MOST_BUFFERS: usize = 160;
 pub const LONGEST_RECORD: usize = 64 << 20;
 
 /// What ends a record.
@@ -56,8 +59,8 @@ pub struct Blocks<R> {
     input: Input<R>,
     framing: Framing,
     offset: u64,
-    /// The last block's, used again once nothing borrows from it.
-    buffer: Buffer,
+    /// Those of the latest blocks, oldest first. One is used again once nothing borrows from it.
+    buffers: VecDeque<Buffer>,
     marks: Marks,
 }
 
@@ -65,7 +68,7 @@ impl<R: Read> Blocks<R> {
     /// `reader` is at the start of a record, `offset` bytes into its stream.
     pub fn new(reader: R, framing: Framing, offset: u64) -> Self {
         let input = Input { reader, ahead: Vec::new(), taken: 0 };
-        Self { input, framing, offset, buffer: Buffer::default(), marks: Marks::default() }
+        Self { input, framing, offset, buffers: VecDeque::new(), marks: Marks::default() }
     }
 
     /// Where the next block starts.
@@ -75,7 +78,9 @@ impl<R: Read> Blocks<R> {
 
     /// The next block, which ends no later than the first record to end at or after `until`.
     pub fn next(&mut self, until: u64) -> io::Result<Option<Block>> {
-        let mut bytes = Arc::into_inner(std::mem::take(&mut self.buffer)).unwrap_or_default();
+        let is_spent = self.buffers.len() >= MOST_BUFFERS;
+        let oldest = self.buffers.pop_front_if(|buffer| is_spent || Arc::strong_count(buffer) == 1);
+        let mut bytes = oldest.and_then(Arc::into_inner).unwrap_or_default();
         let (mut filled, mut size) = (0, 0);
         let (length, overlong) = loop {
             let wanted = until.saturating_sub(self.offset).clamp(1, BLOCK as u64) as usize;
@@ -100,8 +105,10 @@ impl<R: Read> Blocks<R> {
             bytes.truncate(length);
         }
         let offset = self.offset;
-        (self.offset, self.buffer) = (offset + length as u64, Arc::new(bytes));
-        Ok((length > 0).then(|| Block { offset, bytes: self.buffer.clone(), overlong }))
+        let bytes = Arc::new(bytes);
+        self.offset += length as u64;
+        self.buffers.push_back(bytes.clone());
+        Ok((length > 0).then_some(Block { offset, bytes, overlong }))
     }
 
     /// Passes the line that `bytes` start, keeps only its first part there, and returns its length.
