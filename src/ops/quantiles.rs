@@ -55,6 +55,10 @@ impl Transform for Quantiles {
         self.wanted.iter().map(|(name, _)| name.clone()).collect()
     }
 
+    fn adds_rows(&self) -> bool {
+        false
+    }
+
     fn start(&self) -> Box<dyn Worker + '_> {
         Box::new(Finding { quantiles: self, rows: Spool::default() })
     }

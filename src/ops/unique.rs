@@ -43,6 +43,10 @@ impl Transform for SkipSeen {
         Vec::new()
     }
 
+    fn adds_rows(&self) -> bool {
+        false
+    }
+
     fn start(&self) -> Box<dyn Worker + '_> {
         Box::new(Seen { keys: &self.keys, seen: foldhash::HashSet::default(), bytes: 0 })
     }

@@ -110,6 +110,11 @@ pub trait Transform: Debug + Send + Sync {
     /// Its state for one task.
     fn start(&self) -> Box<dyn Worker + '_>;
 
+    /// Whether it may emit more rows than it is given.
+    fn adds_rows(&self) -> bool {
+        true
+    }
+
     /// The program that it runs, which needs the user's trust.
     fn command(&self) -> Option<&str> {
         None

@@ -30,7 +30,8 @@ fn most_bytes(flow: &Flow, node: NodeId) -> Option<u64> {
     for node in &flow.nodes[..=node] {
         bytes.push(match &node.step {
             Step::Scan { source, .. } => source.stored_bytes(),
-            Step::Transform(_) | Step::Lookup(_) => None,
+            Step::Transform(transform) if transform.adds_rows() => None,
+            Step::Lookup(_) => None,
             _ => node.inputs.iter().try_fold(0, |total: u64, input| total.checked_add(bytes[*input]?)),
         });
     }

@@ -115,6 +115,10 @@ impl Transform for Reducer {
         self.functions.iter().map(|(field, _)| field.column.clone()).collect()
     }
 
+    fn adds_rows(&self) -> bool {
+        false
+    }
+
     fn start(&self) -> Box<dyn Worker + '_> {
         Box::new(Windowing { window: self, rows: Spool::default(), last_key: Vec::new() })
     }
