@@ -9,6 +9,7 @@ use crate::app::theme::icon;
 use crate::expr::syntax::{Token, TokenKind, tokenize};
 use crate::expr::{Function, quote_text};
 use crate::monoid::AGGREGATES;
+use crate::ops::WINDOW_FUNCTIONS;
 
 const MOST_SHOWN: usize = 8;
 
@@ -75,9 +76,12 @@ fn parameter(name: &String) -> Offer {
 fn words(language: Language, context: &FormContext) -> Vec<(Offer, &'static str)> {
     let scalars = Function::all().map(|function| (function.name(), function.signature, function.help));
     let aggregates = AGGREGATES.iter().map(|aggregate| (aggregate.name, aggregate.signature, aggregate.help));
-    let functions = aggregates.chain(scalars).filter(|_| language != Language::Pig).map(|(name, signature, help)| {
-        (Offer::new(format!("{name}(")).labelled(signature).with_icon(icon::FUNCTION), help)
-    });
+    let windows = WINDOW_FUNCTIONS
+        .into_iter()
+        .filter_map(|(signature, help)| Some((signature.split_once('(')?.0, signature, help)));
+    let functions = aggregates.chain(scalars).chain(windows).filter(|_| language != Language::Pig).map(
+        |(name, signature, help)| (Offer::new(format!("{name}(")).labelled(signature).with_icon(icon::FUNCTION), help),
+    );
     let keywords = language.keywords().into_iter();
     let keywords = keywords.map(|word| Offer::new(format!("{word} ")).labelled(word).with_icon(icon::CODE));
     let mut words = without_help(offers::fields(context).into_iter().chain(keywords));
