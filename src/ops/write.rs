@@ -9,16 +9,17 @@ use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings
 use crate::data::{Batch, Column, Error, Field, Name, ROLES, Result, Tally, Type};
 use crate::expr::{Expr, Kernel};
 use crate::steps::{Downstream, Step, Transform, Worker};
-use crate::store::Destination;
 use crate::store::export::{CsvEncoder, Export, Format, Layout, partition_folders};
 use crate::store::index::Append;
+use crate::store::{Destination, s3};
 
 const FORMATS: &[&str] = &["csv", "tsv", "json", "jsonl", "parquet", "xlsx"];
 
 pub static WRITE: Operator = Operator {
     help: "Saves its input as CSV, TSV, JSON lines, Parquet or xlsx. It is written whole or not at all.",
     settings: &[
-        Setting::new("path", "File", Kind::OutputPath, "Where to write, relative to the notebook.").required(),
+        Setting::new("path", "File", Kind::OutputPath, "Where to write: relative to the notebook, or an `s3://` URL.")
+            .required(),
         Setting::new("format", "Format", Kind::Choice(FORMATS), "By default, what the extension says."),
         Setting::new(
             "partition_by",
@@ -44,7 +45,8 @@ pub static WRITE: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result<Relation> {
-    let (mut rows, path) = (input.clone(), builder.around.folder.join(settings.text("path")));
+    let (mut rows, given) = (input.clone(), settings.text("path"));
+    let path = if s3::is_url(given) { given.into() } else { builder.around.folder.join(given) };
     let mut export = Export {
         format: format(settings, &path)?,
         path,

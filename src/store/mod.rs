@@ -6,6 +6,7 @@ pub mod index;
 pub mod input;
 mod lasting;
 pub mod rollup;
+pub mod s3;
 mod sink;
 mod spill;
 mod whole_file;

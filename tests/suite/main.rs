@@ -7,6 +7,7 @@ mod dataflow;
 mod follow;
 mod layers;
 mod reading;
+mod s3;
 mod spark;
 mod stores;
 mod workspace;

@@ -15,7 +15,7 @@ pub use partitions::partition_folders;
 
 use super::draft::Draft;
 use super::whole_folder::WholeFolder;
-use super::{Destination, Sink, WholeFile};
+use super::{Destination, Sink, WholeFile, s3};
 use crate::data::{Batch, DecimalMark, Field, Looks, Name, Result, Zone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +85,12 @@ impl Export {
     }
 
     fn draft(&self, path: &Path) -> Result<Box<dyn Draft>> {
+        if let Some(url) = path.to_str().filter(|path| s3::is_url(path)) {
+            return Ok(Box::new(match self.layout {
+                Layout::File => s3::Upload::object(url)?,
+                _ => s3::Upload::folder(url, self.layout != Layout::Parts)?,
+            }));
+        }
         super::draft::remove_abandoned(path);
         Ok(match self.layout {
             Layout::File => Box::new(WholeFile::create(path)?),

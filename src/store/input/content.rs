@@ -191,7 +191,9 @@ impl Content {
 
     /// The error for a failed read of this content.
     pub fn failure(&self, error: &io::Error) -> Error {
-        if self.is_packed() && error.raw_os_error().is_none() {
+        let is_from_storage =
+            error.raw_os_error().is_some() || error.get_ref().is_some_and(|cause| cause.is::<Error>());
+        if self.is_packed() && !is_from_storage {
             return Error::file("read", &self.name, format_args!("the archive is cut off or corrupt ({error})"));
         }
         Error::file("read", &self.name, error)

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::pipe::Pipe;
 use crate::data::{Error, Result};
 use crate::store::index::Index;
+use crate::store::s3;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct StoredFile {
@@ -27,6 +28,7 @@ pub enum Location {
     Disk(PathBuf, Version),
     /// Standard input if it has no path.
     Pipe(Option<PathBuf>),
+    S3(s3::Object),
 }
 
 /// What a file was when it was listed. A run reads no further than this size, so all its passes see the same lines.
@@ -59,6 +61,7 @@ impl StoredFile {
     pub fn size(&self) -> Option<u64> {
         match &self.location {
             Location::Disk(_, version) => Some(version.size),
+            Location::S3(object) => Some(object.size),
             Location::Pipe(_) => None,
         }
     }
@@ -66,13 +69,18 @@ impl StoredFile {
     pub fn modified(&self) -> Option<SystemTime> {
         match &self.location {
             Location::Disk(_, version) => version.modified,
+            Location::S3(object) => object.modified,
             Location::Pipe(_) => None,
         }
     }
 
-    /// Whether it is the file at a canonical path, or lies in the folder there.
+    /// Whether it is the file at a canonical path or a URL, or lies in the folder there.
     pub fn is_within(&self, place: &Path) -> bool {
-        matches!(&self.location, Location::Disk(path, _) if path.starts_with(place))
+        match &self.location {
+            Location::Disk(path, _) => path.starts_with(place),
+            Location::S3(_) => Path::new(&self.name).starts_with(place),
+            Location::Pipe(_) => false,
+        }
     }
 
     pub fn open(&self) -> Result<Handle> {
@@ -84,6 +92,10 @@ impl StoredFile {
             }
             Location::Pipe(path) => {
                 Ok(Handle { opened: Opened::Pipe { pipe: Pipe::at(path.as_deref())?, keep: true }, replaced: false })
+            }
+            Location::S3(object) => {
+                let download = s3::Download::new(object).map_err(io::Error::other)?;
+                Ok(Handle { opened: Opened::S3(download.into()), replaced: false })
             }
         };
         open().map_err(|error: io::Error| Error::file("read", &self.name, error))
@@ -102,6 +114,7 @@ pub struct Handle {
 enum Opened {
     Disk(Arc<File>, u64),
     Pipe { pipe: Arc<Pipe>, keep: bool },
+    S3(Arc<s3::Download>),
 }
 
 impl Handle {
@@ -118,25 +131,13 @@ impl Handle {
     }
 
     pub fn range(&self, range: Range<u64>) -> Reader {
-        Reader { handle: self.clone(), at: range.start, end: range.end }
-    }
-
-    fn read_at(&self, at: u64, into: &mut [u8]) -> io::Result<usize> {
-        match &self.opened {
-            Opened::Disk(file, size) => {
-                let length = size.saturating_sub(at).min(into.len() as u64) as usize;
-                #[cfg(unix)]
-                return std::os::unix::fs::FileExt::read_at(&**file, &mut into[..length], at);
-                #[cfg(windows)]
-                return std::os::windows::fs::FileExt::seek_read(&**file, &mut into[..length], at);
-            }
-            Opened::Pipe { pipe, keep } => pipe.read_at(at, into, *keep),
-        }
+        Reader { handle: self.clone(), at: range.start, end: range.end, block: s3::Block::default() }
     }
 
     fn size(&self) -> io::Result<u64> {
         match &self.opened {
             Opened::Disk(_, size) => Ok(*size),
+            Opened::S3(download) => Ok(download.object.size),
             Opened::Pipe { .. } => io::copy(&mut self.whole(), &mut io::sink()),
         }
     }
@@ -147,12 +148,30 @@ pub struct Reader {
     handle: Handle,
     at: u64,
     end: u64,
+    block: s3::Block,
+}
+
+impl Reader {
+    fn read_here(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let at = self.at;
+        match &self.handle.opened {
+            Opened::Disk(file, size) => {
+                let length = size.saturating_sub(at).min(into.len() as u64) as usize;
+                #[cfg(unix)]
+                return std::os::unix::fs::FileExt::read_at(&**file, &mut into[..length], at);
+                #[cfg(windows)]
+                return std::os::windows::fs::FileExt::seek_read(&**file, &mut into[..length], at);
+            }
+            Opened::Pipe { pipe, keep } => pipe.read_at(at, into, *keep),
+            Opened::S3(download) => download.read(at..self.end, &mut self.block, into),
+        }
+    }
 }
 
 impl Read for Reader {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let length = self.end.saturating_sub(self.at).min(into.len() as u64) as usize;
-        let count = if length == 0 { 0 } else { self.handle.read_at(self.at, &mut into[..length])? };
+        let count = if length == 0 { 0 } else { self.read_here(&mut into[..length])? };
         self.at += count as u64;
         Ok(count)
     }

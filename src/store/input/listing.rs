@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::file::{Location, StoredFile};
 use crate::data::{Error, Result};
 use crate::store::index::Index;
+use crate::store::s3;
 
 const COMPRESSED: [&str; 5] = [".gz", ".zst", ".bz2", ".xz", ".zip"];
 
@@ -36,6 +37,13 @@ impl Listing<'_> {
     fn add_named(&mut self, name: &str) -> Result<()> {
         if name == "-" {
             self.push("standard input".into(), name.into(), Location::Pipe(None), None);
+            return Ok(());
+        }
+        if s3::is_url(name) {
+            for object in s3::list(name)? {
+                let url = object.address.to_string();
+                self.push(url.clone(), url.into(), Location::S3(object), None);
+            }
             return Ok(());
         }
         let (base, relative) = match (name.strip_prefix("~/"), dirs::home_dir()) {

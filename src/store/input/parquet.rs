@@ -96,5 +96,10 @@ fn guarded<T>(name: &str, read: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
         Error::file("read", name, format_args!("it is cut off, corrupt, or a rare kind of Parquet ({cause})"))
     };
     let outcome = catch_unwind(AssertUnwindSafe(read)).map_err(|_| failed(&"Polars cannot decode it"))?;
-    outcome.map_err(|error| failed(&error))
+    outcome.map_err(|error| match error {
+        PolarsError::IO { error, .. } if error.get_ref().is_some_and(|cause| cause.is::<Error>()) => {
+            Error::file("read", name, error)
+        }
+        error => failed(&error),
+    })
 }

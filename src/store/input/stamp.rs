@@ -38,11 +38,13 @@ impl Stamp {
             Location::Disk(_, version) => version.settle(),
             _ => content.file.size().is_some(),
         };
+        // An object never grows, and each sample of one would be a request.
+        let sampled = content.plain_size().filter(|_| !matches!(content.file.location, Location::S3(_)));
         Ok(Self {
             version: is_settled.then(|| content.version_hash()),
             inode: content.inode(),
             size: content.file.size().unwrap_or(0),
-            samples: content.plain_size().map(|size| content.sample_hash(size)).transpose()?,
+            samples: sampled.map(|size| content.sample_hash(size)).transpose()?,
         })
     }
 
@@ -50,7 +52,8 @@ impl Stamp {
         if self.version == Some(content.version_hash()) {
             return Ok(Change::None);
         }
-        let is_longer = self.inode == content.inode() && content.plain_size() > Some(self.size);
+        let is_longer =
+            self.inode == content.inode() && content.plain_size() > Some(self.size) && self.samples.is_some();
         Ok(if is_longer && self.samples == Some(content.sample_hash(self.size)?) {
             Change::Grew
         } else {
