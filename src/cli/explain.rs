@@ -4,6 +4,7 @@ use super::flags::{NotebookFlags, RunFlags};
 use super::{messages, results, run, session};
 use crate::data::Result;
 use crate::engine::Control;
+use crate::lang::pig::Backticks;
 use crate::ops::Purpose;
 use crate::plan::{StageKind, StageSummary};
 
@@ -21,7 +22,7 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self) -> Result<()> {
-        let graph = self.notebook.graph()?;
+        let (graph, _) = self.notebook.load(Backticks::Pretend)?;
         let goal = run::goal(&graph, self.notebook.show.as_deref())?;
         let plan =
             session::engine(self.flags.options(&graph)?).plan(&graph, &goal, Purpose::Check, &Control::default())?;

@@ -1,6 +1,6 @@
 //! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
@@ -10,6 +10,7 @@ use crate::data::{DayOrder, Error, Result, TimeReader, Zone};
 use crate::engine::{Engine, Options};
 use crate::graph::{Cell, Graph};
 use crate::lang;
+use crate::lang::pig::{Backticks, Shown};
 use crate::notebook;
 use crate::plan::Rules;
 
@@ -174,7 +175,11 @@ pub struct NotebookFlags {
 }
 
 impl NotebookFlags {
-    pub fn graph(&self) -> Result<Graph> {
+    /// The graph and, for a script, what it prints.
+    pub fn load(&self, backticks: Backticks) -> Result<(Graph, Vec<Shown>)> {
+        if notebook::is_script(&self.path) {
+            return notebook::load_script(&self.path, Path::new(""), self.param.iter().cloned().collect(), backticks);
+        }
         let mut graph = notebook::load(&self.path)?;
         for (name, value) in &self.param {
             // A slip in a name would otherwise leave the default in force, unnoticed.
@@ -185,7 +190,7 @@ impl NotebookFlags {
             }
             graph.params.insert(name.clone(), value.clone());
         }
-        Ok(graph)
+        Ok((graph, Vec::new()))
     }
 }
 

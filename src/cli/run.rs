@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use super::flags::{NotebookFlags, RunFlags};
-use super::session;
+use super::{results, session};
 use crate::data::{Error, Result};
 use crate::graph::{Goal, Graph};
+use crate::lang::pig::{Backticks, Shown};
 use crate::notebook;
 
 /// Run a notebook's sinks, or print one of its cells
@@ -25,7 +26,7 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<()> {
-        let graph = self.notebook.graph()?;
+        let (graph, shown) = self.notebook.load(if self.trust { Backticks::Run } else { Backticks::Refuse })?;
         if let Some(path) = &self.html {
             return session::run_to_page(
                 &self.flags,
@@ -35,8 +36,24 @@ impl Run {
                 path,
             );
         }
+        if self.notebook.show.is_none() && !shown.is_empty() {
+            return self.run_script(&graph, shown);
+        }
         let goal = goal(&graph, self.notebook.show.as_deref())?;
         session::run_with(&self.flags, self.trust, &graph, &goal).map(drop)
+    }
+
+    /// Each `DUMP` is a run of its own, so that their rows do not mix. The stores share the first.
+    fn run_script(&self, graph: &Graph, shown: Vec<Shown>) -> Result<()> {
+        let run = |goal: Goal| session::run_with(&self.flags, self.trust, graph, &goal).map(drop);
+        let mut sinks = graph.sinks();
+        for shown in shown {
+            match shown {
+                Shown::Schema(schema) => results::print(format!("{schema}\n").as_bytes())?,
+                Shown::Rows(wire) => run(Goal { sinks: std::mem::take(&mut sinks), ..Goal::show(&wire) })?,
+            }
+        }
+        if sinks.is_empty() { Ok(()) } else { run(Goal { sinks, views: Vec::new() }) }
     }
 }
 

@@ -3,12 +3,9 @@
 use super::kernels::like::Like;
 use super::measure::{Aggregation, is_aggregate};
 use super::operand::{Operand, for_equality};
-use super::syntax::{Arithmetic, Ast, Cursor, Dialect, Form, parse, parse_named};
+use super::syntax::{Arithmetic, Ast, Cursor, Dialect, Form, SIZE_LIMIT, parse, parse_named, too_large};
 use super::{Expr, Function, Scope, operators, substitute};
 use crate::data::{Error, Number, Result, Type, Value};
-
-/// A few forms use an operand twice, so nesting them could double the work at each level.
-const LARGEST: usize = 1_000_000;
 
 impl Scope<'_> {
     pub fn bind(&self, text: &str) -> Result<Expr> {
@@ -55,7 +52,8 @@ impl Binder<'_, '_> {
             None => self.bind_form(ast),
         };
         match bound {
-            Ok(expr) if expr.size() > LARGEST => Err(Error::usage("this expression is too large")),
+            // A few forms use an operand twice, so nesting them doubles the work at each level.
+            Ok(expr) if expr.size() > 2 * SIZE_LIMIT => Err(too_large()),
             other => other,
         }
         .map_err(|error| error.at(self.text, ast.span.clone()))

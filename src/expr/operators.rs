@@ -7,7 +7,7 @@ use super::functions::{self, calendar};
 use super::operand::{Operand, for_choice, for_equality, for_ordering, strongest_type};
 use super::syntax::{Arithmetic, Comparison, NESTING_LIMIT};
 use super::{Env, Expr, Kernel};
-use crate::data::{Column, Error, Result, Tally, Type, Value};
+use crate::data::{Column, Error, Looks, Reading, Result, Tally, Type, Value};
 
 pub(super) fn compare(comparison: Comparison, sides: &[Operand], env: &Env) -> Result<Expr> {
     let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
@@ -110,7 +110,9 @@ pub(super) fn cast(value: &Operand, type_name: &str, env: &Env) -> Result<Expr> 
     let to = |ty| value.expr.clone().cast(ty, &value.label, env);
     let scale = sizes.trim_end_matches(')').split(',').nth(1).and_then(|scale| scale.parse().ok());
     match name {
-        "text" | "varchar" | "string" | "char" => to(Type::Text),
+        "text" | "varchar" | "string" | "char" => {
+            Ok(to(Type::Text)?.read_as(Reading { looks: Looks::Words, ..value.expr.reading }))
+        }
         "boolean" | "bool" => to(Type::Bool),
         "date" => to(Type::Date),
         "timestamp" | "timestamptz" | "datetime" | "time" => to(Type::Time),

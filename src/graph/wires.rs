@@ -35,6 +35,7 @@ pub(super) fn label(id: &str, output: &str) -> String {
 pub(super) fn check_input_count(cell: &Cell, operator: &Operator) -> Result<()> {
     let (wanted, help) = match (operator.inputs, cell.from.len()) {
         (Inputs::None, 0) | (Inputs::One, 1) | (Inputs::Two, 2) | (Inputs::Many, 1..) => return Ok(()),
+        (Inputs::Any, _) => return Ok(()),
         (Inputs::None, _) => ("takes no input", "remove its `from`"),
         (Inputs::One | Inputs::Many, 0) => ("needs an input", "wire a cell into it, or name one in `from`"),
         (Inputs::One, _) => ("takes one input", "put several end to end with a `concat` cell"),

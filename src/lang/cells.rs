@@ -9,17 +9,32 @@ use crate::graph::Cell;
 pub struct Cells {
     pub list: Vec<Cell>,
     ids: Names,
+    /// Starts the ids of the cells being added.
+    prefix: String,
 }
 
 impl Cells {
     /// No cell will take the name of one of `inputs`.
     pub fn beside<'a>(inputs: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { list: Vec::new(), ids: inputs.into_iter().collect() }
+        Self { list: Vec::new(), ids: inputs.into_iter().collect(), prefix: String::new() }
+    }
+
+    /// Names the next cells after the statement that they come from. Says how many there are so far.
+    pub fn begin(&mut self, statement: &str) -> usize {
+        self.prefix = format!("{statement}_");
+        self.list.len()
+    }
+
+    /// Gives the newest cell, which nothing reads yet, another id.
+    pub fn rename_last(&mut self, id: &str) -> String {
+        let id = self.ids.fresh(id);
+        self.list.last_mut().into_iter().for_each(|cell| cell.id.clone_from(&id));
+        id
     }
 
     /// Adds a cell, and gives its id: the one it has, with a number if that is taken.
     pub fn add(&mut self, mut cell: Cell) -> String {
-        cell.id = self.ids.fresh(&cell.id);
+        cell.id = self.ids.fresh(&format!("{}{}", self.prefix, cell.id));
         let id = cell.id.clone();
         self.list.push(cell);
         id

@@ -4,6 +4,7 @@ mod analytics;
 mod cells;
 #[cfg(feature = "gui")]
 mod keywords;
+pub mod pig;
 mod sql;
 
 pub use analytics::{cell_of_query, plain_cell, query_of_cell};
@@ -16,12 +17,13 @@ use crate::ops::Surroundings;
 
 /// The cells that the text of a `query` or `pig` cell stands for. See `graph::Translate`.
 pub fn translate(op: &str, text: &str, inputs: &[TranslateInput], around: &Surroundings) -> Result<Vec<Cell>> {
-    if op == "query" && sql::is_select(text) {
+    if op == "pig" {
+        return pig::translate(text, inputs, around);
+    }
+    if sql::is_select(text) {
         return sql::lower(text, inputs, &around.env);
     }
-    if op == "query"
-        && let Some(cell) = cell_of_query(text)?
-    {
+    if let Some(cell) = cell_of_query(text)? {
         return Ok(vec![Cell { from: inputs.iter().take(1).map(|(wire, _)| wire.to_string()).collect(), ..cell }]);
     }
     let first = text.split_whitespace().next().unwrap_or_default();

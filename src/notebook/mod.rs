@@ -13,6 +13,7 @@ pub mod drill_down;
 #[cfg(feature = "gui")]
 mod edit;
 mod file;
+mod script;
 #[cfg(feature = "gui")]
 mod recovery;
 #[cfg(feature = "gui")]
@@ -20,6 +21,7 @@ pub mod templates;
 mod tour;
 
 pub use file::{is_notebook, load, parse, path_from, title_of, to_text};
+pub use script::{is_script, load_script};
 pub use tour::tour;
 #[cfg(feature = "gui")]
 pub use {

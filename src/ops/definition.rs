@@ -60,6 +60,8 @@ pub enum Inputs {
     Two,
     /// One or more.
     Many,
+    /// Any number, or none.
+    Any,
 }
 
 pub struct Setting {

@@ -13,6 +13,7 @@ mod join;
 mod map;
 mod new_lines;
 mod note;
+mod pig;
 mod pivot;
 mod project;
 mod quantiles;
@@ -36,7 +37,7 @@ mod write;
 
 pub use builder::{Builder, Evaluate, Purpose, Relation, Surroundings};
 pub use definition::{Body, Category, Inputs, Kind, Operator, Setting};
-pub use script::{Closure, Closures};
+pub use script::{Closure, Closures, with_parameters};
 pub use settings::Settings;
 pub use window::FUNCTIONS as WINDOW_FUNCTIONS;
 
@@ -70,6 +71,7 @@ pub static OPERATORS: &[&Operator] = &[
     &analytics::ATTRIBUTE,
     &analytics::PROPERTY,
     &query::QUERY,
+    &pig::PIG,
     &map::MAP,
     &reduce::REDUCE,
     &write::WRITE,

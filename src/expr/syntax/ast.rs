@@ -3,8 +3,22 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use crate::data::{Error, Result};
+
 /// How deep an expression may nest. A run of one operator, such as `a + b + c`, is one level however long it is.
 pub const NESTING_LIMIT: usize = 100;
+/// How many values and operators an expression may have.
+pub const SIZE_LIMIT: usize = 250_000;
+
+pub(super) fn too_deep() -> Error {
+    Error::usage(format!("this is nested more than {NESTING_LIMIT} deep"))
+        .with_help("compute the inner part in a cell of its own")
+}
+
+pub fn too_large() -> Error {
+    Error::usage(format!("this expression is too large: it comes to more than {SIZE_LIMIT} parts"))
+        .with_help("put a long list in a file and join it, or compute a part in a cell of its own")
+}
 
 #[derive(Clone, Debug)]
 pub struct Ast {
@@ -12,7 +26,8 @@ pub struct Ast {
     pub children: Vec<Ast>,
     /// Where it is in the text that it was parsed from.
     pub span: Range<usize>,
-    pub(super) depth: usize,
+    depth: usize,
+    size: usize,
 }
 
 /// Each comment lists the node's children.
@@ -136,7 +151,8 @@ pub(super) enum Level {
 impl Ast {
     pub fn new(form: Form, children: Vec<Self>, span: Range<usize>) -> Self {
         let depth = children.iter().map(|child| child.depth + 1).max().unwrap_or(0);
-        Self { form, children, span, depth }
+        let size = children.iter().map(|child| child.size).sum::<usize>() + 1;
+        Self { form, children, span, depth, size }
     }
 
     pub fn field(name: &str, span: Range<usize>) -> Self {
@@ -147,8 +163,13 @@ impl Ast {
         Self::new(Form::Call { name: name.into(), distinct: false }, args, span)
     }
 
-    pub fn depth(&self) -> usize {
-        self.depth
+    /// Refuses a tree that could exhaust the stack, or that has grown by copying its own parts again and again.
+    pub fn within_limits(self) -> Result<Self> {
+        match self {
+            Self { depth, .. } if depth > NESTING_LIMIT => Err(too_deep()),
+            Self { size, .. } if size > SIZE_LIMIT => Err(too_large()),
+            _ => Ok(self),
+        }
     }
 
     /// The same node over other children.

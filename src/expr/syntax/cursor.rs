@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::ast::too_deep;
 use super::lexer::unquote;
 use super::{Dialect, NESTING_LIMIT, Token, TokenKind, tokenize};
 use crate::data::{Error, Result};
@@ -48,7 +49,11 @@ impl<'a> Cursor<'a> {
 
     /// The next token as it is written.
     pub fn peek(&self) -> &'a str {
-        &self.text[self.span()]
+        self.written(0)
+    }
+
+    pub fn written(&self, ahead: usize) -> &'a str {
+        &self.text[self.token(ahead).span.clone()]
     }
 
     /// From the byte `start` to the end of the last token taken.
@@ -64,8 +69,7 @@ impl<'a> Cursor<'a> {
 
     /// Whether these keywords or symbols come next, in any letter case. Spaces separate them, as in `GROUP BY`.
     pub fn is(&self, phrase: &str) -> bool {
-        let written = |ahead| &self.text[self.token(ahead).span.clone()];
-        phrase.split(' ').enumerate().all(|(ahead, word)| written(ahead).eq_ignore_ascii_case(word))
+        phrase.split(' ').enumerate().all(|(ahead, word)| self.written(ahead).eq_ignore_ascii_case(word))
     }
 
     pub fn is_any(&self, phrases: &[&str]) -> bool {
@@ -146,17 +150,19 @@ impl<'a> Cursor<'a> {
 
     /// Runs a rule that may call itself, refusing text that nests deep enough to exhaust the stack.
     pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth > NESTING_LIMIT {
-            return Err(self.too_deep());
-        }
-        self.depth += 1;
+        self.descend()?;
         let parsed = rule(self);
-        self.depth -= 1;
+        self.ascend();
         parsed
     }
 
-    pub(super) fn too_deep(&self) -> Error {
-        self.error(format!("this is nested more than {NESTING_LIMIT} deep"))
-            .with_help("compute the inner part in a cell of its own")
+    /// The halves of `nested`, for a parser that keeps more than a cursor.
+    pub fn descend(&mut self) -> Result<()> {
+        self.depth += 1;
+        if self.depth > NESTING_LIMIT + 1 { Err(too_deep().at(self.text, self.span())) } else { Ok(()) }
+    }
+
+    pub fn ascend(&mut self) {
+        self.depth -= 1;
     }
 }

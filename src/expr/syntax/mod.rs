@@ -7,7 +7,9 @@ mod lexer;
 mod parser;
 mod print;
 
-pub use ast::{Arithmetic, Ast, Bound, Comparison, Direction, Form, Frame, NESTING_LIMIT, Window};
+pub use ast::{
+    Arithmetic, Ast, Bound, Comparison, Direction, Form, Frame, NESTING_LIMIT, SIZE_LIMIT, Window, too_large,
+};
 pub use cursor::Cursor;
 pub use lexer::{Dialect, Token, TokenKind, tokenize};
 pub use parser::{KEYWORDS, parse, parse_named};

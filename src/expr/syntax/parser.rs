@@ -1,8 +1,8 @@
 //! The grammar of expressions, by precedence climbing.
 
-use super::ast::Level;
+use super::ast::{Level, too_deep};
 use super::{Arithmetic, Ast, Comparison, Cursor, Dialect, Direction, Form, NESTING_LIMIT, TokenKind};
-use crate::data::{Result, Unit};
+use crate::data::{Error, Result, Unit};
 
 /// For highlighting and completion.
 pub const KEYWORDS: &[&str] = &[
@@ -48,8 +48,8 @@ impl Cursor<'_> {
 
     /// A node that spans from the byte `start` to here.
     pub fn node(&self, form: Form, children: Vec<Ast>, start: usize) -> Result<Ast> {
-        let ast = Ast::new(form, children, self.span_from(start));
-        if ast.depth > NESTING_LIMIT { Err(self.too_deep()) } else { Ok(ast) }
+        let span = self.span_from(start);
+        Ast::new(form, children, span.clone()).within_limits().map_err(|error| error.at(self.text, span))
     }
 
     /// An expression whose operators all bind at least as tightly as `loosest`.
@@ -195,11 +195,16 @@ impl Cursor<'_> {
     pub(super) fn bracketed<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.expect("(")?;
         if self.is("SELECT") {
-            return Err(self.error("a subquery inside an expression is not supported").with_help("use a join"));
+            return Err(self.no_subquery());
         }
         let parsed = inside(self)?;
         self.expect(")")?;
         Ok(parsed)
+    }
+
+    fn no_subquery(&self) -> Error {
+        self.error("a subquery inside an expression is not supported")
+            .with_help("put it in FROM: after SEMI JOIN for IN, ANTI JOIN for NOT IN, or CROSS JOIN for one value")
     }
 
     fn primary(&mut self, start: usize) -> Result<Ast> {
@@ -214,6 +219,7 @@ impl Cursor<'_> {
                 let help = format!("a field with this name is written in backticks: `{}`", self.peek());
                 return Err(self.expected("a value").with_help(help));
             }
+            TokenKind::Word if self.is("EXISTS ( SELECT") => return Err(self.no_subquery()),
             TokenKind::Word if self.eat("NULL") => Form::Null,
             TokenKind::Word if self.eat("TRUE") => Form::Bool(true),
             TokenKind::Word if self.eat("FALSE") => Form::Bool(false),
@@ -226,7 +232,7 @@ impl Cursor<'_> {
                 let literal = self.primary(self.span().start)?;
                 return self.node(form, vec![literal], start);
             }
-            TokenKind::Word if &self.text[self.token(1).span.clone()] == "(" => return self.call(start),
+            TokenKind::Word if self.written(1) == "(" => return self.call(start),
             TokenKind::Word => self.path()?,
             _ => return Err(self.expected("a value")),
         };
@@ -237,7 +243,7 @@ impl Cursor<'_> {
         let mut steps = vec![self.name()?];
         while self.eat(".") {
             if steps.len() > NESTING_LIMIT {
-                return Err(self.too_deep());
+                return Err(too_deep().at(self.text, self.span()));
             }
             steps.push(self.step()?);
         }

@@ -1,10 +1,9 @@
 //! What the names in a `SELECT` mean: a column of one of its tables, or one of its own items.
 
-use std::cell::Cell;
 use std::ops::Range;
 
 use crate::data::{Error, Field, Result, Schema};
-use crate::expr::syntax::{Ast, Form, NESTING_LIMIT};
+use crate::expr::syntax::{Ast, Form};
 use crate::expr::{Env, escape_parameters, is_aggregate, substitute};
 use crate::lang::cells::column;
 
@@ -90,17 +89,8 @@ pub struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    /// Items may name earlier items, and so double in size at each one.
-    const MOST_COPIED: usize = 200_000;
-
     pub fn resolve(&self, ast: &Ast) -> Result<Ast> {
-        let resolved = self.rewrite(ast, self.keys, &Cell::new(0))?;
-        if resolved.depth() > NESTING_LIMIT {
-            return Err(
-                Error::usage(format!("this is nested more than {NESTING_LIMIT} deep")).at(self.text, ast.span.clone())
-            );
-        }
-        Ok(resolved)
+        self.rewrite(ast, self.keys)
     }
 
     /// The item that a number in `GROUP BY` or `ORDER BY` stands for.
@@ -123,17 +113,16 @@ impl Resolver<'_> {
         exact.or_else(|| self.items.iter().find(|item| item.name.eq_ignore_ascii_case(name))).map(|item| &item.value)
     }
 
-    fn rewrite(&self, ast: &Ast, keys: Option<&[Ast]>, copied: &Cell<usize>) -> Result<Ast> {
-        let Form::Path(steps) = &ast.form else {
-            let keys = keys.filter(|keys| !is_aggregate(ast) && !keys.contains(ast));
-            return ast.map_children(|child| self.rewrite(child, keys, copied));
+    fn rewrite(&self, ast: &Ast, keys: Option<&[Ast]>) -> Result<Ast> {
+        let rewritten = match &ast.form {
+            Form::Path(steps) => self.path(steps, keys, ast.span.clone()),
+            _ => {
+                let keys = keys.filter(|keys| !is_aggregate(ast) && !keys.contains(ast));
+                ast.map_children(|child| self.rewrite(child, keys))
+            }
         };
-        let value = self.path(steps, keys, ast.span.clone()).map_err(|error| error.at(self.text, ast.span.clone()))?;
-        value.contains(&|_| copied.replace(copied.get() + 1) > Self::MOST_COPIED);
-        if copied.get() > Self::MOST_COPIED {
-            return Err(Error::usage("this expression is too large").at(self.text, ast.span.clone()));
-        }
-        Ok(value)
+        // Items may name earlier items, and so grow at each one.
+        rewritten.and_then(Ast::within_limits).map_err(|error| error.at(self.text, ast.span.clone()))
     }
 
     fn path(&self, steps: &[String], keys: Option<&[Ast]>, span: Range<usize>) -> Result<Ast> {

@@ -176,8 +176,7 @@ fn group(cursor: &mut Cursor) -> Result<Group> {
 }
 
 fn item(cursor: &mut Cursor) -> Result<Item> {
-    let written = |ahead| &cursor.text[cursor.token(ahead).span.clone()];
-    let (start, is_qualified_star) = (cursor.span().start, (written(1), written(2)) == (".", "*"));
+    let (start, is_qualified_star) = (cursor.span().start, (cursor.written(1), cursor.written(2)) == (".", "*"));
     let table = is_qualified_star.then(|| cursor.name()).transpose()?;
     if cursor.eat(if is_qualified_star { ". *" } else { "*" }) {
         ["EXCLUDE", "EXCEPT", "REPLACE"].iter().try_for_each(|word| refuse(cursor, word, "list the columns"))?;

@@ -6,6 +6,7 @@ use super::grouping::has_aggregate;
 use super::lower::{Ending, Lowering, Relation};
 use super::names::{Output, Resolver, Rows};
 use super::statement::{Group, Item, Select, Source};
+use super::windows::has_window;
 use crate::data::{Error, Field, Result};
 use crate::expr::substitute;
 use crate::expr::syntax::{Ast, Form};
@@ -97,7 +98,7 @@ impl Lowering<'_> {
     pub fn row_wise(&self, value: Ast, clause: &str, span: Range<usize>) -> Result<Ast> {
         let (what, help) = match () {
             () if has_aggregate(&value) => ("an aggregate", "to keep some of the groups, use HAVING"),
-            () if value.contains(&|node| matches!(node.form, Form::Over(_))) => ("OVER", "use QUALIFY, or a subquery"),
+            () if has_window(&value) => ("OVER", "use QUALIFY, or a subquery"),
             () => return Ok(value),
         };
         Err(Error::usage(format!("{what} cannot be used in {clause}")).with_help(help).at(self.text, span))

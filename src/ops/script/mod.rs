@@ -9,6 +9,7 @@ mod streaming;
 use std::time::Duration;
 
 pub use closure::{Closure, Closures};
+pub use parameters::with_parameters;
 
 use super::project::claim_name;
 use super::{Builder, Kind, Relation, Setting, Settings};
@@ -62,7 +63,7 @@ pub(super) fn run(
 fn script(builder: &Builder, settings: &Settings) -> Result<process::Script> {
     let timeout = settings.read_optional("timeout", str::parse::<Interval>)?;
     Ok(process::Script {
-        text: parameters::as_variables(settings.text("command"), builder.env()),
+        text: parameters::as_variables(settings.text("command"), &builder.env().params),
         variables: parameters::variables(builder.env()),
         folder: std::path::Path::new(".").join(builder.around.folder),
         timeout: timeout.map(|timeout| Duration::from_micros(timeout.elapsed() as u64)),

@@ -1,5 +1,7 @@
 //! Parameters reach a command as environment variables, so the shell never parses their values.
 
+use std::collections::BTreeMap;
+
 use crate::expr::Env;
 
 fn variable(parameter: &str) -> String {
@@ -12,12 +14,18 @@ pub fn variables(env: &Env) -> Vec<(String, String)> {
     env.params.iter().map(|(name, value)| (variable(name), value.clone())).collect()
 }
 
+/// A command that sets its own variables first, for parameters that are a script's and not the notebook's.
+pub fn with_parameters(command: &str, params: &BTreeMap<String, String>) -> String {
+    let set = params.iter().map(|(name, value)| format!("{}='{}'; ", variable(name), value.replace('\'', r"'\''")));
+    set.chain([as_variables(command, params)]).collect()
+}
+
 /// Replaces each `${parameter}` by its variable, quoted to suit its place. Other names are left to the shell.
-pub fn as_variables(command: &str, env: &Env) -> String {
+pub fn as_variables(command: &str, params: &BTreeMap<String, String>) -> String {
     let (mut script, mut rest, mut quote) = (String::new(), command, None);
     while let Some(next) = rest.chars().next() {
         let named = rest.strip_prefix("${").and_then(|inner| inner.split_once('}'));
-        if let Some((name, after)) = named.filter(|(name, _)| env.params.contains_key(*name)) {
+        if let Some((name, after)) = named.filter(|(name, _)| params.contains_key(*name)) {
             let value = format!("${{{}}}", variable(name));
             script += &match quote {
                 None => format!("\"{value}\""),
