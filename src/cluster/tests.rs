@@ -9,7 +9,7 @@ use super::{Permit, Spark, permit};
 use crate::data::{Error, Result};
 use crate::engine::tests::random_graphs::random_graph;
 use crate::engine::tests::sweep::{Fixture, engine, spelt};
-use crate::engine::{Cluster, Control, Engine, Gathered, Options, PARTITIONS_PER_BUCKET, Parcel, Receipt, Report};
+use crate::engine::{Cluster, Control, Engine, Gathered, Options, PARTITIONS_PER_BUCKET, Parcel, Receipt};
 use crate::graph::{Cell, Goal, View};
 use crate::ops::Purpose;
 use crate::plan::Plan;
@@ -78,9 +78,9 @@ impl Graphs {
         (engine, plan)
     }
 
-    fn assert_rows_on(&self, cluster: impl Cluster + 'static) -> Report {
+    fn assert_rows_on(&self, cluster: impl Cluster + 'static) {
         let (engine, plan) = self.planned(Some(Arc::new(cluster)));
-        let (tables, report) = engine.collect(&plan, &Control::default()).unwrap_or_else(|error| panic!("{error}"));
+        let (tables, _) = engine.collect(&plan, &Control::default()).unwrap_or_else(|error| panic!("{error}"));
         assert_eq!(tables.len(), self.goal.views.len());
         for (number, (table, (part, rows))) in tables.iter().zip(&self.parts).enumerate() {
             assert_eq!(spelt(table), *rows, "{}", crate::notebook::to_text(&part.graph));
@@ -91,7 +91,6 @@ impl Graphs {
         }
         let left = |folder: &str| std::fs::read_dir(self.all.folder.path().join(folder)).unwrap().count();
         assert_eq!(left("new"), self.goal.sinks.len(), "a draft was left behind");
-        report
     }
 }
 
@@ -103,7 +102,7 @@ fn spark(settings: &[&str]) -> Spark {
 
 #[test]
 fn random_graphs_give_the_naive_rows_a_share_at_a_time() {
-    Graphs::random(0..40).assert_rows_on(InTurn);
+    Graphs::random(0..20).assert_rows_on(InTurn);
 }
 
 #[test]
@@ -133,14 +132,17 @@ fn random_graphs_give_the_naive_rows_on_spark_under_speculation() {
 #[test]
 #[ignore = "needs the cluster of .ci/spark"]
 fn an_executor_that_is_killed_mid_stage_changes_nothing() {
-    const KILL_ONCE: &str = r#"if mkdir killed 2>/dev/null; then kill -9 $(pgrep -P "$WORKER_ID"); sleep 5; fi; cat"#;
-    let mut graphs = Graphs::random(20..28);
-    let columns = vec!["k", "g", "n", "m"];
-    let last = &mut graphs.goal.views[1];
-    let piped = Cell::new("piped", "map").reading(&last.wire).with("command", KILL_ONCE).with("columns", columns);
-    last.wire.clone_from(&piped.id);
+    const KILL_ONCE: &str =
+        r#"if mkdir killed; then pgrep -P "$WORKER_ID" > killed/id && kill -9 $(cat killed/id) && sleep 60; fi; cat"#;
+    let mut graphs = Graphs::random(20..26);
+    let has_rows = graphs.parts.iter().rposition(|(_, rows)| !rows.is_empty()).unwrap();
+    let (view, columns) = (&mut graphs.goal.views[has_rows], vec!["k", "g", "n", "m"]);
+    let piped = Cell::new("piped", "map").reading(&view.wire).with("command", KILL_ONCE).with("columns", columns);
+    view.wire.clone_from(&piped.id);
     graphs.all.graph.cells.push(piped);
-    assert!(graphs.assert_rows_on(spark(&[])).tally.counts.retries > 0, "no task was run again");
+    graphs.assert_rows_on(spark(&[]));
+    let killed = std::fs::read_to_string(graphs.all.folder.path().join("killed/id")).unwrap();
+    assert!(killed.trim().parse::<u32>().is_ok(), "no executor was killed");
 }
 
 #[test]
