@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::command::Command;
+use crate::cluster::Spark;
 use crate::graph::{Cell, Goal};
 use crate::notebook::Edit;
 
@@ -19,6 +20,8 @@ pub enum Action {
     Reveal(String),
     /// Runs a goal, once the user has agreed to its effects.
     Run(Goal),
+    /// Sends the runs that follow to a cluster, or keeps them here.
+    RunOn(Option<Spark>),
     /// Opens a notebook or some logs in place of the current notebook.
     Open(Vec<PathBuf>),
     AddLogs(Vec<PathBuf>),

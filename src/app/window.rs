@@ -74,7 +74,8 @@ impl Window {
     fn draw(&mut self, ui: &mut Ui) {
         let (colors, ctx) = (theme::colors(ui), ui.ctx().clone());
         let bar = Frame::new().fill(colors.surface).inner_margin(vec2(PAD, 6.0));
-        let chosen = Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::show(ui, self)).inner;
+        let session = self.workbench.as_ref().map(|workbench| &workbench.session);
+        let chosen = Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::show(ui, self, session)).inner;
         self.actions.extend(chosen.map(Action::Command));
         if self.failure.is_some() || self.files.conflict.is_some() {
             Panel::top("notices").frame(bar).show(ui, |ui| self.notices(ui));
@@ -174,7 +175,7 @@ impl Window {
             Action::FindLog(cell) => self.ask_for_path(PathPurpose::FindLog(cell)),
             Action::DiscardDraft(index) => self.files.drafts.remove(index).discard(),
             Action::Reload(takes_theirs) => self.settle_conflict(takes_theirs)?,
-            Action::Edit(_) | Action::Insert(..) | Action::Reveal(_) | Action::Run(_) => {
+            Action::Edit(_) | Action::Insert(..) | Action::Reveal(_) | Action::Run(_) | Action::RunOn(_) => {
                 self.act_on_cells(ctx, action)?
             }
         }
@@ -188,6 +189,7 @@ impl Window {
             Action::Edit(edits) => session.apply(&edits)?,
             Action::Insert(cells, spot) => session.insert(cells, &spot)?,
             Action::Reveal(id) => session.reveal(&id),
+            Action::RunOn(spark) => session.runner.run_on(spark),
             Action::Run(goal) => match session.runner.missing_consent(&goal) {
                 effects if effects.is_empty() => session.runner.request(goal),
                 effects => self.dialog = Some(Dialog::Consent(effects, goal)),

@@ -7,6 +7,7 @@ pub mod library;
 mod notebook_settings;
 pub mod output;
 pub mod plan;
+mod run_on;
 pub mod start;
 pub mod status;
 pub mod toolbar;

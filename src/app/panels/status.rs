@@ -2,7 +2,7 @@
 
 use egui::{ProgressBar, RichText, Ui};
 
-use super::{history, split_row};
+use super::{history, run_on, split_row};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::session::Session;
@@ -26,6 +26,7 @@ fn activity(ui: &mut Ui, session: &Session) {
             session.ask(Action::Command(Command::Stop));
         }
         ui.weak(format!("Running {}: {:.0}%", run.name(), progress * 100.0));
+        run.control.page.get().into_iter().for_each(|page| run_on::page_link(ui, page));
     } else if session.is_busy() {
         ui.weak("Looking at the data…");
     } else if let Some(record) = runner.history.front() {

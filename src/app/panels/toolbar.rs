@@ -2,8 +2,9 @@
 
 use egui::{Align, Button, Layout, MenuBar, RichText, Ui};
 
-use super::menu_item;
+use super::{menu_item, run_on};
 use crate::app::command::{Command, MENUS};
+use crate::app::session::Session;
 use crate::app::theme::{self, GAP, icon};
 use crate::app::widgets;
 
@@ -13,7 +14,7 @@ pub trait Commands {
     fn is_checked(&self, command: Command) -> bool;
 }
 
-pub fn show(ui: &mut Ui, commands: &impl Commands) -> Option<Command> {
+pub fn show(ui: &mut Ui, commands: &impl Commands, session: Option<&Session>) -> Option<Command> {
     let mut bar = Toolbar { commands, chosen: None };
     MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
@@ -21,12 +22,12 @@ pub fn show(ui: &mut Ui, commands: &impl Commands) -> Option<Command> {
         ui.label(RichText::new(icon::SAILBOAT).size(20.0).color(theme::colors(ui).accent));
         ui.add_space(GAP);
         bar.menus(ui);
-        if commands.is_enabled(Command::ShowCanvas) {
+        if let Some(session) = session {
             for group in [[Command::Undo, Command::Redo], [Command::ShowCanvas, Command::ShowNotebook]] {
                 ui.add(egui::Separator::default().spacing(theme::PAD).shrink(theme::TIGHT));
                 group.into_iter().for_each(|command| bar.button(ui, command, group[0] == Command::ShowCanvas));
             }
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| bar.run_controls(ui));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| bar.run_controls(ui, session));
         }
     });
     bar.chosen
@@ -59,13 +60,14 @@ impl<C: Commands> Toolbar<'_, C> {
     }
 
     /// From the right edge inwards.
-    fn run_controls(&mut self, ui: &mut Ui) {
+    fn run_controls(&mut self, ui: &mut Ui, session: &Session) {
         self.button(ui, Command::Palette, true);
         for group in [[Command::ToggleHistory, Command::TogglePlan], [Command::RunSinks, Command::Refresh]] {
             ui.add(egui::Separator::default().spacing(theme::PAD).shrink(theme::TIGHT));
             group.into_iter().for_each(|command| self.button(ui, command, false));
         }
         self.button(ui, Command::TogglePause, false);
+        run_on::show(ui, session);
     }
 
     fn button(&mut self, ui: &mut Ui, command: Command, shows_name: bool) {

@@ -14,6 +14,7 @@ pub use run::{Record, Run};
 use survey::Survey;
 
 use super::outline::Outline;
+use crate::cluster::Spark;
 use crate::data::{Error, Fault, Table, Zone};
 use crate::engine::{Engine, Report};
 use crate::expr::Env;
@@ -50,6 +51,8 @@ pub struct Runner {
     pub env: Env,
     pub survey: Survey,
     pub is_paused: bool,
+    /// Where runs go, if not to this computer. Checks and profiles never do.
+    pub spark: Option<Spark>,
     /// The newest first.
     pub history: VecDeque<Record>,
     consent: Consent,
@@ -72,6 +75,7 @@ impl Runner {
             env: Env { zone: Zone::UTC, now: 0, params: Default::default() },
             survey: Survey::default(),
             is_paused: false,
+            spark: None,
             history: VecDeque::new(),
             consent: Consent::default(),
             held: Vec::new(),
@@ -167,7 +171,7 @@ impl Runner {
         let next = self.requested.front().cloned().or_else(|| self.next_outdated().map(|wire| self.view(wire)));
         let is_needed = |run: &Run| run.goal.views.iter().all(|view| self.wanted.contains(&view.wire));
         if let Some(goal) = next.filter(|_| !self.running.as_ref().is_some_and(is_needed)) {
-            let mut engine = self.untrusted.clone();
+            let mut engine = self.engine();
             engine.options.trusted = self.requested.pop_front().is_some();
             // The graph may have been edited while the request waited its turn.
             if self.missing_consent(&goal).is_empty() {
@@ -219,6 +223,11 @@ impl Runner {
         if !self.requested.contains(&goal) && self.running.as_ref().is_none_or(|run| run.goal != goal) {
             self.requested.push_back(goal);
         }
+    }
+
+    /// A cluster is too slow to start, and too dear, for a run after every edit.
+    pub fn run_on(&mut self, spark: Option<Spark>) {
+        (self.is_paused, self.spark) = (spark.is_some(), spark);
     }
 
     /// Outdates every result, for files that may have changed.
@@ -298,6 +307,7 @@ impl Runner {
     pub fn engine(&self) -> Engine {
         let mut engine = self.untrusted.clone();
         engine.options.trusted = self.consent.covers_every_command();
+        engine.cluster = self.spark.clone().map(|spark| Arc::new(spark) as _);
         engine
     }
 

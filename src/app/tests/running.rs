@@ -44,6 +44,22 @@ fn an_edit_reruns_only_what_depends_on_it_and_not_while_paused() {
 }
 
 #[test]
+fn a_cluster_is_contacted_only_once_it_was_chosen_and_a_run_asked_for() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook(BRANCHES)]);
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    window.click(&["Notebook", "Run on", "Spark master"]);
+    window.enter(&format!("spark://{closed}"));
+    window.click(&["Use Spark", "Parameter least"]);
+    window.enter("10");
+    assert!(window.shows("Out of date") && !window.shows("no Spark master answers"));
+    window.click(&["Run now"]);
+    assert!(window.shows("no Spark master answers"));
+    window.click(&["Run on", "This computer", "Read the files again"]);
+    assert_eq!(first_value(&window, "paid"), "30");
+}
+
+#[test]
 fn a_broken_cell_has_the_error_and_keeps_its_last_result() {
     let folder = Folder::new();
     let broken = format!("[[cell]]\nid = 'odd'\nop = 'fliter'\nfrom = 'events'\n{BRANCHES}");
