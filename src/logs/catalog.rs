@@ -78,11 +78,14 @@ impl Catalog {
         let key: Arc<str> = format!("{:?} {:?}", settings.layout, formats.own()).into();
         let probe = |file: &StoredFile| {
             let key = (key.clone(), file.name.clone());
-            let remembered =
-                self.known().get(&key).filter(|(probed, _)| probed == file).map(|(_, probes)| probes.clone());
+            let remembered = self.known().get(&key).cloned();
             let probes = match remembered {
-                Some(probes) => probes,
-                None => Probe::all_in(file, &settings.layout, &formats)?.into_iter().map(Arc::new).collect(),
+                Some((probed, probes)) if probed == *file => probes,
+                outdated => {
+                    let key_search = outdated.and_then(|(_, probes)| probes.first()?.key_search.clone());
+                    let renewed = |probe| Arc::new(Probe { key_search: key_search.clone(), ..probe });
+                    Probe::all_in(file, &settings.layout, &formats)?.into_iter().map(renewed).collect()
+                }
             };
             let probes =
                 probes.into_iter().map(|probe| deepened(probe, demand, &formats)).collect::<Result<Vec<_>>>()?;

@@ -62,7 +62,7 @@ impl Source {
 }
 
 fn lines_at(probe: &Probe, layout: &Layout, offsets: &[u64]) -> Result<Vec<(u64, String)>> {
-    let (mut blocks, _) = probe.blocks(layout, &probe.content.file.open()?)?;
+    let (mut blocks, ..) = probe.blocks_in(layout, &probe.content.file.open()?, 0..u64::MAX)?;
     let (mut found, mut lines, mut marks) = (Vec::new(), layout.skipped, Marks::default());
     while found.len() < offsets.len() {
         let Some(block) = blocks.next(u64::MAX).map_err(|error| probe.content.failure(&error))? else { break };

@@ -33,9 +33,9 @@ impl Extent {
 pub(super) type Extents = Arc<Mutex<Vec<Extent>>>;
 
 impl Source {
-    /// The same files, with extents of their own.
+    /// The same files, with extents of their own. What is said of the set of files is left to the original.
     pub fn detached(&self) -> Self {
-        Self { extents: Extents::default(), ..self.clone() }
+        Self { extents: Extents::default(), warnings: Vec::new(), ..self.clone() }
     }
 
     pub fn to_read(&self, file: usize) -> Extent {

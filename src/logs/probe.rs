@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use super::format::Formats;
 use super::head::{Head, Layout};
 use super::sample::{self, SampledField, Writer};
 use super::scan::{Keys, Scanner, Syntax};
+use super::search::KeySearch;
 use super::settings::LayoutSettings;
 use super::{POSITION, roles};
 use crate::data::{Bounds, Error, ROLES, Result, Tally, Texts, Type, Zone};
@@ -38,6 +40,9 @@ pub struct Probe {
     pub is_blank: bool,
     /// Whether the whole file was searched for fields.
     pub has_every_field: bool,
+    /// The last such search, perhaps of the file as it was before.
+    #[serde(skip)]
+    pub key_search: Option<Arc<KeySearch>>,
     /// How many bytes were searched for evidence. Past the end of the file, it is the largest number there is.
     pub evidence_bytes: u64,
 }
@@ -138,6 +143,7 @@ impl Probe {
             statistics: Vec::new(),
             is_blank: false,
             has_every_field: true,
+            key_search: None,
             evidence_bytes: u64::MAX,
         }
     }

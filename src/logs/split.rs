@@ -126,12 +126,7 @@ impl Source {
 }
 
 impl Probe {
-    /// All its records from the first on, and a count of the stored bytes read for them.
-    pub(super) fn blocks(&self, layout: &Layout, handle: &Handle) -> Result<(Blocks<Stream>, Arc<AtomicU64>)> {
-        self.blocks_in(layout, handle, 0..u64::MAX).map(|(blocks, consumed, _)| (blocks, consumed))
-    }
-
-    /// The same for a part of it, with the syntax that holds at the start of that.
+    /// Its records within `part`, a count of the stored bytes read for them, and the syntax that holds at the first.
     pub(super) fn blocks_in(
         &self,
         layout: &Layout,

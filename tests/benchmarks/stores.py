@@ -29,7 +29,9 @@ class Bench:
 
     def run(self, *args: str) -> str:
         env = {**os.environ, "XDG_CACHE_HOME": str(self.folder / "cache")}
-        done = subprocess.run([self.binary, *args], cwd=self.folder, env=env, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [self.binary, *args], cwd=self.folder, env=env, capture_output=True, text=True, check=False
+        )
         if done.returncode:
             sys.exit(done.stderr)
         return done.stdout
@@ -71,7 +73,9 @@ def access_lines(total: int, numbers: range) -> Iterator[str]:
 def event_lines(total: int) -> Iterator[str]:
     rng = random.Random(1)
     for moment, user in visits(total, range(total)):
-        roles = f'"time":"{time.strftime("%Y-%m-%dT%H:%M:%SZ", moment)}","user":"u{user}","event":"{rng.choice(EVENTS)}"'
+        roles = (
+            f'"time":"{time.strftime("%Y-%m-%dT%H:%M:%SZ", moment)}","user":"u{user}","event":"{rng.choice(EVENTS)}"'
+        )
         yield f'{{{roles},"path":"/item/{user % 977}","country":"TR","properties":{{"plan":"free","seats":{user % 9}}}}}\n'
 
 
@@ -123,7 +127,9 @@ append = true
     filling = bench.best("run", "index.felucca", rounds=1)
     query = ("query", 'SEGMENT "pay" UNIQUE TIME FROM 2026-02-02 TO 2026-02-08', "--no-cache")
     raw, indexed = bench.best(*query, "events.log"), bench.best(*query, "index")
-    print(f"indexing {filling:.2f} s; one event in one week: raw {raw:.3f} s, index {indexed:.3f} s ({raw / indexed:.1f}x)")
+    print(
+        f"indexing {filling:.2f} s; one event in one week: raw {raw:.3f} s, index {indexed:.3f} s ({raw / indexed:.1f}x)"
+    )
     return bench.run(*query, "events.log") == bench.run(*query, "index") and raw >= 10 * indexed
 
 

@@ -69,6 +69,18 @@ fn an_aggregate_is_printed_again_as_files_change() {
 }
 
 #[test]
+fn a_late_key_brings_a_new_header() {
+    let log = events(0..20_000).replace(r#""n":15000"#, r#""n":15000,"late":1"#);
+    let workspace = Workspace::with(&[("a.log", &log)]);
+    let following = Following::start(&workspace, &["read", "a.log", "--where", "n > 19998"]);
+    assert_eq!(following.line(), "time,user,event,n,late");
+    assert!(following.line().ends_with(",19999,"));
+    append(&workspace, "a.log", &events(20_000..20_001).replace('}', r#","later":2}"#));
+    assert_eq!(following.line(), "time,user,event,n,late,later");
+    assert!(following.line().ends_with(",20000,,2"));
+}
+
+#[test]
 fn a_pipe_cannot_be_followed() {
     assert!(Workspace::with(&[]).failure(2, &["read", "-", "--follow"]).contains("--follow needs files"));
 }

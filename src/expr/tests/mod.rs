@@ -1,5 +1,6 @@
 //! Expressions, from their text to their values.
 
+mod bounds;
 mod naive;
 mod reference;
 mod semantics;
