@@ -17,7 +17,7 @@ pub use figure::{Figure, Target, Tip};
 pub use palette::{Color, Ink, Palette};
 pub use report::report;
 pub use scale::Scale;
-pub use scene::{Anchor, Area, Extent, Mark, Point, Scene, Shape, Spot, TEXT_SIZE, Viewport};
+pub use scene::{Anchor, Area, Extent, Mark, Point, Scene, Shape, Spot, TEXT_SIZE, Viewport, text_width};
 pub use subject::{Numbers, Subject};
 
 #[derive(Clone, Debug)]

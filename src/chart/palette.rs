@@ -24,7 +24,7 @@ impl Color {
     /// Black or white, whichever can be read on this.
     pub fn legible(self) -> Self {
         let [red, green, blue, _] = self.0.map(f32::from);
-        Self::hex(if 0.299 * red + 0.587 * green + 0.114 * blue > 140.0 { 0x10151c } else { 0xffffff })
+        Self::hex(if 0.299 * red + 0.587 * green + 0.114 * blue > 128.0 { 0x10151c } else { 0xffffff })
     }
 }
 
@@ -32,6 +32,8 @@ impl Color {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ink {
     Series(usize),
+    /// A series' colour, for what it is compared with.
+    Faint(usize),
     /// One of several that have an order, such as cohorts: its place, and how many there are.
     Ranked(usize, usize),
     /// For what sums up the others.
@@ -79,8 +81,13 @@ impl Palette {
                 let shades = [hue, hue.towards(self.text, 0.45), hue.towards(self.background, 0.45)];
                 shades[index / self.series.len() % shades.len()]
             }
+            Ink::Faint(index) => self.color(Ink::Series(index)).towards(self.background, 0.55),
             Ink::Ranked(place, count) => {
-                self.series[1].towards(self.series[0], place as f32 / (count.max(2) - 1) as f32)
+                // From orange to blue by way of purple, since the direct way is through mud.
+                let ([blue, orange, _, _, purple, ..], along) =
+                    (self.series, 2.0 * place as f32 / (count.max(2) - 1) as f32);
+                let hue = if along < 1.0 { orange.towards(purple, along) } else { purple.towards(blue, along - 1.0) };
+                hue.towards(self.background, 0.25)
             }
             Ink::Strong => self.text,
             Ink::Neutral => self.muted.towards(self.background, 0.25),

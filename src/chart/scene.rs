@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthChar;
 
 use super::{Color, Palette};
 
 pub const TEXT_SIZE: f32 = 12.0;
-/// The width of an average letter, a little generously, since no font is at hand here.
-const LETTER: f32 = 0.57 * TEXT_SIZE;
 
 pub type Point = [f32; 2];
 
@@ -177,21 +175,32 @@ impl Scene {
     }
 }
 
+/// An estimate, a little generous, since no font is at hand here.
+fn letter_width(letter: char) -> f32 {
+    let share = match letter {
+        ' ' | 'i' | 'j' | 'l' | 'I' | '.' | ',' | ':' | ';' | '\'' | '!' | '|' => 0.29,
+        'f' | 'r' | 't' | '(' | ')' | '/' | '-' => 0.41,
+        'm' | 'w' | 'M' | 'W' | '%' | '@' | '…' => 0.92,
+        'A'..='Z' => 0.7,
+        _ => 0.62 * letter.width().unwrap_or(1) as f32,
+    };
+    share * TEXT_SIZE
+}
+
 pub fn text_width(text: &str) -> f32 {
-    text.width() as f32 * LETTER
+    text.chars().map(letter_width).sum()
 }
 
 /// `text` on one line, cut to fit `width`.
 pub fn fitted(text: &str, width: f32) -> String {
-    let room = (width / LETTER + 0.01) as usize;
-    let room = if text.width() <= room { room } else { room.saturating_sub(1) };
-    let (mut shown, mut used) = (String::new(), 0);
-    for letter in text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }) {
-        used += letter.width().unwrap_or(0);
-        if used > room {
-            return shown + "…";
-        }
-        shown.push(letter);
+    let letters = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
+    if text_width(text) <= width + 0.5 {
+        return letters.collect();
     }
-    shown
+    let mut used = letter_width('…');
+    let fitting = letters.take_while(|letter| {
+        used += letter_width(*letter);
+        used <= width
+    });
+    fitting.chain(['…']).collect()
 }

@@ -113,17 +113,17 @@ fn the_average_curve_is_the_pooled_table() {
         Vec::from_iter(grid.rows.iter().map(|row| &row.label)),
         ["Average", "2026-01-05 *", "2026-01-06", "2026-01-07"]
     );
-    assert!(tips(&heat_map).contains(&"2026-01-05 · Day 3 (incomplete); users: 1; of: 2; retained: 50.0%".into()));
+    assert!(
+        tips(&heat_map).contains(&"2026-01-05 · Day 3 (incomplete); users: 1; cohort size: 2; retained: 50.0%".into())
+    );
 }
 
 #[test]
 fn a_funnel_tells_the_dropped_from_those_who_still_have_time() {
     let funnel = op("funnel").with("steps", vec!["view", "pay"]).with("within", "1 day");
     let chart = Bench::new(VISITS, funnel).charts().unwrap().remove(0);
-    assert_eq!(
-        tips(&chart)[1],
-        "2. pay; users: 1; of step 1: 20.0%; dropped: 1; still in the window: 3; median time: 11 h"
-    );
+    let reached = "2. pay; users: 1; of step 1: 20.0%; dropped: 1; still in the window: 3; median time: 11 h";
+    assert_eq!(tips(&chart)[1..], [reached, "2. pay: still in the window; users: 3", "2. pay: dropped; users: 1"]);
 }
 
 #[test]

@@ -4,17 +4,20 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use egui::{CursorIcon, Label, PointerButton, PopupAnchor, Rect, Response, RichText, ScrollArea, Sense, StrokeKind};
-use egui::{Tooltip, Ui, UiBuilder, Vec2, vec2};
+use egui::{RectAlign, Tooltip, Ui, UiBuilder, Vec2, vec2};
 use egui_plot::{Plot, PlotBounds, PlotTransform};
 
 use super::ResultInput;
 use super::paint::{self, Origin};
 use crate::app::theme::{self, SMALL};
 use crate::app::widgets;
-use crate::chart::{Area, Chart, Extent, Scene, Spot, Tip, Viewport};
+use crate::chart::{Area, Chart, Extent, Scene, Spot, Tip, Viewport, text_width};
 
 /// A chart with more marks than this does not offer each to the keyboard and to screen readers. Its table does.
 const MOST_NAMED_MARKS: usize = 400;
+
+/// Where else a tooltip may go, without covering what it is about.
+const BESIDE: [RectAlign; 3] = [RectAlign::RIGHT_END, RectAlign::LEFT_START, RectAlign::LEFT_END];
 
 pub enum ChartEvent {
     /// On a number that has users behind it.
@@ -113,8 +116,9 @@ impl ChartView {
         if let Some(spot) = pointer.and_then(|pointer| scene.spot_at(origin.point(pointer))) {
             let tip = tip_of(spot);
             highlight(ui, origin, spot, &view, &scene);
-            let tooltip = Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), response.id, PopupAnchor::Pointer);
-            tooltip.gap(16.0).show(|ui| show_tip(ui, &tip, &view));
+            let mut tooltip = Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), response.id, PopupAnchor::Pointer);
+            tooltip.popup = tooltip.popup.align(RectAlign::RIGHT_START).align_alternatives(&BESIDE);
+            tooltip.gap(18.0).show(|ui| show_tip(ui, &tip, &view));
             if tip.target.is_some() {
                 ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
             }
@@ -202,7 +206,8 @@ fn highlight(ui: &Ui, origin: Origin, spot: &Spot, view: &Viewport, scene: &Scen
 fn show_tip(ui: &mut Ui, tip: &Tip, view: &Viewport) {
     ui.spacing_mut().interact_size.y = 16.0;
     ui.spacing_mut().item_spacing.y = 3.0;
-    ui.set_width(250.0);
+    let widths = tip.lines.iter().map(|line| text_width(&line.label) + text_width(&line.value) + 44.0);
+    ui.set_width((1.1 * widths.fold(text_width(&tip.title), f32::max)).clamp(150.0, 360.0));
     ui.label(RichText::new(&tip.title).font(theme::strong(theme::BODY)));
     for line in &tip.lines {
         let label = |ui: &mut Ui| {

@@ -32,17 +32,21 @@ impl Charts {
         if !self.asked.as_ref().is_some_and(is_known) {
             self.start(ctx, input);
         }
-        let refined = Job::finished(&mut self.refining);
-        if refined.is_some() {
-            self.sketching = None;
-        }
-        match refined.or_else(|| Job::finished(&mut self.sketching)) {
-            Some(Ok((table, charts))) => {
-                (self.table, self.list, self.error) = (Some(table), charts.into_iter().map(Arc::new).collect(), None);
-            }
+        match Job::finished(&mut self.sketching) {
+            Some(Ok(drawn)) => self.adopt(drawn),
             Some(Err(error)) => (self.list, self.error) = (Vec::new(), Some(error)),
             None => {}
         }
+        // After the sketch, which stays if this fails.
+        match self.sketching.is_none().then(|| Job::finished(&mut self.refining)).flatten() {
+            Some(Ok(drawn)) => self.adopt(drawn),
+            Some(Err(error)) => self.error = Some(error),
+            None => {}
+        }
+    }
+
+    fn adopt(&mut self, (table, charts): Drawn) {
+        (self.table, self.list, self.error) = (Some(table), charts.into_iter().map(Arc::new).collect(), None);
     }
 
     fn start(&mut self, ctx: &egui::Context, input: &ResultInput) {

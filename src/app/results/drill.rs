@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use egui::{Label, Modal, RichText, ScrollArea, Sides, Ui, vec2};
+use egui::{Frame, Label, Modal, RichText, ScrollArea, Sides, Ui, vec2};
 
 use super::ResultInput;
 use super::table::{TableEvent, TableView};
@@ -115,7 +115,7 @@ impl Drill {
     pub fn show(slot: &mut Option<Self>, ui: &Ui, input: &ResultInput) -> Option<Vec<Cell>> {
         let (drill, mut kept) = (slot.as_mut()?, None);
         let size = (ui.ctx().content_rect().size() - vec2(4.0 * WIDE, 4.0 * WIDE)).min(vec2(1120.0, 720.0));
-        let dialog = Modal::new(ui.id().with("drill")).show(ui.ctx(), |ui| {
+        let dialog = Modal::new(ui.id().with("drill")).frame(Frame::window(ui.style())).show(ui.ctx(), |ui| {
             ui.set_width(size.x);
             let close = |ui: &mut Ui| widgets::icon_button(ui, icon::X, "Close the list of users");
             if Sides::new().shrink_left().truncate().show(ui, |ui| ui.heading(&drill.title), close).1.clicked() {

@@ -27,7 +27,7 @@ impl Axes {
         let title_height = |axis: &Axis| if axis.title.is_empty() { 0.0 } else { LABEL_HEIGHT - 4.0 };
         let top = room.top + GAP + title_height(side);
         let bottom = (room.bottom - LABEL_HEIGHT - title_height(along)).max(top + 1.0);
-        let side_ticks = side.scale.ticks(side.extent, ((bottom - top) / if is_turned { 15.0 } else { 36.0 }) as usize);
+        let side_ticks = side.scale.ticks(side.extent, ((bottom - top) / if is_turned { 15.0 } else { 30.0 }) as usize);
         let widest = side_ticks.iter().map(|(_, label)| text_width(label)).fold(0.0, f32::max).min(room.width() / 3.0);
         let left = room.left + widest + GAP + 4.0;
         let frame = Area::new(left, top, (room.right - 2.0 * GAP).max(left + 1.0), bottom);

@@ -6,6 +6,8 @@ use crate::chart::scene::{fitted, text_width};
 use crate::chart::{Anchor, Area, Color, Extent, Ink, Mark, Point, Scale, Scene, Shape, Spot, Viewport, spelling};
 
 const CAPTION_LINE: f32 = 17.0;
+/// A bar has this many parts, each a mark.
+const PARTS: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct Funnel {
@@ -28,7 +30,8 @@ pub struct FunnelBar {
     /// They reached the step before, and still have time for this one.
     pub waiting: f64,
     pub interval: Option<Extent>,
-    pub tip: Tip,
+    /// Of those who reached it, are waiting, and were lost.
+    pub tips: [Tip; PARTS],
 }
 
 impl Funnel {
@@ -88,7 +91,15 @@ impl Funnel {
                         palette.text,
                     ));
                 }
-                scene.spots.push(Spot { mark: Mark(number, step), reach: part([0.0, 1.0]), focus: reached });
+                let edges = [0.0, bar.reached, bar.reached + bar.waiting, before];
+                for index in (0..PARTS).filter(|index| *index == 0 || edges[index + 1] - edges[*index] > 1e-9) {
+                    let focus = part([edges[index], edges[index + 1]]);
+                    scene.spots.push(Spot {
+                        mark: Mark(number, step * PARTS + index),
+                        reach: part([0.0, 1.0]).grown(2.0),
+                        focus,
+                    });
+                }
             }
         }
         for (step, lines) in self.captions.iter().enumerate() {
@@ -104,8 +115,8 @@ impl Funnel {
         scene
     }
 
-    pub(super) fn tip(&self, Mark(group, step): Mark) -> Tip {
-        self.groups[group].bars[step].tip.clone()
+    pub(super) fn tip(&self, Mark(group, part): Mark) -> Tip {
+        self.groups[group].bars[part / PARTS].tips[part % PARTS].clone()
     }
 }
 

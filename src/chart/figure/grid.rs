@@ -7,16 +7,20 @@ use crate::chart::scene::{fitted, text_width};
 use crate::chart::{Anchor, Area, Mark, Point, Scene, Shape, Spot, Viewport};
 
 const HEADER: f32 = 26.0;
-const LEAST_CELL: Point = [46.0, 22.0];
+const LEAST_CELL: Point = [24.0, 22.0];
 const MOST_CELL: Point = [110.0, 34.0];
 const PADDING: f32 = 8.0;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Grid {
     /// The headings of the rows' labels and of their remarks.
-    pub corner: [String; 2],
-    pub columns: Vec<String>,
+    corner: [String; 2],
+    columns: Vec<String>,
     pub rows: Vec<GridRow>,
+    /// What the labels and the remarks need.
+    side_width: [f32; 2],
+    /// What the widest cell or heading needs.
+    cell_width: f32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,22 +43,24 @@ pub struct GridCell {
 }
 
 impl Grid {
-    fn side_width(&self) -> [f32; 2] {
+    pub fn new(corner: [String; 2], columns: Vec<String>, rows: Vec<GridRow>) -> Self {
         let widest = |heading: &str, text: fn(&GridRow) -> &str| {
-            let width = self.rows.iter().map(text).chain([heading]).map(text_width).fold(0.0, f32::max);
+            let width = rows.iter().map(text).chain([heading]).map(text_width).fold(0.0, f32::max);
             if width > 0.0 { width.min(240.0) + 2.0 * PADDING } else { 0.0 }
         };
-        [widest(&self.corner[0], |row| &row.label), widest(&self.corner[1], |row| &row.remark)]
+        let side_width = [widest(&corner[0], |row| &row.label), widest(&corner[1], |row| &row.remark)];
+        let texts = rows.iter().flat_map(|row| &row.cells).flatten().map(|cell| &cell.text).chain(&columns);
+        let cell_width = texts.map(|text| text_width(text) + PADDING).fold(LEAST_CELL[0], f32::max).min(MOST_CELL[0]);
+        Self { corner, columns, rows, side_width, cell_width }
     }
 
     pub(super) fn least_size(&self) -> Point {
-        let headings = self.columns.iter().map(|heading| text_width(heading) + 2.0).fold(LEAST_CELL[0], f32::max);
-        let cells = self.columns.len() as f32 * headings.min(MOST_CELL[0]);
-        [self.side_width().iter().sum::<f32>() + cells, HEADER + self.rows.len() as f32 * LEAST_CELL[1]]
+        let cells = self.columns.len() as f32 * self.cell_width;
+        [self.side_width.iter().sum::<f32>() + cells, HEADER + self.rows.len() as f32 * LEAST_CELL[1]]
     }
 
     pub(super) fn draw(&self, view: &Viewport) -> Scene {
-        let (palette, visible, [labels, remarks]) = (&view.palette, view.visible, self.side_width());
+        let (palette, visible, [labels, remarks]) = (&view.palette, view.visible, self.side_width);
         let side = labels + remarks;
         let width = ((view.size[0] - side) / self.columns.len().max(1) as f32).min(MOST_CELL[0]);
         let height = ((view.size[1] - HEADER) / self.rows.len().max(1) as f32).min(MOST_CELL[1]);

@@ -36,7 +36,7 @@ pub struct Plot {
 pub struct Series {
     pub name: String,
     pub ink: Ink,
-    /// Whether it is only there to be compared with, and so drawn faintly.
+    /// Whether it is only there to be compared with, and so drawn thinly.
     pub is_reference: bool,
     /// Whether its values are drawn below the axis, as losses.
     pub is_downward: bool,
@@ -106,7 +106,7 @@ impl Plot {
         let ends = self.series.iter().flat_map(|series| [series.data.first(), series.data.last()]).flatten();
         let [least, most] = extent_of(ends.map(|datum| datum.x)).unwrap_or_default();
         let margin = if self.has_bars() || least == most { self.slot * 0.6 } else { (most - least) * 0.015 };
-        [least - margin, most + margin]
+        roomy([least - margin, most + margin])
     }
 
     /// The first and last value of x that lie within `extent`.
@@ -117,15 +117,17 @@ impl Plot {
 
     /// Lines and bars start from zero, so that their heights can be compared.
     fn y_extent(&self, placed: &[Placed], x: Extent) -> Extent {
-        let seen = placed.iter().flat_map(|series| &series.values).filter(|value| (x[0]..=x[1]).contains(&value.x));
+        let is_line = matches!(self.style, Style::Lines | Style::Areas);
+        let seen =
+            placed.iter().flat_map(|series| &series.values).filter(|value| is_line || (x[0]..=x[1]).contains(&value.x));
         let zero = (self.style != Style::Dots).then_some(0.0);
         let heights = seen.filter_map(|value| value.span).map(|span| span[1]);
         let [least, most] = extent_of(heights.chain(zero)).unwrap_or_default();
-        if least == most {
-            return [least - if zero.is_some() { 0.0 } else { 1.0 }, most + 1.0];
+        if least == most && zero.is_some() {
+            return [0.0, 1.0];
         }
         let margin = (most - least) * if self.turned_rows().is_some() { 0.1 } else { 0.05 };
-        [if least == 0.0 && zero.is_some() { 0.0 } else { least - margin }, most + margin]
+        roomy([if least == 0.0 && zero.is_some() { 0.0 } else { least - margin }, most + margin])
     }
 
     pub(super) fn draw(&self, view: &Viewport) -> Scene {
@@ -175,6 +177,13 @@ impl Plot {
         }
         tip
     }
+}
+
+/// Widens an extent whose ends are too close for a float to tell the places between them apart.
+fn roomy([least, most]: Extent) -> Extent {
+    let size = least.abs().max(most.abs());
+    let margin = if most - least > (size * 1e-13).max(1e-200) { 0.0 } else { (size * 1e-6).max(1.0) };
+    [least - margin, most + margin]
 }
 
 fn extent_of(values: impl Iterator<Item = f64>) -> Option<Extent> {

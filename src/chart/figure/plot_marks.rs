@@ -78,7 +78,7 @@ impl Marks<'_> {
         let is_alone = placed.len() == 1;
         // The first series is the largest, and goes on top.
         for Placed { series, values } in placed.iter().rev() {
-            let color = self.palette.color(series.ink).faded(if series.is_reference { 0.6 } else { 1.0 });
+            let color = self.palette.color(series.ink);
             let has_dots =
                 placed.len() <= 4 && !series.is_reference && self.axes.frame.width() > 22.0 * values.len() as f32;
             let width = if series.is_reference { 1.25 } else { 2.0 };

@@ -98,7 +98,7 @@ impl Sankey {
         for (index, (node, area)) in self.nodes.iter().zip(areas).enumerate() {
             scene.shapes.push(Shape::Rect { area, fill: palette.color(node.ink), radius: 2.0 });
             let room = if node.column + 1 == columns.len() { LAST_LABELS } else { stride } - 2.0 * NODE_WIDTH;
-            let label = format!("{}  {}", fitted(&node.name, room - 50.0), spelling::number(node.size));
+            let label = format!("{} · {}", fitted(&node.name, room - 56.0), spelling::number(node.size));
             scene.shapes.push(Shape::text([area.right + 5.0, area.center()[1]], label, Anchor::Start, palette.text));
             scene.spots.push(Spot { mark: Mark(NODES, index), reach: area.grown(4.0), focus: area });
         }

@@ -245,7 +245,7 @@ impl<'a> Choices<'a> {
             GridRow { cells: columns.iter().enumerate().map(cell).collect(), label, ..GridRow::default() }
         };
         let rows = series.into_iter().map(row).collect();
-        Ok(Grid { corner: [by.name.clone(), String::new()], columns, rows })
+        Ok(Grid::new([by.name.clone(), String::new()], columns, rows))
     }
 }
 

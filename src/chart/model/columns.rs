@@ -31,6 +31,10 @@ impl Columns<'_> {
             let column = converted.evaluate(batch, &mut self.tally)?;
             places.extend((0..batch.rows()).map(|row| place(&column.value(row))));
         }
+        // Sums and differences of these would overflow.
+        let mut huge = 0;
+        places.iter_mut().filter_map(|place| place.take_if(|place| place.abs() > 1e300)).for_each(|_| huge += 1);
+        self.tally.count(huge, "value", &format!("of `{}` too large to draw: left out", field.name), None);
         Ok(places)
     }
 

@@ -85,7 +85,15 @@ impl<'a> Steps<'a> {
         if let Some(seconds) = self.own_number(step, "median_seconds") {
             tip = tip.with("median time", spelling::duration(seconds));
         }
-        FunnelBar { reached: self.share(step, "users", 0), waiting: self.share(step, "waiting", 0), interval, tip }
+        let lost = |column: &'static str, how: &str| {
+            let target = target.map(|target| Target { column, ..target });
+            Tip::new(format!("{}: {how}", tip.title), target).with("users", spelling::number(self.total(step, column)))
+        };
+        let tips = match self.rows.has("waiting") {
+            true => [tip.clone(), lost("waiting", "still in the window"), lost("dropped", "dropped")],
+            false => std::array::from_fn(|_| tip.clone()),
+        };
+        FunnelBar { reached: self.share(step, "users", 0), waiting: self.share(step, "waiting", 0), interval, tips }
     }
 
     fn group(&self, name: &str, ink: Ink) -> FunnelGroup {

@@ -10,7 +10,7 @@ use crate::ops::Settings;
 
 const MOST_PERIODS: usize = 400;
 const MOST_ROWS: usize = 1000;
-const FIRST_COHORT: &str = "* The first cohort also holds everyone who started before the data does.";
+const FIRST_COHORT: &str = "* Also holds everyone who started before the data.";
 const AVERAGE: &str = "Averages pool complete periods only.";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -104,7 +104,8 @@ impl Retention<'_> {
             let average = |period: usize| {
                 let pool = pools.get(&period)?;
                 let tip = Tip::new(format!("{} · {} {period}", population.name, self.period), None);
-                let tip = tip.with("users", spelling::number(pool.total)).with("of", spelling::number(pool.size));
+                let tip =
+                    tip.with("users", spelling::number(pool.total)).with("cohort sizes", spelling::number(pool.size));
                 Some(cell(pool.total / pool.size, false, tip))
             };
             if has_average || (rows.has("group") && !population.cohorts.is_empty()) {
@@ -123,7 +124,7 @@ impl Retention<'_> {
         }
         let drawn = lines.iter().filter(|line| !line.is_summary).count();
         let columns = (0..shown).map(|period| format!("{} {period}", self.period)).collect();
-        let grid = Grid { corner: ["Cohort".into(), "Users".into()], columns, rows: lines };
+        let grid = Grid::new(["Cohort".into(), "Users".into()], columns, lines);
         let limits = [left_out(shown, periods, "period"), left_out(drawn, self.cohorts().count(), "cohort")];
         let rest = if metric == Metric::Retained {
             pooled_note(self.groups)
@@ -141,7 +142,7 @@ impl Retention<'_> {
         let title = format!("{group}{} · {} {}{state}", cohort.name, self.period, rows.count(row, "period"));
         let [users, size] = ["users", "cohort_size"].map(|column| rows.count(row, column));
         let tip = Tip::new(title, Some(Target { row, column: "users" })).with("users", spelling::number(users));
-        let tip = tip.with("of", spelling::number(size)).with("retained", spelling::percent(users / size));
+        let tip = tip.with("cohort size", spelling::number(size)).with("retained", spelling::percent(users / size));
         rows.number(row, "value").into_iter().fold(tip, |tip, value| tip.with("value", spelling::number(value)))
     }
 

@@ -59,8 +59,12 @@ pub fn charts(settings: &Settings, rows: Rows, other: Option<Rows>) -> Result<Ve
         lines("value", &|rows, row, datum| Datum { remark: change(rows, row).or(share(rows, row)), ..datum });
     if let Some(lag) = settings.optional("compare").filter(|_| rows.has("previous")) {
         let earlier = lines("previous", &|_, _, datum| Datum { is_incomplete: false, target: None, ..datum });
-        let renamed =
-            |line: Series| Series { name: format!("{}, {lag} before", line.name), is_reference: true, ..line };
+        let renamed = |line: Series| Series {
+            name: format!("{}, {lag} before", line.name),
+            ink: if let Ink::Series(index) = line.ink { Ink::Faint(index) } else { line.ink },
+            is_reference: true,
+            ..line
+        };
         series.extend(earlier.into_iter().map(renamed));
     }
     let scale = if settings.optional("measure").is_some() { Scale::Number } else { Scale::Whole };

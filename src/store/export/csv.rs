@@ -114,7 +114,7 @@ impl Encoder for CsvEncoder {
 }
 
 /// Whether a spreadsheet would take this text for a formula.
-pub fn would_run(text: &[u8]) -> bool {
+fn would_run(text: &[u8]) -> bool {
     let is_number = || str::from_utf8(text).is_ok_and(|text| text.parse::<f64>().is_ok_and(f64::is_finite));
     matches!(text, [b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r', ..]) && text != b"-" && !is_number()
 }

@@ -10,7 +10,7 @@ mod xlsx;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-pub use csv::{CsvEncoder, would_run};
+pub use csv::CsvEncoder;
 pub use partitions::partition_folders;
 
 use super::draft::Draft;

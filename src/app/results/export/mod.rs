@@ -4,7 +4,7 @@ mod format;
 
 use std::path::PathBuf;
 
-use egui::{Key, Modal, RichText, Sides, TextEdit, Ui};
+use egui::{Frame, Key, Modal, RichText, Sides, TextEdit, Ui};
 pub use format::{Format, Picture};
 
 use super::ResultInput;
@@ -65,8 +65,10 @@ impl Export {
         let Some(dialog) = &mut self.dialog else { return };
         let folder = self.saved.as_deref().and_then(std::path::Path::parent).unwrap_or(&input.graph.folder);
         let suggested = folder.join(dialog.format.file_name(input));
-        let is_closed =
-            Modal::new(ui.id().with("export")).show(ui.ctx(), |ui| dialog.show(ui, input, suggested)).should_close();
+        let modal = Modal::new(ui.id().with("export")).frame(Frame::window(ui.style()));
+        let shown = modal.show(ui.ctx(), |ui| dialog.show(ui, input, suggested));
+        // Closing cancels the export, which a stray click beside the dialog must not.
+        let is_closed = shown.should_close() && !(dialog.writing.is_some() && shown.backdrop_response.clicked());
         match Job::finished(&mut dialog.writing) {
             Some(Ok(path)) => *self = Self { dialog: None, saved: Some(path), is_announced: true },
             Some(Err(error)) => dialog.error = Some(error),

@@ -33,6 +33,10 @@ impl TableDelegate for Cells<'_> {
     }
 
     fn header_cell_ui(&mut self, ui: &mut Ui, cell: &HeaderCellInfo) {
+        // Every heading is offered to the sticky corner too, where it would take each click a second time.
+        if ui.clip_rect().width() < 1.0 && !ui.is_sizing_pass() {
+            return;
+        }
         let (rect, colors) = (ui.max_rect(), theme::colors(ui));
         ui.painter().rect_filled(rect, 0.0, colors.subtle);
         let Some(column) = cell.col_range.start.checked_sub(1) else { return };
@@ -77,7 +81,7 @@ impl TableDelegate for Cells<'_> {
             self.view.wanted.sort = (descends != Some(true)).then(|| (field.name.clone(), descends.is_some()));
             ui.ctx().request_repaint();
         }
-        for popup in [Popup::menu(&button), Popup::context_menu(&heading)] {
+        for popup in [Popup::menu(&button), Popup::context_menu(&(heading | button.clone()))] {
             popup
                 .close_behavior(PopupCloseBehavior::CloseOnClick)
                 .show(|ui| self.column_menu(ui, column, descends == Some(true)));
@@ -107,7 +111,7 @@ impl TableDelegate for Cells<'_> {
         }
         let (field, value) = (&self.table.fields[column], self.table.value(row, column));
         let text = cell_text(&value, self.table);
-        let color = if value == Value::Null { colors.outline } else { colors.text };
+        let color = if value == Value::Null { colors.muted.gamma_multiply(0.6) } else { colors.text };
         let align = if field.holds_numbers() { Align::Max } else { Align::Min };
         let width = write(ui, rect, text.clone(), FontId::proportional(BODY), color, align);
         // A number that is cut short reads as another, so its column grows instead.

@@ -20,9 +20,9 @@ use crate::app::job::Job;
 use crate::app::theme::{ROW, icon};
 use crate::app::widgets;
 use crate::chart::spelling;
-use crate::data::{Error, Result, Table, Value};
+use crate::data::{self, Batch, Error, Result, Table, Value};
 use crate::graph::Cell;
-use crate::store::export::would_run;
+use crate::store::export::CsvEncoder;
 
 pub enum TableEvent {
     /// A row, by its number in the table.
@@ -83,10 +83,12 @@ impl TableView {
         let focus =
             ui.interact(ui.available_rect_before_wrap(), ui.id().with("table"), Sense::focusable_noninteractive());
         let moved_to = focus.has_focus().then(|| self.follow_keys(ui, table, focus.id)).flatten();
-        let numbers = Column::new(40.0).range(40.0..=120.0).resizable(false);
+
         let digits = spelling::count(table.rows()).len() as f32;
-        let gutter = numbers.range(egui::Rangef::point(20.0 + 7.5 * digits));
-        let columns = [gutter].into_iter().chain(table.fields.iter().map(|_| Column::new(100.0).range(56.0..=1200.0)));
+        let gutter = Column::new(0.0).resizable(false).range(egui::Rangef::point(20.0 + 7.5 * digits));
+        let fills = self.has_clickable_rows && table.fields.len() == 1;
+        let least = if fills { ui.available_width() - gutter.range.min - 2.0 } else { 64.0 };
+        let columns = [gutter].into_iter().chain(table.fields.iter().map(|_| Column::new(100.0).range(least..=1200.0)));
         let names: Vec<&str> = table.fields.iter().map(|field| field.name.as_str()).collect();
         let mut grid = egui_table::Table::new().id_salt(names).columns(Vec::from_iter(columns)).num_sticky_cols(1);
         grid = grid.headers([HeaderRow::new(ROW + 2.0)]).num_rows(self.lines(table) as u64);
@@ -185,15 +187,18 @@ impl TableView {
     }
 }
 
-/// As spreadsheets copy and paste: a value with a tab, a line break or a quote in it is quoted.
+/// As spreadsheets paste it, and with the same guard against formulas as an export.
 fn tab_separated(table: &Table, rows: impl Iterator<Item = usize>, columns: RangeInclusive<usize>) -> String {
-    let inert = |text: String| {
-        let text = if would_run(text.as_bytes()) { format!("'{text}") } else { text };
-        if text.contains(['\t', '\n', '\r', '"']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
-    };
-    let line = |text: &dyn Fn(usize) -> String| Vec::from_iter(columns.clone().map(text).map(inert)).join("\t") + "\n";
-    let body = rows.map(|row| line(&|column| table.value(row, column).to_text(&table.zone)));
-    line(&|column| table.fields[column].name.clone()) + &body.collect::<String>()
+    let (rows, mut fields) = (Vec::from_iter(rows), table.fields[columns.clone()].to_vec());
+    let mut batch = Batch::new(rows.len());
+    for (field, column) in fields.iter_mut().zip(columns) {
+        let mut values = data::Column::empty(field.ty);
+        rows.iter().for_each(|row| values.push(&table.value(*row, column)));
+        field.column = column.to_string().into();
+        batch = batch.with(field.column.clone(), values);
+    }
+    let encoder = CsvEncoder::new(fields, table.zone.clone(), false).delimited(b'\t');
+    String::from_utf8_lossy(&[encoder.header(), encoder.rows(&batch)].concat()).into()
 }
 
 /// A value on one line, and no longer than a screen could show.
