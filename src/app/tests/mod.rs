@@ -4,4 +4,5 @@ mod benchmark;
 mod building;
 mod driver;
 mod keeping;
+mod results;
 mod running;

@@ -1,0 +1,117 @@
+//! Working a result: its chart, its table, its exports and the people behind its numbers.
+
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, vec2};
+use egui_kittest::kittest::Queryable;
+
+use super::driver::{Driver, Folder, leading};
+
+/// Waits for something whose name holds `words`, and for the window to come to rest around it.
+fn find(window: &mut Driver, words: &str) -> Pos2 {
+    window.wait_until(words, |window| window.shows(words) && !window.shows("Checking…") && !window.shows("Working…"));
+    window.settle();
+    window.harness.get_all_by_label_contains(words).last().unwrap().rect().center()
+}
+
+fn click(window: &mut Driver, words: &str) {
+    let at = find(window, words);
+    window.click_at(at);
+    window.settle();
+}
+
+fn right_click(window: &mut Driver, words: &str) {
+    let pos = find(window, words);
+    window.harness.hover_at(pos);
+    for pressed in [true, false] {
+        window.send(Event::PointerButton {
+            pos,
+            button: PointerButton::Secondary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        });
+    }
+}
+
+fn with_cell(folder: &Folder, cell: &str) -> Driver {
+    let notebook = folder.notebook(&format!("[[cell]]\nid = 'asked'\nfrom = 'events'\n{cell}"));
+    let mut window = Driver::open(folder, &[notebook]);
+    window.click(&["Cell asked"]);
+    window
+}
+
+#[test]
+fn a_funnel_is_built_by_pointer_and_leads_to_a_raw_line() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.path("events.csv")]);
+    window.click(&["Add Funnel", "Steps: add", "visit", "Steps: add", "pay"]);
+    click(&mut window, "2. pay\nusers: 2\nof step 1: 66.7%\ndropped: 0\nstill in the window: 1");
+    find(&mut window, "2 users");
+    window.click(&["bo"]);
+    find(&mut window, "3 events of bo");
+    window.click(&["2026-01-06 10:00:00"]);
+    find(&mut window, "events.csv:5");
+    assert!(window.shows("2026-01-06T10:00:00Z,bo,pay,5"));
+
+    window.click(&["Add the users as a cell"]);
+    assert_eq!(window.export(&folder), ["user", "ana", "bo"]);
+}
+
+#[test]
+fn a_cell_of_a_heat_map_lists_those_who_came_back() {
+    let folder = Folder::new();
+    let mut window = with_cell(&folder, "op = 'query'\ntext = 'RETENTION * STEP 1 week'");
+    click(&mut window, "2026-01-05 · Week 1 (incomplete)\nusers: 1");
+    click(&mut window, "Add the users as a cell");
+    assert_eq!(window.export(&folder), ["user", "ana"]);
+}
+
+#[test]
+fn a_drag_across_a_chart_sets_the_cells_own_time_range() {
+    let folder = Folder::new();
+    let mut window = with_cell(&folder, "op = 'segment'\nunique = true");
+    let [from, to] = ["Tue 6 Jan 2026", "Wed 7 Jan 2026"].map(|day| find(&mut window, day));
+    window.drag(from - vec2(20.0, 0.0), to + vec2(20.0, 0.0), Modifiers::NONE);
+    assert_eq!(leading(&window.export(&folder), 2), ["2026-01-06,1", "2026-01-07,1"]);
+    assert_eq!(window.wiring(), ["events<", "asked<events"]);
+    click(&mut window, "Clear the time range");
+    assert_eq!(window.export(&folder).len(), 9);
+}
+
+#[test]
+fn a_table_is_sorted_profiled_copied_and_filtered() {
+    let folder = Folder::new();
+    let mut window = with_cell(&folder, "op = 'project'\ncolumns = ['amount', 'user']");
+    click(&mut window, "Sort by amount");
+    find(&mut window, "Sort by amount");
+    window.click(&["30"]);
+    window.press(Modifiers::SHIFT, Key::Home);
+    window.send(Event::Copy);
+    window.wait_until("the copy", |window| !window.clipboard.is_empty());
+    assert_eq!(window.clipboard, "amount\n5\n7\n30\n");
+
+    right_click(&mut window, "Sort by user");
+    find(&mut window, "Commonest");
+    window.press(Modifiers::NONE, Key::Escape);
+    right_click(&mut window, "30");
+    window.click(&["Exclude this value"]);
+    assert_eq!(window.export(&folder)[1..], [",ana", ",bo", "5,bo", "7,bo", ",ana", ",cy"]);
+}
+
+#[test]
+fn every_format_is_exported_to_a_typed_path() {
+    let folder = Folder::new();
+    let mut window = with_cell(&folder, "op = 'segment'");
+    let formats: [(&str, &str, &[u8]); 5] = [
+        ("Excel workbook", "out.xlsx", b"PK"),
+        ("Parquet", "out.parquet", b"PAR1"),
+        ("SVG", "out.svg", b"<svg"),
+        ("PNG", "out.png", b"\x89PNG"),
+        ("HTML report", "out.html", b"<!doctype html>"),
+    ];
+    find(&mut window, "Tue 6 Jan 2026");
+    for (format, file, start) in formats {
+        window.click(&["Export", format]);
+        window.enter("out");
+        find(&mut window, &format!("Saved {}", folder.path(file).display()));
+        assert!(std::fs::read(folder.path(file)).unwrap().starts_with(start), "{file}");
+    }
+}
