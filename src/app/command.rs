@@ -146,14 +146,15 @@ impl Command {
         entries().find(|entry| entry.command == self).expect("every command is in a menu")
     }
 
-    /// The command whose keys were pressed. A text box keeps those that it has a use for.
-    pub fn pressed(ctx: &egui::Context) -> Option<Self> {
+    /// The commands whose keys were pressed. A text box keeps those that it has a use for.
+    pub fn pressed(ctx: &egui::Context) -> Vec<Self> {
         let is_typing = ctx.text_edit_focused();
         let is_free = |entry: &&Entry| !(is_typing && matches!(entry.command, Self::Delete | Self::SelectAll));
         let mut keyed: Vec<_> = entries().filter(is_free).filter_map(|it| Some((it.shortcut?, it.command))).collect();
         // A shortcut also matches with Shift held, so those that need it go first.
         keyed.sort_by_key(|(shortcut, _)| !shortcut.modifiers.shift);
-        ctx.input_mut(|input| keyed.into_iter().find(|(keys, _)| input.consume_shortcut(keys))).map(|found| found.1)
+        ctx.input_mut(|input| keyed.retain(|(keys, _)| input.consume_shortcut(keys)));
+        keyed.into_iter().map(|(_, command)| command).collect()
     }
 }
 

@@ -119,7 +119,7 @@ impl Window {
     /// Takes in what comes from outside the panels: shortcuts, dropped files and the close button.
     fn listen(&mut self, ctx: &Context) {
         let is_free = self.dialog.is_none() && ctx.memory(|memory| memory.top_modal_layer().is_none());
-        if let Some(command) = is_free.then(|| Command::pressed(ctx)).flatten() {
+        for command in if is_free { Command::pressed(ctx) } else { Vec::new() } {
             self.actions.extend(self.is_enabled(command).then_some(Action::Command(command)));
         }
         if let Some(Err(error)) = self.workbench.as_mut().filter(|_| is_free).map(|it| it.use_clipboard(ctx)) {

@@ -112,8 +112,13 @@ impl Column {
         if opens_menu {
             session.selection = vec![cell.id.clone()];
         }
-        if is_open {
-            let (_, rect) = ui.allocate_space(vec2(ui.available_width(), COMPACT_HEIGHT));
+        let (runner, wire) = (&session.runner, session.shown_wire(cell).unwrap_or_default());
+        let rows = runner.rows(&wire).map(|rows| rows.table.rows());
+        if is_open && rows.is_none() && (runner.error(&wire).is_some() || runner.is_held(&wire)) {
+            output::show(ui, session, cell, true);
+        } else if is_open {
+            let height = if rows == Some(0) { COMPACT_HEIGHT / 2.0 } else { COMPACT_HEIGHT };
+            let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height));
             let mut result = ui.new_child(UiBuilder::new().max_rect(rect).id_salt("result"));
             result.shrink_clip_rect(rect.expand(theme::TIGHT));
             output::show(&mut result, session, cell, true);

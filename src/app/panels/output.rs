@@ -47,7 +47,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
     widgets::optional(ui, |ui| hindrance(ui, session, cell, &wire));
     let is_stale = session.runner.is_stale(&wire);
     let Some(rows) = session.runner.rows(&wire) else {
-        if session.runner.error(&wire).is_none() && session.runner.is_busy() {
+        let runner = &session.runner;
+        if runner.is_busy() && runner.error(&wire).is_none() && !runner.is_held(&wire) {
             widgets::empty_state(ui, icon::HOURGLASS_MEDIUM, "Reading…");
         }
         return;
@@ -122,12 +123,14 @@ fn hindrance(ui: &mut Ui, session: &Session, cell: &Cell, wire: &str) {
     let runner = &session.runner;
     let is_complete = runner.rows(wire).is_some_and(|rows| rows.report.is_some()) && !runner.is_stale(wire);
     let (reason, button, action) = match runner.error(wire) {
-        Some(error) => match error.cell.as_ref().filter(|culprit| **culprit != cell.id) {
+        Some(error) => match &error.cell {
             Some(id) if runner.outline.cell(id).is_some_and(|cell| lacks_its_log(cell, error)) => {
                 (error.message.clone(), "Find the log…", Action::FindLog(id.clone()))
             }
-            Some(id) => (format!("{id}: {}", error.message), "Show the cell", Action::Reveal(id.clone())),
-            None => return widgets::error_notice(ui, error),
+            Some(id) if *id != cell.id => {
+                (format!("{id}: {}", error.message), "Show the cell", Action::Reveal(id.clone()))
+            }
+            _ => return widgets::error_notice(ui, error),
         },
         None if is_complete || runner.is_running(wire) => return,
         None => {

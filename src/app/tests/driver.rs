@@ -14,7 +14,7 @@ use crate::app::window::{Dialog, Window};
 use crate::engine::{Engine, Options};
 
 /// Only so that a test that would hang fails instead.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(25);
 
 /// Three people over two weeks. Ana and Bo begin in the first and Cy in the second, in which only Ana returns.
 pub const EVENTS: &str = "time,user,event,amount
