@@ -41,6 +41,7 @@ pub enum Command {
     Refresh,
     Stop,
     TogglePause,
+    ToggleFollow,
 }
 
 pub struct Entry {
@@ -130,6 +131,7 @@ const RUN: &[&[Entry]] = &[
         entry(Command::RunCell, icon::PLAY, "Run this cell", Some((CTRL, Key::Enter))),
         entry(Command::RunSinks, icon::FAST_FORWARD, "Run every sink", Some((CTRL_SHIFT, Key::Enter))),
         entry(Command::Refresh, icon::ARROWS_CLOCKWISE, "Read the files again", Some((PLAIN, Key::F5))),
+        entry(Command::ToggleFollow, icon::BROADCAST, "Follow the files", None),
     ],
     &[
         entry(Command::Stop, icon::STOP, "Stop", Some((CTRL, Key::Period))),

@@ -50,6 +50,9 @@ impl Session {
 
     /// Brings everything else in line with the document.
     pub fn update(&mut self, ctx: &egui::Context) {
+        if self.runner.files_have_changed(ctx) {
+            self.refresh(ctx);
+        }
         self.runner.update(ctx, self.document.graph());
         self.selection.retain(|id| self.runner.outline.index(id).is_some());
         self.result_views.retain(|wire, _| self.runner.rows(wire).is_some());

@@ -122,6 +122,7 @@ impl Workbench {
             Command::ShowNotebook => !self.shows_canvas,
             Command::TogglePlan => self.aside == Some(Aside::Plan),
             Command::ToggleHistory => self.aside == Some(Aside::History),
+            Command::ToggleFollow => self.session.runner.is_following(),
             Command::TogglePause => self.session.runner.is_paused,
             _ => false,
         }
@@ -158,6 +159,10 @@ impl Workbench {
             Command::Fit => self.canvas.fit(),
             Command::Refresh => session.refresh(ctx),
             Command::Stop => session.runner.stop(),
+            Command::ToggleFollow => {
+                session.runner.toggle_following();
+                session.refresh(ctx);
+            }
             Command::TogglePause => session.runner.is_paused ^= true,
             Command::ExportResult | Command::ExportReport => {
                 let Some(wire) = exported else { return Ok(()) };

@@ -66,6 +66,7 @@ impl<C: Commands> Toolbar<'_, C> {
             ui.add(egui::Separator::default().spacing(theme::PAD).shrink(theme::TIGHT));
             group.into_iter().for_each(|command| self.button(ui, command, false));
         }
+        self.button(ui, Command::ToggleFollow, false);
         self.button(ui, Command::TogglePause, false);
         run_on::show(ui, session);
     }

@@ -1,6 +1,7 @@
 //! Reactive runs. Each frame the panels say which wires they show, and whichever of those an edit outdated is run.
 
 mod consent;
+mod follow;
 mod run;
 mod survey;
 
@@ -13,6 +14,7 @@ pub use consent::{Effect, effects};
 pub use run::{Record, Run};
 use survey::Survey;
 
+use super::job::Job;
 use super::outline::Outline;
 use crate::cluster::Spark;
 use crate::data::{Error, Fault, Table, Zone};
@@ -65,6 +67,8 @@ pub struct Runner {
     wanted: Vec<String>,
     requested: VecDeque<Goal>,
     running: Option<Run>,
+    /// Ends when a followed file changes.
+    watching: Option<Job<()>>,
 }
 
 impl Runner {
@@ -84,6 +88,7 @@ impl Runner {
             wanted: Vec::new(),
             requested: VecDeque::new(),
             running: None,
+            watching: None,
         }
     }
 

@@ -60,6 +60,19 @@ fn a_cluster_is_contacted_only_once_it_was_chosen_and_a_run_asked_for() {
 }
 
 #[test]
+fn following_keeps_a_result_current() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook(BRANCHES)]);
+    window.click(&["Notebook", "Follow the files"]);
+    for (more, records) in [("2026-01-13,cy,pay,1\n2026-01-13,cy,pay,1", "8"), ("2\n", "9")] {
+        folder.write("events.csv", &(folder.read("events.csv") + more));
+        window.wait_until("the new rows", |window| first_value(window, "all") == records);
+    }
+    window.settle();
+    assert_eq!(first_value(&window, "paid"), "49");
+}
+
+#[test]
 fn a_broken_cell_has_the_error_and_keeps_its_last_result() {
     let folder = Folder::new();
     let broken = format!("[[cell]]\nid = 'odd'\nop = 'fliter'\nfrom = 'events'\n{BRANCHES}");
