@@ -13,9 +13,9 @@ pub mod drill_down;
 #[cfg(feature = "gui")]
 mod edit;
 mod file;
-mod script;
 #[cfg(feature = "gui")]
 mod recovery;
+mod script;
 #[cfg(feature = "gui")]
 pub mod templates;
 mod tour;

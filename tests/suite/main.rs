@@ -10,6 +10,6 @@ mod pig;
 mod reading;
 mod s3;
 mod spark;
-mod stores;
 mod sql;
+mod stores;
 mod workspace;
