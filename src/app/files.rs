@@ -15,6 +15,7 @@ use super::window::{Dialog, Window};
 use super::workbench::Workbench;
 use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
+use crate::lang::pig::Backticks;
 use crate::notebook::{self, Autosave, Document, Draft, Edit};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
@@ -225,6 +226,10 @@ fn absolute(path: &Path) -> PathBuf {
 /// A notebook, or else a new one beside these logs that reads them.
 fn open(paths: &[PathBuf]) -> Result<Document> {
     match paths {
+        [path] if notebook::is_script(path) => {
+            let folder = absolute(path).parent().map_or_else(here, Path::to_owned);
+            Document::untitled(&notebook::load_script(path, &folder, Default::default(), Backticks::Skip)?.0)
+        }
         [path] if notebook::is_notebook(path) => Document::open(path),
         _ if paths.iter().any(|path| notebook::is_notebook(path)) => {
             Err(Error::usage("a notebook cannot be opened together with other files").with_help("open it alone"))

@@ -125,6 +125,6 @@ pub fn most_inputs(cell: &Cell) -> usize {
         Inputs::None => 0,
         Inputs::One => 1,
         Inputs::Two => 2,
-        Inputs::Many => usize::MAX,
+        Inputs::Many | Inputs::Any => usize::MAX,
     }
 }

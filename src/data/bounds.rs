@@ -30,8 +30,4 @@ impl Bounds {
     pub fn is_never_true(&self) -> bool {
         matches!(self.greatest, Value::Bool(false) | Value::Null)
     }
-
-    pub fn may_hold(&self, value: &Value) -> bool {
-        self.least <= *value && *value <= self.greatest
-    }
 }

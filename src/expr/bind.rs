@@ -128,7 +128,7 @@ impl Binder<'_, '_> {
             Form::Concat => super::functions::join_strictly(&operands, env),
             Form::Compare(comparison) => operators::compare(*comparison, &operands, env),
             Form::Same => Ok(Expr::same(for_equality(&operands, env)?)),
-            Form::IsNull => Ok(operands[0].expr.clone().is_null()),
+            Form::IsNull => Ok(operands[0].expr.clone().absent()),
             Form::In => operators::is_in(&operands[0], &operands[1..], env),
             Form::Between => operators::between(&operands, env),
             Form::Like { ignore_case, escape } => {

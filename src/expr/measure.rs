@@ -145,7 +145,7 @@ impl Aggregation<'_> {
             (Input::Ordered, Type::Text, looks) => {
                 let key = expr.clone().directed_key(Direction::default(), &value.label, env);
                 let is_time = looks == Looks::Time;
-                vec![if is_time { expr.only_where(value.to(Type::Time, env)?.is_not_null()) } else { expr }, key]
+                vec![if is_time { expr.only_where(value.to(Type::Time, env)?.present()) } else { expr }, key]
             }
             (Input::Any | Input::Ordered, ..) => vec![expr],
             (Input::Timed, ..) => {
@@ -154,7 +154,7 @@ impl Aggregation<'_> {
                 match time.transpose()? {
                     // A row with no time is neither the first nor the last.
                     Some(time) => {
-                        vec![expr.only_where(time.clone().is_not_null()), Expr::joined_keys(vec![time, order])]
+                        vec![expr.only_where(time.clone().present()), Expr::joined_keys(vec![time, order])]
                     }
                     None => vec![expr, Expr::joined_keys(vec![order])],
                 }

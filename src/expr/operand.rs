@@ -67,7 +67,7 @@ pub(super) fn for_ordering(operands: &[Operand], env: &Env) -> Result<Vec<Expr>>
     }
     let key = |Operand { expr, label }: &Operand| {
         let text = expr.clone().convert(Type::Text, label, env)?.read_as(Reading { looks, ..expr.reading });
-        Ok(text.directed_key(Direction::default(), label, env).only_where(expr.clone().is_not_null()))
+        Ok(text.directed_key(Direction::default(), label, env).only_where(expr.clone().present()))
     };
     operands.iter().map(key).collect()
 }

@@ -59,7 +59,7 @@ pub(super) fn is_in(value: &Operand, list: &[Operand], env: &Env) -> Result<Expr
         }
     }
     for (ty, values) in constants.into_values() {
-        tests.push(value.to(ty, env)?.is_in(values));
+        tests.push(value.to(ty, env)?.among(values));
     }
     Ok(Expr::any(tests))
 }

@@ -93,11 +93,18 @@ pub fn check(graph: &Graph, around: &Surroundings, translate: Translate) -> Chec
     })
 }
 
+/// A cell whose text was translated into other cells.
+struct Translated<'a> {
+    /// The id that the user sees.
+    seen_as: &'a str,
+    prefix: &'a str,
+    inputs: Vec<(&'a str, Relation)>,
+}
+
 /// The cells of the graph, or those that one of its cells was translated into.
 struct Level<'a> {
     cells: &'a [Cell],
-    /// The translated cell: the id that the user sees, its own prefix, and its inputs.
-    outer: Option<(&'a str, &'a str, Vec<(&'a str, Relation)>)>,
+    outer: Option<Translated<'a>>,
     done: HashMap<&'a str, Result<Vec<Relation>>>,
     /// The cells being expanded, each an input of the one before.
     path: Vec<&'a str>,
@@ -171,7 +178,7 @@ impl<'a> Expander<'a> {
     }
 
     fn wire(&mut self, level: &mut Level, wire: &str) -> Result<Relation> {
-        let mut outer_inputs = level.outer.iter().flat_map(|(_, _, inputs)| inputs);
+        let mut outer_inputs = level.outer.iter().flat_map(|outer| &outer.inputs);
         if let Some((_, rows)) = outer_inputs.find(|(name, _)| *name == wire) {
             return Ok(rows.clone());
         }
@@ -198,8 +205,8 @@ impl<'a> Expander<'a> {
         let operator = ops::operator(&cell.op).map_err(|error| error.in_setting("op"))?;
         wires::check_input_count(cell, operator)?;
         let settings = Settings::check(operator, &cell.settings, &self.around.env)?;
-        let (seen_as, prefix) = match level.outer {
-            Some((seen_as, outer_prefix, _)) => (seen_as, format!("{outer_prefix}/{}", cell.id)),
+        let (seen_as, prefix) = match &level.outer {
+            Some(outer) => (outer.seen_as, format!("{}/{}", outer.prefix, cell.id)),
             None => (cell.id.as_str(), cell.id.clone()),
         };
         self.cells.insert(prefix.clone(), (operator.name, cell.settings.clone()));
@@ -208,7 +215,8 @@ impl<'a> Expander<'a> {
             Body::General(body) => body(&mut self.builder(seen_as, &prefix), &settings, inputs)?,
             Body::Cells => {
                 let inputs = cell.from.iter().map(String::as_str).zip(inputs).collect();
-                vec![settings.read("text", |text| self.translated(operator.name, text, (seen_as, &prefix, inputs)))?]
+                let outer = Translated { seen_as, prefix: &prefix, inputs };
+                vec![settings.read("text", |text| self.translated(operator.name, text, outer))?]
             }
         };
         if level.outer.is_none() {
@@ -219,10 +227,10 @@ impl<'a> Expander<'a> {
         Ok(outputs)
     }
 
-    fn translated(&mut self, op: &str, text: &str, outer: (&str, &str, Vec<(&str, Relation)>)) -> Result<Relation> {
-        let schemas: Vec<TranslateInput> = outer.2.iter().map(|(wire, rows)| (*wire, &rows.schema)).collect();
+    fn translated(&mut self, op: &str, text: &str, outer: Translated) -> Result<Relation> {
+        let schemas: Vec<TranslateInput> = outer.inputs.iter().map(|(wire, rows)| (*wire, &rows.schema)).collect();
         let cells = (self.translate)(op, text, &schemas, self.around)?;
-        let runs_sinks = self.sinks.iter().any(|sink| sink == outer.0);
+        let runs_sinks = self.sinks.iter().any(|sink| sink == outer.seen_as);
         let mut level = Level { cells: &cells, outer: Some(outer), done: HashMap::new(), path: Vec::new() };
         for sink in cells.iter().filter(|cell| runs_sinks && cell.is_sink()) {
             self.cell(&mut level, sink).map_err(Error::unplaced)?;

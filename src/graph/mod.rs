@@ -6,7 +6,7 @@ mod wires;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub use expand::{Checked, Expanded, Goal, Translate, TranslateInput, View, check, expand};
+pub use expand::{Checked, Goal, Translate, TranslateInput, View, check, expand};
 use serde::{Deserialize, Serialize};
 
 use crate::ops;

@@ -40,7 +40,7 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
     let (mut calls, mut columns) = (Vec::new(), Vec::new());
     for own in headings.iter().flatten() {
         let (mut name, is_own) = match own {
-            Value::Null => ("null".into(), Expr::field(&heading).is_null()),
+            Value::Null => ("null".into(), Expr::field(&heading).absent()),
             _ => {
                 let is_own = Expr::field(&heading).compare(Comparison::Equal, Expr::constant(own.clone()));
                 (own.to_text(&builder.env().zone), is_own)

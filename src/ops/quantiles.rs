@@ -21,7 +21,7 @@ impl Builder<'_> {
         let (counting, mut count) = self.call("#count", Arc::new(Count), vec![Expr::field(&value)]);
         self.add(&mut rows, combine_step(&[keys, std::slice::from_ref(&value)].concat(), vec![counting]));
         if calls[0].distinct {
-            let once = Expr::constant(Value::int(1)).only_where(Expr::field(&value).is_not_null());
+            let once = Expr::constant(Value::int(1)).only_where(Expr::field(&value).present());
             count = self.compute(&mut rows, "#count", once);
         }
         let starts = self.sort_groups(&mut rows, keys.iter().map(Expr::field).collect(), vec![Expr::field(&value)]);

@@ -36,6 +36,7 @@ fn section(operator: &Operator) -> String {
         Inputs::None => " It has no input.",
         Inputs::Two => " It has two inputs: left, then right.",
         Inputs::Many => " It has one or more inputs.",
+        Inputs::Any => " It has any number of inputs.",
     };
     let sink = if operator.is_sink { " It is a sink." } else { "" };
     let mut text = format!("\n## `{}`\n\n{}{inputs}{sink}\n", operator.name, operator.help);

@@ -46,7 +46,7 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
         })?;
         let (horizon, value) = (oldest_bucket(builder, &new.rows, bucket, text)?, Expr::field(bucket));
         let is_recent = value.clone().compare(Comparison::GreaterOrEqual, Expr::constant(horizon.clone()));
-        builder.filter(&mut new.rows, [Expr::any(vec![is_recent, value.is_null()])]);
+        builder.filter(&mut new.rows, [Expr::any(vec![is_recent, value.absent()])]);
         Ok(horizon)
     })?;
     let states = calls.iter().map(|call| (call.output.clone(), call.monoid.clone())).collect();

@@ -83,3 +83,17 @@ fn a_notebook_that_cannot_be_read_says_why_and_is_left_alone() {
         assert_eq!(folder.read("book.felucca"), text);
     }
 }
+
+#[test]
+fn a_pig_script_opens_as_cells_and_runs_no_command() {
+    let folder = Folder::new();
+    folder.write("hits.tsv", "a\t2\nb\t5\na\t4\n");
+    let script = "%declare unused `touch ran`
+        hits = LOAD 'hits.tsv' AS (user:chararray, n:int);
+        by_user = GROUP hits BY user;
+        totals = FOREACH by_user GENERATE group, SUM(hits.n);
+        DUMP totals;";
+    let mut window = Driver::open(&folder, &[folder.write("totals.pig", script)]);
+    assert_eq!(window.export(&folder)[1..], ["a,6", "b,5"]);
+    assert!(window.session().document.path().is_none() && !folder.path("ran").exists());
+}

@@ -25,6 +25,7 @@ pub struct Function {
     pub signature: &'static str,
     pub help: &'static str,
     /// Expressions with their results, in UTC at 2026-01-08T12:00:00Z.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the tests run them, and write the reference from them"))]
     pub examples: &'static [(&'static str, &'static str)],
     build: fn(&Call) -> Result<Expr>,
 }

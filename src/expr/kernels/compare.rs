@@ -19,7 +19,7 @@ impl Expr {
     }
 
     /// The values are null or of this expression's type.
-    pub fn is_in(self, values: Vec<Value>) -> Self {
+    pub fn among(self, values: Vec<Value>) -> Self {
         self.against(Comparison::Equal, values)
     }
 

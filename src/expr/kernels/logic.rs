@@ -22,11 +22,11 @@ impl Expr {
         Self::kernel(Not, vec![self], Type::Bool).folded()
     }
 
-    pub fn is_null(self) -> Self {
+    pub fn absent(self) -> Self {
         Self::kernel(IsNull(true), vec![self], Type::Bool).folded()
     }
 
-    pub fn is_not_null(self) -> Self {
+    pub fn present(self) -> Self {
         Self::kernel(IsNull(false), vec![self], Type::Bool).folded()
     }
 }

@@ -19,6 +19,7 @@ pub enum Backticks {
     /// Its name stands in for its value, which is enough to check or explain a script.
     Pretend,
     /// It is left for the user to set.
+    #[cfg(feature = "gui")]
     Skip,
 }
 
@@ -67,6 +68,7 @@ impl Script<'_> {
 
     fn output(&self, name: &str, command: &str) -> Result<Option<String>> {
         match self.backticks {
+            #[cfg(feature = "gui")]
             Backticks::Skip => return Ok(None),
             Backticks::Pretend => return Ok(Some(name.into())),
             Backticks::Refuse => {

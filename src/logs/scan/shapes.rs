@@ -194,8 +194,10 @@ mod tests {
     use super::super::{Block, Scanner, Syntax};
     use crate::data::Tally;
 
+    type Record = Vec<Option<Vec<u8>>>;
+
     /// Each record's values, and the counts of records, rejected, skipped and all lines.
-    fn scanned(syntax: &Syntax, text: &[u8]) -> (Vec<Vec<Option<Vec<u8>>>>, [u64; 4]) {
+    fn scanned(syntax: &Syntax, text: &[u8]) -> (Vec<Record>, [u64; 4]) {
         let (block, mut tally) = (Block { offset: 0, bytes: text.to_vec().into(), overlong: false }, Tally::default());
         let found =
             Scanner::new(syntax.clone(), ["a", "b", "c"].map(String::from).into()).scan(&block, None, &mut tally);

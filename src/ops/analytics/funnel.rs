@@ -122,7 +122,7 @@ fn attempts(builder: &mut Builder, settings: &Settings, events: &mut Events, ste
         tests.push(Expr::all(matches.iter().cloned().chain(own).chain(range.take()).collect()));
     }
     let bits = builder.compute(&mut events.rows, "#steps", Expr::kernel(StepBits, tests, Type::Number));
-    builder.filter(&mut events.rows, [Expr::field(&bits).is_not_null()]);
+    builder.filter(&mut events.rows, [Expr::field(&bits).present()]);
     let (user, group) = (events.user(builder, settings)?, events.group(builder, settings)?);
     // Equal times are in order either way, so the order of the files only chooses between groups.
     let sequence = if group.is_some() { events.sequence() } else { vec![Expr::field(&events.time)] };

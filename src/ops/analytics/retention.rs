@@ -141,7 +141,7 @@ fn cohorts(
     }));
     let calls = [first_call, set_call].into_iter().chain(group_call).collect();
     let mut users = builder.combine(events.rows.clone(), std::slice::from_ref(user), calls);
-    let started = windows.range.condition(&first_time).unwrap_or_else(|| Expr::field(&first_time).is_not_null());
+    let started = windows.range.condition(&first_time).unwrap_or_else(|| Expr::field(&first_time).present());
     builder.filter(&mut users, [started]);
     let cohort = builder.compute(&mut users, "cohort", period_of(&first_time, &windows.periods));
     users.schema.fields.extend([cohort].into_iter().chain(group));
@@ -158,11 +158,11 @@ fn measured(
     text: &str,
 ) -> Result<(Relation, Value)> {
     let period = builder.compute(&mut rows, "#period", return_period);
-    builder.filter(&mut rows, [Expr::field(&period).is_not_null()]);
+    builder.filter(&mut rows, [Expr::field(&period).present()]);
     rows.schema.set(period);
     let values = keep_fields(users.clone(), &["cohort", "group"]).schema.fields;
     let mut keys = attach(builder, &mut rows, user, users, &values)?;
-    builder.filter(&mut rows, [Expr::field(&keys[0]).is_not_null()]);
+    builder.filter(&mut rows, [Expr::field(&keys[0]).present()]);
     keys.push(rows.schema.resolve("#period")?.renamed("period"));
     let PeriodMeasure { measure, empty } = PeriodMeasure::bind(builder, &rows, text, "value")?;
     Ok((builder.aggregate(rows, &keys, vec![measure]), empty))

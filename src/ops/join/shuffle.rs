@@ -22,7 +22,7 @@ pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2]) -> Relation 
     });
     let mut rows = sides[0].rows.clone();
     rows.node = builder.flow.add(Step::Union, branches.into(), builder.cell);
-    let has_key = builder.compute(&mut rows, "#has_key", Expr::field(&key).is_not_null()).column;
+    let has_key = builder.compute(&mut rows, "#has_key", Expr::field(&key).present()).column;
     let starts = builder.sort_groups(&mut rows, vec![Expr::field(&key)], vec![Expr::field(&is_left)]);
     let columns = sides.each_ref().map(Side::names);
     builder.transform(&mut rows, Reducer { rules, columns, starts, is_left: is_left.column, has_key });

@@ -55,7 +55,8 @@ impl RollupFolder {
         std::fs::write(draft, b"")?;
         let database = Self::builder().create(draft)?;
         let transaction = database.begin_write()?;
-        (transaction.open_table(ABOUT)?, transaction.open_table(STATES)?);
+        transaction.open_table(ABOUT)?;
+        transaction.open_table(STATES)?;
         transaction.commit()?;
         database.close()?;
         Ok(std::fs::rename(draft, self.file())?)

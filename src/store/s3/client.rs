@@ -123,6 +123,7 @@ impl Client {
     }
 
     fn agent(&self) -> Result<Agent> {
+        #[expect(deprecated, reason = "the post-quantum provider, AWS-LC, is a large C library to build")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
         if let Some(path) = &self.settings.ca_bundle {

@@ -28,7 +28,7 @@ impl Events {
         let mut matches = Vec::new();
         for name in names {
             matches.push(event.as_ref().filter(|_| is_named(name)).map(|event| {
-                let test = Expr::field(event).is_in(vec![Value::Text(name.to_string())]);
+                let test = Expr::field(event).among(vec![Value::Text(name.to_string())]);
                 Expr::field(&builder.compute(&mut rows, "#matches", test))
             }));
         }

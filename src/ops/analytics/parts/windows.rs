@@ -61,7 +61,7 @@ impl Windows {
                 "#last",
                 Expr::kernel(LastWindow(self.clone(), span), args, Type::Number),
             ));
-            builder.filter(rows, [Expr::field(&periods[1]).is_not_null()]);
+            builder.filter(rows, [Expr::field(&periods[1]).present()]);
         }
         periods
     }
