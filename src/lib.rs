@@ -1,4 +1,8 @@
 //! Felucca answers questions about raw log files. `docs/architecture.md` is the map of these modules.
+#![cfg_attr(
+    not(feature = "gui"),
+    allow(dead_code, unused_imports, reason = "the window uses the rest, and the default build checks that")
+)]
 
 #[warn(missing_docs)]
 pub mod api;

@@ -62,8 +62,8 @@ impl Session {
         if let Some(id) = sinks.iter().find(|id| !graph.sinks().contains(id)) {
             return Err(Error::new(format!("`{id}` is no sink: end it with `write`, or collect it")));
         }
-        let plan = engine.plan(&graph, &Goal { sinks, views: Vec::new() }, Purpose::Run, &control).map_err(Error)?;
-        engine.run(&plan, Vec::new(), &control).map(Report).map_err(Error)
+        let goal = Goal { sinks, views: Vec::new() };
+        engine.reach(&graph, &goal, Purpose::Run, &control).map(|(_, report)| Report(report)).map_err(Error)
     }
 
     fn lower(&self, cells: &[Cell]) -> (Engine, Graph, Vec<String>) {
@@ -116,6 +116,6 @@ impl Report {
 
     /// What `felucca run` would print on standard error.
     pub fn warnings(&self) -> Vec<String> {
-        self.0.rejected_summary().into_iter().chain(self.0.tally.warnings()).collect()
+        self.0.warnings()
     }
 }

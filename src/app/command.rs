@@ -25,6 +25,7 @@ pub enum Command {
     Delete,
     SelectAll,
     AddCell,
+    Convert,
     Palette,
     ShowCanvas,
     ShowNotebook,
@@ -99,7 +100,10 @@ const EDIT: &[&[Entry]] = &[
         entry(Command::Delete, icon::TRASH, "Delete", Some((PLAIN, DELETE))),
         entry(Command::SelectAll, icon::SELECTION_ALL, "Select all", Some((CTRL, Key::A))),
     ],
-    &[entry(Command::AddCell, icon::PLUS, "Add a cell…", Some((CTRL, Key::I)))],
+    &[
+        entry(Command::AddCell, icon::PLUS, "Add a cell…", Some((CTRL, Key::I))),
+        entry(Command::Convert, icon::SWAP, "Switch between form and query", None),
+    ],
 ];
 
 const VIEW: &[&[Entry]] = &[

@@ -8,15 +8,15 @@ use egui::{Context, ViewportCommand};
 
 use super::action::{Action, Spot};
 use super::command::Command;
-use super::dialogs::path::{PathPrompt, is_url};
+use super::dialogs::path::PathPrompt;
 use super::job::Job;
 use super::runner;
 use super::window::{Dialog, Window};
 use super::workbench::Workbench;
 use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
-use crate::lang::pig::Backticks;
 use crate::notebook::{self, Autosave, Document, Draft, Edit};
+use crate::store::is_url;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -226,10 +226,6 @@ fn absolute(path: &Path) -> PathBuf {
 /// A notebook, or else a new one beside these logs that reads them.
 fn open(paths: &[PathBuf]) -> Result<Document> {
     match paths {
-        [path] if notebook::is_script(path) => {
-            let folder = absolute(path).parent().map_or_else(here, Path::to_owned);
-            Document::untitled(&notebook::load_script(path, &folder, Default::default(), Backticks::Skip)?.0)
-        }
         [path] if notebook::is_notebook(path) => Document::open(path),
         _ if paths.iter().any(|path| notebook::is_notebook(path)) => {
             Err(Error::usage("a notebook cannot be opened together with other files").with_help("open it alone"))
@@ -251,10 +247,7 @@ fn read_cell(folder: &Path, paths: &[PathBuf]) -> Cell {
 }
 
 fn path_setting(folder: &Path, paths: &[PathBuf]) -> toml::Value {
-    let spelt = |path: &PathBuf| {
-        let path = if is_url(&path.to_string_lossy()) { path.clone() } else { notebook::path_from(folder, path) };
-        crate::expr::escape_parameters(&path.to_string_lossy())
-    };
+    let spelt = |path: &PathBuf| notebook::path_setting(folder, path);
     match paths {
         [path] => spelt(path).into(),
         _ => Vec::from_iter(paths.iter().map(spelt)).into(),

@@ -39,7 +39,7 @@ impl Outline {
         for (target, cell) in cells.iter().enumerate() {
             for (input, wire) in cell.from.iter().enumerate() {
                 let Some(source) = outline.index(wire) else { continue };
-                let output = output_wires(&cells[source]).iter().position(|own| own == wire).unwrap_or(0);
+                let output = cells[source].output_wires().iter().position(|own| own == wire).unwrap_or(0);
                 outline.links.push(Link { source, output, target, input });
                 outline.inputs[target].push(source);
                 outline.readers[source].push(target);
@@ -111,12 +111,6 @@ fn reach(neighbours: &[Vec<usize>], starts: impl IntoIterator<Item = usize>) -> 
         }
     }
     reached
-}
-
-/// The wires that can start at a cell. One with an unknown operator has the usual one, so that its error can be seen.
-pub fn output_wires(cell: &Cell) -> Vec<String> {
-    let outputs = ops::operator(&cell.op).map_or(&[""][..], |operator| operator.outputs);
-    outputs.iter().map(|name| if name.is_empty() { cell.id.clone() } else { format!("{}.{name}", cell.id) }).collect()
 }
 
 /// How many wires a cell can take.

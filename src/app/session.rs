@@ -8,12 +8,13 @@ use std::sync::Arc;
 use super::action::{Action, Spot};
 use super::canvas::layout;
 use super::forms::{Change, Profile, Profiler};
-use super::outline::{Outline, most_inputs, output_wires};
+use super::outline::{Outline, most_inputs};
 use super::results::ResultView;
 use super::runner::Runner;
 use crate::data::{Error, Result};
 use crate::engine::Engine;
 use crate::graph::{Cell, Goal, Graph};
+use crate::lang;
 use crate::notebook::{self, Document, Edit};
 
 pub struct Session {
@@ -34,7 +35,7 @@ pub struct Session {
 impl Session {
     pub fn new(document: Document, engine: Engine) -> Self {
         let cells = &document.graph().cells;
-        let has_rows = |cell: &&Cell| !output_wires(cell).is_empty();
+        let has_rows = |cell: &&Cell| !cell.output_wires().is_empty();
         let is_end = |cell: &&Cell| cells.iter().all(|other| !other.from.contains(&cell.id));
         Self {
             selection: Vec::from_iter(cells.iter().filter(has_rows).find(is_end).map(|cell| cell.id.clone())),
@@ -103,7 +104,7 @@ impl Session {
     }
 
     pub fn shown_wire(&self, cell: &Cell) -> Option<String> {
-        output_wires(cell).into_iter().take(self.shown_outputs.get(&cell.id).map_or(1, |tab| tab + 1)).next_back()
+        cell.output_wires().into_iter().take(self.shown_outputs.get(&cell.id).map_or(1, |tab| tab + 1)).next_back()
     }
 
     pub fn selected_wire(&self) -> Option<String> {
@@ -162,10 +163,10 @@ impl Session {
         }
         let (first, last) = (cells[0].clone(), cells[cells.len() - 1].clone());
         let reader = spot.into.as_ref().and_then(|(id, input)| Some((outline.cell(id)?, *input)));
-        let splice = reader.zip(output_wires(&last).pop().filter(|_| !first.from.is_empty()));
+        let splice = reader.zip(last.output_wires().pop().filter(|_| !first.from.is_empty()));
         let mut edits = vec![Edit::Add { cells, after: self.place_in_order(&first, splice.is_some()) }];
         if let Some(((reader, input), _)) = splice {
-            edits.push(wired(reader, input, &output_wires(&last)[0]));
+            edits.push(wired(reader, input, &last.output_wires()[0]));
         } else if let Some(at) = spot.at {
             let mut places = layout::as_stored(&outline, &layout::positions(&outline, self.document.layout()));
             places.insert(first.id, [at.x, at.y]);
@@ -180,7 +181,7 @@ impl Session {
     fn place_in_order(&self, cell: &Cell, is_spliced: bool) -> Option<String> {
         let outline = &self.runner.outline;
         let Some(input) = cell.from.first().and_then(|wire| outline.index(wire)) else {
-            return self.selection.last().filter(|_| output_wires(cell).is_empty()).cloned();
+            return self.selection.last().filter(|_| cell.output_wires().is_empty()).cloned();
         };
         let index = if is_spliced { input } else { outline.downstream([input]).iter().rposition(|is_fed| *is_fed)? };
         Some(outline.graph.cells[index].id.clone())
@@ -211,6 +212,19 @@ impl Session {
         self.insert(cells, &Spot::default())?;
         self.selection = ids.collect();
         Ok(())
+    }
+
+    /// The edits that turn the selected analysis into a query, or the selected query into an analysis.
+    pub fn conversion(&self) -> Option<Vec<Edit>> {
+        let old = self.selected()?;
+        let new = match old.op.as_str() {
+            "query" => lang::cell_of_query(old.settings.get("text")?.as_str()?).ok()??,
+            _ => Cell::new("", "query").with("text", lang::query_of_cell(old)?),
+        };
+        let removed = old.settings.keys().map(|key| (key.clone(), None));
+        let added =
+            [("op".into(), new.op.into())].into_iter().chain(new.settings).map(|(key, value)| (key, Some(value)));
+        Some(removed.chain(added).map(|(key, value)| Edit::Set { cell: old.id.clone(), key, value }).collect())
     }
 
     pub fn delete_selection(&mut self) -> Result<()> {

@@ -107,6 +107,7 @@ impl Workbench {
             Command::Undo => document.can_undo(),
             Command::Redo => document.can_redo(),
             Command::Cut | Command::Copy | Command::Duplicate | Command::Delete => !selection.is_empty(),
+            Command::Convert => self.session.conversion().is_some(),
             Command::RunCell => self.session.selected_wire().is_some(),
             Command::RunSinks => !document.graph().sinks().is_empty(),
             Command::ExportResult | Command::ExportReport => self.exported_wire(command).is_some(),
@@ -148,6 +149,7 @@ impl Workbench {
             }
             Command::Paste => ctx.send_viewport_cmd(ViewportCommand::RequestPaste),
             Command::Duplicate => session.paste(&session.selection_as_text())?,
+            Command::Convert => session.apply(&session.conversion().unwrap_or_default())?,
             Command::Delete => session.delete_selection()?,
             Command::SelectAll => {
                 session.selection = session.document.graph().cells.iter().map(|it| it.id.clone()).collect()

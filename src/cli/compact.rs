@@ -7,7 +7,7 @@ use crate::data::{Error, Result};
 use crate::store::index::Index;
 use crate::store::rollup::RollupFolder;
 
-/// Merge an index's small files, or shrink a rollup. Readers may go on meanwhile
+/// Merge an index's small files, beside its readers, or shrink a rollup that nothing has open
 #[derive(clap::Args)]
 pub struct Compact {
     /// What a `write` cell with `append`, or a `rollup` cell, made

@@ -56,12 +56,23 @@ struct Printed {
 impl Printed {
     fn add_new_rows(&mut self, engine: &Engine, plan: &Plan, control: &Control) -> Result<Report> {
         let (mut ledger, table) = (self.ledger.clone(), plan.empty_views().remove(0));
-        ledger.admit(&plan.sources(), Rewritten::CountAgain)?;
+        let admitted = ledger.admit(&plan.sources(), Rewritten::CountAgain)?;
         let spelt =
             |fields: &[Field]| Vec::from_iter(fields.iter().map(|field| (field.name.clone(), field.column.clone())));
+        let is_first = self.printer.is_none();
         self.printer.take_if(|(fields, _)| spelt(fields) != spelt(&table.fields));
         let new = || (table.fields.clone(), results::printer(table.clone(), engine.options.verbatim));
-        let report = engine.run(plan, vec![&mut *self.printer.get_or_insert_with(new).1], control)?;
+        let printer = &mut *self.printer.get_or_insert_with(new).1;
+        let report = if is_first {
+            engine.run(plan, vec![printer], control)?
+        } else {
+            // A refresh that fails is made again, so it must have printed nothing.
+            let (tables, report) = engine.collect(plan, control)?;
+            admitted.confirm()?;
+            tables[0].batches().iter().try_for_each(|batch| printer.write(batch))?;
+            printer.finish()?;
+            report
+        };
         self.ledger = ledger;
         Ok(report)
     }

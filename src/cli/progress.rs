@@ -1,11 +1,12 @@
 //! A progress bar on a terminal, for runs that are long enough to need one.
 
 use std::io::IsTerminal;
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 
 use super::messages;
 use crate::engine::Control;
@@ -16,7 +17,7 @@ const STEPS: u64 = 1000;
 static BAR: LazyLock<Mutex<ProgressBar>> = LazyLock::new(|| Mutex::new(ProgressBar::hidden()));
 
 fn bar() -> ProgressBar {
-    BAR.lock().expect("no panic happens under this lock").clone()
+    BAR.lock().clone()
 }
 
 /// It also says where a cluster's page for the run is.
@@ -24,7 +25,7 @@ pub fn shown_while<T>(control: &Control, work: impl FnOnce() -> T) -> T {
     if std::io::stderr().is_terminal() {
         let style = ProgressStyle::with_template("{spinner} {wide_bar} {percent:>3}% {elapsed}");
         let bar = ProgressBar::new(STEPS).with_style(style.expect("the template is sound"));
-        *BAR.lock().expect("no panic happens under this lock") = bar;
+        *BAR.lock() = bar;
     }
     let (running, ended) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
@@ -46,6 +47,5 @@ pub fn shown_while<T>(control: &Control, work: impl FnOnce() -> T) -> T {
 
 /// Takes the bar away for good, before something else is written to the terminal.
 pub fn clear() {
-    std::mem::replace(&mut *BAR.lock().expect("no panic happens under this lock"), ProgressBar::hidden())
-        .finish_and_clear();
+    std::mem::replace(&mut *BAR.lock(), ProgressBar::hidden()).finish_and_clear();
 }

@@ -7,7 +7,6 @@ use super::session;
 use crate::data::Result;
 use crate::graph::{Cell, Graph};
 use crate::notebook;
-use crate::store::WholeFile;
 
 /// Ask a SEGMENT, RETENTION, FUNNEL or SELECT query of log files
 #[derive(clap::Args)]
@@ -28,13 +27,9 @@ impl Query {
         session::print_last(&self.flags, &self.graph(self.source.files.clone()))?;
         let Some(path) = &self.save else { return Ok(()) };
         let folder = path.parent().unwrap_or(Path::new(""));
-        let from_notebook = |file: &String| match file.as_str() {
-            "-" => file.clone(),
-            url if url.contains("://") => file.clone(),
-            _ => notebook::path_from(folder, Path::new(file)).to_string_lossy().into(),
-        };
+        let from_notebook = |file: &String| notebook::path_setting(folder, Path::new(file));
         let graph = self.graph(self.source.files.iter().map(from_notebook).collect());
-        WholeFile::save(path, notebook::to_text(&graph).as_bytes())
+        notebook::save(path, &notebook::to_text(&graph))
     }
 
     fn graph(&self, files: Vec<String>) -> Graph {

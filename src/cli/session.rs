@@ -59,7 +59,7 @@ fn announce(report: &Report) {
 
 /// What to say of a run on standard error.
 pub fn notes(report: &Report) -> Vec<String> {
-    let warnings = report.rejected_summary().into_iter().chain(report.tally.warnings());
+    let warnings = report.warnings().into_iter();
     let written = report.written.iter().map(|name| format!("wrote {name}"));
     warnings.map(|warning| format!("warning: {warning}")).chain(written).collect()
 }

@@ -1,7 +1,7 @@
 //! Starting `spark-submit`, watching it, and saying what to do when it fails.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -29,7 +29,10 @@ struct Status {
 pub fn run(spark: &Spark, job: &Job, schedule: &Schedule, control: &Control) -> Result<File> {
     check_settings(&spark.settings)?;
     check_master(&spark.master)?;
-    let folder = tempfile::Builder::new().prefix("felucca-spark-").tempdir();
+    let mut private = tempfile::Builder::new();
+    #[cfg(unix)]
+    private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let folder = private.prefix("felucca-spark-").tempdir();
     let folder = folder.map_err(|cause| Error::file("write to", std::env::temp_dir(), cause))?;
     let (folder, total) = (folder.path(), schedule.shares.len() as u64);
     let log = prepare(folder, job, schedule).map_err(|cause| Error::file("prepare Spark's job in", folder, cause))?;
@@ -50,8 +53,10 @@ pub fn run(spark: &Spark, job: &Job, schedule: &Schedule, control: &Control) -> 
 
 /// Spark would pass over any other key with a warning that nobody sees.
 fn check_settings(settings: &[String]) -> Result<()> {
-    match settings.iter().find(|setting| !setting.starts_with("spark.") || !setting.contains('=')) {
-        Some(setting) => Err(Error::usage(format!("`{setting}` is no setting of Spark's"))
+    let wrong = settings.iter().find(|setting| !setting.starts_with("spark.") || !setting.contains('='));
+    // The value may be a secret.
+    match wrong.and_then(|setting| setting.split('=').next()) {
+        Some(key) => Err(Error::usage(format!("`{key}` is no setting of Spark's"))
             .with_help("write it as in spark.executor.memory=4g")),
         None => Ok(()),
     }
@@ -136,9 +141,12 @@ fn failure(log: &Path) -> Error {
     let mut telling = ending.lines().filter(is_telling).filter(|line| !is_wrapper(line));
     let cause = telling.next().or(text.lines().last()).unwrap_or("it gave no reason");
     let error = Error::run(format!("Spark failed: {:.500}", cause.trim_start_matches([':', ' '])));
-    let kept = log.parent().unwrap_or(log).with_extension("log");
-    match fs::rename(log, &kept) {
-        Ok(()) => error.with_help(format!("all its messages are in {}", kept.display())),
+    let keep = || -> std::io::Result<PathBuf> {
+        let (mut file, path) = tempfile::Builder::new().prefix("felucca-spark-").suffix(".log").tempfile()?.keep()?;
+        file.write_all(text.as_bytes()).map(|()| path)
+    };
+    match keep() {
+        Ok(path) => error.with_help(format!("all its messages are in {}", path.display())),
         Err(_) => error,
     }
 }

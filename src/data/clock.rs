@@ -64,6 +64,12 @@ impl Clock {
         if self.offset(local - after) == after { local - after } else { local - before }
     }
 
+    /// Whether this is the zone's abbreviation at a wall-clock time.
+    pub fn is_called(&mut self, abbreviation: &str, local: i64) -> bool {
+        let time = Zone::timestamp(self.absolute(local));
+        self.zone.rules().to_offset_info(time).abbreviation().eq_ignore_ascii_case(abbreviation)
+    }
+
     #[inline]
     pub fn date(&mut self, time: i64) -> i32 {
         self.local(time).div_euclid(DAY) as i32

@@ -39,6 +39,9 @@ pub struct Reading {
     pub looks: Looks,
     pub decimal_mark: DecimalMark,
     pub day_order: DayOrder,
+    /// Whether its sampled times are all dates with no time of day, so that subtracting them gives days.
+    #[serde(default)]
+    pub whole_days: bool,
 }
 
 impl Reading {
@@ -51,6 +54,7 @@ impl Reading {
             looks: agreed(self.looks, other.looks, Looks::Unknown),
             decimal_mark: agreed(self.decimal_mark, other.decimal_mark, DecimalMark::Unsettled),
             day_order: agreed(self.day_order, other.day_order, DayOrder::Unsettled),
+            whole_days: self.whole_days && other.whole_days,
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The fields that a cell's rows have, known before any run.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+
+use parking_lot::Mutex;
 
 use super::{Error, Looks, Name, Reading, Result, Type};
 
@@ -51,7 +53,7 @@ pub struct OpenFields {
 impl OpenFields {
     /// Fields that an expression named.
     pub fn named(&self) -> BTreeSet<String> {
-        self.names.lock().expect("no panic happens under this lock").clone()
+        self.names.lock().clone()
     }
 
     /// Whether something shows or stores every field.
@@ -81,7 +83,7 @@ impl Schema {
     /// Like `get`, but where all fields are known, letter case matters only between those that differ in nothing else.
     pub fn find(&self, name: &str) -> Option<&Field> {
         self.get(name).or_else(|| {
-            let is_missing_role = self.missing.iter().any(|(role, _)| role == name);
+            let is_missing_role = self.check_role(name).is_err();
             let mut alike = self.fields.iter().filter(|field| field.name.eq_ignore_ascii_case(name));
             alike.next().filter(|_| self.open.is_empty() && !is_missing_role && alike.next().is_none())
         })
@@ -92,18 +94,21 @@ impl Schema {
         if let Some(field) = self.get(name) {
             return Ok(field.clone());
         }
-        if let Some((_, error)) = self.missing.iter().find(|(role, _)| role == name) {
-            return Err(error.clone());
-        }
+        self.check_role(name)?;
         if self.open.is_empty() {
             let names = self.fields.iter().map(|field| field.name.as_str()).filter(|name| !name.starts_with('#'));
             return Err(Error::usage(format!("there is no field `{name}`")).suggesting(name, names));
         }
         for source in &self.open {
-            source.names.lock().expect("no panic happens under this lock").insert(name.into());
+            source.names.lock().insert(name.into());
         }
         // This stand-in is never run: see `OpenFields`.
         Ok(Field::new(name, name.into(), Type::Text))
+    }
+
+    /// Fails for a role that nothing plays, even if a field has its name.
+    pub fn check_role(&self, name: &str) -> Result<()> {
+        self.missing.iter().find(|(role, _)| role == name).map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 
     /// The listed fields known so far. For a step that passes the others on, as `*` does.

@@ -1,7 +1,8 @@
 //! Early results: while a source is still being read, the later stages are run on what its finished tasks wrote.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::control::OnPartial;
 use super::run::{Run, add_segments};
@@ -40,7 +41,7 @@ impl<'a, 'r> Partials<'a, 'r> {
 
     pub fn offer(&self, finished: &Mutex<Finished>) {
         let started = Instant::now();
-        if let Some(mut due) = self.due.try_lock().ok().filter(|due| started >= **due) {
+        if let Some(mut due) = self.due.try_lock().filter(|due| started >= **due) {
             // A failure here will come again in the run itself, or was an accident of the missing rows.
             _ = self.views(finished).map(self.on_partial);
             *due = Instant::now() + LEAST_PAUSE.max(started.elapsed() * PAUSE_FACTOR);
@@ -50,12 +51,7 @@ impl<'a, 'r> Partials<'a, 'r> {
     fn views(&self, finished: &Mutex<Finished>) -> Result<Vec<Option<Table>>> {
         let plan = self.run.plan;
         let mut shuffles = self.run.shuffles.clone();
-        add_segments(
-            &mut shuffles,
-            plan,
-            &plan.stages[self.stage],
-            &finished.lock().expect("no panic happens under this lock"),
-        );
+        add_segments(&mut shuffles, plan, &plan.stages[self.stage], &finished.lock());
         let is_reduce = |index: &usize| plan.flow.nodes[plan.stages[*index].root()].step.is_shuffle();
         let later: Vec<usize> = (self.stage + 1..plan.stages.len()).filter(is_reduce).collect();
         let options = Options { threads: 1, ..self.run.options.clone() };

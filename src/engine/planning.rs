@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::{Control, Engine, Options};
+use super::{Control, Engine, Options, Report};
 use crate::data::{Batch, Column, Error, Result, Table, Value, Zone};
 use crate::expr::Env;
 use crate::graph::{self, Checked, Goal, Graph};
@@ -45,6 +45,23 @@ impl Engine {
             plan.sources().iter().try_for_each(|source| source.hold_back_open_lines())?;
         }
         Ok(plan)
+    }
+
+    /// Plans and runs a goal, in as many turns as it takes, and gives its views' tables.
+    pub fn reach(
+        &self,
+        graph: &Graph,
+        goal: &Goal,
+        purpose: Purpose,
+        control: &Control,
+    ) -> Result<(Vec<Table>, Report)> {
+        let (mut tables, mut report) = (Vec::new(), Report::default());
+        for turn in goal.in_turns(graph) {
+            let (shown, ran) = self.collect(&self.plan(graph, &turn, purpose, control)?, control)?;
+            tables.extend(shown);
+            report.absorb(ran);
+        }
+        Ok((tables, report))
     }
 
     /// The plan that another process made from `origin`. It runs nothing.

@@ -1,7 +1,8 @@
 //! Hands a stage's tasks to its threads.
 
 use std::collections::BTreeMap;
-use std::sync::{Condvar, Mutex};
+
+use parking_lot::{Condvar, Mutex};
 
 use super::pipeline::{TaskInput, catching_panics};
 use crate::data::Result;
@@ -43,7 +44,7 @@ impl<'a> Queue<'a> {
     }
 
     pub fn next(&self) -> Option<Job> {
-        let lock = || self.state.lock().expect("no panic happens under this lock");
+        let lock = || self.state.lock();
         let mut state = lock();
         loop {
             let (number, feed, index) = if let Some((number, (feed, index))) = state.idle.pop_first() {
@@ -52,7 +53,7 @@ impl<'a> Queue<'a> {
                 state.opened += 1;
                 (state.opened - 1, None, 0)
             } else if state.busy > 0 {
-                state = self.returned.wait(state).expect("no panic happens under this lock");
+                self.returned.wait(&mut state);
                 continue;
             } else {
                 return None;

@@ -33,6 +33,16 @@ impl Report {
         self.seconds += later.seconds;
     }
 
+    /// Every warning, with that about rejected lines first.
+    pub fn warnings(&self) -> Vec<String> {
+        self.rejected_summary().into_iter().chain(self.tally.warnings()).collect()
+    }
+
+    /// The rows that came into a cell along its `inputs`.
+    pub fn rows_in(&self, inputs: &[String]) -> u64 {
+        inputs.iter().filter_map(|input| self.tally.cell_rows.get(input)).sum()
+    }
+
     /// The rejected lines in a few words, with the first few of them.
     pub fn rejected_summary(&self) -> Option<String> {
         const SHOWN: usize = 5;
@@ -45,10 +55,8 @@ impl Report {
 
     /// What `--report` writes. `inputs` gives the wires into a cell.
     pub fn to_json<'a>(&self, inputs: impl Fn(&str) -> &'a [String]) -> serde_json::Value {
-        let rows = &self.tally.cell_rows;
-        let cells = rows.iter().map(|(wire, rows_out)| {
-            let rows_in: u64 = inputs(wire).iter().filter_map(|input| rows.get(input)).sum();
-            (wire.clone(), json!({ "rows_in": rows_in, "rows_out": rows_out }))
+        let cells = self.tally.cell_rows.iter().map(|(wire, rows_out)| {
+            (wire.clone(), json!({ "rows_in": self.rows_in(inputs(wire)), "rows_out": rows_out }))
         });
         let mut report = json!(self.tally.counts);
         report["seconds"] = json!(self.seconds);

@@ -1,8 +1,10 @@
 //! Running a plan: its stages in turn, the shuffles between them, and its sinks.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
+
+use parking_lot::Mutex;
 
 use super::cache::StageCache;
 use super::partial::Partials;

@@ -1,7 +1,8 @@
 //! A run's sinks: none commits until all have finished.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use super::Control;
 use super::pipeline::blaming;
@@ -26,7 +27,7 @@ impl<'a> Sinks<'a> {
     }
 
     fn with(&self, output: NodeId, action: impl FnOnce(&mut dyn Sink) -> Result<()>) -> Result<()> {
-        let mut sink = self.sinks[&output].lock().expect("a sink's panic is caught under this lock");
+        let mut sink = self.sinks[&output].lock();
         blaming(&self.plan.flow.nodes[output], || action(*sink))
     }
 

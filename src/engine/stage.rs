@@ -1,7 +1,8 @@
 //! Running all the tasks of one stage on this machine's threads.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use super::Portion;
 use super::cache::StageCache;
@@ -9,11 +10,14 @@ use super::pipeline::{Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, Job, Queue, TaskId};
 use super::sinks::Sinks;
 use super::turns::Turns;
-use crate::data::{Batch, Error, Fault, Result};
+use crate::data::{Batch, Error, Fault, Result, Tally};
 use crate::steps::{NodeId, Step};
 
 /// A step calls the next, so a long chain of cells needs a deep stack. Only what is used is ever backed by memory.
 const STACK_BYTES: usize = 64 << 20;
+
+/// So few of a task's rejected lines are not worth a look at every other task.
+const FEW_REJECTED: usize = 100;
 
 pub(super) type Finished = BTreeMap<TaskId, TaskOutput>;
 
@@ -70,10 +74,10 @@ impl StageRun<'_, '_> {
                 }
             }
         });
-        let ending = shared.ending.into_inner().expect("no panic happens under this lock");
+        let ending = shared.ending.into_inner();
         let stopped_early = ending.is_some();
         ending.unwrap_or_else(|| self.pipeline.cancel.check()).map_err(|error| error.in_cell(&root.cell))?;
-        let mut finished = shared.finished.into_inner().expect("no panic happens under this lock");
+        let mut finished = shared.finished.into_inner();
         finished.values_mut().for_each(|output| output.tally.stopped_early = stopped_early);
         Ok(finished)
     }
@@ -105,7 +109,7 @@ impl StageRun<'_, '_> {
 
     /// Stops the other threads. Their own `Cancelled` errors come too late to count.
     fn end(&self, shared: &Shared, ending: Result<()>) {
-        shared.ending.lock().expect("no panic happens under this lock").get_or_insert(ending);
+        shared.ending.lock().get_or_insert(ending);
         self.pipeline.cancel.cancel();
     }
 
@@ -135,8 +139,12 @@ impl StageRun<'_, '_> {
             release(&mut held)?;
         }
         let (output, input) = result?;
-        let mut finished = shared.finished.lock().expect("no panic happens under this lock");
+        let mut finished = shared.finished.lock();
+        let has_many_rejected = output.tally.rejected.len() > FEW_REJECTED;
         finished.insert(id, output);
+        if has_many_rejected {
+            keep_first_rejected(&mut finished);
+        }
         let has_enough =
             |(end, limit): (usize, &usize)| finished.values().map(|output| output.rows[end]).sum::<usize>() >= *limit;
         if self.limits().is_some_and(|limits| limits.iter().enumerate().all(has_enough)) {
@@ -148,5 +156,15 @@ impl StageRun<'_, '_> {
         shared.turns.pass();
         (self.on_task)(&input, &shared.finished);
         Ok(())
+    }
+}
+
+/// Frees the rejected lines that no report will show, so that they do not grow with the input.
+fn keep_first_rejected(finished: &mut Finished) {
+    let mut room = Tally::REJECTED_KEPT;
+    for rejected in finished.values_mut().map(|output| &mut output.tally.rejected) {
+        rejected.truncate(room);
+        rejected.shrink_to_fit();
+        room -= rejected.len();
     }
 }

@@ -1,7 +1,8 @@
 //! Lets tasks that run side by side deliver their results one after another.
 
-use std::sync::{Condvar, Mutex};
 use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
 
 use crate::data::Result;
 use crate::steps::Cancel;
@@ -17,20 +18,20 @@ impl Turns {
     const PATIENCE: Duration = Duration::from_millis(20);
 
     pub fn is_up(&self, ticket: usize) -> bool {
-        *self.current.lock().expect("no panic happens under this lock") == ticket
+        *self.current.lock() == ticket
     }
 
     pub fn wait_for(&self, ticket: usize, cancel: &Cancel) -> Result<()> {
-        let mut current = self.current.lock().expect("no panic happens under this lock");
+        let mut current = self.current.lock();
         while *current != ticket {
             cancel.check()?;
-            current = self.changed.wait_timeout(current, Self::PATIENCE).expect("no panic happens under this lock").0;
+            self.changed.wait_for(&mut current, Self::PATIENCE);
         }
         Ok(())
     }
 
     pub fn pass(&self) {
-        *self.current.lock().expect("no panic happens under this lock") += 1;
+        *self.current.lock() += 1;
         self.changed.notify_all();
     }
 }

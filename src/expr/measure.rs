@@ -149,7 +149,8 @@ impl Aggregation<'_> {
             }
             (Input::Any | Input::Ordered, ..) => vec![expr],
             (Input::Timed, ..) => {
-                let time = schema.get("time").map(|time| Expr::field(time).convert(Type::Time, "time", env));
+                let time = schema.get("time").filter(|_| schema.check_role("time").is_ok());
+                let time = time.map(|time| Expr::field(time).convert(Type::Time, "time", env));
                 let order = self.grouping.order.clone();
                 match time.transpose()? {
                     // A row with no time is neither the first nor the last.

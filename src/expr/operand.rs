@@ -21,7 +21,7 @@ impl Operand {
         matches!((self.expr.ty, self.expr.reading.looks), (Type::Time | Type::Date, _) | (Type::Text, Looks::Time))
     }
 
-    /// Whether it is a date, or a constant that names a day and no time of it.
+    /// Whether it is a date, or text or a constant that names a day and no time of it.
     pub fn is_whole_day(&self, env: &Env) -> bool {
         let is_midnight = || -> Result<bool> {
             let midnight = self.to(Type::Date, env)?.convert(Type::Time, &self.label, env)?;
@@ -30,7 +30,7 @@ impl Operand {
         match self.expr.as_constant() {
             Some(Value::Text(text)) if text.contains(':') => false,
             Some(Value::Text(_) | Value::Number(_)) => is_midnight().unwrap_or(false),
-            _ => self.expr.ty == Type::Date,
+            _ => self.expr.ty == Type::Date || self.is_temporal() && self.expr.reading.whole_days,
         }
     }
 }
@@ -49,7 +49,7 @@ pub(super) fn strongest_type(operands: &[Operand], env: &Env) -> Type {
 }
 
 /// What the text that varies has in common. Literals say nothing of how a file was written.
-fn shared_reading(operands: &[Operand]) -> Option<Reading> {
+pub(super) fn shared_reading(operands: &[Operand]) -> Option<Reading> {
     let varying = operands.iter().filter(|operand| operand.expr.as_constant().is_none());
     varying.map(|operand| operand.expr.reading).reduce(Reading::shared_with)
 }
@@ -64,6 +64,16 @@ pub(super) fn for_ordering(operands: &[Operand], env: &Env) -> Result<Vec<Expr>>
     let looks = shared_reading(operands).unwrap_or_default().looks;
     if strongest_type(operands, env) != Type::Text || looks == Looks::Words {
         return for_equality(operands, env);
+    }
+    // A constant that is not what the field holds would sort after every value, so the test would always pass or fail.
+    let constants = || operands.iter().filter(|operand| operand.expr.as_constant().is_some());
+    if looks == Looks::Time {
+        constants().try_for_each(|constant| constant.to(Type::Time, env).map(drop))?;
+    } else if looks == Looks::Number
+        && let Some(error) = constants().find_map(|constant| constant.to(Type::Number, env).err())
+    {
+        // The numbers may be epochs.
+        return operands.iter().map(|operand| operand.to(Type::Time, env)).collect::<Result<_>>().map_err(|_| error);
     }
     let key = |Operand { expr, label }: &Operand| {
         let text = expr.clone().convert(Type::Text, label, env)?.read_as(Reading { looks, ..expr.reading });

@@ -25,7 +25,9 @@ pub(super) fn between(operands: &[Operand], env: &Env) -> Result<Expr> {
 
 /// As in SQL, `time <= '2026-01-31'` leaves out nearly all of that day, which is seldom what was meant.
 fn noting_midnight(test: Expr, time: &Operand, day: &Operand, env: &Env) -> Expr {
-    if time.expr.ty != Type::Time || day.expr.as_constant().is_none() || !day.is_whole_day(env) {
+    let is_date_beside_epochs = time.expr.reading.looks == Looks::Number && day.to(Type::Number, env).is_err();
+    let has_time_of_day = is_date_beside_epochs || time.is_temporal() && !time.is_whole_day(env);
+    if !has_time_of_day || day.expr.as_constant().is_none() || !day.is_whole_day(env) {
         return test;
     }
     let (time, day) = (&time.label, &day.label);

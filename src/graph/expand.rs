@@ -37,7 +37,8 @@ impl Goal {
         let is = |cell: &Cell, op: &str| cell.op.eq_ignore_ascii_case(op);
         let is_rollup = |id: &String| graph.cell(id).is_some_and(|cell| is(cell, "rollup"));
         let (rollups, sinks): (Vec<_>, Vec<_>) = self.sinks.iter().cloned().partition(is_rollup);
-        if rollups.is_empty() || sinks.is_empty() || !graph.cells.iter().any(|cell| is(cell, "recall")) {
+        let is_all = sinks.is_empty() && self.views.is_empty();
+        if rollups.is_empty() || is_all || !graph.cells.iter().any(|cell| is(cell, "recall")) {
             return vec![self.clone()];
         }
         vec![Self { sinks: rollups, views: Vec::new() }, Self { sinks, views: self.views.clone() }]

@@ -36,7 +36,15 @@ impl Cell {
     }
 
     pub fn is_sink(&self) -> bool {
-        ops::operator(&self.op).is_ok_and(|operator| operator.is_sink)
+        let text = || self.settings.get("text").and_then(toml::Value::as_str).unwrap_or_default();
+        let stores = || text().split(|c: char| !c.is_alphanumeric()).any(|word| word.eq_ignore_ascii_case("store"));
+        ops::operator(&self.op).is_ok_and(|operator| operator.is_sink && (operator.name != "pig" || stores()))
+    }
+
+    /// The wires that can start at it. One with an unknown operator has the usual one, so that its error can be seen.
+    pub fn output_wires(&self) -> Vec<String> {
+        let outputs = ops::operator(&self.op).map_or(&[""][..], |operator| operator.outputs);
+        outputs.iter().map(|output| wires::label(&self.id, output)).collect()
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
 use super::format::Formats;
@@ -100,7 +101,7 @@ impl Catalog {
     }
 
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let listings = self.listings.lock().expect("no panic happens under this lock").clone();
+        let listings = self.listings.lock().clone();
         Ok(Snapshot { formats: self.formats()?.own_definitions(), known: self.known().clone(), listings })
     }
 
@@ -120,7 +121,7 @@ impl Catalog {
     }
 
     fn list(&self, paths: &[String], folder: &Path) -> Result<(Vec<StoredFile>, Vec<String>)> {
-        let listings = || self.listings.lock().expect("no panic happens under this lock");
+        let listings = || self.listings.lock();
         if let Some(given) = self.given_formats.as_ref().and_then(|_| listings().get(paths).cloned()) {
             return Ok(given);
         }
@@ -130,7 +131,7 @@ impl Catalog {
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().expect("no panic happens under this lock")
+        self.known.lock()
     }
 }
 

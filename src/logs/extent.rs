@@ -2,8 +2,10 @@
 
 use std::io::Read;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use super::Source;
 use super::probe::Probe;
@@ -39,12 +41,12 @@ impl Source {
     }
 
     pub fn to_read(&self, file: usize) -> Extent {
-        let extents = self.extents.lock().expect("no panic happens under this lock");
+        let extents = self.extents.lock();
         extents.get(file).cloned().unwrap_or(Extent::of(0..u64::MAX))
     }
 
     pub(super) fn limit(&self, extents: Vec<Extent>) {
-        *self.extents.lock().expect("no panic happens under this lock") = extents;
+        *self.extents.lock() = extents;
     }
 
     /// Leaves out each last line that may still be half written.

@@ -172,7 +172,9 @@ impl Group {
             detected: &self.kind.roles,
         };
         let tree = tree::grow(&roots, &context.settings.fields, context.env)?;
-        let is_defined = |role: &str| roots.scanned.contains(role) || tree.iter().any(|branch| branch.name == role);
+        // A sampled field that has a role's name and no branch was turned down, such as a `time` that is a duration.
+        let is_defined =
+            |role: &str| unsampled.iter().any(|name| name == role) || tree.iter().any(|branch| branch.name == role);
         let missing = ROLES.into_iter().filter(|role| !is_defined(role));
         let missing =
             missing.map(|role| (role.into(), roles::undetected(role, &first.content.name, &self.fields))).collect();

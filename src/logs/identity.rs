@@ -1,8 +1,8 @@
 //! A split is known by its content: a hash of its decoded records, whatever file they are in and however it is stored.
 
 use std::fmt::Debug;
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use twox_hash::XxHash3_128;
 
 use super::scan::{Block, Blocks, Marks, Syntax};
@@ -91,13 +91,13 @@ impl Split {
     }
 
     pub(super) fn note_scanned(&self, block: &Block) {
-        self.digest.iter().for_each(|digest| digest.lock().expect("no panic happens under this lock").add(block));
+        self.digest.iter().for_each(|digest| digest.lock().add(block));
     }
 
     /// What a scan read, unless the file was truncated or replaced under it.
     pub fn scanned_chunk(&self) -> Option<Chunk> {
         let Part::Range { range, .. } = &self.part else { return None };
-        let chunk = self.digest.as_ref()?.lock().expect("no panic happens under this lock").chunk();
+        let chunk = self.digest.as_ref()?.lock().chunk();
         (chunk.end == range.end && !self.was_replaced).then_some(chunk)
     }
 }

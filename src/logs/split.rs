@@ -2,8 +2,10 @@
 
 use std::io::{self, BufRead, BufReader};
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+
+use parking_lot::Mutex;
 
 use super::head::Layout;
 use super::identity::Digest;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::store::input::{self, StoredFile};
 
@@ -23,7 +24,7 @@ pub enum Difference {
 
 impl Watch {
     fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.0.lock().expect("no panic happens under this lock")
+        self.0.lock()
     }
 
     pub(super) fn note(&self, paths: &[String], folder: &Path, files: &[StoredFile]) {
@@ -36,7 +37,7 @@ impl Watch {
     }
 
     pub fn is_remote(&self) -> bool {
-        self.seen().keys().flat_map(|(paths, _)| paths).any(|path| path.contains("://"))
+        self.seen().keys().flat_map(|(paths, _)| paths).any(|path| crate::store::is_url(path))
     }
 
     pub fn difference(&self) -> Difference {

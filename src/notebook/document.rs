@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
-use super::{Edit, Layout, file};
+use super::{Edit, Layout, file, is_script, load_script};
 use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
+use crate::lang::pig::Backticks;
 use crate::ops::{self, Kind};
-use crate::store::WholeFile;
+use crate::store::is_url;
 
 const UNDO_STEPS: usize = 500;
 /// Edits of one setting that follow each other this closely are one step, so that typing is undone by the phrase.
@@ -76,11 +77,11 @@ impl Document {
     pub fn open(path: &Path) -> Result<Self> {
         let unreadable = |cause| Error::file("read", path, cause);
         let path = std::path::absolute(path).map_err(unreadable)?;
-        // A script becomes a new notebook, so that saving never writes over it.
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pig")) {
-            return Self::untitled(&file::load(&path)?);
-        }
         let folder = path.parent().unwrap_or(&path).to_owned();
+        // A script becomes a new notebook, so that saving never writes over it.
+        if is_script(&path) {
+            return Self::untitled(&load_script(&path, &folder, Default::default(), Backticks::Skip)?.0);
+        }
         Self::from_text(std::fs::read_to_string(&path).map_err(unreadable)?, Some(path), &folder)
     }
 
@@ -189,13 +190,9 @@ impl Document {
 
     pub fn save_as(&mut self, path: &Path) -> Result<()> {
         let path = std::path::absolute(path).map_err(|cause| Error::file("write", path, cause))?;
-        if path.is_file() && std::fs::read_to_string(&path).is_ok_and(|text| file::is_from_newer_version(&text)) {
-            let error = Error::file("replace", &path, "it is from a newer Felucca");
-            return Err(error.with_help("save under another name"));
-        }
         let (from, to) = (&self.now.graph.folder, path.parent().unwrap_or(&path));
         let moved = self.now.moved_to(to)?;
-        WholeFile::save(&path, moved.text.as_bytes())?;
+        file::save(&path, &moved.text)?;
         for text in self.undo.iter_mut().chain(&mut self.redo).filter(|_| from != to) {
             *text = Version::read(text.clone(), from)?.moved_to(to)?.text;
         }
@@ -210,10 +207,7 @@ fn rebased_paths(cell: &Cell, from: &Path, to: &Path) -> Vec<Edit> {
         setting.is_some_and(|it| matches!(it.kind, Kind::InputPath | Kind::OutputPath | Kind::List(Kind::InputPath)))
     };
     let is_relative = |path: &str| {
-        !matches!(path, "" | "-")
-            && !path.starts_with(['~', '$'])
-            && !path.contains("://")
-            && Path::new(path).is_relative()
+        !matches!(path, "" | "-") && !path.starts_with(['~', '$']) && !is_url(path) && Path::new(path).is_relative()
     };
     let rebased = |value: &toml::Value| match value.as_str().filter(|path| is_relative(path)) {
         Some(path) => file::path_from(to, &from.join(path)).to_string_lossy().into_owned().into(),

@@ -8,7 +8,9 @@ use toml::Spanned;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, value};
 
 use crate::data::{Error, Result};
+use crate::expr::escape_parameters;
 use crate::graph::{Cell, Graph};
+use crate::store::{WholeFile, is_url};
 
 const VERSION: i64 = 1;
 
@@ -131,13 +133,23 @@ pub(super) fn setting_item(setting: &toml::Value) -> Item {
     setting.to_string().parse().expect("a TOML value prints as TOML")
 }
 
-#[cfg(feature = "gui")]
-pub(super) fn is_from_newer_version(text: &str) -> bool {
-    toml::from_str::<Versioned>(text).is_ok_and(|file| file.felucca > Some(VERSION))
+/// Never over a notebook from a newer version.
+pub fn save(path: &Path, text: &str) -> Result<()> {
+    let is_newer = |old: String| toml::from_str::<Versioned>(&old).is_ok_and(|file| file.felucca > Some(VERSION));
+    if path.is_file() && std::fs::read_to_string(path).is_ok_and(is_newer) {
+        return Err(Error::file("replace", path, "it is from a newer Felucca").with_help("save under another name"));
+    }
+    WholeFile::save(path, text.as_bytes())
+}
+
+/// A real file's path, or a URL, as a setting of a notebook in `folder`.
+pub fn path_setting(folder: &Path, path: &Path) -> String {
+    let is_local = path != "-" && !is_url(&path.to_string_lossy());
+    escape_parameters(&if is_local { path_from(folder, path) } else { path.into() }.to_string_lossy())
 }
 
 /// How a notebook in `folder` names `path`: relative to itself if the two are near, so that they can move together.
-pub fn path_from(folder: &Path, path: &Path) -> PathBuf {
+pub(super) fn path_from(folder: &Path, path: &Path) -> PathBuf {
     const MOST_STEPS_UP: usize = 2;
     let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into());
     // `..` leaves the folder that a link leads to, not the link's own.

@@ -20,7 +20,7 @@ mod script;
 pub mod templates;
 mod tour;
 
-pub use file::{is_notebook, load, parse, path_from, title_of, to_text};
+pub use file::{is_notebook, load, parse, path_setting, save, title_of, to_text};
 pub use script::{is_script, load_script};
 pub use tour::tour;
 #[cfg(feature = "gui")]

@@ -49,8 +49,12 @@ impl Builder<'_> {
 
     /// Sort keys that tell any two different keys apart, even `7` and `007`.
     pub(super) fn key_order(&self, keys: &[Field]) -> Vec<Expr> {
-        let spellings = keys.iter().filter(|key| key.ty == Type::Text && key.reading.looks != Looks::Words);
-        keys.iter().map(|key| Expr::field(key).sort_key(false, self.env())).chain(spellings.map(Expr::field)).collect()
+        let spelling =
+            |key: &Field| (key.ty == Type::Text && key.reading.looks != Looks::Words).then(|| Expr::field(key));
+        keys.iter()
+            .flat_map(|key| [Some(Expr::field(key).sort_key(false, self.env())), spelling(key)])
+            .flatten()
+            .collect()
     }
 
     /// Makes `DISTINCT` calls and quantiles plain ones, whose states stay small even when one key has most values.

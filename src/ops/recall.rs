@@ -10,6 +10,7 @@ use crate::expr::syntax::Comparison;
 use crate::expr::{AggregateCall, Env, Expr, Grouping, Measure, Scope};
 use crate::monoid::Stored;
 use crate::steps::{Downstream, Step, Transform, Worker};
+use crate::store::resolve;
 use crate::store::rollup::{Definition, RollupFolder, Typed};
 
 pub static RECALL: Operator = Operator {
@@ -29,7 +30,7 @@ pub static RECALL: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Result<Vec<Relation>> {
-    let folder = RollupFolder(builder.around.folder.join(settings.text("store")));
+    let folder = RollupFolder(resolve(builder.around.folder, settings.text("store")));
     let definition = settings.read("store", |name| {
         let missing = || Error::run(format!("there is no rollup at {name}")).with_help("run its `rollup` cell first");
         folder.definition()?.ok_or_else(missing)

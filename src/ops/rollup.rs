@@ -1,6 +1,7 @@
 //! `rollup`: merges new source lines into a store of aggregate states, which outlives the logs.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::aggregate::keys_and_measures;
@@ -11,6 +12,7 @@ use crate::expr::syntax::Comparison;
 use crate::expr::{AggregateCall, Expr, Measure};
 use crate::monoid::{Count, DistinctCount, Stored};
 use crate::steps::{Names, Step};
+use crate::store::resolve;
 use crate::store::rollup::{Definition, Rollup, RollupFolder, Typed, VERSION};
 
 pub(super) const STORE: Setting =
@@ -30,7 +32,7 @@ pub static ROLLUP: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result<Relation> {
-    let folder = RollupFolder(builder.around.folder.join(settings.text("store")));
+    let folder = RollupFolder(resolve(builder.around.folder, settings.text("store")));
     let mut new = NewLines::of(builder, &input, "a rollup")?;
     // Whether `min` and `max` take text as numbers must not change with each run's sample.
     for stored in folder.definition()?.into_iter().flat_map(|definition| definition.inputs) {
@@ -78,16 +80,7 @@ fn define(
     keys: &[Field],
     calls: &[AggregateCall],
 ) -> Definition {
-    let mut cells: Vec<&String> = builder.flow.upstream(input.node).iter().rev().map(|node| &node.cell).collect();
-    cells.dedup();
-    let mut upstream = Vec::new();
-    for (op, given) in cells.into_iter().filter_map(|cell| builder.cells.get(cell)) {
-        // Logs may move.
-        let given = given.iter().filter(|(key, _)| *key != "path");
-        upstream.extend(given.map(|(key, value)| format!("{op}.{key} = {}", serde_json::json!(value))));
-    }
-    upstream.sort();
-    upstream.dedup();
+    let upstream = upstream_settings(builder, input);
     let (by, compute) = (settings.list("by").to_vec(), settings.list("compute").to_vec());
     let texts = [&upstream[..], &by, &compute].concat().concat();
     let mut params = builder.env().params.clone();
@@ -100,6 +93,26 @@ fn define(
     inputs.sort_by(|left, right| left.name.cmp(&right.name));
     let (timezone, keys) = (builder.env().zone.name().into(), keys.iter().map(Typed::from).collect());
     Definition { version: VERSION, timezone, upstream, by, compute, params, keys, inputs }
+}
+
+/// The settings of the cells that the rows come through, in their order, and which output of each they take.
+fn upstream_settings(builder: &Builder, input: &Relation) -> Vec<String> {
+    let (mut lines, mut seen) = (Vec::new(), BTreeSet::new());
+    for node in builder.flow.upstream(input.node).into_iter().rev() {
+        let Some((op, given)) = builder.cells.get(&node.cell) else { continue };
+        if seen.insert(&node.cell) {
+            // Logs may move.
+            let given = given.iter().filter(|(key, _)| *key != "path");
+            let spelt = given.map(|(key, value)| format!("{op}.{key} = {}", serde_json::json!(value)));
+            lines.extend(BTreeSet::from_iter(spelt));
+        }
+        if let Step::Mark(wire) = &node.step
+            && let Some(output) = wire.strip_prefix(&format!("{}.", node.cell))
+        {
+            lines.push(format!("{op}.output = {output}"));
+        }
+    }
+    lines
 }
 
 /// The bucket that a record from `keep` ago falls in, so that a bucket goes only when all of it is too old.

@@ -42,6 +42,11 @@ fn shared_schema(inputs: &[Relation]) -> Schema {
     for field in inputs.iter().flat_map(|input| &input.schema.fields) {
         schema.set(schema.get(&field.name).map_or_else(|| field.clone(), |known| shared_field(known, field)));
     }
+    // A field that only has a role's name in one input does not become the role by meeting the others.
+    let turned_down = inputs
+        .iter()
+        .flat_map(|input| input.schema.missing.iter().filter(|(role, _)| input.schema.get(role).is_some()));
+    schema.missing.extend(turned_down.cloned());
     schema
 }
 

@@ -11,7 +11,7 @@ use crate::expr::{Expr, Kernel};
 use crate::steps::{Downstream, Step, Transform, Worker};
 use crate::store::export::{CsvEncoder, Export, Format, Layout, partition_folders};
 use crate::store::index::Append;
-use crate::store::{Destination, s3};
+use crate::store::{Destination, resolve};
 
 const FORMATS: &[&str] = &["csv", "tsv", "json", "jsonl", "parquet", "xlsx"];
 
@@ -45,8 +45,7 @@ pub static WRITE: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result<Relation> {
-    let (mut rows, given) = (input.clone(), settings.text("path"));
-    let path = if s3::is_url(given) { given.into() } else { builder.around.folder.join(given) };
+    let (mut rows, path) = (input.clone(), resolve(builder.around.folder, settings.text("path")));
     let mut export = Export {
         format: format(settings, &path)?,
         path,

@@ -5,7 +5,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
 
 use crate::data::{Result, Tally, row};
 use crate::store::SpillFile;
@@ -40,7 +42,7 @@ impl ShuffleStore {
     }
 
     fn file_for(&self, bytes: usize) -> Result<Arc<SpillFile>> {
-        let mut current = self.current.lock().expect("no panic happens under this lock");
+        let mut current = self.current.lock();
         if let Some(file) = current.0.upgrade().filter(|_| current.1 < Self::FILE_BYTES) {
             current.1 += bytes;
             return Ok(file);

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use crate::data::{Batch, Error, Result};
 
@@ -39,13 +40,13 @@ pub(super) struct WriterLock {
 impl WriterLock {
     /// Makes the folder if need be.
     pub fn take(folder: &Path) -> Result<Self> {
-        if folder.to_string_lossy().contains("://") {
+        if super::is_url(&folder.to_string_lossy()) {
             return Err(Error::usage("an index or a rollup must be a local folder"));
         }
         let failed = |cause| Error::file("write", folder, cause);
         let path = fs::create_dir_all(folder).and_then(|()| folder.canonicalize()).map_err(failed)?.join("writer.lock");
         let file = File::options().create(true).append(true).open(&path).map_err(failed)?;
-        if !HELD.lock().expect("no panic happens under this lock").insert(path.clone()) {
+        if !HELD.lock().insert(path.clone()) {
             let error = Error::usage(format!("two cells write to {}", folder.display()));
             return Err(error.with_help("join their rows with `concat`, or give each a store of its own"));
         }
@@ -57,7 +58,7 @@ impl WriterLock {
 
 impl Drop for WriterLock {
     fn drop(&mut self) {
-        HELD.lock().expect("no panic happens under this lock").remove(&self.path);
+        HELD.lock().remove(&self.path);
     }
 }
 

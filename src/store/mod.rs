@@ -5,6 +5,7 @@ pub mod export;
 pub mod index;
 pub mod input;
 mod lasting;
+mod paths;
 pub mod rollup;
 pub mod s3;
 mod sink;
@@ -13,6 +14,7 @@ mod whole_file;
 mod whole_folder;
 
 pub use lasting::{Store, Update};
+pub use paths::{is_url, resolve};
 pub use sink::{Destination, Sink};
 pub use spill::{SpillFile, SpilledBatches};
 pub use whole_file::WholeFile;

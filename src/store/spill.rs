@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use crate::data::{Batch, Column, Error, Name, Result, Type, row};
 
@@ -15,7 +16,7 @@ impl SpillFile {
     }
 
     fn with<T>(&self, action: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T> {
-        action(&mut self.0.lock().expect("no panic happens under this lock")).map_err(failure)
+        action(&mut self.0.lock()).map_err(failure)
     }
 
     /// Returns where the bytes start.

@@ -113,6 +113,9 @@ fn a_bad_request_gets_its_status_and_stores_nothing() {
     let mut stalled = TcpStream::connect(&server.address).unwrap();
     stalled.write_all(b"POST /v1/track HTTP/1.1\r\nContent-Length: 99\r\n\r\n{").unwrap();
     assert_eq!(server.post("track", "", PAY), 200);
+    let mut answer = [0; 12];
+    stalled.read_exact(&mut answer).unwrap();
+    assert_eq!(&answer, b"HTTP/1.1 408");
     assert_eq!(stored(&workspace, "messageId"), ["m1"]);
 }
 

@@ -84,3 +84,17 @@ fn a_late_key_brings_a_new_header() {
 fn a_pipe_cannot_be_followed() {
     assert!(Workspace::with(&[]).failure(2, &["read", "-", "--follow"]).contains("--follow needs files"));
 }
+
+#[test]
+fn a_failed_refresh_prints_no_row_twice() {
+    let workspace = Workspace::with(&[("logs/a.log", &events(0..1))]);
+    let following = Following::start(&workspace, &["read", "logs", "--fields", "n", "--strict"]);
+    assert_eq!([following.line(), following.line()], ["n", "0"]);
+    workspace.write("logs/b.log", events(7..9) + "{broken\n");
+    append(&workspace, "logs/a.log", &events(1..2));
+    std::thread::sleep(Duration::from_secs(1));
+    fs::remove_file(workspace.path("logs/b.log")).unwrap();
+    assert_eq!(following.line(), "1");
+    append(&workspace, "logs/a.log", &events(2..3));
+    assert_eq!(following.line(), "2");
+}

@@ -12,4 +12,6 @@ mod s3;
 mod spark;
 mod sql;
 mod stores;
+mod typing;
 mod workspace;
+mod writing;

@@ -161,3 +161,16 @@ fn the_manual_s_script_runs() {
     workspace.output(&["run", "top.pig", "--param", "input=hits.tsv"]);
     assert_eq!(workspace.read("top_pages/part-00000"), "/,2,12\n");
 }
+
+#[test]
+fn a_cell_s_script_that_stores_nothing_is_shown_and_cannot_hide_a_url() {
+    let workspace = Workspace::with(&[("a.tsv", "x\t1\n")]);
+    let with_load = |path: &str| {
+        let script = format!("%default start 's3:/'\\nrows = LOAD '{path}' AS (name, n); DUMP rows;");
+        workspace.write("n.felucca", format!("felucca = 1\ncell = [{{ id = 'p', op = 'pig', text = \"{script}\" }}]"));
+    };
+    with_load("a.tsv");
+    assert_eq!(workspace.output(&["run", "n.felucca"]), "name,n\nx,1\n");
+    with_load("$start/");
+    assert!(workspace.failure(2, &["run", "n.felucca"]).contains("in one piece"));
+}

@@ -248,3 +248,12 @@ fn the_manuals_own_format_is_detected_and_explained() {
     workspace.write(".config/felucca/formats/shop.toml", "scanner = 'pattern'\npatern = '$a'");
     assert!(workspace.failure(2, &["read", "shop.log"]).contains("shop.toml"));
 }
+
+#[test]
+fn a_missing_brace_in_an_array_costs_one_record() {
+    let good = |n: u32| format!("{{\"n\":{n},\"list\":[{{}},{{\"a\":{{}}}}]}},\n");
+    let text = format!("[{}{{\"n\":9,\"list\":[1],\n{}{{\"n\":4}}]", good(1) + &good(2), good(3));
+    let ran = Workspace::with(&[("a.json", &text)]).run(&["read", "a.json", "--fields", "n"]);
+    assert_eq!(ran.out, "n\n1\n2\n3\n4\n");
+    assert!(ran.err.contains("1 line was rejected") && ran.err.contains("a.json:3"), "{}", ran.err);
+}

@@ -132,6 +132,23 @@ fn a_changed_definition_is_refused_with_the_change() {
 }
 
 #[test]
+fn rewiring_to_another_output_is_a_changed_definition() {
+    let split = r#"{ id = "logs", op = "filter", from = "by.yes", where = "n >= 0" },
+      { id = "by", op = "split", from = "raw", where = "n > 2" }, { id = "raw", op = "read""#;
+    let notebook = ROLLUP.replace(r#"{ id = "logs", op = "read""#, split);
+    let workspace = filled(&notebook, &events(0..5));
+    workspace.write("n.felucca", notebook.replace("by.yes", "by.no"));
+    assert!(workspace.failure(2, RUN).contains("split.output = no"));
+}
+
+#[test]
+fn a_page_recalls_what_its_own_run_stored() {
+    let workspace = Workspace::with(&[("n.felucca", ROLLUP), ("logs/a.log", &events(0..40))]);
+    workspace.output(&["run", "n.felucca", "--html", "page.html"]);
+    assert!(workspace.read("page.html").contains(">780<"));
+}
+
+#[test]
 fn recall_gives_what_aggregating_the_logs_gives() {
     let compute = r#"["avg(n) AS mean", "median(n) AS middle", "min(n) AS least", "set(event) AS events",
         "approx_distinct(user) AS users", "last(user) AS latest", "count(*) FILTER (WHERE event = 'pay') / count(*) AS share"]"#;
@@ -247,7 +264,7 @@ fn skipping_reads_less_and_changes_no_answer() {
             ("RETENTION *", " WHERE week(time) = '2025-12-29'"),
             (
                 "SELECT sum(n), min(time) FROM logs",
-                " WHERE date(time) BETWEEN '2026-01-02' AND '2026-01-03' OR time > '2026-01-09'",
+                " WHERE date(time) BETWEEN '2026-01-02' AND '2026-01-03' OR time >= '2026-01-09'",
             ),
         ] {
             let (answer, bytes) = ask(&format!("{whole}{part}"), "store");

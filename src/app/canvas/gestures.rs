@@ -6,7 +6,7 @@ use egui::{Ui, Vec2, vec2};
 use super::scene::Scene;
 use super::{Canvas, layout, paint};
 use crate::app::action::{Action, Spot};
-use crate::app::outline::{Link, most_inputs, output_wires};
+use crate::app::outline::{Link, most_inputs};
 use crate::app::session::{Session, unwired, wired};
 use crate::app::theme::{self, icon};
 use crate::app::{panels, portrait, widgets};
@@ -113,7 +113,7 @@ impl Canvas {
                     detached.map(|link| Gesture::Wire { source: link.source, output: link.output, detached });
             }
         }
-        for (output, wire) in output_wires(cell).into_iter().enumerate() {
+        for (output, wire) in cell.output_wires().into_iter().enumerate() {
             let is_wired = links.iter().any(|link| (link.source, link.output) == (index, output));
             let response = port(scene.output(index, output), format!("Output of {wire}"), is_wired);
             if response.drag_started() {
@@ -143,7 +143,7 @@ impl Canvas {
             }
             (Some(Gesture::Wire { source, output, detached }), Some(pointer)) => {
                 let wire =
-                    output_wires(&scene.outline.graph.cells[*source]).into_iter().nth(*output).unwrap_or_default();
+                    scene.outline.graph.cells[*source].output_wires().into_iter().nth(*output).unwrap_or_default();
                 let port =
                     scene.input_at(pointer).filter(|(cell, input)| session.connect(&wire, *cell, *input).is_some());
                 let end = port.map_or(pointer, |(cell, input)| scene.input(cell, input));
@@ -168,7 +168,7 @@ impl Canvas {
         let (cell, to) = (&cells[node], link.source + usize::from(link.source < node));
         let mut edits = vec![
             wired(cell, 0, scene.wire_name(&link)),
-            wired(&cells[link.target], link.input, &output_wires(cell)[0]),
+            wired(&cells[link.target], link.input, &cell.output_wires()[0]),
             Edit::Reorder { cell: cell.id.clone(), to },
         ];
         // A layout that was automatic stays so, and makes room for the node.
@@ -220,5 +220,5 @@ fn spot_on(scene: &Scene, link: &Link) -> Spot {
 }
 
 fn can_pass_rows(cell: &Cell) -> bool {
-    most_inputs(cell) > 0 && !output_wires(cell).is_empty()
+    most_inputs(cell) > 0 && !cell.output_wires().is_empty()
 }

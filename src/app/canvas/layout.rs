@@ -2,7 +2,7 @@
 
 use egui::{Pos2, Rect, Vec2, pos2, vec2};
 
-use crate::app::outline::{Outline, output_wires};
+use crate::app::outline::Outline;
 use crate::notebook::Layout;
 
 pub const NODE: Vec2 = vec2(164.0, 52.0);
@@ -39,7 +39,7 @@ pub fn as_stored(outline: &Outline, positions: &[Pos2]) -> Layout {
 fn automatic(outline: &Outline) -> Vec<Pos2> {
     let cells = &outline.graph.cells;
     let (notes, flow): (Vec<usize>, Vec<usize>) =
-        outline.order.iter().partition(|index| output_wires(&cells[**index]).is_empty());
+        outline.order.iter().partition(|index| cells[**index].output_wires().is_empty());
     let (mut grid, mut rows, mut previous) = (vec![(0, 0); cells.len()], 0, None);
     for index in flow {
         let inputs = &outline.inputs[index];

@@ -7,7 +7,7 @@ use egui::epaint::CubicBezierShape;
 use egui::{Color32, FontId, Pos2, Rect, Stroke, Vec2, pos2, vec2};
 
 use super::layout::NODE;
-use crate::app::outline::{Link, Outline, most_inputs, output_wires};
+use crate::app::outline::{Link, Outline, most_inputs};
 
 pub struct Scene {
     pub outline: Arc<Outline>,
@@ -49,7 +49,7 @@ impl Scene {
     }
 
     pub fn output(&self, cell: usize, port: usize) -> Pos2 {
-        let count = output_wires(&self.outline.graph.cells[cell]).len();
+        let count = self.outline.graph.cells[cell].output_wires().len();
         pos2(self.nodes[cell].right(), self.port_height(cell, port, count))
     }
 

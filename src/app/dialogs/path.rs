@@ -12,6 +12,7 @@ use crate::app::job::Job;
 use crate::app::theme::{self, icon};
 use crate::app::widgets;
 use crate::data::{Error, Result};
+use crate::store::is_url;
 
 const LIST_HEIGHT: f32 = 280.0;
 
@@ -200,10 +201,6 @@ impl PathPrompt {
         }
         self.extension.is_none() && clicked.is_some_and(|(_, is_file)| is_file)
     }
-}
-
-pub fn is_url(path: &str) -> bool {
-    path.contains("://")
 }
 
 fn as_folder(folder: &Path) -> String {

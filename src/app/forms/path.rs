@@ -1,9 +1,10 @@
 //! Paths, typed or chosen in the system's dialog, which waits on a thread of its own.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use egui::{Id, Response, Ui};
+use parking_lot::Mutex;
 use rfd::FileDialog;
 
 use super::controls::trailed;
@@ -11,10 +12,9 @@ use super::setting::Slot;
 use crate::app::job::Job;
 use crate::app::theme::icon;
 use crate::app::widgets::{self, settled_text_box, text_box};
-use crate::expr::escape_parameters;
-use crate::notebook::path_from;
+use crate::notebook::path_setting;
 
-type OpenDialog = Arc<Mutex<Option<Job<Option<PathBuf>>>>>;
+type OpenDialog = Arc<Mutex<Option<Job<Option<String>>>>>;
 
 pub fn to_read(ui: &mut Ui, slot: Slot, text: &mut String) {
     let buttons = |ui: &mut Ui| {
@@ -37,14 +37,14 @@ pub fn to_write(ui: &mut Ui, slot: Slot, text: &mut String) {
 fn ask(button: &Response, slot: Slot, text: &mut String, show: fn(FileDialog) -> Option<PathBuf>) {
     let id: Id = button.id.with("dialog");
     let dialog = button.ctx.data_mut(|data| data.get_temp_mut_or_default::<OpenDialog>(id).clone());
-    let mut dialog = dialog.lock().expect("no panic happens under this lock");
+    let mut dialog = dialog.lock();
     if button.clicked() && dialog.is_none() {
         let folder = slot.context.folder.to_owned();
         *dialog = Some(Job::spawn(&button.ctx, move |_| {
-            Ok(show(FileDialog::new().set_directory(&folder)).map(|path| path_from(&folder, &path)))
+            Ok(show(FileDialog::new().set_directory(&folder)).map(|path| path_setting(&folder, &path)))
         }));
     }
     if let Some(Ok(Some(path))) = Job::finished(&mut dialog) {
-        *text = escape_parameters(&path.to_string_lossy());
+        *text = path;
     }
 }

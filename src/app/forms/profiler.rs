@@ -1,7 +1,9 @@
 //! Keeps the profiles of wires current, in the background.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
 
 use super::profile::{Profile, Survey};
 use crate::app::job::Job;
@@ -31,7 +33,7 @@ struct Latest(Arc<Mutex<Option<Arc<Profile>>>>);
 
 impl Latest {
     fn lock(&self) -> MutexGuard<'_, Option<Arc<Profile>>> {
-        self.0.lock().expect("no panic happens under this lock")
+        self.0.lock()
     }
 
     /// An outdated job changes nothing.

@@ -10,6 +10,7 @@ use crate::app::theme::{self, icon};
 use crate::app::widgets::{self, count};
 use crate::data::Fault;
 use crate::engine::Report;
+use crate::graph::Graph;
 
 pub fn show(ui: &mut Ui, session: &Session) {
     title(ui, "Runs");
@@ -29,7 +30,7 @@ pub fn show(ui: &mut Ui, session: &Session) {
             );
             let header = CollapsingHeader::new(heading).id_salt(record.ended.timestamp());
             header.show_unindented(ui, |ui| match &record.result {
-                Ok(report) => counters(ui, report),
+                Ok(report) => counters(ui, report, session.document.graph()),
                 Err(error) => widgets::error_notice(ui, error),
             });
         }
@@ -59,7 +60,7 @@ fn duration(seconds: f64) -> String {
     if seconds < 1.0 { format!("{:.0} ms", seconds * 1000.0) } else { format!("{seconds:.1} s") }
 }
 
-fn counters(ui: &mut Ui, report: &Report) {
+fn counters(ui: &mut Ui, report: &Report, graph: &Graph) {
     let line = |ui: &mut Ui, name: &str, value: String| {
         split_row(ui, |ui| _ = ui.label(RichText::new(name).weak()), |ui| _ = ui.label(value));
     };
@@ -71,8 +72,15 @@ fn counters(ui: &mut Ui, report: &Report) {
     line(ui, "Spilled", DecimalBytes(counts.spilled_bytes).to_string());
     line(ui, "Retries", count(counts.retries));
     report.tally.counters.iter().for_each(|(name, value)| line(ui, name, value.to_string()));
-    widgets::section(ui, if report.tally.stopped_early { "Rows out, until it had enough" } else { "Rows out" });
-    report.tally.cell_rows.iter().for_each(|(wire, rows)| line(ui, wire, count(*rows)));
+    widgets::section(
+        ui,
+        if report.tally.stopped_early { "Rows in and out, until it had enough" } else { "Rows in and out" },
+    );
+    for (wire, rows) in &report.tally.cell_rows {
+        let inputs = graph.source_of(wire).map(|cell| &cell.from).filter(|inputs| !inputs.is_empty());
+        let rows_in = inputs.map(|inputs| format!("{} → ", count(report.rows_in(inputs))));
+        line(ui, wire, rows_in.unwrap_or_default() + &count(*rows));
+    }
     widgets::section(ui, "Stages: time, bytes handed on");
     for stage in &report.stages {
         line(

@@ -5,7 +5,7 @@ use egui::{Button, CollapsingHeader, RichText, ScrollArea, Ui};
 use super::{cell_menu, notebook_settings, split_row, title};
 use crate::app::action::Action;
 use crate::app::forms::{self, FormContext};
-use crate::app::outline::{most_inputs, output_wires};
+use crate::app::outline::most_inputs;
 use crate::app::session::{Session, unwired};
 use crate::app::theme::{self, icon};
 use crate::app::{portrait, widgets};
@@ -95,7 +95,7 @@ fn inputs(ui: &mut Ui, session: &Session, cell: &Cell) {
     for input in 0..most.min(cell.from.len().max(1) + 1).max(cell.from.len()) {
         let label = if most == 2 && input < 2 { ["Left", "Right"][input] } else { "Input" };
         let choices = |ui: &mut Ui| {
-            for wire in outline.graph.cells.iter().flat_map(output_wires) {
+            for wire in outline.graph.cells.iter().flat_map(Cell::output_wires) {
                 let Some(edit) = session.connect(&wire, index, input) else { continue };
                 if ui.selectable_label(cell.from.get(input) == Some(&wire), &wire).clicked() {
                     session.edit(edit);

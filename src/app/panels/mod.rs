@@ -29,7 +29,8 @@ fn menu_item(ui: &mut Ui, command: Command, is_checked: bool) -> bool {
 
 /// What can be done with the selected cells.
 pub fn cell_menu(ui: &mut Ui, session: &Session) {
-    for command in [Command::RunCell, Command::AddCell, Command::Copy, Command::Duplicate, Command::Delete] {
+    let usual = [Command::RunCell, Command::AddCell, Command::Copy, Command::Duplicate, Command::Delete];
+    for command in usual.into_iter().chain(session.conversion().map(|_| Command::Convert)) {
         if menu_item(ui, command, false) {
             session.ask(Action::Command(command));
         }

@@ -5,7 +5,6 @@ use egui::{Popup, Rect, RichText, ScrollArea, Ui, UiBuilder};
 use super::inspector::lacks_its_log;
 use super::{split_row, title};
 use crate::app::action::{Action, Spot};
-use crate::app::outline::output_wires;
 use crate::app::results::{ResultAction, ResultInput};
 use crate::app::runner::{MOST_ROWS, Rows};
 use crate::app::session::Session;
@@ -65,6 +64,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
         is_partial: rows.report.is_none(),
         is_stale,
         is_truncated: rows.is_truncated,
+        may_rerun: !session.runner.is_held(&wire) && session.runner.spark.is_none(),
         is_compact,
     };
     for action in session.result_views.entry(wire.clone()).or_default().show(ui, &input) {
@@ -83,7 +83,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
 
 /// For a cell with several outputs.
 fn tabs(ui: &mut Ui, session: &mut Session, cell: &Cell) {
-    let wires = output_wires(cell);
+    let wires = cell.output_wires();
     if wires.len() > 1 {
         let shown = session.shown_outputs.entry(cell.id.clone()).or_default();
         ui.horizontal(|ui| {
@@ -154,7 +154,7 @@ fn hindrance(ui: &mut Ui, session: &Session, cell: &Cell, wire: &str) {
 /// The run's warnings and an offer to fetch more rows, cut from the bottom of `room`. Says whether the offer was taken.
 fn remarks(ui: &mut Ui, rows: &Rows, room: &mut Rect) -> bool {
     let Some(report) = &rows.report else { return false };
-    let warnings = Vec::from_iter(report.rejected_summary().into_iter().chain(report.tally.warnings()));
+    let warnings = report.warnings();
     let (offers_more, mut wants_more) = (rows.is_truncated && rows.table.rows() < MOST_ROWS, false);
     if warnings.is_empty() && !offers_more {
         ui.skip_ahead_auto_ids(1);

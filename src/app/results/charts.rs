@@ -55,7 +55,7 @@ impl Charts {
         self.subject = input.engine.env(input.graph).and_then(|env| Subject::of(input.graph, input.wire, env)).ok();
         (self.sketching, self.refining) = (None, None);
         let Some(subject) = self.subject.clone() else { return self.list.clear() };
-        if input.is_final() && subject.may_gather() {
+        if input.is_final() && input.may_rerun && subject.may_gather() {
             let (subject, engine, graph, table) =
                 (subject.clone(), input.engine.clone(), input.graph.clone(), input.table.clone());
             self.refining = Some(Job::spawn(ctx, move |cancel| {

@@ -45,6 +45,8 @@ pub struct ResultInput<'a> {
     pub is_stale: bool,
     /// The table is only the first rows of the result.
     pub is_truncated: bool,
+    /// Whether a chart may run the cell again for its details: not through a command, nor on a cluster.
+    pub may_rerun: bool,
     /// In the notebook's column, where the wheel scrolls the page.
     pub is_compact: bool,
 }

@@ -110,7 +110,16 @@ impl Runner {
             return;
         }
         if let Some((record, table)) = run.finished() {
-            return self.finish(&run, record, table);
+            let is_store = |id: &String| {
+                run.outline.cell(id).is_some_and(|cell| cell.op == "rollup" || cell.settings.contains_key("append"))
+            };
+            let has_stored = record.result.is_ok() && run.goal.sinks.iter().any(is_store);
+            self.finish(&run, record, table);
+            // Other cells may read the store.
+            if has_stored {
+                self.refresh(ctx);
+            }
+            return;
         }
         if let Some(table) = run.take_partial() {
             self.keep_rows(&run, table, None);

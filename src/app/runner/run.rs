@@ -1,7 +1,9 @@
 //! One run on its own thread, and the record that it leaves.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
+
+use parking_lot::Mutex;
 
 use crate::app::job::Job;
 use crate::app::outline::Outline;
@@ -34,13 +36,13 @@ impl Run {
         let (partial, mut control) = (Arc::new(Mutex::new(None)), Control::default());
         let (slot, window) = (partial.clone(), ctx.clone());
         control.on_partial = Some(Box::new(move |views| {
-            *slot.lock().expect("no panic happens under this lock") = views.into_iter().next().flatten();
+            *slot.lock() = views.into_iter().next().flatten();
             window.request_repaint();
         }));
         let control = Arc::new(control);
         let purpose = if goal.sinks.is_empty() { Purpose::Preview } else { Purpose::Run };
         let (graph, wanted, watched) = (outline.graph.clone(), goal.clone(), control.clone());
-        let job = Job::spawn(ctx, move |_| engine.collect(&engine.plan(&graph, &wanted, purpose, &watched)?, &watched));
+        let job = Job::spawn(ctx, move |_| engine.reach(&graph, &wanted, purpose, &watched));
         Self { goal, outline, control, partial, job: Some(job), started: Instant::now() }
     }
 
@@ -50,7 +52,7 @@ impl Run {
     }
 
     pub fn take_partial(&self) -> Option<Table> {
-        self.partial.lock().expect("no panic happens under this lock").take()
+        self.partial.lock().take()
     }
 
     /// Once it has ended, its record and its table if it has one.

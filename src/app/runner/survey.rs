@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::app::job::Job;
-use crate::app::outline::{Outline, output_wires};
+use crate::app::outline::Outline;
 use crate::data::{Error, Schema};
 use crate::engine::{Control, Engine};
 use crate::graph::{Checked, Goal, Graph, View};
@@ -51,7 +51,7 @@ impl Survey {
             if cell.is_sink() {
                 goal.sinks.push(cell.id.clone());
             } else if !readers.iter().any(|reader| self.is_sound(&cells[*reader].id)) {
-                goal.views.extend(output_wires(cell).into_iter().map(|wire| View { wire, limit: None }));
+                goal.views.extend(cell.output_wires().into_iter().map(|wire| View { wire, limit: None }));
             }
         }
         goal
@@ -76,6 +76,6 @@ impl Survey {
 
     pub fn schema(&self, outline: &Outline, wire: &str) -> Option<&Schema> {
         let cell = outline.cell(wire)?;
-        self.checked.get(&cell.id)?.as_ref().ok()?.get(output_wires(cell).iter().position(|own| own == wire)?)
+        self.checked.get(&cell.id)?.as_ref().ok()?.get(cell.output_wires().iter().position(|own| own == wire)?)
     }
 }

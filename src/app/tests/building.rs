@@ -118,3 +118,17 @@ fn the_keyboard_alone_builds_and_names_a_cell() {
     assert_eq!(window.wiring(), ["logs<", "hits_a_day<logs"]);
     assert_eq!(window.export(&folder)[1], "2026-01-05,3");
 }
+
+#[test]
+fn an_analysis_becomes_a_query_and_a_form_again() {
+    let folder = Folder::new();
+    let notebook =
+        folder.notebook("[[cell]]\nid = 'dau'\nop = 'segment'\nfrom = 'events'\nevent = 'pay'\nunique = true");
+    let mut window = Driver::open(&folder, &[notebook]);
+    let (form, numbers) = (window.session().selected().cloned(), window.export(&folder));
+    window.click(&["Edit", "Switch between form and query"]);
+    assert_eq!(window.session().selected().unwrap().settings["text"].as_str(), Some(r#"SEGMENT "pay" UNIQUE"#));
+    assert_eq!(window.export(&folder), numbers);
+    window.click(&["Edit", "Switch between form and query"]);
+    assert_eq!(window.session().selected().cloned(), form);
+}

@@ -150,7 +150,8 @@ fn every_command_can_be_found_in_the_palette() {
     let folder = Folder::new();
     let mut window = Driver::open(&folder, &[folder.notebook(BRANCHES)]);
     window.press(Modifiers::COMMAND, Key::K);
-    let is_idle = |name: &str| ["Undo", "Redo", "Stop", "Run every sink"].contains(&name);
+    let is_idle =
+        |name: &str| ["Undo", "Redo", "Stop", "Run every sink", "Switch between form and query"].contains(&name);
     assert!(command::entries().all(|entry| is_idle(entry.name) || window.shows(entry.name)));
     window.enter("larger");
     assert_eq!(

@@ -10,7 +10,7 @@ use super::{Chart, Palette, Subject, Viewport, spelling};
 use crate::data::{Result, SECOND, Table, Type, Value};
 use crate::engine::{Control, Engine, Report};
 use crate::graph::{Cell, Goal, Graph, View};
-use crate::ops::{self, Purpose};
+use crate::ops::Purpose;
 
 const TABLE_ROWS: usize = 200;
 const CHART_ROWS: usize = 1_000_000;
@@ -28,7 +28,8 @@ pub fn report(
 ) -> Result<(String, Report)> {
     let (env, mut extended) = (engine.env(graph)?, graph.clone());
     let (mut shown, mut views) = (Vec::new(), Vec::new());
-    for (cell, wire) in graph.cells.iter().flat_map(|cell| wires(cell).into_iter().map(move |wire| (cell, wire))) {
+    let showable = graph.cells.iter().filter(|cell| !cell.is_sink());
+    for (cell, wire) in showable.flat_map(|cell| cell.output_wires().into_iter().map(move |wire| (cell, wire))) {
         let subject = Subject::of(graph, &wire, env.clone()).map_err(|error| error.in_cell(&cell.id))?;
         let mut readers = graph.cells.iter().filter(|other| other.from.contains(&wire) && !other.is_sink()).peekable();
         let is_last = readers.peek().is_none();
@@ -42,8 +43,7 @@ pub fn report(
             shown.push((cell, wire, subject));
         }
     }
-    let plan = engine.plan(&extended, &Goal { sinks, views }, Purpose::Run, control)?;
-    let (tables, run) = engine.collect(&plan, control)?;
+    let (tables, run) = engine.reach(&extended, &Goal { sinks, views }, Purpose::Run, control)?;
 
     let (mut body, mut results) = (String::new(), shown.into_iter().zip(tables).peekable());
     for cell in &graph.cells {
@@ -61,23 +61,13 @@ pub fn report(
             write_result(&wire, &Vec::from_iter(charts), &numbers.table, &mut body);
         }
     }
-    for warning in run.rejected_summary().into_iter().chain(run.tally.warnings()) {
+    for warning in run.warnings() {
         _ = writeln!(body, "<p class=\"warning\">{}</p>", Escaped(&warning));
     }
     let parameters = env.params.iter().map(|(name, value)| format!(" · {name} = {value}")).collect::<String>();
     let made = Value::Time(env.now - env.now.rem_euclid(SECOND));
     let about = format!("{} · {}{parameters}", spelling::value(&made, &env.zone), env.zone.name());
     Ok((page(title, &about, &body), run))
-}
-
-/// The wires from a cell whose rows could be shown.
-fn wires(cell: &Cell) -> Vec<String> {
-    let outputs =
-        ops::operator(&cell.op).map_or(&[""][..], |operator| if operator.is_sink { &[] } else { operator.outputs });
-    outputs
-        .iter()
-        .map(|output| if output.is_empty() { cell.id.clone() } else { format!("{}.{output}", cell.id) })
-        .collect()
 }
 
 fn page(title: &str, about: &str, body: &str) -> String {

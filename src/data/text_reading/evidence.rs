@@ -39,6 +39,7 @@ pub struct Evidence {
     values: u64,
     numbers: u64,
     times: u64,
+    has_time_of_day: bool,
     point_or_comma: Votes,
     day_or_month: Votes,
     dotted_dates: bool,
@@ -62,6 +63,7 @@ impl Evidence {
             && time.date(DayOrder::Unsettled) != Err(Unread::Unfit)
         {
             self.times += 1;
+            self.has_time_of_day |= time.time.is_some();
             self.day_or_month.add(time.date(DayOrder::DayFirst).ok(), time.date(DayOrder::MonthFirst).ok());
             if let Some(Numeric { first, short_year, dotted }) = time.numeric() {
                 self.dotted_dates |= dotted;
@@ -83,7 +85,8 @@ impl Evidence {
         };
         let undecided = if self.point_or_comma.is_silent() { usual_mark } else { DecimalMark::Unsettled };
         let decimal_mark = self.point_or_comma.winner([DecimalMark::Point, DecimalMark::Comma]).unwrap_or(undecided);
-        Reading { looks, decimal_mark, day_order: self.day_order() }
+        let whole_days = looks == Looks::Time && !self.has_time_of_day;
+        Reading { looks, decimal_mark, day_order: self.day_order(), whole_days }
     }
 
     fn day_order(&self) -> DayOrder {

@@ -22,7 +22,7 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const FILLERS: [&str; 7] = ["t", "at", "of", "st", "nd", "rd", "th"];
 
-/// RFC 2822's names, and others that mean one offset the world over, with their hours.
+/// RFC 2822's names, and other common ones, with their hours. The notebook's zone may give one another meaning.
 #[rustfmt::skip]
 const ZONES: [(&str, i64); 24] = [
     ("z", 0), ("ut", 0), ("utc", 0), ("gmt", 0), ("est", -5), ("edt", -4), ("cst", -6), ("cdt", -5), ("mst", -7),
@@ -73,6 +73,8 @@ pub struct Spelled {
     has_single_digit: bool,
     pub time: Option<i64>,
     pub offset: Option<i64>,
+    /// The abbreviation that the offset was taken from.
+    pub zone_name: Option<&'static str>,
 }
 
 /// A date of three numbers that does not start with a four-digit year, and so depends on the `DayOrder`.
@@ -189,6 +191,7 @@ impl Spelled {
             _ => return None,
         };
         let new = offset(text[0], hours, minutes)?;
+        self.zone_name = None;
         self.offset.replace(new).is_none_or(|old| old == 0 || old == new).then_some(rest)
     }
 
@@ -199,8 +202,8 @@ impl Spelled {
             self.push(Part::Month(month), separator)?;
         } else if self.offset.is_some() && word.len() <= 5 && word.iter().all(u8::is_ascii_uppercase) {
             // The offset has been given, so its abbreviation adds nothing.
-        } else if let Some((_, hours)) = ZONES.iter().find(|(name, _)| is(name)) {
-            self.offset = Some(hours * 3600 * SECOND);
+        } else if let Some((name, hours)) = ZONES.iter().find(|(name, _)| is(name)) {
+            (self.offset, self.zone_name) = (Some(hours * 3600 * SECOND), Some(*name));
         } else if !FILLERS.into_iter().any(is) && !WEEKDAYS.iter().any(|name| abbreviates(word, name)) {
             return None;
         }

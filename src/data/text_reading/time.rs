@@ -129,7 +129,10 @@ impl TimeReader {
             return self.read_number(read_number(text, DecimalMark::Point)?);
         };
         let local = i64::from(spelled.date(self.order)?) * DAY + spelled.time.unwrap_or(0);
-        let time = spelled.offset.map_or_else(|| self.clock.absolute(local), |offset| local - offset);
+        // `CST` is Chicago's, unless the notebook is in Shanghai.
+        let offset =
+            spelled.offset.filter(|_| !spelled.zone_name.is_some_and(|name| self.clock.is_called(name, local)));
+        let time = offset.map_or_else(|| self.clock.absolute(local), |offset| local - offset);
         if TIMES.contains(&time) { Ok(time) } else { Err(Unread::Unfit) }
     }
 }

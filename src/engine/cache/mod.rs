@@ -9,10 +9,10 @@ mod key;
 mod manifest;
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard};
 
 use folder::{Folder, Key};
 use manifest::{Manifest, Piece};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::pipeline::{Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, TaskId};
@@ -67,7 +67,7 @@ impl<'a> StageCache<'a> {
     }
 
     fn files(&self) -> MutexGuard<'_, BTreeMap<usize, FileRun>> {
-        self.files.lock().expect("no panic happens under this lock")
+        self.files.lock()
     }
 
     /// A file's tasks: those that its manifest answers, then splits of the rest.

@@ -8,7 +8,7 @@ use super::Call;
 use super::call::{integers, whole};
 use crate::data::{Clock, Column, DAY, Error, Result, Type, Unit, Value, Zone, days_from_civil};
 use crate::expr::kernels::convert::{map, seconds};
-use crate::expr::operand::{Operand, strongest_type};
+use crate::expr::operand::Operand;
 use crate::expr::syntax::Arithmetic;
 use crate::expr::{Env, Expr};
 
@@ -100,7 +100,7 @@ fn in_range(time: i64) -> Option<i64> {
 /// A date for days and longer periods, and a time for shorter ones.
 pub(super) fn truncate(call: &Call, time: usize, period: Period) -> Result<Expr> {
     if period.is_days() {
-        return call.kernel(vec![call.arg(time, Type::Date)?], Type::Date, move |args, _| {
+        return call.rising_kernel(call.arg(time, Type::Date)?, move |args, _| {
             let mut last = None;
             let mut first_day = |date| match last {
                 Some((known, first)) if known == date => first,
@@ -172,7 +172,7 @@ pub(in crate::expr) fn add_interval(time: &Operand, interval: &Operand, backward
 /// Days between dates, and seconds between times.
 pub(in crate::expr) fn difference(later: &Operand, earlier: &Operand, env: &Env) -> Result<Expr> {
     let call = Call { name: "difference", args: vec![later.clone(), earlier.clone()], env };
-    let ty = if strongest_type(&call.args, env) == Type::Date { Type::Date } else { Type::Time };
+    let ty = if call.args.iter().all(|arg| arg.is_whole_day(env)) { Type::Date } else { Type::Time };
     call.kernel(call.all(ty)?, Type::Number, |args, _| {
         let rows = args[0].len();
         Ok(match (&*args[0], &*args[1]) {

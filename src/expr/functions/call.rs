@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Bounds, Column, Error, Number, Result, Span, Tally, Texts, Type, Value};
-use crate::expr::operand::Operand;
+use crate::data::{Bounds, Column, DecimalMark, Error, Number, Reading, Result, Span, Tally, Texts, Type, Value};
+use crate::expr::operand::{Operand, shared_reading};
 use crate::expr::tree::rising_bounds;
 use crate::expr::{Env, Expr, Kernel};
 
@@ -45,18 +45,21 @@ impl Call<'_> {
         ty: Type,
         compute: impl Fn(&[Arc<Column>], &mut Tally) -> Result<Column> + Send + Sync + 'static,
     ) -> Result<Expr> {
+        Ok(Expr::kernel(Closure { identity: self.identity(), rises: false, compute }, args, ty).folded())
+    }
+
+    /// A kernel from a date to a date, in which a later one never gives an earlier one.
+    pub(super) fn rising_kernel(
+        &self,
+        date: Expr,
+        compute: impl Fn(&[Arc<Column>], &mut Tally) -> Result<Column> + Send + Sync + 'static,
+    ) -> Result<Expr> {
+        Ok(Expr::kernel(Closure { identity: self.identity(), rises: true, compute }, vec![date], Type::Date).folded())
+    }
+
+    fn identity(&self) -> String {
         let constants: Vec<_> = self.args.iter().map(|arg| (arg.expr.as_constant(), &arg.label)).collect();
-        let identity = format!("{}({constants:?}, {:?})", self.name, self.env.zone);
-        Ok(Expr::kernel(
-            Closure {
-                identity,
-                rises: matches!(self.name, "week" | "month" | "date_trunc") && ty == Type::Date,
-                compute,
-            },
-            args,
-            ty,
-        )
-        .folded())
+        format!("{}({constants:?}, {:?})", self.name, self.env.zone)
     }
 
     /// A part of the first argument's text, which is not copied.
@@ -71,6 +74,16 @@ impl Call<'_> {
         self.kernel(vec![self.arg(0, Type::Text)?], Type::Text, move |args, _| {
             Ok(written(args[0].len(), |row, out| args[0].texts().str(row).map(|text| write(text, out))))
         })
+    }
+
+    /// Text made from the arguments' has its numbers and dates spelled as theirs are, unless the call deals in commas.
+    pub(super) fn spelled_alike(&self, made: Result<Expr>) -> Result<Expr> {
+        let texts = Vec::from_iter(self.args.iter().filter(|arg| arg.expr.ty == Type::Text).cloned());
+        let Reading { decimal_mark, day_order, .. } = shared_reading(&texts).unwrap_or_default();
+        let names_comma =
+            |arg: &Operand| matches!(arg.expr.as_constant(), Some(Value::Text(text)) if text.contains(','));
+        let decimal_mark = if texts.iter().any(names_comma) { DecimalMark::Point } else { decimal_mark };
+        Ok(made?.read_as(Reading { decimal_mark, day_order, ..Reading::default() }))
     }
 
     /// A condition on the first argument's text.

@@ -1,9 +1,9 @@
 //! Functions that pick one of their arguments.
 
 use super::{Call, Function};
-use crate::data::{Column, Result};
+use crate::data::{Column, Result, Type};
 use crate::expr::kernels::compare::compare;
-use crate::expr::operand::{for_choice, for_equality, for_ordering};
+use crate::expr::operand::{for_choice, for_equality, for_ordering, shared_reading};
 use crate::expr::syntax::Comparison;
 use crate::expr::{Expr, operators};
 
@@ -50,7 +50,8 @@ fn extreme(call: &Call, beats: Comparison) -> Result<Expr> {
     let (ty, count) = (values[0].ty, values.len());
     // Only text has keys apart from its values.
     let args = if keys[0].ty == ty { values } else { [values, keys].concat() };
-    call.kernel(args, ty, move |args, _| {
+    let reading = shared_reading(&call.args).filter(|_| ty == Type::Text).unwrap_or_default();
+    let best = call.kernel(args, ty, move |args, _| {
         let (values, keys) = (&args[..count], &args[args.len() - count..]);
         let mut best = [Column::clone(&values[0]), Column::clone(&keys[0])];
         for (value, key) in values.iter().zip(keys).skip(1) {
@@ -65,5 +66,6 @@ fn extreme(call: &Call, beats: Comparison) -> Result<Expr> {
         }
         let [value, _] = best;
         Ok(value)
-    })
+    })?;
+    Ok(best.read_as(reading))
 }

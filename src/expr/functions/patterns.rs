@@ -40,7 +40,7 @@ pub const FUNCTIONS: &[Function] = &[
             let group = Regex::new(r"[\\$]([0-9])|\$").expect("the pattern is valid");
             let braced = |found: &regex::Captures| found.get(1).map_or("$$".into(), |n| format!("${{{}}}", n.as_str()));
             let new = group.replace_all(&new, braced).into_owned();
-            call.rewrite(move |text, out| out.push_str(&regex.replace_all(text, &new)))
+            call.spelled_alike(call.rewrite(move |text, out| out.push_str(&regex.replace_all(text, &new))))
         },
     },
 ];

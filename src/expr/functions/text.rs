@@ -17,25 +17,27 @@ pub const FUNCTIONS: &[Function] = &[
         signature: "lower(text)",
         help: "In lower case.",
         examples: &[("lower('Çay TIME')", "çay time")],
-        build: |call| call.rewrite(push_lower),
+        build: |call| call.spelled_alike(call.rewrite(push_lower)),
     },
     Function {
         signature: "upper(text)",
         help: "In upper case.",
         examples: &[("upper('straße')", "STRASSE")],
-        build: |call| call.rewrite(|text, out| out.extend(text.chars().flat_map(char::to_uppercase))),
+        build: |call| {
+            call.spelled_alike(call.rewrite(|text, out| out.extend(text.chars().flat_map(char::to_uppercase))))
+        },
     },
     Function {
         signature: "normalize(text)",
         help: "In lower case, trimmed, and with single spaces.",
         examples: &[("normalize('  Cheap   FLIGHTS ')", "cheap flights")],
         build: |call| {
-            call.rewrite(|text, out| {
+            call.spelled_alike(call.rewrite(|text, out| {
                 for word in text.split_whitespace() {
                     out.push_str(if out.is_empty() { "" } else { " " });
                     push_lower(word, out);
                 }
-            })
+            }))
         },
     },
     Function {
@@ -94,7 +96,7 @@ pub const FUNCTIONS: &[Function] = &[
         help: "With `new` in place of every `old`.",
         examples: &[("replace('a-b-c', '-', ' ')", "a b c"), ("replace('abc', '', '-')", "abc")],
         build: |call| {
-            call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
+            call.spelled_alike(call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
                 Ok(written(args[0].len(), |row, out| {
                     let [text, old, new] = [0, 1, 2].map(|arg| args[arg].texts().str(row));
                     let (text, old, new) = (text?, old?, new?);
@@ -103,7 +105,7 @@ pub const FUNCTIONS: &[Function] = &[
                     out.extend(pieces.flat_map(|piece| [new, piece]));
                     Some(())
                 }))
-            })
+            }))
         },
     },
     Function {
@@ -129,12 +131,12 @@ pub const FUNCTIONS: &[Function] = &[
         help: "The texts end to end. Unlike `||`, it passes over nulls.",
         examples: &[("concat('v', 2, NULL)", "v2")],
         build: |call| {
-            call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
+            call.spelled_alike(call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
                 Ok(written(args[0].len(), |row, out| {
                     out.extend(args.iter().filter_map(|arg| arg.texts().str(row)));
                     Some(())
                 }))
-            })
+            }))
         },
     },
     Function {
@@ -160,7 +162,7 @@ pub const FUNCTIONS: &[Function] = &[
         examples: &[("split_part('/docs/sql', '/', 2)", "docs"), ("split_part('a.b.c', '.', -1)", "c")],
         build: |call| {
             let args = vec![call.arg(0, Type::Text)?, call.arg(1, Type::Text)?, call.arg(2, Type::Number)?];
-            call.kernel(args, Type::Text, |args, _| {
+            call.spelled_alike(call.kernel(args, Type::Text, |args, _| {
                 Ok(parts(&args[0], |row, bytes| {
                     let (text, separator) = (args[0].texts().str(row)?, args[1].texts().str(row)?);
                     let piece = match whole(&args[2], row)? {
@@ -170,7 +172,7 @@ pub const FUNCTIONS: &[Function] = &[
                     };
                     Some(piece.map_or(0..0, |piece| range_in(bytes, piece.as_bytes())))
                 }))
-            })
+            }))
         },
     },
     Function {
@@ -215,11 +217,11 @@ fn push_lower(text: &str, out: &mut String) {
 /// `||`, which is null where any part is.
 pub(in crate::expr) fn join_strictly(operands: &[Operand], env: &Env) -> Result<Expr> {
     let call = Call { name: "||", args: operands.to_vec(), env };
-    call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
+    call.spelled_alike(call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
         Ok(written(args[0].len(), |row, out| {
             args.iter().try_for_each(|arg| arg.texts().str(row).map(|text| out.push_str(text)))
         }))
-    })
+    }))
 }
 
 fn test_pair(call: &Call, holds: impl Fn(&[u8], &[u8]) -> bool + Send + Sync + 'static) -> Result<Expr> {

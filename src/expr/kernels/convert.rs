@@ -15,8 +15,14 @@ impl Expr {
     pub fn convert(self, ty: Type, label: &str, env: &Env) -> Result<Self> {
         let constant = self.as_constant().cloned();
         let converted = self.cast(ty, label, env)?;
+        let is_unfit = |value: &Value| {
+            // As an epoch, '2026' would be half an hour into 1970.
+            let is_year = matches!(ty, Type::Time | Type::Date)
+                && value.to_text(&env.zone).parse().is_ok_and(|year: u16| (1900..2200).contains(&year));
+            is_year || converted.as_constant().is_none_or(|new| *new == Value::Null)
+        };
         match constant {
-            Some(value) if value != Value::Null && converted.as_constant().is_none_or(|new| *new == Value::Null) => {
+            Some(value) if value != Value::Null && is_unfit(&value) => {
                 let error = Error::usage(format!("`{}` is not a {ty}", value.to_text(&env.zone)));
                 Err(match ty {
                     Type::Time | Type::Date => error.with_help("write it as '2026-01-05' or '2026-01-05 10:00'"),
@@ -34,7 +40,8 @@ impl Expr {
             (from, _) if from == to => Ok(self),
             _ if self.is_null_constant() => Ok(Self::null(to)),
             (Text | Number, Bool | Number | Time | Date) | (Bool, Number) | (Time | Date, Time | Date) | (_, Text) => {
-                let kernel = Convert { to, label: label.into(), reading: self.reading, zone: env.zone.clone() };
+                let (reading, is_constant) = (self.reading, self.as_constant().is_some());
+                let kernel = Convert { to, label: label.into(), reading, zone: env.zone.clone(), is_constant };
                 Ok(Self::kernel(kernel, vec![self], to).folded())
             }
             (from, _) => {
@@ -51,6 +58,8 @@ struct Convert {
     label: String,
     reading: Reading,
     zone: Zone,
+    /// A long constant is rounded without a warning, which would keep it from being folded.
+    is_constant: bool,
 }
 
 impl Kernel for Convert {
@@ -75,6 +84,9 @@ impl Kernel for Convert {
                 if to == Type::Date { self.dates(times.times()) } else { times }
             }
         };
+        if self.is_constant {
+            misses.rounded = 0;
+        }
         misses.report(&self.label, self.to, tally)?;
         Ok(converted)
     }
@@ -111,7 +123,14 @@ pub fn map<T: Copy, U>(values: &[Option<T>], mut change: impl FnMut(T) -> U) -> 
 pub fn read_numbers(texts: &Texts, reading: Reading, misses: &mut Misses) -> Column {
     let mut read = |(bytes, len): (&[u8], usize)| match short_whole(bytes, len) {
         Some(whole) => Some(Number::Int(whole)),
-        None => read_number(&bytes[..len], reading.decimal_mark).map_err(|why| misses.note(why, &bytes[..len])).ok(),
+        None => {
+            let text = &bytes[..len];
+            let number = read_number(text, reading.decimal_mark).map_err(|why| misses.note(why, text)).ok()?;
+            if len > 18 && matches!(number, Number::Float(_)) && text.iter().all(u8::is_ascii_digit) {
+                misses.rounded += 1;
+            }
+            Some(number)
+        }
     };
     Column::Number(texts.iter_onward().map(|text| read(text?)).collect())
 }
@@ -151,6 +170,8 @@ pub struct Misses {
     /// The least, so that the warning does not depend on how the rows were divided.
     example: Vec<u8>,
     ambiguous: Option<String>,
+    /// Whole numbers too long for an integer, which are mostly ids.
+    rounded: u64,
 }
 
 impl Misses {
@@ -178,6 +199,14 @@ impl Misses {
         if self.unfit > 0 {
             let description = format!("of `{label}` could not be read as a {ty}: taken as null");
             tally.count(self.unfit, "value", &description, Some(&self.example));
+        }
+        if self.rounded > 0 {
+            tally.count(
+                self.rounded,
+                "value",
+                &format!("of `{label}` had too many digits for a number: rounded"),
+                None,
+            );
         }
         self.refuse_ambiguous(label, ty)
     }

@@ -39,7 +39,7 @@ impl Admitted {
             return Ok(());
         };
         let error = Error::run(format!("{} was rotated or rewritten while it was being read", content.name));
-        Err(error.with_help("nothing was stored: run again"))
+        Err(error.with_help("none of its lines was counted: run again"))
     }
 }
 

@@ -35,20 +35,29 @@ impl Iterator for Values<'_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let start = self.at + self.bytes[self.at..].iter().position(|byte| !is_separator(*byte))?;
-        let mut depth = 0usize;
+        // A bit for each open bracket or brace, the innermost lowest, which is set for a bracket.
+        let (mut depth, mut brackets, mut last) = (0usize, 0u128, start);
         self.at = start;
         while let Some(&byte) = self.bytes.get(self.at) {
             if depth == 0 && self.at > start && (is_separator(byte) || byte == b'{') {
                 return Some((start..self.at, true));
             }
+            // In an object, a brace can only follow a colon. Any other starts the record after a broken one.
+            if byte == b'{' && depth > 0 && brackets & 1 == 0 && self.bytes[last] != b':' {
+                return Some((start..last + 1, false));
+            }
             self.at += 1;
             match byte {
                 b'"' => self.pass_string(),
-                b'{' => depth += 1,
+                b'{' => (depth, brackets) = (depth + 1, brackets << 1),
+                b'[' => brackets = brackets << 1 | 1,
+                b']' => brackets >>= brackets & 1,
                 b'}' if depth <= 1 => return Some((start..self.at, true)),
-                b'}' => depth -= 1,
+                b'}' => (depth, brackets) = (depth - 1, brackets.unbounded_shr(brackets.trailing_ones() + 1)),
+                _ if byte.is_ascii_whitespace() => continue,
                 _ => {}
             }
+            last = self.at - 1;
         }
         Some((start..self.at, false))
     }

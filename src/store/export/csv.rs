@@ -85,7 +85,9 @@ impl CsvEncoder {
     }
 
     fn write_text(&self, text: &[u8], out: &mut Vec<u8>) {
-        self.write_cell(text, !self.verbatim && would_run(text), out);
+        // TSV has no quoting, but a spreadsheet still takes a leading quote off.
+        let seen = text.strip_prefix(b"\"").filter(|_| !self.quotes).unwrap_or(text);
+        self.write_cell(text, !self.verbatim && would_run(seen), out);
     }
 
     fn write_cell(&self, text: &[u8], defused: bool, out: &mut Vec<u8>) {

@@ -1,8 +1,9 @@
 //! Parquet, a bounded row group at a time, with statistics.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use polars::io::parquet::write::BatchedWriter;
 use polars::prelude::{
     BooleanChunked, DataFrame, Float64Chunked, Int32Chunked, Int64Chunked, IntoColumn, IntoSeries, ParquetWriter,
@@ -77,13 +78,13 @@ struct Outbox(Arc<Mutex<Vec<u8>>>);
 
 impl Outbox {
     fn empty_into(&self, out: &mut dyn Write) -> io::Result<()> {
-        out.write_all(&std::mem::take(&mut *self.0.lock().expect("no panic happens under this lock")))
+        out.write_all(&std::mem::take(&mut *self.0.lock()))
     }
 }
 
 impl Write for Outbox {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().expect("no panic happens under this lock").write(bytes)
+        self.0.lock().write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {

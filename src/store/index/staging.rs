@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::Index;
 use crate::data::Result;
@@ -14,7 +16,7 @@ pub(super) struct Staged(Arc<Mutex<Vec<String>>>);
 
 impl Staged {
     pub fn names(&self) -> Vec<String> {
-        self.0.lock().expect("no panic happens under this lock").clone()
+        self.0.lock().clone()
     }
 
     /// A draft whose files are each named `stem` in the end, in the folder and with the extension that they ask for.
@@ -45,7 +47,7 @@ impl Draft for Staging {
         self.finish()?;
         let (folder, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
         let extension = file.find('.').map_or("", |dot| &file[dot..]);
-        let mut names = self.staged.0.lock().expect("no panic happens under this lock");
+        let mut names = self.staged.0.lock();
         self.file = Some(File::create_new(self.index.staged(names.len()))?);
         names.push(format!("{folder}{}{extension}", self.stem));
         Ok(())

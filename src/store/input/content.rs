@@ -164,7 +164,13 @@ impl Content {
     pub fn open(&self, handle: &Handle) -> Result<Stream> {
         let consumed = Arc::new(AtomicU64::new(0));
         let count = consumed.clone();
+        let is_intact = !handle.replaced;
+        let mut left = self.file.size().map_or(0, |size| size.min(self.stored.end).saturating_sub(self.stored.start));
         let mut reader = watched(handle.range(self.stored.clone()), move |bytes| {
+            if bytes.is_empty() && left > 0 && is_intact {
+                return Err(io::Error::other(Error::run("it was truncated while it was being read: run again")));
+            }
+            left = left.saturating_sub(bytes.len() as u64);
             count.fetch_add(bytes.len() as u64, Ordering::Relaxed);
             Ok(())
         });

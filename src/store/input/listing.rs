@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::file::{Location, StoredFile};
 use crate::data::{Error, Result};
 use crate::store::index::Index;
-use crate::store::s3;
+use crate::store::{paths, s3};
 
 const COMPRESSED: [&str; 5] = [".gz", ".zst", ".bz2", ".xz", ".zip"];
 
@@ -46,11 +46,7 @@ impl Listing<'_> {
             }
             return Ok(());
         }
-        let (base, relative) = match (name.strip_prefix("~/"), dirs::home_dir()) {
-            (Some(rest), Some(home)) => (home, rest),
-            _ if Path::new(name).is_absolute() => (PathBuf::new(), name),
-            _ => (self.folder.to_owned(), name),
-        };
+        let (base, relative) = paths::base_and_rest(self.folder, name);
         let path = base.join(relative);
         self.hold(Index::around(&path))?;
         if path.exists() {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tempfile::SpooledTempFile;
 
 /// This much is kept even by a reader that expects to be the last, for the rare graph that takes another pass.
@@ -28,7 +29,7 @@ struct State {
 impl Pipe {
     /// Standard input if there is no path.
     pub fn at(path: Option<&Path>) -> io::Result<Arc<Self>> {
-        let (mut pipes, key) = (PIPES.lock().expect("no panic happens under this lock"), path.map(Path::to_owned));
+        let (mut pipes, key) = (PIPES.lock(), path.map(Path::to_owned));
         if let Some(pipe) = pipes.get(&key) {
             return Ok(pipe.clone());
         }
@@ -41,7 +42,7 @@ impl Pipe {
     }
 
     pub fn read_at(&self, at: u64, into: &mut [u8], keep: bool) -> io::Result<usize> {
-        let state = &mut *self.0.lock().expect("no panic happens under this lock");
+        let state = &mut *self.0.lock();
         while state.taken < at {
             if state.take(into, true)? == 0 {
                 return Ok(0);

@@ -35,7 +35,8 @@ pub enum Change {
 impl Stamp {
     pub fn of(content: &Content) -> Result<Self> {
         let is_settled = match &content.file.location {
-            Location::Disk(_, version) => version.settle(),
+            // Only Unix has a change time.
+            Location::Disk(_, version) => cfg!(unix) && version.settle(),
             _ => content.file.size().is_some(),
         };
         // An object never grows, and each sample of one would be a request.

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 use ureq::Agent;
 use ureq::http::{self, Response};
@@ -21,7 +22,7 @@ static AGENT: OnceLock<Result<Agent>> = OnceLock::new();
 static REGIONS: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 
 fn regions() -> MutexGuard<'static, BTreeMap<String, String>> {
-    REGIONS.lock().expect("no panic happens under this lock")
+    REGIONS.lock()
 }
 
 pub struct Request<'a> {

@@ -113,7 +113,7 @@ impl Request {
 
     /// Runs a `write` cell that the notebook never gets, since the table on show may be only the first rows.
     fn write_rows(mut self, path: &Path, control: &Control) -> Result<()> {
-        let sink = Cell::new("export", "write").with("path", path.display().to_string());
+        let sink = Cell::new("export", "write").with("path", crate::expr::escape_parameters(&path.to_string_lossy()));
         let cells = notebook::chain(&self.graph, &self.wire, vec![sink]);
         let goal = Goal { sinks: vec![cells[0].id.clone()], views: Vec::new() };
         self.graph.cells.extend(cells);

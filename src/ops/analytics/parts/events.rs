@@ -63,7 +63,7 @@ impl Events {
 pub fn role(builder: &mut Builder, settings: &Settings, rows: &mut Relation, name: &str) -> Result<Field> {
     let own =
         if name == "event" { None } else { settings.read_optional(name, |text| builder.scope(rows).bind(text))? };
-    let value = own.map_or_else(|| builder.scope(rows).bind(name), Ok)?;
+    let value = own.map_or_else(|| rows.schema.check_role(name).and_then(|()| builder.scope(rows).bind(name)), Ok)?;
     let value = match name {
         "time" => value.convert(Type::Time, name, builder.env())?,
         "event" => value.convert(Type::Text, name, builder.env())?,

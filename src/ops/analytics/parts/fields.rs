@@ -3,7 +3,6 @@
 //! A name that the rows lack is passed over, so one list serves with and without `group`.
 
 use crate::data::{Field, Result, Schema, Type};
-use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
 
 fn existing(rows: &Relation, names: &[&str]) -> Vec<Field> {
@@ -27,7 +26,7 @@ pub fn keep_fields(rows: Relation, names: &[&str]) -> Relation {
 }
 
 pub fn order_by(builder: &mut Builder, rows: &mut Relation, names: &[&str]) {
-    let keys = existing(rows, names).iter().map(|field| Expr::field(field).sort_key(false, builder.env())).collect();
+    let keys = builder.key_order(&existing(rows, names));
     builder.reorder(rows, keys);
 }
 

@@ -1,0 +1,76 @@
+//! What a write leaves when it fails, and where it goes.
+#![cfg(unix)]
+
+use std::process::Command;
+use std::time::Duration;
+
+use crate::cache::events;
+use crate::workspace::Workspace;
+
+/// A notebook that writes a log to `path`, through a command, and an earlier `out.csv`.
+fn writing(path: &str, command: &str) -> Workspace {
+    let notebook = format!(
+        "felucca = 1\ncell = [{{ id = 'logs', op = 'read', path = 'a.log' }},
+           {{ id = 'piped', op = 'map', from = 'logs', command = '{command}', columns = ['line'] }},
+           {{ id = 'out', op = 'write', from = 'piped', path = '{path}' }}]"
+    );
+    Workspace::with(&[("n.felucca", &notebook), ("a.log", &events(0..5000)), ("results/out.csv", "earlier\n")])
+}
+
+#[track_caller]
+fn assert_untouched(workspace: &Workspace) {
+    assert_eq!(workspace.read("results/out.csv"), "earlier\n");
+    assert_eq!(workspace.path("results").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn running_out_of_space_leaves_the_earlier_file() {
+    let workspace = writing("results/out.csv", "cat");
+    let copy = workspace.read("n.felucca").replace("from = 'piped'", "from = 'logs'");
+    workspace.write("n.felucca", copy);
+    // A limit on the size of files fails a write as a full disk does.
+    let limited = r#"trap '' XFSZ; ulimit -f 8; exec "$0" run n.felucca --no-cache"#;
+    let felucca = workspace.command(&[]).get_program().to_owned();
+    let output =
+        Command::new("sh").args(["-c", limited]).arg(felucca).current_dir(workspace.path("")).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("out.csv"));
+    assert_untouched(&workspace);
+}
+
+#[test]
+fn an_interrupt_leaves_the_earlier_file() {
+    let workspace = writing("results/out.csv", "touch started; sleep 600");
+    let mut child = workspace.command(&["run", "n.felucca", "--trust"]).spawn().unwrap();
+    while !workspace.path("started").exists() {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_untouched(&workspace);
+}
+
+#[test]
+fn a_tilde_is_the_home_folder() {
+    let workspace = writing("~/out.csv", "cat");
+    let mut command = workspace.command(&["run", "n.felucca", "--trust"]);
+    assert!(command.env("HOME", workspace.path("results")).status().unwrap().success());
+    assert_eq!(workspace.read("results/out.csv").lines().count(), 5001);
+}
+
+#[test]
+fn a_quoted_formula_stays_text_in_tsv() {
+    let notebook = "felucca = 1\ncell = [{ id = 'logs', op = 'read', path = 'a.json' },
+        { id = 'out', op = 'write', from = 'logs', path = 'out.tsv' }]";
+    let workspace = Workspace::with(&[("n.felucca", notebook), ("a.json", r#"{"note":"\"=1+1\""}"#)]);
+    workspace.output(&["run", "n.felucca"]);
+    assert_eq!(workspace.read("out.tsv"), "note\n'\"=1+1\"\n");
+}
+
+#[test]
+fn a_saved_query_does_not_replace_a_newer_notebook() {
+    let workspace = Workspace::with(&[("a.log", &events(0..3)), ("n.felucca", "felucca = 99\n")]);
+    assert!(workspace.failure(1, &["query", "SEGMENT *", "a.log", "--save", "n.felucca"]).contains("newer Felucca"));
+    assert_eq!(workspace.read("n.felucca"), "felucca = 99\n");
+}
