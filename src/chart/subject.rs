@@ -127,7 +127,8 @@ impl Subject {
 
     /// The values of `since` and `until` that keep the whole periods of a chart that start within `extent`.
     pub fn time_range(&self, figure: &Figure, extent: Extent) -> Option<[String; 2]> {
-        let (Figure::Plot(plot), Some(_)) = (figure, &self.analysis) else { return None };
+        let (Figure::Plot(plot), Some(analysis)) = (figure, &self.analysis) else { return None };
+        ops::operator(&analysis.op).ok()?.settings.iter().find(|setting| setting.key == "since")?;
         let [first, last] = plot.places_within(extent).filter(|_| plot.x.is_calendar())?;
         let (step, zone) = (self.settings.text("step").parse().ok()?, plot.x.zone());
         let mut calendar = Periods { step, zone: zone.clone() }.calendar();
@@ -161,7 +162,8 @@ fn analysis_of(cell: &Cell, env: &Env) -> Result<Option<(Cell, Settings)>> {
     };
     let settings = Settings::check(ops::operator(&analysis.op)?, &analysis.settings, env)?;
     let analysis = Cell { id: cell.id.clone(), from: cell.from.iter().take(1).cloned().collect(), ..analysis };
-    Ok((!settings.flag("per_user")).then_some((analysis, settings)))
+    let has_totals = !settings.flag("per_user") && (analysis.op != "sessions" || settings.text("summary") == "period");
+    Ok(has_totals.then_some((analysis, settings)))
 }
 
 /// Runs `cell` in the place of the one with its id, so that its stages are those that the cache already holds.

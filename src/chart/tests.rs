@@ -222,3 +222,14 @@ fn log_text_stays_text_in_a_report() {
         assert!(!page.contains(markup), "{markup}");
     }
 }
+
+#[test]
+fn sessions_by_period_are_charted_by_number_length_and_bounces() {
+    let bench = Bench::new(VISITS, op("sessions").with("gap", "11 hours").with("summary", "period"));
+    assert_eq!(heights(&bench.plot(0), "Sessions"), [2.0, 2.0, 3.0, 1.0]);
+    assert_eq!(heights(&bench.plot(1), "Mean"), [19_800.0, 0.0, 0.0, 0.0]);
+    assert_eq!(heights(&bench.plot(2), "Bounce rate"), [0.5, 1.0, 1.0, 1.0]);
+    let figure = Figure::Plot(bench.plot(0));
+    assert_eq!(bench.subject().time_range(&figure, [f64::MIN, f64::MAX]), None, "the cell has no time range to set");
+    assert!(!Bench::new(VISITS, op("sessions")).subject().is_meant_as_chart);
+}

@@ -103,6 +103,7 @@ impl Canvas {
 
     fn wires(&mut self, ui: &Ui, painter: &Painter, session: &Session, scene: &Scene, background: &Response) {
         let target = self.splice_target(ui, session, scene, background);
+        let mut labels = Vec::new();
         for link in &scene.outline.links {
             let curve = scene.wire(link);
             if self.is_detaching(link) || !ui.is_rect_visible(curve.logical_bounding_rect().expand(GAP)) {
@@ -110,7 +111,9 @@ impl Canvas {
             }
             let (rows, middle) = (session.runner.row_count(scene.wire_name(link)), curve.sample(0.5));
             paint::wire(ui, painter, scene, link, rows, target == Some(*link));
-            let is_hovered = gestures::wire_menu(ui, session, scene, link, middle);
+            labels.push((middle, rows, gestures::wire_menu(ui, session, scene, link, middle)));
+        }
+        for (middle, rows, is_hovered) in labels {
             paint::wire_label(ui, painter, scene, middle, rows, is_hovered);
         }
     }

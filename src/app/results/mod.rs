@@ -25,7 +25,7 @@ use crate::graph::{Cell, Graph};
 use crate::notebook;
 
 /// The height to give a view in the notebook's column.
-pub const COMPACT_HEIGHT: f32 = 380.0;
+pub const COMPACT_HEIGHT: f32 = 410.0;
 const TABLE: &str = "Table";
 
 #[derive(Clone, Copy)]

@@ -50,7 +50,8 @@ impl Grid {
         };
         let side_width = [widest(&corner[0], |row| &row.label), widest(&corner[1], |row| &row.remark)];
         let texts = rows.iter().flat_map(|row| &row.cells).flatten().map(|cell| &cell.text).chain(&columns);
-        let cell_width = texts.map(|text| text_width(text) + PADDING).fold(LEAST_CELL[0], f32::max).min(MOST_CELL[0]);
+        let cell_width =
+            texts.map(|text| text_width(text) + PADDING / 2.0).fold(LEAST_CELL[0], f32::max).min(MOST_CELL[0]);
         Self { corner, columns, rows, side_width, cell_width }
     }
 

@@ -130,7 +130,7 @@ impl Marks<'_> {
         let widest =
             slot * 72.0 / f64::from(self.axes.x(self.axes.extents[0][0] + slot) - self.axes.x(self.axes.extents[0][0]));
         let lanes = if style == Style::Bars { placed.len() } else { 1 } as f64;
-        let used = if style == Style::Bins { slot * 0.96 } else { (slot * 0.78).min(widest * lanes) };
+        let used = if style == Style::Bins { slot } else { (slot * 0.78).min(widest * lanes) };
         for (lane, Placed { series, values }) in placed.iter().enumerate() {
             let color = self.palette.color(series.ink);
             let offset = used * (if style == Style::Bars { lane as f64 } else { 0.0 } / lanes - 0.5);

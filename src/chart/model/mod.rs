@@ -9,6 +9,7 @@ mod retention;
 mod retention_charts;
 mod rows;
 mod segment;
+mod sessions;
 mod stickiness;
 
 pub use chosen::{as_chosen, suggested};
@@ -20,7 +21,7 @@ use crate::data::{Interval, Result, Unit};
 use crate::ops::Settings;
 
 /// The operators that have charts of their own.
-pub const ANALYSES: [&str; 6] = ["segment", "retention", "funnel", "lifecycle", "stickiness", "paths"];
+pub const ANALYSES: [&str; 7] = ["segment", "retention", "funnel", "lifecycle", "stickiness", "sessions", "paths"];
 
 /// A breakdown draws this many groups, the largest.
 const MOST_GROUPS: usize = 20;
@@ -35,6 +36,7 @@ pub fn of_analysis(op: &str, settings: &Settings, numbers: &Numbers) -> Result<V
         "retention" => retention_charts::charts(settings, rows),
         "funnel" => Ok(vec![funnel::chart(settings, rows)?]),
         "lifecycle" => Ok(vec![lifecycle::chart(settings, rows)?]),
+        "sessions" => sessions::charts(settings, rows),
         "stickiness" => Ok(vec![stickiness::chart(rows)?]),
         _ => Ok(vec![paths::chart(settings, rows)?]),
     }

@@ -11,7 +11,7 @@ use crate::expr::{self, Expr, Kernel};
 use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 
 pub static FUNNEL: Operator = Operator {
-    help: "Counts the users who reach each step, having done those before it in order, as `step,event,[group,]users`.",
+    help: "Counts the users who reach each step, having done those before it in order.",
     settings: &[
         Setting::new(
             "steps",

@@ -8,8 +8,8 @@ use crate::expr::Expr;
 use crate::ops::{Body, Builder, Category, Operator, Relation, Settings};
 
 pub static LIFECYCLE: Operator = Operator {
-    help: "Gives `period,new,returning,resurrected,dormant`: users first seen; also active the period before; back after \
-           a gap; active the period before but not now.",
+    help: "Divides each period's users into the new, the returning and those back after a gap, and counts those who \
+           went dormant.",
     settings: &[EVENT, WHERE, SINCE, UNTIL, STEP, PARTIAL, PER_USER, USER, TIME],
     ..Operator::new("lifecycle", "Lifecycle", Category::Analytics, Body::Map(expand))
 };

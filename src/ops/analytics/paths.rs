@@ -7,8 +7,7 @@ use crate::data::{Column, Result, Type, Value};
 use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 
 pub static PATHS: Operator = Operator {
-    help: "Gives `step,source,target,users`: the moves after each user's first start event, with repeats collapsed. \
-           `target` is null where they stopped.",
+    help: "Shows where users go after their first start event, and where they stop. Repeats of an event are collapsed.",
     settings: &[
         Setting::new("start", "Start event", Kind::Event, "A user's path begins at their first one.").or(ANY_EVENT),
         Setting::new("steps", "Moves", Kind::Count, "How many moves to follow.").or("4"),

@@ -12,8 +12,7 @@ use crate::monoid::{End, Extreme, Pick};
 use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 
 pub static RETENTION: Operator = Operator {
-    help: "Groups users by the period of their first start event, and counts those who return in each later period, as \
-           `cohort,[group,]period,users,cohort_size`.",
+    help: "Groups users by the period of their first start event, and counts those who return in each later period.",
     settings: &[
         Setting::new("start", "Start event", Kind::Event, "A user's first one sets their cohort and group.")
             .or(ANY_EVENT),

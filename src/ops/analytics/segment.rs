@@ -8,7 +8,7 @@ use crate::expr::Expr;
 use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 
 pub static SEGMENT: Operator = Operator {
-    help: "Counts events or distinct users in each period, as `period,[group,]value`. Every period has a row for every group.",
+    help: "Counts events or distinct users in each period, such as daily active users.",
     settings: &[
         EVENT,
         WHERE,

@@ -8,7 +8,8 @@ use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Set
 use crate::steps::{Downstream, Transform, Worker};
 
 pub static SESSIONS: Operator = Operator {
-    help: "Adds `session`, counted from 1 for each user. A pause longer than `gap` starts the next.",
+    help: "Numbers each user's visits in the field `session`. With a row for each period, it charts their length and \
+           bounce rate.",
     settings: &[
         Setting::new("gap", "Gap", Kind::Interval, "The longest pause within a session.").or("30 minutes"),
         Setting::new(

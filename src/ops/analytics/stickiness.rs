@@ -7,7 +7,7 @@ use crate::data::{Column, Interval, Periods, Result, Type, Unit};
 use crate::ops::{Body, Builder, Category, Operator, Relation, Settings};
 
 pub static STICKINESS: Operator = Operator {
-    help: "Gives `days,users`: how many users were active on exactly so many days.",
+    help: "Counts the users who were active on exactly one day, two days, and so on.",
     settings: &[EVENT, WHERE, SINCE, UNTIL, PER_USER, USER, TIME],
     ..Operator::new("stickiness", "Stickiness", Category::Analytics, Body::Map(expand))
 };
