@@ -45,7 +45,7 @@ pub struct RunFlags {
     #[arg(long)]
     verbatim: bool,
     /// Write the run's counts and times to this file, as JSON
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = no_notebook)]
     pub report: Option<PathBuf>,
     /// Run on Spark, at any master that spark-submit takes, such as spark://HOST:7077 or local[2]
     #[arg(long, value_name = "SPARK_MASTER")]
@@ -56,6 +56,9 @@ pub struct RunFlags {
     /// Turn an optimisation off, to measure what it is worth
     #[arg(long, hide = true)]
     without: Vec<Optimisation>,
+    /// What a flag of the command itself writes.
+    #[arg(skip)]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -89,6 +92,7 @@ impl RunFlags {
             follow: self.follow,
             strict: self.strict,
             verbatim: self.verbatim,
+            also_written: self.report.iter().chain(&self.output).cloned().collect(),
             timezone: self.tz.clone(),
             now: self.now.as_ref().map(read_time).transpose()?,
             ..usual
@@ -102,6 +106,11 @@ pub fn size(text: &str) -> Result<usize, String> {
     let power = ["", "K", "M", "G", "T"].iter().position(|name| *name == unit.trim_end_matches(['I', 'B']));
     let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024f64.powi(power as i32));
     bytes.filter(|bytes| *bytes >= 1.0).map(|bytes| bytes as usize).ok_or("give a size, such as 200MB or 4GB".into())
+}
+
+/// A file to write that is not named as notebooks are, so that a slip cannot replace one.
+pub fn no_notebook(text: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(text)).filter(|path| !notebook::is_notebook(path)).ok_or("that is the name of a notebook")
 }
 
 fn memory_size(text: &str) -> Result<usize, String> {

@@ -14,13 +14,13 @@ mod run;
 mod session;
 mod window;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::cluster;
-use crate::data::{Fault, Result};
+use crate::data::{Error, Fault, Result, nearest};
 
 /// Daily active users, retention and funnels from raw log files. With no command it opens the window.
 #[derive(Parser)]
@@ -69,6 +69,21 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Some(Command::Compact(command)) => command.run(),
         Some(Command::Capture(command)) => command.run(),
         Some(Command::Task { job, share, attempt }) => cluster::worker::run(&job, share, attempt),
-        None => window::open(arguments.files),
+        None => {
+            arguments.files.iter().take(1).try_for_each(|file| refuse_misspelt_command(file))?;
+            window::open(arguments.files)
+        }
+    }
+}
+
+fn refuse_misspelt_command(file: &Path) -> Result<()> {
+    let (word, commands) = (file.to_string_lossy(), Arguments::command());
+    let shown = commands.get_subcommands().filter(|command| !command.is_hide_set());
+    match nearest(&word, shown.map(|command| command.get_name())).filter(|_| !file.exists()) {
+        Some(command) => {
+            Err(Error::usage(format!("`{word}` is no command and no file"))
+                .with_help(format!("did you mean `{command}`?")))
+        }
+        None => Ok(()),
     }
 }

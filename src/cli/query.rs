@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::flags::{RunFlags, SourceFlags};
 use super::session;
-use crate::data::Result;
+use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
 use crate::notebook;
 
@@ -23,7 +23,12 @@ pub struct Query {
 }
 
 impl Query {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        if Path::new(&self.text).is_file() {
+            return Err(Error::usage("the query comes before the files").with_help("write felucca query TEXT FILE…"));
+        }
+        self.save.as_deref().map_or(Ok(()), refuse_replacing_work)?;
+        self.flags.output.clone_from(&self.save);
         session::print_last(&self.flags, &self.graph(self.source.files.clone()))?;
         let Some(path) = &self.save else { return Ok(()) };
         let folder = path.parent().unwrap_or(Path::new(""));
@@ -37,4 +42,14 @@ impl Query {
         let result = Cell::new("result", "query").reading(&logs.id).with("text", self.text.as_str());
         Graph { timezone: self.flags.tz.clone(), ..Graph::of(vec![logs, result]) }
     }
+}
+
+/// Only an earlier saved question is replaced.
+fn refuse_replacing_work(path: &Path) -> Result<()> {
+    let is_question = |graph: Graph| graph.cells.iter().map(|cell| &cell.id).eq(["logs", "result"]);
+    if path.metadata().is_ok_and(|file| file.len() > 0) && !notebook::load(path).is_ok_and(is_question) {
+        let error = Error::usage(format!("--save would replace {}, which is no saved question", path.display()));
+        return Err(error.with_help("choose another name, or remove it first"));
+    }
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::flags::{NotebookFlags, RunFlags};
+use super::flags::{NotebookFlags, RunFlags, no_notebook};
 use super::{results, session};
 use crate::data::{Error, Result};
 use crate::graph::{Goal, Graph};
@@ -15,7 +15,7 @@ pub struct Run {
     #[command(flatten)]
     notebook: NotebookFlags,
     /// Also write the notebook's notes, charts and final tables as one HTML page
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["show", "follow"])]
+    #[arg(long, value_name = "FILE", value_parser = no_notebook, conflicts_with_all = ["show", "follow"])]
     html: Option<PathBuf>,
     /// Let the notebook run its commands
     #[arg(long)]
@@ -25,7 +25,8 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        self.flags.output.clone_from(&self.html);
         let (graph, shown) = self.notebook.load(if self.trust { Backticks::Run } else { Backticks::Refuse })?;
         if let Some(path) = &self.html {
             return session::run_to_page(

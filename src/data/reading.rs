@@ -40,6 +40,7 @@ pub struct Reading {
     pub decimal_mark: DecimalMark,
     pub day_order: DayOrder,
     /// Whether its sampled times are all dates with no time of day, so that subtracting them gives days.
+    /// Numbers such as 20260105 may be.
     #[serde(default)]
     pub whole_days: bool,
 }

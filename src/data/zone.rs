@@ -23,9 +23,11 @@ impl Zone {
             let known: Vec<String> = jiff::tz::db().available().map(|zone| zone.to_string()).collect();
             let same_city = |zone: &&str| zone.rsplit('/').next().is_some_and(|city| city.eq_ignore_ascii_case(name));
             let names = || known.iter().map(String::as_str);
-            let help = match names().find(same_city).or_else(|| super::nearest(name, names())) {
+            // `PST` is no slip for `EST`.
+            let slip = || super::nearest(name, names().filter(|zone| zone.contains('/')));
+            let help = match names().find(same_city).or_else(slip) {
                 Some(zone) => format!("did you mean `{zone}`?"),
-                None => "use an IANA name, such as Europe/Istanbul or UTC".into(),
+                None => "use an IANA name, such as America/Los_Angeles, Europe/Istanbul or UTC".into(),
             };
             Error::usage(format!("unknown time zone `{name}`")).with_help(help)
         })

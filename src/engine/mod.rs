@@ -31,7 +31,7 @@ use crate::graph::{Goal, Graph, Translate};
 use crate::logs::Catalog;
 use crate::ops::{Closures, Purpose};
 use crate::plan::Plan;
-use crate::store::Sink;
+use crate::store::{Destination, Sink};
 
 /// Checks, plans and runs graphs. Clones share what was learnt about files.
 #[derive(Clone)]
@@ -55,7 +55,9 @@ impl Engine {
             let error = Error::usage(format!("it runs the command `{command}`"));
             return Err(error.with_help("if you trust this notebook, run it with --trust").in_cell(cell));
         }
-        run::to_completion(self, plan, views, control)
+        let mut report = run::to_completion(self, plan, views, control)?;
+        plan.each_destination().flat_map(Destination::warnings).for_each(|warning| report.tally.warn(warning));
+        Ok(report)
     }
 
     /// Runs a plan, and gives its views as tables.

@@ -1,6 +1,7 @@
 //! How a graph is run, as opposed to what it asks.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
@@ -23,6 +24,8 @@ pub struct Options {
     pub strict: bool,
     pub trusted: bool,
     pub verbatim: bool,
+    /// Files that the caller will write, and that therefore must not be among those read.
+    pub also_written: Vec<PathBuf>,
     /// These three override the graph's own.
     pub timezone: Option<String>,
     pub now: Option<i64>,
@@ -42,6 +45,7 @@ impl Default for Options {
             strict: false,
             trusted: false,
             verbatim: false,
+            also_written: Vec::new(),
             timezone: None,
             now: None,
             params: BTreeMap::new(),

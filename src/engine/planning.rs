@@ -41,6 +41,14 @@ impl Engine {
             let table = self.collect(&question, &Control::cancelled_by(&control.cancel))?.0.remove(0);
             Ok((0..table.rows()).map(|row| table.row(row)).collect())
         })?;
+        for path in &self.options.also_written {
+            let is_read =
+                |target| plan.sources().iter().any(|source| source.stored_files().any(|file| file.is_within(target)));
+            if path.canonicalize().as_deref().is_ok_and(is_read) {
+                let error = Error::usage(format!("{} would be written over, but it is read", path.display()));
+                return Err(error.with_help("write to a place outside what is read"));
+            }
+        }
         if self.options.follow {
             plan.sources().iter().try_for_each(|source| source.hold_back_open_lines())?;
         }

@@ -1,6 +1,5 @@
 //! Turns a syntax tree into an `Expr`: names become columns, and operators become kernels for the types they meet.
 
-use super::kernels::like::Like;
 use super::measure::{Aggregation, is_aggregate};
 use super::operand::{Operand, for_equality};
 use super::syntax::{Arithmetic, Ast, Cursor, Dialect, Form, SIZE_LIMIT, parse, parse_named, too_large};
@@ -132,7 +131,7 @@ impl Binder<'_, '_> {
             Form::In => operators::is_in(&operands[0], &operands[1..], env),
             Form::Between => operators::between(&operands, env),
             Form::Like { ignore_case, escape } => {
-                Like::build(operands[0].to(Type::Text, env)?, operands[1].to(Type::Text, env)?, *ignore_case, *escape)
+                operators::like(&operands[0], &operands[1], *ignore_case, *escape, env)
             }
             Form::Case { subject } => {
                 let (subject, parts) = operands.split_at(usize::from(*subject));

@@ -85,6 +85,10 @@ impl Binder<'_, '_> {
         let name = steps.join(".");
         Some(Scope { schema: keys, ..scope }.bind_ast(text, ast).map_err(|unknown| {
             match scope.schema.find(&steps[0]) {
+                Some(field) if field.holds_numbers() => {
+                    Error::usage(format!("`{name}` is neither a key nor inside an aggregate"))
+                        .with_help(format!("group by it, or aggregate it, as in sum({name})"))
+                }
                 Some(_) => Error::usage(format!("`{name}` is neither a key nor inside an aggregate"))
                     .with_help(format!("group by it, or pick one of its values, as in first({name})")),
                 None => unknown,
@@ -102,7 +106,11 @@ impl Aggregation<'_> {
         };
         let aggregate = Aggregate::named(name).expect("it is an aggregate");
         if call.children.len() != 1 + usize::from(aggregate.parameter.is_some()) {
-            let help = if name == "count" { "count(*)" } else { aggregate.signature };
+            let help = match name.as_str() {
+                "count" if *distinct => "one value, as in count(DISTINCT a || '|' || b)",
+                "count" => "count(*)",
+                _ => aggregate.signature,
+            };
             return Err(
                 Error::usage(format!("wrong number of arguments for `{name}`")).with_help(format!("write {help}"))
             );
@@ -141,10 +149,10 @@ impl Aggregation<'_> {
         let expr = value.expr.clone();
         Ok(match (input, expr.ty, expr.reading.looks) {
             (Input::Converted(ty), ..) => vec![value.to(ty, env)?],
-            (Input::Ordered, Type::Text, Looks::Number) => vec![value.to(Type::Number, env)?],
-            (Input::Ordered, Type::Text, looks) => {
+            (Input::Ordered, Type::Text, Looks::Number) if !value.is_temporal() => vec![value.to(Type::Number, env)?],
+            (Input::Ordered, Type::Text, _) => {
                 let key = expr.clone().directed_key(Direction::default(), &value.label, env);
-                let is_time = looks == Looks::Time;
+                let is_time = value.is_temporal();
                 vec![if is_time { expr.only_where(value.to(Type::Time, env)?.present()) } else { expr }, key]
             }
             (Input::Any | Input::Ordered, ..) => vec![expr],

@@ -2,7 +2,10 @@
 
 use super::syntax::Direction;
 use super::{Env, Expr};
-use crate::data::{Looks, Reading, Result, Type, Value};
+use crate::data::{Error, Looks, Reading, Result, Type, Value};
+
+/// The least whole number that is read as a date.
+pub(super) const FIRST_DATE: i64 = 19_000_101;
 
 /// A bound expression, with what messages call it.
 #[derive(Clone)]
@@ -18,7 +21,16 @@ impl Operand {
 
     /// Whether it is a time or a date, or text that was seen to hold them.
     pub fn is_temporal(&self) -> bool {
-        matches!((self.expr.ty, self.expr.reading.looks), (Type::Time | Type::Date, _) | (Type::Text, Looks::Time))
+        let Reading { looks, whole_days, .. } = self.expr.reading;
+        match self.expr.ty {
+            Type::Text => looks == Looks::Time || looks == Looks::Number && whole_days,
+            ty => matches!(ty, Type::Time | Type::Date),
+        }
+    }
+
+    /// The value of a constant that is a whole number.
+    pub fn as_whole_number(&self, env: &Env) -> Option<i64> {
+        self.expr.as_constant()?.to_text(&env.zone).trim().parse().ok()
     }
 
     /// Whether it is a date, or text or a constant that names a day and no time of it.
@@ -40,7 +52,7 @@ fn present(operands: &[Operand]) -> impl Iterator<Item = &Operand> {
 }
 
 /// Text gives way to any other type, since text is typed by its use.
-pub(super) fn strongest_type(operands: &[Operand], env: &Env) -> Type {
+fn strongest_type(operands: &[Operand], env: &Env) -> Type {
     let has = |ty: &Type| present(operands).any(|operand| operand.expr.ty == *ty);
     match [Type::Bytes, Type::Time, Type::Date, Type::Number, Type::Bool].into_iter().find(has) {
         Some(Type::Date) if !present(operands).all(|operand| operand.is_whole_day(env)) => Type::Time,
@@ -54,8 +66,35 @@ pub(super) fn shared_reading(operands: &[Operand]) -> Option<Reading> {
     varying.map(|operand| operand.expr.reading).reduce(Reading::shared_with)
 }
 
+/// The type in which values are equal or not. A date equals itself however it is spelt.
+pub(super) fn equality_type(operands: &[Operand], env: &Env) -> Result<Type> {
+    refuse_part_of_date(operands, env)?;
+    let holds_numbers = shared_reading(operands).is_some_and(|reading| reading.looks == Looks::Number);
+    let is_time = |operand: &Operand| match operand.expr.as_constant() {
+        // The numbers may be epochs.
+        Some(_) => operand.to(Type::Time, env).is_ok() && operand.to(Type::Number, env).is_err(),
+        None => operand.is_temporal() || holds_numbers,
+    };
+    // Two constants, or two fields of numbers, give no sign that times are meant.
+    let varying = operands.iter().filter(|operand| operand.expr.as_constant().is_none()).count();
+    let may_be_times = varying == 1 || varying > 1 && !holds_numbers;
+    Ok(match strongest_type(operands, env) {
+        Type::Text if may_be_times && operands.iter().all(is_time) => Type::Time,
+        strongest => strongest,
+    })
+}
+
+/// In `month(time) = 2`, the 2 would be the second second of 1970.
+fn refuse_part_of_date(operands: &[Operand], env: &Env) -> Result<()> {
+    let date = operands.iter().find(|operand| operand.expr.ty == Type::Date);
+    let number = operands.iter().find_map(|operand| operand.as_whole_number(env).filter(|number| *number < FIRST_DATE));
+    let (Some(date), Some(number)) = (date, number) else { return Ok(()) };
+    let error = Error::usage(format!("`{}` is a date such as '2026-02-01', and {number} is not", date.label));
+    Err(error.with_help("for the number of a month, a week or a day, write as in date_part('month', time)"))
+}
+
 pub(super) fn for_equality(operands: &[Operand], env: &Env) -> Result<Vec<Expr>> {
-    let ty = strongest_type(operands, env);
+    let ty = equality_type(operands, env)?;
     operands.iter().map(|operand| operand.to(ty, env)).collect()
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::functions::{self, calendar};
-use super::operand::{Operand, for_choice, for_equality, for_ordering, strongest_type};
+use super::kernels::like::Like;
+use super::operand::{FIRST_DATE, Operand, equality_type, for_choice, for_equality, for_ordering};
 use super::syntax::{Arithmetic, Comparison, NESTING_LIMIT};
 use super::{Env, Expr, Kernel};
 use crate::data::{Column, Error, Looks, Reading, Result, Tally, Type, Value};
@@ -26,7 +27,7 @@ pub(super) fn between(operands: &[Operand], env: &Env) -> Result<Expr> {
 /// As in SQL, `time <= '2026-01-31'` leaves out nearly all of that day, which is seldom what was meant.
 fn noting_midnight(test: Expr, time: &Operand, day: &Operand, env: &Env) -> Expr {
     let is_date_beside_epochs = time.expr.reading.looks == Looks::Number && day.to(Type::Number, env).is_err();
-    let has_time_of_day = is_date_beside_epochs || time.is_temporal() && !time.is_whole_day(env);
+    let has_time_of_day = (is_date_beside_epochs || time.is_temporal()) && !time.is_whole_day(env);
     if !has_time_of_day || day.expr.as_constant().is_none() || !day.is_whole_day(env) {
         return test;
     }
@@ -54,7 +55,7 @@ pub(super) fn is_in(value: &Operand, list: &[Operand], env: &Env) -> Result<Expr
     let mut constants: BTreeMap<u8, (Type, Vec<Value>)> = BTreeMap::new();
     for item in list {
         let pair = [value.clone(), item.clone()];
-        let ty = strongest_type(&pair, env);
+        let ty = equality_type(&pair, env)?;
         match item.to(ty, env)?.as_constant() {
             Some(constant) => constants.entry(ty as u8).or_insert((ty, Vec::new())).1.push(constant.clone()),
             None => tests.push(compare(Comparison::Equal, &pair, env)?),
@@ -63,7 +64,30 @@ pub(super) fn is_in(value: &Operand, list: &[Operand], env: &Env) -> Result<Expr
     for (ty, values) in constants.into_values() {
         tests.push(value.to(ty, env)?.among(values));
     }
-    Ok(Expr::any(tests))
+    let day = list.iter().find(|item| item.expr.as_constant().is_some() && is_spelt_day(item, env));
+    Ok(day.into_iter().fold(Expr::any(tests), |test, day| noting_midnight(test, value, day, env)))
+}
+
+fn is_spelt_day(constant: &Operand, env: &Env) -> bool {
+    constant.to(Type::Number, env).is_err() && constant.is_whole_day(env)
+}
+
+pub(super) fn like(
+    value: &Operand,
+    pattern: &Operand,
+    ignore_case: bool,
+    escape: Option<char>,
+    env: &Env,
+) -> Result<Expr> {
+    let is_foreign = |letter: char| !letter.is_ascii_digit() && !"%_-+:.TZtz".contains(letter);
+    if matches!(value.expr.ty, Type::Time | Type::Date)
+        && matches!(pattern.expr.as_constant(), Some(Value::Text(text)) if text.contains(is_foreign))
+    {
+        let label = &value.label;
+        let error = Error::usage(format!("this can never match `{label}`, which is spelt as in 2026-01-05T10:00:00Z"));
+        return Err(error.with_help(format!("compare it instead, as in date({label}) = '2026-01-05'")));
+    }
+    Like::build(value.to(Type::Text, env)?, pattern.to(Type::Text, env)?, ignore_case, escape)
 }
 
 pub(super) fn case(subject: Option<&Operand>, parts: &[Operand], env: &Env) -> Result<Expr> {
@@ -83,14 +107,12 @@ pub(super) fn chain(operators: &[Arithmetic], operands: &[Operand], is_interval:
     let (mut left, mut done) = (operands[0].clone(), 0);
     while let Some(operator @ (Arithmetic::Add | Arithmetic::Subtract)) = operators.get(done) {
         let (right, backwards) = (&operands[done + 1], *operator == Arithmetic::Subtract);
+        let is_date = matches!(right.expr.as_constant(), Some(Value::Text(_)))
+            || left.is_whole_day(env) && right.as_whole_number(env).is_some_and(|number| number >= FIRST_DATE);
         left.expr = match (left.is_temporal(), right.is_temporal()) {
             _ if done == NESTING_LIMIT => return Err(Error::usage("a time is moved too many times in one expression")),
             _ if is_interval[done + 1] => calendar::add_interval(&left, right, backwards, env)?,
-            (true, _)
-                if backwards && (right.is_temporal() || matches!(right.expr.as_constant(), Some(Value::Text(_)))) =>
-            {
-                calendar::difference(&left, right, env)?
-            }
+            (true, _) if backwards && (right.is_temporal() || is_date) => calendar::difference(&left, right, env)?,
             (true, false) if left.expr.ty != Type::Time => calendar::add_days(&left, right, backwards, env)?,
             (true, false) => {
                 let help = format!("give the unit, as in {} {} INTERVAL '1 day'", left.label, operator.symbol());

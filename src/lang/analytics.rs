@@ -75,6 +75,9 @@ pub fn cell_of_query(text: &str) -> Result<Option<Cell>> {
     let (mut cell, mut seen) = (Cell::new(statement.op, statement.op).with(statement.subject, subject), Vec::new());
     while cursor.kind() != TokenKind::End && !cursor.eat(";") {
         let Some(&(keyword, key, argument)) = statement.clauses.iter().find(|(keyword, ..)| cursor.is(keyword)) else {
+            if cursor.is(",") && seen.last() == Some(&"BY") {
+                return Err(cursor.error("BY takes one value").with_help("join them, as in BY country || ' ' || plan"));
+            }
             let error = cursor.error(format!("`{}` is not a clause of {}", cursor.peek(), statement.op.to_uppercase()));
             return Err(error.suggesting(cursor.peek(), statement.clauses.iter().map(|(keyword, ..)| *keyword)));
         };
@@ -211,6 +214,7 @@ mod tests {
             ("SEGMENT * UNQIUE", "UNQIUE", "did you mean `UNIQUE`"),
             ("SEGMENT * STEP 1 wek UNIQUE", "1 wek", "did you mean `week`"),
             ("SEGMENT * UNIQUE MEASURE sum(x)", "MEASURE", "not both"),
+            ("SEGMENT * BY a, b", ",", "BY country ||"),
             ("RETENTION * BY a BY b", "BY", "twice"),
             ("FUNNEL 'a' TIME 2026-01-05", "2026", "TIME FROM"),
         ] {

@@ -3,9 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use jiff::civil::DateTime;
+
 use super::sample::SampledField;
 use crate::data::{DAY, DayOrder, Error, Looks, TimeReader, Type, Zone, read_number};
 use crate::expr::quote_field;
+
+const SHORT_STAMP: &str = "%y%m%d%H%M%S";
 
 static USUAL_NAMES: LazyLock<BTreeMap<String, Vec<String>>> = LazyLock::new(|| {
     let names: BTreeMap<String, Vec<String>> =
@@ -31,7 +35,11 @@ pub fn candidates(role: &str, fields: &[SampledField], members: &[(Vec<String>, 
     };
     let mut ranked = Vec::new();
     for field in fields.iter().filter(|field| rank(role, &field.name).is_some() && suits(field)) {
-        ranked.push((false, rank(role, &field.name), field.name != role, quote_field(&field.name)));
+        let mut value = quote_field(&field.name);
+        if role == "time" && holds_short_stamps(field) {
+            value = format!("parse_time({value}, '{SHORT_STAMP}')");
+        }
+        ranked.push((false, rank(role, &field.name), field.name != role, value));
     }
     for (path, member) in members {
         let whole = rank(role, &member.name);
@@ -80,6 +88,14 @@ fn holds_day_numbers(field: &SampledField) -> bool {
     let number = |value: &String| read_number(value.as_bytes(), field.reading.decimal_mark);
     let is_day = |value| number(value).is_ok_and(|days| (32_874.0..54_789.0).contains(&days.as_float()));
     !field.commonest.is_empty() && field.commonest.iter().all(is_day)
+}
+
+/// Whether all its values are such as 970916105432. As milliseconds they would lie before 2002, and few would fit.
+fn holds_short_stamps(field: &SampledField) -> bool {
+    let fits = |format, value: &String| value.len() == 12 && DateTime::strptime(format, value).is_ok();
+    let has_century =
+        |value: &String| ["19", "20"].iter().any(|start| value.starts_with(start)) && fits("%Y%m%d%H%M", value);
+    field.commonest.iter().all(|value| fits(SHORT_STAMP, value)) && !field.commonest.iter().all(has_century)
 }
 
 /// A date in one column and the time of day in another.

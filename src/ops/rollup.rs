@@ -1,11 +1,10 @@
 //! `rollup`: merges new source lines into a store of aggregate states, which outlives the logs.
 
 use std::any::Any;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::aggregate::keys_and_measures;
-use super::new_lines::NewLines;
+use super::new_lines::{NewLines, parameters_in, upstream_settings};
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Batch, Column, Error, Field, Periods, Result, Tally, Type, Value};
 use crate::expr::syntax::Comparison;
@@ -48,7 +47,8 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
         })?;
         let (horizon, value) = (oldest_bucket(builder, &new.rows, bucket, text)?, Expr::field(bucket));
         let is_recent = value.clone().compare(Comparison::GreaterOrEqual, Expr::constant(horizon.clone()));
-        builder.filter(&mut new.rows, [Expr::any(vec![is_recent, value.absent()])]);
+        let is_kept = Expr::any(vec![is_recent, value.absent()]);
+        builder.filter(&mut new.rows, [is_kept.counting_failures(format!("older than `keep` ({text}): not stored"))]);
         Ok(horizon)
     })?;
     let states = calls.iter().map(|call| (call.output.clone(), call.monoid.clone())).collect();
@@ -83,8 +83,7 @@ fn define(
     let upstream = upstream_settings(builder, input);
     let (by, compute) = (settings.list("by").to_vec(), settings.list("compute").to_vec());
     let texts = [&upstream[..], &by, &compute].concat().concat();
-    let mut params = builder.env().params.clone();
-    params.retain(|name, _| texts.contains(&format!("${{{name}}}")));
+    let params = parameters_in(&texts, builder.env());
     let read: Names = calls.iter().flat_map(|call| &call.args).flat_map(Expr::columns).collect();
     // Several fields may share a column, and those that the measures do not name may come and go.
     let is_named = |field: &Field| field.name == "time" || texts.to_lowercase().contains(&field.name.to_lowercase());
@@ -93,26 +92,6 @@ fn define(
     inputs.sort_by(|left, right| left.name.cmp(&right.name));
     let (timezone, keys) = (builder.env().zone.name().into(), keys.iter().map(Typed::from).collect());
     Definition { version: VERSION, timezone, upstream, by, compute, params, keys, inputs }
-}
-
-/// The settings of the cells that the rows come through, in their order, and which output of each they take.
-fn upstream_settings(builder: &Builder, input: &Relation) -> Vec<String> {
-    let (mut lines, mut seen) = (Vec::new(), BTreeSet::new());
-    for node in builder.flow.upstream(input.node).into_iter().rev() {
-        let Some((op, given)) = builder.cells.get(&node.cell) else { continue };
-        if seen.insert(&node.cell) {
-            // Logs may move.
-            let given = given.iter().filter(|(key, _)| *key != "path");
-            let spelt = given.map(|(key, value)| format!("{op}.{key} = {}", serde_json::json!(value)));
-            lines.extend(BTreeSet::from_iter(spelt));
-        }
-        if let Step::Mark(wire) = &node.step
-            && let Some(output) = wire.strip_prefix(&format!("{}.", node.cell))
-        {
-            lines.push(format!("{op}.output = {output}"));
-        }
-    }
-    lines
 }
 
 /// The bucket that a record from `keep` ago falls in, so that a bucket goes only when all of it is too old.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::new_lines::NewLines;
+use super::new_lines::{NewLines, parameters_in, upstream_settings};
 use super::project::claim_name;
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Batch, Column, Error, Field, Name, ROLES, Result, Tally, Type};
@@ -75,7 +75,10 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
     match new {
         Some(mut new) => {
             new.rows = rows;
-            new.store(builder, delivered, Append { export, partition_by: settings.list("partition_by").into() });
+            let (partition_by, made_by) = (settings.list("partition_by").into(), made_by(builder, &input));
+            let index = Append { export, partition_by, made_by };
+            new.warnings.extend(index.change_warning());
+            new.store(builder, delivered, index);
         }
         None => _ = builder.output(&rows, delivered, Some(Arc::new(export))),
     }
@@ -98,6 +101,12 @@ fn start_appending(
     }
     export.layout = Layout::Parts;
     NewLines::of(builder, rows, "`append`")
+}
+
+fn made_by(builder: &Builder, input: &Relation) -> Vec<String> {
+    let (env, upstream) = (builder.env(), upstream_settings(builder, input));
+    let params = parameters_in(&upstream.concat(), env).into_iter().map(|(name, value)| format!("{name} = {value}"));
+    [format!("timezone = {}", env.zone.name())].into_iter().chain(upstream).chain(params).collect()
 }
 
 fn format(settings: &Settings, path: &Path) -> Result<Format> {

@@ -15,6 +15,7 @@ pub use stages::{Stage, StageStep};
 
 use crate::data::{Table, Zone};
 use crate::steps::{Flow, NodeId, Step};
+use crate::store::Destination;
 
 /// The rules that are not always applied. The first two are turned off only to test and measure them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -67,11 +68,14 @@ impl Plan {
 
     /// What messages call each place that it writes to.
     pub fn destinations(&self) -> Vec<String> {
-        let name = |output: &NodeId| match &self.flow.nodes[*output].step {
-            Step::Output { destination, .. } => destination.as_ref().map(|destination| destination.name()),
+        self.each_destination().map(Destination::name).collect()
+    }
+
+    pub fn each_destination(&self) -> impl Iterator<Item = &dyn Destination> {
+        self.outputs.iter().filter_map(|output| match &self.flow.nodes[*output].step {
+            Step::Output { destination, .. } => destination.as_deref(),
             _ => None,
-        };
-        self.outputs.iter().filter_map(name).collect()
+        })
     }
 
     /// The programs that it would run, each with its cell.

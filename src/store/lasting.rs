@@ -72,3 +72,12 @@ pub(super) fn read_versioned<T: serde::de::DeserializeOwned>(json: &[u8], known:
     }
     serde_json::from_value(value).map_err(damaged)
 }
+
+/// Names the first item that differs.
+pub(super) fn difference<T: AsRef<str>>(what: &str, old: &[T], new: &[T]) -> Option<String> {
+    let item = |items: &[T], index| {
+        items.get(index).map_or("nothing".into(), |item: &T| format!("`{}`", item.as_ref().trim()))
+    };
+    let mut pairs = (0..old.len().max(new.len())).map(|index| (item(old, index), item(new, index)));
+    pairs.find(|(old, new)| old != new).map(|(old, new)| format!("{what} had {old}, and now has {new}"))
+}

@@ -26,6 +26,11 @@ pub trait Destination: Debug + Send + Sync {
 
     fn open(&self) -> Result<Box<dyn Sink>>;
 
+    /// What to say of each run that writes to it.
+    fn warnings(&self) -> &[String] {
+        &[]
+    }
+
     /// Whether opening it decides which lines are read, which other processes would not know.
     fn keeps_ledger(&self) -> bool {
         false

@@ -82,3 +82,15 @@ fn impossible_time_ranges_are_refused() {
         assert!(error.contains(message), "{error}");
     }
 }
+
+#[test]
+fn a_time_range_outside_the_data_is_pointed_out() {
+    let workspace = Workspace::with(&[("a.csv", "time,user,event\n2026-01-05 10:00,a,x\n2026-01-07 10:00,a,y\n")]);
+    for query in ["SEGMENT *", "RETENTION *", "FUNNEL 'x', 'y'"] {
+        for (range, is_outside) in [("FROM 2026-01-08", true), ("TO 2026-01-04", true), ("FROM 2026-01-07", false)] {
+            let ran = workspace.run(&["query", &format!("{query} TIME {range}"), "a.csv"]);
+            let is_warned = ran.err.contains("outside the data, which is from 2026-01-05 to 2026-01-07");
+            assert_eq!(is_warned, is_outside, "{query} {range}: {}", ran.err);
+        }
+    }
+}

@@ -286,3 +286,25 @@ fn the_stores_of_version_1_are_read_and_added_to() {
         assert_eq!(workspace.output(SHOW), totals(30));
     }
 }
+
+#[test]
+fn lines_that_a_store_will_never_hold_are_pointed_out() {
+    let filtered = |notebook: &str, condition: &str| {
+        let filter = format!("{{ id = 'some', op = 'filter', from = 'logs', where = '{condition}' }},\n]");
+        notebook.replace(r#"from = "logs""#, r#"from = "some""#).replace("\n]", &filter)
+    };
+    let workspace = filled(&filtered(INDEX, "n < 3"), &events(0..9));
+    workspace.write("n.felucca", filtered(INDEX, "n < 5"));
+    assert!(workspace.run(RUN).err.contains(r#"had `filter.where = "n < 3"`"#));
+    assert!(!workspace.run(RUN).err.contains("warning"));
+
+    let warnings = |notebook: &str| {
+        Workspace::with(&[("n.felucca", notebook), ("logs/a.log", &events(0..9))])
+            .run(&[RUN, &["--now", "2026-01-09"]].concat())
+            .err
+    };
+    for notebook in [ROLLUP, INDEX] {
+        assert!(warnings(&filtered(notebook, "date(time) = today() - 1")).contains("`some` depends on the present"));
+    }
+    assert!(warnings(&ROLLUP.replace(" by = ", " keep = '3 days', by = ")).contains("5 rows older than `keep`"));
+}

@@ -75,3 +75,42 @@ fn groups_that_are_the_same_number_do_not_mix() {
     let (rows, _) = ask(text, "RETENTION * STEP 1 day BY version", &[]);
     assert_eq!(Vec::from_iter(rows.lines().map(|row| row.contains("1.10,"))), [false, false, true, true]);
 }
+
+#[test]
+fn a_date_equals_itself_in_any_spelling() {
+    for [first, second] in [["1/20/2009", "1/21/2009"], ["20090120", "20090121"], ["20 Jan 2009", "21 Jan 2009"]] {
+        let text = format!("date,n\n{first},1\n{second},2\n");
+        for (condition, n) in [("= '2009-01-20'", "1"), ("!= '2009-01-20'", "2"), ("IN ('2009-01-21', 'never')", "2")] {
+            let found = ask(&text, &format!("SELECT n FROM logs WHERE date {condition}"), &[]);
+            assert_eq!(found, (n.into(), "".into()), "{first} {condition}");
+        }
+    }
+}
+
+#[test]
+fn dates_written_as_numbers_count_days() {
+    let text = "date,n\n19970131,1\n19970301,2\n";
+    assert_eq!(ask(text, "SELECT max(date) - min(date), min(date) FROM logs", &[]).0, "29,19970131");
+    let query = "SELECT date + 30, date - 19961231, date // 100 FROM logs WHERE date = 19970131";
+    assert_eq!(ask(text, query, &[]).0, "1997-03-02,31,199701");
+    assert_eq!(ask("id,n\n19970131,1\n19970132,2\n", "SELECT max(id + 30) FROM logs", &[]).0, "19970162");
+}
+
+#[test]
+fn a_time_may_start_with_a_short_year() {
+    for (time, day) in [("970916105432", "1997-09-16"), ("260105100000", "2026-01-05"), ("201001051000", "2010-01-05")]
+    {
+        assert_eq!(ask(&format!("time,user\n{time},a\n"), "SELECT date(time) FROM logs", &[]).0, day);
+    }
+}
+
+#[test]
+fn a_test_of_a_time_that_could_never_mean_what_it_says_is_pointed_out() {
+    let text = "time,n\n2026-02-05 10:00,1\n";
+    for condition in ["month(time) = 2", "week(time) > '5'", "month(time) IN (1, 2)", "date(time) BETWEEN 1 AND 9"] {
+        assert!(refusal(text, &format!("SELECT n FROM logs WHERE {condition}")).contains("date_part"), "{condition}");
+    }
+    assert!(refusal(text, "SELECT n FROM logs WHERE time LIKE '2026-02-05 %'").contains("never match"));
+    assert_eq!(ask(text, "SELECT n FROM logs WHERE time LIKE '2026-02%' AND date(time) = 20260205", &[]).0, "1");
+    assert!(ask(text, "SELECT n FROM logs WHERE time IN ('2026-02-05')", &[]).1.contains("midnight"));
+}

@@ -71,6 +71,22 @@ fn a_quoted_formula_stays_text_in_tsv() {
 #[test]
 fn a_saved_query_does_not_replace_a_newer_notebook() {
     let workspace = Workspace::with(&[("a.log", &events(0..3)), ("n.felucca", "felucca = 99\n")]);
-    assert!(workspace.failure(1, &["query", "SEGMENT *", "a.log", "--save", "n.felucca"]).contains("newer Felucca"));
+    assert!(workspace.failure(2, &["query", "SEGMENT *", "a.log", "--save", "n.felucca"]).contains("would replace"));
     assert_eq!(workspace.read("n.felucca"), "felucca = 99\n");
+}
+
+#[test]
+fn no_flag_writes_over_an_input_or_a_notebook() {
+    let notebook = "felucca = 1\ncell = [{ id = 'mine', op = 'read', path = 'a.log' }]";
+    let workspace = Workspace::with(&[("a.log", &events(0..3)), ("n.felucca", notebook)]);
+    for target in ["a.log", "n.felucca"] {
+        workspace.failure(2, &["query", "SEGMENT *", "*.log", "--save", target]);
+        workspace.failure(2, &["read", "a.log", "--report", target]);
+        workspace.failure(2, &["run", "n.felucca", "--html", target]);
+    }
+    assert_eq!((workspace.read("a.log"), workspace.read("n.felucca")), (events(0..3), notebook.into()));
+    for query in ["SEGMENT *", "RETENTION *"] {
+        workspace.output(&["query", query, "a.log", "--save", "q.felucca"]);
+        assert!(workspace.read("q.felucca").contains(query));
+    }
 }

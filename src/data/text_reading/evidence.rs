@@ -1,9 +1,9 @@
 //! Settles a field's decimal mark and day order from the values that can be read only one way.
 
-use super::Unread;
 use super::number::Written;
 use super::spelled_time::{Numeric, Spelled};
-use crate::data::{DayOrder, DecimalMark, Looks, Reading};
+use super::{Unread, digits};
+use crate::data::{DayOrder, DecimalMark, Looks, Reading, days_from_civil};
 
 /// How many values allow only the first of two readings, only the second, or both with different results.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,6 +38,8 @@ impl Votes {
 pub struct Evidence {
     values: u64,
     numbers: u64,
+    /// Those of the numbers that are dates, such as 20260105.
+    compact_dates: u64,
     times: u64,
     has_time_of_day: bool,
     point_or_comma: Votes,
@@ -58,6 +60,7 @@ impl Evidence {
             && point.or(comma).is_some()
         {
             self.numbers += 1;
+            self.compact_dates += u64::from(is_compact_date(text.trim_ascii()));
             self.point_or_comma.add(point, comma);
         } else if let Some(time) = Spelled::parse(text)
             && time.date(DayOrder::Unsettled) != Err(Unread::Unfit)
@@ -85,7 +88,11 @@ impl Evidence {
         };
         let undecided = if self.point_or_comma.is_silent() { usual_mark } else { DecimalMark::Unsettled };
         let decimal_mark = self.point_or_comma.winner([DecimalMark::Point, DecimalMark::Comma]).unwrap_or(undecided);
-        let whole_days = looks == Looks::Time && !self.has_time_of_day;
+        let whole_days = match looks {
+            Looks::Time => !self.has_time_of_day,
+            Looks::Number => self.compact_dates == self.numbers,
+            Looks::Unknown | Looks::Words => false,
+        };
         Reading { looks, decimal_mark, day_order: self.day_order(), whole_days }
     }
 
@@ -106,4 +113,9 @@ impl Evidence {
         let open = |votes: Votes| votes.ambiguous > 0 && votes.is_silent();
         open(self.point_or_comma) || open(self.day_or_month)
     }
+}
+
+fn is_compact_date(text: &[u8]) -> bool {
+    let (date @ 19_000_101..=21_991_231, []) = digits::leading(text) else { return false };
+    text.len() == 8 && days_from_civil((date / 10_000) as i32, (date / 100 % 100) as u8, (date % 100) as u8).is_some()
 }

@@ -22,6 +22,11 @@ impl Expr {
         Self::kernel(Not, vec![self], Type::Bool).folded()
     }
 
+    /// The same condition. A warning counts the rows that fail it, as "3 rows `description`".
+    pub fn counting_failures(self, description: String) -> Self {
+        Self::kernel(CountFailures(description), vec![self], Type::Bool)
+    }
+
     pub fn absent(self) -> Self {
         Self::kernel(IsNull(true), vec![self], Type::Bool).folded()
     }
@@ -82,5 +87,16 @@ struct IsNull(bool);
 impl Kernel for IsNull {
     fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
         Ok(Column::Bool((0..rows).map(|row| Some(args[0].is_null(row) == self.0)).collect()))
+    }
+}
+
+#[derive(Debug)]
+struct CountFailures(String);
+
+impl Kernel for CountFailures {
+    fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
+        let failures = args[0].bools().iter().filter(|holds| **holds != Some(true));
+        tally.count(failures.count() as u64, "row", &self.0, None);
+        Ok(Column::clone(&args[0]))
     }
 }

@@ -3,8 +3,8 @@
 use super::lower::Lowering;
 use super::select::Pending;
 use crate::data::{Error, Result};
-use crate::expr::is_aggregate;
 use crate::expr::syntax::{Ast, Form};
+use crate::expr::{Function, is_aggregate};
 use crate::graph::Cell;
 use crate::lang::cells::{Names, column, named};
 
@@ -64,6 +64,9 @@ impl Columns<'_> {
                 ast.map_children(|child| {
                     if std::ptr::eq(child, call) { self.extract_inputs(call) } else { self.extract(child) }
                 })
+            }
+            Form::Call { name, .. } if let Err(unknown) = Function::named(name) => {
+                Err(unknown.at(self.text, ast.span.clone()))
             }
             _ => ast.map_children(|child| self.extract(child)),
         }

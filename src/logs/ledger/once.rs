@@ -12,6 +12,7 @@ pub struct EachLineOnce {
     pub store: Box<dyn Store>,
     /// No other output may read these.
     pub sources: Vec<Arc<Source>>,
+    pub warnings: Vec<String>,
 }
 
 impl Destination for EachLineOnce {
@@ -25,6 +26,10 @@ impl Destination for EachLineOnce {
         let mut ledger: Ledger = stored.map(serde_json::from_value).transpose().map_err(damaged)?.unwrap_or_default();
         let admitted = ledger.admit(&self.sources, Rewritten::Refuse)?;
         Ok(Box::new(NewLines { update, ledger, admitted }))
+    }
+
+    fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     fn keeps_ledger(&self) -> bool {

@@ -1,10 +1,10 @@
 //! Adding one run's rows to an index: a new file in each partition that has any.
 
-use super::Writer;
 use super::staging::Staged;
+use super::{Index, STATE, Writer};
 use crate::data::{Batch, Error, Result};
 use crate::store::export::Export;
-use crate::store::lasting::{Store, StoredLedger, Update};
+use crate::store::lasting::{Store, StoredLedger, Update, difference};
 use crate::store::{Destination, Sink};
 
 #[derive(Debug)]
@@ -12,6 +12,19 @@ pub struct Append {
     pub export: Export,
     /// As typed. Every file must be under the same folders.
     pub partition_by: Vec<String>,
+    pub made_by: Vec<String>,
+}
+
+impl Append {
+    /// An index may change as its logs do, but whoever changed a filter may expect old lines to pass it.
+    pub fn change_warning(&self) -> Option<String> {
+        let earlier = Index::at(&self.export.path)?.read_state(STATE).ok()??.made_by;
+        let change = difference("it", &earlier, &self.made_by).filter(|_| !earlier.is_empty())?;
+        let name = self.name();
+        Some(format!(
+            "what fills {name} has changed: {change}. This holds for new lines only; for all, name a new folder"
+        ))
+    }
 }
 
 impl Store for Append {
@@ -28,6 +41,7 @@ impl Store for Append {
             return Err(error.with_help("change it back, or name a new folder").in_setting("partition_by"));
         }
         state.partition_by.clone_from(&self.partition_by);
+        state.made_by.clone_from(&self.made_by);
         let (ledger, staged) = (state.ledger.take(), Staged::default());
         let files = self.export.sink(staged.draft(&writer.index, format!("part-{}", writer.next_number())));
         Ok((Box::new(Appending { files, has_rows: false, staged, writer }), ledger))

@@ -38,6 +38,9 @@ struct State {
     /// Counts commits, and numbers their files.
     commits: u64,
     partition_by: Vec<String>,
+    /// What the last run's rows were made by: the zone, and the settings and parameters upstream.
+    #[serde(default)]
+    made_by: Vec<String>,
     /// The last commit's files, in the order of their numbers in `staged/`.
     added: Vec<String>,
     removed: Vec<String>,

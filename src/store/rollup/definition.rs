@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Field, Reading, Type};
+use crate::store::lasting::difference;
 
 pub const VERSION: u64 = 1;
 
@@ -66,13 +67,4 @@ impl Definition {
         difference("a key's type", &types(&self.keys), &types(&new.keys))
             .or_else(|| difference("a field's type", &types(&self.inputs), &types(&new.inputs)))
     }
-}
-
-/// Names the first item that differs.
-fn difference<T: AsRef<str>>(what: &str, old: &[T], new: &[T]) -> Option<String> {
-    let item = |items: &[T], index| {
-        items.get(index).map_or("nothing".into(), |item: &T| format!("`{}`", item.as_ref().trim()))
-    };
-    let mut pairs = (0..old.len().max(new.len())).map(|index| (item(old, index), item(new, index)));
-    pairs.find(|(old, new)| old != new).map(|(old, new)| format!("{what} had {old}, and now has {new}"))
 }

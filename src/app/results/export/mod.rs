@@ -123,7 +123,11 @@ impl Dialog {
             .horizontal(|ui| {
                 let label = ui.label("File");
                 let field = ui
-                    .add(TextEdit::singleline(typed).desired_width(ui.available_width() - 90.0))
+                    .add(
+                        TextEdit::singleline(typed)
+                            .margin(widgets::TEXT_MARGIN)
+                            .desired_width(ui.available_width() - 90.0),
+                    )
                     .labelled_by(label.id);
                 (field, ui.button("Browse…"))
             })

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::survey::Survey;
+use super::time_range::TimeRange;
 use crate::data::{Column, Field, Result, Tally, Type, Value};
 use crate::expr::{Expr, Kernel};
 use crate::ops::analytics::ANY_EVENT;
@@ -23,7 +24,8 @@ impl Events {
         let is_named = |name: &&str| *name != ANY_EVENT;
         let event = names.iter().any(is_named).then(|| role(builder, settings, &mut rows, "event")).transpose()?;
         let named = names.iter().copied().filter(is_named);
-        let survey = Survey::new(rows.clone(), time.clone(), event.clone(), named.map(String::from).collect());
+        let range = TimeRange::read(settings, builder.env())?;
+        let survey = Survey::new(rows.clone(), time.clone(), event.clone(), named.map(String::from).collect(), range);
 
         let mut matches = Vec::new();
         for name in names {
@@ -43,7 +45,10 @@ impl Events {
     /// The user, leaving out the rows that have none.
     pub fn user(&mut self, builder: &mut Builder, settings: &Settings) -> Result<Field> {
         let user = role(builder, settings, &mut self.rows, "user")?;
-        builder.filter(&mut self.rows, [present(&user)]);
+        let is_device = |field: &&Field| field.name.replace('_', "").eq_ignore_ascii_case("anonymousid");
+        let device = self.rows.schema.fields.iter().find(is_device).filter(|field| field.column != user.column);
+        let advice = device.map(|field| format!(". An `attribute` cell can give them one by `{}`", field.name));
+        builder.filter(&mut self.rows, [present_or(&user, &advice.unwrap_or_default())]);
         Ok(user)
     }
 
@@ -74,7 +79,11 @@ pub fn role(builder: &mut Builder, settings: &Settings, rows: &mut Relation, nam
 
 /// A condition that the role has a value. The rows that fail it are counted in a warning.
 pub fn present(role: &Field) -> Expr {
-    Expr::kernel(Present(format!("with no {}: left out", role.name)), vec![Expr::field(role)], Type::Bool)
+    present_or(role, "")
+}
+
+fn present_or(role: &Field, advice: &str) -> Expr {
+    Expr::kernel(Present(format!("with no {}: left out{advice}", role.name)), vec![Expr::field(role)], Type::Bool)
 }
 
 #[derive(Debug)]

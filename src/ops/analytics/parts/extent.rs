@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::time_range::TimeRange;
 use super::{MOST_PERIODS, too_many_periods};
 use crate::data::{Calendar, Clock, Column, DAY, Error, Result, SECOND, Type, Value, Zone, row};
 use crate::monoid::Fold;
@@ -150,6 +151,13 @@ impl Extent {
             return Err(too_many_periods());
         }
         Ok(runs.into_iter().flatten().collect())
+    }
+
+    pub fn outside_warning(&self, range: TimeRange, zone: &Zone) -> Option<String> {
+        let (first, last) = self.first().zip(self.last())?;
+        let is_outside = range.start.is_some_and(|start| last < start) || range.end.is_some_and(|end| end <= first);
+        let [first, last] = [first, last].map(|time| Value::Date(Clock::new(zone).date(time)).to_text(zone));
+        is_outside.then(|| format!("the time range lies outside the data, which is from {first} to {last}"))
     }
 
     pub fn stray_warning(&self, zone: &Zone) -> Option<String> {

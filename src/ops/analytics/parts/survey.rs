@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::extent::{Coverage, Extent};
 use super::statistics::stand_in;
+use super::time_range::TimeRange;
 use crate::data::{Batch, Column, Field, Name, Result, Schema, Type, Value, Zone, nearest, row};
 use crate::expr::Expr;
 use crate::monoid::Fold;
@@ -15,11 +16,13 @@ pub struct Survey {
     time: Field,
     event: Option<Field>,
     pub(super) events: Vec<String>,
+    /// The times that were asked for.
+    pub(super) range: TimeRange,
 }
 
 impl Survey {
-    pub fn new(data: Relation, time: Field, event: Option<Field>, events: Vec<String>) -> Self {
-        Self { data, time, event, events }
+    pub fn new(data: Relation, time: Field, event: Option<Field>, events: Vec<String>, range: TimeRange) -> Self {
+        Self { data, time, event, events, range }
     }
 
     /// One row: the data's `Coverage`, then the event in the data that is most like each named one.

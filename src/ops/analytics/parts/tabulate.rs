@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::extent::Extent;
 use super::order_by;
 use super::survey::Survey;
+use super::time_range::TimeRange;
 use crate::data::{BATCH_ROWS, Batch, Column, Field, Name, Result, Schema, Tally, Type, Value, Zone};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
@@ -68,7 +69,7 @@ pub fn tabulate<R: Report>(
     let column = |name: &str| rows.schema.get(name).map(|field| field.column.clone());
     let (keys, totals) = (layout.keys.iter().map(|name| column(name)), layout.totals.iter().map(|name| column(name)));
     let (keys, totals): (Vec<_>, Vec<_>) = (keys.collect(), totals.collect());
-    let coverage = column(&surveyed[0]).filter(|_| R::NEEDS_EXTENT);
+    let coverage = column(&surveyed[0]).filter(|_| R::NEEDS_EXTENT || survey.range.is_bounded());
     let events = survey.events.iter().cloned().zip(surveyed[1..].iter().filter_map(|name| column(name))).collect();
 
     let mut makes = Vec::new();
@@ -83,7 +84,8 @@ pub fn tabulate<R: Report>(
         [IS_SURVEY].iter().chain(layout.keys).filter_map(|name| rows.schema.get(name)).map(Expr::field).collect();
     builder.reorder(&mut rows, sequence);
     builder.put_in_order(&mut rows, None);
-    let tabulation = Tabulation { report, coverage, events, keys, totals, makes, zone: builder.env().zone.clone() };
+    let (range, zone) = (survey.range, builder.env().zone.clone());
+    let tabulation = Tabulation { report, coverage, range, events, keys, totals, makes, zone };
     let step = Step::Transform(Arc::new(tabulation));
     let mut table = builder.start(step, vec![rows.node], schema, Expr::null(Type::Bytes));
     order_by(builder, &mut table, layout.order);
@@ -94,6 +96,7 @@ pub fn tabulate<R: Report>(
 struct Tabulation<R> {
     report: R,
     coverage: Option<Name>,
+    range: TimeRange,
     /// Each named event, and the column with the most similar one in the data.
     events: Vec<(String, Name)>,
     keys: Vec<Option<Name>>,
@@ -130,10 +133,12 @@ struct Tabulator<'a, R> {
 
 impl<R: Report> Tabulator<'_, R> {
     fn read_survey(&mut self, batch: &Batch, tally: &mut Tally) -> Result<()> {
-        let Tabulation { coverage, events, zone, .. } = self.plan;
+        let Tabulation { coverage, range, events, zone, .. } = self.plan;
         if let Some(coverage) = coverage {
-            self.sheet.extent = Extent::read(&batch.column(coverage).value(0), zone)?;
-            self.sheet.extent.stray_warning(zone).iter().for_each(|warning| tally.warn(warning));
+            let extent = Extent::read(&batch.column(coverage).value(0), zone)?;
+            let strays = extent.stray_warning(zone).filter(|_| R::NEEDS_EXTENT);
+            strays.iter().chain(&extent.outside_warning(*range, zone)).for_each(|warning| tally.warn(warning));
+            self.sheet.extent = extent;
         }
         for (name, most_like) in events {
             match batch.column(most_like).texts().str(0) {

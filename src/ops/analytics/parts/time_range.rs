@@ -28,7 +28,11 @@ impl TimeRange {
 
     /// A condition that `time` is in the range, unless every time is.
     pub fn condition(self, time: &Field) -> Option<Expr> {
-        self.start.or(self.end).map(|_| Expr::kernel(self, vec![Expr::field(time)], Type::Bool))
+        self.is_bounded().then(|| Expr::kernel(self, vec![Expr::field(time)], Type::Bool))
+    }
+
+    pub fn is_bounded(self) -> bool {
+        self.start.or(self.end).is_some()
     }
 
     pub fn without_start(self) -> Self {
