@@ -147,13 +147,22 @@ pub fn text_box(ui: &mut Ui, name: &str, hint: &str, text: &mut String) -> Respo
     response
 }
 
+const SETTLING: &str = "settling";
+
+/// Makes each `settled_text_box` that is still to be drawn in this pass take what was typed.
+pub fn settle_typing(ctx: &egui::Context) {
+    let pass = ctx.cumulative_pass_nr();
+    ctx.data_mut(|data| data.insert_temp(egui::Id::new(SETTLING), pass));
+}
+
 /// A text box that changes `text` only once typing ends, where half of it would mean something else.
 pub fn settled_text_box(ui: &mut Ui, name: &str, hint: &str, text: &mut String) {
     let id = ui.make_persistent_id((name, "draft"));
     let kept: Option<String> = ui.data_mut(|data| data.remove_temp(id));
     let mut draft = kept.unwrap_or_else(|| text.clone());
     let response = text_box(ui, name, hint, &mut draft);
-    if response.lost_focus() {
+    let is_asked = ui.data(|data| data.get_temp(egui::Id::new(SETTLING))) == Some(ui.ctx().cumulative_pass_nr());
+    if response.lost_focus() || is_asked {
         *text = draft;
     } else if response.has_focus() && draft != *text {
         ui.data_mut(|data| data.insert_temp(id, draft));

@@ -117,10 +117,13 @@ impl Window {
     }
 
     /// Takes in what comes from outside the panels: shortcuts, dropped files and the close button.
-    fn listen(&mut self, ctx: &Context) {
+    /// Gives the shortcuts' commands, which are to follow the edits of this frame.
+    fn listen(&mut self, ctx: &Context) -> Vec<Command> {
         let is_free = self.dialog.is_none() && ctx.memory(|memory| memory.top_modal_layer().is_none());
-        for command in if is_free { Command::pressed(ctx) } else { Vec::new() } {
-            self.actions.extend(self.is_enabled(command).then_some(Action::Command(command)));
+        let mut pressed = if is_free { Command::pressed(ctx) } else { Vec::new() };
+        pressed.retain(|command| self.is_enabled(*command));
+        if pressed.iter().any(|command| matches!(command, Command::Save | Command::SaveAs)) {
+            widgets::settle_typing(ctx);
         }
         if let Some(Err(error)) = self.workbench.as_mut().filter(|_| is_free).map(|it| it.use_clipboard(ctx)) {
             self.failure = Some(error);
@@ -134,6 +137,7 @@ impl Window {
             ctx.send_viewport_cmd(ViewportCommand::CancelClose);
             self.actions.push(Action::Command(Command::Quit));
         }
+        pressed
     }
 
     fn ask(&mut self, ctx: &Context) -> Result<()> {
@@ -262,9 +266,10 @@ impl Commands for Window {
 impl eframe::App for Window {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let ctx = &ui.ctx().clone();
-        self.listen(ctx);
+        let pressed = self.listen(ctx);
         self.workbench.iter_mut().for_each(|workbench| workbench.session.update(ctx));
         self.draw(ui);
+        self.actions.extend(pressed.into_iter().map(Action::Command));
         self.workbench.iter_mut().for_each(|workbench| workbench.session.runner.schedule(ctx));
         let mut results = vec![self.ask(ctx)];
         results.extend(std::mem::take(&mut self.actions).into_iter().map(|action| self.perform(ctx, action)));

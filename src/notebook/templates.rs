@@ -1,4 +1,4 @@
-//! Common questions, each built in one click as ordinary cells that end in a chart.
+//! Common questions, each built in one click as ordinary cells whose last is charted.
 
 use super::chain::chain;
 use crate::data::Schema;
@@ -10,7 +10,7 @@ use crate::ops::analytics::{ANY_EVENT, FunnelStep};
 pub struct Subject<'a> {
     pub wire: &'a str,
     pub schema: &'a Schema,
-    /// The commonest values of `event`, commonest first. With none, a funnel starts with steps to be filled in.
+    /// The events that most users have, the most first. With none, a funnel starts with steps to be filled in.
     pub events: &'a [String],
 }
 
@@ -24,7 +24,11 @@ impl Template {
     /// Cells to add to `graph`, or `None` if the rows lack a field that the question needs.
     pub fn cells(&self, graph: &Graph, subject: &Subject) -> Option<Vec<Cell>> {
         let mut cells = (self.build)(subject)?;
-        cells.push(Cell::new(format!("{}_chart", cells.last()?.id), "chart"));
+        // An analysis draws itself, and then its settings are the ones on show.
+        if let Some(table) = cells.last().filter(|last| !["segment", "retention", "funnel"].contains(&last.op.as_str()))
+        {
+            cells.push(Cell::new(format!("{}_chart", table.id), "chart"));
+        }
         Some(chain(graph, subject.wire, cells))
     }
 }
@@ -59,6 +63,7 @@ const URLS: &[&str] = &[
 ];
 const PATHS: &[&str] = &["path", "page", "context.page.path", "properties.path", "properties.$pathname"];
 const SOURCES: &[&str] = &["utm_medium", "context.campaign.medium", "properties.utm_medium", "utm_source"];
+const DEVICES: &[&str] = &["anonymous_id"];
 const STATUSES: &[&str] = &["status", "status_code", "http_status", "response_code"];
 const LEVELS: &[&str] = &["level", "severity", "log_level"];
 const DURATIONS: &[&str] = &[
@@ -90,7 +95,17 @@ impl Subject<'_> {
         self.field(PATHS).or_else(|| Some(format!("url_path({})", self.field(URLS)?)))
     }
 
-    /// A funnel through the commonest events, which mostly come in the order of their counts.
+    /// What names a visitor who has not logged in, where that is not already the user.
+    pub fn device(&self) -> Option<String> {
+        self.field(DEVICES).filter(|_| self.field(&["user_id"]).is_some())
+    }
+
+    /// A funnel usually starts before the login.
+    fn visitors(&self) -> Option<Cell> {
+        Some(Cell::new("visitors", "attribute").with("device", self.device()?).with("login", self.field(&["user_id"])?))
+    }
+
+    /// A funnel through the events that most users have, which mostly come in that order.
     fn funnel(&self, id: &str) -> Option<Cell> {
         const STEPS: usize = 3;
         self.require(&["time", "user", "event"])?;
@@ -113,16 +128,18 @@ fn retention(subject: &Subject) -> Option<Vec<Cell>> {
 }
 
 fn funnel(subject: &Subject) -> Option<Vec<Cell>> {
-    Some(vec![subject.funnel("funnel")?.with("timing", true).with("waiting", true)])
+    let funnel = subject.funnel("funnel")?.with("timing", true).with("waiting", true);
+    Some(subject.visitors().into_iter().chain([funnel]).collect())
 }
 
 fn conversion_by_source(subject: &Subject) -> Option<Vec<Cell>> {
     let value =
         subject.field(SOURCES).or_else(|| Some(format!("url_param({}, 'utm_medium')", subject.field(URLS)?)))?;
-    Some(vec![
+    let cells = [
         Cell::new("first_touch", "property").with("name", "traffic_source").with("value", value),
         subject.funnel("conversion")?.with("by", "traffic_source").with("confidence", true),
-    ])
+    ];
+    Some(subject.visitors().into_iter().chain(cells).collect())
 }
 
 fn top_pages(subject: &Subject) -> Option<Vec<Cell>> {

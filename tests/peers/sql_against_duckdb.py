@@ -183,12 +183,14 @@ class Generator:
         source = self.source(depth)
         word, rest = self.word(source), f"FROM {source.text} {self.maybe(f'WHERE {self.condition(source)}')}"
         having = self.maybe(f"HAVING {self.aggregate(source)} > 1")
+        # Over a subquery, `w` and `x` would be its columns and not the aliases.
+        keys = "1, 2|w, x|ALL" if source.ids else "1, 2|ALL"
         return self.pick(
             lambda: f"SELECT {self.maybe('DISTINCT')} {word} AS w, {self.number(source)} x, {self.number(source)} y {rest}",
             lambda: f"SELECT {word} AS w, {self.window(source)} x, {self.window(source)} y {rest}",
             lambda: f"SELECT min({word}) AS w, {self.aggregate(source)} x, {self.aggregate(source)} + 1 y {rest}",
             lambda: f"SELECT {word} AS w, {self.number(source, 1)} x, {self.aggregate(source)} y {rest} "
-            f"GROUP BY {self.one_of('1, 2|w, x|ALL')} {having}",
+            f"GROUP BY {self.one_of(keys)} {having}",
             lambda: f"SELECT {word} AS w, CAST(floor({self.one_of('avg|median')}({self.number(source, 1)}) * 4) AS BIGINT) x, "
             f"sum(count(*)) OVER (ORDER BY {word}) y {rest} GROUP BY {word} {having}",
         )

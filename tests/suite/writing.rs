@@ -90,3 +90,16 @@ fn no_flag_writes_over_an_input_or_a_notebook() {
         assert!(workspace.read("q.felucca").contains(query));
     }
 }
+
+#[test]
+fn amounts_are_numbers_in_a_workbook_and_ids_stay_text() {
+    use calamine::{Data, Reader, Xlsx};
+    let notebook = "felucca = 1\ncell = [{ id = 'a', op = 'read', path = 'a.tsv' }, { id = 'b', op = 'write', from = 'a', path = 'b.xlsx' }]";
+    let workspace =
+        Workspace::with(&[("a.tsv", "k\tn\na\t1,200.50\nb\t$5\nc\t9.10\nd\t007\n"), ("n.felucca", notebook)]);
+    workspace.output(&["run", "n.felucca"]);
+    let mut book: Xlsx<_> = calamine::open_workbook(workspace.path("b.xlsx")).unwrap();
+    let values: Vec<Data> =
+        book.worksheet_range_at(0).unwrap().unwrap().rows().skip(1).map(|row| row[1].clone()).collect();
+    assert_eq!(values, [Data::Float(1200.5), Data::Float(5.0), Data::Float(9.1), Data::String("007".into())]);
+}

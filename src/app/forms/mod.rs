@@ -22,6 +22,7 @@ mod tests;
 use std::path::Path;
 
 use egui::{CollapsingHeader, RichText, Ui};
+pub use picker::{Offer, Picker};
 pub use profile::Profile;
 pub use profiler::Profiler;
 pub use source::source_card;

@@ -162,7 +162,10 @@ impl<'a> Picker<'a> {
         });
         offers.truncate(MOST_SHOWN);
         if self.takes_typed && !wanted.is_empty() && offers.iter().all(|offer| offer.label != typed) {
-            offers.push(Offer::new(typed).labelled(format!("Use “{typed}”")).with_icon(icon::PENCIL_SIMPLE));
+            // Part of a word is a search, but `4 days` is not on its way to `14 days`, nor `10` to `100`.
+            let is_number = wanted.trim_start_matches(['-', '.']).starts_with(|first: char| first.is_ascii_digit());
+            let own = Offer::new(typed).labelled(format!("Use “{typed}”")).with_icon(icon::PENCIL_SIMPLE);
+            offers.insert(if is_number { 0 } else { offers.len() }, own);
         }
         offers
     }

@@ -10,6 +10,7 @@ use crate::engine::{Control, Engine, Report};
 use crate::expr::quote_field;
 use crate::graph::{Cell, Goal, Graph, View};
 use crate::logs::Source;
+use crate::notebook::templates::Subject;
 use crate::ops::Purpose;
 use crate::steps::{Cancel, Step};
 
@@ -28,6 +29,8 @@ pub struct Profile {
     /// The members of the objects among the fields.
     pub(super) members: Vec<FieldProfile>,
     derived: Vec<FieldProfile>,
+    /// The sampled events that most users have, the most first, without static assets.
+    pub widest_events: Vec<String>,
     /// It takes a whole pass, so it comes later.
     pub(super) census: Option<Census>,
     /// For a source, the fields that the notebook's cells make it extract.
@@ -59,11 +62,6 @@ pub struct Census {
 }
 
 impl Profile {
-    /// Commonest first. There are none until the census has been taken.
-    pub fn commonest_events(&self) -> Vec<String> {
-        self.census.iter().flat_map(|census| &census.events).map(|(event, _)| event.clone()).collect()
-    }
-
     pub(super) fn of(&self, expression: &str) -> Option<&FieldProfile> {
         self.fields.iter().chain(&self.members).chain(&self.derived).find(|field| field.expression == expression)
     }
@@ -119,7 +117,22 @@ impl Survey<'_> {
                 .collect()
         };
         let [fields, members, derived] = groups.map(&mut profiles);
-        Ok(Profile { schema, sources, sampled: table.rows() as u64, fields, members, derived, ..Profile::default() })
+        // Rows may have no user or no event.
+        let (sampled, widest_events) = (table.rows() as u64, self.widest_events(&schema).unwrap_or_default());
+        Ok(Profile { schema, sources, sampled, fields, members, derived, widest_events, ..Profile::default() })
+    }
+
+    fn widest_events(&self, schema: &Schema) -> Result<Vec<String>> {
+        let user = Subject { wire: self.wire, schema, events: &[] }.device().unwrap_or("user".into());
+        let measures = vec![format!("count(DISTINCT {user}) AS users"), "min(time) AS start".into()];
+        let cells = vec![
+            Cell::new("#first", "take").reading(self.wire).with("rows", SAMPLED_ROWS as u32),
+            Cell::new("#pages", "filter").reading("#first").with("where", "NOT is_asset(event)"),
+            Cell::new("#reach", "aggregate").reading("#pages").with("by", "event").with("compute", measures),
+            Cell::new("#widest", "sort").reading("#reach").with("by", vec!["users DESC", "start"]),
+        ];
+        let table = self.ask(cells, vec![View { wire: "#widest".into(), limit: Some(MOST_VALUES) }])?.0.remove(0);
+        Ok((0..table.rows()).map(|row| table.value(row, 0).to_text(&table.zone)).collect())
     }
 
     fn schema(&self) -> Result<Schema> {

@@ -1,9 +1,10 @@
 //! The notebook's own settings: its title, its time zone and its parameters.
 
-use egui::{PopupCloseBehavior, RichText, Ui};
+use egui::{RichText, Ui};
 
 use super::inspector::labelled;
 use super::{split_row, title};
+use crate::app::forms::{Offer, Picker};
 use crate::app::session::Session;
 use crate::app::theme::icon;
 use crate::app::widgets;
@@ -55,23 +56,14 @@ pub fn parameter(ui: &mut Ui, session: &Session, name: &str, value: &str) {
 
 fn time_zone(ui: &mut Ui, session: &Session) {
     let current = session.document.graph().timezone.as_deref().unwrap_or("UTC");
-    let list = widgets::drop_down(ui, "zone", current.into());
-    let choices = |ui: &mut Ui| {
-        let mut search: String = ui.data(|data| data.get_temp(ui.id())).unwrap_or_default();
-        widgets::text_box(ui, "Find a time zone", "Find a city…", &mut search);
-        let wanted = search.trim().to_lowercase().replace(' ', "_");
-        ui.data_mut(|data| data.insert_temp(ui.id(), search));
+    let offers = || {
         let mut known: Vec<String> = jiff::tz::db().available().map(|name| name.to_string()).collect();
         known.sort();
         let own = jiff::tz::TimeZone::system().iana_name().filter(|name| !name.ends_with("UTC")).map(String::from);
         let names = own.into_iter().chain(["UTC".into()]).chain(known.into_iter().filter(|name| name.contains('/')));
-        for name in names.filter(|name| name.to_lowercase().contains(&wanted)) {
-            if ui.selectable_label(name == current, &name).clicked() {
-                session.edit(Edit::Timezone(Some(name)));
-                ui.close();
-            }
-        }
+        names.map(|name| Offer::new(&name).labelled(name.replace('_', " "))).collect()
     };
-    let list = list.close_behavior(PopupCloseBehavior::CloseOnClickOutside).show_ui(ui, choices);
-    widgets::named(list.response, "Choose the time zone");
+    if let Some(name) = Picker::CLOSED.select(ui, "Choose the time zone", current, "", offers) {
+        session.edit(Edit::Timezone(Some(name)));
+    }
 }

@@ -10,8 +10,10 @@ use crate::app::runner::{MOST_ROWS, Rows};
 use crate::app::session::Session;
 use crate::app::theme::{self, icon};
 use crate::app::widgets;
+use crate::data::Error;
 use crate::graph::Cell;
 use crate::notebook::templates::{Subject, TEMPLATES};
+use crate::ops;
 
 /// The panel under the canvas.
 pub fn panel(ui: &mut Ui, session: &mut Session, markdown: &mut egui_commonmark::CommonMarkCache) {
@@ -96,7 +98,7 @@ fn tabs(ui: &mut Ui, session: &mut Session, cell: &Cell) {
 fn templates(ui: &mut Ui, session: &Session, cell: &Cell) {
     let runner = &session.runner;
     let Some(schema) = runner.survey.schema(&runner.outline, &cell.id).filter(|_| cell.op == "read") else { return };
-    let events = session.profile(ui.ctx(), &cell.id).map(|profile| profile.commonest_events()).unwrap_or_default();
+    let events = session.profile(ui.ctx(), &cell.id).map(|profile| profile.widest_events.clone()).unwrap_or_default();
     let subject = Subject { wire: &cell.id, schema, events: &events };
     let graph = session.document.graph();
     let offers = Vec::from_iter(TEMPLATES.iter().filter_map(|it| Some((it, it.cells(graph, &subject)?))));
@@ -130,6 +132,9 @@ fn hindrance(ui: &mut Ui, session: &Session, cell: &Cell, wire: &str) {
             Some(id) if *id != cell.id => {
                 (format!("{id}: {}", error.message), "Show the cell", Action::Reveal(id.clone()))
             }
+            _ if let Some(label) = unset_setting(cell, error) => {
+                return drop(ui.weak(format!("To see a result, fill in “{label}” on the right.")));
+            }
             _ => return widgets::error_notice(ui, error),
         },
         None if is_complete || runner.is_running(wire) => return,
@@ -149,6 +154,12 @@ fn hindrance(ui: &mut Ui, session: &Session, cell: &Cell, wire: &str) {
         }
     };
     widgets::notice(ui, theme::colors(ui).warning, |ui| split_row(ui, |ui| _ = ui.label(reason), offer));
+}
+
+/// A new cell is not yet wrong.
+fn unset_setting(cell: &Cell, error: &Error) -> Option<&'static str> {
+    let setting = ops::operator(&cell.op).ok()?.setting(error.setting.as_deref()?)?;
+    (setting.required && !cell.settings.contains_key(setting.key)).then_some(setting.label)
 }
 
 /// The run's warnings and an offer to fetch more rows, cut from the bottom of `room`. Says whether the offer was taken.

@@ -132,3 +132,27 @@ fn an_analysis_becomes_a_query_and_a_form_again() {
     window.click(&["Edit", "Switch between form and query"]);
     assert_eq!(window.session().selected().cloned(), form);
 }
+
+#[test]
+fn a_typed_number_is_not_taken_for_a_listed_one_and_a_zone_is_found_by_its_city() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.path("events.csv")]);
+    window.click(&["Ask: Funnel", "Within"]);
+    window.enter("4 days");
+    assert_eq!(window.session().selected().unwrap().settings["within"].as_str(), Some("4 days"));
+    window.press(Modifiers::NONE, Key::Delete);
+    window.click(&["Choose the time zone"]);
+    window.enter("new york");
+    assert_eq!(window.session().document.graph().timezone.as_deref(), Some("America/New_York"));
+}
+
+#[test]
+fn an_offered_funnel_follows_visitors_through_their_login() {
+    let folder = Folder::new();
+    let log = "time,event,anonymous_id,user_id\n2026-01-05 10:00,visit,a,\n2026-01-05 10:01,logo.png,a,\n\
+               2026-01-05 10:02,visit,b,\n2026-01-05 10:03,signup,a,ana\n2026-01-05 10:04,edit,a,ana\n\
+               2026-01-05 10:05,edit,a,ana\n2026-01-05 10:06,edit,a,ana\n";
+    let mut window = Driver::open(&folder, &[folder.write("app.csv", log)]);
+    window.click(&["Ask: Funnel"]);
+    assert_eq!(leading(&window.export(&folder), 3), ["1,visit,2", "2,signup,1", "3,edit,1"]);
+}

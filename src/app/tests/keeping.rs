@@ -97,3 +97,14 @@ fn a_pig_script_opens_as_cells_and_runs_no_command() {
     assert_eq!(window.export(&folder)[1..], ["a,6", "b,5"]);
     assert!(window.session().document.path().is_none() && !folder.path("ran").exists());
 }
+
+#[test]
+fn saving_takes_in_a_name_that_is_still_being_typed() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook(TAKE)]);
+    window.click(&["Cell name"]);
+    window.press(Modifiers::COMMAND, Key::A);
+    window.send(egui::Event::Text("few".into()));
+    window.press(Modifiers::COMMAND, Key::S);
+    assert!(folder.read("book.felucca").contains("few"), "{}", folder.read("book.felucca"));
+}

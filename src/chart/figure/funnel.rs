@@ -77,13 +77,13 @@ impl Funnel {
                     ]);
                 }
                 scene.shapes.push(Shape::Rect { area: reached, fill: color, radius: 3.0 });
-                let mut highest = part([0.0, bar.reached + bar.waiting]).top;
+                let mut highest = reached.top;
                 if let Some(interval) = bar.interval {
                     highest = highest.min(part(interval).top);
                     scene.shapes.extend(whisker(part(interval), palette.text));
                 }
                 let label = spelling::percent(bar.reached);
-                if text_width(&label) <= reached.width() + 6.0 {
+                if text_width(&label) <= reached.width() - 2.0 {
                     scene.shapes.push(Shape::strong_text(
                         [reached.center()[0], highest - 9.0],
                         label,

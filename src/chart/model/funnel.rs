@@ -1,6 +1,6 @@
 //! A funnel: bars for each step, in shares of those who entered.
 
-use super::rows::Rows;
+use super::rows::{Rows, breakdown};
 use super::{MOST_GROUPS, OTHER, pooled_note};
 use crate::chart::figure::{Funnel, FunnelBar, FunnelGroup};
 use crate::chart::{Chart, Figure, Ink, Target, Tip, spelling};
@@ -115,7 +115,7 @@ pub fn chart(settings: &Settings, rows: Rows) -> Result<Chart> {
     }
     let everyone = Steps::of(rows, rows.all());
     let last = everyone.steps.len() - 1;
-    let by = settings.optional("by").map(|by| format!(", by {by}")).unwrap_or_default();
+    let by = breakdown(settings.optional("by"), &found);
     let title = format!(
         "{} convert within {}{by}",
         spelling::percent(everyone.share(last, "users", 0)),

@@ -83,6 +83,15 @@ impl Rows<'_> {
     }
 }
 
+/// The end of a title. One group gets no legend, so it is named here.
+pub fn breakdown(by: Option<&str>, groups: &[Group]) -> String {
+    match (by, groups) {
+        (None, _) => String::new(),
+        (Some(by), [only]) => format!(", by {by}: only {}", only.name),
+        (Some(by), _) => format!(", by {by}"),
+    }
+}
+
 /// A value as a name. A number that names something, such as a year or a status, gets no separators.
 pub fn label(value: &Value, table: &Table) -> String {
     match value {

@@ -1,6 +1,6 @@
 //! A segment: a line for each group.
 
-use super::rows::{Group, Rows};
+use super::rows::{Group, Rows, breakdown};
 use super::{INCOMPLETE, MOST_GROUPS, OTHER, left_out, period_name, period_prefix, pooled_note};
 use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::{Chart, Figure, Ink, Scale, spelling};
@@ -68,7 +68,7 @@ pub fn charts(settings: &Settings, rows: Rows, other: Option<Rows>) -> Result<Ve
         series.extend(earlier.into_iter().map(renamed));
     }
     let scale = if settings.optional("measure").is_some() { Scale::Number } else { Scale::Whole };
-    let mut charts = vec![chart("Chart", title(settings, measure, step), scale, series)];
+    let mut charts = vec![chart("Chart", title(settings, measure, step, &groups), scale, series)];
     if rows.has("ratio") {
         let series =
             lines("ratio", &|_, _, datum| Datum { y: datum.y.map(|ratio| ratio / 100.0), target: None, ..datum });
@@ -78,10 +78,10 @@ pub fn charts(settings: &Settings, rows: Rows, other: Option<Rows>) -> Result<Ve
     Ok(charts)
 }
 
-fn title(settings: &Settings, measure: &str, step: Interval) -> String {
+fn title(settings: &Settings, measure: &str, step: Interval, groups: &[Group]) -> String {
     let event = Some(settings.text("event")).filter(|event| *event != "*").map(|event| format!(" ({event})"));
     let span = settings.optional("span").map(|span| format!(", over the last {span}"));
-    let by = settings.optional("by").map(|by| format!(", by {by}"));
-    let [event, span, by] = [event, span, by].map(Option::unwrap_or_default);
+    let by = breakdown(settings.optional("by"), groups);
+    let [event, span] = [event, span].map(Option::unwrap_or_default);
     format!("{measure}{event} per {}{span}{by}", period_name(step))
 }

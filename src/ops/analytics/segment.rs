@@ -48,7 +48,7 @@ struct Segment<'a> {
 fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
     if settings.flag("unique") && settings.optional("measure").is_some() {
         let error = Error::usage("a segment counts users or gives a measure, not both");
-        return Err(error.with_help("turn `unique` off, or clear `measure`").in_setting("measure"));
+        return Err(error.with_help("turn off counting users (`unique`), or clear `measure`").in_setting("measure"));
     }
     let windows = Windows::read(settings, builder.env())?;
     let mut events = Events::choose(builder, settings, rows, &[settings.text("event")])?;

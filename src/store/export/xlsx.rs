@@ -5,7 +5,7 @@ use std::io::Write;
 use rust_xlsxwriter::{Format, Workbook, XlsxError};
 
 use super::{Encoder, Export, Failure, is_plain_number};
-use crate::data::{Batch, Clock, DAY, Field, Number, Value, Zone};
+use crate::data::{Batch, Clock, DAY, Field, Number, Value, Zone, read_number};
 
 const MOST_ROWS: usize = 1 << 20;
 const MOST_COLUMNS: usize = 1 << 14;
@@ -67,7 +67,10 @@ impl Encoder for XlsxEncoder {
                     }
                     (Value::Number(number), _) => sheet.write_number(row, column, number.as_float()),
                     (Value::Text(text), _) if is_plain_number(field, text) => {
-                        sheet.write_number(row, column, text.parse::<f64>()?)
+                        sheet.write_number_with_format(row, column, text.parse::<f64>()?, &as_written(text))
+                    }
+                    (Value::Text(text), _) if let Some(amount) = amount(field, text) => {
+                        sheet.write_number(row, column, amount)
                     }
                     _ => sheet.write_string(row, column, value.to_text(&self.zone)),
                 };
@@ -81,6 +84,27 @@ impl Encoder for XlsxEncoder {
     fn finish(&mut self, out: &mut (dyn Write + Send)) -> Result<(), Failure> {
         Ok(self.book.save_to_writer(out)?)
     }
+}
+
+/// Shows the zeros at the end of a plain number, which tell version 1.10 from 1.1.
+fn as_written(number: &str) -> Format {
+    match number.split_once('.') {
+        Some((_, decimals)) if decimals.ends_with('0') => {
+            Format::new().set_num_format(format!("0.{}", "0".repeat(decimals.len())))
+        }
+        _ => Format::new(),
+    }
+}
+
+/// A number such as `1,200.50` or `$5`. As text, a spreadsheet's SUM would pass over it. Digits alone may be an id.
+fn amount(field: &Field, text: &str) -> Option<f64> {
+    if !field.holds_numbers() {
+        return None;
+    }
+    let is_marked = text.contains(|letter: char| !letter.is_ascii_digit() && !" +-eE".contains(letter));
+    let is_exact = text.bytes().filter(u8::is_ascii_digit).count() <= INEXACT.ilog10() as usize;
+    let number = read_number(text.as_bytes(), field.reading.decimal_mark).ok()?;
+    (is_marked && is_exact).then(|| number.as_float())
 }
 
 fn in_cell(cause: XlsxError, field: &Field, row: u32) -> String {

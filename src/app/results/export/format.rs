@@ -61,7 +61,9 @@ impl Format {
         let name = if self == Self::Report && !input.title.is_empty() { input.title } else { input.wire };
         let stem: String =
             name.chars().map(|letter| if letter.is_alphanumeric() || letter == '_' { letter } else { '-' }).collect();
-        format!("{stem}.{}", self.extension())
+        // A source is named after its file, which is not to be offered for replacing.
+        let is_source = name == input.wire && input.graph.cell(name).is_some_and(|cell| cell.op == "read");
+        format!("{stem}{}.{}", if is_source { "-rows" } else { "" }, self.extension())
     }
 
     /// The file that a typed name means. It always has this format's extension, so it is never taken for another's.
