@@ -132,8 +132,7 @@ fn random_graphs_give_the_naive_rows_on_spark_under_speculation() {
 #[test]
 #[ignore = "needs the cluster of .ci/spark"]
 fn an_executor_that_is_killed_mid_stage_changes_nothing() {
-    const KILL_ONCE: &str =
-        r#"if mkdir killed; then pgrep -P "$WORKER_ID" > killed/id && kill -9 $(cat killed/id) && sleep 60; fi; cat"#;
+    const KILL_ONCE: &str = r#"if mkdir killed; then pgrep -xP "$WORKER_ID" java > killed/id && kill -9 $(cat killed/id) && sleep 60; fi; cat"#;
     let mut graphs = Graphs::random(20..26);
     let has_rows = graphs.parts.iter().rposition(|(_, rows)| !rows.is_empty()).unwrap();
     let (view, columns) = (&mut graphs.goal.views[has_rows], vec!["k", "g", "n", "m"]);
@@ -142,7 +141,7 @@ fn an_executor_that_is_killed_mid_stage_changes_nothing() {
     graphs.all.graph.cells.push(piped);
     graphs.assert_rows_on(spark(&[]));
     let killed = std::fs::read_to_string(graphs.all.folder.path().join("killed/id")).unwrap();
-    assert!(killed.trim().parse::<u32>().is_ok(), "no executor was killed");
+    assert!(killed.trim().parse::<u32>().is_ok(), "not one executor was killed, but {killed:?}");
 }
 
 #[test]
