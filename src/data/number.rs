@@ -42,6 +42,7 @@ impl Number {
     #[inline]
     pub(super) fn float_and_remainder(self) -> (f64, i16) {
         match self {
+            Self::Int(value) if value.unsigned_abs() < EXACT_FLOATS as u64 => (value as f64, 0),
             Self::Int(value) => (value as f64, (i128::from(value) - value as f64 as i128) as i16),
             // Adding zero turns a negative zero into a positive one.
             Self::Float(value) => (value + 0.0, 0),

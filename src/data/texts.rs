@@ -153,10 +153,20 @@ impl Texts {
     /// The given rows, still borrowing. `None` picks a null.
     pub fn gather(&self, rows: impl Iterator<Item = Option<usize>>) -> Self {
         let mut picked = Self::over(self.shared.clone(), rows.size_hint().0);
-        for span in rows.map(|row| row.map_or(Span::NULL, |row| self.spans[row])) {
+        let spans = rows.map(|row| row.map_or(Span::NULL, |row| self.spans[row]));
+        if self.owned.is_empty() {
+            picked.spans.extend(spans);
+            return picked;
+        }
+        for span in spans {
             if span.start() & OWNED == 0 { picked.push_span(span) } else { picked.push(self.resolve(span)) }
         }
         picked
+    }
+
+    /// The length of the longest value.
+    pub fn longest(&self) -> usize {
+        self.spans.iter().fold(0, |longest: u32, span| longest.max(span.len() as u32)) as usize
     }
 
     /// The bytes that the values take, whether borrowed or not.

@@ -37,6 +37,13 @@ impl Window {
         Self([self.0[0] & mask[0], self.0[1] & mask[1], self.0[2] & mask[2], self.0[3] & mask[3]])
     }
 
+    /// `first`, and then all of these bytes but the last.
+    #[inline(always)]
+    pub fn after(self, first: u8) -> Self {
+        let [a, b, c, d] = self.0;
+        Self([a << 8 | u64::from(first), b << 8 | a >> 56, c << 8 | b >> 56, d << 8 | c >> 56])
+    }
+
     #[inline(always)]
     pub fn bytes(self) -> [u8; 32] {
         let mut bytes = [0; 32];

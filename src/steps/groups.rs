@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hasher};
 use std::hint::select_unpredictable;
 
-use crate::data::{Column, Window, row};
+use crate::data::{Column, Span, Texts, Window, row};
 
 /// A short key with its length in the last byte, or a long key's hash, start and length, and `LONG`.
 type Head = Window;
@@ -29,12 +29,18 @@ pub(super) struct Groups {
 }
 
 #[inline(always)]
-fn prefetch<T>(_value: &T) {
+fn prefetch<T>(_place: *const T) {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: it only hints at a load, from a live reference, and every x86-64 processor has it.
+    // SAFETY: it only hints at a load, which never faults, and every x86-64 processor has it.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(_value).cast());
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_place.cast());
     }
+}
+
+#[inline(always)]
+fn head_of(key: Window, len: usize) -> Head {
+    let Window([a, b, c, d]) = key.first(len);
+    Window([a, b, c, d | (len as u64) << 56])
 }
 
 #[inline(always)]
@@ -87,6 +93,11 @@ impl Groups {
             self.assign(&[], &[(0, 0)], groups);
             return groups.resize(rows, 0);
         }
+        if let [Column::Text(texts)] = columns
+            && texts.longest() + 1 < Window::BYTES
+        {
+            return self.assign_short_texts(texts, groups);
+        }
         // All keys are written before any is hashed: reading bytes straight after writing them stalls.
         let (mut encoded, mut places) = (std::mem::take(&mut self.encoded), std::mem::take(&mut self.places));
         encoded.clear();
@@ -102,30 +113,55 @@ impl Groups {
 
     /// Sets `groups` to the group of each key, which is given as a start and a length in `bytes`.
     pub fn assign(&mut self, bytes: &[u8], keys: &[(usize, usize)], groups: &mut Vec<u32>) {
+        let short =
+            |&(start, len): &(usize, usize)| (len < Window::BYTES).then(|| head_of(Window::of(&bytes[start..]), len));
+        self.assign_each(keys, short, |&(start, len)| &bytes[start..start + len], groups);
+    }
+
+    /// One text, the commonest key, becomes its encoding on the way into its head, with no copy before.
+    fn assign_short_texts(&mut self, texts: &Texts, groups: &mut Vec<u32>) {
+        let short = |span: &Span| {
+            let (bytes, len) =
+                texts.onward(*span).map_or((Window::default(), 0), |(bytes, len)| (Window::of(bytes), len + 1));
+            Some(head_of(bytes.after(len as u8), len.max(1)))
+        };
+        self.assign_each(texts.spans(), short, |_| &[], groups);
+    }
+
+    /// `long` is asked for the keys that are not `short`.
+    #[inline(always)]
+    fn assign_each<'b, K>(
+        &mut self,
+        keys: &[K],
+        short: impl Fn(&K) -> Option<Head>,
+        long: impl Fn(&K) -> &'b [u8],
+        groups: &mut Vec<u32>,
+    ) {
         self.reserve(keys.len());
         groups.resize(keys.len(), 0);
         // A few keys at a time are hashed first, so that their slots and heads are fetched from memory side by side.
-        let (mask, mut ahead) = (self.slots.len() - 1, [(Head::default(), 0); AHEAD]);
+        let (mask, mut ahead) = (self.slots.len() - 1, [(None, 0); AHEAD]);
         for (keys, groups) in keys.chunks(AHEAD).zip(groups.chunks_mut(AHEAD)) {
-            for (&(start, len), (head, hash)) in keys.iter().zip(&mut ahead) {
-                if len < Window::BYTES {
-                    let Window([a, b, c, d]) = Window::of(&bytes[start..]).first(len);
-                    *head = Window([a, b, c, d | (len as u64) << 56]);
-                    *hash = hash_of(*head, self.seed);
-                } else {
-                    let mut hasher = foldhash::quality::FixedState::with_seed(self.seed).build_hasher();
-                    hasher.write(&bytes[start..start + len]);
-                    *hash = hasher.finish();
-                }
-                prefetch(&self.slots[*hash as usize & mask]);
+            for (key, (head, hash)) in keys.iter().zip(&mut ahead) {
+                *head = short(key);
+                *hash = match *head {
+                    Some(head) => hash_of(head, self.seed),
+                    None => {
+                        let mut hasher = foldhash::quality::FixedState::with_seed(self.seed).build_hasher();
+                        hasher.write(long(key));
+                        hasher.finish()
+                    }
+                };
+                prefetch(self.slots.as_ptr().wrapping_add(*hash as usize & mask));
             }
             for (_, hash) in &ahead[..keys.len()] {
-                prefetch(&self.heads[self.len.min(self.slots[*hash as usize & mask] as usize)]);
+                let held = self.slots[*hash as usize & mask];
+                prefetch(self.heads.as_ptr().wrapping_add(select_unpredictable(held == EMPTY, 0, held) as usize));
             }
-            for ((&(start, len), &(head, hash)), group) in keys.iter().zip(&ahead).zip(groups) {
-                *group = match len {
-                    ..Window::BYTES => self.find_or_add_short(head, hash),
-                    _ => self.find_or_add_long(&bytes[start..start + len], hash),
+            for ((key, &(head, hash)), group) in keys.iter().zip(&ahead).zip(groups) {
+                *group = match head {
+                    Some(head) => self.find_or_add_short(head, hash),
+                    None => self.find_or_add_long(long(key), hash),
                 };
             }
         }
@@ -192,4 +228,20 @@ impl Groups {
 #[inline(always)]
 pub(super) fn partition_of(hash: u64, partitions: usize) -> usize {
     (((hash >> 32) * partitions as u64) >> 32) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_one_group_whatever_else_its_batch_holds() {
+        let short = Vec::from_iter([None].into_iter().chain((0..31).map(|len| Some("k".repeat(len)))));
+        let mixed = [&short[..], &[Some("k".repeat(31)), Some("k".repeat(200))]].concat();
+        let (mut table, mut groups) = (Groups::new(0), Vec::new());
+        for texts in [&short, &mixed, &short] {
+            table.assign_rows(&[&Column::Text(texts.iter().cloned().collect())], texts.len(), &mut groups);
+            assert_eq!(groups, Vec::from_iter(0..texts.len() as u32));
+        }
+    }
 }

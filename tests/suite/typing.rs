@@ -114,3 +114,21 @@ fn a_test_of_a_time_that_could_never_mean_what_it_says_is_pointed_out() {
     assert_eq!(ask(text, "SELECT n FROM logs WHERE time LIKE '2026-02%' AND date(time) = 20260205", &[]).0, "1");
     assert!(ask(text, "SELECT n FROM logs WHERE time IN ('2026-02-05')", &[]).1.contains("midnight"));
 }
+
+#[test]
+fn neighbouring_times_are_each_read_in_full() {
+    let lines = [
+        ("05/Jan/2026:10:00:00 +0100", "2026-01-05T09:00:00Z"),
+        ("05/Jan/2026:23:59:59 +0100", "2026-01-05T22:59:59Z"),
+        ("05/Jan/2026:23:59:59 -0100", "2026-01-06T00:59:59Z"),
+        ("05/Jan/2026:25:00:00 -0100", ""),
+        ("06/Jan/2026:00:00:00 -0100", "2026-01-06T01:00:00Z"),
+        ("2026-01-05T10:00:00Z", "2026-01-05T10:00:00Z"),
+        ("2026-01-05T11:00:01Z", "2026-01-05T11:00:01Z"),
+        ("2026-01-05T11:00:01.5Z", "2026-01-05T11:00:01.5Z"),
+        ("2026-01-05 11:00:01+02:00", "2026-01-05T09:00:01Z"),
+        ("2026-01-05 12:00:01+02:30", "2026-01-05T09:30:01Z"),
+    ];
+    let text = String::from_iter(lines.iter().map(|(time, _)| format!("{{\"time\":\"{time}\"}}\n")));
+    assert_eq!(ask(&text, "SELECT 1, time FROM logs", &[]).0, lines.map(|(_, time)| format!("1,{time}")).join("\n"));
+}

@@ -11,7 +11,7 @@ mod time;
 pub use digits::short_whole;
 pub use evidence::Evidence;
 pub use number::read_number;
-pub use time::TimeReader;
+pub use time::{SameDay, TimeReader};
 
 /// Why a text gave no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

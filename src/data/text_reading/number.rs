@@ -60,7 +60,8 @@ pub struct Written<'a> {
 
 impl<'a> Written<'a> {
     pub fn parse(text: &'a [u8]) -> Option<Self> {
-        let text = str::from_utf8(Some(text).filter(|text| text.len() <= LONGEST)?).ok()?;
+        // Paths are many, and each is tried as a number when they are sorted.
+        let text = str::from_utf8(Some(text).filter(|text| text.len() <= LONGEST && !text.starts_with(b"/"))?).ok()?;
         let start = text.find(|c: char| c.is_ascii_digit())?;
         let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;
         let start = start - usize::from(text[..start].ends_with('.') && !text[..start].ends_with("kr."));

@@ -1,6 +1,7 @@
 //! The parts of what servers log, which the formats in `assets/formats` build their fields from.
 
 use std::fmt::Write;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use memchr::{memmem, memrchr};
@@ -91,10 +92,11 @@ fn around_first(
         let texts = args[0].texts();
         Ok(parts(&args[0], |row, text| {
             let found = match *finder.needle() {
-                [byte] => {
+                [byte] if text.len() <= 2 * Window::BYTES => {
                     let (onward, len) = texts.onward(texts.spans()[row])?;
-                    let whole_windows = &onward[..onward.len().min(len.next_multiple_of(Window::BYTES))];
-                    Some(Window::find(whole_windows, 0, |window| window.equal(byte))).filter(|at| *at < len)
+                    let half = |from| u64::from(Window::of(onward.get(from..).unwrap_or_default()).equal(byte));
+                    let at = (half(0) | half(Window::BYTES) << Window::BYTES).trailing_zeros() as usize;
+                    select_unpredictable(at < len, Some(at), None)
                 }
                 _ => finder.find(text),
             };

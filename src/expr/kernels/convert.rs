@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::data::{
-    Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, Tally, Texts, TimeReader, Type, Unread, Value, Zone,
-    read_number, short_whole,
+    Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, SameDay, Tally, Texts, TimeReader, Type, Unread,
+    Value, Zone, read_number, short_whole,
 };
 use crate::expr::tree::rising_bounds;
 use crate::expr::{Env, Expr, Kernel};
@@ -136,8 +136,15 @@ pub fn read_numbers(texts: &Texts, reading: Reading, misses: &mut Misses) -> Col
 }
 
 pub fn read_times(texts: &Texts, reading: Reading, zone: &Zone, misses: &mut Misses) -> Column {
-    let mut reader = TimeReader::new(zone, reading.day_order);
-    Column::Time(misses.read_all(texts, |text| reader.read(text)))
+    let (mut reader, mut day) = (TimeReader::new(zone, reading.day_order), None::<SameDay>);
+    let mut read = |onward @ (bytes, len): (&[u8], usize)| {
+        day.as_ref().and_then(|day| day.read(onward)).or_else(|| {
+            let time = reader.read(&bytes[..len]).map_err(|why| misses.note(why, &bytes[..len])).ok()?;
+            day = SameDay::of(onward, time);
+            Some(time)
+        })
+    };
+    Column::Time(texts.iter_onward().map(|text| read(text?)).collect())
 }
 
 fn read_bool(text: &[u8]) -> Result<bool, Unread> {

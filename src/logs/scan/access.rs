@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::ops::Range;
 
-use super::marks::{Marks, after_padding, before_return};
+use super::marks::{Marks, Stops, after_padding, before_return};
 use super::rows::Rows;
 use crate::data::{Window, first_address};
 
@@ -29,14 +29,15 @@ pub fn scan(marks: &mut Marks, rows: &mut Rows) {
     let [ip, remote_user, time, request, status, size, referer, agent, vhost] = COLUMNS.map(|name| rows.slot(name));
     let slots = Slots { ip, remote_user, time, request, status, size, referer, agent, vhost };
     let mut next = 0;
-    for &line_feed in marks.of(bytes, *b"\n") {
+    let (line_feeds, stops) = marks.lines_and_stops(bytes);
+    for &line_feed in line_feeds {
         if next >= bytes.len() {
             break;
         }
         let start = after_padding(bytes, next);
         let line = start..before_return(bytes, start, line_feed as usize);
         next = line_feed as usize + 1;
-        match record(line.clone(), &slots, rows) {
+        match record(line.clone(), stops, &slots, rows) {
             Ok(()) => rows.accept_line(start, next),
             Err(flaw) => rows.turn_down(line, flaw),
         }
@@ -46,6 +47,7 @@ pub fn scan(marks: &mut Marks, rows: &mut Rows) {
 /// The unescaped quotes of a line, found as they are asked for.
 struct Quotes<'a> {
     bytes: &'a [u8],
+    stops: Stops<'a>,
     left: Range<usize>,
     /// Whether a backslash was passed.
     escaped: bool,
@@ -56,9 +58,7 @@ impl Quotes<'_> {
     #[inline(always)]
     fn next_with<T>(&mut self, test: impl Fn(usize) -> Option<T>) -> Option<(usize, T)> {
         loop {
-            let at = Window::find(self.bytes, self.left.start, |window| {
-                window.equal(b'"') | window.equal(b'\\') | window.equal(b'\n')
-            });
+            let at = self.stops.next(self.left.start);
             if at >= self.left.end {
                 return None;
             }
@@ -73,9 +73,9 @@ impl Quotes<'_> {
 }
 
 #[inline(always)]
-fn record(line: Range<usize>, slots: &Slots, rows: &mut Rows) -> Result<(), Flaw> {
+fn record(line: Range<usize>, stops: Stops, slots: &Slots, rows: &mut Rows) -> Result<(), Flaw> {
     let (block, bytes) = (rows.bytes, &rows.bytes[..line.end]);
-    let mut quotes = Quotes { bytes: block, left: line.clone(), escaped: false };
+    let mut quotes = Quotes { bytes: block, stops, left: line.clone(), escaped: false };
     let follows_time = |quote| matches!(bytes[line.start..quote], [.., b']', b' ']).then_some(());
     let (open, ()) = quotes.next_with(follows_time).ok_or("no [time] before a quoted request")?;
     if !usual_head(line.start..open - 2, slots, rows) {

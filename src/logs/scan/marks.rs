@@ -4,7 +4,27 @@ use std::ops::Range;
 
 /// Room for positions, kept from block to block.
 #[derive(Default)]
-pub struct Marks(Vec<u32>);
+pub struct Marks(Vec<u32>, Vec<u8>);
+
+const STOPS: [u8; 3] = *b"\"\\\n";
+
+/// A bit for each byte of a block that is a quote, a backslash or a line feed. Some past its end are set too.
+#[derive(Clone, Copy)]
+pub struct Stops<'a>(&'a [u8]);
+
+impl Stops<'_> {
+    /// The first from `at` on. If there is none, it is past the block's end.
+    #[inline(always)]
+    pub fn next(self, mut at: usize) -> usize {
+        while let Some(word) = self.0.get(at / 8..).and_then(<[u8]>::first_chunk) {
+            match u64::from_le_bytes(*word) >> (at % 8) {
+                0 => at += 56,
+                bits => return at + bits.trailing_zeros() as usize,
+            }
+        }
+        at
+    }
+}
 
 impl Marks {
     /// Where each of `needles` is, and last the length of `bytes`.
@@ -15,6 +35,40 @@ impl Marks {
     /// The same, with every control character as well.
     pub fn with_controls<const N: usize>(&mut self, bytes: &[u8], needles: [u8; N]) -> &[u32] {
         self.find::<N, true>(bytes, needles)
+    }
+
+    /// The line feeds, as `of` gives them, and the stops. For lines with too many quotes to list them all.
+    pub fn lines_and_stops(&mut self, bytes: &[u8]) -> (&[u32], Stops<'_>) {
+        let mut stops = std::mem::take(&mut self.1);
+        stops.resize(bytes.len() / 64 * 8 + 16, 0);
+        stops.last_chunk_mut().into_iter().for_each(|end| *end = [0xff; 8]);
+        let count = self.find_both(bytes, stops.as_chunks_mut().0);
+        self.1 = stops;
+        (&self.0[..count], Stops(&self.1))
+    }
+
+    fn find_both(&mut self, bytes: &[u8], stops: &mut [[u8; 8]]) -> usize {
+        #[cfg(target_arch = "x86_64")]
+        if has_avx2() {
+            // SAFETY: the processor has the three features that the function is compiled for.
+            return unsafe { self.find_both_avx2(bytes, stops) };
+        }
+        let both = |index: usize, chunk: &[u8; 64]| {
+            stops[index] = portable_mask::<3, false>(chunk, STOPS).to_le_bytes();
+            portable_mask::<1, false>(chunk, *b"\n")
+        };
+        self.collect::<1>(bytes, both).len()
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi1,popcnt")]
+    fn find_both_avx2(&mut self, bytes: &[u8], stops: &mut [[u8; 8]]) -> usize {
+        let both = |index: usize, chunk: &[u8; 64]| {
+            let (found, line_feeds) = (avx2_mask::<3, false>(chunk, STOPS), avx2_mask::<1, false>(chunk, *b"\n"));
+            stops[index] = found.to_le_bytes();
+            line_feeds
+        };
+        self.collect::<1>(bytes, both).len()
     }
 
     /// Like `of` or `with_controls`, for one line of `bytes`.
@@ -31,44 +85,30 @@ impl Marks {
 
     fn find<const N: usize, const CONTROLS: bool>(&mut self, bytes: &[u8], needles: [u8; N]) -> &[u32] {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt") {
+        if has_avx2() {
             // SAFETY: the processor has the three features that the function is compiled for.
             return unsafe { self.find_avx2::<N, CONTROLS>(bytes, needles) };
         }
-        self.collect::<N>(bytes, |chunk| portable_mask::<N, CONTROLS>(chunk, needles))
+        self.collect::<N>(bytes, |_, chunk| portable_mask::<N, CONTROLS>(chunk, needles))
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,bmi1,popcnt")]
     fn find_avx2<const N: usize, const CONTROLS: bool>(&mut self, bytes: &[u8], needles: [u8; N]) -> &[u32] {
-        use std::arch::x86_64::*;
-        let (needles, last_control) = (needles.map(|needle| _mm256_set1_epi8(needle as i8)), _mm256_set1_epi8(0x1f));
-        let half = |bytes: &[u8]| {
-            // SAFETY: the slice has the 32 bytes that are loaded, and the load needs no alignment.
-            let bytes = unsafe { _mm256_loadu_si256(bytes[..32].as_ptr().cast()) };
-            let mut found = match CONTROLS {
-                true => _mm256_cmpeq_epi8(_mm256_min_epu8(bytes, last_control), bytes),
-                false => _mm256_setzero_si256(),
-            };
-            for needle in &needles {
-                found = _mm256_or_si256(found, _mm256_cmpeq_epi8(bytes, *needle));
-            }
-            u64::from(_mm256_movemask_epi8(found) as u32)
-        };
-        self.collect::<N>(bytes, |chunk| half(&chunk[..32]) | half(&chunk[32..]) << 32)
+        self.collect::<N>(bytes, |_, chunk| avx2_mask::<N, CONTROLS>(chunk, needles))
     }
 
     #[inline(always)]
-    fn collect<const N: usize>(&mut self, bytes: &[u8], mask_of: impl Fn(&[u8; 64]) -> u64) -> &[u32] {
+    fn collect<const N: usize>(&mut self, bytes: &[u8], mut mask_of: impl FnMut(usize, &[u8; 64]) -> u64) -> &[u32] {
         let (chunks, rest) = bytes.as_chunks::<64>();
         let mut count = 0;
         for (index, chunk) in chunks.iter().enumerate() {
-            count += self.write::<N>(count, index as u32 * 64, mask_of(chunk));
+            count += self.write::<N>(count, index as u32 * 64, mask_of(index, chunk));
         }
         let mut last = [0; 64];
         last[..rest.len()].copy_from_slice(rest);
         let end = 1 << rest.len();
-        count += self.write::<N>(count, chunks.len() as u32 * 64, mask_of(&last) & (end - 1) | end);
+        count += self.write::<N>(count, chunks.len() as u32 * 64, mask_of(chunks.len(), &last) & (end - 1) | end);
         &self.0[..count]
     }
 
@@ -95,6 +135,31 @@ impl Marks {
         }
         count
     }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn has_avx2() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt")
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+#[inline]
+fn avx2_mask<const N: usize, const CONTROLS: bool>(chunk: &[u8; 64], needles: [u8; N]) -> u64 {
+    use std::arch::x86_64::*;
+    let half = |bytes: &[u8]| {
+        // SAFETY: the slice has the 32 bytes that are loaded, and the load needs no alignment.
+        let bytes = unsafe { _mm256_loadu_si256(bytes[..32].as_ptr().cast()) };
+        let mut found = match CONTROLS {
+            true => _mm256_cmpeq_epi8(_mm256_min_epu8(bytes, _mm256_set1_epi8(0x1f)), bytes),
+            false => _mm256_setzero_si256(),
+        };
+        for needle in needles {
+            found = _mm256_or_si256(found, _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(needle as i8)));
+        }
+        u64::from(_mm256_movemask_epi8(found) as u32)
+    };
+    half(&chunk[..32]) | half(&chunk[32..]) << 32
 }
 
 /// Compares in a loop that compilers vectorise, then gathers each eight flags into a byte by multiplying.
@@ -169,9 +234,16 @@ mod tests {
             let expected: Vec<u32> = (0..=length).filter(is_mark).collect();
             assert_eq!(Marks::default().with_controls(&bytes, *b"\"\\"), expected);
             assert_eq!(
-                Marks::default().collect::<2>(&bytes, |chunk| portable_mask::<2, true>(chunk, *b"\"\\")),
+                Marks::default().collect::<2>(&bytes, |_, chunk| portable_mask::<2, true>(chunk, *b"\"\\")),
                 expected
             );
+            let mut marks = Marks::default();
+            let (line_feeds, stops) = marks.lines_and_stops(&bytes);
+            assert_eq!(line_feeds, Marks::default().of(&bytes, *b"\n"));
+            for at in 0..=bytes.len() {
+                let next = bytes[at..].iter().position(|byte| STOPS.contains(byte));
+                assert_eq!(stops.next(at).min(bytes.len()), next.map_or(bytes.len(), |next| at + next));
+            }
         }
     }
 }

@@ -46,11 +46,10 @@ impl PeriodSet {
     }
 }
 
-/// A zero ends the blocks.
+/// Each block comes after a one, and a zero ends them. Its bits are written whole, which takes no branch.
 #[inline]
 fn read_block(input: &mut &[u8]) -> Option<Block> {
-    let bits = row::read_varint(input);
-    (bits != 0).then(|| (row::read_int(input), bits))
+    (row::read_array(input) == [1]).then(|| (row::read_int(input), u64::from_le_bytes(row::read_array(input))))
 }
 
 #[derive(Clone, Debug)]
@@ -79,10 +78,12 @@ impl Fold for Collect {
 
     fn write(&self, set: &PeriodSet, out: &mut Vec<u8>) {
         let (before, after) = set.others.split_at(set.others.partition_point(|other| *other < set.inline));
-        for (block, bits) in before.iter().chain([&set.inline]).chain(after).filter(|(_, bits)| *bits != 0) {
-            row::write_varint(*bits, out);
+        let inline = Some(&set.inline).filter(|(_, bits)| *bits != 0);
+        before.iter().chain(inline).chain(after).for_each(|(block, bits)| {
+            out.push(1);
             row::write_int(*block, out);
-        }
+            out.extend_from_slice(&bits.to_le_bytes());
+        });
         out.push(0);
     }
 
