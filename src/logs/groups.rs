@@ -133,7 +133,12 @@ impl Group {
             Some(known) => {
                 let (own, other) = (field.reading, known.reading);
                 let agree = (own.decimal_mark, own.day_order) == (other.decimal_mark, other.day_order);
-                known.ty == field.ty && (agree || own.looks == Looks::Unknown || other.looks == Looks::Unknown)
+                // Among words, an address such as 10.100.200.123 says nothing of the file's decimal mark.
+                let is_moot = matches!(
+                    (own.looks, other.looks),
+                    (Looks::Unknown, _) | (_, Looks::Unknown) | (Looks::Words, Looks::Words)
+                );
+                known.ty == field.ty && (agree || is_moot)
             }
         })
     }

@@ -257,3 +257,12 @@ fn a_missing_brace_in_an_array_costs_one_record() {
     assert_eq!(ran.out, "n\n1\n2\n3\n4\n");
     assert!(ran.err.contains("1 line was rejected") && ran.err.contains("a.json:3"), "{}", ran.err);
 }
+
+#[test]
+fn addresses_that_look_like_numbers_do_not_set_a_file_apart() {
+    let log = |first: &str| format!("ip,n\n{first},1\n10.0.0.1,2\n10.0.0.2,3\n");
+    let notebook = "felucca = 1\ncell = [{ id = 'logs', op = 'read', path = '*.csv' }]";
+    let workspace =
+        Workspace::with(&[("a.csv", &log("10.100.200.123")), ("b.csv", &log("10.0.0.3")), ("n.felucca", notebook)]);
+    assert!(workspace.output(&["explain", "n.felucca"]).contains("read 2 files"));
+}
