@@ -29,7 +29,7 @@ pub fn scan(marks: &mut Marks, rows: &mut Rows) {
     let [ip, remote_user, time, request, status, size, referer, agent, vhost] = COLUMNS.map(|name| rows.slot(name));
     let slots = Slots { ip, remote_user, time, request, status, size, referer, agent, vhost };
     let mut next = 0;
-    let (line_feeds, stops) = marks.lines_and_stops(bytes);
+    let (line_feeds, stops) = marks.lines_and_stops::<3, false>(bytes, *b"\"\\\n");
     for &line_feed in line_feeds {
         if next >= bytes.len() {
             break;

@@ -58,7 +58,7 @@ pub fn scan_lines(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
         }
         verdict.is_ok()
     };
-    shapes.scan(rows, parse, json_tokens::holes);
+    shapes.scan(rows, *b"\"\\", parse, json_tokens::holes);
 }
 
 /// The elements of an array, or objects that follow each other, however they are laid out.

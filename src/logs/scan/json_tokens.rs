@@ -8,12 +8,13 @@ use super::shapes::{Hole, Placed};
 use crate::data::Window;
 
 /// From just after an opening quote: where the closing one is, and whether there are escapes between them.
+/// `next_stop` finds a quote, a backslash or a control character.
 #[inline(always)]
-pub fn string_end(bytes: &[u8], mut at: usize) -> Option<(usize, bool)> {
+pub fn string_end(bytes: &[u8], mut at: usize, next_stop: impl Fn(usize) -> usize) -> Option<(usize, bool)> {
     let mut escaped = false;
     loop {
-        at = Window::find(bytes, at, |window| window.equal(b'"') | window.equal(b'\\') | window.between(0, 0x1f));
-        at += match bytes[at..] {
+        at = next_stop(at);
+        at += match *bytes.get(at..)? {
             [b'"', ..] => return Some((at, escaped)),
             [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
             [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => 6,
@@ -56,7 +57,8 @@ pub fn holes(line: Range<usize>, rows: &Rows) -> Option<Vec<Placed>> {
         at += 1;
         match byte {
             b'"' => {
-                let (end, escaped) = string_end(bytes, at)?;
+                let is_stop = |window: Window| window.equal(b'"') | window.equal(b'\\') | window.between(0, 0x1f);
+                let (end, escaped) = string_end(bytes, at, |from| Window::find(bytes, from, is_stop))?;
                 if !bytes[end + 1..].trim_ascii_start().starts_with(b":") {
                     holes.push((at..end, Hole::String, slot));
                 } else if depth == 1 {

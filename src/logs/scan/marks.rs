@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-/// Room for positions, kept from block to block.
+/// Room that is kept from block to block.
 #[derive(Default)]
-pub struct Marks(Vec<u32>, Vec<u8>);
+pub struct Marks {
+    positions: Vec<u32>,
+    stops: Vec<u8>,
+}
 
-const STOPS: [u8; 3] = *b"\"\\\n";
-
-/// A bit for each byte of a block that is a quote, a backslash or a line feed. Some past its end are set too.
+/// A bit for each byte of a block that was looked for. Some past its end are set too.
 #[derive(Clone, Copy)]
 pub struct Stops<'a>(&'a [u8]);
 
@@ -37,24 +38,33 @@ impl Marks {
         self.find::<N, true>(bytes, needles)
     }
 
-    /// The line feeds, as `of` gives them, and the stops. For lines with too many quotes to list them all.
-    pub fn lines_and_stops(&mut self, bytes: &[u8]) -> (&[u32], Stops<'_>) {
-        let mut stops = std::mem::take(&mut self.1);
+    /// The line feeds, as `of` gives them, and the stops at `needles`, which are too many to list.
+    pub fn lines_and_stops<const N: usize, const CONTROLS: bool>(
+        &mut self,
+        bytes: &[u8],
+        needles: [u8; N],
+    ) -> (&[u32], Stops<'_>) {
+        let mut stops = std::mem::take(&mut self.stops);
         stops.resize(bytes.len() / 64 * 8 + 16, 0);
         stops.last_chunk_mut().into_iter().for_each(|end| *end = [0xff; 8]);
-        let count = self.find_both(bytes, stops.as_chunks_mut().0);
-        self.1 = stops;
-        (&self.0[..count], Stops(&self.1))
+        let count = self.find_both::<N, CONTROLS>(bytes, needles, stops.as_chunks_mut().0);
+        self.stops = stops;
+        (&self.positions[..count], Stops(&self.stops))
     }
 
-    fn find_both(&mut self, bytes: &[u8], stops: &mut [[u8; 8]]) -> usize {
+    fn find_both<const N: usize, const CONTROLS: bool>(
+        &mut self,
+        bytes: &[u8],
+        needles: [u8; N],
+        stops: &mut [[u8; 8]],
+    ) -> usize {
         #[cfg(target_arch = "x86_64")]
         if has_avx2() {
             // SAFETY: the processor has the three features that the function is compiled for.
-            return unsafe { self.find_both_avx2(bytes, stops) };
+            return unsafe { self.find_both_avx2::<N, CONTROLS>(bytes, needles, stops) };
         }
         let both = |index: usize, chunk: &[u8; 64]| {
-            stops[index] = portable_mask::<3, false>(chunk, STOPS).to_le_bytes();
+            stops[index] = portable_mask::<N, CONTROLS>(chunk, needles).to_le_bytes();
             portable_mask::<1, false>(chunk, *b"\n")
         };
         self.collect::<1>(bytes, both).len()
@@ -62,9 +72,14 @@ impl Marks {
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,bmi1,popcnt")]
-    fn find_both_avx2(&mut self, bytes: &[u8], stops: &mut [[u8; 8]]) -> usize {
+    fn find_both_avx2<const N: usize, const CONTROLS: bool>(
+        &mut self,
+        bytes: &[u8],
+        needles: [u8; N],
+        stops: &mut [[u8; 8]],
+    ) -> usize {
         let both = |index: usize, chunk: &[u8; 64]| {
-            let (found, line_feeds) = (avx2_mask::<3, false>(chunk, STOPS), avx2_mask::<1, false>(chunk, *b"\n"));
+            let (found, line_feeds) = (avx2_mask::<N, CONTROLS>(chunk, needles), avx2_mask::<1, false>(chunk, *b"\n"));
             stops[index] = found.to_le_bytes();
             line_feeds
         };
@@ -79,8 +94,8 @@ impl Marks {
         needles: [u8; N],
     ) -> &[u32] {
         let count = self.find::<N, CONTROLS>(&bytes[line.clone()], needles).len();
-        self.0[..count].iter_mut().for_each(|mark| *mark += line.start as u32);
-        &self.0[..count]
+        self.positions[..count].iter_mut().for_each(|mark| *mark += line.start as u32);
+        &self.positions[..count]
     }
 
     fn find<const N: usize, const CONTROLS: bool>(&mut self, bytes: &[u8], needles: [u8; N]) -> &[u32] {
@@ -109,16 +124,16 @@ impl Marks {
         last[..rest.len()].copy_from_slice(rest);
         let end = 1 << rest.len();
         count += self.write::<N>(count, chunks.len() as u32 * 64, mask_of(chunks.len(), &last) & (end - 1) | end);
-        &self.0[..count]
+        &self.positions[..count]
     }
 
     /// Writes in fixed runs, past the last mark if need be: a loop of exact length would be mispredicted.
     #[inline(always)]
     fn write<const N: usize>(&mut self, at: usize, base: u32, mut mask: u64) -> usize {
-        if self.0.len() < at + 64 {
-            self.0.resize(2 * at + 1024, 0);
+        if self.positions.len() < at + 64 {
+            self.positions.resize(2 * at + 1024, 0);
         }
-        let (room, count) = (&mut self.0[at..at + 64], mask.count_ones() as usize);
+        let (room, count) = (&mut self.positions[at..at + 64], mask.count_ones() as usize);
         let mut run = |positions: &mut [u32]| {
             for position in positions {
                 *position = base + mask.trailing_zeros();
@@ -238,11 +253,11 @@ mod tests {
                 expected
             );
             let mut marks = Marks::default();
-            let (line_feeds, stops) = marks.lines_and_stops(&bytes);
+            let (line_feeds, stops) = marks.lines_and_stops::<2, true>(&bytes, *b"\"\\");
             assert_eq!(line_feeds, Marks::default().of(&bytes, *b"\n"));
             for at in 0..=bytes.len() {
-                let next = bytes[at..].iter().position(|byte| STOPS.contains(byte));
-                assert_eq!(stops.next(at).min(bytes.len()), next.map_or(bytes.len(), |next| at + next));
+                let next = expected.iter().find(|mark| **mark as usize >= at);
+                assert_eq!(Some(&(stops.next(at) as u32).min(length)), next);
             }
         }
     }

@@ -22,7 +22,7 @@ pub fn scan_tskv(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
         }
         verdict.is_ok()
     };
-    shapes.scan(rows, parse, tskv_holes);
+    shapes.scan(rows, *b"\\", parse, tskv_holes);
 }
 
 /// The values of an accepted line, unless it has escapes or starts with padding.

@@ -5,8 +5,10 @@
 //! is just as sound, and checking that takes one comparison and one search for each value.
 
 use std::ops::Range;
+use std::slice::Iter;
 
 use super::json_tokens::{scalar_end, string_end};
+use super::marks::{Marks, Stops};
 use super::rows::Rows;
 use crate::data::Window;
 
@@ -62,29 +64,31 @@ impl Edge {
 pub struct Shapes {
     edges: Vec<Edge>,
     lessons: usize,
+    marks: Marks,
 }
 
 impl Default for Shapes {
     fn default() -> Self {
-        Self { edges: vec![Edge::new(b"", Hole::Nothing, 0)], lessons: 0 }
+        Self { edges: vec![Edge::new(b"", Hole::Nothing, 0)], lessons: 0, marks: Marks::default() }
     }
 }
 
 impl Shapes {
-    /// `parse` gives its verdict on a line of no known shape, which ends before its line feed. If that is a record,
-    /// `holes` may say where its values are.
+    /// A hole ends at a control character or one of `needles`. `parse` gives its verdict on a line of no known shape,
+    /// which ends before its line feed. If that is a record, `holes` may say where its values are.
     #[inline(always)]
-    pub fn scan(
+    pub fn scan<const N: usize>(
         &mut self,
         rows: &mut Rows,
+        needles: [u8; N],
         mut parse: impl FnMut(Range<usize>, &mut Rows) -> bool,
         holes: impl Fn(Range<usize>, &Rows) -> Option<Vec<Placed>>,
     ) {
-        let bytes = rows.bytes;
-        let mut start = 0;
-        while let Some(unknown) = self.accept_known(start, rows) {
+        let (bytes, mut marks) = (rows.bytes, std::mem::take(&mut self.marks));
+        let (line_ends, stops) = marks.lines_and_stops::<N, true>(bytes, needles);
+        let (mut start, mut line_ends) = (0, line_ends.iter());
+        while let Some(Range { start: unknown, end }) = self.accept_known(start, &mut line_ends, stops, rows) {
             rows.forget();
-            let end = memchr::memchr(b'\n', &bytes[unknown..]).map_or(bytes.len(), |length| unknown + length);
             if parse(unknown..end, rows) && end < bytes.len() && self.lessons < MOST_LESSONS {
                 self.lessons += 1;
                 if let Some(holes) = holes(unknown..end, rows).filter(|holes| holes.len() <= MOST_HOLES) {
@@ -93,42 +97,53 @@ impl Shapes {
             }
             start = end + 1;
         }
+        self.marks = marks;
     }
 
-    /// Accepts lines from `start` on, and returns the start of the first that has no known shape.
+    /// Accepts lines from `start` on, and returns the first that has no known shape. With their ends known, the
+    /// processor can start on one before it is through with the last.
     #[inline(never)]
-    fn accept_known(&self, mut start: usize, rows: &mut Rows) -> Option<usize> {
+    fn accept_known(
+        &self,
+        mut start: usize,
+        ends: &mut Iter<u32>,
+        stops: Stops,
+        rows: &mut Rows,
+    ) -> Option<Range<usize>> {
         while start < rows.bytes.len() {
-            let Some(next) = self.walk(start, rows) else { return Some(start) };
-            rows.accept_line(start, next);
-            start = next;
+            let end = *ends.next()? as usize;
+            if self.walk(start, stops, rows).is_none() {
+                return Some(start..end);
+            }
+            rows.accept_line(start, end + 1);
+            start = end + 1;
         }
         None
     }
 
-    /// Sets the fields of the line at `at`, and returns where the next one starts.
+    /// Sets the fields of the line at `at`, if it has a known shape.
     #[inline(always)]
-    fn walk(&self, mut at: usize, rows: &mut Rows) -> Option<usize> {
+    fn walk(&self, mut at: usize, stops: Stops, rows: &mut Rows) -> Option<()> {
         let (bytes, edges) = (rows.bytes, &self.edges[..]);
         let (mut candidate, mut opened) = (edges[0].next, 0);
         while candidate != 0 {
             let edge = &edges[candidate as usize];
             candidate = edge.other;
             // No fixed text has a zero, so none matches past the end of the block.
-            if Window::of(&bytes[at..]).same(edge.text) | edge.unused != u32::MAX {
+            if Window::of(bytes.get(at..)?).same(edge.text) | edge.unused != u32::MAX {
                 continue;
             }
             let (from, slot) = (at + edge.len as usize, edge.slot as usize);
             at = if edge.hole == Hole::String {
-                let (end, escaped) = string_end(bytes, from)?;
+                let (end, escaped) = string_end(bytes, from, |at| stops.next(at))?;
                 rows.set_escaped(slot, from..end, escaped);
                 end
             } else if edge.hole == Hole::Plain {
-                let end = Window::find(bytes, from, |window| window.between(0, 0x1f) | window.equal(b'\\'));
+                let end = stops.next(from);
                 rows.set(slot, from..end);
                 end
             } else if edge.hole == Hole::End {
-                return Some(from);
+                return Some(());
             } else if edge.hole == Hole::Scalar {
                 let Some(end) = scalar_end(bytes, from) else { continue };
                 if bytes[from] == b'n' {
