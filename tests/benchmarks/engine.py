@@ -53,7 +53,9 @@ def run(text: str, path: Path, *flags: str) -> Run:
 
 
 def compare(name: str, text: str, path: Path, variants: list[str], rounds: int) -> None:
-    runs = [min(run(text, path, *flags.split()) for _ in range(rounds)) for flags in variants]
+    # In turns, so that a busy spell on the machine slows all alike.
+    turns = [[run(text, path, *flags.split()) for flags in variants] for _ in range(rounds)]
+    runs = [min(own) for own in zip(*turns, strict=True)]
     for flags, result in zip(variants, runs, strict=True):
         print(f"{name:12}{flags:42}{result}", flush=True)
     if len({result.digest for result in runs}) > 1:
@@ -62,8 +64,8 @@ def compare(name: str, text: str, path: Path, variants: list[str], rounds: int) 
 
 def rules(log: Path, _: Path) -> None:
     variants = ["--threads 2", "--threads 1", "--threads 2 --without pruning", "--threads 2 --without fusion"]
-    compare("access-dau", DAU, log, variants, 3)
-    compare("access-top", TOP, log, variants, 3)
+    compare("access-dau", DAU, log, variants, 15)
+    compare("access-top", TOP, log, variants, 15)
 
 
 def scale(log: Path, folder: Path) -> None:
