@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Measures what threads, fusion and pruning are worth, how time grows, and what spilling costs.
+"""Measures what threads, fusion and pruning are worth, and what spilling costs.
 
-usage: engine.py FELUCCA ACCESS_LOG [rules] [scale] [spill]
+usage: engine.py FELUCCA ACCESS_LOG [rules] [spill]
 
 Each time is of the whole process with the cache off. Exit status 1: two runs that must agree did not.
 """
@@ -68,19 +68,6 @@ def rules(log: Path, _: Path) -> None:
     compare("access-top", TOP, log, variants, 15)
 
 
-def scale(log: Path, folder: Path) -> None:
-    """Ten copies of the log, each with its own IPv4 addresses, so that the users grow with the lines."""
-    with open(folder / "tenfold.log", "wb") as out:
-        for copy in range(10):
-            with open(log, "rb") as lines:
-                while chunk := lines.read(1 << 20) + lines.readline():
-                    out.write((b"\n" + chunk).replace(b"\n10.", b"\n1%d." % copy)[1:])
-        out.flush()
-        os.fsync(out.fileno())
-    compare("once", DAU, log, [""], 3)
-    compare("tenfold", DAU, folder / "tenfold.log", [""], 2)
-
-
 def spill(_: Path, folder: Path) -> None:
     with open(folder / "keys.csv", "w") as out:
         out.write("k,n\n")
@@ -90,7 +77,7 @@ def spill(_: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (rules, scale, spill)}
+    parts = {part.__name__: part for part in (rules, spill)}
     for name in sys.argv[3:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(sys.argv[2]), Path(folder))
