@@ -109,13 +109,14 @@ fn operators(spot: &Spot, prefix: &str) -> Vec<Item> {
     items
 }
 
-/// The items that have every word: first those whose name starts so, then those that have the words in their name.
+/// The items that have every word: first an exact name, then names that start so, then names that have the words.
 fn matching<'a>(items: &'a [Item], search: &str) -> Vec<&'a Item> {
     let search = search.trim().to_lowercase();
     let has_words = |text: &str| search.split_whitespace().all(|word| text.contains(word));
     let ranked = items.iter().filter_map(|item| {
         let name = item.name.to_lowercase();
         let tests = [
+            name == search || matches!(&item.action, Action::Reveal(cell) if cell.to_lowercase() == search),
             name.starts_with(&search),
             has_words(&name),
             has_words(&format!("{name} {} {}", item.remark, item.help).to_lowercase()),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use egui::{Align, Rect, RichText, ScrollArea, Sense, Ui, UiBuilder, vec2};
+use egui::{Align, Event, Rect, RichText, ScrollArea, Sense, Ui, UiBuilder, vec2};
 use egui_commonmark::CommonMarkCache;
 
 use super::{cell_menu, notebook_settings, output, split_row, title};
@@ -24,11 +24,17 @@ pub struct Column {
     is_open: HashMap<String, bool>,
     /// Each cell's height when it was last drawn, so that those out of sight need not be.
     heights: HashMap<String, f32>,
+    /// The cell last revealed. It stays in view while those above it find their heights, until the user takes over.
+    kept_in_view: Option<String>,
 }
 
 impl Column {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session, markdown: &mut CommonMarkCache) {
         let (outline, revealed) = (session.outline(), session.to_reveal.take());
+        if revealed.is_some() || ui.input(|input| input.events.iter().any(takes_over)) {
+            self.kept_in_view.clone_from(&revealed);
+        }
+        let mut has_shifted = false;
         let side = ((ui.available_width() - WIDEST) / 2.0).max(WIDE);
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             let page = ui.available_rect_before_wrap().shrink2(vec2(side, 0.0)).translate(vec2(0.0, PAD));
@@ -40,14 +46,16 @@ impl Column {
                     if is_revealed {
                         self.is_open.insert(cell.id.clone(), true);
                     }
+                    let is_sought = is_revealed || has_shifted && self.kept_in_view.as_ref() == Some(&cell.id);
                     let size = vec2(page.width(), self.heights.get(&cell.id).copied().unwrap_or(FOLDED_HEIGHT));
-                    if !is_revealed && !ui.is_rect_visible(Rect::from_min_size(ui.cursor().min, size)) {
+                    if !is_sought && !ui.is_rect_visible(Rect::from_min_size(ui.cursor().min, size)) {
                         ui.allocate_space(size);
                         continue;
                     }
                     let rect = self.cell(ui, session, index, markdown);
                     self.heights.insert(cell.id.clone(), rect.height());
-                    if is_revealed {
+                    has_shifted |= (rect.height() - size.y).abs() > 1.0;
+                    if is_sought {
                         ui.scroll_to_rect(rect, Some(Align::Center));
                     }
                 }
@@ -126,6 +134,13 @@ impl Column {
             widgets::error_notice(ui, error);
         }
     }
+}
+
+fn takes_over(event: &Event) -> bool {
+    matches!(
+        event,
+        Event::MouseWheel { .. } | Event::PointerButton { pressed: true, .. } | Event::Key { pressed: true, .. }
+    )
 }
 
 fn heading(ui: &mut Ui, session: &Session, cell: &Cell) {

@@ -1,6 +1,7 @@
 //! What runs by itself, and what waits to be asked.
 
 use egui::{Key, Modifiers};
+use egui_kittest::kittest::Queryable;
 
 use super::driver::{Driver, Folder};
 use crate::app::command;
@@ -143,6 +144,21 @@ fn an_idle_window_asks_for_no_repaint() {
             window.harness.output().viewport_output.values().all(|it| it.repaint_delay == std::time::Duration::MAX)
         });
     }
+}
+
+#[test]
+fn a_cell_s_exact_name_leads_to_it_however_far_down_it_is() {
+    let folder = Folder::new();
+    let cell = |id: &str| format!("[[cell]]\nid = '{id}'\nop = 'segment'\nfrom = 'events'\n");
+    let cells = ["segment_a", "segment_b", "segment_c", "segment_d", "segment_e", "segment"].map(cell);
+    let mut window = Driver::open(&folder, &[folder.notebook(&cells.concat())]);
+    window.press(Modifiers::COMMAND, Key::Num2);
+    window.press(Modifiers::COMMAND, Key::K);
+    window.enter("Segment");
+    assert_eq!(window.session().selection, ["segment"]);
+    window.harness.run_steps(10);
+    let card = window.harness.get_by_label("Cell segment").rect();
+    assert!(window.harness.ctx.content_rect().contains_rect(card), "{card}");
 }
 
 #[test]
