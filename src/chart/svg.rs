@@ -40,7 +40,7 @@ impl Chart {
         scene.shapes.push(Shape::strong_text([4.0, -LINE], fitted(&self.title, width), Anchor::Start, palette.text));
         for (index, note) in self.notes.iter().enumerate() {
             let at = [4.0, height + LINE * (index as f32 + 0.8)];
-            scene.shapes.push(Shape::text(at, note, Anchor::Start, palette.muted));
+            scene.shapes.push(Shape::text(at, fitted(note, width), Anchor::Start, palette.muted));
         }
         self.picture(
             &scene,

@@ -55,7 +55,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
         return;
     };
     let mut room = ui.available_rect_before_wrap();
-    let wants_more = remarks(ui, rows, &mut room);
+    let warnings = rows.report.as_ref().map(|report| report.warnings()).unwrap_or_default();
+    let wants_more = remarks(ui, rows, &warnings, &mut room);
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(room));
     let input = ResultInput {
         engine: &session.runner.engine(),
@@ -63,6 +64,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
         title: session.document.name(),
         wire: &wire,
         table: &rows.table,
+        warnings: &warnings,
         is_partial: rows.report.is_none(),
         is_stale,
         is_truncated: rows.is_truncated,
@@ -163,9 +165,10 @@ fn unset_setting(cell: &Cell, error: &Error) -> Option<&'static str> {
 }
 
 /// The run's warnings and an offer to fetch more rows, cut from the bottom of `room`. Says whether the offer was taken.
-fn remarks(ui: &mut Ui, rows: &Rows, room: &mut Rect) -> bool {
-    let Some(report) = &rows.report else { return false };
-    let warnings = report.warnings();
+fn remarks(ui: &mut Ui, rows: &Rows, warnings: &[String], room: &mut Rect) -> bool {
+    if rows.report.is_none() {
+        return false;
+    }
     let (offers_more, mut wants_more) = (rows.is_truncated && rows.table.rows() < MOST_ROWS, false);
     if warnings.is_empty() && !offers_more {
         ui.skip_ahead_auto_ids(1);

@@ -39,6 +39,8 @@ pub struct ResultInput<'a> {
     pub wire: &'a str,
     /// A new `Arc` is a new result.
     pub table: &'a Arc<Table>,
+    /// What the run found wrong, such as rejected lines.
+    pub warnings: &'a [String],
     /// The run is still reading.
     pub is_partial: bool,
     /// The graph has changed since the table was made.

@@ -97,6 +97,21 @@ fn a_table_is_sorted_profiled_copied_and_filtered() {
 }
 
 #[test]
+fn an_exported_chart_tells_of_rejected_lines() {
+    let folder = Folder::new();
+    folder.write(
+        "events.csv",
+        "time,user\n2026-01-05 10:00,ana\n2026-01-06 10:00,bo,one too many\n2026-01-06 11:00,cy\n",
+    );
+    let mut window = with_cell(&folder, "op = 'segment'");
+    find(&mut window, "1 line was rejected");
+    window.click(&["Export", "SVG"]);
+    window.enter("out");
+    find(&mut window, "Saved ");
+    assert!(folder.read("out.svg").contains(">Warning: 1 line was rejected<"));
+}
+
+#[test]
 fn every_format_is_exported_to_a_typed_path() {
     let folder = Folder::new();
     let mut window = with_cell(&folder, "op = 'segment'");

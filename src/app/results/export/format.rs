@@ -52,7 +52,9 @@ impl Format {
     pub fn promise(self) -> &'static str {
         match self {
             Self::Csv | Self::Xlsx | Self::Parquet => "Every row of the result, in the cell's own order.",
-            Self::Png | Self::Svg => "The chart with its title and notes, and the series that are switched on.",
+            Self::Png | Self::Svg => {
+                "The chart with its title, notes and warnings, and the series that are switched on."
+            }
             Self::Report => "The notes, charts and final tables, as one page that needs nothing else.",
         }
     }
@@ -96,7 +98,10 @@ impl Request {
         ];
         let with_caveats = |(chart, view): Picture| {
             let held = caveats.into_iter().filter(|(holds, _)| *holds).map(|(_, caveat)| caveat);
-            (Arc::new(Arc::unwrap_or_clone(chart).noting(held)), view)
+            // A warning's later lines are examples, with the paths of files.
+            let warnings = input.warnings.iter().filter_map(|warning| warning.lines().next());
+            let warnings = warnings.map(|warning| format!("Warning: {warning}"));
+            (Arc::new(Arc::unwrap_or_clone(chart).noting(held).noting(warnings)), view)
         };
         let (engine, graph, picture) = (input.engine.clone(), input.graph.clone(), picture.map(with_caveats));
         Self { format, picture, engine, graph, wire: input.wire.into(), title: input.title.into() }
