@@ -1,8 +1,9 @@
 //! Files that read alike, and extracting fields from their splits.
 
+mod row_groups;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::extent::Extents;
@@ -12,8 +13,8 @@ use super::sample::SampledField;
 use super::scan::{Block, Blocks, Scanner};
 use super::split::{Part, Split};
 use super::{Branch, Section, roles};
-use crate::data::{BATCH_ROWS, Column, Error, Number, Result, Tally, Type, Value, Zone};
-use crate::store::input::{ParquetFile, StoredFile};
+use crate::data::{Column, Error, Number, Result, Tally, Type, Value, Zone};
+use crate::store::input::StoredFile;
 
 /// The field that says where a record is: its file's index in the cell, times 2^44, plus its offset. A number.
 pub const POSITION: &str = "#position";
@@ -161,32 +162,6 @@ impl Output<'_> {
         let scanned = scanner.scan(block, None, tally);
         let offsets = scanned.starts.iter().map(|start| block.offset + u64::from(*start));
         self.emit(scanned.columns.into_iter().map(Column::Text), offsets, tally)
-    }
-
-    fn read_group(
-        &mut self,
-        file: &ParquetFile,
-        group: usize,
-        rows: &Range<usize>,
-        stored: &[String],
-        tally: &mut Tally,
-    ) -> Result<()> {
-        let source = self.source;
-        let chunks = stored.iter().map(|name| file.read(group, name, rows.len())).collect::<Result<Vec<_>>>()?;
-        tally.counts.bytes_read += chunks.iter().flatten().map(|(_, read)| read).sum::<u64>();
-        (tally.lines, tally.counts.records) =
-            (tally.lines + rows.len() as u64, tally.counts.records + rows.len() as u64);
-        let ty =
-            |name: &str| source.fields.iter().find(|field| field.name == name).map_or(Type::Text, |field| field.ty);
-        for start in (0..rows.len()).step_by(BATCH_ROWS) {
-            let count = BATCH_ROWS.min(rows.len() - start);
-            let columns = stored.iter().zip(&chunks).map(|(name, chunk)| match chunk {
-                Some((chunk, _)) => chunk.slice(start, count, &source.zone),
-                None => Column::repeat(ty(name), &Value::Null, count),
-            });
-            self.emit(columns, (0..count).map(|row| (rows.start + start + row) as u64), tally)?;
-        }
-        Ok(())
     }
 
     fn emit(
