@@ -1,12 +1,13 @@
 //! What a `User-Agent` header says about its sender.
 
-use std::sync::LazyLock;
+use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashMapExt};
-use isbot::Bots;
+use woothee::dataset::DATASET;
 use woothee::parser::{Parser, WootheeResult};
 use woothee::woothee::VALUE_UNKNOWN;
 
+use super::bots::is_bot;
 use super::{Call, Function};
 use crate::data::{Column, Result, Texts, Type};
 use crate::expr::Expr;
@@ -28,23 +29,17 @@ pub const FUNCTIONS: &[Function] = &[
             "os('Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:128.0) Gecko/20100101 Firefox/128.0')",
             "Windows",
         )],
-        build: |call| {
-            describe(call, |agent| match agent.os {
-                "Mac OSX" | "Mac OS Classic" => "macOS",
-                "iPhone" | "iPad" | "iPod" => "iOS",
-                "Windows Phone OS" => "Windows Phone",
-                windows if windows.starts_with("Windows") => "Windows",
-                other => other,
-            })
-        },
+        build: |call| describe(call, |agent| without_version(agent.os)),
     },
     Function {
         signature: "is_bot(agent)",
-        help: "Whether it is a known crawler, feed reader, monitor or HTTP library. A missing agent is not, so \
-               `NOT is_bot(agent)` keeps the lines of a log that records none.",
+        help: "Whether it is a crawler, feed reader, health check, monitor or HTTP library, by the list \
+               [crawler-user-agents](https://github.com/monperrus/crawler-user-agents) and Felucca's own. A missing \
+               agent is not, so `NOT is_bot(agent)` keeps the lines of a log that records none.",
         examples: &[
             ("is_bot('Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)')", "true"),
             ("is_bot('Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0')", "false"),
+            ("is_bot('kube-probe/1.31')", "true"),
             ("is_bot(NULL)", "false"),
         ],
         build: |call| {
@@ -55,9 +50,20 @@ pub const FUNCTIONS: &[Function] = &[
     },
 ];
 
-fn is_bot(agent: &str) -> bool {
-    static BOTS: LazyLock<Bots> = LazyLock::new(Bots::default);
-    BOTS.is_bot(agent) || Parser::new().parse(agent).is_some_and(|agent| agent.category == "crawler")
+fn without_version(system: &str) -> &str {
+    match system {
+        "Mac OSX" | "Mac OS Classic" => "macOS",
+        "iPhone" | "iPad" | "iPod" => "iOS",
+        "Windows Phone OS" => "Windows Phone",
+        windows if windows.starts_with("Windows") => "Windows",
+        other => other,
+    }
+}
+
+/// Every name that `browser` or `os` gives is among these.
+pub fn names() -> BTreeSet<&'static str> {
+    let names = DATASET.values().flat_map(|entry| [entry.name, entry.os]).filter(|name| !name.is_empty());
+    names.map(without_version).chain(["Other"]).collect()
 }
 
 fn describe(call: &Call, pick: for<'a> fn(WootheeResult<'a>) -> &'a str) -> Result<Expr> {

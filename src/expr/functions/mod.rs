@@ -1,12 +1,14 @@
 //! The functions of the language. Each is defined once, and its examples are both its tests and its reference.
 
-mod agents;
+pub(super) mod agents;
+mod bots;
 pub(super) mod calendar;
 mod call;
 mod choices;
 mod numbers;
 mod patterns;
 mod requests;
+mod template;
 mod text;
 mod time;
 mod web;
@@ -30,7 +32,7 @@ pub struct Function {
     build: fn(&Call) -> Result<Expr>,
 }
 
-pub const TOPICS: [(&str, &[Function]); 8] = [
+pub const TOPICS: [(&str, &[Function]); 9] = [
     ("Time", time::FUNCTIONS),
     ("Text", text::FUNCTIONS),
     ("Regular expressions", patterns::FUNCTIONS),
@@ -38,6 +40,7 @@ pub const TOPICS: [(&str, &[Function]); 8] = [
     ("Choices", choices::FUNCTIONS),
     ("Addresses and cookies", web::FUNCTIONS),
     ("Parts of log lines", requests::FUNCTIONS),
+    ("Messages", template::FUNCTIONS),
     ("User agents", agents::FUNCTIONS),
 ];
 
