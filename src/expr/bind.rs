@@ -94,8 +94,8 @@ impl Binder<'_, '_> {
                 if let Form::Call { name, .. } = form {
                     Function::named(name)?;
                 }
-                let operands = ast.children.iter().map(|child| self.operand(child)).collect::<Result<_>>()?;
-                self.apply(ast, operands)
+                let operands = ast.children.iter().map(|child| self.operand(child)).collect::<Result<Vec<_>>>()?;
+                Ok(self.noting_impossible(self.apply(ast, operands.clone())?, ast, &operands))
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod bind;
 mod functions;
+mod impossible;
 mod kernels;
 mod measure;
 mod operand;

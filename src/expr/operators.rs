@@ -33,9 +33,13 @@ fn noting_midnight(test: Expr, time: &Operand, day: &Operand, env: &Env) -> Expr
     }
     let (time, day) = (&time.label, &day.label);
     let warning = format!("beside `{time}`, {day} means the midnight that starts it: for whole days, use date({time})");
-    match test.as_constant() {
-        Some(_) => test,
-        None => Expr::kernel(Warn(warning), vec![test], Type::Bool),
+    with_warning(test, warning)
+}
+
+pub(super) fn with_warning(value: Expr, warning: String) -> Expr {
+    match value.as_constant() {
+        Some(_) => value,
+        None => Expr::kernel(Warn(warning), vec![value.clone()], value.ty).read_as(value.reading),
     }
 }
 

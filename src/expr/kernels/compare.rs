@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::logic::join;
+use super::spelling::Spellings;
 use crate::data::{Bounds, Column, Name, Needle, Result, Tally, Texts, Type, Value};
 use crate::expr::syntax::Comparison;
 use crate::expr::{Expr, Kernel};
@@ -39,11 +40,22 @@ impl Expr {
         Self::kernel(Same, both, Type::Bool).folded()
     }
 
+    /// The same test. If it looks for text that no row has as it is spelt, but some have otherwise, a warning says so.
+    pub(in crate::expr) fn noting_other_spellings(self, label: &str) -> Self {
+        let Some((test, args)) = self.as_call::<Against>() else { return self };
+        let is_equality = matches!(test.comparison, Comparison::Equal | Comparison::NotEqual);
+        if !is_equality || args[0].ty != Type::Text || test.values.len() > Against::FEW {
+            return self;
+        }
+        let spellings = Some(Spellings::new(&test.values, label, args[0].reading));
+        Self::kernel(Against { spellings, ..test.clone() }, args.to_vec(), Type::Bool)
+    }
+
     fn against(self, comparison: Comparison, mut values: Vec<Value>) -> Self {
         values.sort();
         values.dedup();
         let has_null = values.pop_if(|last| *last == Value::Null).is_some();
-        Self::kernel(Against { comparison, values, has_null }, vec![self], Type::Bool).folded()
+        Self::kernel(Against { comparison, values, has_null, spellings: None }, vec![self], Type::Bool).folded()
     }
 }
 
@@ -105,16 +117,20 @@ impl Kernel for Same {
 }
 
 /// True where the comparison holds with one of the constants. Only `Equal` has several.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Against {
     comparison: Comparison,
     /// Sorted, and not null.
     values: Vec<Value>,
     has_null: bool,
+    spellings: Option<Spellings>,
 }
 
 impl Kernel for Against {
-    fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
+    fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
+        if let Some(spellings) = &self.spellings {
+            spellings.note(args[0].texts(), tally);
+        }
         macro_rules! test {
             ($rows:expr, $pattern:pat => $constant:expr) => {
                 self.test($rows, |value| if let $pattern = value { Some($constant) } else { None })

@@ -8,3 +8,4 @@ pub mod json;
 pub mod like;
 pub mod logic;
 pub mod order;
+mod spelling;

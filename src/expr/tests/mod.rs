@@ -1,6 +1,7 @@
 //! Expressions, from their text to their values.
 
 mod bounds;
+mod impossible;
 mod naive;
 mod reference;
 mod semantics;
