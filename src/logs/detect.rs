@@ -52,9 +52,6 @@ impl Detector<'_> {
     pub fn detect(&self) -> Result<Detected> {
         let Self { head, settings, formats, .. } = *self;
         let refuse = |why: &str| Error::file("read", &self.content.name, why);
-        if head.bytes.get(257..262) == Some(b"ustar") && head.bytes[..257].contains(&0) {
-            return Err(refuse("it is a tar archive").with_help("unpack it, and read the folder"));
-        }
         let is_table = settings.delimiter.is_some()
             || !settings.columns.is_empty()
             || head.bytes[head.text_start()..].starts_with(b"sep=");

@@ -54,7 +54,7 @@ impl Probe {
             Holds::Parquet => Self::of_parquet(content),
             Holds::Text | Holds::Sheet => Self::of_text(content, settings, formats),
         };
-        Content::of(file, settings.encoding()?)?.into_iter().map(probe).collect()
+        Content::of(file, settings.encoding()?, &|_| Ok(()))?.into_iter().map(probe).collect()
     }
 
     fn of_text(mut content: Content, settings: &LayoutSettings, formats: &Formats) -> Result<Self> {

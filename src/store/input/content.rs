@@ -1,6 +1,7 @@
 //! What a file holds under its layers of compression, archive and encoding. Each layer is known by its first bytes.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::fmt::Display;
+use std::io::{self, BufReader, Read};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,31 +10,18 @@ use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 use zip::{CompressionMethod, ZipArchive};
 
-use super::listing::is_bookkeeping;
-use super::{Handle, StoredFile, workbook};
+use super::layer::{Layer, watched};
+use super::listing::{compressed_copies, is_bookkeeping};
+use super::{Handle, StoredFile, formulas, tar, workbook};
 use crate::data::{Error, Result};
 
-/// More layers of compression than anyone makes on purpose.
+/// More layers of compression, or of archives, than anyone makes on purpose.
 const DEEPEST: usize = 4;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Layer {
-    Gzip,
-    Zstd,
-    Bzip2,
-    Xz,
-    Zipped {
-        deflated: bool,
-        crc: u32,
-    },
-    /// The named sheet of a workbook, as CSV.
-    Sheet(String),
-    Encoded(String),
-    /// Lines end with a carriage return alone.
-    Returns,
-}
+/// Is told how many stored bytes were newly read. Its error stops the reading.
+pub(super) type Progress<'a> = &'a dyn Fn(u64) -> Result<()>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Holds {
     Text,
     Sheet,
@@ -41,7 +29,7 @@ pub enum Holds {
 }
 
 /// A file, or one member of an archive.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Content {
     pub name: String,
     pub file: StoredFile,
@@ -66,59 +54,89 @@ impl Read for Stream {
 }
 
 impl Content {
-    /// `encoding` is that of text with no byte-order mark.
-    pub fn of(file: &StoredFile, encoding: &'static Encoding) -> Result<Vec<Self>> {
-        let (handle, stored) = (file.open()?, 0..file.size().unwrap_or(u64::MAX));
+    /// `encoding` is that of text with no byte-order mark. A compressed tar archive is read through, to list it:
+    /// `progress` is called with the stored bytes newly read, and its error stops that.
+    pub fn of(file: &StoredFile, encoding: &'static Encoding, progress: Progress) -> Result<Vec<Self>> {
+        Self::nested(file, encoding, progress, 0)
+    }
+
+    /// `depth` counts the tar archives around the file.
+    fn nested(file: &StoredFile, encoding: &'static Encoding, progress: Progress, depth: usize) -> Result<Vec<Self>> {
+        let handle = file.open()?;
         let whole = Self {
             name: file.name.clone(),
             file: file.clone(),
             holds: Holds::Text,
             warning: None,
-            stored,
+            stored: 0..file.size().unwrap_or(u64::MAX),
             layers: Vec::new(),
         };
-        let mut contents = match whole.start(&handle)?[..] {
+        let parts = match whole.start(&handle)?[..] {
             [b'P', b'A', b'R', b'1', 0x15 | 0x19, ..] => return Ok(vec![Self { holds: Holds::Parquet, ..whole }]),
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => whole.members(&handle)?,
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => whole.members(&handle, progress)?,
             _ => vec![whole],
         };
-        for content in contents.iter_mut().filter(|content| content.holds == Holds::Text) {
-            content.peel(&handle, encoding)?;
+        let mut contents = Vec::new();
+        for mut part in parts {
+            progress(0)?;
+            if part.holds == Holds::Text {
+                let start = part.peel(&handle)?;
+                if tar::is_header(&start) {
+                    contents.extend(part.tar_members(encoding, progress, depth)?);
+                    continue;
+                }
+                let encoding = Encoding::for_bom(&start).map_or(encoding, |(marked, _)| marked);
+                part.layers.extend((encoding != encoding_rs::UTF_8).then(|| Layer::Encoded(encoding.name().into())));
+            }
+            contents.push(part);
         }
         Ok(contents)
     }
 
     fn start(&self, handle: &Handle) -> Result<Vec<u8>> {
         let mut start = Vec::new();
-        self.open(handle)?.take(10).read_to_end(&mut start).map_err(|error| self.failure(&error))?;
+        self.open(handle)?.take(tar::BLOCK).read_to_end(&mut start).map_err(|error| self.failure(&error))?;
         Ok(start)
     }
 
-    fn peel(&mut self, handle: &Handle, encoding: &'static Encoding) -> Result<()> {
-        while self.layers.len() < DEEPEST {
+    /// Adds its layers of compression, and gives the first bytes under them.
+    fn peel(&mut self, handle: &Handle) -> Result<Vec<u8>> {
+        loop {
             let start = self.start(handle)?;
             self.layers.push(match start[..] {
+                _ if self.layers.len() == DEEPEST => return Ok(start),
                 [0x1f, 0x8b, ..] => Layer::Gzip,
                 [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Layer::Zstd,
                 [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, ..] => Layer::Bzip2,
                 [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Layer::Xz,
-                _ => {
-                    let encoding = Encoding::for_bom(&start).map_or(encoding, |(marked, _)| marked);
-                    self.layers
-                        .extend((encoding != encoding_rs::UTF_8).then(|| Layer::Encoded(encoding.name().into())));
-                    break;
-                }
+                _ => return Ok(start),
             });
         }
-        Ok(())
     }
 
-    fn members(self, handle: &Handle) -> Result<Vec<Self>> {
-        let failed =
-            |error| Error::file("read", &self.name, format_args!("the archive is cut off or corrupt ({error})"));
+    fn tar_members(self, encoding: &'static Encoding, progress: Progress, depth: usize) -> Result<Vec<Self>> {
+        if depth == DEEPEST {
+            let error = Error::file("read", &self.name, format_args!("it lies within {DEEPEST} other archives"));
+            return Err(error.with_help("unpack it first"));
+        }
+        let files = tar::members(self, progress)?;
+        let mut contents = Vec::new();
+        for file in &files {
+            // Its bytes were counted as the archive's.
+            contents.extend(Self::nested(file, encoding, &|_| progress(0), depth + 1)?);
+        }
+        let without_warning = contents.iter_mut().filter(|content| content.warning.is_none());
+        without_warning.zip(compressed_copies(&files)).for_each(|(content, copy)| content.warning = Some(copy));
+        Ok(contents)
+    }
+
+    fn members(self, handle: &Handle, progress: Progress) -> Result<Vec<Self>> {
+        let failed = |error| self.corrupt(error);
         let mut archive = ZipArchive::new(BufReader::new(handle.whole())).map_err(failed)?;
         if archive.index_for_name("xl/workbook.xml").is_some() {
-            let (sheet, warning) = workbook::choose_sheet(&self.file, handle)?;
+            let (sheet, others) = workbook::choose_sheet(&self.file, handle)?;
+            let uncomputed = formulas::warning(&self.name, handle, &sheet, progress)?;
+            let warning = others.into_iter().chain(uncomputed).reduce(|first, second| format!("{first}. {second}"));
             return Ok(vec![Self { holds: Holds::Sheet, layers: vec![Layer::Sheet(sheet)], warning, ..self }]);
         }
         let mut members = Vec::new();
@@ -192,7 +210,8 @@ impl Content {
 
     /// Whether it is compressed or in an archive.
     pub fn is_packed(&self) -> bool {
-        self.layers.first().is_some_and(|layer| !matches!(layer, Layer::Encoded(_) | Layer::Returns))
+        let is_packing = |layer: &Layer| !matches!(layer, Layer::Encoded(_) | Layer::Returns);
+        self.file.member.is_some() || self.layers.first().is_some_and(is_packing)
     }
 
     /// The error for a failed read of this content.
@@ -200,65 +219,12 @@ impl Content {
         let is_from_storage =
             error.raw_os_error().is_some() || error.get_ref().is_some_and(|cause| cause.is::<Error>());
         if self.is_packed() && !is_from_storage {
-            return Error::file("read", &self.name, format_args!("the archive is cut off or corrupt ({error})"));
+            return self.corrupt(error);
         }
         Error::file("read", &self.name, error)
     }
-}
 
-impl Layer {
-    fn decode(&self, mut inner: Box<dyn Read + Send>) -> io::Result<Box<dyn Read + Send>> {
-        let buffered = |inner| BufReader::with_capacity(64 << 10, inner);
-        Ok(match *self {
-            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(inner))),
-            Self::Zstd => {
-                let mut decoder = zstd::Decoder::with_buffer(buffered(inner))?;
-                // What `zstd --long` can write.
-                decoder.window_log_max(31)?;
-                Box::new(decoder)
-            }
-            Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(buffered(inner))),
-            Self::Xz => Box::new(lzma_rust2::XzReader::new(buffered(inner), true)),
-            Self::Zipped { deflated, crc } => {
-                let inner =
-                    if deflated { Box::new(flate2::bufread::DeflateDecoder::new(buffered(inner))) } else { inner };
-                let mut sum = flate2::Crc::new();
-                watched(inner, move |bytes| {
-                    sum.update(bytes);
-                    if bytes.is_empty() && sum.sum() != crc { Err(io::Error::other("wrong checksum")) } else { Ok(()) }
-                })
-            }
-            Self::Sheet(ref sheet) => {
-                let mut book = Vec::new();
-                inner.read_to_end(&mut book)?;
-                Box::new(Cursor::new(workbook::sheet_as_csv(Cursor::new(book), sheet).map_err(io::Error::other)?))
-            }
-            Self::Encoded(ref name) => {
-                let encoding = Encoding::for_label(name.as_bytes());
-                Box::new(encoding_rs_io::DecodeReaderBytesBuilder::new().encoding(encoding).build(inner))
-            }
-            Self::Returns => watched(inner, |bytes| {
-                bytes.iter_mut().for_each(|byte| *byte = if *byte == b'\r' { b'\n' } else { *byte });
-                Ok(())
-            }),
-        })
+    pub(super) fn corrupt(&self, cause: impl Display) -> Error {
+        Error::file("read", &self.name, format_args!("the archive is cut off or corrupt ({cause})"))
     }
-}
-
-/// A reader that shows all it reads to `watch`, and at the end nothing.
-fn watched(
-    reader: impl Read + Send + 'static,
-    watch: impl FnMut(&mut [u8]) -> io::Result<()> + Send + 'static,
-) -> Box<dyn Read + Send> {
-    struct Watched<R, W>(R, W);
-    impl<R: Read, W: FnMut(&mut [u8]) -> io::Result<()>> Read for Watched<R, W> {
-        fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-            if into.is_empty() {
-                return Ok(0);
-            }
-            let count = self.0.read(into)?;
-            self.1(&mut into[..count]).map(|()| count)
-        }
-    }
-    Box::new(Watched(reader, watch))
 }

@@ -10,6 +10,8 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::pipe::Pipe;
+use super::tar::Member;
+use super::unpacked::{self, Unpacked};
 use crate::data::{Error, Result};
 use crate::store::index::Index;
 use crate::store::s3;
@@ -21,6 +23,8 @@ pub struct StoredFile {
     pub location: Location,
     /// The sheet that `book.xlsx#Orders` names.
     pub sheet: Option<String>,
+    /// Set if it is not the file at `location`, but lies in the tar archive there.
+    pub(super) member: Option<Member>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -59,19 +63,20 @@ impl From<&Metadata> for Version {
 impl StoredFile {
     /// `None` for a pipe.
     pub fn size(&self) -> Option<u64> {
-        match &self.location {
-            Location::Disk(_, version) => Some(version.size),
-            Location::S3(object) => Some(object.size),
-            Location::Pipe(_) => None,
-        }
+        let whole = match &self.location {
+            Location::Disk(_, version) => version.size,
+            Location::S3(object) => object.size,
+            Location::Pipe(_) => return None,
+        };
+        Some(self.member.as_ref().map_or(whole, Member::size))
     }
 
     pub fn modified(&self) -> Option<SystemTime> {
-        match &self.location {
+        self.member.as_ref().and_then(|member| member.modified).or(match &self.location {
             Location::Disk(_, version) => version.modified,
             Location::S3(object) => object.modified,
             Location::Pipe(_) => None,
-        }
+        })
     }
 
     /// Whether it is the file at a canonical path or a URL, or lies in the folder there.
@@ -84,6 +89,9 @@ impl StoredFile {
     }
 
     pub fn open(&self) -> Result<Handle> {
+        if let Some(member) = &self.member {
+            return member.open();
+        }
         let open = || match &self.location {
             Location::Disk(path, listed) => {
                 let file = File::open(path).or_else(|cause| Index::open_retired(path).ok_or(cause))?;
@@ -115,9 +123,20 @@ enum Opened {
     Disk(Arc<File>, u64),
     Pipe { pipe: Arc<Pipe>, keep: bool },
     S3(Arc<s3::Download>),
+    Unpacked(Arc<Unpacked>),
+    Part(Arc<Handle>, Range<u64>),
 }
 
 impl Handle {
+    pub(super) fn of_unpacked(copy: Arc<Unpacked>) -> Self {
+        Self { replaced: copy.was_replaced, opened: Opened::Unpacked(copy) }
+    }
+
+    /// A range of it, as a file of its own.
+    pub(super) fn part(self, range: Range<u64>) -> Self {
+        Self { replaced: self.replaced, opened: Opened::Part(self.into(), range) }
+    }
+
     /// Says that what is read from now on need not be kept for another pass.
     pub fn for_last_pass(mut self) -> Self {
         if let Opened::Pipe { keep, .. } = &mut self.opened {
@@ -131,14 +150,40 @@ impl Handle {
     }
 
     pub fn range(&self, range: Range<u64>) -> Reader {
-        Reader { handle: self.clone(), at: range.start, end: range.end, block: s3::Block::default() }
+        Reader { handle: self.clone(), at: range.start, end: range.end, last: LastBlocks::default() }
     }
 
-    fn size(&self) -> io::Result<u64> {
+    pub(super) fn size(&self) -> io::Result<u64> {
         match &self.opened {
             Opened::Disk(_, size) => Ok(*size),
             Opened::S3(download) => Ok(download.object.size),
             Opened::Pipe { .. } => io::copy(&mut self.whole(), &mut io::sink()),
+            Opened::Unpacked(copy) => Ok(copy.size),
+            Opened::Part(_, part) => Ok(part.end - part.start),
+        }
+    }
+
+    /// Fills some of `into` from the start of `wanted`, which is as far as the reader will go.
+    fn read(&self, wanted: Range<u64>, last: &mut LastBlocks, into: &mut [u8]) -> io::Result<usize> {
+        let at = wanted.start;
+        let length = wanted.end.saturating_sub(at).min(into.len() as u64) as usize;
+        let into = &mut into[..length];
+        match &self.opened {
+            _ if into.is_empty() => Ok(0),
+            Opened::Disk(file, size) => {
+                let length = size.saturating_sub(at).min(into.len() as u64) as usize;
+                #[cfg(unix)]
+                return std::os::unix::fs::FileExt::read_at(&**file, &mut into[..length], at);
+                #[cfg(windows)]
+                return std::os::windows::fs::FileExt::seek_read(&**file, &mut into[..length], at);
+            }
+            Opened::Pipe { pipe, keep } => pipe.read_at(at, into, *keep),
+            Opened::S3(download) => download.read(wanted, &mut last.downloaded, into),
+            Opened::Unpacked(copy) => copy.read(at, &mut last.unpacked, into),
+            Opened::Part(whole, part) => {
+                let within = |offset: u64| part.start.saturating_add(offset).min(part.end);
+                whole.read(within(at)..within(wanted.end), last, into)
+            }
         }
     }
 }
@@ -148,30 +193,19 @@ pub struct Reader {
     handle: Handle,
     at: u64,
     end: u64,
-    block: s3::Block,
+    last: LastBlocks,
 }
 
-impl Reader {
-    fn read_here(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let at = self.at;
-        match &self.handle.opened {
-            Opened::Disk(file, size) => {
-                let length = size.saturating_sub(at).min(into.len() as u64) as usize;
-                #[cfg(unix)]
-                return std::os::unix::fs::FileExt::read_at(&**file, &mut into[..length], at);
-                #[cfg(windows)]
-                return std::os::windows::fs::FileExt::seek_read(&**file, &mut into[..length], at);
-            }
-            Opened::Pipe { pipe, keep } => pipe.read_at(at, into, *keep),
-            Opened::S3(download) => download.read(at..self.end, &mut self.block, into),
-        }
-    }
+/// What a reader last fetched, from a file that can only be had in blocks.
+#[derive(Default)]
+struct LastBlocks {
+    downloaded: s3::Block,
+    unpacked: unpacked::Block,
 }
 
 impl Read for Reader {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let length = self.end.saturating_sub(self.at).min(into.len() as u64) as usize;
-        let count = if length == 0 { 0 } else { self.read_here(&mut into[..length])? };
+        let count = self.handle.read(self.at..self.end, &mut self.last, into)?;
         self.at += count as u64;
         Ok(count)
     }

@@ -103,7 +103,7 @@ impl Listing<'_> {
     fn push(&mut self, name: String, identity: PathBuf, location: Location, sheet: Option<&str>) {
         let sheet = sheet.map(String::from);
         if self.seen.insert((identity, sheet.clone())) {
-            self.files.push(StoredFile { name, location, sheet });
+            self.files.push(StoredFile { name, location, sheet, member: None });
         }
     }
 }
@@ -145,7 +145,7 @@ fn rotation(name: &str) -> (String, Age) {
 }
 
 /// Each set goes where its first member was named.
-fn put_in_rotation_order(files: &mut Vec<StoredFile>) {
+pub(super) fn put_in_rotation_order(files: &mut Vec<StoredFile>) {
     let mut places = HashMap::new();
     let mut keyed: Vec<_> = files
         .drain(..)
@@ -159,7 +159,7 @@ fn put_in_rotation_order(files: &mut Vec<StoredFile>) {
     files.extend(keyed.into_iter().map(|(_, file)| file));
 }
 
-fn compressed_copies(files: &[StoredFile]) -> Vec<String> {
+pub(super) fn compressed_copies(files: &[StoredFile]) -> Vec<String> {
     let mut originals = HashMap::new();
     let warning = |file: &'_ StoredFile| {
         let other = originals.insert(uncompressed_name(&file.name).to_owned(), file.name.clone())?;

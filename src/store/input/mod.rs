@@ -2,12 +2,16 @@
 
 mod content;
 mod file;
+mod formulas;
+mod layer;
 mod listing;
 mod parquet;
 mod parquet_bounds;
 mod parquet_values;
 mod pipe;
 mod stamp;
+mod tar;
+mod unpacked;
 mod workbook;
 
 pub use content::{Content, Holds, Stream};

@@ -39,8 +39,9 @@ impl Stamp {
             Location::Disk(_, version) => cfg!(unix) && version.settle(),
             _ => content.file.size().is_some(),
         };
-        // An object never grows, and each sample of one would be a request.
-        let sampled = content.plain_size().filter(|_| !matches!(content.file.location, Location::S3(_)));
+        // An object never grows, and each sample of one would be a request. Nor does a member of an archive.
+        let may_grow = !matches!(content.file.location, Location::S3(_)) && !content.is_packed();
+        let sampled = content.plain_size().filter(|_| may_grow);
         Ok(Self {
             version: is_settled.then(|| content.version_hash()),
             inode: content.inode(),
@@ -93,10 +94,18 @@ impl Content {
     pub fn address(&self) -> String {
         match &self.file.location {
             Location::Disk(path, _) => {
-                format!("{path:?} {}", self.name.strip_prefix(&self.file.name).unwrap_or_default())
+                format!(
+                    "{path:?} {}{}",
+                    self.member_path(),
+                    self.name.strip_prefix(&self.file.name).unwrap_or_default()
+                )
             }
             _ => self.name.clone(),
         }
+    }
+
+    fn member_path(&self) -> &str {
+        self.file.member.as_ref().map_or("", |member| &member.path)
     }
 
     fn inode(&self) -> u64 {
@@ -104,7 +113,8 @@ impl Content {
     }
 
     fn version_hash(&self) -> u64 {
-        XxHash3_64::oneshot(format!("{:?}", (&self.file.location, &self.stored, &self.layers)).as_bytes())
+        let place = (&self.file.location, &self.stored, &self.layers);
+        XxHash3_64::oneshot(format!("{place:?}{}", self.member_path()).as_bytes())
     }
 
     /// Of the first `size` bytes: the first block, the last, and others evenly between.
