@@ -27,6 +27,8 @@ pub enum Action {
     AddLogs(Vec<PathBuf>),
     /// Asks where the log of this `read` cell is now.
     FindLog(String),
+    /// Lets the user mark the fields in the lines of a `read` cell, and makes its pattern of that.
+    MarkFields(String),
     /// Opens one of the abandoned drafts, by its index.
     Recover(usize),
     DiscardDraft(usize),

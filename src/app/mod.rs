@@ -8,6 +8,7 @@ mod canvas;
 mod command;
 mod dialogs;
 mod files;
+mod first_lines;
 mod forms;
 mod job;
 mod outline;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::action::{Action, Spot};
 use super::canvas::layout;
+use super::first_lines::FirstLines;
 use super::forms::{Change, Profile, Profiler};
 use super::outline::{Outline, most_inputs};
 use super::results::ResultView;
@@ -29,6 +30,7 @@ pub struct Session {
     /// Which output is shown of each cell that has several.
     pub shown_outputs: HashMap<String, usize>,
     profiler: RefCell<Profiler>,
+    first_lines: RefCell<FirstLines>,
     actions: RefCell<Vec<Action>>,
 }
 
@@ -45,6 +47,7 @@ impl Session {
             result_views: HashMap::new(),
             shown_outputs: HashMap::new(),
             profiler: RefCell::default(),
+            first_lines: RefCell::default(),
             actions: RefCell::default(),
         }
     }
@@ -134,14 +137,26 @@ impl Session {
         self.profiler.borrow_mut().profile(ctx, runner.untrusted_engine(), &runner.survey.graph, wire)
     }
 
+    /// The first lines of a `read` cell's files, if they are text that the cell cannot make records of.
+    pub fn unread_lines(&self, ctx: &egui::Context, cell: &Cell) -> Option<Arc<[String]>> {
+        let runner = &self.runner;
+        let is_of_layout =
+            matches!(runner.survey.error(&cell.id)?.setting.as_deref(), None | Some("format" | "pattern"));
+        if cell.op != "read" || !is_of_layout || runner.is_held(&cell.id) {
+            return None;
+        }
+        self.first_lines.borrow_mut().of(ctx, runner.untrusted_engine(), &runner.survey.graph, cell)
+    }
+
     /// Forgets what was read, for files that may have changed.
     pub fn refresh(&mut self, ctx: &egui::Context) {
         self.runner.refresh(ctx);
         self.profiler.take();
+        self.first_lines.take();
     }
 
     pub fn is_busy(&self) -> bool {
-        self.runner.is_busy() || self.profiler.borrow().is_busy()
+        self.runner.is_busy() || self.profiler.borrow().is_busy() || self.first_lines.borrow_mut().is_busy()
     }
 
     pub fn apply(&mut self, edits: &[Edit]) -> Result<()> {

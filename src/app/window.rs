@@ -8,6 +8,7 @@ use super::action::Action;
 use super::command::Command;
 use super::dialogs::palette::Palette;
 use super::dialogs::path::PathPrompt;
+use super::dialogs::pattern::PatternDialog;
 use super::dialogs::{self, Answer};
 use super::files::{Files, PathPurpose};
 use super::panels::start;
@@ -27,6 +28,7 @@ pub enum Dialog {
     /// Asks whether to save before this action.
     Unsaved(Action),
     Consent(Vec<Effect>, Goal),
+    Pattern(Box<PatternDialog>),
 }
 
 pub struct Window {
@@ -146,6 +148,9 @@ impl Window {
         let answer = match &mut dialog {
             Dialog::Palette(palette) => palette.show(ctx).map(|action| self.perform(ctx, action)),
             Dialog::Path(prompt, purpose) => prompt.show(ctx).map(|paths| self.use_paths(ctx, purpose.clone(), paths)),
+            Dialog::Pattern(pattern) => {
+                pattern.show(ctx).map(|actions| actions.into_iter().try_for_each(|action| self.perform(ctx, action)))
+            }
             Dialog::Unsaved(then) => dialogs::unsaved_changes(ctx, name).map(|saves| match saves {
                 true => self.save(ctx, Some(then.clone())),
                 false => self.leave_for(ctx, then.clone()),
@@ -179,9 +184,12 @@ impl Window {
             Action::FindLog(cell) => self.ask_for_path(PathPurpose::FindLog(cell)),
             Action::DiscardDraft(index) => self.files.drafts.remove(index).discard(),
             Action::Reload(takes_theirs) => self.settle_conflict(takes_theirs)?,
-            Action::Edit(_) | Action::Insert(..) | Action::Reveal(_) | Action::Run(_) | Action::RunOn(_) => {
-                self.act_on_cells(ctx, action)?
-            }
+            Action::Edit(_)
+            | Action::Insert(..)
+            | Action::Reveal(_)
+            | Action::Run(_)
+            | Action::RunOn(_)
+            | Action::MarkFields(_) => self.act_on_cells(ctx, action)?,
         }
         Ok(())
     }
@@ -193,6 +201,9 @@ impl Window {
             Action::Edit(edits) => session.apply(&edits)?,
             Action::Insert(cells, spot) => session.insert(cells, &spot)?,
             Action::Reveal(id) => session.reveal(&id),
+            Action::MarkFields(id) => {
+                self.dialog = PatternDialog::new(ctx, session, &id).map(|it| Dialog::Pattern(it.into()))
+            }
             Action::RunOn(spark) => session.runner.run_on(spark),
             Action::Run(goal) => match session.runner.missing_consent(&goal) {
                 effects if effects.is_empty() => session.runner.request(goal),

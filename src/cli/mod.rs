@@ -2,6 +2,7 @@
 
 mod capture;
 mod compact;
+mod describe;
 mod explain;
 mod flags;
 mod follow;
@@ -36,6 +37,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Read(read::Read),
+    Describe(describe::Describe),
     Query(query::Query),
     Run(run::Run),
     Explain(explain::Explain),
@@ -63,6 +65,7 @@ pub fn main() -> ExitCode {
 fn dispatch(arguments: Arguments) -> Result<()> {
     match arguments.command {
         Some(Command::Read(command)) => command.run(),
+        Some(Command::Describe(command)) => command.run(),
         Some(Command::Query(command)) => command.run(),
         Some(Command::Run(command)) => command.run(),
         Some(Command::Explain(command)) => command.run(),

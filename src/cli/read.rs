@@ -20,14 +20,19 @@ pub struct Read {
     #[arg(long, value_name = "N")]
     limit: Option<u32>,
     #[command(flatten)]
-    flags: RunFlags,
+    pub flags: RunFlags,
 }
 
 impl Read {
     pub fn run(self) -> Result<()> {
+        session::print_last(&self.flags, &self.graph()).map(drop)
+    }
+
+    /// The `read` cell, then a cell for each flag that acts on its records.
+    pub fn graph(&self) -> Graph {
         let columns: Vec<&str> = self.fields.iter().flat_map(|list| split_list(list)).collect();
         let later = [
-            self.condition.map(|condition| Cell::new("where", "filter").with("where", condition)),
+            self.condition.clone().map(|condition| Cell::new("where", "filter").with("where", condition)),
             (!columns.is_empty()).then(|| Cell::new("fields", "project").with("columns", columns)),
             self.limit.map(|rows| Cell::new("limit", "take").with("rows", rows)),
         ];
@@ -35,7 +40,7 @@ impl Read {
         for cell in later.into_iter().flatten() {
             cells.push(cell.reading(&cells[cells.len() - 1].id));
         }
-        session::print_last(&self.flags, &Graph::of(cells)).map(drop)
+        Graph::of(cells)
     }
 }
 

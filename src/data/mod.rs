@@ -33,7 +33,7 @@ pub use number::Number;
 pub use period::{Calendar, Periods};
 pub use reading::{DayOrder, DecimalMark, Looks, Reading};
 pub use schema::{Field, OpenFields, ROLES, Schema};
-pub use tally::{Counts, Rejected, Tally};
+pub use tally::{Counts, Tally};
 pub use text_reading::{Evidence, SameDay, TimeReader, Unread, read_number, short_whole};
 pub use texts::{Buffer, Span, Texts};
 pub use value::{Type, Value};

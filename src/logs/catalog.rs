@@ -29,7 +29,7 @@ type Listings = HashMap<Vec<String>, (Vec<StoredFile>, Vec<String>)>;
 /// Remembers what was found out about files, so that checking a graph again costs only a look at their metadata.
 pub struct Catalog {
     /// Where the user's own formats are.
-    formats: Option<PathBuf>,
+    pub formats: Option<PathBuf>,
     known: Mutex<Known>,
     /// The latest listing of each cell's paths.
     listings: Mutex<Listings>,

@@ -32,6 +32,8 @@ mod watch;
 pub use agreement::Agreement;
 pub use catalog::{Catalog, Demand, Snapshot};
 pub use drill::RawRecord;
+#[cfg(feature = "gui")]
+pub use format::Formats;
 pub use identity::Chunk;
 pub use ledger::{EachLineOnce, Ledger, Rewritten};
 pub use outline::Twig;

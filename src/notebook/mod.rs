@@ -14,6 +14,9 @@ pub mod drill_down;
 mod edit;
 mod file;
 #[cfg(feature = "gui")]
+pub mod pattern;
+pub mod profile;
+#[cfg(feature = "gui")]
 mod recovery;
 mod script;
 #[cfg(feature = "gui")]

@@ -1,9 +1,11 @@
 //! End-to-end tests of the built program. They are one binary, since each one links everything.
 
 mod analytics;
+mod archives;
 mod cache;
 mod capture;
 mod dataflow;
+mod describe;
 mod follow;
 mod layers;
 mod pig;

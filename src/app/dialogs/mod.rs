@@ -2,6 +2,7 @@
 
 pub mod palette;
 pub mod path;
+pub mod pattern;
 
 use egui::{Align, Context, Id, Label, Layout, Modal, RichText, ScrollArea, Ui};
 

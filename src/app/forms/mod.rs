@@ -12,7 +12,6 @@ mod list;
 mod offers;
 mod path;
 mod picker;
-mod profile;
 mod profiler;
 mod setting;
 mod source;
@@ -21,9 +20,9 @@ mod tests;
 
 use std::path::Path;
 
+pub use controls::{one_line, trailed};
 use egui::{CollapsingHeader, RichText, Ui};
 pub use picker::{Offer, Picker};
-pub use profile::Profile;
 pub use profiler::Profiler;
 pub use source::source_card;
 
@@ -32,6 +31,7 @@ use super::widgets;
 use crate::data::{Error, Schema};
 use crate::expr::Env;
 use crate::graph::Cell;
+pub use crate::notebook::profile::Profile;
 use crate::ops::{self, Setting};
 
 /// A setting's key and its new value; `None` removes it.

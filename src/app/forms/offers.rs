@@ -4,56 +4,9 @@ use super::FormContext;
 use super::picker::Offer;
 use crate::app::theme::{self, icon};
 use crate::app::widgets;
-use crate::data::{Field, Looks, ROLES, Schema, Type};
+use crate::data::{Field, Schema};
 use crate::expr::quote_field;
-
-/// For a field with one of the names, an expression with `{}` in its place, and a name for the result.
-const DERIVED: &[(&[&str], &str, &str)] = &[
-    (&["time"], "date({})", "day"),
-    (&["time"], "week({})", "week"),
-    (&["time"], "month({})", "month"),
-    (&["time"], "hour({})", "hour"),
-    (&["time"], "weekday({})", "weekday"),
-    (&["path"], "route({})", "route"),
-    (&["path"], "is_asset({})", "is_asset"),
-    (&["url"], "url_param({}, 'utm_source')", "utm_source"),
-    (&["url"], "url_param({}, 'utm_medium')", "utm_medium"),
-    (&["url"], "url_param({}, 'utm_campaign')", "utm_campaign"),
-    (&["referer", "referrer"], "url_host({})", "referer_host"),
-    (AGENTS, "browser({})", "browser"),
-    (AGENTS, "os({})", "os"),
-    (AGENTS, "is_bot({})", "is_bot"),
-];
-const AGENTS: &[&str] = &["agent", "user_agent"];
-
-/// The type that a field's values seem to have, although it may hold them as text.
-pub fn apparent_type(field: &Field) -> Type {
-    match (field.ty, field.reading.looks) {
-        (Type::Text, Looks::Number) => Type::Number,
-        (Type::Text, Looks::Time) => Type::Time,
-        (ty, _) => ty,
-    }
-}
-
-/// The fields that a user may name, roles first.
-pub fn visible(schema: &Schema) -> Vec<&Field> {
-    // An open source has an unlisted field for every name that is asked of it, even a half-typed one.
-    let is_known = |field: &Field| field.listed || schema.open.is_empty() || ROLES.contains(&field.name.as_str());
-    let mut fields =
-        Vec::from_iter(schema.fields.iter().filter(|field| !field.name.starts_with('#') && is_known(field)));
-    fields.sort_by_key(|field| ROLES.iter().position(|role| *role == field.name).unwrap_or(ROLES.len()));
-    fields
-}
-
-/// Expressions that are often wanted of these fields, each with a name.
-pub fn derived(schema: &Schema) -> Vec<(String, &'static str)> {
-    let filled = DERIVED.iter().filter_map(|(sources, template, name)| {
-        let suits = |field: &&Field| field.ty == if field.name == "time" { Type::Time } else { Type::Text };
-        let source = sources.iter().find_map(|source| schema.get(source).filter(suits))?;
-        Some((template.replace("{}", &source.name), *name))
-    });
-    filled.collect()
-}
+pub use crate::notebook::profile::{apparent_type, derived, visible};
 
 /// Fields, for a setting that takes a name.
 pub fn names(schema: Option<&Schema>) -> Vec<Offer> {

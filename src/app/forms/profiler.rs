@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::profile::{Profile, Survey};
 use crate::app::job::Job;
 use crate::data::Result;
-use crate::engine::Engine;
+use crate::engine::{Control, Engine};
 use crate::graph::Graph;
+use crate::notebook::profile::{Profile, Survey};
+use crate::ops::Purpose;
 
 #[derive(Default)]
 pub struct Profiler {
@@ -57,7 +58,9 @@ impl Profiler {
                 (engine.options.trusted, engine.options.strict) = (false, false);
                 let (latest, window) = (watched.latest.clone(), ctx.clone());
                 Job::spawn(ctx, move |cancel| {
-                    work(&Survey { engine: &engine, graph: &graph, wire: &wire, cancel }, &latest, &window)
+                    let survey =
+                        Survey { engine: &engine, graph: &graph, wire: &wire, cancel, purpose: Purpose::Preview };
+                    work(&survey, &latest, &window)
                 })
             };
             let upstream = upstream(graph, wire);
@@ -79,7 +82,7 @@ impl Profiler {
 
 fn survey_rows(survey: &Survey, latest: &Latest, ctx: &egui::Context) -> Result<()> {
     // The cell that is at fault shows the error, so here it only empties the profile.
-    let sample = survey.sample().unwrap_or_default();
+    let sample = survey.sample_with_suggestions().unwrap_or_default();
     let schema = sample.schema.clone();
     latest.update(survey, |profile| {
         let in_use = std::mem::take(&mut profile.in_use);
@@ -87,7 +90,7 @@ fn survey_rows(survey: &Survey, latest: &Latest, ctx: &egui::Context) -> Result<
         profile.in_use = in_use;
     })?;
     ctx.request_repaint();
-    let census = survey.census(&schema)?;
+    let census = survey.census(&schema, true, &Control::cancelled_by(survey.cancel))?;
     latest.update(survey, |profile| profile.census = Some(census))
 }
 

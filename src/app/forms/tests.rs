@@ -46,7 +46,7 @@ impl Bench {
             FormContext { inputs: &inputs, profile: profile.as_deref(), error, env: &env, folder: &self.graph.folder };
         ui.set_max_width(PANEL_WIDTH);
         let form = ui.scope(|ui| {
-            let card = if cell.op == "read" { source_card(ui, &cell, profile.as_deref()) } else { Vec::new() };
+            let card = if cell.op == "read" { source_card(ui, &cell, profile.as_deref()).changes } else { Vec::new() };
             [card, cell_form(ui, &cell, &context)].concat()
         });
         self.width = form.response.rect.width();
@@ -231,7 +231,7 @@ fn the_editor_completes_fields_values_and_functions_and_shows_errors() {
 #[test]
 fn the_source_card_describes_a_log_and_leaves_out_bots_in_one_click() {
     let mut form = Form::of(ACCESS, None);
-    form.0.get_by_label("2026-01-05 to 2026-01-06");
+    form.0.get_by_label("2026-01-05 to 2026-01-06, in UTC");
     form.0.get_by_label_contains("3 records");
     form.click(&["1 rejected line"]);
     form.0.get_by_label("not a log line");

@@ -46,7 +46,11 @@ fn cell_settings(ui: &mut Ui, session: &Session, cell: &Cell) {
     // What was found in a log matters more than settings that seldom need changing.
     let heading = RichText::new("Files and settings").font(theme::strong(theme::SMALL)).weak();
     CollapsingHeader::new(heading).open(error.map(|_| true)).show_unindented(ui, form);
-    session.set(&cell.id, forms::source_card(ui, cell, context.profile));
+    let card = forms::source_card(ui, cell, context.profile);
+    session.set(&cell.id, card.changes);
+    if card.wants_pattern {
+        session.ask(Action::MarkFields(cell.id.clone()));
+    }
 }
 
 fn heading(ui: &mut Ui, session: &Session, cell: &Cell) {
@@ -122,8 +126,9 @@ fn problem(ui: &mut Ui, session: &Session, cell: &Cell, error: Option<&Error>) {
     if let Some(error) = error.filter(|error| !forms::shows_error(cell, error)) {
         widgets::error_notice(ui, error);
     }
-    if error.is_some_and(|error| lacks_its_log(cell, error)) && widgets::primary_button(ui, "Find the log…").clicked()
-    {
+    let is_lost =
+        error.is_some_and(|error| lacks_its_log(cell, error)) && session.unread_lines(ui.ctx(), cell).is_none();
+    if is_lost && widgets::primary_button(ui, "Find the log…").clicked() {
         session.ask(Action::FindLog(cell.id.clone()));
     }
 }

@@ -11,6 +11,7 @@ mod run_on;
 pub mod start;
 pub mod status;
 pub mod toolbar;
+mod unread;
 
 use egui::{Button, RichText, Ui};
 

@@ -3,7 +3,7 @@
 use egui::{Popup, Rect, RichText, ScrollArea, Ui, UiBuilder};
 
 use super::inspector::lacks_its_log;
-use super::{split_row, title};
+use super::{split_row, title, unread};
 use crate::app::action::{Action, Spot};
 use crate::app::results::{ResultAction, ResultInput};
 use crate::app::runner::{MOST_ROWS, Rows};
@@ -42,6 +42,9 @@ pub fn note(ui: &mut Ui, cell: &Cell, markdown: &mut egui_commonmark::CommonMark
 /// Fills the space that is left in `ui`.
 pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
     let Some(wire) = session.shown_wire(cell) else { return };
+    if let Some(lines) = session.unread_lines(ui.ctx(), cell) {
+        return unread::show(ui, session, cell, &lines);
+    }
     widgets::optional(ui, |ui| templates(ui, session, cell));
     widgets::optional(ui, |ui| tabs(ui, session, cell));
     session.runner.want(&wire);

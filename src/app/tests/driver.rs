@@ -83,7 +83,8 @@ impl Driver {
     /// A window that has been used in this folder before, so with no `paths` it shows the start page.
     pub fn start(folder: &Folder, paths: &[PathBuf]) -> Self {
         folder.write(".home/window.toml", &format!("recent = ['{}']", folder.path("earlier.log").display()));
-        let engine = Engine::new(Options::default(), crate::lang::translate);
+        let mut engine = Engine::new(Options::default(), crate::lang::translate);
+        Arc::get_mut(&mut engine.catalog).unwrap().formats = Some(folder.path(".formats"));
         let create = |creation: &mut eframe::CreationContext| {
             Window::new(&creation.egui_ctx, engine, &folder.path(".home"), paths.into())
         };
@@ -123,6 +124,7 @@ impl Driver {
         let Window { workbench, dialog, .. } = self.harness.state();
         workbench.as_ref().is_some_and(|workbench| workbench.session.is_busy())
             || matches!(dialog, Some(Dialog::Path(prompt, _)) if prompt.is_busy())
+            || matches!(dialog, Some(Dialog::Pattern(pattern)) if pattern.is_busy())
     }
 
     /// Waits until three frames in a row have started no work.

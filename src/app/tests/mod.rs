@@ -4,5 +4,6 @@ mod benchmark;
 mod building;
 mod driver;
 mod keeping;
+mod marking;
 mod results;
 mod running;

@@ -4,22 +4,17 @@ use egui::{AtomExt, Button, Label, RichText, Sides, Ui, vec2};
 
 use super::counted;
 use crate::app::forms::controls::one_line;
-use crate::app::forms::profile::{FieldProfile, Profile};
 use crate::app::theme::{self, ROW, SMALL, TIGHT};
 use crate::app::widgets;
-use crate::data::ROLES;
+use crate::notebook::profile::{FieldProfile, Profile};
 
 const VALUES_SHOWN: usize = 8;
 
-pub fn show(ui: &mut Ui, profile: &Profile) {
+pub fn show(ui: &mut Ui, profile: &Profile, fields: &[&FieldProfile]) {
     ui.spacing_mut().item_spacing.y = 0.0;
-    let is_only_a_role = |field: &&FieldProfile| {
-        ROLES.contains(&field.expression.as_str())
-            && profile.schema.get(&field.expression).is_some_and(|role| !role.listed)
-    };
     let id = ui.make_persistent_id("opened field");
     let mut opened: Option<String> = ui.data(|data| data.get_temp(id));
-    for field in profile.fields.iter().filter(|field| !is_only_a_role(field)).chain(&profile.members) {
+    for field in fields {
         let is_open = opened.as_ref() == Some(&field.expression);
         let facts = match (field.distinct, field.nulls) {
             (0, _) => "empty".into(),

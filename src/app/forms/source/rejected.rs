@@ -4,43 +4,48 @@ use egui::{Align, Label, Layout, Modal, RichText, ScrollArea, Sides, Ui, vec2};
 
 use super::counted;
 use crate::app::forms::controls::one_line;
-use crate::app::forms::profile::Census;
 use crate::app::theme::{self, GAP, ROW, SMALL, WIDE, icon};
 use crate::app::widgets;
+use crate::data::Tally;
+use crate::notebook::profile::Census;
 
 /// Each column's title and its share of the width.
 const COLUMNS: [(&str, f32); 4] = [("File", 0.18), ("Line", 0.08), ("Text", 0.44), ("Reason", 0.3)];
 
 pub fn notice(ui: &mut Ui, census: &Census) {
-    if census.rejected_count == 0 && census.warnings.is_empty() {
+    let rejected = census.report.tally.counts.rejected;
+    let warnings = census.report.tally.warnings();
+    if rejected == 0 && warnings.is_empty() {
         return;
     }
     let (id, color) = (ui.make_persistent_id("rejected lines"), theme::colors(ui).warning);
     let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
     widgets::notice(ui, color, |ui| {
-        for warning in &census.warnings {
+        for warning in &warnings {
             ui.add(Label::new(RichText::new(warning).color(color)).wrap());
         }
-        if census.rejected_count > 0 {
-            is_open |= widgets::button(ui, icon::WARNING, &counted(census.rejected_count, "rejected line")).clicked();
+        if rejected > 0 {
+            is_open |= widgets::button(ui, icon::WARNING, &counted(rejected, "rejected line")).clicked();
         }
     });
     if is_open {
-        let modal = Modal::new(id).frame(widgets::card(ui).inner_margin(WIDE)).show(ui.ctx(), |ui| table(ui, census));
+        let modal = Modal::new(id)
+            .frame(widgets::card(ui).inner_margin(WIDE))
+            .show(ui.ctx(), |ui| table(ui, &census.report.tally));
         is_open = !modal.should_close() && !modal.inner;
     }
     ui.data_mut(|data| data.insert_temp(id, is_open));
 }
 
 /// Gives whether the user closed it.
-fn table(ui: &mut Ui, census: &Census) -> bool {
+fn table(ui: &mut Ui, tally: &Tally) -> bool {
     let size = (ui.ctx().content_rect().size() - vec2(WIDE, WIDE) * 4.0).min(vec2(1100.0, 560.0));
     ui.set_width(size.x);
     ui.spacing_mut().item_spacing = vec2(WIDE, 0.0);
     let close = |ui: &mut Ui| widgets::icon_button(ui, icon::X, "Close").clicked();
     let (_, is_closed) = Sides::new().show(ui, |ui| ui.heading("Rejected lines"), close);
-    let kept = census.rejected.len() as u64;
-    let all = if kept < census.rejected_count {
+    let kept = tally.rejected.len() as u64;
+    let all = if kept < tally.counts.rejected {
         format!(" These are the first {}.", widgets::count(kept))
     } else {
         String::new()
@@ -49,8 +54,8 @@ fn table(ui: &mut Ui, census: &Census) -> bool {
     ui.add_space(GAP);
     row(ui, COLUMNS.map(|(title, _)| RichText::new(title).font(theme::strong(SMALL)).weak()));
     ui.separator();
-    ScrollArea::vertical().max_height(size.y - WIDE * 4.0).show_rows(ui, ROW, census.rejected.len(), |ui, rows| {
-        for line in &census.rejected[rows] {
+    ScrollArea::vertical().max_height(size.y - WIDE * 4.0).show_rows(ui, ROW, tally.rejected.len(), |ui, rows| {
+        for line in &tally.rejected[rows] {
             let file = line.file.rsplit(['/', '\\']).next().unwrap_or_default();
             let text = RichText::new(one_line(&line.text)).monospace();
             row(ui, [file.into(), widgets::count(line.line).into(), text, line.reason.as_str().into()]);

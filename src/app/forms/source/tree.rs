@@ -3,9 +3,9 @@
 use egui::{Label, RichText, Ui};
 
 use crate::app::forms::controls::one_line;
-use crate::app::forms::profile::Profile;
 use crate::app::theme::{self, PAD, SMALL, TIGHT, icon};
 use crate::logs::Source;
+use crate::notebook::profile::Profile;
 
 pub fn show(ui: &mut Ui, profile: &Profile) {
     ui.label(RichText::new("Only the marked fields are parsed for this notebook.").size(SMALL).weak());

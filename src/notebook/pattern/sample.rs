@@ -1,0 +1,52 @@
+//! The lines that a pattern is tried on.
+
+use crate::data::{Error, Result};
+use crate::engine::{Control, Engine};
+use crate::graph::{Cell, Goal, Graph, View};
+use crate::ops::Purpose;
+use crate::steps::Cancel;
+
+const SAMPLED_LINES: usize = 200;
+/// A longer line is too slow to lay out, and too long to mark.
+const LONGEST_LINE: usize = 4000;
+
+/// The first lines of the files of a `read` cell, whatever it makes of them.
+pub fn first_lines(engine: &Engine, graph: &Graph, cell: &Cell, cancel: &Cancel) -> Result<Vec<String>> {
+    let mut whole = cell.clone();
+    whole.settings.retain(|key, _| matches!(key, "path" | "encoding"));
+    let graph = Graph { cells: vec![whole.with("format", "lines")], ..graph.clone() };
+    let goal = Goal { sinks: Vec::new(), views: vec![View { wire: cell.id.clone(), limit: Some(SAMPLED_LINES) }] };
+    let table = engine.reach(&graph, &goal, Purpose::Preview, &Control::cancelled_by(cancel))?.0.remove(0);
+    let column = table.fields.iter().position(|field| field.name == "line");
+    let lines = (0..table.rows()).filter_map(|row| Some(table.value(row, column?).to_text(&table.zone)));
+    let lines: Vec<String> = lines.filter(|line| !line.is_empty() && line.len() <= LONGEST_LINE).collect();
+    if lines.is_empty() || lines.iter().any(|line| line.contains('\0')) {
+        return Err(Error::run("these files have no lines of text to mark"));
+    }
+    Ok(lines)
+}
+
+/// The first line that starts as most do, so neither a title nor a line of a stack trace. Indented lines come last.
+pub fn typical_line(sample: &[String]) -> usize {
+    const COMPARED: usize = 4;
+    let shape = |line: &String| {
+        let mut kinds: Vec<char> = line.chars().map(kind).collect();
+        kinds.dedup();
+        kinds.truncate(COMPARED);
+        kinds
+    };
+    let shapes: Vec<_> = sample.iter().map(shape).collect();
+    let commonness = |index: &usize| {
+        let alike = shapes.iter().filter(|other| **other == shapes[*index]).count();
+        (!sample[*index].starts_with(char::is_whitespace), alike)
+    };
+    (0..sample.len()).rev().max_by_key(commonness).unwrap_or(0)
+}
+
+fn kind(letter: char) -> char {
+    match letter {
+        _ if letter.is_numeric() => '0',
+        _ if letter.is_alphabetic() => 'a',
+        sign => sign,
+    }
+}

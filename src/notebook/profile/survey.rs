@@ -1,0 +1,126 @@
+//! Finding a profile by asking the engine.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use super::{Census, FieldProfile, Profile, apparent_type, visible};
+use crate::data::{Number, Result, Schema, Table, Type, Value};
+use crate::engine::{Control, Engine, Report};
+use crate::expr::quote_field;
+use crate::graph::{Cell, Goal, Graph, View};
+use crate::ops::Purpose;
+use crate::steps::{Cancel, Step};
+
+pub(super) const SAMPLED_ROWS: usize = 10_000;
+const MOST_FIELDS: usize = 300;
+pub(super) const MOST_VALUES: usize = 100;
+const MOST_EVENTS: usize = 500;
+
+/// Asks questions about one wire.
+pub struct Survey<'a> {
+    pub engine: &'a Engine,
+    pub graph: &'a Graph,
+    pub wire: &'a str,
+    pub cancel: &'a Cancel,
+    /// With `Purpose::Run`, whole files are searched for their fields and for how they write dates.
+    pub purpose: Purpose,
+}
+
+impl Survey<'_> {
+    /// The sources, and what the first rows hold in their fields and in the expressions that `derive` gives.
+    pub fn sample(&self, derive: impl Fn(&Schema) -> Vec<String>) -> Result<Profile> {
+        let control = Control::cancelled_by(self.cancel);
+        let plan = self.engine.plan(self.graph, &Goal::show(self.wire), self.purpose, &control)?;
+        let scanned = plan.flow.nodes.iter().filter_map(|node| match &node.step {
+            Step::Scan { source, .. } => Some(source.clone()),
+            _ => None,
+        });
+        let sources: Vec<_> = scanned.collect();
+        let schema = self.schema()?;
+
+        let fields = visible(&schema).into_iter().take(MOST_FIELDS).map(|field| quote_field(&field.name));
+        let paths = sources.iter().flat_map(|source| &source.members).map(|(path, _)| path);
+        let paths = paths.filter(|path| schema.get(&path[0]).is_some()).take(MOST_FIELDS);
+        let members: BTreeSet<String> =
+            paths.map(|path| path.iter().map(|key| quote_field(key)).collect::<Vec<_>>().join(".")).collect();
+        let groups: [Vec<String>; 3] = [fields.collect(), members.into_iter().collect(), derive(&schema)];
+
+        let columns =
+            groups.iter().flatten().enumerate().map(|(index, expression)| format!("{expression} AS c{index}"));
+        let sample = Cell::new("#sample", "project").reading(self.wire).with("columns", Vec::from_iter(columns));
+        let views = vec![View { wire: sample.id.clone(), limit: Some(SAMPLED_ROWS) }];
+        let table = self.ask(vec![sample], views, &Control::cancelled_by(self.cancel))?.0.remove(0);
+        let mut columns = 0..;
+        let mut profiles = |group: Vec<String>| {
+            group
+                .into_iter()
+                .zip(&mut columns)
+                .map(|(expression, column)| field_profile(expression, &table, column))
+                .collect()
+        };
+        let [fields, members, derived] = groups.map(&mut profiles);
+        let sampled = table.rows() as u64;
+        Ok(Profile { schema, sources, sampled, fields, members, derived, ..Profile::default() })
+    }
+
+    fn schema(&self) -> Result<Schema> {
+        // A cell that passes its input on saves telling a cell's outputs apart.
+        let mut graph = self.graph.clone();
+        graph.cells.push(Cell::new("#all", "filter").reading(self.wire).with("where", "true"));
+        Ok(self.engine.check(&graph)?.remove("#all").expect("every cell is checked")?.remove(0))
+    }
+
+    /// A pass over all rows, which `control` follows.
+    pub fn census(&self, schema: &Schema, counts_events: bool, control: &Control) -> Result<Census> {
+        let mut totals = vec!["count(*)"];
+        if schema.get("time").is_some_and(|time| time.ty == Type::Time) {
+            totals.extend(["min(time)", "max(time)", "date(min(time))", "date(max(time))"]);
+        }
+        let mut cells = vec![Cell::new("#totals", "aggregate").reading(self.wire).with("compute", totals)];
+        let mut views = vec![View { wire: "#totals".into(), limit: None }];
+        if counts_events && schema.get("event").is_some() {
+            let counts = Cell::new("#counts", "aggregate").reading(self.wire).with("by", "event");
+            cells.push(counts.with("compute", "count(*) AS n"));
+            cells.push(Cell::new("#events", "sort").reading("#counts").with("by", "n DESC"));
+            views.push(View { wire: "#events".into(), limit: Some(MOST_EVENTS) });
+        }
+        let (tables, report) = self.ask(cells, views, control)?;
+        let totals = tables[0].row(0);
+        let zone = tables[0].zone.clone();
+        let events = tables.get(1).into_iter().flat_map(|table| (0..table.rows()).map(|row| table.row(row)));
+        let events = events.filter(|row| row[0] != Value::Null).map(|row| (row[0].to_text(&zone), count(&row[1])));
+        let (span, days) = match &totals[1..] {
+            [Value::Time(first), Value::Time(last), from, to] => {
+                (Some([*first, *last]), Some([from, to].map(|day| day.to_text(&zone))))
+            }
+            _ => (None, None),
+        };
+        Ok(Census { rows: count(&totals[0]), span, days, events: events.collect(), zone, report: report.into() })
+    }
+
+    pub(super) fn ask(&self, cells: Vec<Cell>, views: Vec<View>, control: &Control) -> Result<(Vec<Table>, Report)> {
+        let mut graph = self.graph.clone();
+        graph.cells.extend(cells);
+        let plan = self.engine.plan(&graph, &Goal { sinks: Vec::new(), views }, self.purpose, control)?;
+        self.engine.collect(&plan, control)
+    }
+}
+
+fn count(value: &Value) -> u64 {
+    if let Value::Number(Number::Int(count)) = value { count.unsigned_abs() } else { 0 }
+}
+
+fn field_profile(expression: String, table: &Table, column: usize) -> FieldProfile {
+    let (mut counts, mut nulls) = (HashMap::<String, u64>::new(), 0);
+    for row in 0..table.rows() {
+        match table.value(row, column) {
+            Value::Null => nulls += 1,
+            value => *counts.entry(value.to_text(&table.zone)).or_default() += 1,
+        }
+    }
+    let distinct = counts.len() as u64;
+    let mut commonest = Vec::from_iter(counts);
+    commonest.sort_by(|(one, ones), (other, others)| (Reverse(ones), one).cmp(&(Reverse(others), other)));
+    commonest.truncate(MOST_VALUES);
+    FieldProfile { expression, ty: apparent_type(&table.fields[column]), nulls, distinct, commonest }
+}
