@@ -1,7 +1,7 @@
 //! Rows in columns: a batch is the unit of work, a table a finished result.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{Column, Field, Value, Zone};
 
@@ -15,12 +15,14 @@ pub const BATCH_ROWS: usize = 2048;
 pub struct Batch {
     rows: usize,
     columns: Vec<(Name, Arc<Column>)>,
+    /// The columns' positions, once one was looked for among many.
+    positions: OnceLock<Arc<foldhash::HashMap<Name, usize>>>,
 }
 
 impl Batch {
     /// Rows with no columns yet.
     pub fn new(rows: usize) -> Self {
-        Self { rows, columns: Vec::new() }
+        Self { rows, ..Self::default() }
     }
 
     pub fn from_columns(rows: usize, columns: impl IntoIterator<Item = (Name, impl Into<Arc<Column>>)>) -> Self {
@@ -30,6 +32,9 @@ impl Batch {
     pub fn with(mut self, name: Name, column: impl Into<Arc<Column>>) -> Self {
         let column = column.into();
         debug_assert_eq!(column.len(), self.rows, "column {name}");
+        if let Some(positions) = self.positions.get_mut() {
+            Arc::make_mut(positions).entry(name.clone()).or_insert(self.columns.len());
+        }
         self.columns.push((name, column));
         self
     }
@@ -43,7 +48,13 @@ impl Batch {
     }
 
     pub fn get(&self, name: &str) -> Option<&Arc<Column>> {
-        self.columns.iter().find(|(own, _)| **own == *name).map(|(_, column)| column)
+        const FEW: usize = 64;
+        if self.columns.len() <= FEW {
+            return self.columns.iter().find(|(own, _)| **own == *name).map(|(_, column)| column);
+        }
+        let positions = || self.columns.iter().enumerate().rev().map(|(position, (name, _))| (name.clone(), position));
+        let position = self.positions.get_or_init(|| Arc::new(positions().collect())).get(name)?;
+        Some(&self.columns[*position].1)
     }
 
     /// Panics if it is absent, which means that a step did not declare a column that it reads.
@@ -53,6 +64,7 @@ impl Batch {
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Name) -> bool) {
+        self.positions.take();
         self.columns.retain(|(name, _)| keep(name));
     }
 

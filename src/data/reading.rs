@@ -43,6 +43,9 @@ pub struct Reading {
     /// Numbers such as 20260105 may be.
     #[serde(default)]
     pub whole_days: bool,
+    /// Whether it was seen to hold whole numbers too long for 64 bits, which only text keeps exactly.
+    #[serde(default)]
+    pub long_ids: bool,
 }
 
 impl Reading {
@@ -56,6 +59,7 @@ impl Reading {
             decimal_mark: agreed(self.decimal_mark, other.decimal_mark, DecimalMark::Unsettled),
             day_order: agreed(self.day_order, other.day_order, DayOrder::Unsettled),
             whole_days: self.whole_days && other.whole_days,
+            long_ids: self.long_ids || other.long_ids,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
-use super::{Error, Looks, Name, Reading, Result, Type};
+use super::{Error, Fields, Looks, Name, Reading, Result, Type};
 
 pub const ROLES: [&str; 3] = ["time", "user", "event"];
 
@@ -64,7 +64,7 @@ impl OpenFields {
 
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
-    pub fields: Vec<Field>,
+    pub fields: Fields,
     /// Roles that could not be detected, each with what to tell the question that needs it.
     pub missing: Vec<(String, Error)>,
     /// The open sources whose unsampled fields still reach this point.
@@ -73,18 +73,18 @@ pub struct Schema {
 
 impl Schema {
     pub fn closed(fields: Vec<Field>) -> Self {
-        Self { fields, ..Self::default() }
+        Self { fields: fields.into(), ..Self::default() }
     }
 
     pub fn get(&self, name: &str) -> Option<&Field> {
-        self.fields.iter().find(|field| field.name == name)
+        self.fields.position(name).map(|position| &self.fields[position])
     }
 
     /// Like `get`, but where all fields are known, letter case matters only between those that differ in nothing else.
     pub fn find(&self, name: &str) -> Option<&Field> {
         self.get(name).or_else(|| {
             let is_missing_role = self.check_role(name).is_err();
-            let mut alike = self.fields.iter().filter(|field| field.name.eq_ignore_ascii_case(name));
+            let mut alike = self.fields.positions_like(name).into_iter().map(|position| &self.fields[position]);
             alike.next().filter(|_| self.open.is_empty() && !is_missing_role && alike.next().is_none())
         })
     }
@@ -125,9 +125,6 @@ impl Schema {
     /// Adds a field, or puts it in the place of the one with its name.
     pub fn set(&mut self, field: Field) {
         self.missing.retain(|(role, _)| *role != field.name);
-        match self.fields.iter_mut().find(|own| own.name == field.name) {
-            Some(own) => *own = field,
-            None => self.fields.push(field),
-        }
+        self.fields.replace(field);
     }
 }

@@ -151,9 +151,13 @@ impl Running<'_> {
             State::Rows(rows) => *rows += batch.rows() as u64,
         }
         match &self.node.step {
-            Step::Compute { field, value } => {
-                let column = value.evaluate(&batch, out.task.tally)?;
-                out.emit(batch.with(field.column.clone(), column))
+            Step::Compute(columns) => {
+                let mut batch = batch;
+                for (field, value) in columns {
+                    let column = value.evaluate(&batch, out.task.tally)?;
+                    batch = batch.with(field.column.clone(), column);
+                }
+                out.emit(batch)
             }
             Step::Filter(condition) => {
                 let (keep, mut batch) = (condition.evaluate(&batch, out.task.tally)?, batch);

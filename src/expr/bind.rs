@@ -16,10 +16,18 @@ impl Scope<'_> {
         Binder { scope: *self, text, aggregation: None }.bind(ast)
     }
 
-    /// A condition, as the parts that `AND` joins at its top.
+    /// A condition, as the parts that `AND` joins at its top. Each becomes a step, so those past a few stay together.
     pub fn bind_conditions(&self, text: &str) -> Result<Vec<Expr>> {
+        const MOST_PARTS: usize = 16;
         let mut binder = Binder { scope: *self, text, aggregation: None };
-        parse(text)?.conjuncts().into_iter().map(|part| binder.bind_as(part, Type::Bool)).collect()
+        let ast = parse(text)?;
+        let parts = ast.conjuncts().into_iter().map(|part| binder.bind_as(part, Type::Bool));
+        let mut parts = parts.collect::<Result<Vec<_>>>()?;
+        if parts.len() > MOST_PARTS {
+            let rest = parts.split_off(MOST_PARTS);
+            parts.push(Expr::all(rest));
+        }
+        Ok(parts)
     }
 
     /// `EXPR [AS NAME]`. Without `AS`, the name is the field's or else the text itself.
@@ -87,8 +95,8 @@ impl Binder<'_, '_> {
                     .with_help("aggregates belong in a measure, and not inside one another"))
             }
             Form::Over(_) => Err(Error::usage("OVER cannot be used here").with_help("use a `window` cell, or SELECT")),
-            Form::Filter | Form::Call { distinct: true, .. } => {
-                Err(Error::usage("only an aggregate takes DISTINCT or FILTER"))
+            Form::Filter | Form::Ordered(_) | Form::Call { distinct: true, .. } => {
+                Err(Error::usage("only an aggregate takes DISTINCT, ORDER BY or FILTER"))
             }
             form => {
                 if let Form::Call { name, .. } = form {

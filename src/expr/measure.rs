@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::bind::Binder;
-use super::operand::Operand;
-use super::syntax::{Ast, Direction, Form, parse, parse_named};
-use super::{Expr, Scope, substitute};
-use crate::data::{Error, Field, Looks, Name, Result, Schema, Type, Value};
-use crate::monoid::{Aggregate, Input, Monoid};
+use super::syntax::{Ast, Form, parse, parse_named};
+use super::{Expr, Scope, aggregate_call, substitute};
+use crate::data::{Error, Field, Name, Result, Schema};
+use crate::monoid::{Aggregate, Monoid};
 
 /// One aggregate inside a measure, such as the `sum(x)` of `sum(x) / count(*)`.
 #[derive(Clone, Debug)]
@@ -18,7 +17,7 @@ pub struct AggregateCall {
     /// Never empty. A row whose first argument is null is ignored: `count(*)` counts a constant, and `FILTER`
     /// makes the first argument null.
     pub args: Vec<Expr>,
-    /// Whether equal first arguments count once. There is then only one argument.
+    /// Whether equal first arguments count once.
     pub distinct: bool,
 }
 
@@ -47,11 +46,11 @@ pub(super) struct Aggregation<'m> {
     calls: Vec<AggregateCall>,
 }
 
-/// Whether this very node calls an aggregate, with or without `FILTER`.
+/// Whether this very node calls an aggregate, with or without `ORDER BY` and `FILTER`.
 pub fn is_aggregate(ast: &Ast) -> bool {
     match &ast.form {
         Form::Call { name, .. } => Aggregate::named(name).is_some(),
-        Form::Filter => is_aggregate(&ast.children[0]),
+        Form::Filter | Form::Ordered(_) => is_aggregate(&ast.children[0]),
         _ => false,
     }
 }
@@ -75,12 +74,19 @@ impl Binder<'_, '_> {
         let aggregation = self.aggregation.as_mut()?;
         let keys = aggregation.grouping.keys;
         if is_aggregate(ast) {
-            return Some(aggregation.add(&mut Binder { scope, text, aggregation: None }, ast));
+            let rows = &mut Binder { scope, text, aggregation: None };
+            return Some(aggregate_call::bind(rows, ast, &mut aggregation.grouping).map(|(call, result)| {
+                aggregation.calls.push(call);
+                result
+            }));
         }
         let Form::Path(steps) = &ast.form else {
             // A key without `AS` is named by its text.
-            let is_key = |key: &&Field| !ast.children.is_empty() && parse(&key.name).is_ok_and(|key| key == *ast);
-            return keys.fields.iter().find(is_key).map(|key| Ok(Expr::field(key)));
+            ast.children.first()?;
+            let is_word = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            let is_key = |key: &&Field| !is_word(&key.name) && parse(&key.name).is_ok_and(|key| key == *ast);
+            let may_be_key = !ast.contains(&is_aggregate);
+            return may_be_key.then(|| keys.fields.iter().find(is_key))?.map(|key| Ok(Expr::field(key)));
         };
         let name = steps.join(".");
         Some(Scope { schema: keys, ..scope }.bind_ast(text, ast).map_err(|unknown| {
@@ -94,80 +100,5 @@ impl Binder<'_, '_> {
                 None => unknown,
             }
         }))
-    }
-}
-
-impl Aggregation<'_> {
-    fn add(&mut self, rows: &mut Binder, ast: &Ast) -> Result<Expr> {
-        let (call, filter) =
-            if ast.form == Form::Filter { (&ast.children[0], ast.children.get(1)) } else { (ast, None) };
-        let (Form::Call { name, distinct }, env) = (&call.form, rows.scope.env) else {
-            unreachable!("it is an aggregate")
-        };
-        let aggregate = Aggregate::named(name).expect("it is an aggregate");
-        if call.children.len() != 1 + usize::from(aggregate.parameter.is_some()) {
-            let help = match name.as_str() {
-                "count" if *distinct => "one value, as in count(DISTINCT a || '|' || b)",
-                "count" => "count(*)",
-                _ => aggregate.signature,
-            };
-            return Err(
-                Error::usage(format!("wrong number of arguments for `{name}`")).with_help(format!("write {help}"))
-            );
-        }
-        let value = match &call.children[0] {
-            star if star.form == Form::Star && name == "count" && !distinct => {
-                Operand { expr: Expr::constant(Value::Bool(true)), label: "*".into() }
-            }
-            value => rows.operand(value)?,
-        };
-        let parameter = call.children.get(1).map(|ast| rows.bind_as(ast, Type::Number)).transpose()?;
-        let parameter = match parameter.as_ref().and_then(Expr::as_constant) {
-            Some(Value::Number(number)) => Some(number.as_float()),
-            _ => None,
-        };
-        let mut args = self.arguments(aggregate.input, &value, rows.scope)?;
-        if let Some(condition) = filter {
-            args[0] = args[0].clone().only_where(rows.bind_as(condition, Type::Bool)?);
-        }
-        let monoid = aggregate.monoid(args[0].ty, parameter, &env.zone)?;
-        let picks_a_value = matches!(aggregate.input, Input::Ordered | Input::Timed);
-        let mut result = Field::new(name, (self.grouping.fresh)(name), monoid.output_type());
-        if picks_a_value {
-            result.reading = args[0].reading;
-        }
-        self.calls.push(AggregateCall {
-            output: result.column.clone(),
-            monoid,
-            args,
-            distinct: *distinct && !picks_a_value,
-        });
-        Ok(Expr::field(&result))
-    }
-
-    fn arguments(&self, input: Input, value: &Operand, Scope { schema, env }: Scope) -> Result<Vec<Expr>> {
-        let expr = value.expr.clone();
-        Ok(match (input, expr.ty, expr.reading.looks) {
-            (Input::Converted(ty), ..) => vec![value.to(ty, env)?],
-            (Input::Ordered, Type::Text, Looks::Number) if !value.is_temporal() => vec![value.to(Type::Number, env)?],
-            (Input::Ordered, Type::Text, _) => {
-                let key = expr.clone().directed_key(Direction::default(), &value.label, env);
-                let is_time = value.is_temporal();
-                vec![if is_time { expr.only_where(value.to(Type::Time, env)?.present()) } else { expr }, key]
-            }
-            (Input::Any | Input::Ordered, ..) => vec![expr],
-            (Input::Timed, ..) => {
-                let time = schema.get("time").filter(|_| schema.check_role("time").is_ok());
-                let time = time.map(|time| Expr::field(time).convert(Type::Time, "time", env));
-                let order = self.grouping.order.clone();
-                match time.transpose()? {
-                    // A row with no time is neither the first nor the last.
-                    Some(time) => {
-                        vec![expr.only_where(time.clone().present()), Expr::joined_keys(vec![time, order])]
-                    }
-                    None => vec![expr, Expr::joined_keys(vec![order])],
-                }
-            }
-        })
     }
 }

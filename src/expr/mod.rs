@@ -1,9 +1,11 @@
 //! Expressions: parsed from SQL's syntax, bound to a schema, and evaluated a batch at a time.
 
+mod aggregate_call;
 mod bind;
 mod functions;
 mod impossible;
 mod kernels;
+mod long_ids;
 mod measure;
 mod operand;
 mod operators;

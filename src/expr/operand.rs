@@ -1,7 +1,7 @@
 //! The typing rules: which one type several values are given to be compared, or to be chosen between.
 
 use super::syntax::Direction;
-use super::{Env, Expr};
+use super::{Env, Expr, long_ids};
 use crate::data::{Error, Looks, Reading, Result, Type, Value};
 
 /// The least whole number that is read as a date.
@@ -100,6 +100,9 @@ pub(super) fn for_equality(operands: &[Operand], env: &Env) -> Result<Vec<Expr>>
 
 /// Text is replaced by keys that order as what it looks like.
 pub(super) fn for_ordering(operands: &[Operand], env: &Env) -> Result<Vec<Expr>> {
+    if long_ids::are_among(operands) {
+        return operands.iter().map(|operand| long_ids::key(operand, env)).collect();
+    }
     let looks = shared_reading(operands).unwrap_or_default().looks;
     if strongest_type(operands, env) != Type::Text || looks == Looks::Words {
         return for_equality(operands, env);
@@ -126,7 +129,9 @@ pub(super) fn for_choice(operands: &[Operand], env: &Env) -> Result<(Vec<Expr>, 
     let strongest = strongest_type(operands, env);
     let suits = |operand: &Operand| match (operand.expr.ty, operand.expr.as_constant(), strongest) {
         (Type::Text, Some(_), _) => operand.to(strongest, env).is_ok(),
-        (Type::Text, None, Type::Number) => operand.expr.reading.looks == Looks::Number,
+        (Type::Text, None, Type::Number) => {
+            operand.expr.reading.looks == Looks::Number && !operand.expr.reading.long_ids
+        }
         (_, _, Type::Time | Type::Date) => operand.is_temporal(),
         (ty, _, _) => ty == strongest,
     };

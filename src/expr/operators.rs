@@ -10,10 +10,23 @@ use super::syntax::{Arithmetic, Comparison, NESTING_LIMIT};
 use super::{Env, Expr, Kernel};
 use crate::data::{Column, Error, Looks, Reading, Result, Tally, Type, Value};
 
-pub(super) fn compare(comparison: Comparison, sides: &[Operand], env: &Env) -> Result<Expr> {
+impl Expr {
+    /// Two values in the one type in which `comparison` takes them, wherever it is written.
+    pub fn comparable(values: [Self; 2], labels: [&str; 2], comparison: Comparison, env: &Env) -> Result<[Self; 2]> {
+        let sides = [0, 1].map(|side| Operand { expr: values[side].clone(), label: labels[side].into() });
+        typed_for(comparison, &sides, env)
+    }
+}
+
+fn typed_for(comparison: Comparison, sides: &[Operand], env: &Env) -> Result<[Expr; 2]> {
     let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
     let typed = if is_equality { for_equality(sides, env)? } else { for_ordering(sides, env)? };
-    let test = typed[0].clone().compare(comparison, typed[1].clone());
+    Ok([typed[0].clone(), typed[1].clone()])
+}
+
+pub(super) fn compare(comparison: Comparison, sides: &[Operand], env: &Env) -> Result<Expr> {
+    let [left, right] = typed_for(comparison, sides, env)?;
+    let test = left.compare(comparison, right);
     Ok(match comparison {
         Comparison::Less | Comparison::GreaterOrEqual => test,
         _ => noting_midnight(test, &sides[0], &sides[1], env),

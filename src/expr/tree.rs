@@ -34,6 +34,11 @@ pub(super) trait LazyKernel: Any + Debug + Send + Sync {
     fn result_bounds(&self, _args: &[Option<Bounds>]) -> Option<Bounds> {
         None
     }
+
+    /// Whether it may evaluate an argument after the first for only some of the rows.
+    fn skips_rows(&self) -> bool {
+        false
+    }
 }
 
 impl<K: Kernel + 'static> LazyKernel for K {
@@ -120,6 +125,27 @@ impl Expr {
 
     pub fn as_constant(&self) -> Option<&Value> {
         if let Node::Constant(value) = &self.node { Some(value) } else { None }
+    }
+
+    /// A call's function, as text that only equal ones have.
+    pub fn function_key(&self) -> Option<String> {
+        if let Node::Call { kernel, .. } = &self.node { Some(format!("{kernel:?} {:?}", self.ty)) } else { None }
+    }
+
+    /// A call's arguments, each with whether it is evaluated for every row that the call is.
+    pub fn arguments(&self) -> impl Iterator<Item = (&Self, bool)> {
+        let (args, skips_rows) = match &self.node {
+            Node::Call { kernel, args, .. } => (&args[..], kernel.skips_rows()),
+            _ => (&[][..], false),
+        };
+        args.iter().enumerate().map(move |(index, arg)| (arg, index == 0 || !skips_rows))
+    }
+
+    /// The same call with other arguments of the same types.
+    pub fn with_arguments(&self, args: Vec<Self>) -> Self {
+        let Node::Call { kernel, .. } = &self.node else { return self.clone() };
+        let size = args.iter().map(Self::size).fold(1, usize::saturating_add);
+        Self { node: Node::Call { kernel: kernel.clone(), args: args.into(), size }, ..self.clone() }
     }
 
     /// The columns that it reads.

@@ -1,6 +1,6 @@
 //! The cells that a statement or a script is lowered to, as they are added.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use crate::expr::syntax::Ast;
 use crate::expr::{escape_parameters, quote_field};
@@ -48,21 +48,41 @@ impl Cells {
 
 /// Names in use, of cells or of one relation's columns.
 #[derive(Clone, Default)]
-pub struct Names(HashSet<String>);
+pub struct Names {
+    /// In the order they were taken.
+    pub list: Vec<String>,
+    /// For each, the last number that was put after it.
+    numbers: HashMap<String, usize>,
+}
 
 impl Names {
+    pub fn contains(&self, name: &str) -> bool {
+        self.numbers.contains_key(name)
+    }
+
     /// Takes `wanted`, or else the first of `wanted_1`, `wanted_2`… that is free.
     pub fn fresh(&mut self, wanted: &str) -> String {
-        let numbered = (1..).map(|number| format!("{wanted}_{number}"));
-        let name = [wanted.to_string()].into_iter().chain(numbered).find(|name| !self.0.contains(name));
-        self.0.extend(name.clone());
-        name.unwrap_or_default()
+        let mut name = wanted.to_string();
+        while self.contains(&name) {
+            let number = self.numbers.entry(wanted.into()).or_default();
+            *number += 1;
+            name = format!("{wanted}_{number}");
+        }
+        self.numbers.insert(name.clone(), 0);
+        self.list.push(name.clone());
+        name
     }
 }
 
 impl<'a> FromIterator<&'a str> for Names {
-    fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
-        Self(names.into_iter().map(String::from).collect())
+    fn from_iter<I: IntoIterator<Item = &'a str>>(list: I) -> Self {
+        let mut names = Self::default();
+        for name in list {
+            if !names.contains(name) {
+                names.fresh(name);
+            }
+        }
+        names
     }
 }
 

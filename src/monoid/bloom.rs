@@ -23,7 +23,7 @@ impl Fold for Bloom {
     }
 
     fn add(&self, hashes: &mut Self::State, args: &[Arc<Column>], row: usize, _: &mut Vec<u8>) -> Result<()> {
-        hashes.extend(args[0].texts().get(row).map(XxHash3_64::oneshot));
+        hashes.extend(args[0].texts().get(row).map(hash));
         Ok(())
     }
 
@@ -38,17 +38,30 @@ impl Fold for Bloom {
     }
 
     fn finish(&self, hashes: &mut Self::State) -> Result<Value> {
-        // A filter of a few bits strays far from the rate that it was sized for.
-        const SMALLEST: u64 = 64;
-        let size = SMALLEST.max(hashes.len() as u64);
-        let mut filter = BloomFilterBuilder::with_accuracy(size, FALSE_POSITIVES).build().map_err(damaged)?;
-        hashes.iter().for_each(|hash| filter.insert(*hash));
-        Ok(Value::Text(format!("{PREFIX}{}", BASE64_STANDARD.encode(filter.serialize()))))
+        filter_of(hashes.len() as u64, hashes.iter().copied().map(Ok))
     }
 
     fn heap(hashes: &Self::State) -> usize {
         hashes.capacity() * (size_of::<u64>() + 1)
     }
+}
+
+pub(super) fn hash(text: &[u8]) -> u64 {
+    XxHash3_64::oneshot(text)
+}
+
+/// The filter of so many different hashes.
+pub(super) fn filter_of(count: u64, hashes: impl Iterator<Item = Result<u64>>) -> Result<Value> {
+    // A filter of a few bits strays far from the rate that it was sized for.
+    const SMALLEST: u64 = 64;
+    let mut filter =
+        BloomFilterBuilder::with_accuracy(count.max(SMALLEST), FALSE_POSITIVES).build().map_err(damaged)?;
+    for hash in hashes {
+        filter.insert(hash?);
+    }
+    let mut text = String::from(PREFIX);
+    BASE64_STANDARD.encode_string(filter.serialize(), &mut text);
+    Ok(Value::Text(text))
 }
 
 /// A result of `bloom`, read back to be asked about values.
@@ -62,6 +75,6 @@ impl Membership {
     }
 
     pub fn might_contain(&self, text: &[u8]) -> bool {
-        self.0.contains(XxHash3_64::oneshot(text))
+        self.0.contains(hash(text))
     }
 }

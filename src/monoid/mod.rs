@@ -1,14 +1,17 @@
 //! Aggregates as commutative monoids. One merge serves the combiner, the reducer, the cache and rollups.
 
+mod aggregates;
 mod bloom;
 mod catalog;
 mod count;
 mod extreme;
 mod fold;
+mod moments;
 mod pick;
 mod quantile;
 mod set;
 mod sketches;
+mod sorted;
 mod stored;
 mod sum;
 #[cfg(test)]
@@ -19,14 +22,17 @@ use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use aggregates::{AGGREGATE_SYNONYMS, AGGREGATES};
 pub use bloom::Membership;
-pub use catalog::{AGGREGATES, Aggregate, Input};
+pub use catalog::{Aggregate, Input};
 pub use count::Count;
 pub use extreme::{End, Extreme};
 pub use fold::Fold;
 pub use pick::Pick;
 pub use quantile::Quantile;
-pub use set::DistinctCount;
+pub use set::{DistinctCount, json_list, write_json};
+pub use sketches::{ApproxDistinct, ApproxQuantile, TopK};
+pub use sorted::{Found, SortedValues, Summary, discrete_place, write_rank};
 pub use stored::Stored;
 pub use sum::Sum;
 

@@ -95,12 +95,32 @@ impl Fold for Set {
     }
 }
 
-/// Like other aggregates of nothing, a list of no values is null.
+/// A JSON list as it is written.
+#[derive(Default)]
+pub struct JsonList(String);
+
+impl JsonList {
+    pub fn push(&mut self, value: &Value, zone: &Zone) {
+        self.0.push(if self.0.is_empty() { '[' } else { ',' });
+        write_json(value, zone, &mut self.0);
+    }
+
+    /// Like other aggregates of nothing, a list of no values is null.
+    pub fn finish(self) -> Value {
+        if self.0.is_empty() { Value::Null } else { Value::Text(self.0 + "]") }
+    }
+}
+
+pub fn write_json(value: &Value, zone: &Zone, out: &mut String) {
+    match value {
+        Value::Null => out.push_str("null"),
+        Value::Bool(_) | Value::Number(_) => value.write(zone, out),
+        _ => out.push_str(&serde_json::Value::String(value.to_text(zone)).to_string()),
+    }
+}
+
 pub fn json_list(values: &[Value], zone: &Zone) -> Value {
-    let json = |value: &Value| match value {
-        Value::Bool(_) | Value::Number(_) => value.to_text(zone),
-        _ => serde_json::Value::String(value.to_text(zone)).to_string(),
-    };
-    let elements: Vec<String> = values.iter().map(json).collect();
-    if elements.is_empty() { Value::Null } else { Value::Text(format!("[{}]", elements.join(","))) }
+    let mut list = JsonList::default();
+    values.iter().for_each(|value| list.push(value, zone));
+    list.finish()
 }

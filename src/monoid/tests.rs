@@ -68,12 +68,16 @@ proptest! {
         for aggregate in AGGREGATES {
             let types = match aggregate.input {
                 Input::Converted(ty) => vec![ty],
+                Input::Condition => vec![Type::Number],
+                Input::Listed | Input::Joined => vec![Type::Text],
+                Input::Pair => Vec::new(),
                 _ => vec![Type::Number, Type::Text, Type::Date],
             };
             for ty in types {
                 let value = |seed: i32| match ty {
                     Type::Number => float(f64::from(seed) / 4.0),
                     Type::Date => Value::Date(seed),
+                    Type::Bool => Value::Bool(seed > 0),
                     _ => text(&format!("{:?}", vec![seed; seed.rem_euclid(3) as usize])),
                 };
                 let rows = parts.clone().map(|part| -> Vec<Row> {

@@ -1,8 +1,10 @@
 //! `aggregate`: one row for each key, with measures.
 
+use std::collections::HashSet;
+
 use super::project::claim_name;
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
-use crate::data::{Error, Field, Result};
+use crate::data::{Error, Field, Result, Schema};
 use crate::expr::Measure;
 
 pub static AGGREGATE: Operator = Operator {
@@ -26,14 +28,15 @@ pub(super) fn keys_and_measures(
     settings: &Settings,
     rows: &mut Relation,
 ) -> Result<(Vec<Field>, Vec<Measure>)> {
-    let mut names = Vec::new();
+    let mut names = HashSet::new();
     let keys = settings.each("by", |text| {
         let (name, value) = builder.scope(rows).bind_named(text)?;
         claim_name(&mut names, &name)?;
         Ok(builder.compute(rows, &name, value))
     })?;
+    let grouped = Schema::closed(keys.clone());
     let measures = settings.each("compute", |text| {
-        let measure = builder.measure(rows, &keys, text)?;
+        let measure = builder.measure_by(rows, &grouped, text)?;
         claim_name(&mut names, &measure.name).map(|()| measure)
     })?;
     if names.is_empty() {

@@ -81,10 +81,22 @@ impl<'a> Builder<'a> {
 
     /// Declares a column. Its name depends on this cell alone, so that editing another leaves cache keys as they were.
     pub fn column(&mut self, name: &str, ty: Type) -> Field {
-        let mut column: Name = format!("{}:{name}", self.prefix).into();
-        while self.flow.types.contains_key(&column) {
-            column = format!("{column}'").into();
+        let numbered = |number: usize| -> Name {
+            let suffix = if number == 1 { String::new() } else { format!("'{number}") };
+            format!("{}:{name}{suffix}", self.prefix).into()
+        };
+        // Numbers are taken in turn, so the first free one can be found by doubling and then halving.
+        let is_taken = |number| self.flow.types.contains_key(&numbered(number));
+        let mut free = 1;
+        while is_taken(free) {
+            free *= 2;
         }
+        let mut taken = free / 2;
+        while free - taken > 1 {
+            let middle = taken.midpoint(free);
+            *(if is_taken(middle) { &mut taken } else { &mut free }) = middle;
+        }
+        let column = numbered(free);
         self.flow.types.insert(column.clone(), ty);
         Field::new(name, column, ty)
     }
@@ -99,7 +111,7 @@ impl<'a> Builder<'a> {
         let field = self.column("#order", Type::Bytes);
         let node = self.flow.add(step, inputs, self.cell);
         let mut rows = Relation { node, schema, order: field.clone(), in_order: false, ordered_by: self.cell.into() };
-        self.add(&mut rows, Step::Compute { field, value: order });
+        self.add(&mut rows, Step::compute(field, order));
         rows
     }
 
@@ -110,7 +122,7 @@ impl<'a> Builder<'a> {
             return Field { reading, ..Field::new(name, column.clone(), value.ty) };
         }
         let field = Field { reading, ..self.column(name, value.ty) };
-        self.add(rows, Step::Compute { field: field.clone(), value });
+        self.add(rows, Step::compute(field.clone(), value));
         field
     }
 
@@ -167,7 +179,11 @@ impl<'a> Builder<'a> {
         let output = self.output(&rows, rows.schema.listed().cloned().collect(), None);
         // A field that an open source has only just been asked for exists from the next expansion on.
         let known: Names = self.flow.types.keys().cloned().collect();
-        if self.flow.upstream(output).iter().any(|node| !node.step.needs(0, &known).is_subset(&known)) {
+        let reads_known = |step: &Step| match step {
+            Step::Compute(columns) => columns.iter().all(|(_, value)| value.columns().is_subset(&known)),
+            step => step.needs(0, &known).is_subset(&known),
+        };
+        if !self.flow.upstream(output).iter().all(|node| reads_known(&node.step)) {
             return Ok(None);
         }
         (self.around.evaluate)(self.flow, output).map(Some)

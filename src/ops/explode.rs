@@ -22,7 +22,7 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
         settings.read("column", |_| builder.scope(&rows).bind(&path)?.convert(Type::Text, name, builder.env()))?;
     // A column of its own, so that a long list is not repeated beside each of its elements.
     let list = builder.column("#list", Type::Text);
-    builder.add(&mut rows, Step::Compute { field: list.clone(), value });
+    builder.add(&mut rows, Step::compute(list.clone(), value));
 
     let (element, index) = (builder.column(name, Type::Text), builder.column("#index", Type::Number));
     let explode = Explode { list: list.column, element: element.clone(), index: index.column.clone() };

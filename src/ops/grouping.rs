@@ -6,16 +6,23 @@ use super::quantiles::as_quantile;
 use super::{Builder, Relation};
 use crate::data::{Field, Looks, Result, Schema, Type};
 use crate::expr::{AggregateCall, Expr, Grouping, Measure};
-use crate::monoid::Monoid;
-use crate::steps::{Combine, Step};
+use crate::monoid::{Monoid, Summary};
+use crate::steps::{Combine, Names, Step};
+
+const MOST_BRANCHES: usize = 12;
 
 impl Builder<'_> {
     /// Binds `EXPR [AS NAME]` with aggregates. Outside them it may name `keys`.
     pub fn measure(&mut self, rows: &Relation, keys: &[Field], text: &str) -> Result<Measure> {
-        let (scope, keys) = (self.scope(rows), Schema::closed(keys.to_vec()));
+        self.measure_by(rows, &Schema::closed(keys.to_vec()), text)
+    }
+
+    /// For many measures with the same keys.
+    pub fn measure_by(&mut self, rows: &Relation, keys: &Schema, text: &str) -> Result<Measure> {
+        let scope = self.scope(rows);
         // The type is put right in `combine`, once it is known.
         let fresh = &mut |name: &str| self.column(name, Type::Bytes).column;
-        scope.bind_measure(text, &mut Grouping { keys: &keys, order: Expr::field(&rows.order), fresh })
+        scope.bind_measure(text, &mut Grouping { keys, order: Expr::field(&rows.order), fresh })
     }
 
     /// An aggregate for an operator's own use, and the field that will hold its result.
@@ -64,6 +71,15 @@ impl Builder<'_> {
     fn in_branches(&mut self, rows: Relation, keys: &[Field], calls: &mut [AggregateCall]) -> Relation {
         let mut branches = Vec::from_iter((!calls.iter().all(needs_branch)).then(|| rows.clone()));
         let mut own_branches = vec![0; calls.len()];
+        // Every branch computes every argument, so many branches would cost their square.
+        let are_many = calls.iter().filter(|call| needs_branch(call)).count() > MOST_BRANCHES;
+        let is_sorted = |call: &AggregateCall| if are_many { needs_branch(call) } else { needs_sorted_values(call) };
+        let sorted = calls.iter_mut().zip(&mut own_branches).filter(|(call, _)| is_sorted(call));
+        let (sorted, numbers): (Vec<_>, Vec<_>) = sorted.unzip();
+        if !sorted.is_empty() {
+            numbers.into_iter().for_each(|number| *number = branches.len());
+            branches.push(self.sorted_values(rows.clone(), keys, sorted));
+        }
         while let Some(first) = calls.iter().position(needs_branch) {
             let branch = if as_quantile(&calls[first]).is_some() {
                 // Quantiles of one value share a sort.
@@ -89,7 +105,7 @@ impl Builder<'_> {
             let field = Field { reading: argument.reading, ..self.column("#argument", argument.ty) };
             for (number, branch) in branches.iter_mut().enumerate() {
                 let value = if number == own_branch { argument.clone() } else { Expr::null(field.ty) };
-                self.add(branch, Step::Compute { field: field.clone(), value });
+                self.add(branch, Step::compute(field.clone(), value));
             }
             *argument = Expr::field(&field);
         }
@@ -108,16 +124,16 @@ impl Builder<'_> {
 }
 
 fn needs_branch(call: &AggregateCall) -> bool {
-    call.distinct || as_quantile(call).is_some()
+    call.distinct || Summary::of(&call.monoid).holds_values()
+}
+
+fn needs_sorted_values(call: &AggregateCall) -> bool {
+    Summary::of(&call.monoid).holds_values() && as_quantile(call).is_none()
 }
 
 /// Two fields may be one column, which is then one key.
 pub(super) fn combine_step(fields: &[Field], calls: Vec<AggregateCall>) -> Step {
-    let mut keys: Vec<Field> = Vec::new();
-    for field in fields {
-        if keys.iter().all(|key| key.column != field.column) {
-            keys.push(field.clone());
-        }
-    }
+    let mut seen = Names::new();
+    let keys = fields.iter().filter(|field| seen.insert(field.column.clone())).cloned().collect();
     Step::Combine(Combine { keys, calls })
 }

@@ -28,6 +28,7 @@ mod rollup;
 mod script;
 mod settings;
 mod sort;
+mod sorted_values;
 mod split;
 mod take;
 mod union;

@@ -1,5 +1,6 @@
 //! `pivot`: a wide table, with a column for each value of a key.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::project::claim_name;
@@ -23,7 +24,7 @@ pub static PIVOT: Operator = Operator {
 const MOST_COLUMNS: usize = 1000;
 
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
-    let mut names = Vec::new();
+    let mut names = HashSet::new();
     let keys = settings.each("rows", |text| {
         let (name, value) = builder.scope(&rows).bind_named(text)?;
         claim_name(&mut names, &name)?;

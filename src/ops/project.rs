@@ -1,5 +1,7 @@
 //! `project`: chooses, renames and computes fields.
 
+use std::collections::HashSet;
+
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Error, Result, Schema};
 
@@ -16,7 +18,8 @@ pub static PROJECT: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
-    let (mut schema, mut names) = (Schema::default(), Vec::new());
+    let mut schema = Schema::default();
+    let mut names = HashSet::new();
     settings.each("columns", |text| {
         if text.trim() == "*" {
             let unnamed = rows.schema.fields.iter().filter(|field| !names.contains(&field.name));
@@ -27,22 +30,22 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
         let (name, value) = builder.scope(&rows).bind_named(text)?;
         claim_name(&mut names, &name)?;
         // A role that `*` brought along unlisted takes its place among the columns here.
-        schema.fields.retain(|field| field.listed || field.name != name);
+        if let Some(role) = schema.fields.position(&name).filter(|position| !schema.fields[*position].listed) {
+            schema.fields.remove(role);
+        }
         schema.set(builder.compute(&mut rows, &name, value));
         Ok(())
     })?;
     // Rows still lead back to their lines.
-    schema
-        .fields
-        .extend(rows.schema.get(crate::logs::POSITION).filter(|kept| schema.get(&kept.name).is_none()).cloned());
+    let position = rows.schema.get(crate::logs::POSITION).filter(|kept| schema.get(&kept.name).is_none());
+    schema.fields.extend(position.cloned());
     Ok(Relation { schema, ..rows })
 }
 
 /// Refuses a second column of one name.
-pub(super) fn claim_name(names: &mut Vec<String>, name: &str) -> Result<()> {
-    if names.iter().any(|taken| taken == name) {
+pub(super) fn claim_name(names: &mut HashSet<String>, name: &str) -> Result<()> {
+    if !names.insert(name.into()) {
         return Err(Error::usage(format!("two columns are named `{name}`")).with_help("rename one with AS"));
     }
-    names.push(name.into());
     Ok(())
 }

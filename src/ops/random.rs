@@ -46,7 +46,7 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
 
 fn draw(builder: &mut Builder, rows: &mut Relation, seed: u64) -> Expr {
     let upstream = builder.flow.upstream(rows.node);
-    let draws = |node: &&&Node| matches!(&node.step, Step::Compute { field, .. } if field.name == DRAW);
+    let draws = |node: &&&Node| node.step.computed().iter().any(|(field, _)| field.name == DRAW);
     let runs_command = |node: &&Node| matches!(&node.step, Step::Transform(step) if step.command().is_some());
     // A sample of a sample must not favour the rows that the first one did.
     let seed = XxHash3_64::oneshot_with_seed(seed, &(upstream.iter().filter(draws).count() as u64).to_le_bytes());

@@ -112,7 +112,7 @@ fn scan(builder: &mut Builder, source: &Arc<Source>) -> Relation {
     let order = Expr::joined_keys(vec![Expr::field(&position)]);
     fields.push(position);
     let open = Vec::from_iter(source.is_open.then(|| builder.open_fields.clone()));
-    let schema = Schema { fields: fields.clone(), missing: Vec::new(), open };
+    let schema = Schema { fields: fields.clone().into(), missing: Vec::new(), open };
     Relation {
         in_order: true,
         ..builder.start(Step::Scan { source: source.clone(), fields }, Vec::new(), schema, order)

@@ -1,5 +1,6 @@
 //! `recall`: a rollup's measures, merged to coarser keys.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::project::claim_name;
@@ -54,7 +55,7 @@ fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Resul
     let mut rows = builder.start(reader, Vec::new(), stored_keys.clone(), order);
     builder.filter(&mut rows, conditions);
 
-    let mut names = Vec::from_iter(measures.iter().map(|measure| measure.name.clone()));
+    let mut names = HashSet::from_iter(measures.iter().map(|measure| measure.name.clone()));
     let keys = settings.each("by", |text| {
         let (name, value) = builder.scope(&rows).bind_named(text)?;
         claim_name(&mut names, &name)?;

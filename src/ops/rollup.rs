@@ -10,7 +10,7 @@ use crate::data::{Batch, Column, Error, Field, Periods, Result, Tally, Type, Val
 use crate::expr::syntax::Comparison;
 use crate::expr::{AggregateCall, Expr, Measure};
 use crate::monoid::{Count, DistinctCount, Stored};
-use crate::steps::{Names, Step};
+use crate::steps::Names;
 use crate::store::resolve;
 use crate::store::rollup::{Definition, Rollup, RollupFolder, Typed, VERSION};
 
@@ -36,7 +36,10 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
     // Whether `min` and `max` take text as numbers must not change with each run's sample.
     for stored in folder.definition()?.into_iter().flat_map(|definition| definition.inputs) {
         let same = new.rows.schema.fields.iter_mut().filter(|field| field.name == stored.name);
-        same.for_each(|field| field.reading.looks = stored.reading.looks);
+        for field in same {
+            field.reading.looks = stored.reading.looks;
+            field.reading.long_ids = stored.reading.long_ids;
+        }
     }
     let (keys, mut measures) = keys_and_measures(builder, settings, &mut new.rows)?;
     let calls = storable_calls(&mut measures).map_err(|error| error.in_setting("compute"))?;
@@ -101,11 +104,8 @@ fn oldest_bucket(builder: &Builder, rows: &Relation, bucket: &Field, keep: &str)
     let time = rows.schema.get("time").filter(|time| time.ty == Type::Time);
     let mut record =
         Batch::from_columns(1, time.map(|time| (time.column.clone(), Column::repeat(Type::Time, &cutoff, 1))));
-    for node in builder.flow.upstream(rows.node).into_iter().rev() {
-        if let Step::Compute { field, value } = &node.step
-            && record.get(&field.column).is_none()
-            && value.columns().iter().all(|column| record.get(column).is_some())
-        {
+    for (field, value) in builder.flow.upstream(rows.node).into_iter().rev().flat_map(|node| node.step.computed()) {
+        if record.get(&field.column).is_none() && value.columns().iter().all(|column| record.get(column).is_some()) {
             let column = value.evaluate(&record, &mut Tally::default())?;
             record = record.with(field.column.clone(), column);
         }

@@ -23,10 +23,10 @@ impl Builder<'_> {
                     Some(own) => Expr::field(own).convert(field.ty, &field.name, self.env())?,
                     None => Expr::null(field.ty),
                 };
-                self.add(input, Step::Compute { field: field.clone(), value });
+                self.add(input, Step::compute(field.clone(), value));
             }
             let value = Expr::joined_keys(vec![Expr::constant(Value::int(number as i64)), Expr::field(&input.order)]);
-            self.add(input, Step::Compute { field: order.clone(), value });
+            self.add(input, Step::compute(order.clone(), value));
         }
         let node = self.flow.add(Step::Union, inputs.iter().map(|input| input.node).collect(), self.cell);
         Ok(Relation { node, schema, order, in_order: false, ordered_by: self.cell.into() })

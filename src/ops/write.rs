@@ -1,5 +1,6 @@
 //! `write`: saves its input as a file, or as a folder of them.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -152,15 +153,16 @@ pub(super) fn partition_folder(
     rows: &mut Relation,
     fields: &mut Vec<Field>,
 ) -> Result<Option<Field>> {
-    let mut names = Vec::new();
+    let mut names = HashSet::new();
     let keys = settings.each("partition_by", |text| {
         let (name, value) = builder.scope(rows).bind_named(text)?;
         claim_name(&mut names, &name)?;
-        value.convert(Type::Text, &name, builder.env())
+        Ok((value.convert(Type::Text, &name, builder.env())?, name))
     })?;
     if fields.iter().any(|field| !names.contains(&field.name)) {
         fields.retain(|field| !names.contains(&field.name));
     }
+    let (keys, names): (Vec<_>, Vec<_>) = keys.into_iter().unzip();
     Ok((!keys.is_empty()).then(|| builder.compute(rows, "#folder", Expr::kernel(Folders(names), keys, Type::Text))))
 }
 

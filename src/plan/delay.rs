@@ -4,40 +4,37 @@
 //! rows that pass.
 
 use super::demand::wanted_columns;
-use crate::data::Name;
-use crate::steps::{Flow, Names, Node, NodeId, Step};
+use crate::data::Field;
+use crate::expr::Expr;
+use crate::steps::{Flow, Names, NodeId, Step};
 
-/// Rows in the new flow, and the `Compute` nodes that are still owed to them, in order.
+/// Rows in the new flow, and the columns that are still owed to them, in order, each with its cell.
 #[derive(Clone)]
 struct Pending<'a> {
     node: NodeId,
-    owed: Vec<&'a Node>,
+    owed: Vec<(&'a (Field, Expr), &'a str)>,
 }
 
 impl Pending<'_> {
     /// Adds the steps that make `columns`, and those that they read.
-    fn settle(&mut self, mut columns: Names, flow: &mut Flow) {
-        for node in self.owed.iter().rev() {
-            if let Step::Compute { field, value } = &node.step
-                && columns.contains(&field.column)
-            {
-                columns.extend(value.columns());
-            }
-        }
-        let is_due = |node: &mut &Node| made_column(node).is_some_and(|column| columns.contains(column));
-        for node in self.owed.extract_if(.., is_due) {
-            self.node = flow.add(node.step.clone(), vec![self.node], &node.cell);
+    fn settle(&mut self, columns: Names, flow: &mut Flow) {
+        let columns = self.sources_of(columns);
+        let due: Vec<_> = self.owed.extract_if(.., |((field, _), _)| columns.contains(&field.column)).collect();
+        for of_cell in due.chunk_by(|(_, left), (_, right)| left == right) {
+            let step = Step::Compute(of_cell.iter().map(|(column, _)| (*column).clone()).collect());
+            self.node = flow.add(step, vec![self.node], of_cell[0].1);
         }
     }
 
     /// `columns`, and the owed columns that they are made from.
-    fn sources_of(&self, columns: Names) -> Names {
-        self.owed.iter().rev().fold(columns, |columns, node| &columns | &node.step.needs(0, &columns))
+    fn sources_of(&self, mut columns: Names) -> Names {
+        for ((field, value), _) in self.owed.iter().rev() {
+            if columns.contains(&field.column) {
+                columns.extend(value.columns());
+            }
+        }
+        columns
     }
-}
-
-fn made_column(node: &Node) -> Option<&Name> {
-    if let Step::Compute { field, .. } = &node.step { Some(&field.column) } else { None }
 }
 
 pub(super) fn computed_columns(flow: &Flow, outputs: &[NodeId]) -> (Flow, Vec<NodeId>) {
@@ -47,8 +44,8 @@ pub(super) fn computed_columns(flow: &Flow, outputs: &[NodeId]) -> (Flow, Vec<No
     for (id, node) in flow.nodes.iter().enumerate() {
         let mut inputs: Vec<Pending> = node.inputs.iter().map(|input| moved[*input].clone()).collect();
         let mut rows = match &node.step {
-            Step::Compute { field, .. } => {
-                inputs[0].owed.extend(wanted[id].contains(&field.column).then_some(node));
+            Step::Compute(columns) => {
+                inputs[0].owed.extend(columns.iter().map(|column| (column, node.cell.as_str())));
                 inputs.remove(0)
             }
             Step::Filter(_) | Step::Mark(_) => {

@@ -1,8 +1,11 @@
 //! A plan in the user's terms, for `explain` and the window.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::{Plan, Stage};
+use crate::data::Field;
 use crate::logs::Twig;
 use crate::steps::Step;
 
@@ -44,28 +47,27 @@ impl Plan {
         let after = (0..self.stages.len()).filter(feeds_it).collect();
         let tree = if let Step::Scan { source, .. } = &root.step { source.outline() } else { Vec::new() };
         let mut summary = StageSummary { tree, kind, cells: Vec::new(), fields: Vec::new(), after, steps: Vec::new() };
+        let mut listed = HashSet::new();
         for (index, node) in stage.steps.iter().map(|step| &self.flow.nodes[step.node]).enumerate() {
-            add_once(&mut summary.cells, &node.cell);
-            let extracted = match &node.step {
-                Step::Scan { fields, .. } => fields.as_slice(),
-                Step::Compute { field, .. } if kind == StageKind::Map && node.cell == root.cell => {
-                    std::slice::from_ref(field)
-                }
-                _ => &[],
-            };
-            for field in extracted.iter().filter(|field| !field.name.starts_with('#')) {
-                add_once(&mut summary.fields, &field.name);
+            if !summary.cells.contains(&node.cell) {
+                summary.cells.push(node.cell.clone());
             }
-            summary.steps.extend(describe(&node.step, index == 0).map(|text| (node.cell.clone(), text)));
+            let computed = shown_names(node.step.computed().iter().map(|(field, _)| field));
+            let extracted = match &node.step {
+                Step::Scan { fields, .. } => shown_names(fields.iter()),
+                _ if kind == StageKind::Map && node.cell == root.cell => computed.clone(),
+                _ => Vec::new(),
+            };
+            summary.fields.extend(extracted.into_iter().filter(|name| listed.insert(*name)).map(String::from));
+            let texts = computed.iter().map(|name| format!("compute {name}")).chain(describe(&node.step, index == 0));
+            summary.steps.extend(texts.map(|text| (node.cell.clone(), text)));
         }
         summary
     }
 }
 
-fn add_once(names: &mut Vec<String>, name: &str) {
-    if names.iter().all(|known| known != name) {
-        names.push(name.into());
-    }
+fn shown_names<'a>(fields: impl Iterator<Item = &'a Field>) -> Vec<&'a str> {
+    fields.map(|field| field.name.as_str()).filter(|name| !name.starts_with('#')).collect()
 }
 
 fn describe(step: &Step, is_root: bool) -> Option<String> {
@@ -74,8 +76,7 @@ fn describe(step: &Step, is_root: bool) -> Option<String> {
             format!("read {} as {}", source.file_name(0), source.format.name)
         }
         Step::Scan { source, .. } => format!("read {} files as {}", source.file_count(), source.format.name),
-        Step::Compute { field, .. } if !field.name.starts_with('#') => format!("compute {}", field.name),
-        Step::Compute { .. } | Step::Union | Step::Mark(_) => return None,
+        Step::Compute(_) | Step::Union | Step::Mark(_) => return None,
         Step::Filter(_) => "filter".into(),
         Step::Transform(transform) => {
             transform.command().map_or("transform".into(), |command| format!("run {command}"))

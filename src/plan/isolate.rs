@@ -15,7 +15,7 @@ pub(super) fn each_output(flow: &Flow, outputs: &[NodeId]) -> (Flow, Vec<NodeId>
         let only_leads_here = |id: &NodeId| readers[*id].len() == 1;
         let runs_anywhere = |id: &NodeId| match &flow.nodes[*id].step {
             Step::Transform(transform) => transform.is_pure(),
-            step => matches!(step, Step::Compute { .. } | Step::Filter(_) | Step::Mark(_)),
+            step => matches!(step, Step::Compute(_) | Step::Filter(_) | Step::Mark(_)),
         };
         let root = way.find(|id| !only_leads_here(id) || !runs_anywhere(id)).filter(only_leads_here);
         root.map(|id| &flow.nodes[id].step).is_some_and(|step| step.is_shuffle() && step.partitions(usize::MAX) == 1)

@@ -4,8 +4,10 @@ mod delay;
 mod demand;
 mod describe;
 mod isolate;
+mod merge;
 mod origin;
 mod prune;
+mod share;
 mod skip;
 mod stages;
 
@@ -44,7 +46,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(flow: &Flow, outputs: &[NodeId], zone: Zone, rules: Rules, origin: Origin) -> Self {
-        let (mut flow, mut outputs) = prune::unneeded_steps(flow, outputs);
+        let (flow, outputs) = prune::unneeded_steps(flow, outputs);
+        let (mut flow, mut outputs) = merge::computed_columns(flow, &outputs);
         skip::ruled_out_sections(&mut flow);
         if !rules.fuse {
             (flow, outputs) = isolate::each_cell(&flow, &outputs);
@@ -54,6 +57,7 @@ impl Plan {
         }
         (flow, outputs) = delay::computed_columns(&flow, &outputs);
         prune::unneeded_columns(&mut flow, rules);
+        (flow, outputs) = share::repeated_expressions(flow, &outputs);
         Self { stages: stages::fuse(&flow), flow, outputs, zone, origin }
     }
 

@@ -38,11 +38,8 @@ pub enum Step {
         source: Arc<Source>,
         fields: Vec<Field>,
     },
-    /// Adds a column. `field` is its name in the cell that made it.
-    Compute {
-        field: Field,
-        value: Expr,
-    },
+    /// Adds columns in turn, so that each may read those before it. A field's name is that in the cell that made it.
+    Compute(Vec<(Field, Expr)>),
     Filter(Expr),
     /// Passes on the rows of all its inputs, which carry the same columns.
     Union,
@@ -62,6 +59,15 @@ pub enum Step {
 }
 
 impl Step {
+    pub fn compute(field: Field, value: Expr) -> Self {
+        Self::Compute(vec![(field, value)])
+    }
+
+    /// Nothing, unless it is a `Compute`.
+    pub fn computed(&self) -> &[(Field, Expr)] {
+        if let Self::Compute(columns) = self { columns } else { &[] }
+    }
+
     /// Whether rows cross from one stage to the next here.
     pub fn is_shuffle(&self) -> bool {
         matches!(self, Self::Combine(_) | Self::Sort(_))
@@ -79,14 +85,18 @@ impl Step {
     /// The columns that it needs from its input number `input`, so as to give `wanted`.
     pub fn needs(&self, input: usize, wanted: &Names) -> Names {
         let passed = |made: &[Name], read: Vec<Name>| -> Names {
+            let made: BTreeSet<&Name> = made.iter().collect();
             wanted.iter().filter(|name| !made.contains(name)).cloned().chain(read).collect()
         };
         match self {
             Self::Scan { .. } => Names::new(),
-            Self::Compute { field, value } if wanted.contains(&field.column) => {
-                passed(std::slice::from_ref(&field.column), Vec::from_iter(value.columns()))
-            }
-            Self::Compute { .. } | Self::Union | Self::Mark(_) => wanted.clone(),
+            Self::Compute(columns) => columns.iter().rev().fold(wanted.clone(), |mut needed, (field, value)| {
+                if needed.remove(&field.column) {
+                    needed.extend(value.columns());
+                }
+                needed
+            }),
+            Self::Union | Self::Mark(_) => wanted.clone(),
             Self::Filter(condition) => wanted | &condition.columns(),
             Self::Transform(transform) => passed(&transform.makes(), transform.reads()),
             Self::Lookup(lookup) if input == 0 => passed(&lookup.makes(), lookup.reads()),

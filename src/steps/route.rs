@@ -17,7 +17,7 @@ pub struct Route<'a> {
 impl Step {
     /// Whether a route passes through it.
     pub fn is_plain_map(&self) -> bool {
-        matches!(self, Self::Compute { .. } | Self::Filter(_) | Self::Mark(_) | Self::Union)
+        matches!(self, Self::Compute(_) | Self::Filter(_) | Self::Mark(_) | Self::Union)
     }
 }
 
@@ -30,7 +30,8 @@ impl Flow {
             let node = &self.nodes[route.origin];
             if node.step.is_plain_map() {
                 route.steps.push(&node.step);
-                pending.extend(node.inputs.iter().map(|input| Route { origin: *input, ..route.clone() }));
+                let copies = std::iter::repeat_n(route, node.inputs.len());
+                pending.extend(node.inputs.iter().zip(copies).map(|(input, route)| Route { origin: *input, ..route }));
             } else {
                 routes.push(route);
             }
@@ -51,10 +52,8 @@ impl Route<'_> {
 
     /// `depth` bounds the work, since a column may be made from another twice, and that from a third.
     fn bounds_within(&self, section: Section, column: &Name, depth: usize) -> Option<Bounds> {
-        for step in &self.steps {
-            if let Step::Compute { field, value } = step
-                && field.column == *column
-            {
+        for (field, value) in self.steps.iter().flat_map(|step| step.computed()) {
+            if field.column == *column {
                 let depth = depth.checked_sub(if value.as_column().is_some() { 1 } else { 4 })?;
                 return value.bounds(&|column| self.bounds_within(section, column, depth));
             }

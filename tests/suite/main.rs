@@ -14,6 +14,7 @@ mod s3;
 mod spark;
 mod sql;
 mod stores;
+mod stress;
 mod typing;
 mod workspace;
 mod writing;

@@ -40,7 +40,7 @@ fn a_constant_is_compared_as_what_the_field_holds_or_refused() {
 
 #[test]
 fn an_id_that_a_number_cannot_hold_is_pointed_out() {
-    let (_, warning) = ask("id,n\n18446744073709551557,1\n", "SELECT max(id) FROM logs", &[]);
+    let (_, warning) = ask("id,n\n18446744073709551557,1\n", "SELECT avg(id) FROM logs", &[]);
     assert!(warning.contains("1 value of `id` had too many digits"), "{warning}");
 }
 

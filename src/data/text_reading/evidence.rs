@@ -40,6 +40,7 @@ pub struct Evidence {
     numbers: u64,
     /// Those of the numbers that are dates, such as 20260105.
     compact_dates: u64,
+    has_long_ids: bool,
     times: u64,
     has_time_of_day: bool,
     point_or_comma: Votes,
@@ -61,6 +62,7 @@ impl Evidence {
         {
             self.numbers += 1;
             self.compact_dates += u64::from(is_compact_date(text.trim_ascii()));
+            self.has_long_ids |= is_long_id(text);
             self.point_or_comma.add(point, comma);
         } else if let Some(time) = Spelled::parse(text)
             && time.date(DayOrder::Unsettled) != Err(Unread::Unfit)
@@ -93,7 +95,7 @@ impl Evidence {
             Looks::Number => self.compact_dates == self.numbers,
             Looks::Unknown | Looks::Words => false,
         };
-        Reading { looks, decimal_mark, day_order: self.day_order(), whole_days }
+        Reading { looks, decimal_mark, day_order: self.day_order(), whole_days, long_ids: self.has_long_ids }
     }
 
     fn day_order(&self) -> DayOrder {
@@ -113,6 +115,14 @@ impl Evidence {
         let open = |votes: Votes| votes.ambiguous > 0 && votes.is_silent();
         open(self.point_or_comma) || open(self.day_or_month)
     }
+}
+
+/// Whether it is a whole number too long for 64 bits.
+pub fn is_long_id(text: &[u8]) -> bool {
+    let text = text.trim_ascii();
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    let fits = || str::from_utf8(text).is_ok_and(|text| text.parse::<i64>().is_ok());
+    digits.len() > 18 && digits.iter().all(u8::is_ascii_digit) && !fits()
 }
 
 fn is_compact_date(text: &[u8]) -> bool {

@@ -9,7 +9,7 @@ mod tests;
 mod time;
 
 pub use digits::short_whole;
-pub use evidence::Evidence;
+pub use evidence::{Evidence, is_long_id};
 pub use number::read_number;
 pub use time::{SameDay, TimeReader};
 

@@ -92,10 +92,10 @@ fn a_key_with_more_rows_than_a_batch_or_the_memory_is_joined_whole() {
 }
 
 #[test]
-fn a_number_joins_the_text_that_spells_it_and_a_source_joins_itself() {
+fn a_number_joins_the_text_that_equals_it_and_a_source_joins_itself() {
     let numbers = Cell::new("numbers", "project").reading("all").with("columns", vec!["k + 0 AS k", "id"]);
     let join = Cell::new("j", "join").reading("numbers").reading("all").with("on", "k");
     let cells = vec![Cell::new("all", "read").with("path", "a.csv"), numbers, join];
     let fixture = Fixture::new(&[("a.csv", "id,k\na,7\nb,007\nc,1.50\n")], cells);
-    fixture.assert_rows(&["7,a,a", "7,b,a", "1.5,c,c"].map(String::from));
+    fixture.assert_rows(&["7,a,a", "7,a,b", "7,b,a", "7,b,b", "1.5,c,c"].map(String::from));
 }

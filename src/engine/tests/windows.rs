@@ -66,6 +66,17 @@ const FUNCTIONS: &[(&str, Naive)] = &[
     ("sum(n) OVER (RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)", |rows, at| sum(&rows[before(rows, at)..])),
     ("sum(n) OVER (ROWS BETWEEN 4 PRECEDING AND 2 PRECEDING)", |rows, at| sum(near(rows, at, -4, -2))),
     ("median(n) OVER (ROWS BETWEEN 2 PRECEDING AND 3 FOLLOWING)", |rows, at| median(near(rows, at, -2, 3))),
+    ("median(n) OVER ()", |rows, at| median(&rows[..through(rows, at)])),
+    ("count(DISTINCT n % 9) OVER (ROWS 7 PRECEDING)", |rows, at| {
+        let remainders = near(rows, at, -7, 0).iter().filter_map(|row| Some(row.n? % 9));
+        Some(std::collections::BTreeSet::from_iter(remainders).len() as f64)
+    }),
+    ("sum(n) OVER (ORDER BY r DESC RANGE BETWEEN 2 PRECEDING AND 1 FOLLOWING)", |rows, at| {
+        let is_near = |row: &&Row| (-1..=2).contains(&(i16::from(row.rank) - i16::from(rows[at].rank)));
+        sum(&Vec::from_iter(rows.iter().copied().filter(is_near)))
+    }),
+    ("lag(n IGNORE NULLS)", |rows, at| values(&rows[..at]).pop()),
+    ("nth_value(n, 3)", |rows, _| sum(rows.get(2..3)?)),
 ];
 
 fn rows_and_csv(seed: u64, count: usize, groups: u8) -> (Vec<Row>, String) {
@@ -111,7 +122,7 @@ fn every_window_function_gives_the_naive_values() {
 
 #[test]
 fn a_partition_may_be_larger_than_a_batch_and_the_memory() {
-    let (fixture, wanted) = window_case(4, 2200, 1, &[1, 4, 7, 9, 13].map(|index| FUNCTIONS[index]));
+    let (fixture, wanted) = window_case(4, 2200, 1, &[1, 4, 7, 9, 13, 14].map(|index| FUNCTIONS[index]));
     assert!(fixture.rows(Options { memory: 20_000, ..Options::default() }) == wanted);
 }
 

@@ -5,7 +5,7 @@ use crate::data::{Column, Result, Type};
 use crate::expr::kernels::compare::compare;
 use crate::expr::operand::{for_choice, for_equality, for_ordering, shared_reading};
 use crate::expr::syntax::Comparison;
-use crate::expr::{Expr, operators};
+use crate::expr::{Expr, long_ids, operators};
 
 pub const FUNCTIONS: &[Function] = &[
     Function {
@@ -46,7 +46,11 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 fn extreme(call: &Call, beats: Comparison) -> Result<Expr> {
-    let (values, keys) = (for_equality(&call.args, call.env)?, for_ordering(&call.args, call.env)?);
+    let values = match long_ids::are_among(&call.args) {
+        true => call.args.iter().map(|arg| long_ids::text(arg, call.env)).collect::<Result<_>>()?,
+        false => for_equality(&call.args, call.env)?,
+    };
+    let keys = for_ordering(&call.args, call.env)?;
     let (ty, count) = (values[0].ty, values.len());
     // Only text has keys apart from its values.
     let args = if keys[0].ty == ty { values } else { [values, keys].concat() };

@@ -5,6 +5,7 @@ mod bots;
 pub(super) mod calendar;
 mod call;
 mod choices;
+mod lists;
 mod numbers;
 mod patterns;
 mod requests;
@@ -32,10 +33,11 @@ pub struct Function {
     build: fn(&Call) -> Result<Expr>,
 }
 
-pub const TOPICS: [(&str, &[Function]); 9] = [
+pub const TOPICS: &[(&str, &[Function])] = &[
     ("Time", time::FUNCTIONS),
     ("Text", text::FUNCTIONS),
     ("Regular expressions", patterns::FUNCTIONS),
+    ("Lists", lists::FUNCTIONS),
     ("Numbers", numbers::FUNCTIONS),
     ("Choices", choices::FUNCTIONS),
     ("Addresses and cookies", web::FUNCTIONS),
@@ -62,7 +64,7 @@ pub const SYNONYMS: [(&str, &str); 12] = [
 
 impl Function {
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        TOPICS.into_iter().flat_map(|(_, functions)| functions)
+        TOPICS.iter().flat_map(|(_, functions)| *functions)
     }
 
     pub fn name(&self) -> &'static str {

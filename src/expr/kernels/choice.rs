@@ -30,6 +30,10 @@ impl Expr {
 struct Case;
 
 impl LazyKernel for Case {
+    fn skips_rows(&self) -> bool {
+        true
+    }
+
     fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
         let (arms, otherwise) = (args.chunks_exact(2), &args[args.len() - 1]);
         let mut choices = Choices::new(batch);
@@ -51,6 +55,10 @@ impl LazyKernel for Case {
 struct Coalesce(Type);
 
 impl LazyKernel for Coalesce {
+    fn skips_rows(&self) -> bool {
+        true
+    }
+
     fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
         let mut choices = Choices::new(batch);
         let mut open: Vec<u32> = (0..batch.rows() as u32).collect();

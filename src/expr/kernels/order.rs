@@ -39,6 +39,13 @@ fn keys(rows: usize, write: impl Fn(usize, &mut Vec<u8>)) -> Column {
     Column::Bytes(keys)
 }
 
+/// More digits make a greater number, leading zeros aside.
+fn write_digits(text: &[u8], descending: bool, out: &mut Vec<u8>) {
+    let digits = || text.iter().copied().filter(u8::is_ascii_digit).skip_while(|digit| *digit == b'0');
+    let key = (digits().count() as u32).to_be_bytes().into_iter().chain(digits());
+    out.extend(key.map(|byte| if descending { !byte } else { byte }));
+}
+
 #[derive(Debug)]
 struct SortKey {
     direction: Direction,
@@ -77,7 +84,7 @@ impl Kernel for SortKey {
                     && let Some(huge) = numbers[row].map(|number| number.as_float())
                     && huge.abs() >= i64::MAX as f64
                 {
-                    sort_key::encode(column, row, descending != (huge < 0.0), out);
+                    write_digits(column.texts().get(row).unwrap_or_default(), descending != (huge < 0.0), out);
                 }
             }
         }))

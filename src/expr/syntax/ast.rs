@@ -80,10 +80,12 @@ pub enum Form {
         name: String,
         distinct: bool,
     },
-    /// An aggregate call and its `FILTER` condition.
+    /// An aggregate call, and the keys of the `ORDER BY` in its brackets.
+    Ordered(Vec<Direction>),
+    /// A call, which may be `Ordered`, and its `FILTER` condition.
     Filter,
     /// A call, the keys of `PARTITION BY`, and those of `ORDER BY`.
-    Over(Window),
+    Over(Box<Window>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,10 +115,14 @@ pub struct Direction {
     pub nulls_first: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Window {
+    /// The named window that it adds to.
+    pub base: Option<String>,
     pub order: Vec<Direction>,
     pub frame: Option<Frame>,
+    /// The constants of the frame's start and end, for a `Bound::Distance`.
+    pub distances: [Option<Ast>; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,6 +138,10 @@ pub enum Bound {
     Unbounded,
     /// From the current row: negative for `PRECEDING`.
     Offset(i64),
+    /// In a `RANGE`, so far from the current row's sort key.
+    Distance {
+        preceding: bool,
+    },
 }
 
 /// How tightly operators bind, loosest first.
@@ -180,6 +190,11 @@ impl Ast {
     /// Whether it, or anything in it, passes `test`.
     pub fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {
         test(self) || self.children.iter().any(|child| child.contains(test))
+    }
+
+    /// The call inside `FILTER` and `ORDER BY`.
+    pub fn bare_call(&self) -> &Self {
+        if matches!(self.form, Form::Filter | Form::Ordered(_)) { self.children[0].bare_call() } else { self }
     }
 
     /// The parts that `AND` joins at its top.

@@ -6,6 +6,7 @@ mod cursor;
 mod lexer;
 mod parser;
 mod print;
+mod windows;
 
 pub use ast::{
     Arithmetic, Ast, Bound, Comparison, Direction, Form, Frame, NESTING_LIMIT, SIZE_LIMIT, Window, too_large,

@@ -53,7 +53,7 @@ impl Cursor<'_> {
     }
 
     /// An expression whose operators all bind at least as tightly as `loosest`.
-    fn operand(&mut self, loosest: Level) -> Result<Ast> {
+    pub(super) fn operand(&mut self, loosest: Level) -> Result<Ast> {
         self.nested(|cursor| {
             let start = cursor.span().start;
             let mut left = cursor.prefixed()?;

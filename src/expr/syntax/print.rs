@@ -123,6 +123,10 @@ impl Ast {
             Form::Call { name, distinct } => {
                 write!(out, "{name}({}{})", if *distinct { "DISTINCT " } else { "" }, listed(children))
             }
+            Form::Ordered(directions) => {
+                let call = children[0].to_string();
+                write!(out, "{} ORDER BY {})", &call[..call.len() - 1], directed(&children[1..], directions))
+            }
             Form::Filter => write!(out, "{} FILTER (WHERE {})", children[0], children[1]),
             Form::Over(window) => write!(out, "{} OVER ({})", children[0], window_clauses(window, &children[1..])),
         }
@@ -133,21 +137,26 @@ fn listed(items: &[Ast]) -> String {
     items.iter().map(Ast::to_string).collect::<Vec<_>>().join(", ")
 }
 
+fn directed(keys: &[Ast], directions: &[Direction]) -> String {
+    keys.iter().zip(directions).map(|(key, direction)| format!("{key}{direction}")).collect::<Vec<_>>().join(", ")
+}
+
 fn window_clauses(window: &Window, keys: &[Ast]) -> String {
     let (partition, order) = keys.split_at(keys.len() - window.order.len());
-    let order: Vec<String> =
-        order.iter().zip(&window.order).map(|(key, direction)| format!("{key}{direction}")).collect();
-    let bound = |bound, side| match bound {
-        Bound::Unbounded => format!("UNBOUNDED {side}"),
+    let way = |preceding| if preceding { "PRECEDING" } else { "FOLLOWING" };
+    let bound = |bound, side: usize| match bound {
+        Bound::Unbounded => format!("UNBOUNDED {}", way(side == 0)),
+        Bound::Distance { preceding } => format!("{} {}", listed(window.distances[side].as_slice()), way(preceding)),
         Bound::Offset(0) => "CURRENT ROW".into(),
-        Bound::Offset(rows) => format!("{} {}", rows.abs(), if rows < 0 { "PRECEDING" } else { "FOLLOWING" }),
+        Bound::Offset(rows) => format!("{} {}", rows.abs(), way(rows < 0)),
     };
     let clauses = [
+        window.base.as_deref().map(quote_name),
         (!partition.is_empty()).then(|| format!("PARTITION BY {}", listed(partition))),
-        (!order.is_empty()).then(|| format!("ORDER BY {}", order.join(", "))),
+        (!order.is_empty()).then(|| format!("ORDER BY {}", directed(order, &window.order))),
         window.frame.map(|frame| {
             let unit = if frame.rows { "ROWS" } else { "RANGE" };
-            format!("{unit} BETWEEN {} AND {}", bound(frame.start, "PRECEDING"), bound(frame.end, "FOLLOWING"))
+            format!("{unit} BETWEEN {} AND {}", bound(frame.start, 0), bound(frame.end, 1))
         }),
     ];
     clauses.into_iter().flatten().collect::<Vec<_>>().join(" ")

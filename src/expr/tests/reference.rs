@@ -36,7 +36,7 @@ fn page() -> String {
          number or a time where one is needed: see [expressions](expressions.md). Arguments in `[ ]` may be left out.\n\
          The examples run in UTC at 2026-01-08T12:00:00Z.\n",
     );
-    for (topic, functions) in TOPICS {
+    for (topic, functions) in TOPICS.iter().copied() {
         _ = write!(page, "\n## {topic}\n\n| Function | Result | Examples |\n|---|---|---|\n");
         for Function { signature, help, examples, .. } in functions {
             let examples: Vec<_> =

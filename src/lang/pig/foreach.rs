@@ -236,5 +236,5 @@ pub fn prefixed(outer: &str, mut fields: Vec<Field>) -> Vec<Field> {
 
 fn over(call: Ast, partition: Vec<Ast>, order: &[(Ast, Direction)]) -> Ast {
     let (keys, order): (Vec<_>, _) = order.iter().cloned().unzip();
-    Ast::new(Form::Over(Window { order, frame: None }), [vec![call], partition, keys].concat(), 0..0)
+    Ast::new(Form::Over(Box::new(Window { order, ..Window::default() })), [vec![call], partition, keys].concat(), 0..0)
 }

@@ -214,7 +214,8 @@ pub fn find(fields: &[Field], name: &str) -> Result<Field> {
 }
 
 pub fn position(fields: &[Field], name: &str) -> Result<usize> {
-    if let Some(exact) = (0..fields.len()).find(|index| fields[*index].name == name || name == format!("${index}")) {
+    let numbered = name.strip_prefix('$').and_then(|digits| digits.parse().ok()).filter(|index| *index < fields.len());
+    if let Some(exact) = numbered.or_else(|| fields.iter().position(|field| field.name == name)) {
         return Ok(exact);
     }
     let suffix = format!("::{name}");

@@ -29,9 +29,10 @@ impl Lowering<'_> {
             ));
         }
         let mut names: Names = left.fields().map(|field| &*field.column).collect();
+        let taken = names.clone();
         let mut columns = Vec::new();
         for field in &mut right.tables[0].1.fields {
-            let is_taken = left.fields().any(|other| other.column == field.column);
+            let is_taken = taken.contains(&field.column);
             let name =
                 names.fresh(&if is_taken { format!("{alias}_{}", field.name) } else { field.column.to_string() });
             columns.push(named(&column(&field.column), &name));

@@ -144,7 +144,8 @@ impl Lowering<'_> {
                 }
             }
         }
-        let listed: Vec<String> = items.iter().filter(|item| item.listed).map(|item| item.name.clone()).collect();
+        let listed: std::collections::HashSet<String> =
+            items.iter().filter(|item| item.listed).map(|item| item.name.clone()).collect();
         items.retain(|item| item.listed || !listed.contains(&item.name));
         Ok(items)
     }
@@ -165,7 +166,7 @@ fn expand_star(rows: &Rows, table: Option<&str>, exact: bool) -> Result<Vec<Outp
         })?),
     };
     let fields =
-        tables.iter().flat_map(|(_, schema)| if exact { schema.every_listed() } else { schema.fields.clone() });
+        tables.iter().flat_map(|(_, schema)| if exact { schema.every_listed() } else { schema.fields.to_vec() });
     let mut items: Vec<Output> = Vec::new();
     for Field { name, column: own, listed, .. } in fields {
         match rows.merged.iter().rfind(|merged| table.is_none() && merged.name.eq_ignore_ascii_case(&name)) {

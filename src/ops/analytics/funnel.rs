@@ -157,7 +157,7 @@ impl Kernel for StepBits {
 struct Steps(Vec<String>);
 
 impl Report for Steps {
-    const NEEDS_EXTENT: bool = false;
+    const FILLS_PERIODS: bool = false;
 
     fn series(&self, group: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
         let total = |step: i64, column: usize| {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::parts::{Events, MOST_PERIODS, PeriodMeasure, PeriodSet, Triangle, Unfold, Windows};
+use super::parts::{Events, Extent, PeriodMeasure, PeriodSet, Triangle, Unfold, Windows};
 use super::parts::{act_on_partial, add_field, attach, keep_fields, label_periods, order_by, period_of};
-use super::parts::{period_set, summarise, too_many_periods, unfold};
+use super::parts::{period_set, summarise, unfold};
 use super::{ANY_EVENT, BY, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
-use crate::data::{Column, Error, Field, Number, Result, Type, Value};
+use crate::data::{Column, Error, Field, Number, Periods, Result, Type, Value};
 use crate::expr::Expr;
 use crate::monoid::{End, Extreme, Pick};
 use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
@@ -85,8 +85,17 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
 
     let most = settings.number::<u64>("periods").map_or(i64::MAX, |most| most.min(u32::MAX.into()) as i64);
     let (mut facts, cohort) = (users.clone(), users.schema.resolve("cohort")?);
-    let rule = Returns { or_after: settings.text("mode") == "on-or-after", most };
-    let [period] = unfold(builder, &mut facts, rule, &[cohort, set], ["period"]);
+    let or_after = settings.text("mode") == "on-or-after";
+    let mut reads = vec![cohort, set];
+    let counted = match (or_after, settings.flag("per_user")) {
+        (false, _) => Counted::EachReturn,
+        (true, false) => Counted::LastReturn,
+        (true, true) => {
+            reads.push(events.survey.add_coverage(builder, &mut facts));
+            Counted::UpToLastReturn(windows.periods.clone())
+        }
+    };
+    let [period] = unfold(builder, &mut facts, Returns { counted, most }, &reads, ["period"]);
     facts.schema.set(period);
     if settings.flag("per_user") {
         const FIELDS: [&str; 4] = ["cohort", "group", "period", "user"];
@@ -107,7 +116,8 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         let error = Error::usage("a running total or an average curve needs a measure that adds up");
         return Err(error.with_help("set `measure` to a sum or a count").in_setting("measure"));
     }
-    let triangle = Triangle { periods: windows.periods, most, empty: empty.unwrap_or(Value::Null), cumulative };
+    let triangle =
+        Triangle { periods: windows.periods, most, empty: empty.unwrap_or(Value::Null), cumulative, or_after };
     let table = triangle.fill(builder, &events.survey, totals)?;
     present(builder, settings, table)
 }
@@ -193,8 +203,18 @@ fn present(builder: &mut Builder, settings: &Settings, mut table: Relation) -> R
 /// From a user's cohort and return periods, the periods that they count in.
 #[derive(Debug)]
 struct Returns {
-    or_after: bool,
+    counted: Counted,
     most: i64,
+}
+
+/// The periods after the cohort's own.
+#[derive(Debug)]
+enum Counted {
+    EachReturn,
+    /// For the table to add up, so that the cost does not follow how long a user stayed.
+    LastReturn,
+    /// All that the table has rows for. It reads the data's coverage too.
+    UpToLastReturn(Periods),
 }
 
 impl Unfold<1> for Returns {
@@ -202,14 +222,18 @@ impl Unfold<1> for Returns {
         let Some(Number::Int(cohort)) = columns[0].numbers()[row] else { return Ok(()) };
         let later = PeriodSet::members(columns[1], row).filter(|period| *period > cohort);
         out.push([cohort]);
-        if self.or_after {
-            let stayed = later.last().map_or(0, |last| (last - cohort).min(self.most));
-            if stayed > MOST_PERIODS {
-                return Err(too_many_periods());
+        let limit = cohort.saturating_add(self.most);
+        match &self.counted {
+            Counted::EachReturn => out.extend(later.take_while(|period| *period <= limit).map(|period| [period])),
+            Counted::LastReturn => {
+                out.extend(later.last().map(|last| last.min(limit)).filter(|last| *last > cohort).map(|last| [last]));
             }
-            out.extend((1..=stayed).map(|offset| [cohort + offset]));
-        } else {
-            out.extend(later.take_while(|period| period - cohort <= self.most).map(|period| [period]));
+            Counted::UpToLastReturn(periods) => {
+                let Some(last) = later.last() else { return Ok(()) };
+                let extent = Extent::read(&columns[2].value(row), &periods.zone)?;
+                let stayed = extent.periods(cohort, last.min(limit), &mut periods.calendar())?;
+                out.extend(stayed.into_iter().skip(1).map(|period| [period]));
+            }
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use super::{Body, Builder, Category, Inputs, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Error, Field, Name, Result, Type};
 use crate::expr::Expr;
-use crate::steps::Step;
+use crate::steps::{Names, Step};
 use keys::Key;
 use pairs::{How, Rules};
 
@@ -77,18 +77,18 @@ impl Side {
         for field in schema.fields.iter_mut().chain([&mut order]) {
             let copy = copies.entry(field.column.clone()).or_insert_with(|| {
                 let copy = builder.column(&field.name, field.ty);
-                builder.add(&mut rows, Step::Compute { field: copy.clone(), value: Expr::field(field) });
+                builder.add(&mut rows, Step::compute(copy.clone(), Expr::field(field)));
                 columns.push(copy.clone());
                 copy.column
             });
             field.column = copy.clone();
         }
         let field = builder.column("#key", Type::Bytes);
-        builder.add(&mut rows, Step::Compute { field: field.clone(), value: key });
+        builder.add(&mut rows, Step::compute(field.clone(), key));
         Self { rows: Relation { schema, order, ..rows }, key: field, columns }
     }
 
-    fn names(&self) -> Vec<Name> {
+    fn names(&self) -> Names {
         self.columns.iter().map(|field| field.column.clone()).collect()
     }
 }

@@ -1,25 +1,30 @@
 //! A join's fields: the keys once, then the left's others, then the right's.
 
+use std::collections::HashSet;
+
 use super::{How, Key, Side};
-use crate::data::{Field, ROLES, Result, Schema, Type};
+use crate::data::{Field, Fields, ROLES, Result, Schema, Type};
 use crate::expr::Expr;
 use crate::logs::POSITION;
 use crate::ops::{Builder, Relation};
 
 pub fn joined(builder: &mut Builder, rows: &mut Relation, how: How, keys: &[Key], sides: &[Side; 2]) -> Result<Schema> {
     let (left, right) = (&sides[0].rows.schema, &sides[1].rows.schema);
-    let (mut schema, mut others) = (Schema { fields: Vec::new(), ..left.clone() }, left.fields.clone());
+    let mut schema = Schema { fields: Fields::default(), ..left.clone() };
+    let mut others = left.fields.clone();
     let merged: Vec<&[String; 2]> = keys.iter().filter_map(|key| key.fields.as_ref()).collect();
     for [own, other] in &merged {
         let own = left.resolve(own)?;
         let key = if how.keeps_right() { either(builder, rows, &own, &right.resolve(other)?)? } else { own.clone() };
         // A role that only repeats the key still does.
-        let repeats = |role: &&mut Field| !role.listed && role.column == own.column && ROLES.contains(&&*role.name);
-        others.iter_mut().filter(repeats).for_each(|role| *role = key.renamed(&role.name).unlisted());
-        others.retain(|field| field.name != own.name);
+        let roles = ROLES.iter().filter_map(|role| left.get(role));
+        for role in roles.filter(|role| !role.listed && role.column == own.column) {
+            others.replace(key.renamed(&role.name).unlisted());
+        }
         schema.set(Field { listed: true, ..key });
     }
-    schema.fields.extend(others);
+    let [left_keys, right_keys] = [0, 1].map(|side| HashSet::<_>::from_iter(merged.iter().map(|pair| &pair[side])));
+    schema.fields.extend(others.iter().filter(|field| !left_keys.contains(&field.name)).cloned());
     if !how.pairs_rows() {
         return Ok(schema);
     }
@@ -34,7 +39,7 @@ pub fn joined(builder: &mut Builder, rows: &mut Relation, how: How, keys: &[Key]
         while schema.get(&name).is_some() || name != field.name && right.get(&name).is_some() {
             name.push_str("_right");
         }
-        let is_key = merged.iter().any(|[_, other]| *other == field.name);
+        let is_key = right_keys.contains(&field.name);
         schema.set(Field { listed: field.listed && !is_key, ..field.renamed(name) });
     }
     Ok(schema)

@@ -7,7 +7,7 @@ use super::{Rules, Side};
 use crate::data::{Batch, Name, Result, Type, Value};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
-use crate::steps::{Downstream, Spool, Step, Transform, Worker};
+use crate::steps::{Downstream, Names, Spool, Step, Transform, Worker};
 
 pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2]) -> Relation {
     let (key, is_left) = (builder.column("#key", Type::Bytes), builder.column("#is_left", Type::Bool));
@@ -16,7 +16,7 @@ pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2]) -> Relation 
         let absent = sides[1 - own].columns.iter().map(|field| (field, Expr::null(field.ty)));
         let marks = [(&key, Expr::field(&sides[own].key)), (&is_left, Expr::constant(Value::Bool(own == 0)))];
         for (field, value) in absent.chain(marks) {
-            builder.add(&mut rows, Step::Compute { field: field.clone(), value });
+            builder.add(&mut rows, Step::compute(field.clone(), value));
         }
         rows.node
     });
@@ -32,7 +32,7 @@ pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2]) -> Relation 
 #[derive(Debug)]
 struct Reducer {
     rules: Rules,
-    columns: [Vec<Name>; 2],
+    columns: [Names; 2],
     starts: Name,
     is_left: Name,
     has_key: Name,

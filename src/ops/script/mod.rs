@@ -6,6 +6,7 @@ mod parameters;
 mod process;
 mod streaming;
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 pub use closure::{Closure, Closures};
@@ -38,7 +39,8 @@ pub(super) fn run(
     mut inputs: Vec<Field>,
     starts: Option<Name>,
 ) -> Result<Relation> {
-    let (closure, mut names) = (builder.around.closures.get(builder.cell), Vec::new());
+    let closure = builder.around.closures.get(builder.cell);
+    let mut names = HashSet::new();
     let fields = settings.each("columns", |name| {
         let ty = closure.map_or(Type::Text, |closure| closure.types[names.len()]);
         claim_name(&mut names, name).map(|()| builder.column(name, ty))

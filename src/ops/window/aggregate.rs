@@ -1,32 +1,36 @@
-//! Any monoid over a frame that moves forwards.
+//! Any monoid with a small state, over a frame that moves forwards.
 //!
 //! Monoids cannot subtract, so the frame is a queue made of two stacks: rows enter one running state, and when the
-//! oldest must leave, they are turned into a state for each of their tails.
+//! oldest must leave, they are turned into a state for each of their tails. That is done a block at a time, so that a
+//! frame of any width takes little memory.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Column, Error, Result};
-use crate::expr::syntax::{Bound, Frame};
+use crate::data::{Column, Result, Value};
 use crate::monoid::{Monoid, States};
 use crate::steps::Cursor;
 
-/// The most rows in a frame whose start moves, since they are held in memory.
-pub const WIDEST_FRAME: i64 = 100_000;
-/// Only states that grow with their rows, such as a median's, can come near this.
-const MOST_TAIL_BYTES: usize = 256 << 20;
+const BLOCK_ROWS: usize = 1024;
 
-pub struct Moving<'a> {
+/// An aggregate of some rows. From one call to the next, neither end of them moves back.
+pub trait FrameAggregate {
+    /// `None` if it is as it was.
+    fn over(&mut self, rows: Range<usize>) -> Result<Option<Value>>;
+}
+
+pub struct TwoStacks<'a> {
     monoid: &'a dyn Monoid,
-    args: Cursor<'a>,
-    /// Whether rows leave one at a time, rather than all at once.
-    slides: bool,
+    /// The arguments: read as rows enter, as their blocks are summed up, and as their tails are made.
+    entering: Cursor<'a>,
+    summing: Cursor<'a>,
+    leaving: Cursor<'a>,
     covered: Range<usize>,
-    /// The states of the older rows: the last covers them all, and the first only the newest.
+    /// For each row left in the oldest block, the state of the older rows from it on. The oldest is last.
     tails: Vec<Vec<u8>>,
+    /// The other blocks of older rows, each with the state of those after it. The oldest is last.
+    blocks: Vec<(Range<usize>, Vec<u8>)>,
     newer: Box<dyn States>,
-    newer_rows: Vec<Vec<Arc<Column>>>,
-    value: Option<Column>,
 }
 
 fn one_state(monoid: &dyn Monoid) -> Box<dyn States> {
@@ -41,73 +45,97 @@ fn written(state: &dyn States) -> Vec<u8> {
     bytes
 }
 
-impl<'a> Moving<'a> {
-    pub fn new(monoid: &'a dyn Monoid, args: Cursor<'a>, frame: Frame) -> Self {
-        let (slides, newer) = (frame.rows && frame.start != Bound::Unbounded, one_state(monoid));
-        Self { monoid, args, slides, covered: 0..0, tails: Vec::new(), newer, newer_rows: Vec::new(), value: None }
+fn add_rows(state: &mut dyn States, args: &mut Cursor, mut rows: Range<usize>) -> Result<()> {
+    while !rows.is_empty() {
+        let (columns, first) = args.seek(rows.start)?;
+        let count = rows.len().min(columns[0].len() - first);
+        state.update(&vec![0; count], &slices(columns, first..first + count))?;
+        rows.start += count;
     }
+    Ok(())
+}
 
-    /// The aggregate of `rows`, as a column of one value.
-    pub fn over(&mut self, rows: Range<usize>) -> Result<&Column> {
-        let value = match self.value.take() {
-            Some(value) if rows == self.covered => value,
-            _ => {
-                self.drop_before(rows.start)?;
-                self.extend_to(rows.end)?;
-                self.finish()?
-            }
-        };
-        Ok(self.value.insert(value))
+fn slices(columns: &[Arc<Column>], rows: Range<usize>) -> Vec<Arc<Column>> {
+    columns.iter().map(|column| column.gather(rows.clone().map(Some)).into()).collect()
+}
+
+impl<'a> TwoStacks<'a> {
+    pub fn new(monoid: &'a dyn Monoid, args: impl Fn() -> Cursor<'a>) -> Self {
+        Self {
+            monoid,
+            entering: args(),
+            summing: args(),
+            leaving: args(),
+            covered: 0..0,
+            tails: Vec::new(),
+            blocks: Vec::new(),
+            newer: one_state(monoid),
+        }
     }
 
     fn drop_before(&mut self, start: usize) -> Result<()> {
         if start >= self.covered.end {
             self.tails.clear();
-            self.newer_rows.clear();
-            (self.covered, self.newer) = (start..start, one_state(self.monoid));
+            self.blocks.clear();
+            self.covered = start..start;
+            self.newer = one_state(self.monoid);
         }
         while self.covered.start < start {
             if self.tails.is_empty() {
+                self.make_blocks()?;
                 self.make_tails()?;
             }
             self.tails.pop();
             self.covered.start += 1;
+            if self.tails.is_empty() {
+                self.make_tails()?;
+            }
         }
         Ok(())
     }
 
-    fn make_tails(&mut self) -> Result<()> {
-        let (mut tail, mut bytes) = (one_state(self.monoid), 0);
-        for args in self.newer_rows.drain(..).rev() {
-            tail.update(&[0], &args)?;
-            let state = written(&*tail);
-            bytes += state.len();
-            if bytes > MOST_TAIL_BYTES {
-                return Err(Error::run("the moving frame is too wide for this aggregate").with_help("use fewer rows"));
-            }
-            self.tails.push(state);
+    /// Makes all the rows older ones.
+    fn make_blocks(&mut self) -> Result<()> {
+        let end = self.covered.end;
+        let blocks = self.covered.clone().step_by(BLOCK_ROWS).map(|start| start..end.min(start + BLOCK_ROWS));
+        let blocks: Vec<Range<usize>> = blocks.collect();
+        let mut states = Vec::new();
+        for block in &blocks[1..] {
+            let mut state = one_state(self.monoid);
+            add_rows(&mut *state, &mut self.summing, block.clone())?;
+            states.push(written(&*state));
+        }
+        let mut later = one_state(self.monoid);
+        for block in blocks.into_iter().rev() {
+            self.blocks.push((block, written(&*later)));
+            states.pop().map_or(Ok(()), |own| later.merge(&[0], &mut [&own]))?;
         }
         self.newer = one_state(self.monoid);
         Ok(())
     }
 
-    fn extend_to(&mut self, end: usize) -> Result<()> {
-        while self.covered.end < end {
-            let (columns, first) = self.args.seek(self.covered.end)?;
-            let count = if self.slides { 1 } else { (end - self.covered.end).min(columns[0].len() - first) };
-            let args: Vec<_> =
-                columns.iter().map(|column| column.gather((first..first + count).map(Some)).into()).collect();
-            self.newer.update(&vec![0; count], &args)?;
-            self.newer_rows.extend(self.slides.then_some(args));
-            self.covered.end += count;
+    fn make_tails(&mut self) -> Result<()> {
+        let Some((block, later)) = self.blocks.pop() else { return Ok(()) };
+        let rows = block.map(|row| self.leaving.seek(row).map(|(columns, index)| slices(columns, index..index + 1)));
+        let rows = rows.collect::<Result<Vec<_>>>()?;
+        let mut tail = one_state(self.monoid);
+        tail.merge(&[0], &mut [&later])?;
+        for args in rows.iter().rev() {
+            tail.update(&[0], args)?;
+            self.tails.push(written(&*tail));
         }
         Ok(())
     }
+}
 
-    fn finish(&mut self) -> Result<Column> {
-        let Some(older) = self.tails.last() else { return self.newer.finish(0..1) };
+impl FrameAggregate for TwoStacks<'_> {
+    fn over(&mut self, rows: Range<usize>) -> Result<Option<Value>> {
+        self.drop_before(rows.start)?;
+        add_rows(&mut *self.newer, &mut self.entering, self.covered.end..rows.end)?;
+        self.covered.end = rows.end;
+        let Some(older) = self.tails.last() else { return Ok(Some(self.newer.finish(0..1)?.value(0))) };
         let mut whole = one_state(self.monoid);
         whole.merge(&[0, 0], &mut [older, &written(&*self.newer)])?;
-        whole.finish(0..1)
+        Ok(Some(whole.finish(0..1)?.value(0)))
     }
 }

@@ -2,8 +2,15 @@
 
 mod aggregate;
 mod binding;
+mod call;
+mod frame;
+mod function;
+mod multiset;
 mod places;
 mod reducer;
+mod sliding;
+
+use std::collections::HashSet;
 
 use super::project::claim_name;
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
@@ -12,7 +19,8 @@ use crate::expr::syntax::parse_named;
 use crate::expr::{Expr, Scope, substitute};
 pub use binding::FUNCTIONS;
 use binding::{Calls, Window};
-use reducer::{Function, Ranking, Reducer};
+use function::{Function, Ranking};
+use reducer::Reducer;
 
 pub static WINDOW: Operator = Operator {
     help: "Adds columns computed from the other rows of each partition: `lag lead rank dense_rank row_number \
@@ -30,9 +38,9 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
     let usual = Window {
         by: settings.each("by", |text| builder.scope(&rows).bind(text))?,
         order: settings.each("order", |text| builder.scope(&rows).bind_sort_key(text))?,
-        backwards: false,
     };
-    let (mut calls, mut names) = (Calls::new(usual, &rows.schema), Vec::new());
+    let mut calls = Calls::new(usual, &rows.schema);
+    let mut names = HashSet::new();
     let columns = settings.each("compute", |text| {
         let (name, ast) = parse_named(text)?;
         let name = substitute(&name, builder.env())?;
@@ -61,7 +69,6 @@ impl Builder<'_> {
     fn add_window(&mut self, rows: &mut Relation, window: Window, functions: Vec<(Field, Function)>) {
         let peers = self.compute(rows, "#peers", Expr::joined_keys(window.order));
         let keys = [&peers, &rows.order].map(Expr::field);
-        let keys = if window.backwards { keys.map(|key| key.sort_key(true, self.env())) } else { keys };
         let starts = self.sort_groups(rows, window.by, keys.into());
         self.transform(rows, Reducer { starts, peers: peers.column, functions });
     }

@@ -1,9 +1,8 @@
-//! Where each row stands among the rows of its task, and which rows a frame around it covers.
+//! Where each row stands among the rows of its task.
 
 use std::ops::Range;
 
 use crate::data::{Name, Result};
-use crate::expr::syntax::{Bound, Frame};
 use crate::steps::{Cursor, Spool};
 
 #[derive(Clone, Default)]
@@ -13,21 +12,6 @@ pub struct Place {
     /// The rows that tie with it.
     pub peers: Range<usize>,
     pub dense_rank: usize,
-}
-
-impl Place {
-    /// From one row to the next, neither end ever moves back.
-    #[inline]
-    pub fn frame(&self, frame: Frame) -> Range<usize> {
-        let Range { start: first, end: last } = self.partition;
-        let own = if frame.rows { self.row..self.row + 1 } else { self.peers.clone() };
-        let at = |bound, from: usize, unbounded| match bound {
-            Bound::Unbounded => unbounded,
-            Bound::Offset(rows) => from.saturating_add_signed(rows as isize).clamp(first, last),
-        };
-        let start = at(frame.start, own.start, first);
-        start..at(frame.end, own.end, last).max(start)
-    }
 }
 
 /// Gives each row's place in turn, by reading ahead.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::time_range::TimeRange;
-use super::{MOST_PERIODS, too_many_periods};
+use super::windows::{MOST_PERIODS, too_many_periods};
 use crate::data::{Calendar, Clock, Column, DAY, Error, Result, SECOND, Type, Value, Zone, row};
 use crate::monoid::Fold;
 
@@ -160,13 +160,17 @@ impl Extent {
         is_outside.then(|| format!("the time range lies outside the data, which is from {first} to {last}"))
     }
 
-    pub fn stray_warning(&self, zone: &Zone) -> Option<String> {
+    pub fn stray_warning(&self, fills_periods: bool, zone: &Zone) -> Option<String> {
         let main = self.0.iter().max_by_key(|stretch| stretch.rows)?;
         let strays = || self.0.iter().filter(|stretch| stretch.first != main.first);
         let (example, rows) = (strays().next()?.first, strays().map(|stretch| stretch.rows).sum::<u64>());
+        let effect = if fills_periods {
+            "long runs of empty periods between them are left out"
+        } else {
+            "counted like any other"
+        };
         Some(format!(
-            "{rows} {} a stray time, ten years or more from the rest (such as {}): long runs of empty periods between \
-             them are left out",
+            "{rows} {} a stray time, ten years or more from the rest (such as {}): {effect}",
             if rows == 1 { "row has" } else { "rows have" },
             Value::Time(example).to_text(zone),
         ))

@@ -18,6 +18,7 @@ mod windows;
 
 pub use attach::attach;
 pub use events::{Events, present, role};
+pub use extent::Extent;
 pub use fields::{add_field, keep_fields, order_by, summarise, type_of};
 pub use journey::{Facts, Journey, follow};
 pub use measure::PeriodMeasure;
@@ -27,4 +28,4 @@ pub use time_range::TimeRange;
 pub use timeline::{Series, Timeline, act_on_partial};
 pub use triangle::Triangle;
 pub use unfold::{EachPeriod, Unfold, unfold};
-pub use windows::{MOST_PERIODS, Windows, label_periods, period_of, too_many_periods};
+pub use windows::{Windows, label_periods, period_of};

@@ -35,7 +35,7 @@ pub(super) fn stand_in(
     if events.is_none() {
         // A scan of the event alone, which leaves the question's own scan free to skip.
         let events = builder.flow.copy_upstream(data.node);
-        let no_time = Step::Compute { field: own_time.clone(), value: Expr::null(Type::Time) };
+        let no_time = Step::compute(own_time.clone(), Expr::null(Type::Time));
         let events = builder.flow.add(no_time, vec![events], builder.cell);
         node = builder.flow.add(Step::Union, vec![node, events], builder.cell);
     }

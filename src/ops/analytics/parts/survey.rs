@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::extent::{Coverage, Extent};
 use super::statistics::stand_in;
 use super::time_range::TimeRange;
-use crate::data::{Batch, Column, Field, Name, Result, Schema, Type, Value, Zone, nearest, row};
-use crate::expr::Expr;
+use crate::data::{Batch, Column, Field, Name, Result, Schema, Tally, Type, Value, Zone, nearest, row};
+use crate::expr::{Expr, Kernel};
 use crate::monoid::Fold;
 use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Lookup, Names, Sort, Step, Task, Transform, Worker};
@@ -41,12 +41,21 @@ impl Survey {
 
     /// Adds the field `data_end`: the last time in the data.
     pub fn add_end(&self, builder: &mut Builder, rows: &mut Relation) {
-        let (mut survey, field) = (self.row(builder), builder.column("data_end", Type::Time));
+        let coverage = self.add_coverage(builder, rows);
+        let end = Expr::kernel(DataEnd(builder.env().zone.clone()), vec![Expr::field(&coverage)], Type::Time);
+        let field = builder.compute(rows, "data_end", end);
+        rows.schema.set(field);
+    }
+
+    /// Gives every row the data's `Coverage`.
+    pub fn add_coverage(&self, builder: &mut Builder, rows: &mut Relation) -> Field {
+        let mut survey = self.row(builder);
+        let field = builder.column("#coverage", Type::Bytes);
         builder.add(&mut survey, Step::Sort(Sort::default()));
         let coverage = survey.schema.fields[0].column.clone();
-        let lookup = DataEnd { coverage, zone: builder.env().zone.clone(), makes: field.column.clone() };
+        let lookup = CoverageLookup { coverage, makes: field.column.clone() };
         rows.node = builder.flow.add(Step::Lookup(Arc::new(lookup)), vec![rows.node, survey.node], builder.cell);
-        rows.schema.set(field);
+        field
     }
 }
 
@@ -119,13 +128,23 @@ impl Fold for MostLike {
 }
 
 #[derive(Debug)]
-struct DataEnd {
+struct DataEnd(Zone);
+
+impl Kernel for DataEnd {
+    fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
+        let coverage = if rows == 0 { Value::Null } else { args[0].value(0) };
+        let end = Extent::read(&coverage, &self.0)?.last();
+        Ok(Column::repeat(Type::Time, &end.map_or(Value::Null, Value::Time), rows))
+    }
+}
+
+#[derive(Debug)]
+struct CoverageLookup {
     coverage: Name,
-    zone: Zone,
     makes: Name,
 }
 
-impl Lookup for DataEnd {
+impl Lookup for CoverageLookup {
     fn reads(&self) -> Vec<Name> {
         Vec::new()
     }
@@ -140,14 +159,14 @@ impl Lookup for DataEnd {
 
     fn build(&self, side: Vec<Batch>, _: &mut Task) -> Result<Arc<dyn Transform>> {
         let coverage = side.first().map_or(Value::Null, |batch| batch.column(&self.coverage).value(0));
-        Ok(Arc::new(AddTime(self.makes.clone(), Extent::read(&coverage, &self.zone)?.last())))
+        Ok(Arc::new(AddCoverage(self.makes.clone(), coverage)))
     }
 }
 
 #[derive(Debug)]
-struct AddTime(Name, Option<i64>);
+struct AddCoverage(Name, Value);
 
-impl Transform for AddTime {
+impl Transform for AddCoverage {
     fn reads(&self) -> Vec<Name> {
         Vec::new()
     }
@@ -161,9 +180,9 @@ impl Transform for AddTime {
     }
 }
 
-impl Worker for &AddTime {
+impl Worker for &AddCoverage {
     fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()> {
-        let times = Column::Time(vec![self.1; batch.rows()]);
-        out.emit(batch.with(self.0.clone(), times))
+        let coverage = Column::repeat(Type::Bytes, &self.1, batch.rows());
+        out.emit(batch.with(self.0.clone(), coverage))
     }
 }

@@ -18,8 +18,8 @@ use crate::steps::{Downstream, Step, Transform, Worker};
 const IS_SURVEY: &str = "#survey";
 
 pub trait Report: Debug + Send + Sync + 'static {
-    /// Whether it looks at the data's time range, which costs reading the time of every row.
-    const NEEDS_EXTENT: bool;
+    /// Whether it has a row for every period of the data's time range.
+    const FILLS_PERIODS: bool;
 
     /// Writes the rows for one key. The totals come in no particular order.
     fn series(&self, key: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()>;
@@ -69,7 +69,7 @@ pub fn tabulate<R: Report>(
     let column = |name: &str| rows.schema.get(name).map(|field| field.column.clone());
     let (keys, totals) = (layout.keys.iter().map(|name| column(name)), layout.totals.iter().map(|name| column(name)));
     let (keys, totals): (Vec<_>, Vec<_>) = (keys.collect(), totals.collect());
-    let coverage = column(&surveyed[0]).filter(|_| R::NEEDS_EXTENT || survey.range.is_bounded());
+    let coverage = column(&surveyed[0]);
     let events = survey.events.iter().cloned().zip(surveyed[1..].iter().filter_map(|name| column(name))).collect();
 
     let mut makes = Vec::new();
@@ -136,7 +136,7 @@ impl<R: Report> Tabulator<'_, R> {
         let Tabulation { coverage, range, events, zone, .. } = self.plan;
         if let Some(coverage) = coverage {
             let extent = Extent::read(&batch.column(coverage).value(0), zone)?;
-            let strays = extent.stray_warning(zone).filter(|_| R::NEEDS_EXTENT);
+            let strays = extent.stray_warning(R::FILLS_PERIODS, zone);
             strays.iter().chain(&extent.outside_warning(*range, zone)).for_each(|warning| tally.warn(warning));
             self.sheet.extent = extent;
         }
@@ -215,7 +215,7 @@ impl<R: Report> Worker for Tabulator<'_, R> {
 pub struct AsCounted;
 
 impl Report for AsCounted {
-    const NEEDS_EXTENT: bool = false;
+    const FILLS_PERIODS: bool = false;
 
     fn series(&self, key: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
         totals.iter().for_each(|total| sheet.push(key.iter().chain(total)));

@@ -43,7 +43,7 @@ impl Timeline {
 }
 
 impl Report for Timeline {
-    const NEEDS_EXTENT: bool = true;
+    const FILLS_PERIODS: bool = true;
 
     fn series(&self, group: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
         let Windows { periods, range, span } = &self.windows;

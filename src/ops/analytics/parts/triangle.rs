@@ -15,6 +15,8 @@ pub struct Triangle {
     /// The measure of no events.
     pub empty: Value,
     pub cumulative: bool,
+    /// Whether a total after a cohort's own period counts those last seen then, who count in all periods up to it.
+    pub or_after: bool,
 }
 
 impl Triangle {
@@ -37,7 +39,7 @@ impl Triangle {
 }
 
 impl Report for Triangle {
-    const NEEDS_EXTENT: bool = true;
+    const FILLS_PERIODS: bool = true;
 
     fn series(&self, key: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
         let Some((first, last)) = sheet.extent.first().zip(sheet.extent.last()) else { return Ok(()) };
@@ -50,17 +52,24 @@ impl Report for Triangle {
         let users = |period: i64| users.get(&period).copied().unwrap_or(&nobody);
         let (label, is_first) = (calendar.label(cohort), Value::Bool(cohort == calendar.period(first)));
         let (last, mut value) = (calendar.period(last).min(cohort.saturating_add(self.most)), self.empty.clone());
+        let later = totals.iter().filter(|total| int(&total[0]) > cohort);
+        let mut remaining: i64 = later.map(|total| int(&total[1])).sum();
         for period in sheet.extent.periods(cohort, last, &mut calendar)? {
             value = match (&value, values.get(&period).copied().unwrap_or(&self.empty)) {
                 (Value::Number(total), Value::Number(more)) if self.cumulative => Value::Number(added(*total, *more)?),
                 (_, own) => own.clone(),
             };
             let (offset, is_partial) = (Value::int(period - cohort), !sheet.extent.covers(&calendar.times(period)));
+            let mut retained = users(period).clone();
+            if self.or_after && period > cohort {
+                retained = Value::int(remaining);
+                remaining -= int(users(period));
+            }
             sheet.push([
                 &label,
                 &key[1],
                 &offset,
-                users(period),
+                &retained,
                 users(cohort),
                 &value,
                 &is_first,
