@@ -148,6 +148,9 @@ pub struct SourceFlags {
     /// The text encoding, such as windows-1252
     #[arg(long, help_heading = "Reading")]
     encoding: Option<String>,
+    /// Leave out requests from bots, requests for static assets, or second copies of an event
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = ["bots", "assets", "duplicates"], help_heading = "Reading")]
+    exclude: Vec<String>,
 }
 
 impl SourceFlags {
@@ -165,7 +168,11 @@ impl SourceFlags {
         ];
         let mut cell = Cell::new("logs", "read").with("path", files);
         cell.settings.extend(texts.into_iter().filter_map(|(key, text)| Some((key.into(), text.clone()?.into()))));
-        if self.columns.is_empty() { cell } else { cell.with("columns", self.columns.clone()) }
+        let lists = [("columns", &self.columns), ("exclude", &self.exclude)];
+        lists
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty())
+            .fold(cell, |cell, (key, list)| cell.with(key, list.clone()))
     }
 }
 

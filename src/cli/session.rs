@@ -39,7 +39,8 @@ pub fn run(engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
     let mut report = Report::default();
     for goal in goal.in_turns(graph) {
         let control = control();
-        report.absorb(run_plan(engine, &engine.plan(graph, &goal, Purpose::Run, &control)?, &control)?);
+        let plan = progress::shown_while(&control, || engine.plan(graph, &goal, Purpose::Run, &control))?;
+        report.absorb(run_plan(engine, &plan, &control)?);
     }
     announce(&report);
     Ok(report)

@@ -12,6 +12,7 @@ mod interval;
 mod number;
 mod period;
 mod reading;
+mod repeats;
 pub mod row;
 mod schema;
 pub mod sort_key;
@@ -34,9 +35,13 @@ pub use interval::{Interval, Unit};
 pub use number::Number;
 pub use period::{Calendar, Periods};
 pub use reading::{DayOrder, DecimalMark, Looks, Reading};
+pub use repeats::Repeats;
 pub use schema::{Field, OpenFields, ROLES, Schema};
 pub use tally::{Counts, Tally};
-pub use text_reading::{Evidence, SameDay, TimeReader, Unread, is_long_id, read_number, short_whole};
+pub use text_reading::{
+    Evidence, SameDay, TimeReader, Unread, find_clock, find_time, is_long_id, is_weekday, month_number, read_number,
+    short_whole,
+};
 pub use texts::{Buffer, Span, Texts};
 pub use value::{Type, Value};
 pub use window::{Needle, Window};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Hits;
+use super::{Hits, Repeats};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
@@ -46,6 +46,10 @@ pub struct Tally {
     hits: BTreeMap<(String, String, Option<String>), Hits>,
     /// Each warning, and whether some task disproved it.
     suspected: BTreeMap<String, bool>,
+    /// Each warning, and how many more brackets were opened than closed.
+    unclosed: BTreeMap<String, i64>,
+    /// By the description of the records that repeat an id.
+    repeats: BTreeMap<String, Repeats>,
 }
 
 impl Tally {
@@ -94,6 +98,15 @@ impl Tally {
         }
     }
 
+    /// Adds to a count of open brackets. The warning is shown if all the input was read and some are left.
+    pub fn warn_if_unclosed(&mut self, opened: i64, message: &str) {
+        *self.unclosed.entry(message.into()).or_default() += opened;
+    }
+
+    pub fn count_repeats(&mut self, repeats: Repeats, description: &str) {
+        self.repeats.entry(description.into()).or_default().merge(repeats);
+    }
+
     pub fn merge(&mut self, other: Self) {
         let Counts { records, rejected, skipped, bytes_read, spilled_bytes, retries } = other.counts;
         self.counts.records += records;
@@ -115,6 +128,8 @@ impl Tally {
         for ((table, never, repeatedly), hits) in other.hits {
             self.count_hits(&table, hits, never, repeatedly);
         }
+        other.unclosed.into_iter().for_each(|(message, opened)| self.warn_if_unclosed(opened, &message));
+        other.repeats.into_iter().for_each(|(description, repeats)| self.count_repeats(repeats, &description));
         other.suspected.into_iter().for_each(|(message, disproved)| self.warn_unless(disproved, &message));
     }
 
@@ -131,7 +146,15 @@ impl Tally {
             format!("{count} {noun}{plural} {description}{example}")
         });
         let standing = self.suspected.iter().filter(|(_, disproved)| !**disproved).map(|(message, _)| message.clone());
-        counted.chain(standing).collect()
+        let unclosed = self.unclosed.iter().filter(|(_, open)| **open > 0 && !self.stopped_early);
+        let repeated = self.repeats.iter().filter_map(|(description, repeats)| match repeats.count() {
+            (0, _) => None,
+            (count, is_exact) => {
+                let about = if is_exact { "" } else { "about " };
+                Some(format!("{about}{count} record{} {description}", if count == 1 { "" } else { "s" }))
+            }
+        });
+        counted.chain(standing).chain(unclosed.map(|(message, _)| message.clone())).chain(repeated).collect()
     }
 }
 

@@ -65,6 +65,12 @@ impl Zone {
     }
 }
 
+impl From<TimeZone> for Zone {
+    fn from(rules: TimeZone) -> Self {
+        Self(rules)
+    }
+}
+
 /// The name alone, since a stage's `Debug` text is its cache key.
 impl fmt::Debug for Zone {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,7 +1,7 @@
 //! Watching and stopping a run from another thread.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use crate::data::Table;
 use crate::steps::Cancel;
@@ -16,13 +16,18 @@ pub struct Control {
     /// The address of a cluster's own page for the run, once it has one.
     pub page: OnceLock<String>,
     /// Work is counted in the source bytes that it stands for.
-    done: AtomicU64,
-    total: AtomicU64,
+    done: Arc<AtomicU64>,
+    total: Arc<AtomicU64>,
 }
 
 impl Control {
     pub fn cancelled_by(cancel: &Cancel) -> Self {
         Self { cancel: cancel.child(), ..Self::default() }
+    }
+
+    /// For a run that this one's plan depends on. It shows its progress here, but not its results.
+    pub(super) fn for_earlier_run(&self) -> Self {
+        Self { done: self.done.clone(), total: self.total.clone(), ..Self::cancelled_by(&self.cancel) }
     }
 
     /// From 0 to 1, or `None` before the run starts and while it reads a pipe.
@@ -34,6 +39,12 @@ impl Control {
     pub fn set_progress(&self, done: u64, total: u64) {
         self.done.store(done, Ordering::Relaxed);
         self.total.store(total, Ordering::Relaxed);
+    }
+
+    /// For work whose size is found out as it goes.
+    pub(super) fn advance_by(&self, done: u64, added: u64) {
+        self.total.fetch_add(added, Ordering::Relaxed);
+        self.advance(done);
     }
 
     pub(super) fn advance(&self, work: u64) {

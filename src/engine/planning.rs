@@ -1,14 +1,23 @@
-//! From a graph to its schemas or its plan, which may take runs of its own where columns depend on the data.
-
-use std::cell::{Cell, RefCell};
+//! From a graph to its schemas or its plan. Expanding a graph reads nothing: it says which fact it lacks, that fact is
+//! found here, and the graph is expanded again.
 
 use super::{Control, Engine, Options, Report};
-use crate::data::{Batch, Column, Error, Result, Table, Value, Zone};
+use crate::data::{Fault, Result, Table, Zone};
 use crate::expr::Env;
 use crate::graph::{self, Checked, Goal, Graph};
-use crate::ops::{Evaluate, Purpose, Surroundings};
+use crate::logs::Search;
+use crate::ops::{Facts, Need, Purpose, Surroundings, Target};
 use crate::plan::{Origin, Plan, Rules};
 use crate::steps::{Flow, NodeId};
+use crate::store::index::Index;
+use crate::store::rollup::RollupFolder;
+
+/// What expanding a graph comes to, once all that files can say is known.
+enum Planned {
+    Whole(Plan),
+    /// The plan for some rows that an operator must see first, and their key.
+    Question(u64, Plan),
+}
 
 impl Engine {
     /// The graph's zone and parameters, as the options override them.
@@ -24,28 +33,43 @@ impl Engine {
 
     /// Every cell's schemas or error. It reads no more than a sample of each source.
     pub fn check(&self, graph: &Graph) -> Result<Checked> {
-        let around = self.surroundings(graph, self.env(graph)?, Purpose::Check, &|_, _| Err(Error::cancelled()));
-        Ok(graph::check(graph, &around, self.translate))
+        self.check_under(graph, &Control::default())
+    }
+
+    /// The same, with progress and a way to stop.
+    pub fn check_under(&self, graph: &Graph, control: &Control) -> Result<Checked> {
+        let env = self.env(graph)?;
+        let mut facts = Facts::default();
+        loop {
+            let checked =
+                graph::check(graph, &self.surroundings(graph, env.clone(), Purpose::Check, &facts), self.translate);
+            match facts.take_need() {
+                Some(need) => _ = self.discover(need, &mut facts, control)?,
+                None => return Ok(checked),
+            }
+        }
     }
 
     /// Only a plan made for `Purpose::Run` is sure to have every column of an open source.
     pub fn plan(&self, graph: &Graph, goal: &Goal, purpose: Purpose, control: &Control) -> Result<Plan> {
-        let origin = Origin {
-            graph: graph.clone(),
-            goal: goal.clone(),
-            purpose,
-            now: self.env(graph)?.now,
-            answers: Vec::new(),
+        let now = self.env(graph)?.now;
+        let origin = Origin { graph: graph.clone(), goal: goal.clone(), purpose, now, answers: Vec::new() };
+        let mut facts = Facts::default();
+        let plan = loop {
+            match self.plan_with(&origin, &mut facts, control)? {
+                Planned::Whole(plan) => break plan,
+                Planned::Question(key, question) => {
+                    let table = self.collect(&question, &control.for_earlier_run())?.0.remove(0);
+                    facts.answers.push((key, (0..table.rows()).map(|row| table.row(row)).collect()));
+                }
+            }
         };
-        let plan = self.plan_asking(&origin, &|question| {
-            let table = self.collect(&question, &Control::cancelled_by(&control.cancel))?.0.remove(0);
-            Ok((0..table.rows()).map(|row| table.row(row)).collect())
-        })?;
         for path in &self.options.also_written {
             let is_read =
                 |target| plan.sources().iter().any(|source| source.stored_files().any(|file| file.is_within(target)));
             if path.canonicalize().as_deref().is_ok_and(is_read) {
-                let error = Error::usage(format!("{} would be written over, but it is read", path.display()));
+                let error =
+                    crate::data::Error::usage(format!("{} would be written over, but it is read", path.display()));
                 return Err(error.with_help("write to a place outside what is read"));
             }
         }
@@ -74,55 +98,66 @@ impl Engine {
 
     /// The plan that another process made from `origin`. It runs nothing.
     pub fn plan_again(&self, origin: &Origin) -> Result<Plan> {
-        let unanswered = RefCell::new(None);
-        let whole = self.plan_asking(origin, &|question| {
-            unanswered.borrow_mut().get_or_insert(question);
-            Err(Error::cancelled())
-        });
-        unanswered.into_inner().map_or(whole, Ok)
+        let mut facts = Facts::default();
+        facts.answers.clone_from(&origin.answers);
+        let (Planned::Whole(plan) | Planned::Question(_, plan)) =
+            self.plan_with(origin, &mut facts, &Control::default())?;
+        Ok(plan)
     }
 
-    /// `ask` gets the plan of each question that `origin` has no answer to.
-    fn plan_asking(&self, origin: &Origin, ask: &dyn Fn(Plan) -> Result<Vec<Vec<Value>>>) -> Result<Plan> {
+    fn plan_with(&self, origin: &Origin, facts: &mut Facts, control: &Control) -> Result<Planned> {
         let env = Env { now: origin.now, ..self.env(&origin.graph)? };
         let rules = Rules {
             isolate_outputs: self.options.rules.isolate_outputs || self.cluster.is_some(),
             ..self.options.rules
         };
-        let (known, asked) = (RefCell::new(origin.clone()), Cell::new(0));
-        let plan =
-            |flow: &Flow, outputs: &[NodeId]| Plan::new(flow, outputs, env.zone.clone(), rules, known.borrow().clone());
-        let evaluate = |flow: &Flow, output: NodeId| {
-            let (question, number) = (plan(flow, &[output]), asked.replace(asked.get() + 1));
-            let table = question.empty_views().remove(0);
-            if number >= known.borrow().answers.len() {
-                let answer = ask(question).inspect_err(|_| asked.set(number))?;
-                known.borrow_mut().answers.push(answer);
+        let origin = Origin { answers: facts.answers.clone(), ..origin.clone() };
+        let plan = |flow: &Flow, outputs: &[NodeId]| Plan::new(flow, outputs, env.zone.clone(), rules, origin.clone());
+        loop {
+            let around = self.surroundings(&origin.graph, env.clone(), origin.purpose, facts);
+            let expanded = graph::expand(&origin.graph, &origin.goal, &around, self.translate);
+            let Some(need) = facts.take_need() else {
+                return expanded.map(|expanded| Planned::Whole(plan(&expanded.flow, &expanded.outputs)));
+            };
+            if let Some(Need::Rows(key, flow, output)) = self.discover(need, facts, control)? {
+                return Ok(Planned::Question(key, plan(&flow, &[output])));
             }
-            Ok(filled(table, &known.borrow().answers[number]))
+        }
+    }
+
+    /// Adds a fact, or gives the need back if it takes a run. A failure is a fact too, which its cell reports.
+    fn discover(&self, need: Need, facts: &mut Facts, control: &Control) -> Result<Option<Need>> {
+        let progress = |done, added| control.cancel.check().map(|()| control.advance_by(done, added));
+        let search = Search { threads: self.options.threads, progress: &progress };
+        control.set_progress(0, 0);
+        let (set, found) = match need {
+            Need::Files(set) => (set.clone(), self.catalog.discover(&set, &search)),
+            Need::Search(set, demand) => {
+                let known = facts.files[&set].clone();
+                (set, known.and_then(|known| self.catalog.search_further(&known, &demand, &search)))
+            }
+            Need::Rollup(folder) => {
+                facts.rollups.insert(folder.clone(), RollupFolder(folder).definition());
+                return Ok(None);
+            }
+            Need::Target(path) => {
+                let real_path = path.canonicalize().unwrap_or_else(|_| path.clone());
+                facts.targets.insert(path.clone(), Target { real_path, made_by: Index::made_by(&path) });
+                return Ok(None);
+            }
+            rows @ Need::Rows(..) => return Ok(Some(rows)),
         };
-        let around = self.surroundings(&origin.graph, env.clone(), origin.purpose, &evaluate);
-        let expanded = graph::expand(&origin.graph, &origin.goal, &around, self.translate)?;
-        Ok(plan(&expanded.flow, &expanded.outputs))
+        match found {
+            Err(error) if error.fault == Fault::Cancelled => Err(error),
+            found => {
+                facts.files.insert(set, found);
+                Ok(None)
+            }
+        }
     }
 
-    fn surroundings<'a>(
-        &'a self,
-        graph: &'a Graph,
-        env: Env,
-        purpose: Purpose,
-        evaluate: Evaluate<'a>,
-    ) -> Surroundings<'a> {
+    fn surroundings<'a>(&'a self, graph: &'a Graph, env: Env, purpose: Purpose, facts: &'a Facts) -> Surroundings<'a> {
         let Options { verbatim, trusted, memory, .. } = self.options;
-        let (folder, catalog, closures) = (&graph.folder, &self.catalog, &self.closures);
-        Surroundings { env, folder, catalog, purpose, verbatim, trusted, memory, closures, evaluate }
+        Surroundings { env, folder: &graph.folder, facts, purpose, verbatim, trusted, memory, closures: &self.closures }
     }
-}
-
-fn filled(mut table: Table, rows: &[Vec<Value>]) -> Table {
-    let columns = table.fields.iter().enumerate().map(|(index, field)| {
-        (field.column.clone(), Column::from_values(field.ty, rows.iter().map(|row| &row[index])))
-    });
-    table.push(&Batch::from_columns(rows.len(), columns));
-    table
 }

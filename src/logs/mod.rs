@@ -1,45 +1,25 @@
-//! Framing, formats and parse trees.
+//! From files to records with fields and roles.
 //!
-//! The `Catalog` lists files, `probe`s each from its first bytes, and groups those that read alike into a `Source`.
-//! A source is cut into `Split`s, from which a scanner in `scan` extracts the fields at the root of the `tree`.
+//! Under a file's containers, which `store::input` opens, a format is a stack of layers, each with its folder: the
+//! `framing` of records, any `wrapper`s, the `record` itself, and its `roles`. A `format` file describes them. `discovery` finds out which a file has, and groups
+//! the files that read alike into a `source`, which is cut into splits and scanned.
 
-mod agreement;
-mod catalog;
-mod detect;
-mod drill;
-mod extent;
+mod discovery;
+mod fields;
 mod format;
-mod groups;
-mod head;
-mod identity;
+mod framing;
 mod ledger;
-mod outline;
-mod probe;
+mod record;
 mod roles;
-mod sample;
-mod scan;
-mod search;
-mod sections;
 mod settings;
 mod source;
-mod split;
-mod table;
-#[cfg(test)]
-mod tests;
-mod tree;
-mod watch;
+mod wrapper;
 
-pub use agreement::Agreement;
-pub use catalog::{Catalog, Demand, Snapshot};
-pub use drill::RawRecord;
+pub use discovery::{Catalog, Demand, Difference, FileSet, Found, Search, Snapshot};
 #[cfg(feature = "gui")]
 pub use format::Formats;
-pub use identity::Chunk;
+pub use format::{Branch, Caveat, Origin};
 pub use ledger::{EachLineOnce, Ledger, Rewritten};
-pub use outline::Twig;
-pub use sections::Section;
+pub use roles::Role;
 pub use settings::{LayoutSettings, ReadSettings};
-pub use source::{POSITION, Source};
-pub use split::Split;
-pub use tree::{Branch, Origin};
-pub use watch::Difference;
+pub use source::{Agreement, Chunk, Layer, POSITION, RawRecord, Section, Source, Split, Twig};

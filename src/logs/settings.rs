@@ -7,19 +7,20 @@ use crate::data::{Error, Result};
 #[derive(Clone, Debug, Default)]
 pub struct ReadSettings {
     pub paths: Vec<String>,
-    pub layout: LayoutSettings,
     /// Names and expressions: the added fields, then the roles that are set.
     pub fields: Vec<(String, String)>,
 }
 
 /// The settings that decide how a file is cut into records and fields.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct LayoutSettings {
     pub format: Option<String>,
     pub pattern: Option<String>,
     pub delimiter: Option<String>,
     pub columns: Vec<String>,
     pub encoding: Option<String>,
+    /// Whether JSON that wraps a list of records is one record all the same.
+    pub keeps_envelopes: bool,
 }
 
 impl LayoutSettings {

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Closures;
-use crate::data::{Field, Name, OpenFields, Result, Schema, Table, Type};
+use super::{Closures, Facts};
+use crate::data::{Field, Name, OpenFields, Result, Schema, Type, Value};
 use crate::expr::{Env, Expr, Scope};
-use crate::logs::Catalog;
 use crate::steps::{Flow, Names, NodeId, Sort, Step, Transform};
 use crate::store::Destination;
 
@@ -34,15 +33,12 @@ pub enum Purpose {
     Run,
 }
 
-/// Runs a flow up to one of its outputs.
-pub type Evaluate<'a> = &'a dyn Fn(&Flow, NodeId) -> Result<Table>;
-
 /// What all the cells of a graph share.
 pub struct Surroundings<'a> {
     pub env: Env,
     /// What relative paths start from.
     pub folder: &'a Path,
-    pub catalog: &'a Catalog,
+    pub facts: &'a Facts,
     pub purpose: Purpose,
     /// Whether every export leaves text that a spreadsheet would run as it is.
     pub verbatim: bool,
@@ -51,7 +47,6 @@ pub struct Surroundings<'a> {
     /// The run's memory budget, in bytes.
     pub memory: usize,
     pub closures: &'a Closures,
-    pub evaluate: Evaluate<'a>,
 }
 
 pub struct Builder<'a> {
@@ -170,8 +165,8 @@ impl<'a> Builder<'a> {
         self.flow.add(Step::Output { fields, destination }, vec![rows.node], self.cell)
     }
 
-    /// Runs the flow so far, for an operator whose columns depend on the data. `None` while only checking.
-    pub fn evaluate(&mut self, mut rows: Relation, limit: usize) -> Result<Option<Table>> {
+    /// The first rows of the flow so far, for an operator whose columns depend on the data. `None` while only checking.
+    pub fn evaluate(&mut self, mut rows: Relation, limit: usize) -> Result<Option<&'a [Vec<Value>]>> {
         if self.around.purpose == Purpose::Check {
             return Ok(None);
         }
@@ -186,6 +181,6 @@ impl<'a> Builder<'a> {
         if !self.flow.upstream(output).iter().all(|node| reads_known(&node.step)) {
             return Ok(None);
         }
-        (self.around.evaluate)(self.flow, output).map(Some)
+        self.around.facts.rows(self.flow, output).map(Some)
     }
 }

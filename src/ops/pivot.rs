@@ -68,10 +68,10 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
 /// The key's values in order, or `None` if the data may not be read yet.
 fn headings(builder: &mut Builder, rows: Relation, heading: &Field) -> Result<Option<Vec<Value>>> {
     let distinct = builder.combine(rows, std::slice::from_ref(heading), Vec::new());
-    let Some(table) = builder.evaluate(distinct, MOST_COLUMNS + 1)? else { return Ok(None) };
-    if table.rows() > MOST_COLUMNS {
+    let Some(rows) = builder.evaluate(distinct, MOST_COLUMNS + 1)? else { return Ok(None) };
+    if rows.len() > MOST_COLUMNS {
         return Err(Error::run(format!("the pivot would have more than {MOST_COLUMNS} columns"))
             .with_help("filter first, or exchange `rows` and `columns`"));
     }
-    Ok(Some((0..table.rows()).map(|row| table.value(row, 0)).collect()))
+    Ok(Some(rows.iter().map(|row| row[0].clone()).collect()))
 }

@@ -1,11 +1,13 @@
 //! `read`: the records of some files, with their virtual fields and roles.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::exclusions::{self, apply_format_rules, drop_duplicates, exclude};
 use super::{Body, Builder, Category, Inputs, Kind, Operator, Purpose, Relation, Setting, Settings};
-use crate::data::{Column, DayOrder, Error, Field, ROLES, Result, Schema, Span, Tally, Type};
-use crate::expr::{self, Expr, Kernel};
-use crate::logs::{Branch, Demand, LayoutSettings, Origin, POSITION, ReadSettings, Source};
+use crate::data::{DayOrder, Error, Field, ROLES, Result, Schema, Type};
+use crate::expr::{self, Expr};
+use crate::logs::{Branch, Demand, FileSet, LayoutSettings, Origin, POSITION, ReadSettings, Source};
 use crate::steps::Step;
 
 pub static READ: Operator = Operator {
@@ -22,11 +24,12 @@ pub static READ: Operator = Operator {
         Setting::new(
             "exclude",
             "Leave out",
-            Kind::List(&Kind::Choice(&["bots", "assets"])),
-            "Requests from `bots`, or for static `assets`.",
+            Kind::List(&Kind::Choice(&exclusions::KINDS)),
+            "Requests from `bots` or for static `assets`, or `duplicates` of an event with an id.",
         ),
         Setting::new("fields", "More fields", Kind::NamedExpressions, "Fields to add, which may use each other."),
-        Setting::new("format", "Format", Kind::Text, "The format, such as `access`, `json` or `csv`.").advanced(),
+        Setting::new("format", "Format", Kind::Text, "The format, such as `access`, `csv` or `syslog+json`.")
+            .advanced(),
         Setting::new(
             "pattern",
             "Pattern",
@@ -55,16 +58,17 @@ pub static READ: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Result<Vec<Relation>> {
-    let (around, open) = (builder.around, &builder.open_fields);
-    let demand =
-        Demand { named: open.named(), every_field: open.all_wanted(), thorough: around.purpose == Purpose::Run };
-    let sources = around.catalog.open(&read_settings(builder, settings)?, around.folder, &demand, &around.env)?;
+    let sources = sources(builder, settings)?;
     let sources: Vec<_> = sources.into_iter().map(Arc::new).collect();
     let mut parts = Vec::new();
     for source in &sources {
         let mut rows = scan(builder, source);
         let stand_ins = add_stand_ins(builder, &mut rows, source, &sources);
-        source.tree.iter().try_for_each(|branch| add_branch(builder, &mut rows, branch, source))?;
+        let (of_format, later) =
+            source.tree.split_at(source.tree.partition_point(|branch| branch.origin == Origin::Format));
+        of_format.iter().try_for_each(|branch| add_branch(builder, &mut rows, branch, source))?;
+        apply_format_rules(builder, &mut rows, source)?;
+        later.iter().try_for_each(|branch| add_branch(builder, &mut rows, branch, source))?;
         rows.schema.fields.retain(|field| !stand_ins.contains(field));
         put_in_listed_order(&mut rows.schema, &source.format.listed);
         rows.schema.missing.clone_from(&source.missing);
@@ -78,10 +82,14 @@ fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Resul
         let position = Expr::field(&rows.schema.resolve(POSITION)?);
         builder.reorder(&mut rows, vec![position]);
     }
+    drop_duplicates(builder, settings.list("exclude"), &mut rows)?;
     Ok(vec![rows])
 }
 
-fn read_settings(builder: &Builder, settings: &Settings) -> Result<ReadSettings> {
+fn sources(builder: &Builder, settings: &Settings) -> Result<Vec<Source>> {
+    let (around, open) = (builder.around, &builder.open_fields);
+    let demand =
+        Demand { named: open.named(), every_field: open.all_wanted(), thorough: around.purpose == Purpose::Run };
     let text = |key| settings.read_optional(key, |text| expr::substitute(text, builder.env()));
     let layout = LayoutSettings {
         format: text("format")?,
@@ -90,7 +98,14 @@ fn read_settings(builder: &Builder, settings: &Settings) -> Result<ReadSettings>
         delimiter: text("delimiter")?,
         columns: settings.list("columns").iter().map(|name| name.trim().into()).collect(),
         encoding: text("encoding")?,
+        keeps_envelopes: false,
     };
+    let mut set = FileSet { paths: settings.list("path").to_vec(), folder: around.folder.into(), layout };
+    set.layout.keeps_envelopes = around.facts.files(&set, &Demand::default())?.has_envelope_in(&demand);
+    around.facts.files(&set, &demand)?.sources(&read_settings(settings)?, &demand, &around.env)
+}
+
+fn read_settings(settings: &Settings) -> Result<ReadSettings> {
     let roles = ROLES.into_iter().filter_map(|role| Some((role.to_string(), settings.optional(role)?.to_string())));
     let mut fields = settings.table("fields").to_vec();
     for (role, expression) in roles {
@@ -99,13 +114,14 @@ fn read_settings(builder: &Builder, settings: &Settings) -> Result<ReadSettings>
         }
         fields.push((role, expression));
     }
-    Ok(ReadSettings { paths: settings.list("path").to_vec(), layout, fields })
+    Ok(ReadSettings { paths: settings.list("path").to_vec(), fields })
 }
 
 fn scan(builder: &mut Builder, source: &Arc<Source>) -> Relation {
     let mut fields = Vec::new();
     for field in &source.fields {
-        fields.push(Field { reading: field.reading, ..builder.column(&field.name, field.ty) });
+        let listed = !source.format.unlisted.contains(&field.name);
+        fields.push(Field { reading: field.reading, listed, ..builder.column(&field.name, field.ty) });
     }
     fields.extend(source.unsampled.iter().map(|name| builder.column(name, Type::Text).unlisted()));
     let position = builder.column(POSITION, Type::Number).unlisted();
@@ -140,6 +156,8 @@ fn add_branch(builder: &mut Builder, rows: &mut Relation, branch: &Branch, sourc
         Origin::Format => source.format.blame(&error),
         Origin::Detected | Origin::User => error.in_setting(branch.setting()),
     })?;
+    let value =
+        if branch.origin == Origin::Detected { with_doubts(builder, rows, value, name, source)? } else { value };
     let hidden = rows.schema.get(name).cloned();
     let is_new_field = match branch.origin {
         Origin::Format => source.format.listed.contains(&branch.name),
@@ -154,12 +172,20 @@ fn add_branch(builder: &mut Builder, rows: &mut Relation, branch: &Branch, sourc
     let field = Field { listed, ..builder.compute(rows, name, value) };
     rows.schema.set(field);
     let kept_as = format!("source_{name}");
-    if let Some(hidden) =
-        hidden.filter(|_| branch.is_role() && branch.expression != name && rows.schema.get(&kept_as).is_none())
-    {
+    if let Some(hidden) = hidden.filter(|_| {
+        branch.is_role() && (branch.expression != name || name == "user") && rows.schema.get(&kept_as).is_none()
+    }) {
         rows.schema.set(hidden.renamed(kept_as).unlisted());
     }
     Ok(())
+}
+
+/// A detected role that tells each question that uses it what speaks against it.
+fn with_doubts(builder: &Builder, rows: &Relation, mut value: Expr, role: &str, source: &Source) -> Result<Expr> {
+    for caveat in source.caveats.iter().filter(|caveat| caveat.role.as_deref() == Some(role)) {
+        value = value.counting(exclusions::condition(builder, rows, &caveat.when, source)?, caveat.say.clone());
+    }
+    Ok(source.roles.get(role).and_then(|role| role.doubt.clone()).into_iter().fold(value, Expr::with_warning))
 }
 
 fn bind(builder: &Builder, rows: &Relation, branch: &Branch) -> Result<Expr> {
@@ -179,27 +205,8 @@ fn bind(builder: &Builder, rows: &Relation, branch: &Branch) -> Result<Expr> {
             let label = if value.as_column().is_some() { branch.expression.trim_matches('`') } else { "time" };
             value.convert(Type::Time, label, env)
         }
-        "user" if value.ty == Type::Text => {
-            let mut user = Expr::kernel(NotEmpty, vec![value.clone()], Type::Text);
-            user.reading = value.reading;
-            Ok(user)
-        }
+        "user" if value.ty == Type::Text => Expr::call("clean_id", vec![value], env),
         _ => Ok(value),
-    }
-}
-
-/// Null for empty text.
-#[derive(Debug)]
-struct NotEmpty;
-
-impl Kernel for NotEmpty {
-    fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
-        let texts = args[0].texts();
-        let mut kept = texts.emptied();
-        for (span, text) in texts.spans().iter().zip(texts.iter()) {
-            kept.push_span(if text.is_some_and(<[u8]>::is_empty) { Span::NULL } else { *span });
-        }
-        Ok(Column::Text(kept))
     }
 }
 
@@ -209,30 +216,11 @@ fn put_in_listed_order(schema: &mut Schema, listed: &[String]) {
 
 /// `AMOUNT` in one file is the `amount` of an earlier one.
 fn match_spellings(schema: &mut Schema, earlier: &[Relation]) {
-    for known in earlier.iter().flat_map(|rows| rows.schema.listed()) {
-        let is_alike = |field: &&mut Field| field.listed && field.name.eq_ignore_ascii_case(&known.name);
-        if schema.get(&known.name).is_none()
-            && let Some(field) = schema.fields.iter_mut().find(is_alike)
-        {
-            field.name.clone_from(&known.name);
-        }
+    let mut taken: HashSet<String> = schema.fields.iter().map(|field| field.name.clone()).collect();
+    let earlier = earlier.iter().rev().flat_map(|rows| rows.schema.listed()).map(|field| &field.name);
+    let spellings: HashMap<String, &String> = earlier.map(|name| (name.to_ascii_lowercase(), name)).collect();
+    for field in schema.fields.iter_mut().filter(|field| field.listed) {
+        let known = spellings.get(&field.name.to_ascii_lowercase()).filter(|known| taken.insert(known.to_string()));
+        known.into_iter().for_each(|known| field.name.clone_from(known));
     }
-}
-
-fn exclude(builder: &mut Builder, kinds: &[String], sources: &[Arc<Source>], parts: &mut [Relation]) -> Result<()> {
-    for kind in kinds {
-        let (test, field) = if kind == "bots" { ("is_bot", "agent") } else { ("is_asset", "path") };
-        let telltales: Vec<_> = sources.iter().map(|source| source.telltale(kind)).collect();
-        if telltales.iter().all(Option::is_none) {
-            let error = Error::usage(format!("{kind} cannot be left out, since these files have no `{field}` field"));
-            return Err(error.with_help(format!("say in `fields` what `{field}` is")));
-        }
-        for (rows, telltale) in parts.iter_mut().zip(telltales) {
-            let Some(telltale) = telltale else { continue };
-            let conditions =
-                builder.scope(rows).bind_conditions(&format!("NOT coalesce({test}({telltale}), false)"))?;
-            builder.filter(rows, conditions);
-        }
-    }
-    Ok(())
 }

@@ -78,7 +78,7 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
             new.rows = rows;
             let (partition_by, made_by) = (settings.list("partition_by").into(), made_by(builder, &input));
             let index = Append { export, partition_by, made_by };
-            new.warnings.extend(index.change_warning());
+            new.warnings.extend(index.change_warning(&builder.around.facts.target(&index.export.path)?.made_by));
             new.store(builder, delivered, index);
         }
         None => _ = builder.output(&rows, delivered, Some(Arc::new(export))),
@@ -134,10 +134,10 @@ fn refuse_overwriting(builder: &Builder, rows: &Relation, export: &Export) -> Re
     if let Some(other) = builder.flow.nodes.iter().find(|node| writes_there(&node.step)) {
         return Err(Error::usage(format!("`{}` writes to {name} too", other.cell)).with_help("give each its own path"));
     }
-    let target = export.path.canonicalize().unwrap_or_else(|_| export.path.clone());
+    let target = &builder.around.facts.target(&export.path)?.real_path;
     for node in builder.flow.upstream(rows.node) {
         if let Step::Scan { source, .. } = &node.step
-            && source.stored_files().any(|file| file.is_within(&target))
+            && source.stored_files().any(|file| file.is_within(target))
         {
             let error = Error::usage(format!("{name} would be written over, but `{}` reads it", node.cell));
             return Err(error.with_help("write to a place outside what is read"));

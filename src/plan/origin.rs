@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Value;
 use crate::graph::{Goal, Graph};
-use crate::ops::Purpose;
+use crate::ops::{Answers, Purpose};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Origin {
@@ -14,9 +13,9 @@ pub struct Origin {
     pub goal: Goal,
     pub purpose: Purpose,
     pub now: i64,
-    /// The rows that operators had asked for while the graph was expanded, in order. If they would ask for more, the
+    /// The rows that operators had asked for while the graph was expanded. If they would ask for more, the
     /// plan is the one that answers their next question.
-    pub answers: Vec<Vec<Vec<Value>>>,
+    pub answers: Answers,
 }
 
 mod as_json {

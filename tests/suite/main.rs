@@ -7,6 +7,7 @@ mod capture;
 mod dataflow;
 mod describe;
 mod follow;
+mod formats;
 mod layers;
 mod pig;
 mod reading;

@@ -7,11 +7,15 @@ mod spelled_time;
 #[cfg(test)]
 mod tests;
 mod time;
+mod time_search;
+mod zone_names;
 
 pub use digits::short_whole;
 pub use evidence::{Evidence, is_long_id};
 pub use number::read_number;
+pub use spelled_time::{is_weekday, month as month_number};
 pub use time::{SameDay, TimeReader};
+pub use time_search::{find_clock, find_time};
 
 /// Why a text gave no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

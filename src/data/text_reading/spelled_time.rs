@@ -1,6 +1,8 @@
 //! Times in any spelling: the parts of a date, a time of day and a zone, found wherever they stand.
 
-use super::{Unread, digits};
+use jiff::tz::TimeZone;
+
+use super::{Unread, digits, zone_names};
 use crate::data::{DayOrder, SECOND, days_from_civil};
 
 const LONGEST: usize = 100;
@@ -22,20 +24,16 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const FILLERS: [&str; 7] = ["t", "at", "of", "st", "nd", "rd", "th"];
 
-/// RFC 2822's names, and other common ones, with their hours. The notebook's zone may give one another meaning.
-#[rustfmt::skip]
-const ZONES: [(&str, i64); 24] = [
-    ("z", 0), ("ut", 0), ("utc", 0), ("gmt", 0), ("est", -5), ("edt", -4), ("cst", -6), ("cdt", -5), ("mst", -7),
-    ("mdt", -6), ("pst", -8), ("pdt", -7), ("wet", 0), ("west", 1), ("bst", 1), ("cet", 1), ("cest", 2), ("eet", 2),
-    ("eest", 3), ("msk", 3), ("jst", 9), ("kst", 9), ("aest", 10), ("aedt", 11),
-];
-
 fn abbreviates(word: &[u8], name: &str) -> bool {
     word.len() >= 3 && name.as_bytes().get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
 }
 
 pub fn month(word: &[u8]) -> Option<u8> {
     MONTHS.iter().position(|name| abbreviates(word, name)).map(|index| index as u8 + 1)
+}
+
+pub fn is_weekday(word: &[u8]) -> bool {
+    WEEKDAYS.iter().any(|name| abbreviates(word, name))
 }
 
 #[inline(always)]
@@ -75,6 +73,8 @@ pub struct Spelled {
     pub offset: Option<i64>,
     /// The abbreviation that the offset was taken from.
     pub zone_name: Option<&'static str>,
+    /// The zone that it names in full.
+    pub zone: Option<TimeZone>,
 }
 
 /// A date of three numbers that does not start with a four-digit year, and so depends on the `DayOrder`.
@@ -97,7 +97,8 @@ impl Spelled {
                 b'+' | b'-' if spelled.time.is_some() => spelled.numeric_offset(rest)?,
                 // The zone's name after its offset, as in `+0100 (CET)` and `+01:00[Europe/Paris]`.
                 b'(' | b'[' if spelled.offset.is_some() && matches!(rest.last(), Some(b')' | b']')) => &[],
-                b' ' | b',' | b'/' | b'-' | b'.' | b':' | b'_' | b'@' | b'[' | b']' => &rest[1..],
+                b' ' | b',' | b'/' | b'-' | b'.' | b':' | b'_' | b'@' | b'[' | b']' | b'\t' | b'|' => &rest[1..],
+                b'(' | b')' if spelled.time.is_some() => &rest[1..],
                 _ => wide_space(rest)?,
             };
             separator = if byte == b' ' && separator == b'.' { separator } else { byte };
@@ -169,8 +170,7 @@ impl Spelled {
             (1..=2).contains(&(digits.len() - rest.len())).then_some((value, rest))
         };
         let (minute, rest) = field(text).unwrap_or((0, text));
-        let (second, (fraction, mut rest)) =
-            field(rest).map_or((0, (0, rest)), |(s, rest)| (s, digits::millionths(rest)));
+        let (second, (fraction, mut rest)) = field(rest).map_or((0, (0, rest)), |(s, rest)| (s, millionths(rest)));
         let spaced = wide_space(rest).unwrap_or(rest).trim_ascii_start();
         let half = [("am", 0), ("pm", 12), ("a.m.", 0), ("p.m.", 12)].into_iter().find(|(name, _)| {
             spaced.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name.as_bytes()))
@@ -196,15 +196,19 @@ impl Spelled {
     }
 
     fn word<'a>(&mut self, text: &'a [u8], separator: u8) -> Option<&'a [u8]> {
+        if let Some(name) = zone_names::iana_name(text) {
+            self.zone = Some(TimeZone::get(name).ok()?);
+            return Some(&text[name.len()..]);
+        }
         let (word, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
         let is = |name: &str| word.eq_ignore_ascii_case(name.as_bytes());
         if let Some(month) = month(word) {
             self.push(Part::Month(month), separator)?;
         } else if self.offset.is_some() && word.len() <= 5 && word.iter().all(u8::is_ascii_uppercase) {
             // The offset has been given, so its abbreviation adds nothing.
-        } else if let Some((name, hours)) = ZONES.iter().find(|(name, _)| is(name)) {
-            (self.offset, self.zone_name) = (Some(hours * 3600 * SECOND), Some(*name));
-        } else if !FILLERS.into_iter().any(is) && !WEEKDAYS.iter().any(|name| abbreviates(word, name)) {
+        } else if let Some((name, minutes)) = zone_names::abbreviation(word) {
+            (self.offset, self.zone_name) = (Some(minutes * 60 * SECOND), Some(name));
+        } else if !FILLERS.into_iter().any(is) && !is_weekday(word) {
             return None;
         }
         Some(rest)
@@ -253,6 +257,14 @@ impl Spelled {
             _ => None,
         };
         date.ok_or(Unread::Unfit)
+    }
+}
+
+/// The fraction of a second. Some loggers put a colon before their milliseconds.
+fn millionths(text: &[u8]) -> (i64, &[u8]) {
+    match text.strip_prefix(b":").map(digits::leading) {
+        Some((millis, rest)) if text.len() - rest.len() == 4 => (millis as i64 * 1000, rest),
+        _ => digits::millionths(text),
     }
 }
 

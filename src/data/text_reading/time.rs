@@ -219,7 +219,11 @@ impl TimeReader {
         // `CST` is Chicago's, unless the notebook is in Shanghai.
         let offset =
             spelled.offset.filter(|_| !spelled.zone_name.is_some_and(|name| self.clock.is_called(name, local)));
-        let time = offset.map_or_else(|| self.clock.absolute(local), |offset| local - offset);
+        let time = match (offset, spelled.zone) {
+            (Some(offset), _) => local - offset,
+            (None, Some(zone)) => Clock::new(&zone.into()).absolute(local),
+            (None, None) => self.clock.absolute(local),
+        };
         if TIMES.contains(&time) { Ok(time) } else { Err(Unread::Unfit) }
     }
 }

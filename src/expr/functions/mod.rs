@@ -5,7 +5,9 @@ mod bots;
 pub(super) mod calendar;
 mod call;
 mod choices;
+mod identity;
 mod lists;
+mod log_times;
 mod numbers;
 mod patterns;
 mod requests;
@@ -43,6 +45,8 @@ pub const TOPICS: &[(&str, &[Function])] = &[
     ("Addresses and cookies", web::FUNCTIONS),
     ("Parts of log lines", requests::FUNCTIONS),
     ("Messages", template::FUNCTIONS),
+    ("Times in logs", log_times::FUNCTIONS),
+    ("Visitors", identity::FUNCTIONS),
     ("User agents", agents::FUNCTIONS),
 ];
 

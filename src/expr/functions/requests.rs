@@ -1,15 +1,15 @@
 //! The parts of what servers log, which the formats in `assets/formats` build their fields from.
 
-use std::fmt::Write;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use memchr::{memmem, memrchr};
 
-use super::call::{parts, written};
+use super::call::parts;
 use super::{Call, Function};
-use crate::data::{Clock, Column, Error, Number, Result, Type, Window, first_address};
+use crate::data::{Result, Type, Window, first_address};
 use crate::expr::Expr;
+use crate::expr::kernels::json;
 
 pub const FUNCTIONS: &[Function] = &[
     Function {
@@ -43,6 +43,8 @@ pub const FUNCTIONS: &[Function] = &[
             ("first_address('192.0.2.1:50002, 198.51.100.7')", "192.0.2.1"),
             ("first_address('[2001:db8::5]:443')", "2001:db8::5"),
             ("first_address('2001:db8::5')", "2001:db8::5"),
+            ("first_address('::ffff:192.0.2.1:50002')", "192.0.2.1"),
+            ("first_address('for=192.0.2.1;proto=https')", "192.0.2.1"),
         ],
         build: |call| call.part(first_address),
     },
@@ -65,20 +67,28 @@ pub const FUNCTIONS: &[Function] = &[
         build: |call| around_first(call, |found, part, len| Some(found? + part..len)),
     },
     Function {
-        signature: "with_year(text, month)",
-        help: "Gives a time with no year, as syslog writes it, the last year that does not put it after `month`.",
+        signature: "key_value(text, key)",
+        help: "The value of the first `key=value` in any text. It ends at a space or a sign such as `,`, unless it is quoted.",
         examples: &[
-            ("with_year('Dec 31 23:59:59', '2026-01')", "2025-12-31 23:59:59"),
-            ("with_year('Jan  1 00:00:00', '2026-01')", "2026-01-01 00:00:00"),
-            ("with_year('2020-05-01T10:00:00Z', '2026-01')", "2020-05-01T10:00:00Z"),
+            ("key_value('login old_user=bo user=ana, db=shop', 'user')", "ana"),
+            ("key_value('[name=\"Ana Ruiz\"]', 'name')", "Ana Ruiz"),
+            ("key_value('user= db=shop', 'user')", "null"),
         ],
-        build: with_year,
+        build: key_value,
     },
     Function {
-        signature: "spreadsheet_time(days)",
-        help: "The time that a spreadsheet shows as this number when its cell is not formatted as a date.",
-        examples: &[("spreadsheet_time(46027.4166666667)", "2026-01-05T10:00:00Z")],
-        build: spreadsheet_time,
+        signature: "attribute(list, key)",
+        help: "The value for a key in a JSON list of `key` and `value` pairs, as GA4 and OpenTelemetry write them.",
+        examples: &[
+            (r#"attribute('[{"key":"n","value":{"string_value":null,"int_value":"7"}}]', 'n')"#, "7"),
+            (r#"attribute('[{"key":"n","value":"x"}]', 'm')"#, "null"),
+        ],
+        build: |call| {
+            let key = call.constant(1)?;
+            call.kernel(vec![call.arg(0, Type::Text)?], Type::Text, move |args, _| {
+                Ok(json::attributes(args[0].texts(), &key))
+            })
+        },
     },
 ];
 
@@ -122,40 +132,18 @@ fn url(request: &[u8]) -> Option<Range<usize>> {
     (length > 0).then_some(start..start + length)
 }
 
-fn with_year(call: &Call) -> Result<Expr> {
-    const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
-    let latest = call.constant(1)?;
-    let parsed =
-        latest.split_once('-').and_then(|(year, month)| year.parse::<i32>().ok().zip(month.parse::<usize>().ok()));
-    let (year, last_month) = parsed.ok_or_else(|| Error::usage("the month must be written as '2026-01'"))?;
-    let description = format!("with no year, taken to be in the twelve months up to {latest}");
-    call.kernel(vec![call.arg(0, Type::Text)?], Type::Text, move |args, tally| {
-        let mut assumed = 0;
-        let column = written(args[0].len(), |row, out| {
-            let text = args[0].texts().str(row)?;
-            let mut words = text.split_ascii_whitespace();
-            let month = words.next().and_then(|word| MONTHS.iter().position(|month| *month == word));
-            let (Some(month), Some(day), Some(clock), None) = (month, words.next(), words.next(), words.next()) else {
-                return out.write_str(text).ok();
-            };
-            assumed += 1;
-            write!(out, "{}-{:02}-{day:0>2} {clock}", year - i32::from(month >= last_month), month + 1).ok()
-        });
-        tally.count(assumed, "time", &description, None);
-        Ok(column)
-    })
-}
-
-fn spreadsheet_time(call: &Call) -> Result<Expr> {
-    /// The numbers of 1970-01-01, and of the days from March 1900, since which they count evenly, to the year 9999.
-    const EPOCH: f64 = 25_569.0;
-    const DAYS: Range<f64> = 61.0..2_958_464.0;
-    let zone = call.env.zone.clone();
-    call.kernel(vec![call.arg(0, Type::Number)?], Type::Time, move |args, _| {
-        let mut clock = Clock::new(&zone);
-        let days = args[0].numbers().iter().map(|days| days.map(Number::as_float).filter(|days| DAYS.contains(days)));
-        // Such a number is exact only to about a millisecond.
-        let millis = days.map(|days| days.map(|days| ((days - EPOCH) * 86_400_000.0).round() as i64));
-        Ok(Column::Time(millis.map(|millis| millis.map(|millis| clock.absolute(millis * 1000))).collect()))
+fn key_value(call: &Call) -> Result<Expr> {
+    let finder = memmem::Finder::new(&format!("{}=", call.constant(1)?)).into_owned();
+    call.part(move |text| {
+        let starts_word =
+            |at: &usize| !text[..*at].last().is_some_and(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(byte));
+        let start = finder.find_iter(text).find(starts_word)? + finder.needle().len();
+        let (start, ends): (usize, &[u8]) = match text.get(start)? {
+            b'"' => (start + 1, b"\""),
+            b'\'' => (start + 1, b"'"),
+            _ => (start, b" \t\r\n,;&|)]}\""),
+        };
+        let length = text[start..].iter().take_while(|byte| !ends.contains(byte)).count();
+        (length > 0).then_some(start..start + length)
     })
 }

@@ -71,6 +71,42 @@ fn find(json: &[u8], key: &str) -> Option<Range<usize>> {
     }
 }
 
+/// From each list of `{"key": …, "value": …}`, the value for `key`. Of a value that is an object with a member for
+/// each type, the one that is not null.
+pub fn attributes(lists: &Texts, key: &str) -> Column {
+    let within = |outer: &Range<usize>, inner: Range<usize>| outer.start + inner.start..outer.start + inner.end;
+    let value_in = |json: &[u8]| {
+        let mut scanner = Scanner { json, at: 0 };
+        scanner.next().filter(|byte| *byte == b'[')?;
+        let is_wanted = |pair: &Range<usize>| {
+            let name = find(&json[pair.clone()], "key").map(|name| &json[within(pair, name)]);
+            matches!(name, Some([b'"', name @ .., b'"']) if name == key.as_bytes())
+        };
+        let pair = scanner.elements().find(is_wanted)?;
+        let value = within(&pair, find(&json[pair.clone()], "value")?);
+        let mut typed = Scanner { json, at: value.start };
+        if typed.next()? != b'{' {
+            return Some(value);
+        }
+        loop {
+            typed.value().and_then(|_| typed.next())?;
+            let member = typed.value()?;
+            if &json[member.clone()] != b"null" {
+                return Some(member);
+            }
+            typed.next().filter(|byte| *byte == b',')?;
+        }
+    };
+    let mut values = lists.emptied();
+    for (span, json) in lists.spans().iter().zip(lists.iter()) {
+        match json.and_then(|json| Some((json, value_in(json)?))) {
+            Some((json, value)) => push_value(&mut values, *span, json, value),
+            None => values.push_span(Span::NULL),
+        }
+    }
+    Column::Text(values)
+}
+
 /// How many elements a JSON list has.
 pub fn length(json: &[u8]) -> Option<usize> {
     let mut scanner = Scanner { json, at: 0 };

@@ -9,3 +9,4 @@ pub mod like;
 pub mod logic;
 pub mod order;
 mod spelling;
+pub mod warnings;

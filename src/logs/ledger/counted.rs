@@ -8,9 +8,9 @@ use twox_hash::XxHash3_64;
 
 use super::records::Records;
 use crate::data::Result;
-use crate::logs::extent::Extent;
-use crate::logs::probe::Probe;
-use crate::logs::scan::line_feeds;
+use crate::logs::discovery::Probe;
+use crate::logs::framing::line_feeds;
+use crate::logs::source::Extent;
 use crate::store::input::Stamp;
 
 /// How many records at each end are known one by one.
@@ -25,6 +25,9 @@ pub struct Counted {
     pub stamp: Stamp,
     /// Whether that file's last line was left for later.
     pub waits: bool,
+    /// The format and roles that its latest lines were read with. The first release did not note them.
+    #[serde(default)]
+    pub reading: Option<String>,
     lines: u64,
     /// Each one's end, counted from the first record, and its hash.
     chunks: Vec<(u64, u64)>,
@@ -110,7 +113,7 @@ impl Counted {
                 "line {lines_before} of {name} was counted before it was finished: the rest of it is left out"
             ))
         } else {
-            self.waits.then(|| {
+            (self.waits && !records.ends_line).then(|| {
                 format!(
                     "the last line of {name} has no end: it waits for one, or until the file has rested for 10 minutes"
                 )

@@ -5,16 +5,15 @@ mod once;
 mod records;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use counted::{Counted, EDGE, Likeness, Resumed, first_records};
 pub use once::EachLineOnce;
 use serde::{Deserialize, Serialize};
 
-use super::Source;
-use super::extent::Extent;
-use super::probe::Probe;
+use super::discovery::Probe;
+use super::source::{Extent, Source};
 use crate::data::{Error, Result};
 use crate::store::input::{Change, Content, Stamp};
 
@@ -47,6 +46,7 @@ impl Ledger {
     /// Limits the sources to the lines that are not counted yet, and counts those.
     pub fn admit(&mut self, sources: &[Arc<Source>], rewritten: Rewritten) -> Result<Admitted> {
         let probes: Vec<&Probe> = sources.iter().flat_map(|source| &source.files).map(|file| &*file.probe).collect();
+        let earlier: BTreeSet<Option<String>> = self.0.iter().map(|log| log.reading.clone()).collect();
         let mut audit = Audit::new(&mut self.0, rewritten);
         let mut extents = vec![None; probes.len()];
         // A log must be looked for everywhere before the file that took its name can be judged.
@@ -55,10 +55,38 @@ impl Ledger {
                 *extent = pass(&mut audit, probe)?;
             }
         }
+        let admitted = Admitted(audit.admitted);
         let mut extents = extents.into_iter().flatten();
-        sources.iter().for_each(|source| source.limit(extents.by_ref().take(source.files.len()).collect()));
-        Ok(Admitted(audit.admitted))
+        let mut readings = HashMap::new();
+        for source in sources {
+            let mut own: Vec<Extent> = extents.by_ref().take(source.files.len()).collect();
+            let mut new = own.iter_mut().enumerate().filter(|(_, extent)| !extent.bytes.is_empty()).peekable();
+            if let Some((_, first)) = new.peek_mut() {
+                first.warning = changed_reading(&earlier, source, sources).or(first.warning.take());
+            }
+            readings.extend(new.map(|(file, _)| (source.file_name(file), source.reading())));
+            source.limit(own);
+        }
+        for log in &mut self.0 {
+            log.reading = readings.get(log.name.as_str()).cloned().or(log.reading.take());
+        }
+        Ok(admitted)
     }
+}
+
+/// What to say if a source's new lines are read in a way that takes the place of one that counted earlier lines.
+fn changed_reading(earlier: &BTreeSet<Option<String>>, source: &Source, all: &[Arc<Source>]) -> Option<String> {
+    let reading = source.reading();
+    let is_gone = |old: &&Option<String>| match old {
+        Some(old) => all.iter().all(|source| source.reading() != *old),
+        None => !source.reads_as_first_release(),
+    };
+    let old = earlier.iter().find(is_gone).filter(|_| !earlier.contains(&Some(reading.clone())))?;
+    let old = old.as_ref().map_or("by an earlier Felucca, which detected less".into(), |old| format!("as {old}"));
+    Some(format!(
+        "the reading of the logs has changed: the lines counted before were read {old}, and the new ones are read as \
+         {reading}. To keep the two apart, name a new store"
+    ))
 }
 
 /// One run's matching of files to logs. Each pass gives a file's new part, or leaves the file to the next.

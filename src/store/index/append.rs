@@ -1,7 +1,7 @@
 //! Adding one run's rows to an index: a new file in each partition that has any.
 
+use super::Writer;
 use super::staging::Staged;
-use super::{Index, STATE, Writer};
 use crate::data::{Batch, Error, Result};
 use crate::store::export::Export;
 use crate::store::lasting::{Store, StoredLedger, Update, difference};
@@ -17,9 +17,8 @@ pub struct Append {
 
 impl Append {
     /// An index may change as its logs do, but whoever changed a filter may expect old lines to pass it.
-    pub fn change_warning(&self) -> Option<String> {
-        let earlier = Index::at(&self.export.path)?.read_state(STATE).ok()??.made_by;
-        let change = difference("it", &earlier, &self.made_by).filter(|_| !earlier.is_empty())?;
+    pub fn change_warning(&self, earlier: &[String]) -> Option<String> {
+        let change = difference("it", earlier, &self.made_by).filter(|_| !earlier.is_empty())?;
         let name = self.name();
         Some(format!(
             "what fills {name} has changed: {change}. This holds for new lines only; for all, name a new folder"

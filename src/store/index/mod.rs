@@ -60,6 +60,11 @@ impl Index {
         path.ancestors().find_map(Self::at)
     }
 
+    /// What the last rows of the index in a folder were made by. Nothing, if there is none or it cannot be read.
+    pub fn made_by(folder: &Path) -> Vec<String> {
+        Self::at(folder).and_then(|index| index.read_state(STATE).ok()?).map_or(Vec::new(), |state| state.made_by)
+    }
+
     fn own(&self, name: &str) -> PathBuf {
         self.0.join(OWN_FOLDER).join(name)
     }

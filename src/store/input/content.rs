@@ -208,6 +208,21 @@ impl Content {
         Ok(Stream { reader: Box::new(reader.take(part.end.saturating_sub(part.start))), consumed })
     }
 
+    /// The names of its layers, outermost first.
+    pub fn containers(&self) -> impl Iterator<Item = &str> {
+        let archive = self.file.member.as_ref().map(|_| "tar");
+        archive.into_iter().chain(self.layers.iter().filter_map(|layer| match layer {
+            Layer::Gzip => Some("gzip"),
+            Layer::Zstd => Some("zstd"),
+            Layer::Bzip2 => Some("bzip2"),
+            Layer::Xz => Some("xz"),
+            Layer::Zipped { .. } => Some("zip"),
+            Layer::Sheet(_) => Some("workbook"),
+            Layer::Encoded(name) => Some(name.as_str()),
+            Layer::Returns => None,
+        }))
+    }
+
     /// Whether it is compressed or in an archive.
     pub fn is_packed(&self) -> bool {
         let is_packing = |layer: &Layer| !matches!(layer, Layer::Encoded(_) | Layer::Returns);

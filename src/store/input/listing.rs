@@ -1,7 +1,7 @@
 //! From files, folders and globs to a list of files: each once, and rotated sets oldest first.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -21,7 +21,7 @@ pub fn list(paths: &[String], folder: &Path) -> Result<(Vec<StoredFile>, Vec<Str
         return Err(Error::run(format!("there are no files in {}", paths.join(", "))));
     }
     put_in_rotation_order(&mut files);
-    let warnings = compressed_copies(&files);
+    let warnings = compressed_copies(&files).into_iter().chain(logged_table(&files)).collect();
     Ok((files, warnings))
 }
 
@@ -113,6 +113,26 @@ pub fn is_bookkeeping(name: &str) -> bool {
     name.starts_with(['.', '_']) && !name.contains('=')
         || name.starts_with("~$")
         || matches!(name, "Thumbs.db" | "desktop.ini")
+}
+
+/// Such a table keeps the files of its earlier versions, and only its log says which are current.
+fn logged_table(files: &[StoredFile]) -> Option<String> {
+    let paths = files.iter().filter(|file| file.name.ends_with(".parquet")).filter_map(|file| match &file.location {
+        Location::Disk(path, _) => Some(path),
+        _ => None,
+    });
+    let folders: BTreeSet<&Path> = paths.flat_map(|path| path.ancestors().skip(1)).collect();
+    let kind = |folder: &Path| {
+        [("_delta_log", "Delta"), (".hoodie", "Hudi")].into_iter().find(|(log, _)| folder.join(log).is_dir())
+    };
+    folders.into_iter().find_map(|folder| {
+        Some(format!(
+            "{} is a {} table, whose log is not read: rows that were changed or removed are counted too. Export its \
+             current version, and read that",
+            folder.display(),
+            kind(folder)?.1
+        ))
+    })
 }
 
 fn uncompressed_name(name: &str) -> &str {

@@ -1,0 +1,66 @@
+//! Values that pass through unchanged, and leave a warning when they are computed.
+
+use std::sync::Arc;
+
+use twox_hash::XxHash3_64;
+
+use crate::data::{Bounds, Column, Repeats, Result, Tally, Type};
+use crate::expr::{Expr, Kernel};
+
+impl Expr {
+    pub fn with_warning(self, warning: String) -> Self {
+        self.passed_through(Warn(warning), None)
+    }
+
+    /// A warning counts the rows for which `condition` is true, as "3 records `description`".
+    pub fn counting(self, condition: Self, description: String) -> Self {
+        self.passed_through(Count(description), Some(condition))
+    }
+
+    /// A warning counts the rows whose `id`, which is text, an earlier row has.
+    pub fn counting_repeats(self, id: Self, description: String) -> Self {
+        self.passed_through(CountRepeats(description), Some(id))
+    }
+
+    fn passed_through(self, kernel: impl Kernel + 'static, other: Option<Self>) -> Self {
+        debug_assert!(other.as_ref().is_none_or(|other| matches!(other.ty, Type::Bool | Type::Text)));
+        let Self { ty, reading, .. } = self;
+        Self::kernel(kernel, [self].into_iter().chain(other).collect(), ty).read_as(reading)
+    }
+}
+
+#[derive(Debug)]
+struct Warn(String);
+
+impl Kernel for Warn {
+    fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
+        tally.warn(&self.0);
+        Ok(Column::clone(&args[0]))
+    }
+
+    fn bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
+        args[0].clone()
+    }
+}
+
+#[derive(Debug)]
+struct Count(String);
+
+impl Kernel for Count {
+    fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
+        let count = args[1].bools().iter().filter(|holds| **holds == Some(true)).count();
+        tally.count(count as u64, "record", &self.0, None);
+        Ok(Column::clone(&args[0]))
+    }
+}
+
+#[derive(Debug)]
+struct CountRepeats(String);
+
+impl Kernel for CountRepeats {
+    fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
+        let ids = args[1].texts().iter().flatten().filter(|id| !id.is_empty());
+        tally.count_repeats(Repeats::of_batch(ids.map(XxHash3_64::oneshot).collect()), &self.0);
+        Ok(Column::clone(&args[0]))
+    }
+}

@@ -1,0 +1,19 @@
+//! Discovery: all the reading that comes before a plan. It lists files, detects their formats and samples their fields.
+
+mod catalog;
+mod detect;
+mod envelope;
+mod general;
+mod head;
+mod layouts;
+mod probe;
+mod search;
+mod table;
+mod trial;
+mod watch;
+
+pub use catalog::{Catalog, FileSet, Found, Snapshot};
+pub use head::Layout;
+pub use probe::{Findings, Probe};
+pub use search::{Demand, Search};
+pub use watch::Difference;

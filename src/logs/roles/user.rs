@@ -1,0 +1,205 @@
+//! Which field is the user.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::sample::{Evaluator, Values};
+use super::{
+    BY_NAME, Candidate, Role, address, advice, by_format, by_name_alone, by_wrapper, merge_spellings, names, percent,
+    rank,
+};
+use crate::data::Result;
+use crate::expr::{quote_field, quote_text};
+use crate::logs::format::Caveat;
+
+/// A field that no more of the records have gives way to one that nearly all have.
+const SPARSE: f64 = 1.0 / 3.0;
+const NEARLY_ALL: f64 = 0.9;
+
+/// The role, and its values.
+pub(super) fn choose(evaluator: &mut Evaluator) -> Result<Option<(Role, Values)>> {
+    let is_address = evaluator.named("user").first().is_some_and(|named| rank("addresses", &named.name).is_some());
+    if let Some(role) = by_name_alone(evaluator, "user", is_address) {
+        return Ok(Some((role, Values::default())));
+    }
+    let mut all = match by_format(evaluator, "user")? {
+        Some(defined) => defined,
+        None => detected(evaluator)?,
+    };
+    let mut was_clean = true;
+    for candidate in &mut all {
+        was_clean &= spell_one_way(evaluator, candidate)?;
+    }
+    let Some(first) = all.iter().find(|candidate| candidate.values.fill() > 0.0).or(all.first()) else {
+        return Ok(None);
+    };
+    let (mut chosen, mut doubt) = weigh(merge_spellings(first, &all), &all);
+    // The first records may all be anonymous.
+    let caveat = (all[0].values.fill() == 0.0 && chosen.values.fill() > 0.0).then(|| Caveat {
+        when: format!("clean_id({}) IS NOT NULL", all[0].expression),
+        say: format!(
+            "with `{}`, which the first records lack, so that the user is `{}`; {}",
+            all[0].expression,
+            chosen.expression,
+            advice("user", &all[0].expression)
+        ),
+        role: None,
+    });
+    if holds_addresses(&chosen) {
+        let proxy_doubt;
+        (chosen, proxy_doubt) = address::behind_proxy(evaluator, chosen, &mut all)?;
+        doubt = proxy_doubt.or(doubt);
+    }
+    let values = chosen.values.clone();
+    let role = chosen.into_role(&all);
+    Ok(Some((Role { doubt, caveat, is_plain: role.is_plain && was_clean, ..role }, values)))
+}
+
+fn holds_addresses(candidate: &Candidate) -> bool {
+    candidate.values.mostly(|value| address::parse(value).is_some())
+}
+
+fn is_email(text: &str) -> bool {
+    text.split_once('@')
+        .is_some_and(|(name, host)| !name.is_empty() && host.contains('.') && !text.contains([' ', '/']))
+}
+
+fn detected(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
+    let mut named = evaluator.named("user");
+    // Mixpanel counts by this one, whatever other ids an event carries. Any id is better than an address.
+    named.sort_by_key(|named| (named.expression != "properties.distinct_id", rank("addresses", &named.name).is_some()));
+    let mut all = Vec::new();
+    for named in named {
+        all.extend(Candidate::of(evaluator, &named.expression, &named.name, BY_NAME)?);
+    }
+    let ids = all.iter().take_while(|candidate| rank("addresses", &candidate.name).is_none()).count();
+    all.splice(ids..ids, in_messages(evaluator)?);
+    if all.iter().all(|candidate| candidate.values.fill() == 0.0) {
+        all.extend(by_values(evaluator)?);
+    }
+    all.extend(by_wrapper(evaluator, "user")?);
+    Ok(all)
+}
+
+/// Such as `user=ana` in the text of messages.
+fn in_messages(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
+    const SOME: f64 = 0.1;
+    let Some(field) = evaluator.named("messages").into_iter().next() else { return Ok(Vec::new()) };
+    let messages = evaluator.values(&field.expression)?.unwrap_or_default();
+    let is_in_key = |letter: char| letter.is_alphanumeric() || "_.-".contains(letter);
+    let before_signs =
+        messages.filled().flat_map(|text| text.split_inclusive('=').filter_map(|part| part.strip_suffix('=')));
+    let keys: BTreeSet<&str> =
+        before_signs.filter_map(|before| before.rsplit(|letter| !is_in_key(letter)).next()).collect();
+    let keys: BTreeSet<_> = keys.into_iter().filter_map(|key| Some((rank("user", key)?, key))).collect();
+    let mut all = Vec::new();
+    for (_, key) in keys.into_iter().filter(|(_, key)| evaluator.sample.field(key).is_none()) {
+        let expression = format!("key_value({}, {})", field.expression, quote_text(key));
+        let candidate = Candidate::of(evaluator, &expression, key, "the messages name it")?;
+        all.extend(candidate.filter(|candidate| candidate.values.fill() >= SOME));
+    }
+    Ok(all)
+}
+
+/// Fields of any name that hold e-mail addresses or, failing that, IP addresses.
+fn by_values(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
+    let mut all = Vec::new();
+    let tests: [(fn(&str) -> bool, _); 2] = [
+        (is_email, "it holds e-mail addresses"),
+        (
+            |value| !value.contains(" /") && value.len() < 100 && !value.contains(" - ") && is_address_list(value),
+            "it holds IP addresses",
+        ),
+    ];
+    let fields = evaluator.sample.fields.iter().map(|field| (quote_field(&field.name), field));
+    let members =
+        evaluator.sample.members.iter().map(|(path, member)| (crate::logs::fields::path_expression(path), member));
+    let fields: Vec<_> =
+        fields.chain(members).filter(|(_, field)| !names::has_word("not_users", &field.name)).collect();
+    for (test, reason) in tests {
+        let passes = |value: &String| test(value) || value == "-";
+        let suits = |field: &&(String, &crate::logs::fields::SampledField)| {
+            field.1.commonest.iter().any(|value| test(value)) && field.1.commonest.iter().all(passes)
+        };
+        for (expression, field) in fields.iter().filter(suits).take(10) {
+            all.extend(Candidate::of(evaluator, expression, &field.name, reason)?);
+        }
+    }
+    // A server's own address is the same in every record.
+    all.sort_by_key(|candidate| candidate.values.distinct() == 1);
+    Ok(all)
+}
+
+fn is_address_list(text: &str) -> bool {
+    text.split(',').all(|part| !part.trim().contains(' ') && address::parse(part).is_some())
+}
+
+/// Makes each visitor one value, whatever port, prefix or letter case it has. False if any had to be changed.
+fn spell_one_way(evaluator: &mut Evaluator, candidate: &mut Candidate) -> Result<bool> {
+    let clean = |evaluator: &mut Evaluator, expression: &str| {
+        Ok(evaluator.values(&format!("clean_id({expression})"))?.unwrap_or_default())
+    };
+    let cleaned: Values = clean(evaluator, &candidate.expression)?;
+    let lower: HashSet<String> = cleaned.filled().map(str::to_lowercase).collect();
+    let is_uuid = |value: &str| value.len() == 36 && value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let is_address = cleaned.mostly(|value| address::parse(value).is_some());
+    // A format's own address has been through this already, and is read far more often than any other field.
+    if is_address && candidate.reason != super::BY_FORMAT
+        || is_address && cleaned.filled().any(|value| value.parse::<std::net::IpAddr>().is_err())
+    {
+        candidate.expression = format!("first_address({})", candidate.expression);
+    } else if cleaned.mostly(is_email) || cleaned.mostly(is_uuid) && lower.len() < cleaned.distinct() {
+        candidate.expression = format!("lower({})", candidate.expression);
+    }
+    let before = std::mem::replace(&mut candidate.values, clean(evaluator, &candidate.expression)?);
+    Ok(before.texts == candidate.values.texts)
+}
+
+/// The first candidate, or a fuller one, and what to say if another gives other numbers.
+fn weigh(first: Candidate, all: &[Candidate]) -> (Candidate, Option<String>) {
+    let fill = first.values.fill();
+    let name = &first.expression;
+    let others = || all.iter().filter(|other| !name.contains(&other.expression) || other.values.fill() > fill);
+    let fuller = others().find(|other| other.values.fill() >= NEARLY_ALL.max(fill + 0.05));
+    let doubt = match fuller {
+        Some(fuller) if fill <= SPARSE => {
+            let doubt = format!(
+                "the user is `{}`, since only {} of the first records have `{name}`; {}",
+                fuller.expression,
+                percent(fill),
+                advice("user", name)
+            );
+            return (merge_spellings(fuller, all), Some(doubt));
+        }
+        Some(fuller) if fill < NEARLY_ALL => Some(format!(
+            "the user is `{name}`, which only {} of the first records have; {}",
+            percent(fill),
+            advice("user", &fuller.expression)
+        )),
+        _ => others().find(|other| is_rival(&first, other)).map(|other| {
+            let counts =
+                format!("{} values in the first records, not {}", other.values.distinct(), first.values.distinct());
+            format!(
+                "the user is `{name}`, though `{}` has {counts}; {}",
+                other.expression,
+                advice("user", &other.expression)
+            )
+        }),
+    };
+    (first, doubt)
+}
+
+/// Whether another field has as good a claim to stand for people, and tells them apart differently.
+fn is_rival(first: &Candidate, other: &Candidate) -> bool {
+    let is_person = |candidate: &Candidate| {
+        candidate.reason == BY_NAME
+            && names::ranks_by("user", &candidate.name, "visitor")
+            && rank("devices", &candidate.name).is_none()
+    };
+    let is_guess = |candidate: &Candidate| candidate.reason.starts_with("it holds");
+    let are_alike =
+        is_person(first) && is_person(other) && first.name != "user" || is_guess(first) && other.reason == first.reason;
+    are_alike
+        && other.values.fill() >= NEARLY_ALL
+        && other.values.distinct() > 1
+        && other.values.distinct() != first.values.distinct()
+}

@@ -1,0 +1,123 @@
+//! A split is known by its content: a hash of its decoded records, whatever file they are in and however it is stored.
+
+use std::fmt::Debug;
+
+use parking_lot::Mutex;
+use twox_hash::XxHash3_128;
+
+use super::split::Part;
+use super::{Source, Split};
+use crate::logs::framing::{Block, Blocks};
+use crate::logs::wrapper::Stack;
+use crate::store::input::{Content, Stamp};
+
+/// Consecutive records of a file.
+#[derive(Clone, Copy, Debug)]
+pub struct Chunk {
+    /// An offset in the decoded content.
+    pub end: u64,
+    pub hash: u128,
+    /// Whether its last record has ended, so that more content cannot change it.
+    pub is_closed: bool,
+}
+
+/// A chunk so far.
+pub(super) struct Digest {
+    hasher: XxHash3_128,
+    end: u64,
+    ends_line: bool,
+}
+
+impl Digest {
+    fn new(stack: &Stack, start: u64) -> Self {
+        let mut hasher = XxHash3_128::new();
+        hasher.write(&postcard::to_stdvec(stack).expect("a stack is plain data"));
+        Self { hasher, end: start, ends_line: true }
+    }
+
+    fn add(&mut self, block: &Block) {
+        // Neither a hole before a block nor most of an overlong record is among its bytes.
+        if block.overlong || block.offset != self.end {
+            self.hasher.write(&(block.offset - self.end).to_le_bytes());
+        }
+        self.hasher.write(&block.bytes);
+        (self.end, self.ends_line) = (block.offset + block.bytes.len() as u64, block.bytes.ends_with(b"\n"));
+    }
+
+    fn chunk(&self) -> Chunk {
+        Chunk { end: self.end, hash: self.hasher.finish_128(), is_closed: self.ends_line }
+    }
+}
+
+impl Split {
+    /// Whether its bytes are still in the file, so that hashing them ahead of the scan means reading them twice.
+    pub fn is_read_by_task(&self) -> bool {
+        matches!(self.part, Part::Range { .. })
+    }
+
+    /// `None` if the file, which had `stamp`, changed under it.
+    pub fn chunk(&self, stamp: &Stamp) -> Option<Chunk> {
+        let chunk = match &self.part {
+            Part::Range { handle, range, stack } => {
+                let mut blocks = Blocks::new(handle.range(range.clone()), stack.framing(), range.start);
+                let mut digest = Digest::new(stack, range.start);
+                while let Some(block) = blocks.next(u64::MAX).ok()? {
+                    digest.add(&block);
+                }
+                Some(digest.chunk()).filter(|chunk| chunk.end == range.end)?
+            }
+            Part::Blocks { blocks, stack } => {
+                let mut digest = Digest::new(stack, blocks.first().map_or(0, |block| block.offset));
+                blocks.iter().for_each(|block| digest.add(block));
+                Chunk {
+                    is_closed: blocks
+                        .last()
+                        .is_some_and(|last| stack.framing().closed_length(last) == last.bytes.len()),
+                    ..digest.chunk()
+                }
+            }
+            // Hashing it would read the columns that no question needs.
+            Part::RowGroup { group, rows, .. } => Chunk {
+                end: rows.end as u64,
+                hash: u128::from(stamp.version()?) << 64 | *group as u128,
+                is_closed: true,
+            },
+        };
+        (!self.was_replaced).then_some(chunk)
+    }
+
+    /// Has a scan hash the bytes that it reads, while they are in the processor's cache.
+    pub fn hashed_while_scanned(self) -> Self {
+        let Part::Range { range, stack, .. } = &self.part else { return self };
+        Self { digest: Some(Box::new(Mutex::new(Digest::new(stack, range.start)))), ..self }
+    }
+
+    pub(super) fn note_scanned(&self, block: &Block) {
+        self.digest.iter().for_each(|digest| digest.lock().add(block));
+    }
+
+    /// What a scan read, unless the file was truncated or replaced under it.
+    pub fn scanned_chunk(&self) -> Option<Chunk> {
+        let Part::Range { range, .. } = &self.part else { return None };
+        let chunk = self.digest.as_ref()?.lock().chunk();
+        (chunk.end == range.end && !self.was_replaced).then_some(chunk)
+    }
+}
+
+impl Source {
+    pub fn content(&self, file: usize) -> &Content {
+        &self.files[file].probe.content
+    }
+
+    pub fn is_text(&self, file: usize) -> bool {
+        self.files[file].probe.layout.is_some()
+    }
+
+    /// All that a scan takes from a file besides the content of its splits.
+    pub fn context(&self, file: usize, with_position: bool) -> impl Debug {
+        let (number, probe) = (self.files[file].number, &self.files[file].probe);
+        let layout = postcard::to_stdvec(&probe.layout).expect("a layout is plain data");
+        let warnings = (&probe.warnings, probe.unlisted_keys_warning(), &self.warnings, self.to_read(file).warning);
+        (layout, &probe.partitions, warnings, self.cut_off_warning(file), with_position.then_some(number))
+    }
+}
