@@ -107,7 +107,8 @@ fn random_graphs_give_the_naive_rows_a_share_at_a_time() {
 
 #[test]
 fn counts_and_rejected_lines_are_the_same_a_share_at_a_time() {
-    let line = |row: usize| if row % 37 == 9 { "ragged\n".into() } else { format!("{},x\n", "7".repeat(row % 90)) };
+    let line =
+        |row: usize| if row % 37 == 9 { "one,too,many\n".into() } else { format!("{},x\n", "7".repeat(row % 90)) };
     let text = String::from_iter(["n,word\n".into()].into_iter().chain((1..200).map(line)));
     let cells = vec![Cell::new("log", "read").with("path", "*.csv")];
     let fixture = Fixture::new(&[("a.csv", &text), ("b.csv", &text.replace('x', "y"))], cells);

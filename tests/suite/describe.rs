@@ -19,7 +19,7 @@ fn it_gives_the_roles_the_counts_the_range_and_the_fields() {
     let found = described(&workspace, &["--tz", "Europe/Berlin"]);
     assert_eq!(json!([found["format"], found["records"], found["rejected"]]), json!(["json", 2, 1]));
     assert_eq!(found["roles"], json!({ "time": "created_at", "user": "customer", "event": "action" }));
-    assert_eq!(found["role_details"]["user"]["others"], json!(["email"]));
+    assert_eq!(found["role_details"]["user"]["others"], json!(["lower(email)"]));
     assert_eq!(found["time_range"], json!(["2026-01-06T00:30:00+01:00", "2026-01-06T11:00:00+01:00"]));
     assert_eq!(found["fields"][3]["commonest"], json!([{ "value": "pay", "count": 2 }]));
     assert_eq!(found["fields"][4]["filled"], 1);

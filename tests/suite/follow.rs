@@ -98,3 +98,15 @@ fn a_failed_refresh_prints_no_row_twice() {
     append(&workspace, "logs/a.log", &events(2..3));
     assert_eq!(following.line(), "2");
 }
+
+#[test]
+fn a_stack_trace_that_is_written_in_parts_is_one_row() {
+    let workspace = Workspace::with(&[("a.log", "2026-01-05 10:00:00 INFO started\n")]);
+    let following =
+        Following::start(&workspace, &["read", "a.log", "--fields", "regex_replace(message, '\\s+', ' ') AS m"]);
+    assert_eq!([following.line(), following.line()], ["m", "started"]);
+    append(&workspace, "a.log", "2026-01-05 10:00:01 ERROR failed\n\tat a\n");
+    std::thread::sleep(Duration::from_millis(500));
+    append(&workspace, "a.log", "\tat b\n");
+    assert_eq!(following.line(), "failed at a at b");
+}

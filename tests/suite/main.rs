@@ -6,6 +6,7 @@ mod cache;
 mod capture;
 mod dataflow;
 mod describe;
+mod detecting;
 mod follow;
 mod formats;
 mod layers;

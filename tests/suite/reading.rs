@@ -49,7 +49,7 @@ fn web_logs_have_the_same_fields_whoever_wrote_them() {
 fn roles_are_found_in_exports_and_other_logs() {
     for text in [
         r#"{"type":"track","messageId":"m","anonymousId":"ana","event":"pay","timestamp":"2026-01-05T10:00:00Z"}"#,
-        r#"{"amplitude_id":7,"user_id":"ana","event_type":"pay","event_time":"2026-01-05 10:00:00.000000"}"#,
+        r#"{"amplitude_id":"ana","user_id":"other","event_type":"pay","event_time":"2026-01-05 10:00:00.000000"}"#,
         r#"{"event":"pay","properties":{"time":1767607200,"distinct_id":"ana","$user_id":null,"user_id":"other"}}"#,
         r#"{"uuid":"1","event":"pay","distinct_id":"ana","timestamp":"2026-01-05T10:00:00+00:00","properties":{}}"#,
         r#"{"@timestamp":"2026-01-05T10:00:00Z","user":{"id":"ana"},"event":{"action":"pay"},"time":0.25}"#,
@@ -235,7 +235,7 @@ fn bots_and_assets_can_be_left_out() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_manuals_own_format_is_detected_and_explained() {
-    let manual = include_str!("../../docs/formats.md").split("## Your own formats").nth(1).unwrap();
+    let manual = include_str!("../../docs/format-files.md");
     let block = |language: &str| manual.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap();
     let workspace =
         Workspace::with(&[(".config/felucca/formats/shop.toml", block("toml")), ("shop.log", block("text"))]);

@@ -156,10 +156,8 @@ impl Detector<'_> {
             // It must not cost records that the general reading would have.
             let as_messages =
                 general.and_then(|general| general.messages.as_ref()).map_or(0, |found| found.trial.records);
-            let is_complete = !attempt.layout.stack.syntax.groups_lines()
-                || format.wrapper.is_some()
-                || 50 * records >= 49 * as_messages
-                || format.rank < 0;
+            let is_complete =
+                !format.continues || format.wrapper.is_some() || 50 * records >= 49 * as_messages || format.rank < 0;
             if format.scanner == Some(ScannerName::W3c) || attempt.trial.reads_most() && is_complete {
                 if let Some(detected) = self.complete(attempt)? {
                     return Ok(Some(detected));

@@ -105,7 +105,7 @@ pub struct Format {
     pub scanner: Option<ScannerName>,
     pub refines: Vec<String>,
     pattern: Option<Alternatives>,
-    continues: bool,
+    pub continues: bool,
     record_start: Option<String>,
     pub delimiter: Option<String>,
     pub columns: Vec<String>,

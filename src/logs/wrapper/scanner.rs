@@ -4,7 +4,7 @@ use super::payloads::{Payload, Payloads};
 use super::{Cut, Stack, Wrapper};
 use crate::data::{Counts, Span, Tally, Texts};
 use crate::logs::framing::{Block, line_feeds};
-use crate::logs::record::{Keys, RecordScanner, Scanned};
+use crate::logs::record::{Keys, RecordScanner, Scanned, Syntax};
 
 /// Reads consecutive blocks.
 pub struct Scanner {
@@ -21,6 +21,8 @@ struct Layer {
     wanted: Vec<usize>,
     /// Whether a record inside may take several lines.
     keeps_lines: bool,
+    /// Whether the records just inside are messages, which take every line up to the next.
+    holds_messages: bool,
 }
 
 impl Scanner {
@@ -46,7 +48,8 @@ impl Scanner {
             }
             let lines = RecordScanner::new(wrapper.syntax.clone(), columns);
             let keeps_lines = stack.groups_lines(index + 1);
-            layers.insert(0, Layer { wrapper: wrapper.clone(), lines, wanted, keeps_lines });
+            let holds_messages = layers.is_empty() && matches!(stack.syntax, Syntax::Messages(_));
+            layers.insert(0, Layer { wrapper: wrapper.clone(), lines, wanted, keeps_lines, holds_messages });
         }
         let places = fields.iter().filter_map(|field| order.iter().position(|name| *name == field)).collect();
         Self { layers, places, records: RecordScanner::new(stack.syntax.clone(), inner) }
@@ -104,7 +107,7 @@ fn scan_layers(
 
     let payloads: Vec<usize> = inner.starts.iter().map(|start| payload_at(*start as usize)).collect();
     for column in &layer.wanted {
-        inner.columns.push(if *column == 0 && (layer.keeps_lines || layer.wrapper.cut.is_some()) {
+        inner.columns.push(if *column == 0 && (layer.holds_messages || layer.wrapper.cut.is_some()) {
             layer.whole_payloads(&inner_block, &inner.starts)
         } else {
             outer.columns[*column].gather(payloads.iter().map(|payload| Some(all[*payload].row)))
@@ -150,7 +153,7 @@ impl Layer {
         let ends = starts.iter().skip(1).map(|next| *next as usize).chain([inner.bytes.len()]);
         for (start, end) in starts.iter().map(|start| *start as usize).zip(ends) {
             let text = &inner.bytes[start..end];
-            let line_end = if self.keeps_lines { memchr::memrchr(b'\n', text) } else { memchr::memchr(b'\n', text) };
+            let line_end = if self.holds_messages { memchr::memrchr(b'\n', text) } else { memchr::memchr(b'\n', text) };
             let has_line_end = self.wrapper.cut == Some(Cut::Unterminated);
             texts.push_span(Span::new(start, line_end.map_or(end, |at| start + at + usize::from(has_line_end))));
         }

@@ -1,0 +1,161 @@
+//! Logs that nobody described: the layout and the roles that are found, and what is said when the choice is open.
+
+use crate::workspace::{Ran, Workspace};
+
+const FIRST: &str = "2026-01-05T10:00:00Z";
+
+fn read(text: &str, fields: &str) -> Ran {
+    Workspace::with(&[("a", text)]).run(&["read", "a", "--fields", fields])
+}
+
+/// Its rows, with spaces between them.
+#[track_caller]
+fn rows(ran: &Ran) -> String {
+    assert_eq!(ran.status, Some(0), "{}", ran.err);
+    ran.out.lines().skip(1).collect::<Vec<_>>().join(" ")
+}
+
+fn request(client: &str, rest: &str) -> String {
+    format!("{client} - - [05/Jan/2026:11:00:00 +0100] \"GET /a HTTP/1.1\" 200 12 \"-\" {rest}\n")
+}
+
+#[test]
+fn every_wrapper_combines_with_every_kind_of_record() {
+    let json = |key: &str, text: &str| serde_json::json!({ key: text }).to_string()[1..].to_owned();
+    let wrappers: [&dyn Fn(&str) -> String; 9] = [
+        &|line| format!("Jan  5 10:00:09 web1 shop[7]: {line}"),
+        &|line| format!("<14>1 2026-01-05T10:00:09Z web1 shop 7 - - {line}"),
+        &|line| format!("2026-01-05T10:00:09Z stdout P {}\n2026-01-05T10:00:09Z stdout F {}", &line[..9], &line[9..]),
+        &|line| format!(r#"{{"stream":"stdout","time":"2026-01-05T10:00:09Z",{}"#, json("log", &format!("{line}\n"))),
+        &|line| format!(r#"{{"__REALTIME_TIMESTAMP":"1767607209000000",{}"#, json("MESSAGE", line)),
+        &|line| format!("\u{1b}[36mweb_1  |\u{1b}[0m {line}"),
+        &|line| format!("[pod/shop-7d9/web] 2026-01-05T10:00:09Z {line}"),
+        &|line| format!("logs/shop.log.1:{line}"),
+        &|line| format!("syslog.2:12:Jan  5 10:00:09 web1 shop: {line}"),
+    ];
+    let records = [
+        request("192.0.2.1", "\"Heron\"").trim_end().to_owned(),
+        r#"{"time":"2026-01-05T10:00:00Z","user":"192.0.2.1","event":"/a"}"#.into(),
+        "ts=2026-01-05T10:00:00Z user_id=192.0.2.1 action=/a".into(),
+        r#"[2026-01-05T11:00:00+01:00] 7ms 192.0.2.1 "GET /a HTTP/2.0" 200"#.into(),
+    ];
+    for (wrap, record) in wrappers.iter().flat_map(|wrap| records.iter().map(move |record| (wrap, record))) {
+        let text = wrap(record) + "\n";
+        let found = rows(&read(&text, "date_trunc('minute', time),user,event"));
+        assert_eq!(found, format!("{FIRST},192.0.2.1,/a"), "{text}");
+    }
+}
+
+#[test]
+fn no_part_of_a_time_is_dropped() {
+    for text in [
+        "2026-01-05 11:00:00 +0100 ana came\n2026-01-05 11:00:00 +0100 bo went\n",
+        "ana,2026-01-05,11:00:00,+01:00\nbo,2026-01-05,11:00:00,+01:00\n",
+        "day hour offset user\n2026-01-05 11:00:00 +0100 ana\n2026-01-05 11:00:00 +0100 bo\n",
+        "Order date,Order time (CET),user\n2026-01-05,11:00,ana\n2026-01-05,11:00,bo\n",
+        "user,Time (Asia/Tokyo)\nana,2026-01-05 19:00\nbo,2026-01-05 19:00\n",
+        "user,local_time,timezone\nana,2026-01-05 19:00,Asia/Tokyo\nbo,2026-01-05 11:00,Europe/Paris\n",
+        "user,date,happened\nana,2026-01-05,2026-01-05T10:00:00Z\nbo,2026-01-05,2026-01-05T10:00:00Z\n",
+        "1767607200 ana came back\n1767607200 bo went\n",
+    ] {
+        let ran = read(text, "time");
+        assert_eq!(rows(&ran), format!("{FIRST} {FIRST}"), "{text}");
+    }
+    let clocks = read("10:00:00.120 [main] INFO started\n10:00:01.120 [main] INFO done at last\n", "time");
+    assert!(clocks.err.contains("times of day, but no dates"), "{}", clocks.err);
+}
+
+#[test]
+fn a_doubt_is_told_to_the_questions_that_it_bears_on() {
+    let signups = "user,created_at,seen_on\nana,2024-01-01 09:00,2026-01-05\nana,2024-01-01 09:00,2026-01-06\n";
+    let sparse = "user_id,device_id,time\nana,d1,2026-01-05\n,d2,2026-01-05\n,d3,2026-01-05\n,d4,2026-01-05\n";
+    let proxied = request("10.0.0.5", "\"A\" \"192.0.2.1\"") + &request("10.0.0.5", "\"A\" \"192.0.2.2\"");
+    let balanced = request("10.0.0.5", "\"A\"") + &request("10.0.0.5", "\"B\"");
+    for (text, field, values, doubt) in [
+        (signups, "date(time)", "2026-01-05 2026-01-06", "`created_at` gives other days"),
+        (sparse, "user", "d1 d2 d3 d4", "only 25% of the first records have `user_id`"),
+        (&proxied, "user", "192.0.2.1 192.0.2.2", "forwarded address"),
+        (&balanced, "user", "10.0.0.5 10.0.0.5", "proxy or balancer"),
+        ("user,n\nundefined,1\nAna@Example.org,2\n", "user || ',' || n", "\"\" \"ana@example.org,2\"", "placeholder"),
+    ] {
+        let ran = read(text, field);
+        assert_eq!(rows(&ran), values, "{text}");
+        assert!(ran.err.contains(doubt), "{}", ran.err);
+        assert_eq!(read(text, "1").err, "");
+    }
+}
+
+#[test]
+fn a_user_that_the_first_records_lack_is_pointed_out() {
+    let anonymous = format!("{{\"user_id\":null,\"device_id\":\"{}\"}}\n", "d".repeat(200)).repeat(1000);
+    let ran = read(&format!("{anonymous}{{\"user_id\":\"ana\",\"device_id\":\"d\"}}\n"), "length(user)");
+    assert!(ran.err.contains("1 record with `user_id`, which the first records lack"), "{}", ran.err);
+}
+
+#[test]
+fn duplicates_are_counted_across_files_and_can_be_left_out() {
+    let event = |id: &str| format!(r#"{{"messageId":"{id}","type":"track","userId":"ana"}}"#) + "\n";
+    let workspace =
+        Workspace::with(&[("a", &["1", "2", ""].map(event).concat()), ("b", &["2", "3", ""].map(event).concat())]);
+    let all = workspace.run(&["read", "a", "b", "--fields", "'#' || messageId"]);
+    assert!(all.err.contains("1 record with the `messageId` of an earlier one"), "{}", all.err);
+    let kept = workspace.run(&["read", "a", "b", "--fields", "'#' || messageId", "--exclude", "duplicates"]);
+    assert_eq!((rows(&kept).as_str(), kept.err.as_str()), ("#1 #2 # #3 #", ""));
+}
+
+#[test]
+fn an_envelope_is_opened_unless_it_is_a_record_or_is_named() {
+    let list = format!(r#"[{{"at":"{FIRST}","n":1}},{{"at":"{FIRST}","n":2}}]"#);
+    let envelope = format!(r#"{{"page":7,"things":{list}}}"#);
+    assert_eq!(rows(&read(&envelope, "n,page")), "1,7 2,7");
+    assert_eq!(rows(&read(&envelope, "things[1].n")), "2");
+    assert_eq!(rows(&read(&format!(r#"{{"created_at":"{FIRST}","n":9,"things":{list}}}"#), "n")), "9");
+}
+
+#[test]
+fn json_that_is_cut_between_records_is_pointed_out() {
+    for (start, end) in [("[", "]"), ("{\"data\":[", "]}")] {
+        let records = r#"{"n":1},{"n":2}"#;
+        assert_eq!(read(&format!("{start}{records}{end}"), "n").err, "");
+        let cut = read(&format!("{start}{records},"), "n");
+        assert!(rows(&cut) == "1 2" && cut.err.contains("a is cut off"), "{}", cut.err);
+    }
+}
+
+#[test]
+fn many_files_share_a_detection_unless_they_differ() {
+    let workspace = Workspace::with(&[]);
+    (0..60).for_each(|day| workspace.write(&format!("logs/{day:02}.csv"), "user,n\nana,1\n"));
+    workspace.write("logs/31.csv", "n,user\n100,bo\n");
+    workspace.write("logs/32.csv", "{\"user\":\"cy\",\"n\":1000}\n");
+    workspace.write("logs/33.csv", "us");
+    let out = workspace.output(&["query", "SELECT count(DISTINCT user) AS users, sum(n) AS n FROM logs", "logs"]);
+    assert_eq!(out, "users,n\n3,1157\n");
+}
+
+#[test]
+fn an_error_log_beside_an_access_log_is_pointed_out() {
+    let error = "2026/01/05 10:00:00 [error] 7#7: *1 no such file, client: 192.0.2.1\n";
+    let workspace = Workspace::with(&[("logs/access.log", &request("192.0.2.1", "\"A\"")), ("logs/error.log", error)]);
+    let ran = workspace.run(&["query", "SEGMENT *", "logs"]);
+    assert!(ran.err.contains("logs/error.log as `nginx-error`"), "{}", ran.err);
+}
+
+#[test]
+fn a_store_says_when_its_logs_come_to_be_read_differently() {
+    let notebook = r#"felucca = 1
+cell = [
+  { id = "logs", op = "read", path = "a.csv" },
+  { id = "roll", op = "rollup", from = "logs", store = "store", compute = ["count(DISTINCT user) AS users"] },
+]"#;
+    let workspace = Workspace::with(&[("n.felucca", notebook), ("a.csv", "device_id\nd1\n")]);
+    workspace.output(&["run", "n.felucca"]);
+    workspace.write("a.csv", "device_id\nd1\nd2\n");
+    assert!(!workspace.run(&["run", "n.felucca"]).err.contains("warning"));
+    workspace.write("a.csv", "user_id,device_id\nana,d3\n");
+    let changed = workspace.run(&["run", "n.felucca"]).err;
+    assert!(
+        changed.contains("as `csv`, user = device_id, and the new ones are read as `csv`, user = user_id"),
+        "{changed}"
+    );
+}
