@@ -98,6 +98,11 @@ impl Tally {
         }
     }
 
+    /// Drops the warnings that `warn_unless` was given.
+    pub fn without_suspicions(self) -> Self {
+        Self { suspected: BTreeMap::new(), ..self }
+    }
+
     /// Adds to a count of open brackets. The warning is shown if all the input was read and some are left.
     pub fn warn_if_unclosed(&mut self, opened: i64, message: &str) {
         *self.unclosed.entry(message.into()).or_default() += opened;

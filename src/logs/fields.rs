@@ -14,6 +14,10 @@ pub fn path_expression(path: &[String]) -> String {
     path.iter().map(|key| quote_field(key)).collect::<Vec<_>>().join(".")
 }
 
+pub fn are_in_capitals(fields: &[SampledField]) -> bool {
+    fields.iter().all(|field| !field.name.contains(char::is_lowercase))
+}
+
 const COMMONEST: usize = 30;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

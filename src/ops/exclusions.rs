@@ -25,7 +25,13 @@ pub fn apply_format_rules(builder: &mut Builder, rows: &mut Relation, source: &S
 }
 
 pub fn condition(builder: &Builder, rows: &Relation, text: &str, source: &Source) -> Result<Expr> {
-    builder.scope(rows).bind_conditions(text).map(Expr::all).map_err(|error| source.format.blame(&error))
+    let conditions = builder.scope(rows).bind_conditions(text).map_err(|error| source.format.blame(&error))?;
+    Ok(quietly(Expr::all(conditions), text))
+}
+
+/// For an expression that the user did not write, in which a member that no record has is no slip.
+pub fn quietly(value: Expr, text: &str) -> Expr {
+    if text.contains(['.', '[']) && value.as_column().is_none() { value.with_optional_members() } else { value }
 }
 
 /// Leaves bots and assets out of each source's rows, and either readies them for `drop_duplicates` or counts those.
@@ -44,7 +50,8 @@ pub fn exclude(builder: &mut Builder, kinds: &[String], sources: &[Arc<Source>],
             }
         }
         let Some(telltale) = source.telltale("duplicates") else { continue };
-        let id = builder.scope(rows).bind(&telltale)?.convert(Type::Text, &telltale, builder.env())?;
+        let id =
+            quietly(builder.scope(rows).bind(&telltale)?, &telltale).convert(Type::Text, &telltale, builder.env())?;
         if has_duplicates(kinds) {
             let id = builder.compute(rows, ID, id).unlisted();
             rows.schema.set(id);

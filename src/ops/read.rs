@@ -191,6 +191,9 @@ fn with_doubts(builder: &Builder, rows: &Relation, mut value: Expr, role: &str, 
 fn bind(builder: &Builder, rows: &Relation, branch: &Branch) -> Result<Expr> {
     let (schema, env) = (&rows.schema, builder.env());
     let mut value = builder.scope(rows).bind(&branch.expression)?;
+    if branch.origin != Origin::User {
+        value = exclusions::quietly(value, &branch.expression);
+    }
     if !branch.is_role() {
         return Ok(value);
     }

@@ -72,18 +72,22 @@ fn find(json: &[u8], key: &str) -> Option<Range<usize>> {
 }
 
 /// From each list of `{"key": …, "value": …}`, the value for `key`. Of a value that is an object with a member for
-/// each type, the one that is not null.
+/// each type, the one that is not null. Parquet's lists of such pairs come as objects, which do as well.
 pub fn attributes(lists: &Texts, key: &str) -> Column {
     let within = |outer: &Range<usize>, inner: Range<usize>| outer.start + inner.start..outer.start + inner.end;
     let value_in = |json: &[u8]| {
-        let mut scanner = Scanner { json, at: 0 };
-        scanner.next().filter(|byte| *byte == b'[')?;
         let is_wanted = |pair: &Range<usize>| {
             let name = find(&json[pair.clone()], "key").map(|name| &json[within(pair, name)]);
             matches!(name, Some([b'"', name @ .., b'"']) if name == key.as_bytes())
         };
-        let pair = scanner.elements().find(is_wanted)?;
-        let value = within(&pair, find(&json[pair.clone()], "value")?);
+        let mut scanner = Scanner { json, at: 0 };
+        let value = match scanner.next()? {
+            b'[' => {
+                let pair = scanner.elements().find(is_wanted)?;
+                within(&pair, find(&json[pair.clone()], "value")?)
+            }
+            _ => find(json, key)?,
+        };
         let mut typed = Scanner { json, at: value.start };
         if typed.next()? != b'{' {
             return Some(value);

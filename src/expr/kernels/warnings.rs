@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use twox_hash::XxHash3_64;
 
-use crate::data::{Bounds, Column, Repeats, Result, Tally, Type};
+use crate::data::{Batch, Bounds, Column, Repeats, Result, Tally, Type};
+use crate::expr::tree::LazyKernel;
 use crate::expr::{Expr, Kernel};
 
 impl Expr {
@@ -22,10 +23,28 @@ impl Expr {
         self.passed_through(CountRepeats(description), Some(id))
     }
 
+    /// Without the warning that no record has a member, for members that a format only tries.
+    pub fn with_optional_members(self) -> Self {
+        let Self { ty, reading, .. } = self;
+        Self::lazy(OptionalMembers, vec![self], ty).read_as(reading)
+    }
+
     fn passed_through(self, kernel: impl Kernel + 'static, other: Option<Self>) -> Self {
         debug_assert!(other.as_ref().is_none_or(|other| matches!(other.ty, Type::Bool | Type::Text)));
         let Self { ty, reading, .. } = self;
         Self::kernel(kernel, [self].into_iter().chain(other).collect(), ty).read_as(reading)
+    }
+}
+
+#[derive(Debug)]
+struct OptionalMembers;
+
+impl LazyKernel for OptionalMembers {
+    fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
+        let mut own = Tally::default();
+        let column = args[0].evaluate(batch, &mut own)?;
+        tally.merge(own.without_suspicions());
+        Ok(Arc::unwrap_or_clone(column))
     }
 }
 

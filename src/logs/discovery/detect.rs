@@ -136,6 +136,7 @@ impl Detector<'_> {
 
     fn by_content(&self) -> Result<Option<Detected>> {
         let Layouts { head, formats, .. } = self.layouts;
+        let is_binary = head.is_binary();
         let mut general = None;
         // One that reads only a few lines, and whether the first is among them.
         let mut weak: Option<Attempt> = None;
@@ -148,7 +149,9 @@ impl Detector<'_> {
             if general.is_some_and(|general| general.is_clear_table) {
                 break;
             }
-            if !format.may_start(&head.bytes)? {
+            if is_binary && format.wrapper.as_ref().is_some_and(|wrapping| wrapping.otherwise.is_some())
+                || !format.may_start(&head.bytes)?
+            {
                 continue;
             }
             let Some(attempt) = self.layouts.attempt(format, false)? else { continue };
@@ -162,11 +165,14 @@ impl Detector<'_> {
                 if let Some(detected) = self.complete(attempt)? {
                     return Ok(Some(detected));
                 }
-            } else if is_weak_fit(&attempt) && weak.as_ref().is_none_or(|weak| weak.trial.records < records) {
+            } else if is_weak_fit(&attempt)
+                && !is_binary
+                && weak.as_ref().is_none_or(|weak| weak.trial.records < records)
+            {
                 weak = Some(attempt);
             }
         }
-        if self.inside == Inside::Application || head.is_blank() || head.is_binary() && weak.is_none() {
+        if self.inside == Inside::Application || head.is_blank() {
             return Ok(None);
         }
         let GeneralReadings { messages, table, is_clear_table } =

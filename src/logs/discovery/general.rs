@@ -16,11 +16,10 @@ pub struct GeneralReadings {
 impl GeneralReadings {
     pub fn of(layouts: &Layouts) -> Result<Self> {
         let Layouts { head, formats, .. } = *layouts;
-        if head.looks_like_json() {
+        if head.looks_like_json() || head.is_binary() {
             return Ok(Self { table: None, messages: None, is_clear_table: false });
         }
-        let may_be_table = !head.is_payload && !head.is_binary();
-        let table = if may_be_table { layouts.attempt(formats.named("csv")?, false)? } else { None };
+        let table = if head.is_payload { None } else { layouts.attempt(formats.named("csv")?, false)? };
         if let Some(Attempt { layout, trial, .. }) = &table
             && let Syntax::Delimited(found) = &layout.stack.syntax
             && found.columns.len() > 1

@@ -152,7 +152,8 @@ impl Prober<'_> {
         let bounds = |group| fields.iter().map(|field| file.bounds(group, &field.name)).collect();
         let statistics = (0..file.row_groups().len()).map(bounds).collect();
         // A column that cannot be read fails the question that needs it, and no other.
-        let mut sample = Sample::new(rows, fields, Vec::new(), Box::new(|field| read(&field.name).ok()?.map(Arc::new)));
+        let mut sample =
+            Sample::new(rows, fields, Vec::new(), Box::new(|field| read(&field.name).ok()?.map(Arc::new))).of_table();
         sample.is_costly = true;
         let general = self.formats.named("parquet")?;
         let named = self.settings.format.as_ref().and_then(|name| self.formats.named(name).ok());

@@ -59,6 +59,7 @@ impl Trial {
         let columns: HashMap<_, _> =
             columns.into_iter().map(|(name, texts)| (name, Arc::new(Column::Text(texts)))).collect();
         let rows = scanned.starts.len().div_ceil(step);
-        Sample::new(rows, fields, members, Box::new(move |field| columns.get(&field.name).cloned()))
+        let sample = Sample::new(rows, fields, members, Box::new(move |field| columns.get(&field.name).cloned()));
+        if layout.stack.is_open() { sample } else { sample.of_table() }
     }
 }

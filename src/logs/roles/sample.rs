@@ -17,17 +17,26 @@ pub struct Sample<'a> {
     pub members: Vec<Member>,
     /// Whether getting a field's values takes reading the file again.
     pub is_costly: bool,
+    /// Whether it is a table whose names are all in capitals, as some warehouses export them.
+    is_in_capitals: bool,
     load: Load<'a>,
     constants: HashMap<String, Value>,
 }
 
 impl<'a> Sample<'a> {
     pub fn new(rows: usize, fields: Vec<SampledField>, members: Vec<Member>, load: Load<'a>) -> Self {
-        Self { rows, fields, members, is_costly: false, load, constants: HashMap::new() }
+        Self { rows, fields, members, is_costly: false, is_in_capitals: false, load, constants: HashMap::new() }
+    }
+
+    /// For columns that are the same in every record, whose names an expression may spell in any letter case.
+    pub fn of_table(self) -> Self {
+        Self { is_in_capitals: fields::are_in_capitals(&self.fields), ..self }
     }
 
     pub fn field(&self, name: &str) -> Option<&SampledField> {
-        self.fields.iter().find(|field| field.name == name)
+        self.fields
+            .iter()
+            .find(|field| field.name == name || self.is_in_capitals && field.name.eq_ignore_ascii_case(name))
     }
 
     /// Adds a field that has one value throughout.

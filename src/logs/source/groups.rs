@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::{Source, SourceFile};
-use crate::data::{DayOrder, DecimalMark, Looks, ROLES, Reading, Result, Type, nearest};
+use crate::data::{DayOrder, DecimalMark, Looks, ROLES, Reading, Result, Type, Zone, nearest};
 use crate::expr::Env;
 use crate::logs::discovery::{Demand, Findings, Found, Probe};
-use crate::logs::fields::SampledField;
+use crate::logs::fields::{SampledField, are_in_capitals};
 use crate::logs::format::{self, Caveat, Format, Formats, MODIFIED, Roots};
 use crate::logs::roles::{self, Role};
 use crate::logs::settings::ReadSettings;
@@ -249,6 +249,15 @@ impl Group {
             unsampled.extend(used.filter(|name| !format.fields.contains_key(name)));
         }
         let mut known: HashSet<String> = self.fields.iter().map(|field| field.name.clone()).collect();
+        if !first.is_open() && are_in_capitals(&self.fields) {
+            // As warehouses that spell every column in capitals have it.
+            let expressions = format.fields.values().flat_map(|alternatives| alternatives.all());
+            let conditions = format.leave_out.iter().chain(&format.caveats).map(|caveat| &caveat.when);
+            let named = expressions.chain(conditions).flat_map(|text| format::parents(text).unwrap_or_default());
+            known.extend(
+                named.chain(format.optional.clone()).filter(|name| self.places.contains_key(&name.to_lowercase())),
+            );
+        }
         unsampled.retain(|name| known.insert(name.clone()));
         let roots = Roots {
             scanned: known.iter().map(String::as_str).collect(),
@@ -273,6 +282,8 @@ impl Group {
             .iter()
             .filter_map(|(name, role)| Some(Caveat { role: Some(name.clone()), ..role.caveat.clone()? }));
         let candidates = |role: &Role| [&role.expression].into_iter().chain(&role.others).cloned().collect();
+        let zone =
+            format.zone.as_deref().map_or(Ok(env.zone.clone()), Zone::named).map_err(|error| format.blame(&error))?;
         self.files.sort_by_key(|file| file.number);
         Ok(Source {
             is_open: first.is_open() || first.is_blank,
@@ -290,7 +301,7 @@ impl Group {
             tree,
             missing,
             format,
-            zone: env.zone.clone(),
+            zone,
             warnings: Vec::new(),
             extents: Default::default(),
             skipped: Default::default(),
