@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::job::Job;
 use crate::engine::Engine;
 use crate::graph::{Cell, Graph};
-use crate::notebook::pattern;
+use crate::notebook::pattern::Files;
 
 /// By cell.
 #[derive(Default)]
@@ -32,18 +32,15 @@ impl FirstLines {
     /// Cheap enough for every frame.
     pub fn of(&mut self, ctx: &egui::Context, engine: &Engine, graph: &Graph, cell: &Cell) -> Option<Arc<[String]>> {
         self.0.retain(|id, entry| *id != cell.id || entry.cell == *cell);
-        let start = || Entry { cell: cell.clone(), reading: Some(read(ctx, engine, graph, cell)), lines: None };
+        let start = || {
+            let files = Files::of(engine, graph, cell);
+            let reading = Job::spawn(ctx, move |cancel| files.first_lines(cancel));
+            Entry { cell: cell.clone(), reading: Some(reading), lines: None }
+        };
         self.0.entry(cell.id.clone()).or_insert_with(start).poll().lines.clone()
     }
 
     pub fn is_busy(&mut self) -> bool {
         self.0.values_mut().any(|entry| entry.poll().reading.is_some())
     }
-}
-
-pub fn read(ctx: &egui::Context, engine: &Engine, graph: &Graph, cell: &Cell) -> Job<Vec<String>> {
-    let engine = engine.clone();
-    let graph = graph.clone();
-    let cell = cell.clone();
-    Job::spawn(ctx, move |cancel| pattern::first_lines(&engine, &graph, &cell, cancel))
 }

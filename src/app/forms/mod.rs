@@ -20,7 +20,7 @@ mod tests;
 
 use std::path::Path;
 
-pub use controls::{one_line, trailed};
+pub use controls::one_line;
 use egui::{CollapsingHeader, RichText, Ui};
 pub use picker::{Offer, Picker};
 pub use profiler::Profiler;

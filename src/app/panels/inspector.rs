@@ -45,7 +45,9 @@ fn cell_settings(ui: &mut Ui, session: &Session, cell: &Cell) {
     }
     // What was found in a log matters more than settings that seldom need changing.
     let heading = RichText::new("Files and settings").font(theme::strong(theme::SMALL)).weak();
-    CollapsingHeader::new(heading).open(error.map(|_| true)).show_unindented(ui, form);
+    CollapsingHeader::new(heading)
+        .open(error.and_then(|error| error.setting.as_ref()).map(|_| true))
+        .show_unindented(ui, form);
     let card = forms::source_card(ui, cell, context.profile);
     session.set(&cell.id, card.changes);
     if card.wants_pattern {

@@ -26,7 +26,6 @@ fn click_on(window: &mut Driver, column: usize) {
 }
 
 fn mark(window: &mut Driver) {
-    window.click(&["Mark the fields…"]);
     click_on(window, 1);
     window.click(&["Mark as user"]);
     let from = place(window, 8);
@@ -43,6 +42,7 @@ fn marks_become_the_pattern_in_one_step_to_undo() {
     let mut window = Driver::open(&folder, &[folder.write("till.log", LOG)]);
     assert!(window.shows("No format fits") && window.shows("-- the till was reopened"));
     let before = window.session().document.text().to_owned();
+    window.click(&["Mark the fields…"]);
     mark(&mut window);
     let from = place(&mut window, 35);
     window.drag(from, from + vec2(40.0, 0.0), Modifiers::NONE);
@@ -67,6 +67,7 @@ fn a_saved_format_is_detected_and_replaces_another_only_when_asked() {
     let mine = "scanner = 'pattern'\npattern = '^mine (?<a>.*)'\n";
     folder.write(".formats/till.toml", mine);
     let mut window = Driver::open(&folder, &[folder.write("till.log", LOG)]);
+    window.click(&["Mark the fields…"]);
     mark(&mut window);
     window.click(&["Save as a format…"]);
     for (name, answer) in [("../till", "cannot be the name"), ("csv", "built-in"), ("Till", "of this name already")] {
@@ -81,4 +82,17 @@ fn a_saved_format_is_detected_and_replaces_another_only_when_asked() {
 
     let other = folder.write("other.log", "di did refund <2026-02-01 09:00:00> #1\n");
     assert_eq!(Driver::open(&folder, &[other]).export(&folder)[1], "2026-02-01T09:00:00Z,di,refund");
+}
+
+#[test]
+fn a_saved_format_that_too_few_lines_match_is_named_in_the_cell() {
+    let folder = Folder::new();
+    let json = "{\"n\":1}\n".repeat(8);
+    let mut window = Driver::open(&folder, &[folder.write("till.log", &(json + LOG))]);
+    window.click(&["Mark the fields…", LOG.lines().next().unwrap()]);
+    mark(&mut window);
+    window.click(&["Save as a format…"]);
+    window.enter("till");
+    window.click(&["Name it in this cell"]);
+    assert_eq!(window.export(&folder).len(), 4);
 }

@@ -29,30 +29,33 @@ impl Token<'_> {
 /// The ways to write the gap before a mark: piece by piece, or by skipping to what comes just before the mark.
 pub fn before(example: &Example, gap: &str, mark: &Mark, starts_line: bool) -> Vec<String> {
     let tokens = tokens(example, gap, &mark.name, starts_line);
-    let mut ways = vec![written(example, &tokens)];
+    let mut readings = vec![tokens.clone()];
+    // In `core:error`, the first word may be no label but another value.
     if let [first @ .., Token::Label(label), last @ Token::Sign(sign)] = &tokens[..]
         && *sign != '='
         && !introduces(label, &mark.name)
     {
-        // In `core:error`, the first word may be another value.
-        ways.push(written(example, &[first, &[Token::Word, *last]].concat()));
+        readings.push([first, &[Token::Word, *last]].concat());
     }
     // In a sentence, more words before `did` are more of the value.
-    if !starts_line && tokens.iter().all(Token::is_fixed) && !gap.contains(['=', ':']) {
-        return ways;
-    }
+    let may_skip = starts_line || !tokens.iter().all(Token::is_fixed) || gap.contains(['=', ':']);
+    let skips = readings.iter().filter(|_| may_skip).filter_map(|tokens| skipping(example, tokens, starts_line));
+    readings.iter().map(|tokens| written(example, tokens)).chain(skips).collect()
+}
+
+/// Anything at all, between the first sign and the last label or signs.
+fn skipping(example: &Example, tokens: &[Token], starts_line: bool) -> Option<String> {
     let lead = usize::from(!starts_line && matches!(tokens.first(), Some(Token::Spaces | Token::Sign(_))));
-    let trail = tokens.iter().rposition(|token| !matches!(token, Token::Spaces | Token::Sign(_)));
-    let (trail, boundary) = match trail.map(|at| (at, tokens[at])) {
-        Some((at, Token::Label(label))) => (at, if label.starts_with(char::is_alphanumeric) { r"\b" } else { "" }),
-        Some((at, _)) if example.separator.is_none() => (at + 1, ""),
-        _ => return ways,
+    let trail = match tokens.iter().rposition(|token| !matches!(token, Token::Spaces | Token::Sign(_))) {
+        Some(at) if matches!(tokens[at], Token::Label(_)) => at,
+        _ if example.separator.is_some() => return None,
+        Some(at) => at + 1,
+        None => tokens.iter().rposition(|token| *token != Token::Spaces).filter(|at| *at > lead)?,
     };
-    if tokens[trail..].iter().any(|token| *token != Token::Spaces) {
-        let skipped = format!("{}.*?{boundary}", written(example, &tokens[..lead]));
-        ways.push(skipped + &written(example, &tokens[trail..]));
-    }
-    ways
+    let landmark = tokens[trail..].iter().find(|token| **token != Token::Spaces)?;
+    let is_word = matches!(landmark, Token::Label(label) if label.starts_with(char::is_alphanumeric));
+    let skip = if is_word { r".*?\b" } else { ".*?" };
+    Some([&written(example, &tokens[..lead]), skip, &written(example, &tokens[trail..])].concat())
 }
 
 /// The ways to end the pattern. The rest of the line matters only as far as it shows where the last value ends.

@@ -15,7 +15,7 @@ mod values;
 pub use marks::{Mark, field_name, snapped, word_at};
 pub use preview::Preview;
 use regex::Regex;
-pub use sample::{first_lines, typical_line};
+pub use sample::{Files, typical_line};
 pub use saving::{Saved, save_format};
 
 /// The marked line among the others.
@@ -53,7 +53,11 @@ pub fn write(sample: &[String], line: &str, marks: &[Mark]) -> String {
     let mut parts = Vec::new();
     for (index, mark) in marks.iter().enumerate() {
         parts.push(Part { ways: gaps::before(&example, gaps[index], mark, index == 0), is_gap: true });
-        let ways = values::ways(&example, mark, gaps::starts_with_landmark(&example, gaps[index + 1]));
+        let after = gaps[index + 1];
+        // With nothing marked after it, a dash may stand for a missing value.
+        let is_doubtful =
+            index + 1 == marks.len() && after.starts_with(" - ") && !line[mark.range.clone()].contains(' ');
+        let ways = values::ways(&example, mark, !is_doubtful && gaps::starts_with_landmark(&example, after));
         parts.push(Part { ways: ways.iter().map(|way| format!("(?<{}>{way})", mark.name)).collect(), is_gap: false });
     }
     parts.push(Part { ways: gaps::after_last(&example, gaps[marks.len()]), is_gap: false });

@@ -1,4 +1,4 @@
-//! The lines that a pattern is tried on.
+//! The files that a pattern is for, and the lines that it is tried on.
 
 use crate::data::{Error, Result};
 use crate::engine::{Control, Engine};
@@ -10,20 +10,40 @@ const SAMPLED_LINES: usize = 200;
 /// A longer line is too slow to lay out, and too long to mark.
 const LONGEST_LINE: usize = 4000;
 
-/// The first lines of the files of a `read` cell, whatever it makes of them.
-pub fn first_lines(engine: &Engine, graph: &Graph, cell: &Cell, cancel: &Cancel) -> Result<Vec<String>> {
-    let mut whole = cell.clone();
-    whole.settings.retain(|key, _| matches!(key, "path" | "encoding"));
-    let graph = Graph { cells: vec![whole.with("format", "lines")], ..graph.clone() };
-    let goal = Goal { sinks: Vec::new(), views: vec![View { wire: cell.id.clone(), limit: Some(SAMPLED_LINES) }] };
-    let table = engine.reach(&graph, &goal, Purpose::Preview, &Control::cancelled_by(cancel))?.0.remove(0);
-    let column = table.fields.iter().position(|field| field.name == "line");
-    let lines = (0..table.rows()).filter_map(|row| Some(table.value(row, column?).to_text(&table.zone)));
-    let lines: Vec<String> = lines.filter(|line| !line.is_empty() && line.len() <= LONGEST_LINE).collect();
-    if lines.is_empty() || lines.iter().any(|line| line.contains('\0')) {
-        return Err(Error::run("these files have no lines of text to mark"));
+/// The files of a `read` cell, without the cell's settings of how to read their lines.
+#[derive(Clone)]
+pub struct Files {
+    pub engine: Engine,
+    /// It has only that cell.
+    graph: Graph,
+}
+
+impl Files {
+    pub fn of(engine: &Engine, graph: &Graph, cell: &Cell) -> Self {
+        let mut cell = cell.clone();
+        cell.settings.retain(|key, _| matches!(key, "path" | "encoding"));
+        Self { engine: engine.clone(), graph: Graph { cells: vec![cell], ..graph.clone() } }
     }
-    Ok(lines)
+
+    pub fn are_detected_as(&self, format: &str, cancel: &Cancel) -> bool {
+        let goal = Goal::show(&self.graph.cells[0].id);
+        let plan = self.engine.plan(&self.graph, &goal, Purpose::Check, &Control::cancelled_by(cancel));
+        plan.is_ok_and(|plan| plan.sources().iter().all(|source| source.format.name == format))
+    }
+
+    pub fn first_lines(&self, cancel: &Cancel) -> Result<Vec<String>> {
+        let cell = self.graph.cells[0].clone().with("format", "lines");
+        let goal = Goal { sinks: Vec::new(), views: vec![View { wire: cell.id.clone(), limit: Some(SAMPLED_LINES) }] };
+        let graph = Graph { cells: vec![cell], ..self.graph.clone() };
+        let table = self.engine.reach(&graph, &goal, Purpose::Preview, &Control::cancelled_by(cancel))?.0.remove(0);
+        let column = table.fields.iter().position(|field| field.name == "line");
+        let lines = (0..table.rows()).filter_map(|row| Some(table.value(row, column?).to_text(&table.zone)));
+        let lines: Vec<String> = lines.filter(|line| !line.is_empty() && line.len() <= LONGEST_LINE).collect();
+        if lines.is_empty() || lines.iter().any(|line| line.contains('\0')) {
+            return Err(Error::run("these files have no lines of text to mark"));
+        }
+        Ok(lines)
+    }
 }
 
 /// The first line that starts as most do, so neither a title nor a line of a stack trace. Indented lines come last.

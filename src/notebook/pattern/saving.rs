@@ -3,9 +3,10 @@
 use regex::Regex;
 use toml_edit::{Array, DocumentMut, Table, value};
 
-use super::literal;
+use super::{Files, literal};
 use crate::data::{Error, Result};
-use crate::logs::{Catalog, Formats};
+use crate::logs::Formats;
+use crate::steps::Cancel;
 use crate::store::WholeFile;
 
 /// The signs that give a line its layout, as a class has them.
@@ -13,18 +14,21 @@ const SIGNS: &str = r#"\t|;=\[\]<>{}""#;
 
 #[derive(Debug, PartialEq)]
 pub enum Saved {
-    Written,
+    Detected,
+    /// It was written, but the files are read by it only where it is named.
+    NotDetected,
     /// Nothing was written, since the user has a format of that name.
     NameIsTaken,
 }
 
-pub fn save_format(catalog: &Catalog, name: &str, pattern: &str, sample: &[String], replace: bool) -> Result<Saved> {
+pub fn save_format(files: &Files, name: &str, pattern: &str, sample: &[String], replace: bool) -> Result<Saved> {
     let is_plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit() || "-_".contains(letter);
     if !name.starts_with(|first: char| first.is_ascii_alphanumeric()) || !name.chars().all(is_plain) {
         let error = Error::usage(format!("`{name}` cannot be the name of a format"));
         return Err(error.with_help("use lower-case letters, digits and dashes, as in shop-orders"));
     }
-    let folder = catalog.formats.as_ref().ok_or_else(|| Error::run("this account has no configuration folder"))?;
+    let folder =
+        files.engine.catalog.formats.as_ref().ok_or_else(|| Error::run("this account has no configuration folder"))?;
     let path = folder.join(format!("{name}.toml"));
     if Formats::load(None)?.named(name).is_ok() {
         return Err(Error::usage(format!("`{name}` is a built-in format")).with_help("choose another name"));
@@ -33,7 +37,8 @@ pub fn save_format(catalog: &Catalog, name: &str, pattern: &str, sample: &[Strin
     if !replace && path.symlink_metadata().is_ok() {
         return Ok(Saved::NameIsTaken);
     }
-    WholeFile::save(&path, definition.as_bytes()).map(|()| Saved::Written)
+    WholeFile::save(&path, definition.as_bytes())?;
+    Ok(if files.are_detected_as(name, &Cancel::default()) { Saved::Detected } else { Saved::NotDetected })
 }
 
 /// A user's format is tried before all others, so it must not take every file.
@@ -46,14 +51,11 @@ fn definition(name: &str, pattern: &str, sample: &[String]) -> Result<String> {
         return Err(error.with_help("mark the time too, or use the pattern for this notebook alone"));
     }
     let mut file = DocumentMut::new();
-    let settings = [
-        ("title", Some(name)),
-        ("scanner", Some("pattern")),
-        ("pattern", Some(pattern)),
-        ("starts", starts.as_deref()),
-    ];
-    for (key, text) in settings {
-        text.into_iter().for_each(|text| file[key] = value(text));
+    file["title"] = value(format!("Your own format, {name}"));
+    file["scanner"] = value("pattern");
+    file["pattern"] = value(pattern);
+    if let Some(starts) = starts {
+        file["starts"] = value(starts);
     }
     add_general_fields(&mut file, &regex)?;
     Ok(file.to_string())

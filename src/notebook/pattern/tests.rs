@@ -38,6 +38,34 @@ const LAYOUTS: &[&str] = &[
     "«time:1/5/2026 9:05:00 PM» >> «user:çağla» >> «event:ödeme»\n«time:12/25/2026 11:05:00 AM» >> «user:订单» >> «event:x»",
     "«message:Could not connect» (code «code:5»)\n«message:Done» (code «code:0»)",
     "«time:20260105-100000» u«user:17» «event:pay» extra words\n«time:20260105-100001» u«user:203» «event:view»",
+    "«time:2026-01-05 10:00:00.123»  «level:INFO» 4120 --- [           main] o.s.b.App     : «message:Started in 2.1 s»
+     «time:2026-01-05 10:00:01.000» «level:ERROR» 4120 --- [nio-8080-exec-1] c.e.web.Orders : «message:Failed: no stock»",
+    "I, [«time:2026-01-05T10:00:00.123456» #77]  «level:INFO» -- : «message:Started GET /»
+     W, [«time:2026-01-05T10:00:01.000001» #1203] «level:ERROR» -- jobs: «message:Gave up»",
+    "«time:2026-01-05 10:00:00 UTC» [12] «user:ana»@shop «level:LOG»:  «message:statement: SELECT 1»
+     «time:2026-01-05 10:00:01 CEST» [345] «user:bo»@crm «level:ERROR»:  «message:no table»",
+    "«level:INFO»:«logger:app.db»:«message:connected to a:1»\n«level:WARNING»:«logger:root»:«message:slow»",
+    "[«time:2026-01-05 10:00:00»] production.«level:ERROR»: «message:No route» {\"id\":1}
+     [«time:2026-01-05 10:00:01»] local.«level:INFO»: «message:Mail sent to a b» {\"id\":2}",
+    "[«time:10:00:00»] [Server thread/«level:INFO»]: <«user:Steve»> «message:hello there»
+     [«time:10:00:01»] [Chat/«level:WARN»]: <«user:Alex_2»> «message:a > b»",
+    "«time:01-05 10:00:00.123»  1702  1810 «level:D» «tag:WindowManager»: «message:focus: a»
+     «time:01-05 10:00:01.004» 12345 12345 «level:E» «tag:Net Stack»: «message:down»",
+    "«time:1/5/26, 9:05 PM» - «user:Ana Lee»: «message:see you: at 9»\n«time:12/25/26, 11:15 AM» - «user:Bo»: «message:ok»",
+    "«time:1767607200.123»    45 «ip:192.0.2.1» «event:TCP_MISS»/«status:200» 512 GET «url:http://a/b» - DIRECT/1.2.3.4 text/html
+     «time:1767607201.900» 12045 «ip:192.0.2.20» «event:TCP_HIT»/«status:304» 0 POST «url:http://c/» bo NONE/- -",
+    "[GIN] «time:2026/01/05 - 10:00:00» | «status:200» |    1.2ms |   «ip:192.0.2.1» | «method:GET»      \"«path:/a»\"
+     [GIN] «time:2026/01/05 - 10:00:01» | «status:404» | 120.55µs | «ip:198.51.100.20» | «method:DELETE»   \"«path:/b/1»\"",
+    "«time:Mon Jan  5 10:00:00 2026» [pid 2] [«user:ana»] OK «event:LOGIN»: Client \"«ip:192.0.2.1»\"
+     «time:Tue Jan 13 10:00:00 2026» [pid 31] [«user:bo»] FAIL «event:DOWNLOAD»: Client \"«ip:192.0.2.2»\", \"/a\", 5 bytes",
+    "User '«user:ana»' opened '«file:a b.txt»' at «time:2026-01-05T10:00:00Z»
+     User '«user:bo ek»' deleted '«file:c.txt»' at «time:2026-01-05T10:00:01Z»",
+    "«time:2026-01-05 10:00:00»; user: «user:ana»; action: «event:add to cart»; ms: 4
+     «time:2026-01-05 10:00:01»; user: «user:bo»; action: «event:pay»; ms: 120",
+    "2026-01-05~«user:ana»~«event:pay»~3\n2026-01-06~«user:bo»~«event:sign up»~40",
+    "«time:Jan  5 10:00:00» web sshd[1]: Failed password for «user:root» from «ip:192.0.2.1» port 22 ssh2
+     «time:Jan  5 10:00:01» web sshd[2]: Accepted publickey for «user:ana» from «ip:2001:db8::1» port 5 ssh2: RSA x
+     Jan  5 10:00:02 web sshd[3]: Connection closed by 192.0.2.1 port 7",
 ];
 
 fn parse(written: &str) -> (String, Vec<Mark>) {

@@ -16,7 +16,7 @@ use super::content::Progress;
 use crate::data::Result;
 use crate::store::spill::SpillFile;
 
-const BLOCK_BYTES: u64 = 128 << 10;
+const BLOCK_BYTES: u64 = 32 << 10;
 
 /// A thread that finds a copy being made waits for it.
 type Slot = Arc<Mutex<Weak<Unpacked>>>;

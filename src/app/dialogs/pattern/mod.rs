@@ -16,17 +16,16 @@ use crate::app::command::Command;
 use crate::app::job::Job;
 use crate::app::session::Session;
 use crate::app::theme::{GAP, ROW, icon};
-use crate::app::{first_lines, widgets};
+use crate::app::widgets;
 use crate::data::{Error, ROLES};
-use crate::logs::Catalog;
 use crate::notebook::Edit;
-use crate::notebook::pattern::{self, Mark, Preview};
+use crate::notebook::pattern::{self, Files, Mark, Preview};
 
 const USUAL_NAMES: [&str; 5] = ["time", "user", "event", "level", "message"];
 
 pub struct PatternDialog {
     cell: String,
-    catalog: Arc<Catalog>,
+    files: Files,
     reading: Option<Job<Vec<String>>>,
     sample: Arc<[String]>,
     /// Which line of the sample is being marked.
@@ -48,12 +47,12 @@ pub struct PatternDialog {
 impl PatternDialog {
     pub fn new(ctx: &Context, session: &Session, id: &str) -> Option<Self> {
         let cell = session.runner.survey.graph.cell(id)?;
-        let engine = session.runner.untrusted_engine();
+        let files = Files::of(session.runner.untrusted_engine(), &session.runner.survey.graph, cell);
         let regex = cell.settings.get("pattern").and_then(toml::Value::as_str).filter(|pattern| pattern.contains("(?"));
         Some(Self {
             cell: id.into(),
-            catalog: engine.catalog.clone(),
-            reading: Some(first_lines::read(ctx, engine, &session.runner.survey.graph, cell)),
+            files: files.clone(),
+            reading: Some(Job::spawn(ctx, move |cancel| files.first_lines(cancel))),
             sample: Arc::default(),
             example: 0,
             marks: Vec::new(),
@@ -173,9 +172,11 @@ impl PatternDialog {
 
     fn pattern_box(&mut self, ui: &mut Ui) {
         widgets::section(ui, "Pattern");
-        let edit = TextEdit::singleline(&mut self.pattern).id_salt("pattern").font(TextStyle::Monospace);
+        let edit = TextEdit::multiline(&mut self.pattern).id_salt("pattern").font(TextStyle::Monospace);
+        let edit = edit.desired_rows(2).return_key(None);
         let edit = edit.hint_text("It is written from your marks, and you can edit it").margin(widgets::TEXT_MARGIN);
-        let response = ui.add(edit.desired_width(f32::INFINITY));
+        let area = ScrollArea::vertical().id_salt("pattern").max_height(3.0 * ROW).min_scrolled_height(0.0);
+        let response = area.show(ui, |ui| ui.add(edit.desired_width(f32::INFINITY))).inner;
         widgets::name_text_box(&response, "The pattern");
         if response.changed() {
             self.try_out(ui.ctx(), true);
@@ -197,8 +198,10 @@ impl PatternDialog {
         let is_ready = self.trying.is_none() && self.preview.as_ref().is_some_and(|preview| preview.matched() > 0);
         ui.add_space(GAP);
         if let Some(saving) = self.saving.as_mut().filter(|_| is_ready) {
-            match saving.show(ui, &self.catalog, &self.pattern, &self.sample) {
-                Answer::Given(()) => return Answer::Given(vec![self.edit(None), Action::Command(Command::Refresh)]),
+            match saving.show(ui, &self.files, &self.pattern, &self.sample) {
+                Answer::Given(format) => {
+                    return Answer::Given(vec![self.edit("format", format), Action::Command(Command::Refresh)]);
+                }
                 Answer::Cancelled => self.saving = None,
                 Answer::Waiting => {}
             }
@@ -208,7 +211,7 @@ impl PatternDialog {
         ui.allocate_ui_with_layout(vec2(ui.available_width(), ROW), Layout::right_to_left(Align::Center), |ui| {
             ui.add_enabled_ui(is_ready, |ui| {
                 if widgets::primary_button(ui, "Apply").clicked() {
-                    answer = Answer::Given(vec![self.edit(Some(&self.pattern))]);
+                    answer = Answer::Given(vec![self.edit("pattern", Some(self.pattern.clone()))]);
                 }
                 if ui.button("Save as a format…").clicked() {
                     self.saving = Some(Saving::default());
@@ -222,9 +225,9 @@ impl PatternDialog {
     }
 
     /// Also removes the settings that were about the old reading and its fields.
-    fn edit(&self, pattern: Option<&str>) -> Action {
-        let removed = ["format", "delimiter", "columns"].into_iter().chain(ROLES).map(|key| (key, None));
-        let settings = removed.chain([("pattern", pattern.map(toml::Value::from))]);
+    fn edit(&self, key: &str, text: Option<String>) -> Action {
+        let removed = ["format", "pattern", "delimiter", "columns"].into_iter().chain(ROLES).filter(|old| *old != key);
+        let settings = removed.map(|key| (key, None)).chain([(key, text.map(toml::Value::from))]);
         Action::Edit(
             settings.map(|(key, value)| Edit::Set { cell: self.cell.clone(), key: key.into(), value }).collect(),
         )
