@@ -1,6 +1,16 @@
 fn main() -> std::process::ExitCode {
     keep_freed_memory();
+    survive_file_size_limit();
     felucca::main()
+}
+
+/// Makes a write past `ulimit -f` fail like any other, which the cache shrugs off, instead of ending the process.
+fn survive_file_size_limit() {
+    #[cfg(unix)]
+    // SAFETY: it installs no handler, and no other thread exists yet.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
 }
 
 /// Each task frees tables that the next one needs again. By default glibc hands those back to the system at once,

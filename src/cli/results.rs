@@ -1,13 +1,14 @@
 //! Results on standard output: CSV into a pipe or file, a table on a terminal.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
 
 use unicode_width::UnicodeWidthStr;
 
 use super::{messages, progress};
 use crate::data::{Batch, Error, Result, Table, Type};
-use crate::store::Sink;
 use crate::store::export::CsvEncoder;
+use crate::store::{LineEncoder, LineSink, Sink};
 
 /// `table` has the result's fields and no rows.
 pub fn printer(table: Table, verbatim: bool) -> Box<dyn Sink> {
@@ -15,7 +16,7 @@ pub fn printer(table: Table, verbatim: bool) -> Box<dyn Sink> {
         return Box::new(Aligned { table, widths: None });
     }
     let encoder = CsvEncoder::new(table.fields, table.zone, verbatim);
-    Box::new(Csv { header: encoder.header(), encoder })
+    Box::new(Csv { header: encoder.header(), encoder: Arc::new(encoder) })
 }
 
 pub fn print(bytes: &[u8]) -> Result<()> {
@@ -29,17 +30,31 @@ pub fn print(bytes: &[u8]) -> Result<()> {
 struct Csv {
     /// Held until there is a result, so that a run that fails first prints nothing.
     header: Vec<u8>,
-    encoder: CsvEncoder,
+    encoder: Arc<CsvEncoder>,
 }
 
 impl Sink for Csv {
     fn write(&mut self, batch: &Batch) -> Result<()> {
-        self.finish()?;
-        print(&self.encoder.rows(batch))
+        self.write_lines(&self.encoder.lines(batch))
+    }
+
+    fn as_lines(&mut self) -> Option<&mut dyn LineSink> {
+        Some(self)
     }
 
     fn finish(&mut self) -> Result<()> {
         print(&std::mem::take(&mut self.header))
+    }
+}
+
+impl LineSink for Csv {
+    fn encoder(&self) -> Arc<dyn LineEncoder> {
+        self.encoder.clone()
+    }
+
+    fn write_lines(&mut self, lines: &[u8]) -> Result<()> {
+        self.finish()?;
+        print(lines)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{Column, Field, Value, Zone};
+use super::{Column, Field, Value, Zone, rows_where};
 
 /// A column's name inside the engine. It is unique in a plan, unlike the field names that users see.
 pub type Name = Arc<str>;
@@ -85,13 +85,7 @@ impl Batch {
         if keep.iter().fold(true, |all, keep| all & (*keep == Some(true))) {
             return self;
         }
-        // Without a branch, which the processor could not predict.
-        let (mut rows, mut kept) = (vec![0; keep.len()], 0);
-        for (row, keep) in keep.iter().enumerate() {
-            rows[kept] = row as u32;
-            kept += usize::from(*keep == Some(true));
-        }
-        self.take(&rows[..kept])
+        self.take(&rows_where(keep, |keep| *keep == Some(true)))
     }
 
     /// A copy to hold on to: it no longer keeps an input block alive.
@@ -103,7 +97,7 @@ impl Batch {
     pub fn most_repeats(&self) -> usize {
         const MOST_BYTES: usize = 4 << 20;
         let longest = |(_, column): &(Name, Arc<Column>)| match &**column {
-            Column::Text(texts) | Column::Bytes(texts) => texts.iter().flatten().map(<[u8]>::len).max(),
+            Column::Text(texts) | Column::Bytes(texts) => Some(texts.longest()),
             _ => None,
         };
         (MOST_BYTES / self.columns.iter().filter_map(longest).sum::<usize>().max(1)).clamp(1, BATCH_ROWS)

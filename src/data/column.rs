@@ -1,6 +1,6 @@
 //! One field's values for a batch of rows.
 
-use super::{Number, Texts, Type, Value};
+use super::{Number, Texts, Type, Value, Window};
 
 #[derive(Clone, Debug)]
 pub enum Column {
@@ -34,10 +34,8 @@ impl Column {
     /// `value`, which is null or of type `ty`, `rows` times.
     pub fn repeat(ty: Type, value: &Value, rows: usize) -> Self {
         let texts = |bytes: Option<&[u8]>| {
-            let mut texts = Texts::over(bytes.unwrap_or_default().to_vec().into(), rows);
             let span = bytes.map_or(super::Span::NULL, |bytes| super::Span::new(0, bytes.len()));
-            (0..rows).for_each(|_| texts.push_span(span));
-            texts
+            Texts::from_spans([bytes.unwrap_or_default(), &[0; Window::BYTES]].concat().into(), vec![span; rows])
         };
         match (value, ty) {
             (Value::Bool(value), _) => Self::Bool(vec![Some(*value); rows]),
@@ -101,6 +99,17 @@ impl Column {
         }
     }
 
+    /// The rows that are not null.
+    pub fn present_rows(&self) -> Vec<u32> {
+        match self {
+            Self::Bool(values) => rows_where(values, Option::is_some),
+            Self::Number(values) => rows_where(values, Option::is_some),
+            Self::Text(values) | Self::Bytes(values) => rows_where(values.spans(), |span| !span.is_null()),
+            Self::Time(values) => rows_where(values, Option::is_some),
+            Self::Date(values) => rows_where(values, Option::is_some),
+        }
+    }
+
     #[inline(always)]
     pub fn is_null(&self, row: usize) -> bool {
         match self {
@@ -155,6 +164,17 @@ impl Column {
         }
     }
 
+    /// Adds the rows of a column of the same type.
+    pub fn append(&mut self, other: &Self) {
+        match self {
+            Self::Bool(values) => values.extend_from_slice(other.bools()),
+            Self::Number(values) => values.extend_from_slice(other.numbers()),
+            Self::Text(values) | Self::Bytes(values) => values.append(other.texts()),
+            Self::Time(values) => values.extend_from_slice(other.times()),
+            Self::Date(values) => values.extend_from_slice(other.dates()),
+        }
+    }
+
     /// The given rows, in that order. `None` picks a null.
     pub fn gather(&self, rows: impl Iterator<Item = Option<usize>>) -> Self {
         fn pick<T: Copy>(values: &[Option<T>], rows: impl Iterator<Item = Option<usize>>) -> Vec<Option<T>> {
@@ -174,11 +194,20 @@ impl Column {
         self.gather(rows.iter().map(|row| Some(*row as usize)))
     }
 
+    /// The same values. If they are text, the rows that are taken from them share a dictionary.
+    pub fn into_dictionary(self) -> Self {
+        match self {
+            Self::Text(values) => Self::Text(values.to_dictionary()),
+            Self::Bytes(values) => Self::Bytes(values.to_dictionary()),
+            other => other,
+        }
+    }
+
     /// A copy that no longer keeps an input block alive.
     pub fn detached(&self) -> Self {
         match self {
-            Self::Text(values) => Self::Text(values.iter().collect()),
-            Self::Bytes(values) => Self::Bytes(values.iter().collect()),
+            Self::Text(values) => Self::Text(values.copied()),
+            Self::Bytes(values) => Self::Bytes(values.copied()),
             other => other.clone(),
         }
     }
@@ -189,4 +218,17 @@ impl Column {
             other => other.len() * size_of::<Option<Number>>(),
         }
     }
+}
+
+/// The positions of the values of which something holds, found without a branch that the processor could not predict.
+#[inline(always)]
+pub fn rows_where<T>(values: &[T], holds: impl Fn(&T) -> bool) -> Vec<u32> {
+    let mut rows = vec![0; values.len()];
+    let mut count = 0;
+    for (row, value) in (0..).zip(values) {
+        rows[count] = row;
+        count += usize::from(holds(value));
+    }
+    rows.truncate(count);
+    rows
 }

@@ -34,7 +34,7 @@ impl Number {
     pub fn as_int(self) -> Option<i64> {
         match self {
             Self::Int(value) => Some(value),
-            Self::Float(value) => (value.fract() == 0.0 && value.abs() <= EXACT_FLOATS).then_some(value as i64),
+            Self::Float(value) => (value as i64 as f64 == value && value.abs() <= EXACT_FLOATS).then_some(value as i64),
         }
     }
 
@@ -43,11 +43,17 @@ impl Number {
     pub(super) fn float_and_remainder(self) -> (f64, i16) {
         match self {
             Self::Int(value) if value.unsigned_abs() < EXACT_FLOATS as u64 => (value as f64, 0),
-            Self::Int(value) => (value as f64, (i128::from(value) - value as f64 as i128) as i16),
+            Self::Int(value) => (value as f64, rounding_error(value)),
             // Adding zero turns a negative zero into a positive one.
             Self::Float(value) => (value + 0.0, 0),
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn rounding_error(value: i64) -> i16 {
+    (i128::from(value) - value as f64 as i128) as i16
 }
 
 impl Ord for Number {

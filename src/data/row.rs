@@ -4,9 +4,9 @@
 
 use super::{Column, Number, Window};
 
-const NULL: u8 = 0;
-const PRESENT: u8 = 1;
-const FLOAT: u8 = 2;
+pub(super) const NULL: u8 = 0;
+pub(super) const PRESENT: u8 = 1;
+pub(super) const FLOAT: u8 = 2;
 
 #[inline(always)]
 pub fn write_varint(mut value: u64, out: &mut Vec<u8>) {
@@ -32,7 +32,13 @@ pub fn read_varint(input: &mut &[u8]) -> u64 {
 
 #[inline(always)]
 pub fn write_int(value: i64, out: &mut Vec<u8>) {
-    write_varint(((value << 1) ^ (value >> 63)) as u64, out);
+    write_varint(zigzag(value), out);
+}
+
+/// Small negative numbers as small positive ones.
+#[inline(always)]
+pub(super) fn zigzag(value: i64) -> u64 {
+    ((value << 1) ^ (value >> 63)) as u64
 }
 
 #[inline(always)]
@@ -119,8 +125,13 @@ fn write_fixed<const N: usize>(bytes: Option<[u8; N]>, out: &mut Vec<u8>) {
 }
 
 #[inline(always)]
-fn read_fixed<const N: usize>(input: &mut &[u8]) -> Option<[u8; N]> {
+pub(super) fn read_fixed<const N: usize>(input: &mut &[u8]) -> Option<[u8; N]> {
     (read_array(input) == [PRESENT]).then(|| read_array(input))
+}
+
+#[inline(always)]
+pub(super) fn read_bool(input: &mut &[u8]) -> Option<bool> {
+    read_array::<1>(input)[0].checked_sub(PRESENT).map(|value| value == 1)
 }
 
 /// Appends one value of a column.
@@ -139,7 +150,7 @@ pub fn encode(column: &Column, row: usize, out: &mut Vec<u8>) {
 #[inline(always)]
 pub fn decode(input: &mut &[u8], column: &mut Column) {
     match column {
-        Column::Bool(values) => values.push(read_array::<1>(input)[0].checked_sub(PRESENT).map(|value| value == 1)),
+        Column::Bool(values) => values.push(read_bool(input)),
         Column::Number(values) => values.push(read_number(input)),
         Column::Text(values) | Column::Bytes(values) => {
             let before = *input;

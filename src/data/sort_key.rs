@@ -11,38 +11,52 @@ const PRESENT: u8 = 0x01;
 /// Appends the key of one value. A `Bytes` value must itself be made of keys.
 #[inline(always)]
 pub fn encode(column: &Column, row: usize, descending: bool, out: &mut Vec<u8>) {
-    if column.is_null(row) {
-        return out.push(NULL);
-    }
-    out.push(PRESENT);
-    let start = out.len();
+    let flip = if descending { u64::MAX } else { 0 };
     match column {
-        Column::Bool(values) => out.push(u8::from(values[row] == Some(true))),
-        Column::Number(values) => write_number(values[row].unwrap_or(Number::Int(0)), out),
-        Column::Text(values) => write_text(values.get(row).unwrap_or_default(), out),
-        Column::Time(values) => out.extend_from_slice(&(values[row].unwrap_or(0) ^ i64::MIN).to_be_bytes()),
-        Column::Date(values) => out.extend_from_slice(&(values[row].unwrap_or(0) ^ i32::MIN).to_be_bytes()),
-        Column::Bytes(values) => {
-            let (bytes, len) = values.onward(values.spans()[row]).unwrap_or_default();
-            Window::append(bytes, len, out);
+        Column::Bool(values) if let Some(value) = values[row] => write_word(u64::from(value) << 56 ^ flip, 1, out),
+        Column::Number(values) if let Some(number) = values[row] => write_number(number, flip, out),
+        Column::Time(values) if let Some(time) = values[row] => write_word((time ^ i64::MIN) as u64 ^ flip, 8, out),
+        Column::Date(values) if let Some(date) = values[row] => {
+            write_word(((date ^ i32::MIN) as u64) << 32 ^ flip, 4, out)
         }
-    }
-    if descending {
-        out[start..].iter_mut().for_each(|byte| *byte = !*byte);
+        // UTF-8 has no byte above 0xf4, so adding one to each carries nothing, and frees zero to end the text.
+        Column::Text(values) if let Some(text) = values.onward(values.spans()[row]) => {
+            write_bytes(text, |word| word.wrapping_add(u64::from_le_bytes([1; 8])) ^ flip, out);
+            out.push(flip as u8);
+        }
+        Column::Bytes(values) if let Some(key) = values.onward(values.spans()[row]) => {
+            write_bytes(key, |word| word ^ flip, out)
+        }
+        _ => out.push(NULL),
     }
 }
 
+/// The highest `len` bytes of a word.
 #[inline(always)]
-fn write_number(number: Number, out: &mut Vec<u8>) {
+fn write_word(word: u64, len: usize, out: &mut Vec<u8>) {
+    let mut bytes = [PRESENT; 9];
+    bytes[1..].copy_from_slice(&word.to_be_bytes());
+    out.extend_from_slice(&bytes[..=len]);
+}
+
+#[inline(always)]
+fn write_number(number: Number, flip: u64, out: &mut Vec<u8>) {
     let (float, remainder) = number.float_and_remainder();
     let bits = float.to_bits() as i64;
-    out.extend_from_slice(&(bits ^ ((bits >> 63) | i64::MIN)).to_be_bytes());
-    out.extend_from_slice(&(remainder ^ i16::MIN).to_be_bytes());
+    write_word((bits ^ ((bits >> 63) | i64::MIN)) as u64 ^ flip, 8, out);
+    out.extend_from_slice(&(remainder ^ i16::MIN ^ flip as i16).to_be_bytes());
 }
 
-/// UTF-8 has no byte above 0xf4, so adding one to each frees zero to end the text.
+/// The first `len` of `bytes`, changed eight at a time.
 #[inline(always)]
-fn write_text(text: &[u8], out: &mut Vec<u8>) {
-    out.extend(text.iter().map(|byte| byte.saturating_add(1)));
-    out.push(0);
+fn write_bytes((bytes, len): (&[u8], usize), change: impl Fn(u64) -> u64, out: &mut Vec<u8>) {
+    out.push(PRESENT);
+    let end = out.len() + len;
+    let mut start = 0;
+    while start < len {
+        let Window([a, b, c, d]) = Window::of(&bytes[start..]);
+        out.extend_from_slice(&Window([change(a), change(b), change(c), change(d)]).bytes());
+        start += Window::BYTES;
+    }
+    out.truncate(end);
 }

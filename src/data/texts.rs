@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::{Dictionary, Window};
+
 /// A block of input shared by the columns cut from it. Under 2 GB, as is all that one column owns.
 pub type Buffer = Arc<Vec<u8>>;
 
@@ -14,6 +16,8 @@ pub struct Span(
 
 /// A bit of the start.
 const OWNED: usize = 1 << 31;
+
+const TOO_MUCH_TEXT: &str = "a batch holds more than 2 GB of text in one column";
 
 impl Span {
     pub const NULL: Self = Self(u32::MAX as u64);
@@ -31,7 +35,7 @@ impl Span {
     }
 
     #[inline(always)]
-    fn len(self) -> usize {
+    pub(super) fn len(self) -> usize {
         (self.0 >> 32) as usize
     }
 
@@ -60,17 +64,60 @@ pub struct Texts {
     shared: Buffer,
     owned: Vec<u8>,
     spans: Vec<Span>,
+    /// Each row's entry in a dictionary. They no longer count once a row is added, which spares every push a test.
+    codes: Option<(Arc<Dictionary>, Vec<u32>)>,
 }
 
 impl Texts {
     /// An empty column that may borrow from `shared`.
     pub fn over(shared: Buffer, capacity: usize) -> Self {
-        Self { shared, owned: Vec::new(), spans: Vec::with_capacity(capacity) }
+        Self { shared, owned: Vec::new(), spans: Vec::with_capacity(capacity), codes: None }
+    }
+
+    /// The values at `spans`, which lie in `shared` or are null.
+    pub fn from_spans(shared: Buffer, spans: Vec<Span>) -> Self {
+        Self { shared, owned: Vec::new(), spans, codes: None }
+    }
+
+    fn from_codes(dictionary: &Arc<Dictionary>, codes: Vec<u32>) -> Self {
+        let entries = dictionary.entries();
+        let spans = codes.iter().map(|code| entries.spans[*code as usize]).collect();
+        Self { codes: Some((dictionary.clone(), codes)), ..Self::from_spans(entries.shared.clone(), spans) }
+    }
+
+    /// The same values as the entries of a new dictionary, which the rows that are taken from them then share.
+    pub fn to_dictionary(&self) -> Self {
+        let codes = (0..self.len() as u32).collect();
+        let mut entries = self.copied();
+        entries.push(None);
+        Self::from_codes(&Arc::new(Dictionary::new(entries)), codes)
+    }
+
+    /// The dictionary that the values come from, if any, and each row's entry in it.
+    #[inline]
+    pub fn codes(&self) -> Option<(&Arc<Dictionary>, &[u32])> {
+        let (dictionary, codes) = self.codes.as_ref()?;
+        (codes.len() == self.len()).then_some((dictionary, codes))
+    }
+
+    /// The same values in a buffer of their own, in which a whole `Window` can be loaded at each.
+    pub fn copied(&self) -> Self {
+        let size: usize = self.spans.iter().map(|span| span.len()).sum();
+        assert!(size < OWNED - 1, "{TOO_MUCH_TEXT}");
+        let mut bytes = Vec::with_capacity(size + Window::BYTES);
+        let copy = |value: Option<(&[u8], usize)>| {
+            let Some((value, len)) = value else { return Span::NULL };
+            Window::append(value, len, &mut bytes);
+            Span::new(bytes.len() - len, bytes.len())
+        };
+        let spans = self.iter_onward().map(copy).collect();
+        bytes.resize(size + Window::BYTES, 0);
+        Self::from_spans(bytes.into(), spans)
     }
 
     /// An empty column in which this one's spans, and parts of them, mean the same.
     pub fn emptied(&self) -> Self {
-        Self { shared: self.shared.clone(), owned: self.owned.clone(), spans: Vec::with_capacity(self.len()) }
+        Self { owned: self.owned.clone(), ..Self::over(self.shared.clone(), self.len()) }
     }
 
     #[inline]
@@ -120,6 +167,11 @@ impl Texts {
         self.spans.iter().map(|span| self.resolve(*span))
     }
 
+    /// Makes room for values that are copied in.
+    pub fn reserve_bytes(&mut self, bytes: usize) {
+        self.owned.reserve(bytes);
+    }
+
     #[inline]
     pub fn push_span(&mut self, span: Span) {
         self.spans.push(span);
@@ -146,12 +198,16 @@ impl Texts {
     pub fn keep(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Span {
         let start = self.owned.len();
         write(&mut self.owned);
-        assert!(self.owned.len() < OWNED - 1, "a batch holds more than 2 GB of text in one column");
+        assert!(self.owned.len() < OWNED - 1, "{TOO_MUCH_TEXT}");
         Span::new(OWNED + start, OWNED + self.owned.len())
     }
 
     /// The given rows, still borrowing. `None` picks a null.
     pub fn gather(&self, rows: impl Iterator<Item = Option<usize>>) -> Self {
+        if let Some((dictionary, codes)) = self.codes() {
+            let null = dictionary.null_code();
+            return Self::from_codes(dictionary, rows.map(|row| row.map_or(null, |row| codes[row])).collect());
+        }
         let mut picked = Self::over(self.shared.clone(), rows.size_hint().0);
         let spans = rows.map(|row| row.map_or(Span::NULL, |row| self.spans[row]));
         if self.owned.is_empty() {
@@ -159,9 +215,22 @@ impl Texts {
             return picked;
         }
         for span in spans {
-            if span.start() & OWNED == 0 { picked.push_span(span) } else { picked.push(self.resolve(span)) }
+            match self.onward(span).filter(|_| span.start() & OWNED != 0) {
+                Some((value, len)) => picked.push_with(|out| Window::append(value, len, out)),
+                None => picked.push_span(span),
+            }
         }
         picked
+    }
+
+    /// Adds the rows of another column.
+    pub fn append(&mut self, other: &Self) {
+        match (self.codes(), other.codes()) {
+            (Some((own, codes)), Some((others, more))) if Arc::ptr_eq(own, others) => {
+                *self = Self::from_codes(own, [codes, more].concat());
+            }
+            _ => other.iter().for_each(|value| self.push(value)),
+        }
     }
 
     /// The length of the longest value.

@@ -14,7 +14,7 @@ pub struct Options {
     /// The bytes that a run may hold before it spills.
     pub memory: usize,
     pub split_bytes: u64,
-    /// How many reduce tasks a shuffle by key has.
+    /// How many reduce tasks a shuffle by key has, at least.
     pub partitions: usize,
     pub rules: Rules,
     pub cache: bool,
@@ -54,6 +54,17 @@ impl Default for Options {
 }
 
 impl Options {
+    /// With more partitions for a large input, so that each stays small. They grow in few steps, since the cache
+    /// holds partitioned output.
+    pub(super) fn for_input(&self, stored_bytes: u64) -> Self {
+        let factor = match stored_bytes >> 30 {
+            ..2 => 1,
+            2..16 => 4,
+            _ => 16,
+        };
+        Self { partitions: self.partitions * factor, ..self.clone() }
+    }
+
     /// Half of the budget holds finished shuffle output.
     pub(super) fn shuffle_memory(&self) -> usize {
         self.memory / 2

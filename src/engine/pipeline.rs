@@ -8,7 +8,8 @@ use crate::data::{Batch, Error, Result, Tally};
 use crate::logs::Split;
 use crate::plan::{Stage, StageStep};
 use crate::steps::{
-    Cancel, Combiner, Downstream, Flow, Node, NodeId, Segment, ShuffleStore, Sorter, Step, Task, Transform, Worker,
+    Cancel, Combiner, Downstream, Flow, KeyRange, Node, NodeId, Segment, ShuffleStore, Sorter, Step, Task, Transform,
+    Worker,
 };
 
 pub(super) enum TaskInput {
@@ -17,6 +18,8 @@ pub(super) enum TaskInput {
     Cached(Box<TaskOutput>, u64),
     /// Of the shuffle at the stage's root; 0 for a root that has no input.
     Partition(usize),
+    /// Of the sort at the stage's root.
+    Keys(KeyRange),
 }
 
 #[derive(Clone, Default)]
@@ -123,7 +126,11 @@ impl Pipeline<'_> {
                     _ => Ok(()),
                 }
             }
-            _ => unreachable!("only a scan is given splits"),
+            (Step::Sort(sort), TaskInput::Keys(range)) => {
+                let mut out = Rest { from, first: 1, later, task: &mut self.task(tally), deliver };
+                sort.reduce_range(self.segments, range, &mut out)
+            }
+            _ => unreachable!("only a scan is given splits, and only a sort keys"),
         }
     }
 }
@@ -147,7 +154,7 @@ impl Running<'_> {
         match &mut self.state {
             State::Worker(worker) => return worker.push(batch, out),
             State::Combiner(combiner) => return combiner.push(&batch, out.task),
-            State::Sorter(sorter) => return sorter.push(&batch, out.task),
+            State::Sorter(sorter) => return sorter.push(batch, out.task),
             State::Rows(rows) => *rows += batch.rows() as u64,
         }
         match &self.node.step {

@@ -158,6 +158,8 @@ impl Engine {
 
     fn surroundings<'a>(&'a self, graph: &'a Graph, env: Env, purpose: Purpose, facts: &'a Facts) -> Surroundings<'a> {
         let Options { verbatim, trusted, memory, .. } = self.options;
-        Surroundings { env, folder: &graph.folder, facts, purpose, verbatim, trusted, memory, closures: &self.closures }
+        let is_on_cluster = self.options.rules.isolate_outputs || self.cluster.is_some();
+        let closures = &self.closures;
+        Surroundings { env, folder: &graph.folder, facts, purpose, verbatim, trusted, memory, is_on_cluster, closures }
     }
 }

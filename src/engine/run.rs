@@ -15,7 +15,7 @@ use super::{Control, Engine, Gathered, Options, Portion, Report, StageReport, st
 use crate::data::{Batch, Error, Result, Tally};
 use crate::logs::Split;
 use crate::plan::{Plan, Stage};
-use crate::steps::{Downstream, NodeId, Segment, ShuffleStore, Step, Task, Transform};
+use crate::steps::{Downstream, Node, NodeId, Segment, ShuffleStore, Step, Task, Transform};
 use crate::store::Sink;
 
 pub(super) type Shuffles = HashMap<NodeId, Vec<Arc<Segment>>>;
@@ -30,7 +30,9 @@ pub(super) fn to_completion(
     control: &Control,
 ) -> Result<Report> {
     let (started, mut report) = (Instant::now(), Report { written: plan.destinations(), ..Report::default() });
-    let (options, cluster) = (&engine.options, engine.cluster.as_ref());
+    let cluster = engine.cluster.as_ref();
+    // A cluster chooses its own partitions.
+    let options = &engine.options.for_input(source_bytes(plan).filter(|_| cluster.is_none()).unwrap_or(0));
     let is_here = |stage: &Stage| cluster.is_none() || stays_at_home(plan, stage);
     let ends = plan.stages.iter().filter(|stage| is_here(stage)).flat_map(Stage::ends);
     let store = ShuffleStore::new(options.shuffle_memory());
@@ -53,6 +55,11 @@ pub(super) fn to_completion(
         Ok(())
     })?;
     Ok(Report { seconds: started.elapsed().as_secs_f64(), ..report })
+}
+
+/// `None` if a pipe is read.
+fn source_bytes(plan: &Plan) -> Option<u64> {
+    plan.flow.nodes.iter().filter_map(Node::source).map(|source| source.stored_bytes()).sum()
 }
 
 /// Adds up a stage's tasks, and gives each rejected line its file and its number there.
@@ -99,12 +106,8 @@ impl<'a, 's> Run<'a, 's> {
         shuffles: Shuffles,
         sinks: &'a Sinks<'s>,
     ) -> Self {
-        let scans = plan.flow.nodes.iter().filter_map(|node| match &node.step {
-            Step::Scan { source, .. } => Some(source.stored_bytes()),
-            _ => None,
-        });
-        let reduces = plan.stages.len() - scans.clone().count();
-        let source_bytes = scans.sum::<Option<u64>>().unwrap_or(0);
+        let reduces = plan.stages.len() - plan.flow.nodes.iter().filter_map(Node::source).count();
+        let source_bytes = source_bytes(plan).unwrap_or(0);
         let reduce_work = source_bytes / REDUCE_SHARE;
         control.set_progress(0, source_bytes + reduce_work * reduces as u64);
         Self { plan, options, control, store, shuffles, portions: None, sinks, reduce_work }
@@ -173,8 +176,14 @@ impl<'a, 's> Run<'a, 's> {
             let Step::Sort(gather) = &self.plan.flow.nodes[node.inputs[1]].step else {
                 unreachable!("a lookup's side is gathered by a sort")
             };
+            let segments = self.segments(node.inputs[1]);
             let transform = blaming(node, || {
-                gather.reduce(self.segments(node.inputs[1]), 0, &mut side)?;
+                if let Some(transform) = lookup.build_from_size(segments.iter().map(|segment| segment.size()).sum()) {
+                    return Ok(transform);
+                }
+                for partition in 0..gather.partitions(self.options.partitions) {
+                    gather.reduce(segments, partition, &mut side)?;
+                }
                 lookup.build(std::mem::take(&mut side.batches), &mut side.task)
             })?;
             built.insert(id, transform);

@@ -1,6 +1,7 @@
 //! A run's sinks: none commits until all have finished.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
@@ -9,21 +10,53 @@ use super::pipeline::blaming;
 use crate::data::{Batch, Result};
 use crate::plan::Plan;
 use crate::steps::{NodeId, Step};
-use crate::store::Sink;
+use crate::store::{LineEncoder, Sink};
 
 /// By their `Output` nodes.
 pub(super) struct Sinks<'a> {
     plan: &'a Plan,
     sinks: HashMap<NodeId, Mutex<&'a mut dyn Sink>>,
+    encoders: HashMap<NodeId, Arc<dyn LineEncoder>>,
+}
+
+/// A batch with as much done to it as a task can do before its turn.
+pub(super) enum Prepared {
+    Rows(Batch),
+    Lines(Vec<u8>),
+}
+
+impl Prepared {
+    pub fn memory(&self) -> usize {
+        match self {
+            Self::Rows(batch) => batch.memory(),
+            Self::Lines(lines) => lines.capacity(),
+        }
+    }
 }
 
 impl<'a> Sinks<'a> {
     pub fn new(plan: &'a Plan, sinks: impl Iterator<Item = (NodeId, &'a mut dyn Sink)>) -> Self {
-        Self { plan, sinks: sinks.map(|(output, sink)| (output, Mutex::new(sink))).collect() }
+        let mut all = Self { plan, sinks: HashMap::new(), encoders: HashMap::new() };
+        for (output, sink) in sinks {
+            all.encoders.extend(sink.as_lines().map(|lines| (output, lines.encoder())));
+            all.sinks.insert(output, Mutex::new(sink));
+        }
+        all
     }
 
-    pub fn write(&self, output: NodeId, batch: &Batch) -> Result<()> {
-        self.with(output, |sink| sink.write(batch))
+    /// Rows that must wait for their turn are copied, so as not to keep their input alive.
+    pub fn prepare(&self, output: NodeId, batch: Batch, must_wait: bool) -> Prepared {
+        match self.encoders.get(&output) {
+            Some(encoder) => Prepared::Lines(encoder.lines(&batch)),
+            None => Prepared::Rows(if must_wait { batch.detached() } else { batch }),
+        }
+    }
+
+    pub fn write(&self, output: NodeId, rows: &Prepared) -> Result<()> {
+        self.with(output, |sink| match rows {
+            Prepared::Rows(batch) => sink.write(batch),
+            Prepared::Lines(lines) => sink.as_lines().expect("it gave the encoder").write_lines(lines),
+        })
     }
 
     fn with(&self, output: NodeId, action: impl FnOnce(&mut dyn Sink) -> Result<()>) -> Result<()> {

@@ -8,10 +8,10 @@ use super::Portion;
 use super::cache::StageCache;
 use super::pipeline::{Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, Job, Queue, TaskId};
-use super::sinks::Sinks;
+use super::sinks::{Prepared, Sinks};
 use super::turns::Turns;
 use crate::data::{Batch, Error, Fault, Result, Tally};
-use crate::steps::{NodeId, Step};
+use crate::steps::{KeyRange, NodeId, Step};
 
 /// A step calls the next, so a long chain of cells needs a deep stack. Only what is used is ever backed by memory.
 const STACK_BYTES: usize = 64 << 20;
@@ -45,14 +45,17 @@ struct Shared {
 impl StageRun<'_, '_> {
     pub fn run(&self) -> Result<Finished> {
         let root = &self.pipeline.flow.nodes[self.pipeline.stage.root()];
+        let ranges = self.key_ranges(&root.step);
+        let reducers = ranges.as_ref().map_or(root.step.partitions(self.pipeline.partitions), Vec::len);
         let (feeds, most_tasks) = match &root.step {
             Step::Scan { source, .. } => (source.file_count(), usize::MAX),
-            step => (step.partitions(self.pipeline.partitions), step.partitions(self.pipeline.partitions)),
+            _ => (reducers, reducers),
         };
         let feeds = self.portions.map_or(feeds, <[Portion]>::len);
         let open = |number: usize| -> Result<Feed> {
             let Step::Scan { source, .. } = &root.step else {
-                return Ok(Box::new(std::iter::once(Ok(TaskInput::Partition(number)))));
+                let keys = ranges.as_ref().map(|ranges| TaskInput::Keys(ranges[number].clone()));
+                return Ok(Box::new(std::iter::once(Ok(keys.unwrap_or(TaskInput::Partition(number))))));
             };
             if let Some(cache) = self.cache {
                 return cache.feed(number, self.split_bytes);
@@ -80,6 +83,14 @@ impl StageRun<'_, '_> {
         let mut finished = shared.finished.into_inner();
         finished.values_mut().for_each(|output| output.tally.stopped_early = stopped_early);
         Ok(finished)
+    }
+
+    /// Where sorted rows only go to outputs, which take them in task order, each task can merge a part of them.
+    fn key_ranges(&self, root: &Step) -> Option<Vec<KeyRange>> {
+        let Step::Sort(sort) = root else { return None };
+        let mut later = self.pipeline.stage.steps[1..].iter().map(|step| &self.pipeline.flow.nodes[step.node].step);
+        let only_delivers = later.all(|step| step.is_plain_map() || matches!(step, Step::Output { .. }));
+        (only_delivers && self.threads > 1 && self.portions.is_none()).then(|| sort.ranges(self.pipeline.segments))?
     }
 
     fn ends(&self) -> impl Iterator<Item = &Step> {
@@ -115,15 +126,16 @@ impl StageRun<'_, '_> {
 
     fn complete(&self, Job { id, ticket, input }: Job, shared: &Shared) -> Result<()> {
         let (mut held, mut held_bytes) = (Vec::new(), 0);
-        let release = |held: &mut Vec<(NodeId, Batch)>| {
+        let release = |held: &mut Vec<(NodeId, Prepared)>| {
             shared.turns.wait_for(ticket, self.pipeline.cancel)?;
-            held.drain(..).try_for_each(|(output, batch)| self.sinks.write(output, &batch))
+            held.drain(..).try_for_each(|(output, rows)| self.sinks.write(output, &rows))
         };
         let result = input.and_then(|input| {
             let mut deliver = |output, batch: Batch| {
                 let waits = held_bytes < self.pipeline.step_memory && !shared.turns.is_up(ticket);
-                held_bytes += batch.memory();
-                held.push((output, if waits { batch.detached() } else { batch }));
+                let rows = self.sinks.prepare(output, batch, waits);
+                held_bytes += rows.memory();
+                held.push((output, rows));
                 if waits { Ok(()) } else { release(&mut held) }
             };
             let mut run = || self.pipeline.run(&input, &mut deliver);

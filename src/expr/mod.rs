@@ -7,6 +7,7 @@ mod impossible;
 mod kernels;
 mod long_ids;
 mod measure;
+mod once_per_value;
 mod operand;
 mod operators;
 mod params;

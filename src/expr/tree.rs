@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use crate::data::{Batch, Bounds, Column, Field, Name, Reading, Result, Tally, Type, Value};
+use crate::data::{Batch, Bounds, Column, Field, Name, Reading, Result, Tally, Texts, Type, Value};
 
-/// A function over whole columns. Its `Debug` text is part of a cache key, so it must show all that it depends on.
+/// A function over whole columns, in which each row's result depends on that row alone.
+///
+/// Its `Debug` text is part of a cache key, so it must show all that it depends on.
 pub trait Kernel: Debug + Send + Sync {
     fn call(&self, args: &[Arc<Column>], rows: usize, tally: &mut Tally) -> Result<Column>;
 
@@ -39,6 +41,10 @@ pub(super) trait LazyKernel: Any + Debug + Send + Sync {
     fn skips_rows(&self) -> bool {
         false
     }
+
+    fn as_kernel(&self) -> Option<&dyn Kernel> {
+        None
+    }
 }
 
 impl<K: Kernel + 'static> LazyKernel for K {
@@ -49,6 +55,10 @@ impl<K: Kernel + 'static> LazyKernel for K {
 
     fn result_bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
         self.bounds(args)
+    }
+
+    fn as_kernel(&self) -> Option<&dyn Kernel> {
+        Some(self)
     }
 }
 
@@ -179,7 +189,58 @@ impl Expr {
         Ok(match &self.node {
             Node::Column(name) => batch.column(name).clone(),
             Node::Constant(value) => Arc::new(Column::repeat(self.ty, value, batch.rows())),
-            Node::Call { kernel, args, .. } => Arc::new(kernel.evaluate(args, batch, tally)?),
+            Node::Call { kernel, args, .. } => Arc::new(match kernel.as_kernel().zip(only_varying_text(args)) {
+                Some((plain, text)) => call_on_text(kernel, plain, args, text.evaluate(batch, tally)?, tally)?,
+                None => kernel.evaluate(args, batch, tally)?,
+            }),
         })
     }
+
+    /// Its values in some rows, which ascend. The others can neither fail it nor be counted in a warning.
+    pub fn evaluate_rows(&self, batch: &Batch, rows: &[u32], tally: &mut Tally) -> Result<Arc<Column>> {
+        if rows.is_empty() {
+            return Ok(Arc::new(Column::empty(self.ty)));
+        }
+        if rows.len() == batch.rows() {
+            return self.evaluate(batch, tally);
+        }
+        let columns = self.columns().into_iter().map(|name| (name.clone(), batch.column(&name).take(rows)));
+        self.evaluate(&Batch::from_columns(rows.len(), columns), tally)
+    }
+}
+
+/// The one argument that is no constant, if it is text.
+fn only_varying_text(args: &[Expr]) -> Option<&Expr> {
+    let mut varying = args.iter().filter(|arg| arg.as_constant().is_none());
+    varying.next().filter(|arg| matches!(arg.ty, Type::Text | Type::Bytes) && varying.next().is_none())
+}
+
+/// If `text` has a dictionary, the kernel is called once for each entry. Where that fails or warns, it is called for
+/// each row after all: the entry may be in none, and a warning counts rows.
+fn call_on_text(
+    identity: &Arc<dyn LazyKernel>,
+    kernel: &dyn Kernel,
+    args: &[Expr],
+    text: Arc<Column>,
+    tally: &mut Tally,
+) -> Result<Column> {
+    let call = |text: Arc<Column>, tally: &mut Tally| {
+        let column = |arg: &Expr| match arg.as_constant() {
+            Some(value) => Arc::new(Column::repeat(arg.ty, value, text.len())),
+            None => text.clone(),
+        };
+        kernel.call(&Vec::from_iter(args.iter().map(column)), text.len(), tally)
+    };
+    let call_quietly = |entries: &Texts| {
+        let entries =
+            if text.ty() == Type::Text { Column::Text(entries.clone()) } else { Column::Bytes(entries.clone()) };
+        let mut noticed = Tally::default();
+        call(Arc::new(entries), &mut noticed).ok().filter(|_| noticed == Tally::default())
+    };
+    if let Some((dictionary, codes)) = text.texts().codes()
+        && let Some(results) = dictionary.results(identity.clone(), codes.len(), call_quietly)
+    {
+        return Ok(results.take(codes));
+    }
+    call(text, tally)
 }

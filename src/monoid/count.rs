@@ -21,6 +21,11 @@ impl Fold for Count {
         Ok(())
     }
 
+    fn add_all(&self, count: &mut u64, args: &[Arc<Column>]) -> bool {
+        *count += if args[0].has_nulls() { args[0].present_rows().len() } else { args[0].len() } as u64;
+        true
+    }
+
     fn write(&self, count: &u64, out: &mut Vec<u8>) {
         row::write_varint(*count, out);
     }

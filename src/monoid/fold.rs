@@ -69,13 +69,12 @@ impl<F: Fold> States for Groups<F> {
         if self.states.len() == 1 && self.change(0, |fold, state| fold.add_all(state, args)) {
             return Ok(());
         }
-        let (first, mut scratch): (&Column, _) = (&args[0], Vec::new());
-        let has_nulls = first.has_nulls();
-        for (row, group) in groups.iter().enumerate() {
-            if !(has_nulls && first.is_null(row)) {
-                scratch.clear();
-                self.change(*group as usize, |fold, state| fold.add(state, args, row, &mut scratch))?;
-            }
+        let present = args[0].has_nulls().then(|| args[0].present_rows());
+        let mut scratch = Vec::new();
+        for index in 0..present.as_ref().map_or(groups.len(), Vec::len) {
+            let row = present.as_ref().map_or(index, |rows| rows[index] as usize);
+            scratch.clear();
+            self.change(groups[row] as usize, |fold, state| fold.add(state, args, row, &mut scratch))?;
         }
         Ok(())
     }

@@ -46,6 +46,7 @@ pub struct Surroundings<'a> {
     pub trusted: bool,
     /// The run's memory budget, in bytes.
     pub memory: usize,
+    pub is_on_cluster: bool,
     pub closures: &'a Closures,
 }
 
@@ -141,19 +142,38 @@ impl<'a> Builder<'a> {
         if rows.in_order && limit.is_none() {
             return;
         }
-        let key = (!rows.in_order).then(|| rows.order.column.clone());
+        let key = if rows.in_order { Vec::new() } else { self.key_parts(rows.node, Expr::field(&rows.order)) };
         let cell = if rows.in_order { self.cell } else { &rows.ordered_by };
         let sort = Sort { key, limit, presorted: rows.in_order, ..Sort::default() };
         rows.node = self.flow.add(Step::Sort(sort), vec![rows.node], cell);
         rows.in_order = true;
     }
 
-    /// Makes the rows of each group flow together in one task, ordered by `keys`, for a transform to reduce.
+    /// What a column of sort keys is made of, so that a top-N computes the later parts only for rows that tie.
+    fn key_parts(&self, node: NodeId, key: Expr) -> Vec<Expr> {
+        let mut node = &self.flow.nodes[node];
+        let mut parts = vec![key];
+        while matches!(node.step, Step::Compute(_) | Step::Filter(_) | Step::Mark(_)) {
+            for (field, value) in node.step.computed().iter().rev() {
+                if let Some(inner) = value.as_infallible_keys()
+                    && let Some(at) = parts.iter().position(|part| part.as_column() == Some(&field.column))
+                {
+                    parts.splice(at..=at, inner.iter().cloned());
+                }
+            }
+            node = &self.flow.nodes[node.inputs[0]];
+        }
+        parts
+    }
+
+    /// Makes the rows of each group flow together in one task, ordered by `key`, for a transform to reduce.
     ///
     /// Returns a boolean column that is true on each group's first row. With no group, one task gets all rows.
-    pub fn sort_groups(&mut self, rows: &mut Relation, group: Vec<Expr>, keys: Vec<Expr>) -> Name {
+    pub fn sort_groups(&mut self, rows: &mut Relation, group: Vec<Expr>, mut key: Vec<Expr>) -> Name {
         let group = group.into_iter().map(|value| self.compute(rows, "#group", value).column).collect();
-        let key = Some(self.compute(rows, "#key", Expr::joined_keys(keys)).column);
+        // Rows that tie stay in the order they flow in.
+        key.pop_if(|last| rows.in_order && last.as_column() == Some(&rows.order.column));
+        let key = key.into_iter().map(|value| Expr::field(&self.compute(rows, "#key", value))).collect();
         let starts = self.column("#starts", Type::Bool).column;
         self.add(rows, Step::Sort(Sort { group, key, starts: Some(starts.clone()), ..Sort::default() }));
         rows.in_order = false;

@@ -35,7 +35,7 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
         }
         (None, limit @ Some(_)) => {
             let key = Expr::joined_keys(vec![draw, Expr::field(&rows.order)]);
-            let key = Some(builder.compute(&mut rows, "#key", key).column);
+            let key = vec![Expr::field(&builder.compute(&mut rows, "#key", key))];
             builder.add(&mut rows, Step::Sort(Sort { key, limit, ..Sort::default() }));
             rows.in_order = false;
         }

@@ -1,7 +1,7 @@
 //! `unique`: the first row of each key.
 
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
-use crate::data::{Batch, Column, Field, Name, Result, Type, row};
+use crate::data::{Batch, Column, Field, Groups, Name, Result, Type};
 use crate::expr::Expr;
 use crate::steps::{Downstream, Transform, Worker};
 
@@ -28,7 +28,7 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
     Ok(rows)
 }
 
-/// Spares the shuffle the rows whose key this task has seen, for as many keys as fit in memory.
+/// Spares the shuffle the rows whose key this task has seen lately.
 #[derive(Debug)]
 struct SkipSeen {
     keys: Vec<Name>,
@@ -48,34 +48,33 @@ impl Transform for SkipSeen {
     }
 
     fn start(&self) -> Box<dyn Worker + '_> {
-        Box::new(Seen { keys: &self.keys, seen: foldhash::HashSet::default(), bytes: 0 })
+        Box::new(Seen { keys: &self.keys, seen: Groups::default(), groups: Vec::new() })
     }
 }
 
 struct Seen<'a> {
     keys: &'a [Name],
-    seen: foldhash::HashSet<Box<[u8]>>,
-    bytes: usize,
+    seen: Groups,
+    /// Scratch space for each row's key.
+    groups: Vec<u32>,
 }
 
 impl Worker for Seen<'_> {
     fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()> {
-        const ENTRY_OVERHEAD: usize = 64;
         /// More keys than this are rarely repeated, and no longer fit in the processor's cache.
         const MOST_BYTES: usize = 8 << 20;
+        if self.seen.memory() > out.task().memory.min(MOST_BYTES) {
+            self.seen = Groups::default();
+        }
         let columns: Vec<&Column> = self.keys.iter().map(|name| &**batch.column(name)).collect();
-        let (room, mut key) = (out.task().memory.min(MOST_BYTES), Vec::new());
-        let is_new = |index| {
-            key.clear();
-            columns.iter().for_each(|column| row::encode(column, index, &mut key));
-            let is_new = !self.seen.contains(&key[..]);
-            if is_new && self.bytes < room {
-                self.bytes += key.len() + ENTRY_OVERHEAD;
-                self.seen.insert(key[..].into());
-            }
+        let mut next = self.seen.len() as u32;
+        self.seen.assign_rows(&columns, batch.rows(), &mut self.groups);
+        let is_new = |group: &u32| {
+            let is_new = *group == next;
+            next += u32::from(is_new);
             Some(is_new)
         };
-        let keep: Vec<_> = (0..batch.rows()).map(is_new).collect();
+        let keep: Vec<_> = self.groups.iter().map(is_new).collect();
         out.emit(batch.filter(&keep))
     }
 }

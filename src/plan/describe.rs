@@ -84,7 +84,9 @@ fn describe(step: &Step, is_root: bool) -> Option<String> {
         Step::Lookup(_) => "look up in the broadcast side".into(),
         Step::Combine(_) if is_root => "merge by key".into(),
         Step::Combine(_) => "combine by key".into(),
-        Step::Sort(_) if is_root => "merge sorted runs".into(),
+        Step::Sort(sort) if is_root && sort.group.is_empty() => "merge sorted runs".into(),
+        Step::Sort(_) if is_root => "sort each group".into(),
+        Step::Sort(sort) if !sort.group.is_empty() => "partition by key".into(),
         Step::Sort(sort) => sort.limit.map_or("sort".into(), |rows| format!("keep the first {rows}")),
         Step::Output { destination, .. } => {
             destination.as_ref().map_or("show".into(), |to| format!("write {}", to.name()))

@@ -1,10 +1,11 @@
 //! Aggregating by key: a combiner in each map task, and a reducer for each partition, with one merge between them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::groups::{Groups, partition_of};
+use super::shuffle::Partitioned;
 use super::{Downstream, Names, Segment, Task};
-use crate::data::{BATCH_ROWS, Batch, Column, Field, Result, row};
+use crate::data::{BATCH_ROWS, Batch, Buffer, Column, Field, Groups, Result, Window, decode_column, prefetch, row};
 use crate::expr::AggregateCall;
 use crate::monoid::States;
 
@@ -20,6 +21,10 @@ pub struct Combine {
 const SUB_PARTITIONS: usize = 32;
 const DEEPEST_CUT: u64 = 5;
 const BLOCK_BYTES: usize = 128 << 10;
+const PREFETCHED_BYTES: usize = 1 << 10;
+/// A map task's table with so many groups, and hardly more rows, combines nothing. Emptied, it stays in the cache.
+const GROUPS_TO_JUDGE: usize = 4 * BATCH_ROWS - BATCH_ROWS / 2;
+const MOST_UNIQUE_PERCENT: usize = 98;
 
 impl Combine {
     pub(super) fn needs(&self, wanted: &Names) -> Names {
@@ -54,6 +59,7 @@ impl Combine {
             return table.emit(out);
         }
         let segments = table.finish(out.task())?;
+        drop(table);
         (0..SUB_PARTITIONS).try_for_each(|partition| self.reduce_at(depth + 1, &segments, partition, out))
     }
 }
@@ -63,9 +69,11 @@ pub struct Combiner<'a> {
     combine: &'a Combine,
     /// 0 in a map task. It seeds the hash, so that each cut divides keys afresh.
     depth: u64,
-    partitions: usize,
     groups: Groups,
     states: Vec<Box<dyn States>>,
+    /// How many rows the groups came from.
+    rows: usize,
+    records: Partitioned,
     segments: Vec<Arc<Segment>>,
     /// Scratch space for each row's group.
     row_groups: Vec<u32>,
@@ -80,9 +88,10 @@ impl<'a> Combiner<'a> {
         Self {
             combine,
             depth,
-            partitions,
             groups: Groups::new(depth),
             states: combine.calls.iter().map(|call| call.monoid.states()).collect(),
+            rows: 0,
+            records: Partitioned::new(partitions),
             segments: Vec::new(),
             row_groups: Vec::new(),
         }
@@ -96,17 +105,25 @@ impl<'a> Combiner<'a> {
             states.grow(self.groups.len());
             states.update(&self.row_groups, &args)?;
         }
+        self.rows += batch.rows();
+        if self.groups.len() >= GROUPS_TO_JUDGE && self.groups.len() * 100 > self.rows * MOST_UNIQUE_PERCENT {
+            return self.write_records(task);
+        }
         self.flush_if_full(task)
     }
 
     fn merge(&mut self, block: &[u8], task: &mut Task) -> Result<()> {
-        let (mut records, mut keys, mut values) =
-            (block, Vec::with_capacity(BATCH_ROWS), Vec::with_capacity(BATCH_ROWS));
+        let mut records = block;
+        let mut keys = Vec::with_capacity(BATCH_ROWS.min(block.len()));
+        let mut values = Vec::with_capacity(keys.capacity());
         while !records.is_empty() {
             task.cancel.check()?;
             keys.clear();
             values.clear();
             while !records.is_empty() && values.len() < BATCH_ROWS {
+                // Each record's start is known only from the one before, so the processor would wait for each in turn.
+                prefetch(records.as_ptr().wrapping_add(PREFETCHED_BYTES));
+                prefetch(records.as_ptr().wrapping_add(PREFETCHED_BYTES + 64));
                 let len = row::read_bytes(&mut records).unwrap_or_default().len();
                 keys.push((block.len() - records.len() - len, len));
                 values.push(row::read_bytes(&mut records).unwrap_or_default());
@@ -129,25 +146,35 @@ impl<'a> Combiner<'a> {
         if memory > task.memory || self.groups.len() > u32::MAX as usize / 2 { self.flush(task) } else { Ok(()) }
     }
 
-    fn flush(&mut self, task: &mut Task) -> Result<()> {
-        let mut parts: Vec<Vec<u8>> =
-            (0..self.partitions).map(|_| Vec::with_capacity(self.groups.memory() / self.partitions)).collect();
-        for group in 0..self.groups.len() {
-            let part = &mut parts[partition_of(self.groups.hash(group), self.partitions)];
-            self.groups.with_key(group, |key, len| row::write_onward(Some((key, len)), part));
-            row::write_appended(part, |value| self.states.iter().for_each(|states| states.write(group, value)));
+    /// Empties the table.
+    fn write_records(&mut self, task: &mut Task) -> Result<()> {
+        for start in (0..self.groups.len()).step_by(BATCH_ROWS) {
+            for group in start..self.groups.len().min(start + BATCH_ROWS) {
+                let part = self.records.part(self.groups.hash(group));
+                self.groups.with_key(group, |key, len| row::write_onward(Some((key, len)), part));
+                row::write_appended(part, |value| self.states.iter().for_each(|states| states.write(group, value)));
+            }
+            if self.records.is_full(task.memory) {
+                self.segments.push(self.records.write_segment(task)?);
+            }
         }
-        let ends = parts.iter().scan(0, |end, part| Some(*end + part.len()).inspect(|next| *end = *next)).collect();
-        let segments = std::mem::take(&mut self.segments);
-        *self = Self { segments, ..Self::at(self.combine, self.depth, self.partitions) };
-        self.segments.push(Arc::new(task.store.keep(parts.concat(), ends, task.tally)?));
+        self.groups.clear();
+        self.states = self.combine.calls.iter().map(|call| call.monoid.states()).collect();
+        self.rows = 0;
+        Ok(())
+    }
+
+    fn flush(&mut self, task: &mut Task) -> Result<()> {
+        self.write_records(task)?;
+        self.groups = Groups::new(self.depth);
+        if self.records.size() > 0 {
+            self.segments.push(self.records.write_segment(task)?);
+        }
         Ok(())
     }
 
     pub fn finish(&mut self, task: &mut Task) -> Result<Vec<Arc<Segment>>> {
-        if self.groups.len() > 0 {
-            self.flush(task)?;
-        }
+        self.flush(task)?;
         Ok(std::mem::take(&mut self.segments))
     }
 
@@ -157,13 +184,7 @@ impl<'a> Combiner<'a> {
         }
         for start in (0..self.groups.len()).step_by(BATCH_ROWS) {
             let groups = start..self.groups.len().min(start + BATCH_ROWS);
-            let mut keys: Vec<Column> = self.combine.keys.iter().map(|key| Column::empty(key.ty)).collect();
-            for group in groups.clone() {
-                self.groups
-                    .with_key(group, |mut key, _| keys.iter_mut().for_each(|column| row::decode(&mut key, column)));
-            }
-            let names = self.combine.keys.iter().map(|key| key.column.clone());
-            let mut batch = Batch::from_columns(groups.len(), names.zip(keys));
+            let mut batch = self.keys_of(groups.clone());
             for (call, states) in self.combine.calls.iter().zip(&mut self.states) {
                 states.grow(self.groups.len());
                 batch = batch.with(call.output.clone(), states.finish(groups.clone())?);
@@ -171,5 +192,18 @@ impl<'a> Combiner<'a> {
             out.emit(batch)?;
         }
         Ok(())
+    }
+
+    fn keys_of(&self, groups: Range<usize>) -> Batch {
+        let mut keys = Vec::with_capacity(groups.len() * Window::BYTES);
+        let mut offsets = Vec::with_capacity(groups.len());
+        for group in groups {
+            offsets.push(keys.len() as u32);
+            self.groups.with_key(group, |key, len| Window::append(key, len, &mut keys));
+        }
+        let keys = Buffer::new(keys);
+        let rows = offsets.len();
+        let column = |key: &Field| (key.column.clone(), decode_column(key.ty, &keys, &mut offsets));
+        Batch::from_columns(rows, self.combine.keys.iter().map(column))
     }
 }

@@ -1,6 +1,6 @@
 //! Steps wired together: what a graph of cells expands to, and what the planner rewrites.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Step;
@@ -51,7 +51,7 @@ impl Flow {
         self.upstream_ids(node).into_iter().map(|id| &self.nodes[id]).collect()
     }
 
-    fn upstream_ids(&self, node: NodeId) -> Vec<NodeId> {
+    pub fn upstream_ids(&self, node: NodeId) -> Vec<NodeId> {
         let mut reached = vec![false; node + 1];
         reached[node] = true;
         let mut found = Vec::new();
@@ -62,6 +62,12 @@ impl Flow {
             }
         }
         found
+    }
+
+    /// The nodes that both depend on.
+    pub fn shared_upstream(&self, left: NodeId, right: NodeId) -> Vec<NodeId> {
+        let of_right: HashSet<NodeId> = self.upstream_ids(right).into_iter().collect();
+        self.upstream_ids(left).into_iter().filter(|id| of_right.contains(id)).collect()
     }
 
     /// Makes the same rows again from scans of their own, which may then read other parts of the files.
@@ -76,6 +82,21 @@ impl Flow {
             copies.insert(id, copy);
         }
         copies[&node]
+    }
+
+    /// Like `copy_upstream`, but the cells that end at `counted` do not count their rows a second time.
+    pub fn read_again(&mut self, node: NodeId, counted: &[NodeId]) -> NodeId {
+        let first_copy = self.nodes.len();
+        let last_copy = self.copy_upstream(node);
+        let mut bypassed = HashMap::new();
+        for (original, copy) in self.upstream_ids(node).into_iter().rev().zip(first_copy..) {
+            let Node { step, inputs, .. } = &mut self.nodes[copy];
+            inputs.iter_mut().for_each(|input| *input = *bypassed.get(input).unwrap_or(input));
+            if matches!(step, Step::Mark(_)) && counted.contains(&original) {
+                bypassed.insert(copy, inputs[0]);
+            }
+        }
+        last_copy
     }
 
     /// For each node, the nodes that read it, and as which of their inputs.

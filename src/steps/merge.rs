@@ -7,13 +7,13 @@ use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Segment;
 use super::shuffle::Blocks;
+use super::{KeyRange, Segment};
 use crate::data::{Result, Window, row};
 
 /// The first 16 bytes of a key of length `len`, as a number that compares as they do.
 #[inline(always)]
-pub(super) fn prefix(key: &[u8], len: usize) -> u128 {
+fn prefix(key: &[u8], len: usize) -> u128 {
     let [first, second, ..] = Window::of(key).first(len).0;
     u128::from(first.swap_bytes()) << 64 | u128::from(second.swap_bytes())
 }
@@ -101,34 +101,43 @@ pub(super) struct Merge<'a> {
     heads: BinaryHeap<Head<'a>>,
     /// The hash and key of the group that the last record was in.
     group: (Option<u64>, Vec<u8>),
+    /// The key at which it stops, after that key's prefix.
+    end: Option<(u128, &'a [u8])>,
 }
 
 impl<'a> Merge<'a> {
-    pub fn new(segments: &'a [Arc<Segment>], partition: usize, memory: usize) -> Result<Self> {
+    /// With a range, the runs have no groups, and each has an index.
+    pub fn new(segments: &'a [Arc<Segment>], range: Option<&'a KeyRange>, memory: usize) -> Result<Self> {
         let block_bytes = (memory / segments.len().max(1)).clamp(4 << 10, 256 << 10);
         let mut heads = BinaryHeap::new();
         for (number, segment) in segments.iter().enumerate() {
-            let blocks = segment.blocks(partition, block_bytes);
+            let start = segment.index.as_ref().zip(range).map_or(0, |(index, range)| index.seek(range));
+            let blocks = segment.blocks_in(start..segment.size(), block_bytes);
             let run =
                 Box::new(Run { number, blocks, block: Cow::default(), group: Vec::new(), key: 0..0, value: 0..0 });
             let mut head = Head { group_hash: 0, prefix: 0, is_first: false, run };
-            if head.advance()? {
-                heads.push(head);
+            while head.advance()? {
+                if range.is_none_or(|range| head.key() >= &range.start[..]) {
+                    heads.push(head);
+                    break;
+                }
             }
         }
-        Ok(Self { heads, group: (None, Vec::new()) })
+        let end = range.and_then(|range| range.end.as_deref()).map(|end| (prefix(end, end.len()), end));
+        Ok(Self { heads, group: (None, Vec::new()), end })
     }
 
-    /// The least record that is left: whether it starts a group, and bytes that start with its value. Ask once for each.
+    /// The least record that is left: whether it starts a group, bytes that start with its value, and the value's
+    /// length. Ask once for each.
     #[inline(always)]
-    pub fn current(&mut self) -> Option<(bool, &[u8])> {
-        let head = self.heads.peek()?;
+    pub fn current(&mut self) -> Option<(bool, &[u8], usize)> {
+        let head = self.heads.peek().filter(|head| self.end.is_none_or(|end| (head.prefix, head.key()) < end))?;
         let starts = head.is_first && (self.group.0 != Some(head.group_hash) || self.group.1 != head.run.group);
         if starts {
             self.group.0 = Some(head.group_hash);
             self.group.1.clone_from(&head.run.group);
         }
-        Some((starts, &head.run.block[head.run.value.start..]))
+        Some((starts, &head.run.block[head.run.value.start..], head.run.value.len()))
     }
 
     #[inline(always)]

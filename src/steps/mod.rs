@@ -2,11 +2,13 @@
 
 mod combine;
 mod flow;
-mod groups;
+mod key_order;
+mod key_range;
 mod merge;
 mod route;
 mod shuffle;
 mod sort;
+mod sort_buffer;
 mod sorter;
 mod spool;
 mod task;
@@ -17,6 +19,7 @@ use std::sync::Arc;
 
 pub use combine::{Combine, Combiner};
 pub use flow::{Flow, Node, NodeId};
+pub use key_range::KeyRange;
 pub use route::Route;
 pub use shuffle::{Segment, ShuffleStore};
 pub use sort::Sort;
@@ -102,7 +105,7 @@ impl Step {
             Self::Lookup(lookup) if input == 0 => passed(&lookup.makes(), lookup.reads()),
             Self::Lookup(lookup) => lookup.side_reads(wanted).into_iter().collect(),
             Self::Combine(combine) => combine.needs(wanted),
-            Self::Sort(sort) => passed(sort.starts.as_slice(), sort.group.iter().chain(&sort.key).cloned().collect()),
+            Self::Sort(sort) => passed(sort.starts.as_slice(), Vec::from_iter(sort.reads())),
             Self::Output { fields, .. } => fields.iter().map(|field| field.column.clone()).collect(),
         }
     }
@@ -153,6 +156,11 @@ pub trait Lookup: Debug + Send + Sync {
 
     /// The side's columns that it needs so as to give `wanted`.
     fn side_reads(&self, wanted: &Names) -> Vec<Name>;
+
+    /// The transform, if the size of the side's records settles it, so that they need not be read.
+    fn build_from_size(&self, _side_bytes: usize) -> Option<Arc<dyn Transform>> {
+        None
+    }
 
     fn build(&self, side: Vec<Batch>, task: &mut Task) -> Result<Arc<dyn Transform>>;
 }

@@ -9,6 +9,8 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use super::Task;
+use super::key_range::RunIndex;
 use crate::data::{Result, Tally, row};
 use crate::store::SpillFile;
 
@@ -33,12 +35,12 @@ impl ShuffleStore {
         let fits = |held: usize| Some(held + bytes.len()).filter(|total| *total <= self.budget);
         if self.resident.fetch_update(Ordering::Relaxed, Ordering::Relaxed, fits).is_ok() {
             bytes.shrink_to_fit();
-            return Ok(Segment { place: Place::Memory(bytes, self.resident.clone()), ends });
+            return Ok(Segment { place: Place::Memory(bytes, self.resident.clone()), ends, index: None });
         }
         let file = self.file_for(bytes.len())?;
         let start = file.append(&bytes)?;
         tally.counts.spilled_bytes += bytes.len() as u64;
-        Ok(Segment { place: Place::Disk(file, start), ends })
+        Ok(Segment { place: Place::Disk(file, start), ends, index: None })
     }
 
     fn file_for(&self, bytes: usize) -> Result<Arc<SpillFile>> {
@@ -50,6 +52,45 @@ impl ShuffleStore {
         let file = Arc::new(SpillFile::create()?);
         *current = (Arc::downgrade(&file), bytes);
         Ok(file)
+    }
+}
+
+/// Records on their way into a segment.
+pub(super) struct Partitioned(Vec<Vec<u8>>);
+
+impl Partitioned {
+    /// A segment is written once it has this much for each partition, while that is still in the processor's cache.
+    const PARTITION_BYTES: usize = 32 << 10;
+    const MOST_BYTES: usize = 64 << 20;
+
+    pub fn new(partitions: usize) -> Self {
+        Self(vec![Vec::new(); partitions])
+    }
+
+    /// Where the records with a hash go. Its high bits decide, so that partitions are in the order of their hashes.
+    #[inline(always)]
+    pub fn part(&mut self, hash: u64) -> &mut Vec<u8> {
+        let partition = ((hash >> 32) * self.0.len() as u64) >> 32;
+        &mut self.0[partition as usize]
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.iter().map(Vec::len).sum()
+    }
+
+    pub fn is_full(&self, memory: usize) -> bool {
+        // Writing a segment copies the records.
+        self.size() > (self.0.len() * Self::PARTITION_BYTES).min(Self::MOST_BYTES).min(memory / 2)
+    }
+
+    pub fn write_segment(&mut self, task: &mut Task) -> Result<Arc<Segment>> {
+        let mut bytes = Vec::with_capacity(self.size());
+        let mut ends = Vec::with_capacity(self.0.len());
+        for part in &mut self.0 {
+            bytes.append(part);
+            ends.push(bytes.len());
+        }
+        task.store.keep(bytes, ends, task.tally).map(Arc::new)
     }
 }
 
@@ -65,6 +106,8 @@ enum Place {
 pub struct Segment {
     place: Place,
     ends: Vec<usize>,
+    /// For a sorted run that this process wrote.
+    pub(super) index: Option<RunIndex>,
 }
 
 impl Segment {
@@ -93,7 +136,11 @@ impl Segment {
 
     /// One partition as blocks of whole records. From disk, they are about `block_bytes` long.
     pub(super) fn blocks(&self, partition: usize, block_bytes: usize) -> Blocks<'_> {
-        Blocks { segment: self, left: self.range(partition), block_bytes }
+        self.blocks_in(self.range(partition), block_bytes)
+    }
+
+    pub(super) fn blocks_in(&self, bytes: Range<usize>, block_bytes: usize) -> Blocks<'_> {
+        Blocks { segment: self, left: bytes, block_bytes }
     }
 }
 

@@ -1,18 +1,22 @@
-//! Sorting: each map task's `Sorter` writes sorted runs, and each partition's runs are merged.
+//! Sorting. Rows with a group are scattered to partitions, and each reducer sorts its own, which mostly fit in the
+//! processor's cache. Rows with none are sorted into runs by the map tasks, so that the reducer only merges.
 
 use std::sync::Arc;
 
 use super::merge::Merge;
-use super::{Downstream, Segment};
-use crate::data::{BATCH_ROWS, Batch, Column, Name, Result, Type, row};
+use super::sort_buffer::SortBuffer;
+use super::{Downstream, KeyRange, Names, Segment};
+use crate::data::{BATCH_ROWS, Batch, Buffer, Column, Name, Result, Type, Window, decode_column};
+use crate::expr::Expr;
 
 /// Brings the rows of each `group` together in one task, ordered by `key`. Rows that tie keep the order of their tasks.
 #[derive(Clone, Debug, Default)]
 pub struct Sort {
     /// With none, all rows go to one task.
     pub group: Vec<Name>,
-    /// A column of sort keys.
-    pub key: Option<Name>,
+    /// The values whose plain ascending keys order the rows. With a `limit`, none may warn or fail, since each is
+    /// computed only for the rows that those before it leave undecided.
+    pub key: Vec<Expr>,
     /// Keeps only so many first rows. Never with a `group`.
     pub limit: Option<usize>,
     /// Whether rows arrive in order already, so that reading may stop at the limit.
@@ -25,37 +29,120 @@ pub struct Sort {
 
 /// A batch is emitted at this size even if it has few rows.
 const BATCH_BYTES: usize = 1 << 20;
+const BLOCK_BYTES: usize = 128 << 10;
+
+/// The rows of the next batch.
+#[derive(Default)]
+struct NextBatch {
+    /// Where each one's encoded columns start.
+    offsets: Vec<u32>,
+    /// Whether each starts a group.
+    starts: Vec<Option<bool>>,
+    bytes: usize,
+}
+
+impl NextBatch {
+    #[inline(always)]
+    fn push(&mut self, offset: usize, len: usize, is_start: bool) {
+        self.offsets.push(offset as u32);
+        self.starts.push(Some(is_start));
+        self.bytes += len;
+    }
+
+    #[inline(always)]
+    fn is_full(&self) -> bool {
+        self.offsets.len() == BATCH_ROWS || self.bytes >= BATCH_BYTES
+    }
+
+    fn emit(&mut self, sort: &Sort, buffer: &Buffer, out: &mut dyn Downstream) -> Result<()> {
+        let mut batch = Batch::new(self.offsets.len());
+        for (name, ty) in &sort.carried {
+            batch = batch.with(name.clone(), decode_column(*ty, buffer, &mut self.offsets));
+        }
+        if let Some(name) = &sort.starts {
+            batch = batch.with(name.clone(), Column::Bool(self.starts.clone()));
+        }
+        self.offsets.clear();
+        self.starts.clear();
+        self.bytes = 0;
+        out.emit(batch)
+    }
+}
 
 impl Sort {
+    pub(super) fn reads(&self) -> Names {
+        self.key.iter().flat_map(Expr::columns).chain(self.group.iter().cloned()).collect()
+    }
+
     pub fn partitions(&self, most: usize) -> usize {
         if self.group.is_empty() { 1 } else { most }
     }
 
     /// Emits one partition of every segment, in order.
     pub fn reduce(&self, segments: &[Arc<Segment>], partition: usize, out: &mut dyn Downstream) -> Result<()> {
-        let mut merge = Merge::new(segments, partition, out.task().memory)?;
-        let mut left = self.limit.unwrap_or(usize::MAX);
-        loop {
-            let mut columns: Vec<Column> = self.carried.iter().map(|(_, ty)| Column::empty(*ty)).collect();
-            let (mut starts, mut bytes) = (Vec::new(), 0);
-            while starts.len() < BATCH_ROWS.min(left) && bytes < BATCH_BYTES {
-                let Some((is_start, mut value)) = merge.current() else { break };
-                bytes += value.len();
-                starts.push(Some(is_start));
-                columns.iter_mut().for_each(|column| row::decode(&mut value, column));
-                bytes -= value.len();
-                merge.advance()?;
-            }
-            if starts.is_empty() {
-                return Ok(());
-            }
-            left -= starts.len();
-            let batch =
-                Batch::from_columns(starts.len(), self.carried.iter().map(|(name, _)| name.clone()).zip(columns));
-            out.emit(match &self.starts {
-                Some(name) => batch.with(name.clone(), Column::Bool(starts)),
-                None => batch,
-            })?;
+        if self.group.is_empty() {
+            return self.emit_merged(segments, None, out);
         }
+        let mut buffer = SortBuffer::default();
+        buffer.reserve(segments.iter().map(|segment| segment.range(partition).len()).sum(), out.task().memory);
+        let mut runs = Vec::new();
+        for segment in segments {
+            let mut blocks = segment.blocks(partition, BLOCK_BYTES);
+            while let Some(block) = blocks.next_block()? {
+                out.task().cancel.check()?;
+                buffer.add_records(&block);
+                if buffer.is_full(out.task().memory) {
+                    runs.push(buffer.write_run(usize::MAX, out.task())?);
+                }
+            }
+        }
+        if runs.is_empty() {
+            return self.emit_held(buffer, out);
+        }
+        runs.push(buffer.write_run(usize::MAX, out.task())?);
+        drop(buffer);
+        self.emit_merged(&runs, None, out)
+    }
+
+    /// Parts of the order that tasks of their own may emit, if it is long enough for that.
+    pub fn ranges(&self, segments: &[Arc<Segment>]) -> Option<Vec<KeyRange>> {
+        (self.group.is_empty() && self.limit.is_none() && self.starts.is_none())
+            .then(|| KeyRange::dividing(segments))?
+    }
+
+    pub fn reduce_range(&self, segments: &[Arc<Segment>], range: &KeyRange, out: &mut dyn Downstream) -> Result<()> {
+        self.emit_merged(segments, Some(range), out)
+    }
+
+    fn emit_held(&self, buffer: SortBuffer, out: &mut dyn Downstream) -> Result<()> {
+        let mut sorted = buffer.into_sorted();
+        let records = sorted.records().clone();
+        let mut next = NextBatch::default();
+        while let Some(rows) = sorted.next_group() {
+            for (index, columns) in rows.enumerate() {
+                next.push(columns.start, columns.len(), index == 0);
+                if next.is_full() {
+                    next.emit(self, &records, out)?;
+                }
+            }
+        }
+        if next.offsets.is_empty() { Ok(()) } else { next.emit(self, &records, out) }
+    }
+
+    fn emit_merged(&self, runs: &[Arc<Segment>], range: Option<&KeyRange>, out: &mut dyn Downstream) -> Result<()> {
+        let mut merge = Merge::new(runs, range, out.task().memory)?;
+        let mut next = NextBatch::default();
+        let mut values = Vec::new();
+        for _ in 0..self.limit.unwrap_or(usize::MAX) {
+            let Some((is_start, value, len)) = merge.current() else { break };
+            next.push(values.len(), len, is_start);
+            Window::append(value, len, &mut values);
+            merge.advance()?;
+            if next.is_full() {
+                let emptied = Vec::with_capacity(values.len() + values.len() / 8);
+                next.emit(self, &Buffer::new(std::mem::replace(&mut values, emptied)), out)?;
+            }
+        }
+        if next.offsets.is_empty() { Ok(()) } else { next.emit(self, &Buffer::new(values), out) }
     }
 }

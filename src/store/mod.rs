@@ -15,6 +15,6 @@ mod whole_folder;
 
 pub use lasting::{Store, Update};
 pub use paths::{is_url, resolve};
-pub use sink::{Destination, Sink};
+pub use sink::{Destination, LineEncoder, LineSink, Sink};
 pub use spill::{SpillFile, SpilledBatches};
 pub use whole_file::WholeFile;

@@ -10,6 +10,22 @@ const LONGEST: usize = 128;
 const CURRENCIES: &str = "US$ CA$ AU$ NZ$ HK$ MX$ R$ A$ C$ $ € £ ¥ ￥ ₹ ₺ ₽ ₩ ₪ ₫ ฿ ₴ ₦ ₱ zł Kč kr. kr \
                           USD EUR GBP JPY CNY CHF CAD AUD NZD INR BRL MXN RUB TRY SEK NOK DKK PLN CZK ZAR KRW";
 
+/// The slash, and the small letters that are in no currency and no exponent.
+const IS_IN_NO_NUMBER: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < 128u8 {
+        table[byte as usize] = byte == b'/' || byte.is_ascii_lowercase() && byte != b'e';
+        byte += 1;
+    }
+    let mut at = 0;
+    while at < CURRENCIES.len() {
+        table[CURRENCIES.as_bytes()[at] as usize] = false;
+        at += 1;
+    }
+    table
+};
+
 /// Reads a number as people write them.
 #[inline]
 pub fn read_number(text: &[u8], mark: DecimalMark) -> Result<Number, Unread> {
@@ -60,8 +76,11 @@ pub struct Written<'a> {
 
 impl<'a> Written<'a> {
     pub fn parse(text: &'a [u8]) -> Option<Self> {
-        // Paths are many, and each is tried as a number when they are sorted.
-        let text = str::from_utf8(Some(text).filter(|text| text.len() <= LONGEST && !text.starts_with(b"/"))?).ok()?;
+        // Paths and ids are many, and each is tried as a number when they are sorted.
+        if text.iter().any(|byte| IS_IN_NO_NUMBER[usize::from(*byte)]) {
+            return None;
+        }
+        let text = str::from_utf8(Some(text).filter(|text| text.len() <= LONGEST)?).ok()?;
         let start = text.find(|c: char| c.is_ascii_digit())?;
         let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;
         let start = start - usize::from(text[..start].ends_with('.') && !text[..start].ends_with("kr."));

@@ -1,6 +1,7 @@
 //! Joins against nested loops, both broadcast and shuffled.
 
 use fastrand::Rng;
+use polars::prelude::{ParquetWriter, df};
 
 use super::sweep::{Fixture, engine, variations};
 use crate::engine::{Control, Options};
@@ -57,7 +58,7 @@ fn naive_counts([left, right]: [&[&str]; 2]) -> Vec<String> {
 
 fn is_broadcast(fixture: &Fixture, options: Options) -> bool {
     let plan = engine(options).plan(&fixture.graph, &Goal::show("j"), Purpose::Run, &Control::default()).unwrap();
-    plan.flow.nodes.iter().any(|node| matches!(node.step, Step::Lookup(_)))
+    plan.flow.nodes.iter().filter(|node| matches!(node.step, Step::Lookup(_))).count() == 1
 }
 
 #[test]
@@ -98,4 +99,31 @@ fn a_number_joins_the_text_that_equals_it_and_a_source_joins_itself() {
     let cells = vec![Cell::new("all", "read").with("path", "a.csv"), numbers, join];
     let fixture = Fixture::new(&[("a.csv", "id,k\na,7\nb,007\nc,1.50\n")], cells);
     fixture.assert_rows(&["7,a,a", "7,a,b", "7,b,a", "7,b,b", "1.5,c,c"].map(String::from));
+}
+
+#[test]
+fn a_part_of_a_parquet_file_joins_the_whole_whether_or_not_it_proves_small() {
+    let all = keys(&mut Rng::with_seed(1), 400);
+    let some = &all[..20];
+    for how in ["inner", "left", "semi", "anti"] {
+        let read = Cell::new("all", "read").with("path", "a.parquet");
+        let left = Cell::new("l", "project").reading("all").with("columns", vec!["n AS l", "k"]);
+        let filter = Cell::new("some", "filter").reading("all").with("where", "n < 20");
+        let right = Cell::new("r", "project").reading("some").with("columns", vec!["n AS r", "k"]);
+        let join = Cell::new("j", "join").reading("l").reading("r").with("on", "k").with("how", how);
+        let fixture = Fixture::new(&[], vec![read, left, filter, right, join]);
+        let keys = Vec::from_iter(all.iter().map(|key| Some(*key).filter(|key| !key.is_empty())));
+        let mut frame = df!("n" => Vec::from_iter(0..400i64), "k" => keys).unwrap();
+        let file = std::fs::File::create(fixture.folder.path().join("a.parquet")).unwrap();
+        ParquetWriter::new(file).with_row_group_size(Some(150)).finish(&mut frame).unwrap();
+        fixture.assert_rows(&naive_rows([&all, some], how));
+        for (name, options) in variations() {
+            let report = engine(options).show(&fixture.graph, "j", &Control::default()).unwrap().1;
+            let warnings = report.tally.warnings();
+            let counts: Vec<&str> = warnings.iter().filter_map(|warning| warning.split(' ').next()).collect();
+            let wanted = if KINDS[..4].contains(&how) { naive_counts([&all, some]) } else { Vec::new() };
+            assert_eq!(counts, wanted, "{how}, {name}: {warnings:?}");
+            assert_eq!(report.tally.cell_rows["all"], 400, "{how}, {name}");
+        }
+    }
 }

@@ -4,5 +4,6 @@ mod behaviour;
 mod joins;
 pub mod random_graphs;
 mod reshaping;
+mod sorting;
 pub mod sweep;
 mod windows;

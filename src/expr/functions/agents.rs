@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashMapExt};
 use woothee::dataset::DATASET;
 use woothee::parser::{Parser, WootheeResult};
 use woothee::woothee::VALUE_UNKNOWN;
 
 use super::bots::is_bot;
 use super::{Call, Function};
-use crate::data::{Column, Result, Texts, Type};
+use crate::data::{Column, Result, Type};
 use crate::expr::Expr;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -43,8 +42,8 @@ pub const FUNCTIONS: &[Function] = &[
             ("is_bot(NULL)", "false"),
         ],
         build: |call| {
-            call.kernel(call.all(Type::Text)?, Type::Bool, |args, _| {
-                Ok(Column::Bool(once_each(args[0].texts(), is_bot).map(|bot| bot.or(Some(false))).collect()))
+            call.slow_kernel(Type::Bool, |agents| {
+                Column::Bool((0..agents.len()).map(|row| Some(agents.texts().str(row).is_some_and(is_bot))).collect())
             })
         },
     },
@@ -67,18 +66,9 @@ pub fn names() -> BTreeSet<&'static str> {
 }
 
 fn describe(call: &Call, pick: for<'a> fn(WootheeResult<'a>) -> &'a str) -> Result<Expr> {
-    call.kernel(call.all(Type::Text)?, Type::Text, move |args, _| {
+    call.slow_kernel(Type::Text, move |agents| {
         let name =
             |agent| Parser::new().parse(agent).map(pick).filter(|name| *name != VALUE_UNKNOWN).unwrap_or("Other");
-        Ok(Column::Text(once_each(args[0].texts(), name).collect()))
-    })
-}
-
-/// Judging an agent is slow, and a batch has few different ones.
-fn once_each<'a, T: Copy>(agents: &'a Texts, judge: impl Fn(&'a str) -> T) -> impl Iterator<Item = Option<T>> {
-    let mut known = HashMap::new();
-    agents.iter().map(move |agent| {
-        let agent = agent?;
-        Some(*known.entry(agent).or_insert_with(|| judge(str::from_utf8(agent).unwrap_or_default())))
+        Column::Text((0..agents.len()).map(|row| agents.texts().str(row).map(name)).collect())
     })
 }

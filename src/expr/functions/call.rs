@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::data::{Bounds, Column, DecimalMark, Error, Number, Reading, Result, Span, Tally, Texts, Type, Value};
+use crate::expr::once_per_value::OncePerValue;
 use crate::expr::operand::{Operand, shared_reading};
 use crate::expr::tree::rising_bounds;
 use crate::expr::{Env, Expr, Kernel};
@@ -46,6 +47,16 @@ impl Call<'_> {
         compute: impl Fn(&[Arc<Column>], &mut Tally) -> Result<Column> + Send + Sync + 'static,
     ) -> Result<Expr> {
         Ok(Expr::kernel(Closure { identity: self.identity(), rises: false, compute }, args, ty).folded())
+    }
+
+    /// A kernel of the first argument's text that costs more than looking the text up, and so runs once for each value.
+    pub(super) fn slow_kernel(
+        &self,
+        ty: Type,
+        compute: impl Fn(&Column) -> Column + Send + Sync + 'static,
+    ) -> Result<Expr> {
+        let compute = OncePerValue::new(compute);
+        self.kernel(vec![self.arg(0, Type::Text)?], ty, move |args, _| Ok(compute.call(&args[0])))
     }
 
     /// A kernel from a date to a date, in which a later one never gives an earlier one.

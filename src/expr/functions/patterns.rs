@@ -2,9 +2,9 @@
 
 use regex::Regex;
 
-use super::call::parts;
+use super::call::{parts, written};
 use super::{Call, Function};
-use crate::data::{Error, Looks, Reading, Result, Type};
+use crate::data::{Column, Error, Looks, Reading, Result, Type};
 use crate::expr::Expr;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -14,7 +14,9 @@ pub const FUNCTIONS: &[Function] = &[
         examples: &[(r"regex_match('/users/42', '\d+$')", "true")],
         build: |call| {
             let regex = compile(call)?;
-            call.test(move |text| str::from_utf8(text).is_ok_and(|text| regex.is_match(text)))
+            call.slow_kernel(Type::Bool, move |texts| {
+                Column::Bool((0..texts.len()).map(|row| Some(regex.is_match(texts.texts().str(row)?))).collect())
+            })
         },
     },
     Function {
@@ -40,7 +42,11 @@ pub const FUNCTIONS: &[Function] = &[
             let group = Regex::new(r"[\\$]([0-9])|\$").expect("the pattern is valid");
             let braced = |found: &regex::Captures| found.get(1).map_or("$$".into(), |n| format!("${{{}}}", n.as_str()));
             let new = group.replace_all(&new, braced).into_owned();
-            call.spelled_alike(call.rewrite(move |text, out| out.push_str(&regex.replace_all(text, &new))))
+            call.spelled_alike(call.slow_kernel(Type::Text, move |texts| {
+                written(texts.len(), |row, out| {
+                    texts.texts().str(row).map(|text| *out += &regex.replace_all(text, &new))
+                })
+            }))
         },
     },
 ];
@@ -60,12 +66,12 @@ fn extract(call: &Call) -> Result<Expr> {
     let group = if call.args.len() > 2 { call.constant(2)?.parse().ok() } else { Some(groups.min(1)) };
     let group = group.filter(|group| *group <= groups);
     let group = group.ok_or_else(|| Error::usage(format!("the group must be a number from 0 to {groups}")))?;
-    let part = call.kernel(vec![call.arg(0, Type::Text)?], Type::Text, move |args, _| {
+    let part = call.slow_kernel(Type::Text, move |texts| {
         let mut found = regex.capture_locations();
-        Ok(parts(&args[0], |row, _| {
-            regex.captures_read(&mut found, args[0].texts().str(row)?)?;
+        parts(texts, |row, _| {
+            regex.captures_read(&mut found, texts.texts().str(row)?)?;
             found.get(group).map(|(start, end)| start..end)
-        }))
+        })
     })?;
     Ok(part.read_as(Reading { looks: Looks::Unknown, ..call.args[0].expr.reading }))
 }

@@ -39,13 +39,13 @@ impl LazyKernel for Case {
         let mut choices = Choices::new(batch);
         let mut open: Vec<u32> = (0..batch.rows() as u32).collect();
         for arm in arms {
-            let condition = evaluate_on(&arm[0], batch, &open, tally)?;
+            let condition = arm[0].evaluate_rows(batch, &open, tally)?;
             let mut holds = condition.bools().iter();
             let taken: Vec<u32> = open.extract_if(.., |_| holds.next() == Some(&Some(true))).collect();
-            choices.add(evaluate_on(&arm[1], batch, &taken, tally)?, &taken);
+            choices.add(arm[1].evaluate_rows(batch, &taken, tally)?, &taken);
         }
         if !otherwise.is_null_constant() {
-            choices.add(evaluate_on(otherwise, batch, &open, tally)?, &open);
+            choices.add(otherwise.evaluate_rows(batch, &open, tally)?, &open);
         }
         Ok(choices.assemble(otherwise.ty))
     }
@@ -63,24 +63,13 @@ impl LazyKernel for Coalesce {
         let mut choices = Choices::new(batch);
         let mut open: Vec<u32> = (0..batch.rows() as u32).collect();
         for arg in args {
-            let values = evaluate_on(arg, batch, &open, tally)?;
+            let values = arg.evaluate_rows(batch, &open, tally)?;
             choices.add(values.clone(), &open);
             let mut rows = 0..;
             open.retain(|_| rows.next().is_some_and(|row| values.is_null(row)));
         }
         Ok(choices.assemble(self.0))
     }
-}
-
-fn evaluate_on(expr: &Expr, batch: &Batch, rows: &[u32], tally: &mut Tally) -> Result<Arc<Column>> {
-    if rows.is_empty() {
-        return Ok(Arc::new(Column::empty(expr.ty)));
-    }
-    if rows.len() == batch.rows() {
-        return expr.evaluate(batch, tally);
-    }
-    let columns = expr.columns().into_iter().map(|name| (name.clone(), batch.column(&name).take(rows)));
-    expr.evaluate(&Batch::from_columns(rows.len(), columns), tally)
 }
 
 /// For each row, which branch has its value, and where.

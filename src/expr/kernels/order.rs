@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::convert::{Misses, read_numbers, read_times};
-use crate::data::{Column, Looks, Reading, Result, Tally, Texts, Type, Zone, sort_key};
+use crate::data::{Column, DayOrder, DecimalMark, Looks, Reading, Result, Tally, Texts, Type, Window, Zone, sort_key};
 use crate::expr::syntax::Direction;
 use crate::expr::{Env, Expr, Kernel};
 
@@ -22,6 +22,17 @@ impl Expr {
     pub fn joined_keys(parts: Vec<Self>) -> Self {
         Self::kernel(JoinedKeys, parts, Type::Bytes)
     }
+
+    /// The parts of `joined_keys`, if none can warn or fail, so that it makes no difference for which rows they are computed.
+    pub fn as_infallible_keys(&self) -> Option<&[Self]> {
+        let is_plain = |value: &Self| value.as_column().is_some() || value.as_constant().is_some();
+        let is_infallible = |part: &Self| match part.as_call::<SortKey>() {
+            Some((key, args)) => is_plain(&args[0]) && (args[0].ty != Type::Text || !key.may_be_ambiguous()),
+            None => is_plain(part),
+        };
+        let (_, parts) = self.as_call::<JoinedKeys>()?;
+        parts.iter().all(is_infallible).then_some(parts)
+    }
 }
 
 #[derive(Debug)]
@@ -35,6 +46,7 @@ impl Kernel for JoinedKeys {
 
 fn keys(rows: usize, write: impl Fn(usize, &mut Vec<u8>)) -> Column {
     let mut keys = Texts::over(Default::default(), rows);
+    keys.reserve_bytes(rows * Window::BYTES);
     (0..rows).for_each(|row| keys.push_with(|out| write(row, out)));
     Column::Bytes(keys)
 }
@@ -92,6 +104,14 @@ impl Kernel for SortKey {
 }
 
 impl SortKey {
+    fn may_be_ambiguous(&self) -> bool {
+        match self.reading.looks {
+            Looks::Number => self.reading.decimal_mark == DecimalMark::Unsettled,
+            Looks::Time => self.reading.day_order == DayOrder::Unsettled,
+            Looks::Unknown | Looks::Words => false,
+        }
+    }
+
     /// The numbers or times that text stands for, unless it orders byte by byte.
     fn read(&self, column: &Column) -> Result<Option<Column>> {
         let mut misses = Misses::default();

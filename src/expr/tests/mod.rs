@@ -1,6 +1,7 @@
 //! Expressions, from their text to their values.
 
 mod bounds;
+mod dictionaries;
 mod impossible;
 mod naive;
 mod reference;

@@ -16,19 +16,25 @@ impl Output<'_> {
         tally: &mut Tally,
     ) -> Result<()> {
         let source = self.source;
-        let chunks = stored.iter().map(|name| file.read(group, name, rows.len())).collect::<Result<Vec<_>>>()?;
-        tally.counts.bytes_read += chunks.iter().flatten().map(|(_, read)| read).sum::<u64>();
-        (tally.lines, tally.counts.records) =
-            (tally.lines + rows.len() as u64, tally.counts.records + rows.len() as u64);
+        let readers = stored.iter().map(|name| file.column(group, name, &source.zone));
+        let mut readers = readers.collect::<Result<Vec<_>>>()?;
+        tally.counts.bytes_read += readers.iter().flatten().map(|reader| reader.stored_bytes).sum::<u64>();
+        tally.lines += rows.len() as u64;
+        tally.counts.records += rows.len() as u64;
         let ty =
             |name: &str| source.fields.iter().find(|field| field.name == name).map_or(Type::Text, |field| field.ty);
         for start in (0..rows.len()).step_by(BATCH_ROWS) {
             let count = BATCH_ROWS.min(rows.len() - start);
-            let columns = stored.iter().zip(&chunks).map(|(name, chunk)| match chunk {
-                Some((chunk, _)) => chunk.slice(start, count, &source.zone),
-                None => Column::repeat(ty(name), &Value::Null, count),
+            let columns = stored.iter().zip(&mut readers).map(|(name, reader)| match reader {
+                Some(reader) => reader.read(count),
+                None => Ok(Column::repeat(ty(name), &Value::Null, count)),
             });
-            self.emit(columns, (0..count).map(|row| (rows.start + start + row) as u64), tally)?;
+            let columns = columns.collect::<Result<Vec<_>>>()?;
+            self.emit(columns.into_iter(), (0..count).map(|row| (rows.start + start + row) as u64), tally)?;
+        }
+        for (name, reader) in stored.iter().zip(readers) {
+            let infinities = reader.map_or(0, |reader| reader.infinities);
+            tally.count(infinities, "value", &format!("of `{name}` held an infinity: taken as null"), None);
         }
         Ok(())
     }

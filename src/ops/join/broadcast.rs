@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::adaptive::Gate;
 use super::pairs::{Pairs, Surprises};
 use super::{How, Rules, Side};
-use crate::data::{Batch, Column, Field, Hits, Name, Result};
+use crate::data::{Batch, Column, Field, Groups, Hits, Name, Result, rows_where};
+use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Flow, Lookup, Names, NodeId, Sort, Step, Task, Transform, Worker};
 
@@ -12,7 +14,7 @@ use crate::steps::{Downstream, Flow, Lookup, Names, NodeId, Sort, Step, Task, Tr
 const GROWTH: u64 = 100;
 const LARGEST: u64 = 32 << 20;
 
-/// The side to broadcast, if any. Its rows with no match cannot be kept, since no one task knows them.
+/// The side to broadcast, if any.
 pub fn small_side(builder: &Builder, how: How, sides: &[Side; 2]) -> Option<usize> {
     let fits = |small: &usize| {
         let Some(bytes) = most_bytes(builder.flow, sides[*small].rows.node) else { return false };
@@ -20,12 +22,17 @@ pub fn small_side(builder: &Builder, how: How, sides: &[Side; 2]) -> Option<usiz
         bytes <= (builder.around.memory as u64 / GROWTH).min(LARGEST)
             && bytes < least_source_bytes(builder.flow, sides[1 - small].rows.node)
     };
+    holdable_sides(how).find(fits)
+}
+
+/// A held side's rows with no match cannot be kept, since no one task knows them.
+pub fn holdable_sides(how: How) -> impl Iterator<Item = usize> {
     let left = (how.pairs_rows() && !how.keeps_left(false)).then_some(0);
-    (!how.keeps_right()).then_some(1).into_iter().chain(left).find(fits)
+    (!how.keeps_right()).then_some(1).into_iter().chain(left)
 }
 
 /// The source bytes behind a node's rows, or `None` if they are unknown or a step may have multiplied them.
-fn most_bytes(flow: &Flow, node: NodeId) -> Option<u64> {
+pub fn most_bytes(flow: &Flow, node: NodeId) -> Option<u64> {
     let mut bytes: Vec<Option<u64>> = Vec::new();
     for node in &flow.nodes[..=node] {
         bytes.push(match &node.step {
@@ -39,7 +46,7 @@ fn most_bytes(flow: &Flow, node: NodeId) -> Option<u64> {
 }
 
 /// The smallest source whose rows flow into a node. A pipe counts as larger than any file.
-fn least_source_bytes(flow: &Flow, node: NodeId) -> u64 {
+pub fn least_source_bytes(flow: &Flow, node: NodeId) -> u64 {
     let mut bytes: Vec<u64> = Vec::new();
     for node in &flow.nodes[..=node] {
         bytes.push(match &node.step {
@@ -53,13 +60,25 @@ fn least_source_bytes(flow: &Flow, node: NodeId) -> u64 {
 
 pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2], small: usize) -> Relation {
     let (held, mut rows) = (&sides[small], sides[1 - small].rows.clone());
-    let gather = Sort { key: Some(held.rows.order.column.clone()), ..Sort::default() };
+    let gather = Sort { key: vec![Expr::field(&held.rows.order)], ..Sort::default() };
     let gathered = builder.flow.add(Step::Sort(gather), vec![held.rows.node], builder.cell);
-    let keys = [1 - small, small].map(|side| sides[side].key.column.clone());
-    let lookup = Broadcast { rules, small, keys, columns: held.columns.clone() };
-    rows.node = builder.flow.add(Step::Lookup(Arc::new(lookup)), vec![rows.node, gathered], builder.cell);
+    rows.node = look_up(builder, rules, sides, small, gathered, usize::MAX);
     rows.in_order &= small == 1;
     rows
+}
+
+/// Joins with the small side's rows from the shuffle `gathered`, or gives no rows if that has over `most_bytes`.
+pub fn look_up(
+    builder: &mut Builder,
+    rules: Rules,
+    sides: &[Side; 2],
+    small: usize,
+    gathered: NodeId,
+    most_bytes: usize,
+) -> NodeId {
+    let keys = [1 - small, small].map(|side| sides[side].key.column.clone());
+    let lookup = Broadcast { rules, small, keys, columns: sides[small].columns.clone(), most_bytes };
+    builder.flow.add(Step::Lookup(Arc::new(lookup)), vec![sides[1 - small].rows.node, gathered], builder.cell)
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +89,7 @@ struct Broadcast {
     /// Of the rows that flow, then of those held.
     keys: [Name; 2],
     columns: Vec<Field>,
+    most_bytes: usize,
 }
 
 impl Lookup for Broadcast {
@@ -85,25 +105,37 @@ impl Lookup for Broadcast {
         self.makes().into_iter().filter(|name| wanted.contains(name)).chain([self.keys[1].clone()]).collect()
     }
 
+    fn build_from_size(&self, side_bytes: usize) -> Option<Arc<dyn Transform>> {
+        (side_bytes > self.most_bytes).then(|| Arc::new(Gate { is_open: false }) as _)
+    }
+
     fn build(&self, side: Vec<Batch>, _: &mut Task) -> Result<Arc<dyn Transform>> {
         let count = side.iter().map(Batch::rows).sum();
-        let keys = side.iter().flat_map(|batch| batch.column(&self.keys[1]).texts().iter());
-        let (mut first, mut next) = (foldhash::HashMap::default(), vec![None; count]);
-        for (row, key) in keys.collect::<Vec<_>>().into_iter().enumerate().rev() {
-            next[row] = key.and_then(|key| first.insert(key.into(), row as u32));
+        let mut keys = Groups::default();
+        let mut row_keys = Vec::with_capacity(count);
+        let mut groups = Vec::new();
+        for column in side.iter().map(|batch| batch.column(&self.keys[1])) {
+            keys.assign_keys(column.texts(), &mut groups);
+            row_keys.extend(groups.iter().enumerate().map(|(row, key)| (!column.is_null(row)).then_some(*key)));
+        }
+        let mut first = vec![None; keys.len() + 1];
+        let mut next = vec![None; count];
+        for (row, key) in row_keys.into_iter().enumerate().rev() {
+            next[row] = key.and_then(|key| first[key as usize].replace(row as u32));
+        }
+        if next.iter().all(Option::is_none) {
+            next = Vec::new();
         }
         let carried = self.columns.iter().filter(|field| side.iter().all(|batch| batch.get(&field.column).is_some()));
         let rows = Batch::from_columns(count, carried.map(|field| (field.column.clone(), end_to_end(field, &side))));
-        Ok(Arc::new(Index { join: self.clone(), most_repeats: rows.most_repeats(), rows, first, next }))
+        Ok(Arc::new(Index { join: self.clone(), most_repeats: rows.most_repeats(), rows, keys, first, next }))
     }
 }
 
 fn end_to_end(field: &Field, batches: &[Batch]) -> Column {
     let mut whole = Column::empty(field.ty);
-    for part in batches.iter().map(|batch| batch.column(&field.column)) {
-        (0..part.len()).for_each(|row| whole.push_from(part, row));
-    }
-    whole
+    batches.iter().for_each(|batch| whole.append(batch.column(&field.column)));
+    whole.into_dictionary()
 }
 
 /// The small side's rows, with those of each key chained in order.
@@ -112,15 +144,22 @@ struct Index {
     join: Broadcast,
     rows: Batch,
     most_repeats: usize,
-    first: foldhash::HashMap<Box<[u8]>, u32>,
+    keys: Groups,
+    /// By key, and then `None` for the keys that it lacks.
+    first: Vec<Option<u32>>,
+    /// By row. It is empty if no key repeats, which spares each match a fetch from memory.
     next: Vec<Option<u32>>,
 }
 
 impl Index {
+    fn first_matches(&self, keys: &Column) -> Vec<Option<u32>> {
+        let absent = self.keys.len() as u32;
+        self.keys.find_keys(keys.texts()).into_iter().map(|key| self.first[key.unwrap_or(absent) as usize]).collect()
+    }
+
     #[inline]
-    fn matches(&self, key: Option<&[u8]>) -> impl Iterator<Item = usize> {
-        let first = key.and_then(|key| self.first.get(key)).copied();
-        std::iter::successors(first, |row| self.next[*row as usize]).map(|row| row as usize)
+    fn matches(&self, first: u32) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(first), |row| *self.next.get(*row as usize)?).map(|row| row as usize)
     }
 }
 
@@ -149,24 +188,25 @@ struct Probe<'a> {
 impl Worker for Probe<'_> {
     fn push(&mut self, mut batch: Batch, out: &mut dyn Downstream) -> Result<()> {
         let (index, Broadcast { rules: Rules { how, .. }, small, keys, .. }) = (self.index, &self.index.join);
-        let key_column = batch.column(&keys[0]).clone();
+        let firsts = index.first_matches(batch.column(&keys[0]));
+        self.surprises.note(1 - small, firsts.iter().filter(|first| first.is_none()).count(), 0);
         batch.retain(|name| *name != keys[0]);
         let mut pairs = Pairs::at_most(index.most_repeats.min(batch.most_repeats()), [&batch, &index.rows]);
-        for (row, key) in key_column.texts().iter().enumerate() {
+        let keeps_unmatched = if *small == 1 { how.keeps_left(false) } else { how.keeps_right() };
+        let is_kept = [keeps_unmatched, *how != How::Anti];
+        for row in rows_where(&firsts, |first| is_kept[usize::from(first.is_some())]) {
+            let row = row as usize;
+            let Some(first) = firsts[row].filter(|_| how.pairs_rows()) else {
+                pairs.push([Some(row), None], out)?;
+                continue;
+            };
             let mut count = 0;
-            for held in index.matches(key) {
+            for held in index.matches(first) {
                 count += 1;
-                if !how.pairs_rows() {
-                    break;
-                }
                 self.hits.add(held);
                 pairs.push([Some(row), Some(held)], out)?;
             }
             self.surprises.note(1 - small, 1, count);
-            let stands_alone = if *small == 1 { how.keeps_left(count > 0) } else { how.keeps_right() && count == 0 };
-            if stands_alone {
-                pairs.push([Some(row), None], out)?;
-            }
         }
         pairs.flush(out)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::{Column, Error, Result, Tally, Texts, Type, row};
+use crate::data::{Column, EncodedRows, Error, Result, Tally, Type};
 use crate::expr::syntax::{Ast, Comparison, Form, parse};
 use crate::expr::{Expr, Kernel, Scope};
 
@@ -49,14 +49,15 @@ struct Joined;
 
 impl Kernel for Joined {
     fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
-        let mut keys = Texts::default();
-        for index in 0..rows {
-            if args.iter().any(|column| column.is_null(index)) {
-                keys.push(None);
-            } else {
-                keys.push_with(|out| args.iter().for_each(|column| row::encode(column, index, out)));
-            }
+        if let [only] = args
+            && let Column::Text(texts) = &**only
+        {
+            return Ok(Column::Bytes(texts.clone()));
         }
+        let mut encoded = EncodedRows::default();
+        encoded.encode(&Vec::from_iter(args.iter().map(|column| &**column)), rows);
+        let with_nulls = Vec::from_iter(args.iter().filter(|column| column.has_nulls()));
+        let keys = encoded.into_texts(|row| with_nulls.iter().any(|column| column.is_null(row)));
         Ok(Column::Bytes(keys))
     }
 }

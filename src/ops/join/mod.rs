@@ -1,5 +1,6 @@
 //! `join`. A small side is broadcast and all else is shuffled; either way the rows, their order and the warnings agree.
 
+mod adaptive;
 mod broadcast;
 mod keys;
 mod pairs;
@@ -39,11 +40,14 @@ fn expand(builder: &mut Builder, settings: &Settings, mut inputs: Vec<Relation>)
     if keys.is_empty() != (how == How::Cross) {
         return Err(misplaced_keys(how, &left, &right).in_setting("on"));
     }
-    let sides = [(left, 0), (right, 1)].map(|(rows, side)| Side::new(builder, rows, keys::joined(&keys, side)));
+    let mut sides = [(left, 0), (right, 1)].map(|(rows, side)| Side::new(builder, rows, keys::joined(&keys, side)));
     let rules = Rules { how, cell: builder.cell.into() };
-    let mut rows = match broadcast::small_side(builder, how, &sides) {
-        Some(small) => broadcast::join(builder, rules, &sides, small),
-        None => shuffle::join(builder, rules, &sides),
+    let mut rows = if let Some(small) = broadcast::small_side(builder, how, &sides) {
+        broadcast::join(builder, rules, &sides, small)
+    } else if let Some(small) = adaptive::small_side(builder, how, &mut sides) {
+        adaptive::join(builder, rules, sides.clone(), small)
+    } else {
+        shuffle::join(builder, rules, &sides)
     };
     let orders = sides[..1 + usize::from(how.pairs_rows())].iter().map(|side| Expr::field(&side.rows.order));
     rows.order = builder.compute(&mut rows, "#order", Expr::joined_keys(orders.collect()));
@@ -62,6 +66,7 @@ fn misplaced_keys(how: How, left: &Relation, right: &Relation) -> Error {
 }
 
 /// An input whose columns are all its own, even where both inputs come from one source.
+#[derive(Clone)]
 struct Side {
     rows: Relation,
     /// Null if any part of the key is.

@@ -91,7 +91,7 @@ impl Rules {
 /// Rows of two batches, to be emitted side by side. `None` stands for nulls.
 pub struct Pairs<'a> {
     batches: [&'a Batch; 2],
-    rows: Vec<[Option<usize>; 2]>,
+    rows: Vec<[Option<u32>; 2]>,
     most: usize,
 }
 
@@ -106,18 +106,19 @@ impl<'a> Pairs<'a> {
 
     #[inline]
     pub fn push(&mut self, rows: [Option<usize>; 2], out: &mut dyn Downstream) -> Result<()> {
-        self.rows.push(rows);
+        self.rows.push(rows.map(|row| row.map(|row| row as u32)));
         if self.rows.len() == self.most { self.flush(out) } else { Ok(()) }
     }
 
     pub fn flush(&mut self, out: &mut dyn Downstream) -> Result<()> {
-        let rows = std::mem::take(&mut self.rows);
-        let mut paired = Batch::new(rows.len());
+        let mut paired = Batch::new(self.rows.len());
         for (side, batch) in self.batches.into_iter().enumerate() {
             for (name, column) in batch.columns() {
-                paired = paired.with(name.clone(), column.gather(rows.iter().map(|pair| pair[side])));
+                paired =
+                    paired.with(name.clone(), column.gather(self.rows.iter().map(|pair| Some(pair[side]? as usize))));
             }
         }
+        self.rows.clear();
         out.emit(paired)
     }
 }

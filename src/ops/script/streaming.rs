@@ -8,6 +8,7 @@ use super::output::Output;
 use super::process::{Attempt, Script, failure};
 use crate::data::{Batch, Column, Error, Name, Result, Tally};
 use crate::steps::{Downstream, Transform, Worker};
+use crate::store::LineEncoder;
 use crate::store::export::CsvEncoder;
 
 const LONGEST_LINE: usize = 64 << 20;
@@ -58,7 +59,7 @@ impl Worker for Piping<'_> {
             }
         };
         encoder.count_altered(&batch, out.task().tally);
-        file.write_all(&encoder.rows(&batch)).map_err(failure)
+        file.write_all(&encoder.lines(&batch)).map_err(failure)
     }
 
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {

@@ -1,9 +1,7 @@
 //! RFC 4180 CSV, and TSV, in which text from a log cannot run as a spreadsheet formula.
 
-use std::io::Write;
-
-use super::{Encoder, Failure};
-use crate::data::{Batch, Column, Field, Name, Tally, Type, Zone};
+use crate::data::{Batch, Column, Field, Name, Number, Tally, Type, Window, Zone};
+use crate::store::LineEncoder;
 
 #[derive(Debug)]
 pub struct CsvEncoder {
@@ -47,25 +45,17 @@ impl CsvEncoder {
         text.iter().fold(false, |found, byte| found | (*byte == self.delimiter) | matches!(byte, b'\n' | b'\r'))
     }
 
+    /// Whether the first `len` of `bytes` surely need no quotes, escapes or defusing.
+    #[inline(always)]
+    fn is_short_and_plain(&self, bytes: &[u8], len: usize) -> bool {
+        let window = Window::of(bytes);
+        let special = window.equal(self.delimiter) | window.equal(b'"') | window.between(b'\n', b'\r');
+        (1..=special.trailing_zeros() as usize).contains(&len) && bytes[0].is_ascii_alphanumeric()
+    }
+
     pub fn header(&self) -> Vec<u8> {
         let mut out = Vec::new();
         self.write_line(&mut out, |index, out| self.write_text(self.fields[index].name.as_bytes(), out));
-        out
-    }
-
-    pub fn rows(&self, batch: &Batch) -> Vec<u8> {
-        let columns: Vec<&Column> = self.fields.iter().map(|field| &**batch.column(&field.column)).collect();
-        let (mut out, mut spelt) = (Vec::new(), String::new());
-        for row in 0..batch.rows() {
-            self.write_line(&mut out, |index, out| match columns[index] {
-                Column::Text(texts) => self.write_text(texts.get(row).unwrap_or_default(), out),
-                other => {
-                    spelt.clear();
-                    other.value(row).write(&self.zone, &mut spelt);
-                    self.write_cell(spelt.as_bytes(), false, out);
-                }
-            });
-        }
         out
     }
 
@@ -93,7 +83,8 @@ impl CsvEncoder {
     fn write_cell(&self, text: &[u8], defused: bool, out: &mut Vec<u8>) {
         let is_plain = !(self.ends_cell(text) || self.quotes && text.contains(&b'"'));
         let quote = (self.quotes && !is_plain).then_some(b'"');
-        out.extend(quote.into_iter().chain(defused.then_some(b'\'')));
+        out.extend(quote);
+        out.extend(defused.then_some(b'\''));
         if is_plain {
             return out.extend_from_slice(text);
         }
@@ -109,9 +100,29 @@ impl CsvEncoder {
     }
 }
 
-impl Encoder for CsvEncoder {
-    fn write(&mut self, batch: &Batch, out: &mut (dyn Write + Send)) -> Result<(), Failure> {
-        Ok(out.write_all(&self.rows(batch))?)
+impl LineEncoder for CsvEncoder {
+    fn lines(&self, batch: &Batch) -> Vec<u8> {
+        let columns: Vec<&Column> = self.fields.iter().map(|field| &**batch.column(&field.column)).collect();
+        let mut out = Vec::with_capacity(batch.memory());
+        let mut spelt = String::new();
+        let is_in_no_number = !matches!(self.delimiter, b'-' | b'0'..=b'9');
+        for row in 0..batch.rows() {
+            self.write_line(&mut out, |index, out| match columns[index] {
+                Column::Text(texts) => match texts.onward(texts.spans()[row]) {
+                    Some((bytes, len)) if self.is_short_and_plain(bytes, len) => Window::append(bytes, len, out),
+                    text => self.write_text(text.map_or(&[], |(bytes, len)| &bytes[..len]), out),
+                },
+                Column::Number(numbers) if is_in_no_number && let Some(Number::Int(whole)) = numbers[row] => {
+                    out.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
+                }
+                other => {
+                    spelt.clear();
+                    other.value(row).write(&self.zone, &mut spelt);
+                    self.write_cell(spelt.as_bytes(), false, out);
+                }
+            });
+        }
+        out
     }
 }
 

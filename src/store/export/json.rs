@@ -1,11 +1,10 @@
 //! JSON lines: an object for each row.
 
-use std::io::Write;
-
 use serde::de::IgnoredAny;
 
-use super::{Encoder, Export, Failure, is_plain_number};
+use super::{Export, is_plain_number};
 use crate::data::{Batch, Column, Field, Type, Zone};
+use crate::store::LineEncoder;
 
 pub(super) struct JsonEncoder {
     /// Each with its key as JSON.
@@ -25,8 +24,8 @@ fn is_nested(text: &str) -> bool {
     text.starts_with(['[', '{']) && !text.contains(['\n', '\r']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
-impl Encoder for JsonEncoder {
-    fn write(&mut self, batch: &Batch, out: &mut (dyn Write + Send)) -> Result<(), Failure> {
+impl LineEncoder for JsonEncoder {
+    fn lines(&self, batch: &Batch) -> Vec<u8> {
         let columns: Vec<&Column> = self.fields.iter().map(|(field, _)| &**batch.column(&field.column)).collect();
         let (mut lines, mut spelt) = (Vec::new(), String::new());
         for row in 0..batch.rows() {
@@ -49,11 +48,11 @@ impl Encoder for JsonEncoder {
                 if is_json {
                     lines.extend_from_slice(text.as_bytes())
                 } else {
-                    serde_json::to_writer(&mut lines, text)?
+                    serde_json::to_writer(&mut lines, text).expect("text can always be written to memory")
                 }
             }
             lines.extend_from_slice(b"}\n");
         }
-        Ok(out.write_all(&lines)?)
+        lines
     }
 }

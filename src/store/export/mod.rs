@@ -15,7 +15,7 @@ pub use partitions::partition_folders;
 
 use super::draft::Draft;
 use super::whole_folder::WholeFolder;
-use super::{Destination, Sink, WholeFile, s3};
+use super::{Destination, LineEncoder, Sink, WholeFile, s3};
 use crate::data::{Batch, DecimalMark, Field, Looks, Name, Result, Zone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,6 +119,12 @@ trait Encoder: Send {
 
     fn finish(&mut self, _out: &mut (dyn Write + Send)) -> Result<(), Failure> {
         Ok(())
+    }
+}
+
+impl<E: LineEncoder> Encoder for E {
+    fn write(&mut self, batch: &Batch, out: &mut (dyn Write + Send)) -> Result<(), Failure> {
+        Ok(out.write_all(&self.lines(batch))?)
     }
 }
 

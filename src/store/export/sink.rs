@@ -1,12 +1,14 @@
 //! Sends an export's rows to its files, one file after another.
 
+use std::sync::Arc;
+
 use super::json::JsonEncoder;
 use super::parquet::{ParquetEncoder, Survey};
 use super::xlsx::XlsxEncoder;
 use super::{Encoder, Export, Failure, Format, Layout};
 use crate::data::{Batch, Error, Result};
 use crate::store::draft::Draft;
-use crate::store::{Sink, SpilledBatches};
+use crate::store::{LineEncoder, LineSink, Sink, SpilledBatches};
 
 pub(super) struct Exporting {
     export: Export,
@@ -42,6 +44,13 @@ impl Exporting {
         }
         let open = self.current.as_mut().zip(self.draft.as_mut());
         open.map_or(Ok(()), |((_, encoder), draft)| encoder.write(batch, draft))
+    }
+
+    fn append_lines(&mut self, lines: &[u8]) -> Result<(), Failure> {
+        if self.current.is_none() {
+            self.start_file("")?;
+        }
+        Ok(self.draft.as_mut().map_or(Ok(()), |draft| draft.write_all(lines))?)
     }
 
     fn start_file(&mut self, folder: &str) -> Result<(), Failure> {
@@ -95,11 +104,29 @@ impl Sink for Exporting {
         self.encode(batch).map_err(|cause| self.failure(cause))
     }
 
+    fn as_lines(&mut self) -> Option<&mut dyn LineSink> {
+        let has_lines = matches!(self.export.format, Format::Csv | Format::Tsv | Format::JsonLines);
+        (has_lines && !matches!(self.export.layout, Layout::Partitioned(_))).then_some(self)
+    }
+
     fn finish(&mut self) -> Result<()> {
         self.end_all().map_err(|cause| self.failure(cause))
     }
 
     fn commit(&mut self) -> Result<()> {
         self.draft.take().map_or(Ok(()), Draft::publish)
+    }
+}
+
+impl LineSink for Exporting {
+    fn encoder(&self) -> Arc<dyn LineEncoder> {
+        match self.export.line_encoder() {
+            Some(encoder) => Arc::new(encoder),
+            None => Arc::new(JsonEncoder::new(&self.export)),
+        }
+    }
+
+    fn write_lines(&mut self, lines: &[u8]) -> Result<()> {
+        self.append_lines(lines).map_err(|cause| self.failure(cause))
     }
 }

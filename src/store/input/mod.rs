@@ -6,8 +6,6 @@ mod formulas;
 mod layer;
 mod listing;
 mod parquet;
-mod parquet_bounds;
-mod parquet_values;
 mod pipe;
 mod stamp;
 mod tar;

@@ -22,6 +22,7 @@ use crate::app::widgets;
 use crate::chart::spelling;
 use crate::data::{self, Batch, Error, Result, Table, Value};
 use crate::graph::Cell;
+use crate::store::LineEncoder;
 use crate::store::export::CsvEncoder;
 
 pub enum TableEvent {
@@ -198,7 +199,7 @@ fn tab_separated(table: &Table, rows: impl Iterator<Item = usize>, columns: Rang
         batch = batch.with(field.column.clone(), values);
     }
     let encoder = CsvEncoder::new(fields, table.zone.clone(), false).delimited(b'\t');
-    String::from_utf8_lossy(&[encoder.header(), encoder.rows(&batch)].concat()).into()
+    String::from_utf8_lossy(&[encoder.header(), encoder.lines(&batch)].concat()).into()
 }
 
 /// A value on one line, and no longer than a screen could show.

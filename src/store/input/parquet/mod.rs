@@ -1,5 +1,14 @@
 //! Reads Parquet a row group and a column at a time, fetching only those bytes.
 
+mod bounds;
+mod hybrid;
+mod pages;
+mod plain;
+mod reader;
+#[cfg(test)]
+mod tests;
+mod values;
+
 use std::fmt::Display;
 use std::io::{Cursor, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -7,13 +16,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use polars::prelude::{ArrowField, ArrowSchema, DataType, PolarsError, PolarsResult, Series};
 use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
 use polars_parquet::read::{
-    BasicDecompressor, FileMetadata, Filter, PageReader, PrimitiveLogicalType, column_iter_to_arrays, read_metadata,
+    BasicDecompressor, ColumnChunkMetadata, FileMetadata, Filter, PageReader, PrimitiveLogicalType,
+    column_iter_to_arrays, read_metadata,
 };
 
-use super::parquet_bounds::bounds_of;
-use super::parquet_values::{column_of, type_of};
 use super::{Handle, StoredFile};
 use crate::data::{Bounds, Column, Error, Result, Type, Zone};
+use bounds::bounds_of;
+use pages::Pages;
+use plain::Stored;
+use reader::{ColumnReader, Decoder};
+use values::{column_of, type_of};
 
 pub struct ParquetFile {
     name: String,
@@ -28,6 +41,13 @@ pub struct Chunk(Series);
 impl Chunk {
     pub fn slice(&self, start: usize, rows: usize, zone: &Zone) -> Column {
         column_of(&self.0.slice(start as i64, rows), zone)
+    }
+
+    fn infinities(&self, start: usize, rows: usize) -> u64 {
+        let values = self.0.slice(start as i64, rows);
+        let wide = values.try_f64().map(|floats| floats.iter().flatten().filter(|float| float.is_infinite()).count());
+        let narrow = values.try_f32().map(|floats| floats.iter().flatten().filter(|float| float.is_infinite()).count());
+        wide.or(narrow).unwrap_or(0) as u64
     }
 }
 
@@ -63,6 +83,38 @@ impl ParquetFile {
         bounds_of(statistics.ok()?, &dtype, group.num_rows())
     }
 
+    /// `None` if there is no such column. `zone` is that of times that have none.
+    pub fn column(&self, group: usize, name: &str, zone: &Zone) -> Result<Option<ColumnReader<'_>>> {
+        let reader =
+            |decoder, stored_bytes| ColumnReader { file_name: &self.name, decoder, stored_bytes, infinities: 0 };
+        if let Some((pages, stored_bytes)) = guarded(&self.name, || self.flat_pages(group, name, zone))? {
+            return Ok(Some(reader(Decoder::Pages(Box::new(pages)), stored_bytes)));
+        }
+        let whole = self.read(group, name, self.metadata.row_groups[group].num_rows())?;
+        Ok(whole
+            .map(|(chunk, stored_bytes)| reader(Decoder::Whole { chunk, next: 0, zone: zone.clone() }, stored_bytes)))
+    }
+
+    /// A column's pages and their stored bytes, unless it needs Polars to decode it.
+    fn flat_pages(&self, group: usize, name: &str, zone: &Zone) -> PolarsResult<Option<(Pages, u64)>> {
+        let leaf = self.metadata.row_groups[group].columns_under_root_iter(name).and_then(|mut leaves| leaves.next());
+        let Some((leaf, field)) = leaf.zip(self.schema.get(name)) else { return Ok(None) };
+        let Some(stored) = Stored::of(leaf.physical_type(), &DataType::from_arrow_field(field), zone) else {
+            return Ok(None);
+        };
+        let (pages, stored_bytes) = self.fetch(leaf)?;
+        Ok(Pages::new(pages, stored)?.map(|pages| (pages, stored_bytes)))
+    }
+
+    fn fetch(&self, leaf: &ColumnChunkMetadata) -> PolarsResult<(PageReader, u64)> {
+        /// A damaged footer may give any size.
+        const MOST_RESERVED: u64 = 256 << 20;
+        let range = leaf.byte_range();
+        let mut bytes = Vec::with_capacity(range.end.saturating_sub(range.start).min(MOST_RESERVED) as usize);
+        let size = self.handle.range(range).read_to_end(&mut bytes)? as u64;
+        Ok((PageReader::new(Cursor::new(bytes.into()), leaf, Vec::new(), usize::MAX), size))
+    }
+
     /// The first `rows` values, and how many bytes were read for them. `None` if there is no such column.
     pub fn read(&self, group: usize, name: &str, rows: usize) -> Result<Option<(Chunk, u64)>> {
         let Some(field) = self.schema.get(name) else { return Ok(None) };
@@ -73,9 +125,8 @@ impl ParquetFile {
                 if stored_as.logical_type == Some(PrimitiveLogicalType::Float16) {
                     return Err(PolarsError::ComputeError(format!("`{name}` has 16-bit floats").into()));
                 }
-                let mut bytes = Vec::new();
-                read += self.handle.range(leaf.byte_range()).read_to_end(&mut bytes)? as u64;
-                let reader = PageReader::new(Cursor::new(bytes.into()), leaf, Vec::new(), usize::MAX);
+                let (reader, size) = self.fetch(leaf)?;
+                read += size;
                 pages.push(BasicDecompressor::new(reader, Vec::new()));
                 types.push(stored_as);
             }

@@ -1,12 +1,16 @@
 //! Numbers distinct keys densely, so that what belongs to each can be kept in plain vectors.
 
-use std::hash::{BuildHasher, Hasher};
+mod hash;
+mod key_codes;
+#[cfg(test)]
+mod tests;
+
 use std::hint::select_unpredictable;
 
-use crate::data::{Column, Span, Texts, Window, row};
-
-/// A short key with its length in the last byte, or a long key's hash, start and length, and `LONG`.
-type Head = Window;
+use super::{Column, EncodedRows, Span, Texts, Window, prefetch};
+pub use hash::hash_of_key;
+use hash::{Head, hash_of, hash_of_long, head_if_short, head_of};
+use key_codes::KeyCodes;
 
 const LONG: u64 = u64::MAX;
 const EMPTY: u32 = u32::MAX;
@@ -15,7 +19,8 @@ const SPARSENESS: usize = 3;
 
 const AHEAD: usize = 32;
 
-pub(super) struct Groups {
+#[derive(Debug, Default)]
+pub struct Groups {
     seed: u64,
     /// Open addressing, by the low bits of a hash.
     slots: Vec<u32>,
@@ -23,47 +28,22 @@ pub(super) struct Groups {
     heads: Vec<Head>,
     len: usize,
     long_keys: Vec<u8>,
-    /// Scratch space for a batch: its encoded keys, and where each is.
-    encoded: Vec<u8>,
-    places: Vec<(usize, usize)>,
-}
-
-#[inline(always)]
-fn prefetch<T>(_place: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: it only hints at a load, which never faults, and every x86-64 processor has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_place.cast());
-    }
-}
-
-#[inline(always)]
-fn head_of(key: Window, len: usize) -> Head {
-    let Window([a, b, c, d]) = key.first(len);
-    Window([a, b, c, d | (len as u64) << 56])
-}
-
-#[inline(always)]
-fn fold(left: u64, right: u64) -> u64 {
-    let product = u128::from(left) * u128::from(right);
-    product as u64 ^ (product >> 64) as u64
-}
-
-/// The same in every process of one build, so that tasks agree on partitions wherever they run.
-#[inline(always)]
-fn hash_of(head: Head, seed: u64) -> u64 {
-    // Odd constants with the byte 0xff, which no text has, so that no key makes a factor zero.
-    const MIXERS: [u64; 4] =
-        [0x9e37_79ff_7f4a_7c15, 0xc2b2_aeff_27d4_eb4f, 0x1656_67ff_9e37_79f9, 0xd6e8_feff_6659_fd93];
-    let [a, b, c, d] = head.0;
-    let (a, b, c, d) = (a ^ MIXERS[0], b ^ MIXERS[1], c ^ MIXERS[2], d ^ MIXERS[3]);
-    fold(fold(a, b) ^ fold(c, d) ^ seed, MIXERS[0])
+    /// Scratch space for a batch's keys.
+    encoded: EncodedRows,
+    by_code: KeyCodes,
 }
 
 impl Groups {
     pub fn new(seed: u64) -> Self {
-        let (slots, heads, long_keys, encoded, places) = Default::default();
-        Self { seed, slots, heads, len: 0, long_keys, encoded, places }
+        Self { seed, ..Self::default() }
+    }
+
+    /// Forgets every key, and keeps the room that they took.
+    pub fn clear(&mut self) {
+        self.slots.fill(EMPTY);
+        self.len = 0;
+        self.long_keys.clear();
+        self.by_code = KeyCodes::default();
     }
 
     pub fn len(&self) -> usize {
@@ -93,22 +73,70 @@ impl Groups {
             self.assign(&[], &[(0, 0)], groups);
             return groups.resize(rows, 0);
         }
-        if let [Column::Text(texts)] = columns
+        let mut by_code = std::mem::take(&mut self.by_code);
+        if !by_code.assign(columns, rows, groups, |columns, rows, groups| self.assign_by_hash(columns, rows, groups)) {
+            self.assign_by_hash(columns, rows, groups);
+        }
+        self.by_code = by_code;
+    }
+
+    fn assign_by_hash(&mut self, columns: &[&Column], rows: usize, groups: &mut Vec<u32>) {
+        if let [Column::Text(texts) | Column::Bytes(texts)] = columns
             && texts.longest() + 1 < Window::BYTES
         {
             return self.assign_short_texts(texts, groups);
         }
         // All keys are written before any is hashed: reading bytes straight after writing them stalls.
-        let (mut encoded, mut places) = (std::mem::take(&mut self.encoded), std::mem::take(&mut self.places));
-        encoded.clear();
-        places.clear();
-        places.extend((0..rows).map(|index| {
-            let start = encoded.len();
-            columns.iter().for_each(|column| row::encode(column, index, &mut encoded));
-            (start, encoded.len() - start)
-        }));
-        self.assign(&encoded, &places, groups);
-        (self.encoded, self.places) = (encoded, places);
+        let mut encoded = std::mem::take(&mut self.encoded);
+        encoded.encode(columns, rows);
+        self.assign(encoded.bytes(), encoded.places(), groups);
+        self.encoded = encoded;
+    }
+
+    /// Like `assign`, for keys that are encoded already. Null is as the empty key.
+    pub fn assign_keys(&mut self, keys: &Texts, groups: &mut Vec<u32>) {
+        let long = |span: &Span| keys.resolve(*span).unwrap_or_default();
+        self.assign_each(keys.spans(), |span| head_if_short(keys, *span), long, groups);
+    }
+
+    /// The group of each of such keys, if it has one. Null has none.
+    pub fn find_keys(&self, keys: &Texts) -> Vec<Option<u32>> {
+        if self.len == 0 {
+            return vec![None; keys.len()];
+        }
+        let long = |span: &Span| keys.resolve(*span).unwrap_or_default();
+        let mut found = Vec::with_capacity(keys.len());
+        let mut ahead = [(None, 0); AHEAD];
+        for spans in keys.spans().chunks(AHEAD) {
+            self.look_ahead(spans, |span| head_if_short(keys, *span), long, &mut ahead);
+            for (span, &(head, hash)) in spans.iter().zip(&ahead) {
+                let group = match head {
+                    Some(head) => self.probe(hash, |group| self.heads[group as usize].same(head) == u32::MAX),
+                    None => self.probe(hash, |group| self.has_long_key(group, long(span), hash)),
+                };
+                found.push(((group != EMPTY) & !span.is_null()).then_some(group));
+            }
+        }
+        found
+    }
+
+    /// The group with a hash that `is_wanted`, or `EMPTY`. No branch depends on which, since that cannot be predicted.
+    #[inline(always)]
+    fn probe(&self, hash: u64, is_wanted: impl Fn(u32) -> bool) -> u32 {
+        let mut slot = hash as usize;
+        loop {
+            let held = self.slots[slot & (self.slots.len() - 1)];
+            let candidate = select_unpredictable(held == EMPTY, 0, held);
+            if select_unpredictable(held == EMPTY, true, is_wanted(candidate)) {
+                return held;
+            }
+            slot = slot.wrapping_add(1);
+        }
+    }
+
+    #[inline(always)]
+    fn has_long_key(&self, group: u32, key: &[u8], hash: u64) -> bool {
+        self.heads[group as usize].0[0] == hash && self.with_key(group as usize, |known, len| known[..len] == *key)
     }
 
     /// Sets `groups` to the group of each key, which is given as a start and a length in `bytes`.
@@ -139,31 +167,39 @@ impl Groups {
     ) {
         self.reserve(keys.len());
         groups.resize(keys.len(), 0);
-        // A few keys at a time are hashed first, so that their slots and heads are fetched from memory side by side.
-        let (mask, mut ahead) = (self.slots.len() - 1, [(None, 0); AHEAD]);
+        let mut ahead = [(None, 0); AHEAD];
         for (keys, groups) in keys.chunks(AHEAD).zip(groups.chunks_mut(AHEAD)) {
-            for (key, (head, hash)) in keys.iter().zip(&mut ahead) {
-                *head = short(key);
-                *hash = match *head {
-                    Some(head) => hash_of(head, self.seed),
-                    None => {
-                        let mut hasher = foldhash::quality::FixedState::with_seed(self.seed).build_hasher();
-                        hasher.write(long(key));
-                        hasher.finish()
-                    }
-                };
-                prefetch(self.slots.as_ptr().wrapping_add(*hash as usize & mask));
-            }
-            for (_, hash) in &ahead[..keys.len()] {
-                let held = self.slots[*hash as usize & mask];
-                prefetch(self.heads.as_ptr().wrapping_add(select_unpredictable(held == EMPTY, 0, held) as usize));
-            }
+            self.look_ahead(keys, &short, &long, &mut ahead);
             for ((key, &(head, hash)), group) in keys.iter().zip(&ahead).zip(groups) {
                 *group = match head {
                     Some(head) => self.find_or_add_short(head, hash),
                     None => self.find_or_add_long(long(key), hash),
                 };
             }
+        }
+    }
+
+    /// Hashes a few keys before any is looked up, so that their slots and heads are fetched from memory side by side.
+    #[inline(always)]
+    fn look_ahead<'b, K>(
+        &self,
+        keys: &[K],
+        short: impl Fn(&K) -> Option<Head>,
+        long: impl Fn(&K) -> &'b [u8],
+        ahead: &mut [(Option<Head>, u64); AHEAD],
+    ) {
+        let mask = self.slots.len() - 1;
+        for (key, (head, hash)) in keys.iter().zip(&mut *ahead) {
+            *head = short(key);
+            *hash = match *head {
+                Some(head) => hash_of(head, self.seed),
+                None => hash_of_long(long(key), self.seed),
+            };
+            prefetch(self.slots.as_ptr().wrapping_add(*hash as usize & mask));
+        }
+        for (_, hash) in &ahead[..keys.len()] {
+            let held = self.slots[*hash as usize & mask];
+            prefetch(self.heads.as_ptr().wrapping_add(select_unpredictable(held == EMPTY, 0, held) as usize));
         }
     }
 
@@ -189,9 +225,7 @@ impl Groups {
         let (mask, mut slot) = (self.slots.len() - 1, hash as usize);
         while self.slots[slot & mask] != EMPTY {
             let group = self.slots[slot & mask];
-            if self.heads[group as usize].0[0] == head.0[0]
-                && self.with_key(group as usize, |known, len| known[..len] == *key)
-            {
+            if self.has_long_key(group, key, hash) {
                 return group;
             }
             slot = slot.wrapping_add(1);
@@ -221,27 +255,5 @@ impl Groups {
 
     pub fn memory(&self) -> usize {
         self.len * (size_of::<Head>() + 2 * SPARSENESS * size_of::<u32>()) + self.long_keys.len()
-    }
-}
-
-/// By the high bits of the hash, so that groups in the order of their hashes are in the order of their partitions.
-#[inline(always)]
-pub(super) fn partition_of(hash: u64, partitions: usize) -> usize {
-    (((hash >> 32) * partitions as u64) >> 32) as usize
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_text_is_one_group_whatever_else_its_batch_holds() {
-        let short = Vec::from_iter([None].into_iter().chain((0..31).map(|len| Some("k".repeat(len)))));
-        let mixed = [&short[..], &[Some("k".repeat(31)), Some("k".repeat(200))]].concat();
-        let (mut table, mut groups) = (Groups::new(0), Vec::new());
-        for texts in [&short, &mixed, &short] {
-            table.assign_rows(&[&Column::Text(texts.iter().cloned().collect())], texts.len(), &mut groups);
-            assert_eq!(groups, Vec::from_iter(0..texts.len() as u32));
-        }
     }
 }

@@ -43,7 +43,8 @@ pub fn column_of(series: &Series, zone: &Zone) -> Column {
 }
 
 /// `None` outside the years 0 to 9999.
-fn micros(time: i64, unit: TimeUnit) -> Option<i64> {
+#[inline]
+pub fn micros(time: i64, unit: TimeUnit) -> Option<i64> {
     let micros = match unit {
         TimeUnit::Milliseconds => time.checked_mul(1000)?,
         TimeUnit::Microseconds => time,
@@ -52,13 +53,17 @@ fn micros(time: i64, unit: TimeUnit) -> Option<i64> {
     (-719_528 * DAY..2_932_897 * DAY).contains(&micros).then_some(micros)
 }
 
+/// By way of its shortest spelling, so that 1.1 does not become 1.100000023841858.
+pub fn widened(number: f32) -> f64 {
+    number.to_string().parse().unwrap_or(number.into())
+}
+
 fn typed(value: &AnyValue) -> Value {
     let float = |text: String| text.parse().ok().and_then(Number::from_float).map_or(Value::Null, Value::Number);
     match *value {
         AnyValue::Boolean(value) => Value::Bool(value),
         AnyValue::Date(days) => Value::Date(days),
-        // By way of its shortest spelling, so that 1.1 does not become 1.100000023841858.
-        AnyValue::Float32(number) => float(number.to_string()),
+        AnyValue::Float32(number) => Number::from_float(widened(number)).map_or(Value::Null, Value::Number),
         AnyValue::Float64(number) => Number::from_float(number).map_or(Value::Null, Value::Number),
         AnyValue::Decimal(digits, _, scale @ 1..) => float(decimal(digits, scale)),
         AnyValue::Decimal(digits, ..) => i64::try_from(digits).map_or(Value::Null, Value::int),

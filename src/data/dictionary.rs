@@ -1,0 +1,63 @@
+//! The few values that many rows of a text column share, and what functions give for each of them.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Column, Texts};
+
+/// A function is known by its address, which holding it keeps from being used again.
+type Function = Arc<dyn Any + Send + Sync>;
+
+/// Its entries may repeat, and some may be in no row. The last is null.
+#[derive(Debug)]
+pub struct Dictionary {
+    entries: Texts,
+    functions: Mutex<Vec<(Function, Results)>>,
+}
+
+#[derive(Debug)]
+enum Results {
+    /// So many rows have asked for them, which is too few to be worth a call for every entry.
+    Wanted(usize),
+    Known(Arc<Column>),
+    Unavailable,
+}
+
+impl Dictionary {
+    pub(super) fn new(entries: Texts) -> Self {
+        Self { entries, functions: Mutex::default() }
+    }
+
+    pub fn entries(&self) -> &Texts {
+        &self.entries
+    }
+
+    pub(super) fn null_code(&self) -> u32 {
+        self.entries.len() as u32 - 1
+    }
+
+    /// A function's result for each entry, on behalf of `rows` rows. `compute` is called once at most, and may decline.
+    pub fn results(
+        &self,
+        function: Function,
+        rows: usize,
+        compute: impl FnOnce(&Texts) -> Option<Column>,
+    ) -> Option<Arc<Column>> {
+        let mut functions = self.functions.lock();
+        let index = functions.iter().position(|(known, _)| Arc::ptr_eq(known, &function)).unwrap_or_else(|| {
+            functions.push((function, Results::Wanted(0)));
+            functions.len() - 1
+        });
+        let results = &mut functions[index].1;
+        if let Results::Wanted(wanted) = results {
+            *wanted += rows;
+            if *wanted >= self.entries.len() / 2 {
+                let known = compute(&self.entries).map(|column| Results::Known(Arc::new(column.into_dictionary())));
+                *results = known.unwrap_or(Results::Unavailable);
+            }
+        }
+        if let Results::Known(column) = results { Some(column.clone()) } else { None }
+    }
+}

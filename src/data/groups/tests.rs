@@ -1,0 +1,57 @@
+use super::*;
+use crate::data::{Number, Value};
+
+#[test]
+fn a_text_is_one_group_whatever_else_its_batch_holds() {
+    let short = Vec::from_iter([None].into_iter().chain((0..31).map(|len| Some("k".repeat(len)))));
+    let mixed = [&short[..], &[Some("k".repeat(31)), Some("k".repeat(200))]].concat();
+    let (mut table, mut groups) = (Groups::new(0), Vec::new());
+    for texts in [&short, &mixed, &short] {
+        table.assign_rows(&[&Column::Text(texts.iter().cloned().collect())], texts.len(), &mut groups);
+        assert_eq!(groups, Vec::from_iter(0..texts.len() as u32));
+    }
+}
+
+#[test]
+fn keys_are_numbered_as_they_first_come_whether_they_have_codes_or_not() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let words = [Some("a"), None, Some(""), Some("a"), Some("a text that is too long for the head of a group")];
+    let dictionaries = [(); 2].map(|()| {
+        let mut words = words;
+        random.shuffle(&mut words);
+        Column::Text(words.into_iter().collect()).into_dictionary()
+    });
+    let mut table = Groups::default();
+    let mut known: Vec<Vec<Value>> = Vec::new();
+    let mut groups = Vec::new();
+    for _ in 0..300 {
+        let rows = random.usize(..60);
+        let picked = Vec::from_iter((0..rows).map(|_| Some(random.usize(..7)).filter(|row| *row < words.len())));
+        let texts = dictionaries[usize::from(random.u8(..8) == 0)].gather(picked.into_iter());
+        let texts = if random.u8(..8) == 0 { texts.detached() } else { texts };
+        let least = [0, 0, 0, 2, -3, i64::MIN, i64::MAX - 3][random.usize(..7)];
+        let number = |_| match random.u8(..100) {
+            0 => Some(Number::Float(random.u8(..4) as f64 / 2.0)),
+            1 => Some(Number::Int(i64::MAX)),
+            2..10 => None,
+            _ => Some(Number::Int(least + random.i64(0..4))),
+        };
+        let numbers = Column::Number((0..rows).map(number).collect());
+        let flags = Column::Bool((0..rows).map(|_| random.bool().then(|| random.bool())).collect());
+        let columns = [&texts, &numbers, &flags];
+        table.assign_rows(&columns, rows, &mut groups);
+        let mut encoded = EncodedRows::default();
+        encoded.encode(&columns, rows);
+        for (row, (bytes, len)) in encoded.iter().enumerate() {
+            let key = Vec::from_iter(columns.map(|column| column.value(row)));
+            if !known.contains(&key) {
+                known.push(key.clone());
+            }
+            assert_eq!(known[groups[row] as usize], key);
+            let probes = Texts::from_iter([Some(&bytes[..len]), Some(&bytes[..len - 1]), None]);
+            assert_eq!(table.find_keys(&probes), [Some(groups[row]), None, None]);
+            assert_eq!(table.hash(groups[row] as usize), hash_of_key(bytes, len));
+        }
+        assert_eq!(table.len(), known.len());
+    }
+}
