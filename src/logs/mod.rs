@@ -1,8 +1,9 @@
 //! From files to records with fields and roles.
 //!
 //! Under a file's containers, which `store::input` opens, a format is a stack of layers, each with its folder: the
-//! `framing` of records, any `wrapper`s, the `record` itself, and its `roles`. A `format` file describes them. `discovery` finds out which a file has, and groups
-//! the files that read alike into a `source`, which is cut into splits and scanned.
+//! `framing` of records, any `wrapper`s, the `record` itself, and its `roles`. A `format` file describes them.
+//! `discovery` finds out which a file has, and groups the files that read alike into a `source`, which is cut into
+//! splits and scanned.
 
 mod discovery;
 mod fields;

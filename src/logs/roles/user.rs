@@ -9,6 +9,7 @@ use super::{
 };
 use crate::data::Result;
 use crate::expr::{quote_field, quote_text};
+use crate::logs::fields::{SampledField, path_expression};
 use crate::logs::format::Caveat;
 
 /// A field that no more of the records have gives way to one that nearly all have.
@@ -100,24 +101,20 @@ fn in_messages(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
     Ok(all)
 }
 
+type Test = fn(&str) -> bool;
+
 /// Fields of any name that hold e-mail addresses or, failing that, IP addresses.
 fn by_values(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
     let mut all = Vec::new();
-    let tests: [(fn(&str) -> bool, _); 2] = [
-        (is_email, "it holds e-mail addresses"),
-        (
-            |value| !value.contains(" /") && value.len() < 100 && !value.contains(" - ") && is_address_list(value),
-            "it holds IP addresses",
-        ),
-    ];
+    let tests: [(Test, _); 2] = [(is_email, "it holds e-mail addresses"), (is_address_list, "it holds IP addresses")];
     let fields = evaluator.sample.fields.iter().map(|field| (quote_field(&field.name), field));
     let members =
-        evaluator.sample.members.iter().map(|(path, member)| (crate::logs::fields::path_expression(path), member));
+        evaluator.sample.members.iter().map(|(path, member)| (path_expression(path), member));
     let fields: Vec<_> =
         fields.chain(members).filter(|(_, field)| !names::has_word("not_users", &field.name)).collect();
     for (test, reason) in tests {
         let passes = |value: &String| test(value) || value == "-";
-        let suits = |field: &&(String, &crate::logs::fields::SampledField)| {
+        let suits = |field: &&(String, &SampledField)| {
             field.1.commonest.iter().any(|value| test(value)) && field.1.commonest.iter().all(passes)
         };
         for (expression, field) in fields.iter().filter(suits).take(10) {
@@ -130,7 +127,7 @@ fn by_values(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
 }
 
 fn is_address_list(text: &str) -> bool {
-    text.split(',').all(|part| !part.trim().contains(' ') && address::parse(part).is_some())
+    text.len() < 100 && text.split(',').all(|part| !part.trim().contains(' ') && address::parse(part).is_some())
 }
 
 /// Makes each visitor one value, whatever port, prefix or letter case it has. False if any had to be changed.

@@ -1,7 +1,9 @@
 //! How a source is read, in words.
 
 use super::Source;
+use crate::logs::format::Origin;
 use crate::logs::framing::Framing;
+use crate::logs::roles::Role;
 
 /// The formats that the first release read as this one does, where names alone decide their roles.
 const UNCHANGED_FORMATS: [&str; 21] = [
@@ -38,11 +40,6 @@ pub struct Layer {
 }
 
 impl Source {
-    /// As the `format` setting takes it, such as `syslog+access`.
-    pub fn format_name(&self) -> String {
-        self.format.name.clone()
-    }
-
     /// Those of its first file, outermost first.
     pub fn layers(&self) -> Vec<Layer> {
         let probe = &self.files[0].probe;
@@ -82,9 +79,9 @@ impl Source {
             && self.detected_roles().all(|(_, role)| role.is_plain)
     }
 
-    fn detected_roles(&self) -> impl Iterator<Item = (&String, &crate::logs::roles::Role)> {
+    fn detected_roles(&self) -> impl Iterator<Item = (&String, &Role)> {
         let is_set = |name: &String| {
-            self.tree.iter().any(|branch| branch.name == *name && branch.origin == crate::logs::Origin::User)
+            self.tree.iter().any(|branch| branch.name == *name && branch.origin == Origin::User)
         };
         self.roles.iter().filter(move |(name, _)| !is_set(name))
     }

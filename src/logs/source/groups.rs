@@ -281,13 +281,11 @@ impl Group {
             .roles
             .iter()
             .filter_map(|(name, role)| Some(Caveat { role: Some(name.clone()), ..role.caveat.clone()? }));
-        let candidates = |role: &Role| [&role.expression].into_iter().chain(&role.others).cloned().collect();
         let zone =
             format.zone.as_deref().map_or(Ok(env.zone.clone()), Zone::named).map_err(|error| format.blame(&error))?;
         self.files.sort_by_key(|file| file.number);
         Ok(Source {
             is_open: first.is_open() || first.is_blank,
-            role_candidates: self.roles.iter().map(|(name, role)| (name.clone(), candidates(role))).collect(),
             leave_out: format.leave_out.iter().filter(applies).cloned().collect(),
             caveats: format.caveats.iter().filter(applies).cloned().chain(of_roles).collect(),
             layer_formats: self.kind.layers.iter().map(|name| formats.named(name).cloned()).collect::<Result<_>>()?,

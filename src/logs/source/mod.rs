@@ -54,8 +54,6 @@ pub struct Source {
     pub members: Vec<Member>,
     /// The virtual fields and roles, each after those that it is made from.
     pub tree: Vec<Branch>,
-    /// For each role, expressions that usual names suggest, best first.
-    pub role_candidates: BTreeMap<String, Vec<String>>,
     /// The roles that were detected, whether or not the user has set others.
     pub roles: BTreeMap<String, Role>,
     /// The records that the format leaves out, and those that it warns of.

@@ -3,13 +3,7 @@
 use super::{FieldProfile, Profile};
 use crate::data::ROLES;
 use crate::graph::Cell;
-use crate::logs::{Origin, Source};
-
-pub struct Layer {
-    pub kind: &'static str,
-    pub name: String,
-    pub title: String,
-}
+use crate::logs::{Layer, Origin, Role, Source};
 
 pub struct Description<'a> {
     /// As the `format` setting takes them. There are several if the files differ.
@@ -48,15 +42,10 @@ impl<'a> Description<'a> {
             ROLES.contains(&field.expression.as_str())
                 && profile.schema.get(&field.expression).is_some_and(|role| !role.listed)
         };
-        let layer = |source: &Source| Layer {
-            kind: "record",
-            name: source.format.name.clone(),
-            title: source.format.title.clone(),
-        };
         Self {
             formats: distinct(sources().map(|source| source.format.name.clone())),
             titles: distinct(sources().map(|source| source.format.title.as_str())),
-            layers: sources().map(layer).collect(),
+            layers: distinct(sources().flat_map(Source::layers)),
             files: sources().map(Source::file_count).sum(),
             bytes: sources().map(Source::stored_bytes).sum(),
             is_text: sources().all(|source| (0..source.file_count()).all(|file| source.is_text(file))),
@@ -72,9 +61,18 @@ impl RoleDescription {
         let branches = profile.sources.iter().flat_map(|source| &source.tree);
         let detected = branches.filter(|branch| branch.origin == Origin::Detected).find(|branch| branch.name == name);
         let expression = set.clone().or(detected.map(|branch| branch.expression.clone()));
-        let others = profile.sources.iter().filter_map(|source| source.role_candidates.get(name)).flatten();
-        let others = distinct(others.filter(|other| Some(*other) != expression.as_ref()).cloned());
-        Self { name, expression, is_set: set.is_some(), evidence: None, doubt: None, others }
+        let roles: Vec<&Role> = profile.sources.iter().filter_map(|source| source.roles.get(name)).collect();
+        let candidates = roles.iter().flat_map(|role| [&role.expression].into_iter().chain(&role.others));
+        let others = distinct(candidates.filter(|other| Some(*other) != expression.as_ref()).cloned());
+        let in_force = roles.first().filter(|_| set.is_none());
+        Self {
+            name,
+            expression: expression.or(in_force.map(|role| role.expression.clone())),
+            is_set: set.is_some(),
+            evidence: in_force.map(|role| role.evidence.clone()),
+            doubt: in_force.and_then(|role| role.doubt.clone()),
+            others,
+        }
     }
 }
 

@@ -97,7 +97,7 @@ fn leave_out(ui: &mut Ui, cell: &Cell, profile: &Profile) -> Option<Change> {
         !excluded.contains(&(*kind).into()) && profile.sources.iter().any(|source| source.telltale(kind).is_some())
     };
     let mut chosen = None;
-    for (kinds, icon, name) in OFFERS.into_iter().take(1).filter(|(kinds, ..)| kinds.iter().all(is_open)) {
+    for (kinds, icon, name) in OFFERS.into_iter().filter(|(kinds, ..)| kinds.iter().all(is_open)) {
         if widgets::button(ui, icon, name).clicked() {
             chosen = Some(Vec::from_iter(excluded.iter().cloned().chain(kinds.iter().map(|kind| (*kind).into()))));
         }
