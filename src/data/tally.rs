@@ -98,6 +98,11 @@ impl Tally {
         }
     }
 
+    /// Whether it would say the same of any of its rows as of all.
+    pub fn counts_nothing(&self) -> bool {
+        self.clone().without_suspicions() == Self::default()
+    }
+
     /// Drops the warnings that `warn_unless` was given.
     pub fn without_suspicions(self) -> Self {
         Self { suspected: BTreeMap::new(), ..self }

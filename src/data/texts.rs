@@ -79,7 +79,7 @@ impl Texts {
         Self { shared, owned: Vec::new(), spans, codes: None }
     }
 
-    fn from_codes(dictionary: &Arc<Dictionary>, codes: Vec<u32>) -> Self {
+    pub(super) fn from_codes(dictionary: &Arc<Dictionary>, codes: Vec<u32>) -> Self {
         let entries = dictionary.entries();
         let spans = codes.iter().map(|code| entries.spans[*code as usize]).collect();
         Self { codes: Some((dictionary.clone(), codes)), ..Self::from_spans(entries.shared.clone(), spans) }

@@ -1,10 +1,11 @@
 //! One task: a pure function from a stage and its input to partitioned output.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use crate::data::{Batch, Error, Result, Tally};
+use crate::data::{Batch, Error, Name, Result, Tally};
 use crate::logs::Split;
 use crate::plan::{Stage, StageStep};
 use crate::steps::{
@@ -16,6 +17,8 @@ pub(super) enum TaskInput {
     Split(Split),
     /// What a split gave on an earlier run, and the stored bytes that it stands for.
     Cached(Box<TaskOutput>, u64),
+    /// A split's columns from an earlier question, and the stored bytes that they stand for.
+    Columns(Box<dyn Supply + Send>, u64),
     /// Of the shuffle at the stage's root; 0 for a root that has no input.
     Partition(usize),
     /// Of the sort at the stage's root.
@@ -37,6 +40,19 @@ impl TaskOutput {
     }
 }
 
+/// Stands in for a stage's scan, and may bring columns that later steps would compute.
+pub(super) trait Supply {
+    fn read(&self, tally: &mut Tally, emit: Emit) -> Result<()>;
+
+    /// Whether its batches may have a column that is computed later. If they do, it is not computed again.
+    fn supplies(&self, column: &Name) -> bool;
+
+    /// Whether a column is not to be computed even if it is absent, since what is made from it is there.
+    fn skips(&self, column: &Name) -> bool;
+}
+
+pub(super) type Emit<'a> = &'a mut dyn FnMut(Batch, &mut Tally) -> Result<()>;
+
 /// Takes the batches that reach an `Output` node.
 pub(super) type Deliver<'a> = &'a mut dyn FnMut(NodeId, Batch) -> Result<()>;
 
@@ -56,12 +72,33 @@ pub(super) struct Pipeline<'a> {
 
 impl Pipeline<'_> {
     pub fn run(&self, input: &TaskInput, deliver: Deliver) -> Result<TaskOutput> {
+        match input {
+            TaskInput::Columns(columns, _) => self.run_supplied(&**columns, deliver),
+            _ => self.run_steps(None, deliver, |out| self.read(input, out)),
+        }
+    }
+
+    pub fn run_supplied(&self, supply: &dyn Supply, deliver: Deliver) -> Result<TaskOutput> {
+        self.run_steps(Some(supply), deliver, |Rest { from, later, task, deliver, .. }| {
+            supply.read(task.tally, &mut |batch, tally| {
+                Rest { from, first: 1, later, task: &mut self.task(tally), deliver }.emit(batch)
+            })
+        })
+    }
+
+    fn run_steps(
+        &self,
+        supply: Option<&dyn Supply>,
+        deliver: Deliver,
+        read: impl FnOnce(Rest) -> Result<()>,
+    ) -> Result<TaskOutput> {
+        let plans = self.steps_with(supply);
         let mut running: Vec<Running> =
-            self.stage.steps.iter().enumerate().map(|(index, step)| self.start(index, step)).collect();
+            plans.iter().enumerate().map(|(index, step)| self.start(index, step, supply)).collect();
         let mut output = TaskOutput::default();
-        let root = &self.flow.nodes[self.stage.root()];
-        blaming(root, || self.read(input, &mut running[1..], &mut output.tally, deliver))?;
         let mut task = self.task(&mut output.tally);
+        let out = Rest { from: &plans[0], first: 1, later: &mut running[1..], task: &mut task, deliver };
+        blaming(&self.flow.nodes[self.stage.root()], || read(out))?;
         for index in 0..running.len() {
             let (step, later) = running[index..].split_first_mut().expect("the index is in range");
             let mut out = Rest { from: step.plan, first: index + 1, later, task: &mut task, deliver };
@@ -89,7 +126,25 @@ impl Pipeline<'_> {
         Task { tally, memory: self.step_memory, store: self.store, cancel: self.cancel }
     }
 
-    fn start<'s>(&'s self, index: usize, plan: &'s StageStep) -> Running<'s> {
+    /// The stage's steps, which keep each supplied column until it is needed.
+    fn steps_with(&self, supply: Option<&dyn Supply>) -> Cow<'_, [StageStep]> {
+        let Some(supply) = supply else { return Cow::Borrowed(&self.stage.steps) };
+        let mut steps = self.stage.steps.clone();
+        for index in (0..steps.len()).rev() {
+            for next in steps[index].next.clone() {
+                let step = &self.flow.nodes[steps[next].node].step;
+                if step.takes_supplied_columns() {
+                    let read = step.computed().iter().flat_map(|(_, value)| value.columns());
+                    let later = steps[next].keep.iter().cloned().chain(read).filter(|name| supply.supplies(name));
+                    let later: Vec<Name> = later.collect();
+                    steps[index].keep.extend(later);
+                }
+            }
+        }
+        Cow::Owned(steps)
+    }
+
+    fn start<'s>(&'s self, index: usize, plan: &'s StageStep, supply: Option<&'s dyn Supply>) -> Running<'s> {
         let node = &self.flow.nodes[plan.node];
         let state = match &node.step {
             Step::Transform(transform) => State::Worker(transform.start()),
@@ -98,38 +153,26 @@ impl Pipeline<'_> {
             Step::Sort(sort) if index > 0 => State::Sorter(Box::new(Sorter::new(sort, self.partitions))),
             _ => State::Rows(0),
         };
-        Running { plan, node, state }
+        Running { plan, node, state, supply }
     }
 
     /// Pushes the root's rows through the steps after it.
-    fn read<'s>(
-        &'s self,
-        input: &TaskInput,
-        later: &mut [Running<'s>],
-        tally: &mut Tally,
-        deliver: Deliver,
-    ) -> Result<()> {
-        let from = &self.stage.steps[0];
-        match (&self.flow.nodes[from.node].step, input) {
+    fn read(&self, input: &TaskInput, mut out: Rest) -> Result<()> {
+        match (&self.flow.nodes[out.from.node].step, input) {
             (Step::Scan { source, fields }, TaskInput::Split(split)) => {
+                let Rest { from, later, task, deliver, .. } = out;
                 let names: Vec<String> = fields.iter().map(|field| field.name.clone()).collect();
-                source.scan(split, &names, tally, &mut |rows, columns, tally| {
+                source.scan(split, &names, task.tally, &mut |rows, columns, tally| {
                     let batch = Batch::from_columns(rows, fields.iter().map(|field| field.column.clone()).zip(columns));
                     Rest { from, first: 1, later, task: &mut self.task(tally), deliver }.emit(batch)
                 })
             }
-            (step, TaskInput::Partition(partition)) => {
-                let mut out = Rest { from, first: 1, later, task: &mut self.task(tally), deliver };
-                match step {
-                    Step::Combine(combine) => combine.reduce(self.segments, *partition, &mut out),
-                    Step::Sort(sort) => sort.reduce(self.segments, *partition, &mut out),
-                    _ => Ok(()),
-                }
-            }
-            (Step::Sort(sort), TaskInput::Keys(range)) => {
-                let mut out = Rest { from, first: 1, later, task: &mut self.task(tally), deliver };
-                sort.reduce_range(self.segments, range, &mut out)
-            }
+            (step, TaskInput::Partition(partition)) => match step {
+                Step::Combine(combine) => combine.reduce(self.segments, *partition, &mut out),
+                Step::Sort(sort) => sort.reduce(self.segments, *partition, &mut out),
+                _ => Ok(()),
+            },
+            (Step::Sort(sort), TaskInput::Keys(range)) => sort.reduce_range(self.segments, range, &mut out),
             _ => unreachable!("only a scan is given splits, and only a sort keys"),
         }
     }
@@ -139,6 +182,7 @@ struct Running<'a> {
     plan: &'a StageStep,
     node: &'a Node,
     state: State<'a>,
+    supply: Option<&'a dyn Supply>,
 }
 
 enum State<'a> {
@@ -161,6 +205,12 @@ impl Running<'_> {
             Step::Compute(columns) => {
                 let mut batch = batch;
                 for (field, value) in columns {
+                    if self
+                        .supply
+                        .is_some_and(|supply| supply.skips(&field.column) || batch.get(&field.column).is_some())
+                    {
+                        continue;
+                    }
                     let column = value.evaluate(&batch, out.task.tally)?;
                     batch = batch.with(field.column.clone(), column);
                 }

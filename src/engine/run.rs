@@ -145,7 +145,10 @@ impl<'a, 's> Run<'a, 's> {
         pipeline.lookups = self.build_lookups(stage, pipeline.task(tally))?;
         let partials = Partials::of(self, index);
         let on_task = |input: &TaskInput, finished: &Mutex<Finished>| {
-            if let TaskInput::Split(Split { stored_bytes, .. }) | TaskInput::Cached(_, stored_bytes) = input {
+            if let TaskInput::Split(Split { stored_bytes, .. })
+            | TaskInput::Cached(_, stored_bytes)
+            | TaskInput::Columns(_, stored_bytes) = input
+            {
                 self.control.advance(*stored_bytes);
                 partials.iter().for_each(|partials| partials.offer(finished));
             }

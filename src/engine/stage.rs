@@ -138,11 +138,10 @@ impl StageRun<'_, '_> {
                 held.push((output, rows));
                 if waits { Ok(()) } else { release(&mut held) }
             };
-            let mut run = || self.pipeline.run(&input, &mut deliver);
             let output = match (&input, self.cache) {
                 (TaskInput::Cached(output, _), _) => output.as_ref().clone(),
-                (TaskInput::Split(split), Some(cache)) => cache.run(id, split, run)?,
-                _ => run()?,
+                (_, Some(cache)) => cache.run(id, &input, self.pipeline, &mut deliver)?,
+                _ => self.pipeline.run(&input, &mut deliver)?,
             };
             Ok((output, input))
         });

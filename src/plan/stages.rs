@@ -15,7 +15,7 @@ pub struct Stage {
     pub waits_for: BTreeSet<NodeId>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct StageStep {
     pub node: NodeId,
     /// The steps that get its rows, by their index in the stage.

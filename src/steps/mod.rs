@@ -71,6 +71,11 @@ impl Step {
         if let Self::Compute(columns) = self { columns } else { &[] }
     }
 
+    /// Whether columns that are computed after it may as well come to it ready made.
+    pub fn takes_supplied_columns(&self) -> bool {
+        matches!(self, Self::Compute(_) | Self::Filter(_) | Self::Mark(_))
+    }
+
     /// Whether rows cross from one stage to the next here.
     pub fn is_shuffle(&self) -> bool {
         matches!(self, Self::Combine(_) | Self::Sort(_))

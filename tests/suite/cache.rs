@@ -59,6 +59,59 @@ fn only_what_was_appended_is_read() {
     }
 }
 
+const DAILY: &str = "SELECT date(time) AS day, count(DISTINCT user) AS users, min(event) AS e FROM logs GROUP BY day";
+const OF_THE_SAME_FIELDS: [&str; 4] = [
+    "SELECT event, max(time) AS latest FROM logs WHERE user <> 'u3' GROUP BY event",
+    "SELECT count(*) AS n FROM logs",
+    "RETENTION * STEP 1 day",
+    "FUNNEL \"view\", \"pay\" WITHIN 2 days",
+];
+
+#[test]
+fn a_new_question_about_parsed_fields_reads_nothing() {
+    for name in ["a.log", "a.log.gz"] {
+        let workspace = Workspace::with(&[("a.log", &(events(0..5000) + "no record\n"))]);
+        if name != "a.log" {
+            compress(&workspace, "a.log", name);
+        }
+        assert!(bytes_read(&workspace, DAILY, name) > 0);
+        OF_THE_SAME_FIELDS.iter().for_each(|query| assert_eq!(bytes_read(&workspace, query, name), 0, "{query}"));
+        assert!(bytes_read(&workspace, TOTAL, name) > 0);
+        assert_eq!(bytes_read(&workspace, "SELECT event, avg(n) AS n FROM logs GROUP BY event", name), 0);
+    }
+}
+
+#[test]
+fn parsed_fields_follow_their_file_and_count_only_the_rows_that_are_asked_about() {
+    let unreadable = |user: &str| format!(r#"{{"time":"soon","user":"{user}","event":"pay"}}"#) + "\n";
+    let workspace = Workspace::with(&[("a.log", &events(0..5000))]);
+    bytes_read(&workspace, DAILY, "a.log");
+    append(&workspace, "a.log", &events(5000..5010));
+    assert!(bytes_read(&workspace, OF_THE_SAME_FIELDS[0], "a.log") < 1000);
+    workspace.write("a.log", events(3..5000) + &unreadable("u3") + &unreadable("u4"));
+    for query in [DAILY].into_iter().chain(OF_THE_SAME_FIELDS) {
+        bytes_read(&workspace, query, "a.log");
+    }
+}
+
+#[test]
+fn any_file_of_the_cache_may_be_cut_or_deleted() {
+    let workspace = Workspace::with(&[("a.log", &events(0..4500))]);
+    bytes_read(&workspace, DAILY, "a.log");
+    let pattern = workspace.path("**/felucca/tasks/*");
+    let files = Vec::from_iter(glob::glob(pattern.to_str().unwrap()).unwrap().flatten());
+    let sound = Vec::from_iter(files.iter().map(|file| fs::read(file).unwrap()));
+    assert!(files.len() >= 7);
+    for (number, file) in files.iter().enumerate() {
+        files.iter().zip(&sound).for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+        match number % 2 {
+            0 => fs::remove_file(file).unwrap(),
+            _ => fs::write(file, &sound[number][..sound[number].len() / 2]).unwrap(),
+        }
+        bytes_read(&workspace, &format!("FUNNEL \"view\", \"pay\" WITHIN {} days", number + 1), "a.log");
+    }
+}
+
 #[test]
 fn a_change_after_the_shuffle_reads_nothing() {
     let workspace = Workspace::with(&[("a.log", &events(0..100))]);

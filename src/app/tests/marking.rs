@@ -37,10 +37,19 @@ fn mark(window: &mut Driver) {
 }
 
 #[test]
+fn a_file_that_no_format_fits_shows_its_lines_and_offers_marking() {
+    let folder = Folder::new();
+    let notes = "ana did pay #7\n-- the till was reopened at last\nbo did sign up #8\n";
+    let mut window = Driver::open(&folder, &[folder.write("till.log", notes)]);
+    assert!(window.shows("No format fits") && window.shows("-- the till was reopened"));
+    window.click(&["Mark the fields…"]);
+    assert!(window.shows("The line to mark"));
+}
+
+#[test]
 fn marks_become_the_pattern_in_one_step_to_undo() {
     let folder = Folder::new();
     let mut window = Driver::open(&folder, &[folder.write("till.log", LOG)]);
-    assert!(window.shows("No format fits") && window.shows("-- the till was reopened"));
     let before = window.session().document.text().to_owned();
     window.click(&["Mark the fields…"]);
     mark(&mut window);

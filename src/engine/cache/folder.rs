@@ -67,6 +67,14 @@ impl Folder {
         });
     }
 
+    /// Stores what is of less worth than a task's output, and so gets only half of a stage's room.
+    pub fn write_spare(&self, key: Key, parts: &[&[u8]]) {
+        let size = parts.iter().map(|part| part.len() as u64).sum();
+        if self.stored.load(Ordering::Relaxed) + size <= self.limit / 2 {
+            self.write(key, size, |frames| parts.iter().try_for_each(|part| frames.put(part)));
+        }
+    }
+
     /// A sweep leaves this much room, so that the folder need not be listed again until it is used up.
     fn slack(&self) -> u64 {
         self.limit / 8

@@ -21,6 +21,10 @@ pub fn of(parts: impl Debug) -> Key {
     XxHash3_128::oneshot(format!("{parts:?}").as_bytes())
 }
 
+pub fn of_build() -> Key {
+    of(*BUILD)
+}
+
 /// `None` for a stage that does more than fill shuffles, or that may stop before the end of its input.
 pub fn of_stage(pipeline: &Pipeline, shuffles: &Shuffles) -> Option<Key> {
     let nodes = &pipeline.flow.nodes;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::folder::{Folder, Key};
+use crate::logs::Chunk;
 use crate::store::input::{Change, Stamp};
 
 /// Each append leaves a small piece. Past this many, they are read again as one.
@@ -20,11 +21,7 @@ pub struct Manifest {
 /// A split that was scanned.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Piece {
-    pub entry: Key,
-    /// An offset in the decoded content.
-    pub end: u64,
-    /// Whether its last record had ended, so that more content cannot change it.
-    pub is_closed: bool,
+    pub chunk: Chunk,
     pub stored_bytes: u64,
 }
 
@@ -42,15 +39,15 @@ impl Manifest {
     /// Keeps what still holds after `change`, for a run that reads up to the offset `end`.
     pub fn keep_valid(&mut self, change: Change, end: u64, split_bytes: u64) {
         let known = self.pieces.len();
-        self.pieces.retain(|piece| change != Change::Unknown && piece.end <= end);
+        self.pieces.retain(|piece| change != Change::Unknown && piece.chunk.end <= end);
         self.is_complete &= change == Change::None && self.pieces.len() == known;
         if self.is_complete {
             return;
         }
-        self.pieces.pop_if(|piece| !piece.is_closed);
+        self.pieces.truncate(self.pieces.iter().take_while(|piece| piece.chunk.is_closed).count());
         // A split that has filled up is read as one too, as it will be once the file is compressed.
-        let split = self.pieces.last().map_or(0, |last| last.end / split_bytes);
-        let before = self.pieces.partition_point(|piece| piece.end / split_bytes < split);
+        let split = self.pieces.last().map_or(0, |last| last.chunk.end / split_bytes);
+        let before = self.pieces.partition_point(|piece| piece.chunk.end / split_bytes < split);
         let full = before + usize::from(split > 0);
         if end / split_bytes > split || self.pieces.len() - full > MOST_SMALL_PIECES {
             self.pieces.truncate(full);

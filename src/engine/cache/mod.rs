@@ -2,19 +2,24 @@
 //!
 //! An entry is found in one of two ways. A file's `Manifest` lists its entries, so that it need not be opened. Failing
 //! that, a split is hashed before it is parsed, which finds a log again after it was renamed or compressed.
+//!
+//! Where a stage has no entry for a split, the `columns` that other stages parsed from it may do.
 
+mod columns;
 mod entry;
 mod folder;
 mod key;
 mod manifest;
+mod source_columns;
 
 use std::collections::BTreeMap;
 
+use columns::{ColumnCache, SplitKeys};
 use folder::{Folder, Key};
 use manifest::{Manifest, Piece};
 use parking_lot::{Mutex, MutexGuard};
 
-use super::pipeline::{Pipeline, TaskInput, TaskOutput};
+use super::pipeline::{Deliver, Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, TaskId};
 use super::run::Shuffles;
 use crate::data::Result;
@@ -26,25 +31,46 @@ use crate::store::input::{Change, Stamp};
 pub(super) struct StageCache<'a> {
     folder: Folder,
     stage: Key,
+    /// Of the program and the source's format, which all stages share.
+    reading: Key,
     source: &'a Source,
     reads_position: bool,
+    columns: Option<ColumnCache<'a>>,
     store: &'a ShuffleStore,
     files: Mutex<BTreeMap<usize, FileRun>>,
 }
 
 /// What is known of one file while its tasks run.
 struct FileRun {
-    /// The stage, and all that scanning takes from the file besides its content.
-    context: Key,
+    keys: FileKeys,
     stamp: Stamp,
-    /// The manifest's key, if this run has something to add to it.
-    manifest: Option<Key>,
+    /// The keys of the manifests that this run has something to add to: the stage's own, and that of all stages.
+    manifests: Vec<Key>,
     /// Whether its content was probably seen before, so that reading it twice is worth the chance of not parsing it.
     is_familiar: bool,
     /// By task number.
     pieces: BTreeMap<usize, Piece>,
     /// How many tasks the whole file makes, once that is known.
     tasks: Option<usize>,
+}
+
+/// Each covers all that scanning takes from a file besides its content.
+#[derive(Clone, Copy)]
+struct FileKeys {
+    stage: Key,
+    columns: Key,
+    positions: Key,
+}
+
+impl FileKeys {
+    fn entry(self, task: usize, chunk: Chunk, reads_position: bool) -> Key {
+        key::of((self.stage, task == 0, chunk.hash, reads_position.then_some(chunk.end)))
+    }
+
+    fn columns(self, task: usize, chunk: Chunk) -> SplitKeys {
+        let content = key::of((self.columns, task == 0, chunk.hash));
+        SplitKeys { content, place: key::of((content, self.positions, chunk.end)) }
+    }
 }
 
 impl<'a> StageCache<'a> {
@@ -54,9 +80,11 @@ impl<'a> StageCache<'a> {
         source.stored_bytes()?;
         Some(Self {
             stage: key::of_stage(pipeline, shuffles)?,
+            reading: key::of((key::of_build(), source)),
             folder: Folder::of_user()?,
             source,
             reads_position: fields.iter().any(|field| field.name == POSITION),
+            columns: ColumnCache::of(pipeline),
             store: pipeline.store,
             files: Mutex::default(),
         })
@@ -78,16 +106,22 @@ impl<'a> StageCache<'a> {
         let (known, is_complete) = self.recall(file, split_bytes)?;
         let (mut known, mut tasks, mut resume_at) = (known.into_iter(), 0, 0);
         let mut splits = None;
+        let mut has_new_entries = false;
         let mut next = move || {
             if splits.is_none() {
-                match known.next().map(|piece| (piece, entry::load(&self.folder, piece.entry, self.store))) {
-                    Some((piece, Some(output))) => {
+                match known.next().map(|piece| (piece, self.load((file, tasks), piece))) {
+                    Some((piece, Some(input))) => {
                         self.with_file(file, |run| run.pieces.insert(tasks, piece));
-                        (tasks, resume_at) = (tasks + 1, piece.end);
-                        return Ok(Some(TaskInput::Cached(Box::new(output), piece.stored_bytes)));
+                        has_new_entries |= matches!(input, TaskInput::Columns(..));
+                        tasks += 1;
+                        resume_at = piece.chunk.end;
+                        return Ok(Some(input));
                     }
                     None if is_complete => {
-                        self.with_file(file, |run| run.manifest = None);
+                        self.with_file(file, |run| {
+                            run.tasks = Some(tasks);
+                            run.manifests.truncate(usize::from(has_new_entries));
+                        });
                         return Ok(None);
                     }
                     lost => {
@@ -108,20 +142,36 @@ impl<'a> StageCache<'a> {
         Ok(Box::new(std::iter::from_fn(move || next().transpose())))
     }
 
+    /// The stage's output for a piece, or else the columns to make it from.
+    fn load(&self, (file, task): TaskId, piece: Piece) -> Option<TaskInput> {
+        let keys = self.with_file(file, |run| run.keys)?;
+        if let Some(output) = entry::load(&self.folder, keys.entry(task, piece.chunk, self.reads_position), self.store)
+        {
+            return Some(TaskInput::Cached(Box::new(output), piece.stored_bytes));
+        }
+        let columns = self.columns.as_ref()?.load(&self.folder, keys.columns(task, piece.chunk))?;
+        Some(TaskInput::Columns(Box::new(columns), piece.stored_bytes))
+    }
+
     /// Starts on a file. Gives the pieces of it that are still valid, and whether they are all of it.
     fn recall(&self, file: usize, split_bytes: u64) -> Result<(Vec<Piece>, bool)> {
         let (content, extent) = (self.source.content(file), self.source.to_read(file).bytes);
         if extent.start > 0 || extent.is_empty() {
             return Ok((Vec::new(), false));
         }
-        let context = key::of((self.stage, self.source.context(file, self.reads_position)));
-        let key = self.source.is_text(file).then(|| key::of((context, content.address(), split_bytes)));
-        let earlier = key.and_then(|key| Manifest::load(&self.folder, key));
+        let keys = FileKeys {
+            stage: key::of((self.stage, self.source.context(file, self.reads_position))),
+            columns: key::of((self.reading, self.source.context(file, false))),
+            positions: key::of(self.source.context(file, true)),
+        };
+        let manifests = [keys.stage, keys.columns].map(|key| key::of((key, content.address(), split_bytes)));
+        let manifests = if self.source.is_text(file) { manifests.to_vec() } else { Vec::new() };
+        let earlier = manifests.iter().find_map(|key| Manifest::load(&self.folder, *key));
         let change = earlier.as_ref().map_or(Ok(Change::Unknown), |earlier| earlier.stamp.change(content))?;
         let mut known = earlier.unwrap_or(Manifest { stamp: Stamp::default(), pieces: Vec::new(), is_complete: false });
         known.keep_valid(change, extent.end.min(content.plain_size().unwrap_or(u64::MAX)), split_bytes);
         let stamp = if change == Change::None { known.stamp } else { Stamp::of(content)? };
-        let run = FileRun { context, stamp, manifest: key, is_familiar: false, pieces: BTreeMap::new(), tasks: None };
+        let run = FileRun { keys, stamp, manifests, is_familiar: false, pieces: BTreeMap::new(), tasks: None };
         self.files().insert(file, run);
         Ok((known.pieces, known.is_complete))
     }
@@ -141,46 +191,72 @@ impl<'a> StageCache<'a> {
         Ok(has_met)
     }
 
-    /// A split's output: from the cache if its content is there, or else from `scan`.
-    pub fn run(&self, id: TaskId, split: &Split, scan: impl FnOnce() -> Result<TaskOutput>) -> Result<TaskOutput> {
-        let (file, number) = id;
-        let Some((context, stamp, is_familiar)) = self.with_file(file, |run| (run.context, run.stamp, run.is_familiar))
-        else {
-            return scan();
+    /// A task's output, which is kept for the next run.
+    pub fn run(&self, id: TaskId, input: &TaskInput, pipeline: &Pipeline, deliver: Deliver) -> Result<TaskOutput> {
+        let (file, task) = id;
+        let Some((keys, piece)) = self.with_file(file, |run| (run.keys, run.pieces.get(&task).copied())) else {
+            return pipeline.run(input, deliver);
         };
-        let piece = |chunk: Chunk| {
-            let place = self.reads_position.then_some(chunk.end);
-            let entry = key::of((context, number == 0, chunk.hash, place));
-            Piece { entry, end: chunk.end, is_closed: chunk.is_closed, stored_bytes: split.stored_bytes }
+        let TaskInput::Split(split) = input else {
+            let output = pipeline.run(input, deliver)?;
+            piece.iter().for_each(|piece| self.save(keys, task, piece.chunk, &output));
+            return Ok(output);
         };
-        let expected = if is_familiar || !split.is_read_by_task() { split.chunk(&stamp).map(piece) } else { None };
-        let (piece, output) = match expected.and_then(|piece| entry::load(&self.folder, piece.entry, self.store)) {
-            Some(mut output) => {
-                output.tally.counts.bytes_read = if self.source.is_text(file) { split.stored_bytes } else { 0 };
-                (expected, output)
-            }
-            None => {
-                let output = scan()?;
+        let (chunk, output) = match self.find_by_content(id, keys, split) {
+            (chunk, Some(output)) => (chunk, output),
+            (expected, None) => {
+                let recorder = self.columns.as_ref().and_then(|columns| columns.recorder(split));
+                let output = match &recorder {
+                    Some(recorder) => pipeline.run_supplied(recorder, deliver)?,
+                    None => pipeline.run(input, deliver)?,
+                };
                 // The file may have changed since it was hashed, so an entry goes by the very bytes that were scanned.
-                let piece = if split.is_read_by_task() { split.scanned_chunk().map(piece) } else { expected };
-                piece.iter().for_each(|piece| entry::save(&self.folder, piece.entry, &output));
-                (piece, output)
+                let chunk = if split.is_read_by_task() { split.scanned_chunk() } else { expected };
+                if let Some(chunk) = chunk {
+                    self.save(keys, task, chunk, &output);
+                    recorder.into_iter().for_each(|recorder| recorder.save(&self.folder, keys.columns(task, chunk)));
+                }
+                (chunk, output)
             }
         };
-        self.with_file(file, |run| run.pieces.extend(piece.map(|piece| (number, piece))));
+        let piece = chunk.map(|chunk| (task, Piece { chunk, stored_bytes: split.stored_bytes }));
+        self.with_file(file, |run| run.pieces.extend(piece));
         Ok(output)
+    }
+
+    /// Hashes a split if that is cheap or promising, and looks for its output.
+    fn find_by_content(
+        &self,
+        (file, task): TaskId,
+        keys: FileKeys,
+        split: &Split,
+    ) -> (Option<Chunk>, Option<TaskOutput>) {
+        let stamp = self.with_file(file, |run| (run.is_familiar || !split.is_read_by_task()).then_some(run.stamp));
+        let chunk = stamp.flatten().and_then(|stamp| split.chunk(&stamp));
+        let key = chunk.map(|chunk| keys.entry(task, chunk, self.reads_position));
+        let mut output = key.and_then(|key| entry::load(&self.folder, key, self.store));
+        if let Some(output) = &mut output {
+            output.tally.counts.bytes_read = if self.source.is_text(file) { split.stored_bytes } else { 0 };
+        }
+        (chunk, output)
+    }
+
+    fn save(&self, keys: FileKeys, task: usize, chunk: Chunk, output: &TaskOutput) {
+        entry::save(&self.folder, keys.entry(task, chunk, self.reads_position), output);
     }
 }
 
 impl Drop for StageCache<'_> {
     fn drop(&mut self) {
-        for (file, FileRun { manifest, stamp, pieces, tasks, .. }) in std::mem::take(&mut *self.files()) {
+        for (file, FileRun { manifests, stamp, pieces, tasks, .. }) in std::mem::take(&mut *self.files()) {
             let unbroken = pieces.into_iter().zip(0..).take_while(|((number, _), expected)| number == expected);
             let pieces: Vec<Piece> = unbroken.map(|((_, piece), _)| piece).collect();
             let is_complete = tasks == Some(pieces.len()) && self.source.to_read(file).bytes.end == u64::MAX;
-            if let Some(key) = manifest.filter(|_| !pieces.is_empty()) {
-                Manifest { stamp, pieces, is_complete }.save(&self.folder, key);
-            }
+            // Columns are not kept for a small file, so no other stage would gain by its manifest.
+            let has_columns = pieces.last().is_some_and(|last| last.chunk.end >= columns::FEWEST_BYTES);
+            let count = usize::from(!pieces.is_empty()) + usize::from(has_columns);
+            let manifest = Manifest { stamp, pieces, is_complete };
+            manifests.into_iter().take(count).for_each(|key| manifest.save(&self.folder, key));
         }
     }
 }

@@ -4,6 +4,7 @@ mod blocks;
 mod envelope;
 mod line_groups;
 mod marks;
+mod quote_runs;
 mod quoted;
 mod values;
 
@@ -13,6 +14,7 @@ pub use blocks::{Block, Blocks, LONGEST_RECORD};
 pub use envelope::{PathStep, RecordPath, Token, Walk, members, value_end};
 pub use line_groups::LineGroups;
 pub use marks::{Line, Marks, Stops, after_padding, before_return, byte_at, is_escaped, line_feeds, lines};
+pub use quote_runs::QuotedCuts;
 pub use quoted::{Cell, Dialect, Quotes, Records};
 pub use values::Values;
 
@@ -36,7 +38,10 @@ impl Framing {
         let reaches = |end: &usize| *last.insert(*end) >= wanted;
         let found = match self {
             Self::Quoted(dialect) if memchr::memchr(b'"', bytes).is_some() => {
-                dialect.record_ends(bytes, ended, marks).find(reaches)
+                let from = wanted.saturating_sub(1).min(bytes.len());
+                let line_feed = memchr::memchr(b'\n', &bytes[from..]).map(|at| from + at);
+                let sure = line_feed.filter(|at| dialect.surely_ends_record(bytes, *at));
+                sure.map(|at| at + 1).or_else(|| dialect.record_ends(bytes, ended, marks).find(reaches))
             }
             Self::JsonValues => {
                 Values::new(bytes).filter(|(_, closed)| *closed).map(|(value, _)| value.end).find(reaches)

@@ -46,6 +46,7 @@ pub enum Quotes {
     Open,
 }
 
+#[derive(Clone, Copy)]
 pub struct Records<'a> {
     bytes: &'a [u8],
     marks: &'a [u32],

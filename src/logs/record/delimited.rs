@@ -19,56 +19,89 @@ pub struct Delimited {
 
 impl Delimited {
     pub fn scan(&self, marks: &mut Marks, rows: &mut Rows) {
-        let bytes = rows.bytes;
         let slots: Vec<usize> = self.columns.iter().map(|name| rows.slot(name)).collect();
-        let mut records = Records::new(bytes, self.dialect, marks);
-        // Spaces around cells are how people lay out a table. In a bare log they are data.
-        let trims = !self.header.is_empty();
+        let mut records = Records::new(rows.bytes, self.dialect, marks);
         loop {
-            let (mut count, mut filled, mut label) = (0, 0, 0..0);
+            let before = records;
+            let mut count = 0;
             let found = |cell: Cell| {
-                let trimmed = cell.trimmed(bytes);
-                let text = if trims { trimmed.clone() } else { cell.text };
+                if let Some(slot) = slots.get(count).filter(|slot| rows.is_wanted(**slot)) {
+                    self.set(*slot, cell, rows);
+                }
                 count += 1;
-                if !trimmed.is_empty() {
-                    (label, filled) = (if filled == 0 { trimmed } else { label.clone() }, count);
-                }
-                match slots.get(count - 1) {
-                    Some(slot) if self.dialect.backslashes && cell.quoted && bytes[text.clone()].contains(&b'\\') => {
-                        rows.set_with(*slot, |out| unquote(&bytes[text], out))
-                    }
-                    Some(slot) if cell.doubled => rows.set_with(*slot, |out| undouble(&bytes[text], out)),
-                    Some(slot) if !text.is_empty() => rows.set(*slot, text),
-                    _ => {}
-                }
             };
             let Some((record, quotes)) = records.next(found) else { return };
-            let text = &bytes[record.clone()];
             if quotes != Quotes::Sound {
                 rows.reject(record, "a quote is not closed");
-            } else if filled == 0 || slots.len() > 1 && (text == self.header || count == 1 && is_remark(text)) {
-                rows.skip();
-            } else if count < slots.len() && is_prose(count, text)
-                || count > slots.len() + self.spare
-                || filled > slots.len()
-            {
-                rows.reject(record, &wrong_count(count, slots.len()));
-            } else {
-                if count < slots.len() {
-                    rows.tally.count(1, "row", "with too few cells: the last are taken to be empty", Some(text));
-                }
-                if matches!(
-                    &bytes[label],
-                    b"Total" | b"TOTAL" | b"Totals" | b"Total:" | b"Grand Total" | b"Grand total"
-                ) {
-                    let description =
-                        "labelled as a total, yet counted as a record: filter it out if it sums the others";
-                    rows.tally.count(1, "row", description, Some(text));
-                }
+            } else if count == slots.len() && self.is_ordinary(&rows.bytes[record.clone()]) {
                 rows.accept(record.start);
+            } else {
+                self.judge(before, rows);
             }
         }
     }
+
+    #[inline(always)]
+    fn set(&self, slot: usize, cell: Cell, rows: &mut Rows) {
+        let bytes = rows.bytes;
+        // Spaces around cells are how people lay out a table. In a bare log they are data.
+        let text = if self.header.is_empty() { cell.text.clone() } else { cell.trimmed(bytes) };
+        if self.dialect.backslashes && cell.quoted && bytes[text.clone()].contains(&b'\\') {
+            rows.set_with(slot, |out| unquote(&bytes[text], out))
+        } else if cell.doubled {
+            rows.set_with(slot, |out| undouble(&bytes[text], out))
+        } else {
+            rows.set_unless_empty(slot, text)
+        }
+    }
+
+    /// Whether a glance shows that a row is neither empty, nor the header, nor a total.
+    #[inline(always)]
+    fn is_ordinary(&self, text: &[u8]) -> bool {
+        let (&[b'"', first, ..] | &[first, ..]) = text else { return false };
+        let may_be_total = matches!(first, b'T' | b'G') && is_total_first(text);
+        first != self.dialect.delimiter && !matches!(first, b' ' | b'"') && !may_be_total && text != self.header
+    }
+
+    /// The verdict on any other row, which is the next of `records`, and whose cells are set.
+    #[cold]
+    fn judge(&self, mut records: Records, rows: &mut Rows) {
+        let bytes = rows.bytes;
+        let expected = self.columns.len();
+        let mut count = 0;
+        let mut filled = 0;
+        let mut label = 0..0;
+        let found = |cell: Cell| {
+            let text = cell.trimmed(bytes);
+            count += 1;
+            if !text.is_empty() {
+                label = if filled == 0 { text } else { label.clone() };
+                filled = count;
+            }
+        };
+        let Some((record, _)) = records.next(found) else { return };
+        let text = &bytes[record.clone()];
+        if filled == 0 || expected > 1 && (text == self.header || count == 1 && is_remark(text)) {
+            return rows.skip();
+        }
+        if count < expected && is_prose(count, text) || count > expected + self.spare || filled > expected {
+            return rows.reject(record, &wrong_count(count, expected));
+        }
+        if count < expected {
+            rows.tally.count(1, "row", "with too few cells: the last are taken to be empty", Some(text));
+        }
+        if TOTALS.contains(&&bytes[label]) {
+            let description = "labelled as a total, yet counted as a record: filter it out if it sums the others";
+            rows.tally.count(1, "row", description, Some(text));
+        }
+        rows.accept(record.start);
+    }
+}
+
+const TOTALS: [&[u8]; 6] = [b"Total", b"TOTAL", b"Totals", b"Total:", b"Grand Total", b"Grand total"];
+
+fn is_total_first(row: &[u8]) -> bool {
+    TOTALS.iter().any(|label| row.strip_prefix(b"\"").unwrap_or(row).starts_with(label))
 }
 
 /// Whether a short row is a note, such as `(3 rows)`, and not a record that lacks its last cells.

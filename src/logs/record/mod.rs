@@ -7,6 +7,7 @@ mod access;
 mod delimited;
 mod envelope;
 mod escapes;
+mod free_form;
 mod json;
 mod json_tokens;
 mod levels;
@@ -156,7 +157,7 @@ impl RecordScanner {
             Syntax::JsonValues => json::scan_values(marks, &mut rows),
             Syntax::Envelope(envelope) => envelope.scan(marks, &mut rows),
             Syntax::Tskv => pairs::scan_tskv(&mut self.shapes, marks, &mut rows),
-            Syntax::Logfmt => pairs::scan_logfmt(marks, &mut rows),
+            Syntax::Logfmt => pairs::scan_logfmt(&mut self.shapes, marks, &mut rows),
             Syntax::Delimited(delimited) => delimited.scan(marks, &mut rows),
             Syntax::Spaced(spaced) => spaced.scan(marks, &mut rows),
             Syntax::Template(template) => template.scan(marks, &mut rows),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::escapes::unescape;
 use super::rows::Rows;
 use super::shapes::{Hole, Placed, Shapes};
-use crate::logs::framing::{Line, Marks, after_padding, before_return, is_escaped, lines};
+use crate::logs::framing::{Line, Marks, after_padding, before_return, is_escaped};
 
 type Flaw = &'static str;
 
@@ -22,7 +22,7 @@ pub fn scan_tskv(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
         }
         verdict.is_ok()
     };
-    shapes.scan(rows, *b"\\", parse, tskv_holes);
+    shapes.scan(rows, *b"\\", parse, |line, rows, _| tskv_holes(line, rows));
 }
 
 /// The values of an accepted line, unless it has escapes or starts with padding.
@@ -78,14 +78,44 @@ fn unescaped(raw: &[u8]) -> Vec<u8> {
     text
 }
 
-pub fn scan_logfmt(marks: &mut Marks, rows: &mut Rows) {
-    let bytes = rows.bytes;
-    for line in lines(bytes, marks.of(bytes, *b" =\"\n")) {
-        match logfmt(&line, rows) {
-            Ok(()) => rows.accept(line.start),
-            Err(flaw) => rows.turn_down(line.start..line.end, flaw),
+pub fn scan_logfmt(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
+    let parse = |line: Range<usize>, rows: &mut Rows| {
+        let bytes = rows.bytes;
+        let start = after_padding(bytes, line.start);
+        let end = before_return(bytes, start, line.end);
+        let marks = marks.in_line::<3, false>(bytes, start..end, *b" =\"");
+        let verdict = logfmt(&Line { start, end, marks: &marks[..marks.len() - 1] }, rows);
+        match verdict {
+            Ok(()) => rows.accept(start),
+            Err(flaw) => rows.turn_down(start..end, flaw),
+        }
+        verdict.is_ok()
+    };
+    shapes.scan(rows, *b"\"\\", parse, |line, rows, _| logfmt_holes(line, rows));
+}
+
+/// The values of an accepted line, unless it has escapes, flags or padding.
+fn logfmt_holes(line: Range<usize>, rows: &Rows) -> Option<Vec<Placed>> {
+    let bytes = &rows.bytes[..before_return(rows.bytes, line.start, line.end)];
+    if bytes[line.start..].contains(&b'\\') || after_padding(bytes, line.start) > line.start {
+        return None;
+    }
+    let mut holes = Vec::new();
+    let mut at = line.start;
+    while at < bytes.len() {
+        let equals = at + memchr::memchr(b'=', &bytes[at..])?;
+        let key = Some(&bytes[at..equals]).filter(|key| is_name(key))?;
+        if bytes.get(equals + 1) == Some(&b'"') {
+            let close = equals + 2 + memchr::memchr(b'"', &bytes[equals + 2..])?;
+            holes.push((equals + 2..close, Hole::Plain, rows.slot(key)));
+            at = Some(close + 2).filter(|_| bytes.get(close + 1).is_none_or(|byte| *byte == b' '))?;
+        } else {
+            let end = memchr::memchr(b' ', &bytes[equals..]).map_or(bytes.len(), |space| equals + space);
+            holes.push((equals + 1..end, Hole::Word, rows.slot(key)));
+            at = end + 1;
         }
     }
+    Some(holes)
 }
 
 #[inline(always)]

@@ -138,6 +138,12 @@ impl<'a> Rows<'a> {
         self.cells[slot] = Span::NULL;
     }
 
+    #[inline(always)]
+    pub fn set_unless_empty(&mut self, slot: usize, value: Range<usize>) {
+        let span = Span::new(value.start, value.end);
+        self.cells[slot] = std::hint::select_unpredictable(span.is_empty(), Span::NULL, span);
+    }
+
     /// Sets a value unless it is `-`, which servers write for none.
     #[inline(always)]
     pub fn set_unless_dash(&mut self, slot: usize, value: Range<usize>) {

@@ -7,7 +7,8 @@
 use std::ops::Range;
 use std::slice::Iter;
 
-use super::json_tokens::{scalar_end, string_end};
+use super::free_form::FreeForm;
+use super::json_tokens::{nested_end, scalar_end, string_end};
 use super::rows::Rows;
 use crate::data::Window;
 use crate::logs::framing::{Marks, Stops};
@@ -24,8 +25,12 @@ pub enum Hole {
     String,
     /// A JSON number or word.
     Scalar,
-    /// Text with no control character or backslash.
+    /// Text with no control character, and none of the scan's needles.
     Plain,
+    /// Text with no space or control character, which starts with no quote. If it is empty, it is null.
+    Word,
+    /// A JSON object or array, whatever it holds.
+    Nested,
     /// Has no bytes: the one before it starts a wanted object or array.
     Opens,
     /// Has no bytes: it ends that object or array.
@@ -64,12 +69,14 @@ impl Edge {
 pub struct Shapes {
     edges: Vec<Edge>,
     lessons: usize,
+    free_form: FreeForm,
     marks: Marks,
 }
 
 impl Default for Shapes {
     fn default() -> Self {
-        Self { edges: vec![Edge::new(b"", Hole::Nothing, 0)], lessons: 0, marks: Marks::default() }
+        let edges = vec![Edge::new(b"", Hole::Nothing, 0)];
+        Self { edges, lessons: 0, free_form: FreeForm::default(), marks: Marks::default() }
     }
 }
 
@@ -82,7 +89,7 @@ impl Shapes {
         rows: &mut Rows,
         needles: [u8; N],
         mut parse: impl FnMut(Range<usize>, &mut Rows) -> bool,
-        holes: impl Fn(Range<usize>, &Rows) -> Option<Vec<Placed>>,
+        holes: impl Fn(Range<usize>, &Rows, &mut FreeForm) -> Option<Vec<Placed>>,
     ) {
         let (bytes, mut marks) = (rows.bytes, std::mem::take(&mut self.marks));
         let (line_ends, stops) = marks.lines_and_stops::<N, true>(bytes, needles);
@@ -91,7 +98,13 @@ impl Shapes {
             rows.forget();
             if parse(unknown..end, rows) && end < bytes.len() && self.lessons < MOST_LESSONS {
                 self.lessons += 1;
-                if let Some(holes) = holes(unknown..end, rows).filter(|holes| holes.len() <= MOST_HOLES) {
+                let known = self.free_form.count();
+                let holes = holes(unknown..end, rows, &mut self.free_form);
+                if self.free_form.count() > known {
+                    // The shapes so far spell out what is now one hole.
+                    self.edges = Self::default().edges;
+                }
+                if let Some(holes) = holes.filter(|holes| holes.len() <= MOST_HOLES) {
                     self.learn(bytes, unknown..end + 1, holes);
                 }
             }
@@ -151,6 +164,17 @@ impl Shapes {
                 } else {
                     rows.set(slot, from..end)
                 }
+                end
+            } else if edge.hole == Hole::Word {
+                if bytes.get(from) == Some(&b'"') {
+                    continue;
+                }
+                let end = Window::find(bytes, from, |window| window.between(0, b' '));
+                rows.set_unless_empty(slot, from..end);
+                end
+            } else if edge.hole == Hole::Nested {
+                let Some(end) = nested_end(bytes, from, stops) else { continue };
+                rows.set(slot, from..end);
                 end
             } else {
                 match edge.hole {
@@ -230,8 +254,10 @@ mod tests {
             r#"{"a":null, "b": [], "c":"é", "a": 10}"#,
         ];
         let tskv = ["tskv\ta=1\tother=x=y\tb=\tc={\"k\":1}", "b=two words\ta=\\N\tc=3\r"];
+        let logfmt = [r#"a=1 other="x = y" b= c="" d=x"y"#, "b=\"two words\" a=x=y c=3\r"];
         let mut random = fastrand::Rng::with_seed(1);
-        for (syntax, lines) in [(Syntax::JsonLines, json), (Syntax::Tskv, tskv)].iter().cycle().take(60) {
+        let cases = [(Syntax::JsonLines, json), (Syntax::Tskv, tskv), (Syntax::Logfmt, logfmt)];
+        for (syntax, lines) in cases.iter().cycle().take(150) {
             let (mut text, mut rows, mut counts) = (Vec::new(), Vec::new(), [0; 4]);
             for _ in 0..100 {
                 let mut line: Vec<char> = lines[random.usize(..2)].chars().collect();

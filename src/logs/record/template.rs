@@ -1,11 +1,13 @@
 //! Lines of fields between fixed pieces of text, as a server's log format describes them.
 
-use memchr::memmem::Finder;
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::escapes::unescape;
 use super::rows::Rows;
-use crate::logs::framing::{Marks, is_escaped, lines};
+use crate::data::{Needle, Window};
+use crate::logs::framing::{Marks, byte_at, is_escaped, lines};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template {
@@ -37,63 +39,109 @@ pub enum Shape {
 impl Template {
     pub fn scan(&self, marks: &mut Marks, rows: &mut Rows) {
         let bytes = rows.bytes;
-        let parts: Vec<_> =
-            self.parts.iter().map(|part| (part, rows.slot(&part.name), Finder::new(&part.suffix))).collect();
-        'lines: for line in lines(bytes, marks.of(bytes, *b"\\\n")) {
-            let text = &bytes[line.start..line.end];
-            if !text.starts_with(self.prefix.as_bytes()) || text.trim_ascii().is_empty() {
+        let prefix = Literal::new(&self.prefix);
+        let steps: Vec<_> =
+            self.parts.iter().map(|part| (part, rows.slot(&part.name), Literal::new(&part.suffix))).collect();
+        let has_backslashes = memchr::memchr(b'\\', bytes).is_some();
+        'lines: for line in lines(bytes, marks.of(bytes, *b"\n")) {
+            if !prefix.is_at(bytes, line.start..line.end) || bytes[line.start..line.end].trim_ascii().is_empty() {
                 rows.turn_down(line.start..line.end, &format!("it does not start with `{}`", self.prefix));
                 continue;
             }
             let mut at = line.start + self.prefix.len();
-            for (part, slot, suffix) in &parts {
-                let Some(length) = part.length(&bytes[at..line.end], suffix) else {
+            for (part, slot, suffix) in &steps {
+                let Some(end) = part.end(bytes, at..line.end, suffix) else {
                     rows.turn_down(line.start..line.end, &format!("it does not fit the pattern at `{}`", part.name));
                     continue 'lines;
                 };
-                let raw = &bytes[at..at + length];
-                if !line.marks.is_empty() && raw.contains(&b'\\') {
-                    rows.set_with(*slot, |out| unescape(raw, out));
+                if has_backslashes && rows.is_wanted(*slot) && bytes[at..end].contains(&b'\\') {
+                    rows.set_with(*slot, |out| unescape(&bytes[at..end], out));
                 } else {
-                    rows.set_unless_dash(*slot, at..at + length);
+                    rows.set_unless_dash(*slot, at..end);
                 }
-                at += length + part.suffix.len();
+                at = end + suffix.text.len();
             }
             rows.accept(line.start);
         }
     }
 }
 
-impl Part {
-    /// The length of this field, with which `rest` starts.
-    #[inline]
-    fn length(&self, rest: &[u8], suffix: &Finder) -> Option<usize> {
-        let least = match self.shape {
-            Shape::Any | Shape::Spaces(0) => 0,
-            Shape::Count => {
-                let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-                let length = if rest.starts_with(b"-") { 1 } else { digits };
-                let ends = match suffix.needle() {
-                    [] => rest.get(length).is_none_or(u8::is_ascii_whitespace),
-                    suffix => rest[length..].starts_with(suffix),
-                };
-                return (length > 0 && ends).then_some(length);
+/// Fixed text. Fields are so short that a search must start at once, as a window's does.
+struct Literal<'a> {
+    text: &'a [u8],
+    needle: Needle<'a>,
+}
+
+impl<'a> Literal<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text: text.as_bytes(), needle: Needle::new(text.as_bytes()) }
+    }
+
+    /// Whether `rest` starts with it.
+    #[inline(always)]
+    fn is_at(&self, bytes: &[u8], rest: Range<usize>) -> bool {
+        rest.start + self.text.len() <= rest.end && self.needle.is((&bytes[rest.start..], self.text.len()))
+    }
+
+    /// Where it first is in `rest`. An escaped quote does not count.
+    #[inline(always)]
+    fn find(&self, bytes: &[u8], mut rest: Range<usize>) -> Option<usize> {
+        let first = self.text[0];
+        let start = rest.start;
+        loop {
+            let at = find_byte(bytes, rest.clone(), first)?;
+            if self.is_at(bytes, at..rest.end) && !(first == b'"' && is_escaped(&bytes[start..], at - start)) {
+                return Some(at);
             }
-            Shape::Spaces(count) if self.suffix.starts_with(' ') => memchr::memchr_iter(b' ', rest).nth(count - 1)? + 1,
-            Shape::Spaces(_) => 0,
-            Shape::List if self.suffix == " " || self.suffix.is_empty() => {
-                let joins = |at: usize| {
-                    rest[..at].ends_with(b",") || rest[..at].ends_with(b" :") || rest[at..].starts_with(b" : ")
-                };
-                let end = memchr::memchr_iter(b' ', rest).find(|space| !joins(*space));
-                return end.or(self.suffix.is_empty().then_some(rest.len()));
-            }
-            Shape::List => 0,
-        };
-        if self.suffix.is_empty() {
-            return Some(rest.len());
+            rest.start = at + 1;
         }
-        let mut ends = suffix.find_iter(&rest[least..]).map(|at| least + at);
-        ends.find(|end| !self.suffix.starts_with('"') || !is_escaped(rest, *end))
+    }
+}
+
+#[inline(always)]
+fn find_byte(bytes: &[u8], mut rest: Range<usize>, byte: u8) -> Option<usize> {
+    while rest.start < rest.end {
+        match Window::of(&bytes[rest.start..]).equal(byte) {
+            0 => rest.start += Window::BYTES,
+            found => return Some(rest.start + found.trailing_zeros() as usize).filter(|at| *at < rest.end),
+        }
+    }
+    None
+}
+
+impl Part {
+    /// Where this field ends, with which the `rest` of a line starts.
+    #[inline(always)]
+    fn end(&self, bytes: &[u8], mut rest: Range<usize>, suffix: &Literal) -> Option<usize> {
+        match self.shape {
+            Shape::Count => {
+                let digits = Window::find(bytes, rest.start, |window| !window.between(b'0', b'9'));
+                let end = digits + usize::from(byte_at(bytes, rest.start) == b'-');
+                let ends = match suffix.text {
+                    [] => byte_at(bytes, end).is_ascii_whitespace(),
+                    _ => suffix.is_at(bytes, end..rest.end),
+                };
+                return (end > rest.start && ends).then_some(end);
+            }
+            Shape::Spaces(count) if suffix.text.starts_with(b" ") => {
+                for _ in 0..count {
+                    rest.start = find_byte(bytes, rest.clone(), b' ')? + 1;
+                }
+            }
+            Shape::List if matches!(suffix.text, [] | [b' ']) => {
+                let text = &bytes[rest.clone()];
+                let joins = |at: usize| {
+                    text[..at].ends_with(b",") || text[..at].ends_with(b" :") || text[at..].starts_with(b" : ")
+                };
+                let space_from = |from: usize| find_byte(bytes, from..rest.end, b' ');
+                let mut space = space_from(rest.start);
+                while let Some(joining) = space.filter(|space| joins(space - rest.start)) {
+                    space = space_from(joining + 1);
+                }
+                return space.or(suffix.text.is_empty().then_some(rest.end));
+            }
+            _ => {}
+        }
+        if suffix.text.is_empty() { Some(rest.end) } else { suffix.find(bytes, rest) }
     }
 }

@@ -108,8 +108,7 @@ fn by_values(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
     let mut all = Vec::new();
     let tests: [(Test, _); 2] = [(is_email, "it holds e-mail addresses"), (is_address_list, "it holds IP addresses")];
     let fields = evaluator.sample.fields.iter().map(|field| (quote_field(&field.name), field));
-    let members =
-        evaluator.sample.members.iter().map(|(path, member)| (path_expression(path), member));
+    let members = evaluator.sample.members.iter().map(|(path, member)| (path_expression(path), member));
     let fields: Vec<_> =
         fields.chain(members).filter(|(_, field)| !names::has_word("not_users", &field.name)).collect();
     for (test, reason) in tests {

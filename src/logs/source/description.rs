@@ -80,9 +80,8 @@ impl Source {
     }
 
     fn detected_roles(&self) -> impl Iterator<Item = (&String, &Role)> {
-        let is_set = |name: &String| {
-            self.tree.iter().any(|branch| branch.name == *name && branch.origin == Origin::User)
-        };
+        let is_set =
+            |name: &String| self.tree.iter().any(|branch| branch.name == *name && branch.origin == Origin::User);
         self.roles.iter().filter(move |(name, _)| !is_set(name))
     }
 }

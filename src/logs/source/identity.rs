@@ -7,12 +7,12 @@ use twox_hash::XxHash3_128;
 
 use super::split::Part;
 use super::{Source, Split};
-use crate::logs::framing::{Block, Blocks};
+use crate::logs::framing::{Block, Blocks, Framing};
 use crate::logs::wrapper::Stack;
 use crate::store::input::{Content, Stamp};
 
 /// Consecutive records of a file.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Chunk {
     /// An offset in the decoded content.
     pub end: u64,
@@ -25,14 +25,15 @@ pub struct Chunk {
 pub(super) struct Digest {
     hasher: XxHash3_128,
     end: u64,
-    ends_line: bool,
+    framing: Framing,
+    is_closed: bool,
 }
 
 impl Digest {
     fn new(stack: &Stack, start: u64) -> Self {
         let mut hasher = XxHash3_128::new();
         hasher.write(&postcard::to_stdvec(stack).expect("a stack is plain data"));
-        Self { hasher, end: start, ends_line: true }
+        Self { hasher, end: start, framing: stack.framing(), is_closed: true }
     }
 
     fn add(&mut self, block: &Block) {
@@ -41,11 +42,12 @@ impl Digest {
             self.hasher.write(&(block.offset - self.end).to_le_bytes());
         }
         self.hasher.write(&block.bytes);
-        (self.end, self.ends_line) = (block.offset + block.bytes.len() as u64, block.bytes.ends_with(b"\n"));
+        self.end = block.offset + block.bytes.len() as u64;
+        self.is_closed = !block.is_last && !block.overlong || self.framing.closed_length(block) == block.bytes.len();
     }
 
     fn chunk(&self) -> Chunk {
-        Chunk { end: self.end, hash: self.hasher.finish_128(), is_closed: self.ends_line }
+        Chunk { end: self.end, hash: self.hasher.finish_128(), is_closed: self.is_closed }
     }
 }
 
@@ -53,6 +55,15 @@ impl Split {
     /// Whether its bytes are still in the file, so that hashing them ahead of the scan means reading them twice.
     pub fn is_read_by_task(&self) -> bool {
         matches!(self.part, Part::Range { .. })
+    }
+
+    /// The size of its text, if it has any.
+    pub fn decoded_bytes(&self) -> u64 {
+        match &self.part {
+            Part::Range { range, .. } => range.end - range.start,
+            Part::Blocks { blocks, .. } => blocks.iter().map(|block| block.bytes.len() as u64).sum(),
+            Part::RowGroup { .. } => 0,
+        }
     }
 
     /// `None` if the file, which had `stamp`, changed under it.
@@ -69,12 +80,8 @@ impl Split {
             Part::Blocks { blocks, stack } => {
                 let mut digest = Digest::new(stack, blocks.first().map_or(0, |block| block.offset));
                 blocks.iter().for_each(|block| digest.add(block));
-                Chunk {
-                    is_closed: blocks
-                        .last()
-                        .is_some_and(|last| stack.framing().closed_length(last) == last.bytes.len()),
-                    ..digest.chunk()
-                }
+                let chunk = digest.chunk();
+                Chunk { is_closed: chunk.is_closed && !blocks.is_empty(), ..chunk }
             }
             // Hashing it would read the columns that no question needs.
             Part::RowGroup { group, rows, .. } => Chunk {

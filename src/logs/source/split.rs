@@ -11,7 +11,7 @@ use super::identity::Digest;
 use super::{Section, Source};
 use crate::data::Result;
 use crate::logs::discovery::{Layout, Probe};
-use crate::logs::framing::{Block, Blocks};
+use crate::logs::framing::{Block, Blocks, Framing, QuotedCuts};
 use crate::logs::record::Syntax;
 use crate::logs::wrapper::Stack;
 use crate::store::input::{Handle, ParquetFile, Stream};
@@ -156,18 +156,23 @@ fn ranges(
     Range { start: mut counted, end: size }: Range<u64>,
     next_cut: impl Fn(u64) -> u64 + Send + 'static,
 ) -> Parts<'static> {
-    let (stack, mut next) = (Arc::new(layout.stack.clone()), Some(layout.start.max(counted).min(size)));
+    let stack = Arc::new(layout.stack.clone());
+    let mut next = Some(layout.start.max(counted).min(size));
+    let mut quoted = if let Framing::Quoted(dialect) = stack.framing() { Some(QuotedCuts::new(dialect)) } else { None };
     Box::new(std::iter::from_fn(move || {
         let start = next.take()?;
         let from = (next_cut(start) - 1).min(size);
-        Some(BufReader::new(handle.range(from..size)).skip_until(b'\n').map(|length| {
+        let mut rest = BufReader::with_capacity(64 << 10, handle.range(from..size));
+        let cut = match &mut quoted {
+            Some(cuts) => cuts.next(&mut rest, from),
+            None => rest.skip_until(b'\n').map(|length| from + length as u64),
+        };
+        Some(cut.map(|cut| {
             // If nothing is there, the file was truncated, which the task will find and report.
-            let end = if length == 0 { size } else { from + length as u64 };
+            let end = if cut == from { size } else { cut };
             next = (end < size).then_some(end);
-            (
-                Part::Range { handle: handle.clone(), range: start..end, stack: stack.clone() },
-                end - std::mem::replace(&mut counted, end),
-            )
+            let part = Part::Range { handle: handle.clone(), range: start..end, stack: stack.clone() };
+            (part, end - std::mem::replace(&mut counted, end))
         }))
     }))
 }

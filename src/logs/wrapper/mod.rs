@@ -82,7 +82,12 @@ impl Stack {
 
     /// Whether any line can be read without those before it.
     pub fn is_context_free(&self) -> bool {
-        matches!(self.framing(), Framing::Lines) && !self.outermost().has_state()
+        let has_local_cuts = match self.framing() {
+            Framing::Lines => true,
+            Framing::Quoted(dialect) => !dialect.backslashes,
+            _ => false,
+        };
+        has_local_cuts && !self.outermost().has_state()
     }
 
     /// Whether each record names its own fields.

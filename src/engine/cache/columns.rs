@@ -1,0 +1,214 @@
+//! Keeps the fields that were parsed from a split, so that a new question about them parses nothing.
+//!
+//! Each split has a file for its counts and warnings, one for its records' positions, and one for each field.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::folder::{Folder, Key};
+use super::key;
+use super::source_columns::{SourceColumn, SourceColumns};
+use crate::data::{BATCH_ROWS, Batch, Column, Name, Packed, Packer, Result, Tally, Type};
+use crate::engine::pipeline::{Emit, Pipeline, Supply};
+use crate::logs::{POSITION, Source, Split};
+use crate::steps::{Names, Step};
+
+/// A smaller split is parsed in less time than its files are opened.
+pub const FEWEST_BYTES: u64 = 256 << 10;
+/// Text that hardly repeats takes as long to read back as to parse.
+const MOST_DICTIONARY_BYTES: usize = 4 << 20;
+/// Bounds the memory of a task that reads a wide table whole.
+const MOST_COLUMNS: usize = 32;
+
+/// What a split's columns are found by.
+#[derive(Clone, Copy)]
+pub struct SplitKeys {
+    pub content: Key,
+    /// Positions also depend on where the content is.
+    pub place: Key,
+}
+
+pub struct ColumnCache<'a> {
+    source: &'a Source,
+    scanned: Vec<(String, Name)>,
+    columns: SourceColumns<'a>,
+}
+
+impl<'a> ColumnCache<'a> {
+    pub fn of(pipeline: &Pipeline<'a>) -> Option<Self> {
+        let Step::Scan { source, fields } = &pipeline.flow.nodes[pipeline.stage.root()].step else { return None };
+        let columns = SourceColumns::of(pipeline);
+        let scanned = fields.iter().map(|field| (field.name.clone(), field.column.clone())).collect();
+        (columns.all.len() <= MOST_COLUMNS).then_some(Self { source, scanned, columns })
+    }
+
+    /// `None` unless all that the stage uses is there, or can be computed from what is.
+    pub fn load(&self, folder: &Folder, keys: SplitKeys) -> Option<StoredSplit> {
+        let (rows, mut tally): (usize, Tally) = postcard::from_bytes(&folder.read(keys.content)?.take()?).ok()?;
+        let all = &self.columns.all;
+        let mut is_needed = Vec::from_iter(all.iter().map(|column| column.is_used));
+        let mut columns = Vec::new();
+        let mut skipped = Names::new();
+        let mut add = |name: &Name, ty, key| {
+            let mut frames = folder.read(key)?;
+            let warnings = postcard::from_bytes(&frames.take()?).ok()?;
+            columns.push((name.clone(), ty, frames.take()?));
+            tally.merge(warnings);
+            Some(())
+        };
+        for (index, column) in all.iter().enumerate().rev() {
+            if is_needed[index] && add(&column.name, column.ty, key::of((keys.content, column.key))).is_none() {
+                column.value?;
+                column.inputs.iter().for_each(|input| is_needed[*input] = true);
+            } else {
+                skipped.insert(column.name.clone());
+            }
+        }
+        if let Some(name) = &self.columns.position {
+            add(name, Type::Number, keys.place)?;
+        }
+        Some(StoredSplit { rows, tally, columns: Mutex::new(columns), skipped })
+    }
+
+    /// `None` if the split is not worth keeping.
+    pub fn recorder<'s>(&'s self, split: &'s Split) -> Option<Recorder<'s>> {
+        let is_worth = self.source.is_text(split.file) && split.decoded_bytes() >= FEWEST_BYTES;
+        let start = |column: &SourceColumn| Progress {
+            packer: column.is_used.then(Packer::default),
+            warnings: Some(Tally::default()),
+        };
+        let state = Recorded { columns: self.columns.all.iter().map(start).collect(), ..Recorded::default() };
+        is_worth.then(|| Recorder { cache: self, split, state: Mutex::new(state) })
+    }
+}
+
+/// A split as the cache gave it.
+pub struct StoredSplit {
+    rows: usize,
+    tally: Tally,
+    /// Its task takes them.
+    columns: Mutex<Vec<(Name, Type, Vec<u8>)>>,
+    skipped: Names,
+}
+
+impl Supply for StoredSplit {
+    fn skips(&self, column: &Name) -> bool {
+        self.skipped.contains(column)
+    }
+
+    fn supplies(&self, column: &Name) -> bool {
+        self.skipped.contains(column)
+    }
+
+    fn read(&self, tally: &mut Tally, emit: Emit) -> Result<()> {
+        let columns = std::mem::take(&mut *self.columns.lock());
+        let columns = Vec::from_iter(columns.into_iter().map(|(name, ty, bytes)| (name, Packed::new(ty, bytes))));
+        tally.merge(self.tally.clone());
+        for start in (0..self.rows).step_by(BATCH_ROWS) {
+            let rows = start..self.rows.min(start + BATCH_ROWS);
+            let columns = columns.iter().map(|(name, packed)| (name.clone(), packed.column(rows.clone())));
+            emit(Batch::from_columns(rows.len(), columns), tally)?;
+        }
+        Ok(())
+    }
+}
+
+/// Scans a split for its task, and packs its columns on the way.
+pub struct Recorder<'a> {
+    cache: &'a ColumnCache<'a>,
+    split: &'a Split,
+    state: Mutex<Recorded>,
+}
+
+#[derive(Default)]
+struct Recorded {
+    rows: usize,
+    tally: Tally,
+    positions: Packer,
+    columns: Vec<Progress>,
+}
+
+struct Progress {
+    /// `None` if it is not to be kept.
+    packer: Option<Packer>,
+    /// `None` once it has failed or counted rows, since the question's filters decide which rows may do that.
+    warnings: Option<Tally>,
+}
+
+impl Supply for Recorder<'_> {
+    fn skips(&self, _: &Name) -> bool {
+        false
+    }
+
+    fn supplies(&self, name: &Name) -> bool {
+        self.cache.columns.all.iter().any(|column| column.name == *name && column.value.is_some())
+    }
+
+    fn read(&self, tally: &mut Tally, emit: Emit) -> Result<()> {
+        let ColumnCache { source, scanned, columns } = self.cache;
+        let mut fields = Vec::from_iter(scanned.iter().map(|(field, _)| field.clone()));
+        fields.extend(columns.position.is_none().then(|| POSITION.into()));
+        let position = fields.iter().position(|field| field == POSITION).expect("it was just added");
+        let mut state = self.state.lock();
+        let mut own = Tally::default();
+        source.scan(self.split, &fields, &mut own, &mut |rows, columns, _| {
+            state.rows += rows;
+            state.positions.push(&columns[position]);
+            let batch = Batch::from_columns(rows, scanned.iter().map(|(_, name)| name.clone()).zip(columns));
+            emit(self.record(batch, &mut state.columns), tally)
+        })?;
+        tally.merge(own.clone());
+        own.counts.bytes_read = 0;
+        state.tally = own;
+        Ok(())
+    }
+}
+
+impl Recorder<'_> {
+    /// Computes the source's columns for every row. Those that warn of nothing stay in the batch, and so are not
+    /// computed again.
+    fn record(&self, mut batch: Batch, progress: &mut [Progress]) -> Batch {
+        let mut loud = Names::new();
+        for (index, column) in self.cache.columns.all.iter().enumerate() {
+            let inputs = column.inputs.iter().map(|input| progress[*input].warnings.clone());
+            let inherited: Option<Vec<Tally>> = inputs.collect();
+            let mut noticed = Tally::default();
+            let values: Option<Arc<Column>> = match column.value {
+                _ if inherited.is_none() || progress[index].warnings.is_none() => None,
+                Some(value) => value.evaluate(&batch, &mut noticed).ok().filter(|_| noticed.counts_nothing()),
+                None => Some(batch.column(&column.name).clone()),
+            };
+            let Progress { packer, warnings } = &mut progress[index];
+            let Some((values, warnings)) = values.zip(warnings.as_mut()) else {
+                progress[index] = Progress { packer: None, warnings: None };
+                continue;
+            };
+            loud.extend((noticed != Tally::default()).then(|| column.name.clone()));
+            inherited.into_iter().flatten().chain([noticed]).for_each(|tally| warnings.merge(tally));
+            packer.iter_mut().for_each(|packer| packer.push(&values));
+            packer.take_if(|packer| packer.dictionary_bytes() > MOST_DICTIONARY_BYTES);
+            if column.value.is_some() {
+                batch = batch.with(column.name.clone(), values);
+            }
+        }
+        batch.retain(|name| !loud.contains(name));
+        batch
+    }
+
+    pub fn save(self, folder: &Folder, keys: SplitKeys) {
+        let Recorded { rows, tally, positions, columns } = self.state.into_inner();
+        let Ok(header) = postcard::to_stdvec(&(rows, tally)) else { return };
+        folder.write_spare(keys.content, &[&header]);
+        let save = |key, packer: Packer, warnings: &Tally| {
+            let Ok(warnings) = postcard::to_stdvec(warnings) else { return };
+            folder.write_spare(key, &[&warnings, &packer.finish()]);
+        };
+        save(keys.place, positions, &Tally::default());
+        for (column, progress) in self.cache.columns.all.iter().zip(columns) {
+            if let Progress { packer: Some(packer), warnings: Some(warnings) } = progress {
+                save(key::of((keys.content, column.key)), packer, &warnings);
+            }
+        }
+    }
+}
