@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use twox_hash::XxHash3_64;
 
 use super::permit::Permit;
 use super::schedule::Schedule;
-use crate::data::{Error, Result};
+use crate::data::{self, Error, Result};
 use crate::engine::{Engine, Options, Share};
 use crate::lang;
 use crate::logs::{Agreement, Catalog, Snapshot};
@@ -88,5 +87,5 @@ pub fn unshared(error: Error) -> Error {
 /// A hash of all that the plan computes.
 fn fingerprint(plan: &Plan) -> u64 {
     let steps = plan.flow.nodes.iter().filter(|node| !matches!(node.step, Step::Output { .. }));
-    XxHash3_64::oneshot(format!("{:?}", (Vec::from_iter(steps), &plan.stages)).as_bytes())
+    data::fingerprint((Vec::from_iter(steps), &plan.stages)) as u64
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::{DAY, Error, Result, SECOND};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Unit {
     Second,
     Minute,
@@ -40,7 +40,7 @@ impl FromStr for Unit {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Interval {
     pub count: i64,
     pub unit: Unit,

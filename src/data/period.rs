@@ -12,7 +12,7 @@ const ORIGIN: i64 = 4 * DAY;
 /// Stands for a boundary outside the years 1 to 9999, with room left for arithmetic.
 const FAR: i64 = i64::MAX / 4;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Periods {
     pub step: Interval,
     pub zone: Zone,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// What most of a field's sampled values are. It informs forms and sort order, and never changes a value.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Looks {
     /// Nothing was sampled: numbers sort as numbers, before all other text.
     #[default]
@@ -15,7 +15,7 @@ pub enum Looks {
 }
 
 /// Settles values such as `1,234`, which are a number either way.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum DecimalMark {
     #[default]
     Point,
@@ -25,7 +25,7 @@ pub enum DecimalMark {
 }
 
 /// Settles dates such as `03/04/2025`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum DayOrder {
     DayFirst,
     MonthFirst,
@@ -34,7 +34,7 @@ pub enum DayOrder {
     Unsettled,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reading {
     pub looks: Looks,
     pub decimal_mark: DecimalMark,

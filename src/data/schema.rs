@@ -10,7 +10,7 @@ use super::{Error, Fields, Looks, Name, Reading, Result, Type};
 
 pub const ROLES: [&str; 3] = ["time", "user", "event"];
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Field {
     /// What users call it.
     pub name: String,

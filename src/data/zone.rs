@@ -1,6 +1,7 @@
 //! A notebook's time zone, over the plain integers that columns hold.
 
 use std::fmt::{self, Write};
+use std::hash::{Hash, Hasher};
 
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
@@ -71,7 +72,12 @@ impl From<TimeZone> for Zone {
     }
 }
 
-/// The name alone, since a stage's `Debug` text is its cache key.
+impl Hash for Zone {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name().hash(state);
+    }
+}
+
 impl fmt::Debug for Zone {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.name())

@@ -36,7 +36,7 @@ pub(super) fn key(operand: &Operand, env: &Env) -> Result<Expr> {
     Ok(text.clone().directed_key(Direction::default(), &operand.label, env).only_where(text.present()))
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct OnlyNumbers {
     label: String,
     mark: DecimalMark,

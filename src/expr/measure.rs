@@ -9,7 +9,7 @@ use crate::data::{Error, Field, Name, Result, Schema};
 use crate::monoid::{Aggregate, Monoid};
 
 /// One aggregate inside a measure, such as the `sum(x)` of `sum(x) / count(*)`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct AggregateCall {
     /// The column that holds its result.
     pub output: Name,

@@ -56,7 +56,7 @@ pub(super) fn with_warning(value: Expr, warning: String) -> Expr {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Warn(String);
 
 impl Kernel for Warn {

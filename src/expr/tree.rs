@@ -3,14 +3,17 @@
 use std::any::Any;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::data::{Batch, Bounds, Column, Field, Name, Reading, Result, Tally, Texts, Type, Value};
+use crate::data::{
+    Batch, Bounds, Column, DynHash, Field, Name, Number, Reading, Result, Tally, Texts, Type, Value, fingerprint,
+};
 
 /// A function over whole columns, in which each row's result depends on that row alone.
 ///
-/// Its `Debug` text is part of a cache key, so it must show all that it depends on.
-pub trait Kernel: Debug + Send + Sync {
+/// Its `Hash` is part of a cache key, so it must cover all that it depends on.
+pub trait Kernel: DynHash + Debug + Send + Sync {
     fn call(&self, args: &[Arc<Column>], rows: usize, tally: &mut Tally) -> Result<Column>;
 
     /// What follows of its results from what is known of its arguments, so that some rows need not be read.
@@ -30,7 +33,7 @@ pub(super) fn rising_bounds(kernel: &impl Kernel, argument: &Bounds) -> Option<B
 }
 
 /// A kernel that evaluates its own arguments, so that it can leave some rows out or hold one argument at a time.
-pub(super) trait LazyKernel: Any + Debug + Send + Sync {
+pub(super) trait LazyKernel: Any + DynHash + Debug + Send + Sync {
     fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column>;
 
     fn result_bounds(&self, _args: &[Option<Bounds>]) -> Option<Bounds> {
@@ -69,7 +72,22 @@ enum Node {
     Call { kernel: Arc<dyn LazyKernel>, args: Arc<[Expr]>, size: usize },
 }
 
-#[derive(Clone, Debug)]
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Self::Column(name) => name.hash(state),
+            // 1 equals 1.0, but arithmetic on them rounds differently.
+            Self::Constant(value) => (value, matches!(value, Value::Number(Number::Float(_)))).hash(state),
+            Self::Call { kernel, args, .. } => {
+                (**kernel).dyn_hash(state);
+                args.hash(state);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Hash)]
 pub struct Expr {
     node: Node,
     pub ty: Type,
@@ -137,9 +155,9 @@ impl Expr {
         if let Node::Constant(value) = &self.node { Some(value) } else { None }
     }
 
-    /// A call's function, as text that only equal ones have.
-    pub fn function_key(&self) -> Option<String> {
-        if let Node::Call { kernel, .. } = &self.node { Some(format!("{kernel:?} {:?}", self.ty)) } else { None }
+    /// A fingerprint of its column, its constant or its function, without the arguments.
+    pub fn own_fingerprint(&self) -> u128 {
+        fingerprint((self.with_arguments(Vec::new()).node, self.ty))
     }
 
     /// A call's arguments, each with whether it is evaluated for every row that the call is.

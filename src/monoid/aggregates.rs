@@ -222,7 +222,7 @@ pub static AGGREGATES: &[Aggregate] = &[
         help: "The least value that the share `q` of the values are no greater than.",
         input: Input::Ordered,
         parameter: FRACTION,
-        build: |call| Arc::new(Collected { summary: Summary::DiscreteQuantile(call.parameter), ty: call.ty }),
+        build: |call| Arc::new(Collected { summary: Summary::DiscreteQuantile(Quantile(call.parameter)), ty: call.ty }),
     },
     Aggregate {
         name: "list",

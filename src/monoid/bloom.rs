@@ -12,7 +12,7 @@ use crate::data::{Column, Result, Type, Value, row};
 const FALSE_POSITIVES: f64 = 0.005;
 const PREFIX: &str = "bloom1:";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Bloom;
 
 impl Fold for Bloom {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::fold::Fold;
 use crate::data::{Column, Result, Type, Value, row};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Count;
 
 impl Fold for Count {

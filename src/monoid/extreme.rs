@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::fold::Fold;
 use crate::data::{Column, Number, Result, Type, Value, row};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum End {
     Least,
     Greatest,
@@ -21,7 +21,7 @@ impl End {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Extreme {
     pub end: End,
     /// Neither `Text` nor `Bytes`.

@@ -1,13 +1,14 @@
 //! An aggregate defined on the state of one group. The loops over a batch are written once, here, and compiled for each.
 
 use std::fmt::{Debug, Display};
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Monoid, States};
 use crate::data::{Column, Error, Result, Type, Value};
 
-pub trait Fold: Clone + Debug + Send + Sync + 'static {
+pub trait Fold: Clone + Debug + Hash + Send + Sync + 'static {
     /// The default is the identity, and should own no memory: there may be millions of groups.
     type State: Default + Send;
 

@@ -19,6 +19,7 @@ mod tests;
 
 use std::any::Any;
 use std::fmt::Debug;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -36,10 +37,10 @@ pub use sorted::{Found, SortedValues, Summary, discrete_place, write_rank};
 pub use stored::Stored;
 pub use sum::Sum;
 
-use crate::data::{Column, Result, Type};
+use crate::data::{Column, DynHash, Result, Type};
 
-/// Its `Debug` text is part of a cache key, so it must show all that it depends on.
-pub trait Monoid: Any + Debug + Send + Sync {
+/// Its `Hash` is part of a cache key, so it must cover all that it depends on.
+pub trait Monoid: Any + DynHash + Debug + Send + Sync {
     fn output_type(&self) -> Type;
 
     /// The states of no groups yet.
@@ -64,4 +65,10 @@ pub trait States: Send {
 
     /// Roughly the bytes held. It is asked after every batch, so it must not walk the groups.
     fn memory(&self) -> usize;
+}
+
+impl Hash for dyn Monoid {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        DynHash::dyn_hash(self, state);
+    }
 }

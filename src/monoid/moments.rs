@@ -48,7 +48,7 @@ impl Mul for DoubleDouble {
 }
 
 /// Those from `Covariance` on take two numbers: `y`, then `x`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Statistic {
     Variance { of_sample: bool },
     Deviation { of_sample: bool },

@@ -6,7 +6,7 @@ use super::End;
 use super::fold::{Fold, decoded};
 use crate::data::{Column, Result, Type, Value, row};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Pick {
     end: End,
     ty: Type,

@@ -1,5 +1,6 @@
 //! Exact quantiles. Equal values are kept once with their count, so memory follows the number of distinct values.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::fold::Fold;
@@ -8,6 +9,12 @@ use crate::data::{Column, Number, Result, Type, Value, row};
 /// The quantile from 0 to 1, interpolated between the two nearest values.
 #[derive(Clone, Debug)]
 pub struct Quantile(pub f64);
+
+impl Hash for Quantile {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.to_bits().hash(state);
+    }
+}
 
 impl Quantile {
     /// Of `total` sorted values. `nth` gives the one at a place from 0, and is never asked to go back.

@@ -22,7 +22,7 @@ impl Members {
 }
 
 /// `count(DISTINCT x)` as a state that can be stored. A plan that stores nothing groups by `x` instead, which spills.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct DistinctCount;
 
 impl Fold for DistinctCount {
@@ -59,7 +59,7 @@ impl Fold for DistinctCount {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Set {
     pub ty: Type,
     pub zone: Zone,

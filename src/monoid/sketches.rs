@@ -1,6 +1,7 @@
 //! Aggregates of bounded size, in Apache DataSketches' formats. The catalog states the error of each.
 
 use std::cmp::Reverse;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use datasketches::frequencies::{ErrorType, FrequentItemsSketch};
@@ -19,7 +20,7 @@ fn started<T>(sketch: &mut Lazy<T>, new: impl FnOnce() -> Result<T, datasketches
     sketch.get_or_insert_with(|| Box::new(new().expect("the sketch's size is within its limits")))
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct ApproxDistinct;
 
 impl ApproxDistinct {
@@ -66,6 +67,12 @@ impl Fold for ApproxDistinct {
 #[derive(Clone, Debug)]
 pub struct ApproxQuantile(pub f64);
 
+impl Hash for ApproxQuantile {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.to_bits().hash(state);
+    }
+}
+
 impl ApproxQuantile {
     fn sketch(state: &mut Lazy<TDigestMut>) -> &mut TDigestMut {
         started(state, || TDigestMut::new(200))
@@ -108,7 +115,7 @@ impl Fold for ApproxQuantile {
 }
 
 /// The commonest values, with ties in the values' order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct TopK {
     pub k: usize,
     pub ty: Type,

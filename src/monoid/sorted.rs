@@ -20,14 +20,14 @@ pub struct SortedValues<'a> {
 }
 
 /// What is made of a group's sorted values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Summary {
     Count,
     Set(Zone),
     Bloom,
     Quantile(Quantile),
     /// The first value that this share of the values come no later than.
-    DiscreteQuantile(f64),
+    DiscreteQuantile(Quantile),
     /// The first of the commonest.
     Mode,
     /// Of values that are JSON already.
@@ -74,7 +74,7 @@ impl Summary {
                 let as_float = |value: &Value| if let Value::Number(number) = value { number.as_float() } else { 0.0 };
                 Ok(quantile.among(total, |place| places.at(place).map(as_float))?.map_or(Value::Null, Value::Number))
             }
-            Self::DiscreteQuantile(share) => Places::over(counted).at(discrete_place(*share, total)).cloned(),
+            Self::DiscreteQuantile(Quantile(share)) => Places::over(counted).at(discrete_place(*share, total)).cloned(),
             Self::Mode => {
                 let mut commonest = (Value::Null, 0);
                 for entry in counted {
@@ -158,7 +158,7 @@ pub fn write_rank(args: &[Arc<Column>], row: usize, out: &mut Vec<u8>) {
 }
 
 /// A summary as a monoid. It takes a value, and perhaps a `Bytes` key to order it by.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Collected {
     pub summary: Summary,
     /// Of the values and of the result.
@@ -224,7 +224,7 @@ impl Fold for Collected {
 }
 
 /// Passes on a result that was found in another way: a group's one value, or else `empty`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Found {
     pub ty: Type,
     pub empty: Value,

@@ -7,7 +7,7 @@ use super::{Monoid, States};
 use crate::data::{Column, Result, Texts, Type};
 
 /// Wraps another monoid.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub enum Stored {
     /// Takes its rows, and gives its state as bytes.
     Saving(Arc<dyn Monoid>),

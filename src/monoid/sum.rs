@@ -76,7 +76,7 @@ impl Total {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Sum {
     /// SQL's sum, which is null for no values.
     Total,
@@ -118,7 +118,7 @@ impl Fold for Sum {
 }
 
 /// Adds JSON arrays element by element. Missing and null elements add nothing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct VectorSum;
 
 impl Fold for VectorSum {

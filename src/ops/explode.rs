@@ -33,7 +33,7 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
     Ok(rows)
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Explode {
     list: Name,
     element: Field,

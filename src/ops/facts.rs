@@ -6,9 +6,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use twox_hash::XxHash3_64;
 
-use crate::data::{Error, Result, Value};
+use crate::data::{Error, Result, Value, fingerprint};
 use crate::logs::{Demand, FileSet, Found};
 use crate::steps::{Flow, NodeId};
 use crate::store::rollup::Definition;
@@ -61,7 +60,7 @@ impl Facts {
 
     pub fn rows(&self, flow: &Flow, output: NodeId) -> Result<&[Vec<Value>]> {
         let steps: Vec<_> = flow.upstream(output).into_iter().map(|node| &node.step).collect();
-        let key = XxHash3_64::oneshot(format!("{steps:?}").as_bytes());
+        let key = fingerprint(steps) as u64;
         let answer = self.answers.iter().find(|(known, _)| *known == key);
         answer.map(|(_, rows)| &rows[..]).ok_or_else(|| self.lack(Need::Rows(key, flow.clone(), output)))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::quantiles::as_quantile;
 use super::{Builder, Relation};
-use crate::data::{Field, Looks, Result, Schema, Type};
+use crate::data::{Field, Looks, Result, Schema, Type, fingerprint};
 use crate::expr::{AggregateCall, Expr, Grouping, Measure};
 use crate::monoid::{Monoid, Summary};
 use crate::steps::{Combine, Names, Step};
@@ -83,8 +83,7 @@ impl Builder<'_> {
         while let Some(first) = calls.iter().position(needs_branch) {
             let branch = if as_quantile(&calls[first]).is_some() {
                 // Quantiles of one value share a sort.
-                let input =
-                    |call: &AggregateCall| as_quantile(call).map(|_| format!("{:?}", (&call.args, call.distinct)));
+                let input = |call: &AggregateCall| as_quantile(call).map(|_| fingerprint((&call.args, call.distinct)));
                 let wanted = input(&calls[first]);
                 let alike = calls.iter_mut().zip(&mut own_branches).filter(|(call, _)| input(call) == wanted);
                 let (alike, numbers): (Vec<_>, Vec<_>) = alike.unzip();

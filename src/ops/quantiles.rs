@@ -38,7 +38,7 @@ impl Builder<'_> {
 }
 
 /// Reads each key's distinct values in order, with their counts. Keeps its first row, and adds the quantiles.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Quantiles {
     starts: Name,
     value: Name,

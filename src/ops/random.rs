@@ -57,7 +57,7 @@ fn draw(builder: &mut Builder, rows: &mut Relation, seed: u64) -> Expr {
 }
 
 /// A number from 0 up to 1 for each key.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Draw {
     seed: u64,
 }

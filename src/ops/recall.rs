@@ -96,7 +96,7 @@ fn allowed_values(key: &Field, conditions: &[Expr]) -> Option<Vec<Value>> {
     found.map(|(_, _, values)| values.to_vec())
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Reader {
     folder: RollupFolder,
     definition: Definition,

@@ -51,7 +51,7 @@ impl Builder<'_> {
 
 /// Gives a row for each row and aggregate: the keys, the aggregate's number and the value's place in its order, and
 /// the encoded value. A null value keeps its group in the result.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Stack {
     keys: Vec<Name>,
     arguments: Vec<Vec<Name>>,
@@ -97,7 +97,7 @@ impl Worker for &Stack {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Wanted {
     summary: Summary,
     /// Of its values.
@@ -107,7 +107,7 @@ struct Wanted {
 }
 
 /// Reads each key's stacked values in order. Keeps its first row, and adds the results.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Summarise {
     starts: Name,
     /// The rank, the value and its count.

@@ -29,7 +29,7 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
 }
 
 /// Spares the shuffle the rows whose key this task has seen lately.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct SkipSeen {
     keys: Vec<Name>,
 }

@@ -166,7 +166,7 @@ pub(super) fn partition_folder(
     Ok((!keys.is_empty()).then(|| builder.compute(rows, "#folder", Expr::kernel(Folders(names), keys, Type::Text))))
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Folders(Vec<String>);
 
 impl Kernel for Folders {
@@ -177,7 +177,7 @@ impl Kernel for Folders {
 }
 
 /// Warns of the values that TSV cannot hold as they are.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct CountAltered(CsvEncoder);
 
 impl Transform for CountAltered {

@@ -65,7 +65,7 @@ type Known = HashMap<Number, Expr>;
 #[derive(Default)]
 struct Calls {
     /// By function, column or constant, and by the numbers of the arguments.
-    numbers: HashMap<(String, Vec<Number>), Number>,
+    numbers: HashMap<(u128, Vec<Number>), Number>,
     uses: Vec<usize>,
 }
 
@@ -78,10 +78,8 @@ struct Numbered {
 impl Calls {
     fn number(&mut self, value: &Expr) -> Numbered {
         let arguments: Vec<Numbered> = value.arguments().map(|(argument, _)| self.number(argument)).collect();
-        let own =
-            value.function_key().unwrap_or_else(|| format!("{:?}", (value.as_column(), value.as_constant(), value.ty)));
         let next = self.numbers.len();
-        let key = (own, arguments.iter().map(|argument| argument.number).collect());
+        let key = (value.own_fingerprint(), arguments.iter().map(|argument| argument.number).collect());
         let number = *self.numbers.entry(key).or_insert(next);
         self.uses.resize(self.numbers.len(), 0);
         Numbered { number, arguments }

@@ -6,7 +6,7 @@ use super::demand::wanted_columns;
 use crate::steps::{Flow, Names, NodeId, Step};
 
 /// One pass over some rows.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Stage {
     /// The first is where the rows come from: a scan, the far side of a shuffle, or a transform with no input.
     /// The others are maps, and end in shuffles and outputs. Each comes before those that it feeds.
@@ -15,7 +15,7 @@ pub struct Stage {
     pub waits_for: BTreeSet<NodeId>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct StageStep {
     pub node: NodeId,
     /// The steps that get its rows, by their index in the stage.

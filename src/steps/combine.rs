@@ -10,7 +10,7 @@ use crate::expr::AggregateCall;
 use crate::monoid::States;
 
 /// Gives one row for each distinct value of `keys`; with no keys, always exactly one row.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Combine {
     pub keys: Vec<Field>,
     /// `distinct` is rewritten into another `Combine` before it gets here.

@@ -10,7 +10,7 @@ use crate::logs::Source;
 /// An index into `Flow::nodes`. A node's inputs come before it.
 pub type NodeId = usize;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Node {
     pub step: Step,
     pub inputs: Vec<NodeId>,

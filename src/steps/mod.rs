@@ -15,6 +15,7 @@ mod task;
 
 use std::collections::BTreeSet;
 use std::fmt::Debug;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub use combine::{Combine, Combiner};
@@ -27,7 +28,7 @@ pub use sorter::Sorter;
 pub use spool::{Cursor, Spool};
 pub use task::{Cancel, Downstream, Task};
 
-use crate::data::{Batch, Field, Name, Result};
+use crate::data::{Batch, DynHash, Field, Name, Result};
 use crate::expr::Expr;
 use crate::logs::Source;
 use crate::store::Destination;
@@ -59,6 +60,25 @@ pub enum Step {
         fields: Vec<Field>,
         destination: Option<Arc<dyn Destination>>,
     },
+}
+
+/// All that its rows depend on, besides its inputs and a scan's files.
+impl Hash for Step {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Self::Scan { source, fields } => (source, fields).hash(state),
+            Self::Compute(columns) => columns.hash(state),
+            Self::Filter(condition) => condition.hash(state),
+            Self::Union => {}
+            Self::Mark(label) => label.hash(state),
+            Self::Transform(transform) => (**transform).dyn_hash(state),
+            Self::Lookup(lookup) => (**lookup).dyn_hash(state),
+            Self::Combine(combine) => combine.hash(state),
+            Self::Sort(sort) => sort.hash(state),
+            Self::Output { fields, destination } => (fields, destination.as_ref().map(|it| it.name())).hash(state),
+        }
+    }
 }
 
 impl Step {
@@ -118,8 +138,8 @@ impl Step {
 
 /// Any other work on a task's batches. Straight after a `Sort`, it is a reducer: it sees each group whole and in order.
 ///
-/// One that keeps rows must pass on every column that it is given. Its `Debug` text is part of a cache key.
-pub trait Transform: Debug + Send + Sync {
+/// One that keeps rows must pass on every column that it is given. Its `Hash` is part of a cache key.
+pub trait Transform: DynHash + Debug + Send + Sync {
     fn reads(&self) -> Vec<Name>;
 
     /// The columns that it adds.
@@ -138,7 +158,7 @@ pub trait Transform: Debug + Send + Sync {
         None
     }
 
-    /// Whether its output follows from its input and its `Debug` text alone, so that it may be cached or run early.
+    /// Whether its output follows from its input and its `Hash` alone, so that it may be cached or run early.
     fn is_pure(&self) -> bool {
         self.command().is_none()
     }
@@ -153,7 +173,7 @@ pub trait Worker {
 }
 
 /// A transform that is built, once for its stage, from the rows of a small side input.
-pub trait Lookup: Debug + Send + Sync {
+pub trait Lookup: DynHash + Debug + Send + Sync {
     fn reads(&self) -> Vec<Name>;
 
     /// The columns that it adds.

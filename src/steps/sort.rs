@@ -10,7 +10,7 @@ use crate::data::{BATCH_ROWS, Batch, Buffer, Column, Name, Result, Type, Window,
 use crate::expr::Expr;
 
 /// Brings the rows of each `group` together in one task, ordered by `key`. Rows that tie keep the order of their tasks.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Sort {
     /// With none, all rows go to one task.
     pub group: Vec<Name>,

@@ -1,12 +1,13 @@
 //! What a stage's output depends on besides its split.
 
-use std::fmt::Debug;
+use std::hash::Hash;
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use twox_hash::XxHash3_128;
 
 use super::folder::Key;
+use crate::data::fingerprint;
 use crate::engine::pipeline::Pipeline;
 use crate::engine::run::Shuffles;
 use crate::steps::Step;
@@ -17,8 +18,9 @@ static BUILD: LazyLock<Option<(&str, u64, SystemTime)>> = LazyLock::new(|| {
     Some((env!("CARGO_PKG_VERSION"), program.len(), program.modified().ok()?))
 });
 
-pub fn of(parts: impl Debug) -> Key {
-    XxHash3_128::oneshot(format!("{parts:?}").as_bytes())
+/// The key of an entry that depends on `parts`, and on the build that computed it.
+pub fn of(parts: impl Hash) -> Key {
+    fingerprint((*BUILD, parts))
 }
 
 pub fn of_build() -> Key {
@@ -31,7 +33,7 @@ pub fn of_stage(pipeline: &Pipeline, shuffles: &Shuffles) -> Option<Key> {
     if pipeline.stage.ends().all(|end| matches!(&nodes[end].step, Step::Sort(sort) if sort.presorted)) {
         return None;
     }
-    let mut key = of(((*BUILD)?, pipeline.partitions));
+    let mut key = BUILD.map(|_| of(pipeline.partitions))?;
     for step in &pipeline.stage.steps {
         let node = &nodes[step.node];
         key = of((key, &node.step, &step.next, &step.keep));

@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod joins;
+mod keys;
 pub mod random_graphs;
 mod reshaping;
 mod sorting;

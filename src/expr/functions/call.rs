@@ -1,10 +1,13 @@
 //! What a function's definition works with: its arguments in the types it wants, and ways to loop over them.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Bounds, Column, DecimalMark, Error, Number, Reading, Result, Span, Tally, Texts, Type, Value};
+use crate::data::{
+    Bounds, Column, DecimalMark, Error, Number, Reading, Result, Span, Tally, Texts, Type, Value, fingerprint,
+};
 use crate::expr::once_per_value::OncePerValue;
 use crate::expr::operand::{Operand, shared_reading};
 use crate::expr::tree::rising_bounds;
@@ -46,7 +49,8 @@ impl Call<'_> {
         ty: Type,
         compute: impl Fn(&[Arc<Column>], &mut Tally) -> Result<Column> + Send + Sync + 'static,
     ) -> Result<Expr> {
-        Ok(Expr::kernel(Closure { identity: self.identity(), rises: false, compute }, args, ty).folded())
+        Ok(Expr::kernel(Closure { name: self.name, identity: self.identity(), rises: false, compute }, args, ty)
+            .folded())
     }
 
     /// A kernel of the first argument's text that costs more than looking the text up, and so runs once for each value.
@@ -65,12 +69,18 @@ impl Call<'_> {
         date: Expr,
         compute: impl Fn(&[Arc<Column>], &mut Tally) -> Result<Column> + Send + Sync + 'static,
     ) -> Result<Expr> {
-        Ok(Expr::kernel(Closure { identity: self.identity(), rises: true, compute }, vec![date], Type::Date).folded())
+        Ok(Expr::kernel(
+            Closure { name: self.name, identity: self.identity(), rises: true, compute },
+            vec![date],
+            Type::Date,
+        )
+        .folded())
     }
 
-    fn identity(&self) -> String {
-        let constants: Vec<_> = self.args.iter().map(|arg| (arg.expr.as_constant(), &arg.label)).collect();
-        format!("{}({constants:?}, {:?})", self.name, self.env.zone)
+    fn identity(&self) -> u128 {
+        let constants: Vec<_> =
+            self.args.iter().map(|arg| (arg.expr.as_constant().map(|_| &arg.expr), &arg.label)).collect();
+        fingerprint((self.name, constants, &self.env.zone))
     }
 
     /// A part of the first argument's text, which is not copied.
@@ -106,15 +116,23 @@ impl Call<'_> {
 }
 
 struct Closure<F> {
-    identity: String,
+    name: &'static str,
+    /// A fingerprint of all that `compute` holds.
+    identity: u128,
     /// Whether a later date never gives an earlier one.
     rises: bool,
     compute: F,
 }
 
+impl<F> Hash for Closure<F> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity.hash(state);
+    }
+}
+
 impl<F> fmt::Debug for Closure<F> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.identity)
+        write!(out, "{}#{:x}", self.name, self.identity)
     }
 }
 

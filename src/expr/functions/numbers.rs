@@ -146,7 +146,7 @@ pub(in crate::expr) fn to_float(number: Expr) -> Expr {
     Expr::kernel(Represent::Float, vec![number], Type::Number).folded()
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 enum Represent {
     Integer,
     Float,

@@ -12,7 +12,7 @@ impl Expr {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Chain(Vec<Arithmetic>);
 
 impl LazyKernel for Chain {

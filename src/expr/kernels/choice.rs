@@ -26,7 +26,7 @@ impl Expr {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Case;
 
 impl LazyKernel for Case {
@@ -51,7 +51,7 @@ impl LazyKernel for Case {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Coalesce(Type);
 
 impl LazyKernel for Coalesce {

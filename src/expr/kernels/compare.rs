@@ -60,7 +60,7 @@ impl Expr {
 }
 
 /// True where the first argument compares as stated with each of the others.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Compare(Vec<Comparison>);
 
 impl Kernel for Compare {
@@ -105,7 +105,7 @@ pub fn compare(left: &Column, comparison: Comparison, right: &Column) -> Vec<Opt
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Same;
 
 impl Kernel for Same {
@@ -117,7 +117,7 @@ impl Kernel for Same {
 }
 
 /// True where the comparison holds with one of the constants. Only `Equal` has several.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 struct Against {
     comparison: Comparison,
     /// Sorted, and not null.

@@ -52,7 +52,7 @@ impl Expr {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Convert {
     to: Type,
     label: String,

@@ -14,7 +14,7 @@ impl Expr {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Member {
     key: String,
     absent: String,

@@ -1,6 +1,7 @@
 //! `LIKE`, by way of a regular expression, whose engine searches for literals quickly and never backtracks.
 
 use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use regex::bytes::{Regex, RegexBuilder};
@@ -43,6 +44,13 @@ impl Like {
         let source = source.strip_prefix(ANY).map_or_else(|| format!("^{source}"), String::from);
         let regex = RegexBuilder::new(&source).dot_matches_new_line(true).case_insensitive(self.ignore_case).build();
         regex.map_err(|_| Error::usage("this LIKE pattern is too long"))
+    }
+}
+
+/// The pattern is an argument of the call.
+impl Hash for Like {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.ignore_case, self.escape).hash(state);
     }
 }
 

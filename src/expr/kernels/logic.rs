@@ -36,7 +36,7 @@ impl Expr {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Junction {
     /// The value of one operand that settles the result: false for `AND`, true for `OR`.
     decisive: bool,
@@ -72,7 +72,7 @@ pub(super) fn join(results: &mut [Option<bool>], operand: &[Option<bool>], decis
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Not;
 
 impl Kernel for Not {
@@ -81,7 +81,7 @@ impl Kernel for Not {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct IsNull(bool);
 
 impl Kernel for IsNull {
@@ -90,7 +90,7 @@ impl Kernel for IsNull {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct CountFailures(String);
 
 impl Kernel for CountFailures {

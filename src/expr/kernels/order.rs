@@ -35,7 +35,7 @@ impl Expr {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct JoinedKeys;
 
 impl Kernel for JoinedKeys {
@@ -58,7 +58,7 @@ fn write_digits(text: &[u8], descending: bool, out: &mut Vec<u8>) {
     out.extend(key.map(|byte| if descending { !byte } else { byte }));
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct SortKey {
     direction: Direction,
     label: String,

@@ -3,10 +3,10 @@
 use crate::data::{DecimalMark, Number, Reading, Tally, Texts, Value, read_number};
 use crate::expr::quote_text;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Spellings(Vec<Sought>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 struct Sought {
     text: String,
     /// Its value, and how the rows write theirs.

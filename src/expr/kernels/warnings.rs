@@ -36,7 +36,7 @@ impl Expr {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct OptionalMembers;
 
 impl LazyKernel for OptionalMembers {
@@ -48,7 +48,7 @@ impl LazyKernel for OptionalMembers {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Warn(String);
 
 impl Kernel for Warn {
@@ -62,7 +62,7 @@ impl Kernel for Warn {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Count(String);
 
 impl Kernel for Count {
@@ -73,7 +73,7 @@ impl Kernel for Count {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct CountRepeats(String);
 
 impl Kernel for CountRepeats {

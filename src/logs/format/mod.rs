@@ -5,6 +5,7 @@ mod tree;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use regex::bytes::Regex;
@@ -145,9 +146,15 @@ pub struct Format {
 }
 
 /// The definition as written, so that changing it changes every cache key.
+impl Hash for Format {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.name, &self.text).hash(state);
+    }
+}
+
 impl fmt::Debug for Format {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}: {:?}", self.name, self.text)
+        out.write_str(&self.name)
     }
 }
 

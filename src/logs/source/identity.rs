@@ -1,6 +1,6 @@
 //! A split is known by its content: a hash of its decoded records, whatever file they are in and however it is stored.
 
-use std::fmt::Debug;
+use std::hash::Hash;
 
 use parking_lot::Mutex;
 use twox_hash::XxHash3_128;
@@ -121,7 +121,7 @@ impl Source {
     }
 
     /// All that a scan takes from a file besides the content of its splits.
-    pub fn context(&self, file: usize, with_position: bool) -> impl Debug {
+    pub fn context(&self, file: usize, with_position: bool) -> impl Hash {
         let (number, probe) = (self.files[file].number, &self.files[file].probe);
         let layout = postcard::to_stdvec(&probe.layout).expect("a layout is plain data");
         let warnings = (&probe.warnings, probe.unlisted_keys_warning(), &self.warnings, self.to_read(file).warning);

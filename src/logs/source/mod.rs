@@ -15,6 +15,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub use agreement::Agreement;
@@ -84,9 +85,15 @@ pub(super) struct SourceFile {
 }
 
 /// What scanning depends on besides a split and its file's layout. It leaves out the files, since it is a cache key.
+impl Hash for Source {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.format, &self.watched, &self.zone).hash(state);
+    }
+}
+
 impl fmt::Debug for Source {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_tuple("Source").field(&self.format).field(&self.watched).field(&self.zone).finish()
+        out.debug_tuple("Source").field(&self.format).finish()
     }
 }
 

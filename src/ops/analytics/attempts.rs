@@ -10,7 +10,7 @@ pub const MOST_STEPS: usize = 32;
 
 /// Reads each event's time, its steps, and perhaps its group. Gives `group,step,seconds,deadline`: a row for each step
 /// reached, with the time since the one before, then a row for the step missed, with the end of the user's last window.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Attempts {
     within: i64,
     /// For each step, the times of the steps up to it in the latest attempt that reached it; empty if none did.

@@ -39,7 +39,7 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
 }
 
 /// Goes through each device's events from the last to the first, so the next login is the one seen most lately.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Attribution {
     starts: Name,
     device: Name,

@@ -139,7 +139,7 @@ fn attempts(builder: &mut Builder, settings: &Settings, events: &mut Events, ste
 }
 
 /// A bit for each argument that is true, or null if none is.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct StepBits;
 
 impl Kernel for StepBits {
@@ -153,7 +153,7 @@ impl Kernel for StepBits {
 }
 
 /// Gives a group a row for each of these events.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Steps(Vec<String>);
 
 impl Report for Steps {

@@ -55,7 +55,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
 
 /// From the periods in which a user was seen and, if there is a time range, those active within it, to their status in
 /// each period from `first`.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Statuses {
     first: i64,
 }

@@ -49,7 +49,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     )
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 struct Walk {
     start: Option<String>,
     most: i64,

@@ -201,14 +201,14 @@ fn present(builder: &mut Builder, settings: &Settings, mut table: Relation) -> R
 }
 
 /// From a user's cohort and return periods, the periods that they count in.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Returns {
     counted: Counted,
     most: i64,
 }
 
 /// The periods after the cohort's own.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 enum Counted {
     EachReturn,
     /// For the table to add up, so that the cost does not follow how long a user stayed.

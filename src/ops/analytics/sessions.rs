@@ -71,7 +71,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     act_on_partial(builder, settings, table)
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Numbering {
     gap: i64,
     starts: Name,

@@ -31,7 +31,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     tabulate(builder, &events.survey, totals, AsCounted, &layout)
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct SetSize;
 
 impl Unfold<1> for SetSize {

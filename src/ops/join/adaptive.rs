@@ -72,7 +72,7 @@ pub fn join(builder: &mut Builder, rules: Rules, mut sides: [Side; 2], small: us
 }
 
 /// Passes rows on only if the side is too large to hold.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct UnlessHeld {
     most_bytes: usize,
 }
@@ -100,7 +100,7 @@ impl Lookup for UnlessHeld {
 }
 
 /// Passes on all rows or none.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Gate {
     pub is_open: bool,
 }

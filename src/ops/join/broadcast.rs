@@ -1,5 +1,6 @@
 //! Joining with a side small enough for every task of the other to hold.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::adaptive::Gate;
@@ -81,7 +82,7 @@ pub fn look_up(
     builder.flow.add(Step::Lookup(Arc::new(lookup)), vec![sides[1 - small].rows.node, gathered], builder.cell)
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 struct Broadcast {
     rules: Rules,
     /// 0 if the left side is the one held.
@@ -160,6 +161,13 @@ impl Index {
     #[inline]
     fn matches(&self, first: u32) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(first), |row| *self.next.get(*row as usize)?).map(|row| row as usize)
+    }
+}
+
+/// The rest is made from the side's rows, which a cache key covers as they were shuffled.
+impl Hash for Index {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.join.hash(state);
     }
 }
 

@@ -44,7 +44,7 @@ pub fn joined(keys: &[Key], side: usize) -> Expr {
     Expr::kernel(Joined, keys.iter().map(|key| key.values[side].clone()).collect(), Type::Bytes)
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Joined;
 
 impl Kernel for Joined {

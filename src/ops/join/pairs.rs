@@ -3,7 +3,7 @@
 use crate::data::{Batch, Result, Tally};
 use crate::steps::Downstream;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum How {
     Inner,
     Left,
@@ -38,7 +38,7 @@ impl How {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Rules {
     pub how: How,
     pub cell: String,

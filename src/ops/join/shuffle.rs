@@ -29,7 +29,7 @@ pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2]) -> Relation 
     rows
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Reducer {
     rules: Rules,
     columns: [Names; 2],

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,13 +25,20 @@ pub struct Closure {
 /// By the ids of the `map` and `reduce` cells whose commands they stand in for.
 pub type Closures = BTreeMap<String, Closure>;
 
+/// Two functions cannot be compared, so what one gives is never cached.
+impl Hash for Closure {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.types.hash(state);
+    }
+}
+
 impl fmt::Debug for Closure {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("a closure")
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub(super) struct Calling {
     pub closure: Closure,
     pub inputs: Vec<Field>,

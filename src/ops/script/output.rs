@@ -3,7 +3,7 @@
 use crate::data::{BATCH_ROWS, Batch, Column, Field, Name, Result, Texts};
 use crate::steps::Downstream;
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Output {
     pub fields: Vec<Field>,
     /// The order key of the first row that the code was given, followed by a count.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crate::data::{Error, Result};
 use crate::steps::Cancel;
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Script {
     pub text: String,
     pub variables: Vec<(String, String)>,

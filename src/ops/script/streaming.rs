@@ -13,7 +13,7 @@ use crate::store::export::CsvEncoder;
 
 const LONGEST_LINE: usize = 64 << 20;
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Streaming {
     pub cell: String,
     /// As the user wrote it.

@@ -29,7 +29,7 @@ pub const FUNCTIONS: [(&str, &str); 14] = [
 /// SQL's default, which takes in the rows that tie with this one.
 const UP_TO_PEERS: Frame = Frame { rows: false, start: Bound::Unbounded, end: Bound::Offset(0) };
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Window {
     pub by: Vec<Expr>,
     /// Sort keys.

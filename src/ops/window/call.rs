@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::binding::{Calls, FUNCTIONS, Window, signature};
 use super::frame::BoundFrame;
 use super::function::{Function, Ranking};
-use crate::data::{Error, Field, Result, Type, Value};
+use crate::data::{Error, Field, Result, Type, Value, fingerprint};
 use crate::expr::syntax::{Arithmetic, Ast, Bound, Form};
 use crate::expr::{Expr, is_aggregate};
 use crate::monoid::{Aggregate, DistinctCount, Input};
@@ -154,10 +154,10 @@ impl Call<'_, '_> {
 
     fn add(&mut self, field: Field, function: Function) -> Ast {
         let Calls { schema, windows, .. } = &mut *self.calls;
-        let own = format!("{:?}", self.window);
+        let own = fingerprint(&self.window);
         let name = format!("#window{}", schema.fields.len());
         schema.fields.push(field.renamed(&name));
-        match windows.iter_mut().find(|(window, _)| format!("{window:?}") == own) {
+        match windows.iter_mut().find(|(window, _)| fingerprint(window) == own) {
             Some((_, functions)) => functions.push((field, function)),
             None => windows.push((self.window.clone(), vec![(field, function)])),
         }

@@ -7,7 +7,7 @@ use crate::data::{Name, Result};
 use crate::expr::syntax::{Bound, Frame};
 use crate::steps::{Cursor, Spool};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct BoundFrame {
     pub frame: Frame,
     /// For a start or an end that is a distance: the columns of each row's sort key, and of the key that far from it.

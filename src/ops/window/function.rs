@@ -10,7 +10,7 @@ use crate::data::{Column, Name, Number, Result, Type, Value};
 use crate::monoid::Monoid;
 use crate::steps::Spool;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Ranking {
     RowNumber,
     Rank,
@@ -40,7 +40,7 @@ impl Ranking {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub enum Function {
     Rank(Ranking),
     /// The value in one row of the frame: the one so many after its first, or else its last.

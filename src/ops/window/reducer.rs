@@ -8,7 +8,7 @@ use crate::steps::{Downstream, Names, Spool, Task, Transform, Worker};
 /// So many functions share a spool of their arguments, so that none reads past many columns to get at its own.
 const FUNCTIONS_TO_A_SPOOL: usize = 64;
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Reducer {
     pub starts: Name,
     /// The sort key, which is equal in rows that tie.

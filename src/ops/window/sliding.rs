@@ -26,7 +26,7 @@ pub fn for_monoid<'a>(monoid: &Arc<dyn Monoid>, args: impl Fn() -> Cursor<'a>) -
         _ if let Some(ApproxQuantile(share)) = any.downcast_ref() => quantile(Quantile(*share)),
         _ if let Some(TopK { k, zone, .. }) = any.downcast_ref() => commonest(Some((*k, zone.clone()))),
         Summary::Quantile(own) => quantile(own),
-        Summary::DiscreteQuantile(share) => Box::new(Discrete { share, values: Halves::default() }),
+        Summary::DiscreteQuantile(Quantile(share)) => Box::new(Discrete { share, values: Halves::default() }),
         Summary::Mode => commonest(None),
         summary if summary.holds_values() => Box::new(Listed { summary, values: Multiset::default() }),
         _ => return None,

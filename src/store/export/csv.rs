@@ -3,7 +3,7 @@
 use crate::data::{Batch, Column, Field, Name, Number, Tally, Type, Window, Zone};
 use crate::store::LineEncoder;
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct CsvEncoder {
     fields: Vec<Field>,
     zone: Zone,

@@ -1,5 +1,6 @@
 //! Telling, without reading it, that a file is as it was or has only grown.
 
+use std::hash::Hash;
 use std::io::Read;
 use std::time::{Duration, SystemTime};
 
@@ -8,7 +9,7 @@ use twox_hash::XxHash3_64;
 
 use super::Content;
 use super::file::{Location, Version};
-use crate::data::Result;
+use crate::data::{Result, fingerprint};
 
 const SAMPLES: u64 = 64;
 const SAMPLE_BYTES: u64 = 4096;
@@ -91,16 +92,13 @@ impl Version {
 
 impl Content {
     /// Where it is, whatever it holds by now.
-    pub fn address(&self) -> String {
+    pub fn address(&self) -> impl Hash {
         match &self.file.location {
             Location::Disk(path, _) => {
-                format!(
-                    "{path:?} {}{}",
-                    self.member_path(),
-                    self.name.strip_prefix(&self.file.name).unwrap_or_default()
-                )
+                let inner = self.name.strip_prefix(&self.file.name).unwrap_or_default();
+                (Some(path), self.member_path(), inner)
             }
-            _ => self.name.clone(),
+            _ => (None, "", self.name.as_str()),
         }
     }
 
@@ -113,8 +111,7 @@ impl Content {
     }
 
     fn version_hash(&self) -> u64 {
-        let place = (&self.file.location, &self.stored, &self.layers);
-        XxHash3_64::oneshot(format!("{place:?}{}", self.member_path()).as_bytes())
+        fingerprint((&self.file.location, &self.stored, &self.layers, self.member_path())) as u64
     }
 
     /// Of the first `size` bytes: the first block, the last, and others evenly between.

@@ -9,7 +9,7 @@ use crate::store::lasting::difference;
 
 pub const VERSION: u64 = 1;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Definition {
     pub version: u64,
     pub timezone: String,
@@ -24,7 +24,7 @@ pub struct Definition {
     pub inputs: Vec<Typed>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Typed {
     pub name: String,
     #[serde(rename = "type")]

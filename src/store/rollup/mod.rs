@@ -20,7 +20,7 @@ const ABOUT: TableDefinition<&str, &[u8]> = TableDefinition::new("about");
 const STATES: TableDefinition<&[u8], &[u8]> = TableDefinition::new("states");
 
 /// Where a rollup is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct RollupFolder(pub PathBuf);
 
 impl RollupFolder {

@@ -38,7 +38,7 @@ pub fn attach(
     Ok(attached)
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Attach {
     starts: Name,
     is_summary: Name,

@@ -86,7 +86,7 @@ fn present_or(role: &Field, advice: &str) -> Expr {
     Expr::kernel(Present(format!("with no {}: left out{advice}", role.name)), vec![Expr::field(role)], Type::Bool)
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Present(String);
 
 impl Kernel for Present {

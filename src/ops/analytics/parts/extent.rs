@@ -56,7 +56,7 @@ impl Slots {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Coverage(pub Zone);
 
 impl Fold for Coverage {

@@ -1,6 +1,7 @@
 //! Following each user through their events in order, with a state whose size does not grow with them.
 
 use std::fmt::Debug;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use crate::data::{Batch, Column, Field, Name, Result, Schema, Type, Value};
@@ -9,7 +10,7 @@ use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Step, Transform, Worker};
 
 /// A state machine over one user's events. Each task has its own copy.
-pub trait Journey: Clone + Debug + Send + Sync + 'static {
+pub trait Journey: Clone + Debug + Hash + Send + Sync + 'static {
     fn visit(&mut self, columns: &[&Column], row: usize, facts: &mut Facts);
 
     /// Ends a user, and makes ready for the next.
@@ -53,7 +54,7 @@ pub fn follow(
     )
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Following<J> {
     journey: J,
     starts: Name,

@@ -52,7 +52,7 @@ fn read_block(input: &mut &[u8]) -> Option<Block> {
     (row::read_array(input) == [1]).then(|| (row::read_int(input), u64::from_le_bytes(row::read_array(input))))
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 struct Collect;
 
 impl Fold for Collect {

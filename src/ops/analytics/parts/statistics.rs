@@ -58,7 +58,7 @@ fn all_bounds(builder: &Builder, data: &Relation, field: &Field) -> Option<Vec<B
 }
 
 /// Columns of constants, of which the shorter end in nulls.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Known(Vec<(Field, Vec<Value>)>);
 
 impl Transform for Known {

@@ -60,7 +60,7 @@ impl Survey {
 }
 
 /// The value that equals this name or else is the likeliest slip for it, or null.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 struct MostLike(String);
 
 #[derive(Default)]
@@ -127,7 +127,7 @@ impl Fold for MostLike {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct DataEnd(Zone);
 
 impl Kernel for DataEnd {
@@ -138,7 +138,7 @@ impl Kernel for DataEnd {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct CoverageLookup {
     coverage: Name,
     makes: Name,
@@ -163,7 +163,7 @@ impl Lookup for CoverageLookup {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct AddCoverage(Name, Value);
 
 impl Transform for AddCoverage {

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Debug;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use super::extent::Extent;
@@ -17,7 +18,7 @@ use crate::steps::{Downstream, Step, Transform, Worker};
 
 const IS_SURVEY: &str = "#survey";
 
-pub trait Report: Debug + Send + Sync + 'static {
+pub trait Report: Debug + Hash + Send + Sync + 'static {
     /// Whether it has a row for every period of the data's time range.
     const FILLS_PERIODS: bool;
 
@@ -92,7 +93,7 @@ pub fn tabulate<R: Report>(
     Ok(table)
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Tabulation<R> {
     report: R,
     coverage: Option<Name>,
@@ -211,7 +212,7 @@ impl<R: Report> Worker for Tabulator<'_, R> {
 }
 
 /// The report of totals that need no filling in: each key, then its totals.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct AsCounted;
 
 impl Report for AsCounted {

@@ -7,7 +7,7 @@ use crate::data::{Calendar, Clock, Column, DayOrder, Error, Field, Interval, Per
 use crate::expr::{Env, Expr, Kernel};
 use crate::ops::Settings;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct TimeRange {
     pub start: Option<i64>,
     /// Not included.

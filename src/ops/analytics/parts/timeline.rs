@@ -9,7 +9,7 @@ use crate::expr::Expr;
 use crate::ops::{Builder, Relation, Settings};
 
 /// A column of the totals.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Series {
     pub name: &'static str,
     /// Its value in a period with no total.
@@ -24,7 +24,7 @@ impl Series {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Timeline {
     pub windows: Windows,
     pub series: Vec<Series>,

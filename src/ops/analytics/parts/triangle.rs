@@ -7,7 +7,7 @@ use super::{Layout, Report, Sheet, int, tabulate, type_of};
 use crate::data::{Error, Number, Periods, Result, Type, Value};
 use crate::ops::{Builder, Relation};
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct Triangle {
     pub periods: Periods,
     /// The last period to show, counted from the cohort's own.

@@ -1,6 +1,7 @@
 //! Repeating a row once for each of the facts that follow from it, such as a user for each of their periods.
 
 use std::fmt::Debug;
+use std::hash::Hash;
 
 use super::PeriodSet;
 use crate::data::{BATCH_ROWS, Batch, Column, Field, Name, Number, Result, Type};
@@ -8,7 +9,7 @@ use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Transform, Worker};
 
 /// A rule that gives a row's facts, each of `N` whole numbers.
-pub trait Unfold<const N: usize>: Debug + Send + Sync + 'static {
+pub trait Unfold<const N: usize>: Debug + Hash + Send + Sync + 'static {
     fn facts(&self, columns: &[&Column], row: usize, out: &mut Vec<[i64; N]>) -> Result<()>;
 }
 
@@ -26,7 +27,7 @@ pub fn unfold<const N: usize>(
     fields
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub enum EachPeriod {
     OfSet,
     FromFirstToLast,
@@ -47,7 +48,7 @@ impl Unfold<1> for EachPeriod {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Unfolding<R, const N: usize> {
     rule: R,
     reads: Vec<Field>,

@@ -17,7 +17,7 @@ pub fn too_many_periods() -> Error {
     )
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Windows {
     pub periods: Periods,
     pub range: TimeRange,
@@ -80,7 +80,7 @@ pub fn label_periods(builder: &mut Builder, rows: &mut Relation, name: &str, per
     Ok(())
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct PeriodOf {
     periods: Periods,
     not_before: i64,
@@ -94,7 +94,7 @@ impl Kernel for PeriodOf {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct Label(Periods);
 
 impl Kernel for Label {
@@ -108,7 +108,7 @@ impl Kernel for Label {
 }
 
 /// From a time and its first period, the last period whose window holds it, or null if none does.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 struct LastWindow(Windows, Interval);
 
 impl LastWindow {
