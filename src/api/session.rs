@@ -6,7 +6,6 @@ use super::cell::Lowered;
 use super::{Cell, Error, Result, Row};
 use crate::engine::{self, Control, Engine, Options};
 use crate::graph::{Goal, Graph};
-use crate::lang;
 use crate::ops::Purpose;
 
 /// How cells are run. Relative paths start from the working directory, and commands need no further trust.
@@ -67,7 +66,7 @@ impl Session {
     }
 
     fn lower(&self, cells: &[Cell]) -> (Engine, Graph, Vec<String>) {
-        let (mut lowered, mut engine) = (Lowered::default(), Engine::new(self.0.clone(), lang::translate));
+        let (mut lowered, mut engine) = (Lowered::default(), Engine::new(self.0.clone()));
         let ids = cells.iter().map(|cell| lowered.add(cell)).collect();
         engine.closures = lowered.closures;
         (engine, Graph::of(lowered.cells), ids)

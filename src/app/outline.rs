@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use crate::graph::{Cell, Graph};
-use crate::ops::{self, Inputs};
+use crate::ops::Inputs;
 
 /// A wire, by the indices of its cells and of their ports.
 #[derive(Clone, Copy, PartialEq)]
@@ -115,7 +115,7 @@ fn reach(neighbours: &[Vec<usize>], starts: impl IntoIterator<Item = usize>) -> 
 
 /// How many wires a cell can take.
 pub fn most_inputs(cell: &Cell) -> usize {
-    match ops::operator(&cell.op).map_or(Inputs::One, |operator| operator.inputs) {
+    match cell.operator().map_or(Inputs::One, |operator| operator.inputs) {
         Inputs::None => 0,
         Inputs::One => 1,
         Inputs::Two => 2,

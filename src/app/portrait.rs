@@ -2,7 +2,7 @@
 
 use super::theme::icon;
 use crate::graph::Cell;
-use crate::ops::{self, Category, Kind, Operator};
+use crate::ops::{Category, Kind, Operator};
 
 pub const CATEGORIES: [(Category, &str, &str); 7] = [
     (Category::Source, "Sources", icon::FILE_TEXT),
@@ -14,53 +14,27 @@ pub const CATEGORIES: [(Category, &str, &str); 7] = [
     (Category::Output, "Output", icon::EXPORT),
 ];
 
-/// An operator that is not here has the icon of its category.
-const OWN_ICONS: &[(&str, &str)] = &[
-    ("attribute", icon::USER_SWITCH),
-    ("chart", icon::CHART_BAR),
-    ("cohort", icon::USERS),
-    ("concat", icon::ROWS_PLUS_BOTTOM),
-    ("explode", icon::LIST_DASHES),
-    ("filter", icon::FUNNEL),
-    ("funnel", icon::FUNNEL_SIMPLE),
-    ("lifecycle", icon::ARROWS_CLOCKWISE),
-    ("map", icon::TERMINAL_WINDOW),
-    ("note", icon::NOTE),
-    ("paths", icon::PATH),
-    ("pivot", icon::TABLE),
-    ("project", icon::COLUMNS),
-    ("property", icon::TAG),
-    ("random", icon::DICE_FIVE),
-    ("recall", icon::DATABASE),
-    ("reduce", icon::TERMINAL_WINDOW),
-    ("retention", icon::GRID_FOUR),
-    ("rollup", icon::DATABASE),
-    ("sessions", icon::TIMER),
-    ("sort", icon::SORT_ASCENDING),
-    ("split", icon::ARROWS_SPLIT),
-    ("stickiness", icon::MAGNET),
-    ("take", icon::SCISSORS),
-    ("unique", icon::FINGERPRINT_SIMPLE),
-    ("window", icon::FRAME_CORNERS),
-];
-
 pub fn operator_icon(operator: &Operator) -> &'static str {
-    let own = OWN_ICONS.iter().find(|(name, _)| *name == operator.name).map(|own| own.1);
+    let own = operator.icon.and_then(named_icon);
     own.or_else(|| CATEGORIES.iter().find(|it| it.0 == operator.category).map(|it| it.2)).unwrap_or(icon::CUBE)
 }
 
+fn named_icon(name: &str) -> Option<&'static str> {
+    icon::ICONS.iter().find(|(known, _)| *known == name).map(|(_, glyph)| *glyph)
+}
+
 pub fn cell_icon(cell: &Cell) -> &'static str {
-    ops::operator(&cell.op).map_or(icon::QUESTION, operator_icon)
+    cell.operator().map_or(icon::QUESTION, operator_icon)
 }
 
 pub fn title(cell: &Cell) -> &str {
-    ops::operator(&cell.op).map_or(&cell.op, |operator| operator.title)
+    cell.operator().map_or(&cell.op, |operator| operator.title)
 }
 
 /// Its main settings on one line, or its operator's title if it has none.
 pub fn summary(cell: &Cell) -> String {
     const LONGEST: usize = 160;
-    let settings = ops::operator(&cell.op).map_or(&[][..], |operator| operator.settings);
+    let settings = cell.operator().map_or(&[][..], |operator| operator.settings);
     let parts = settings.iter().filter(|setting| !setting.advanced).filter_map(|setting| {
         let value = cell.settings.get(setting.key)?;
         let is_obvious = setting.required || setting.kind == Kind::Markdown;
@@ -87,4 +61,14 @@ fn plain(value: &toml::Value) -> String {
 /// A new cell of this operator.
 pub fn blank_cell(operator: &Operator) -> Cell {
     Cell::new(operator.name, operator.name)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_icon_that_an_operator_names_exists() {
+        for name in crate::ops::OPERATORS.iter().filter_map(|operator| operator.icon) {
+            assert!(super::named_icon(name).is_some(), "there is no icon {name}");
+        }
+    }
 }

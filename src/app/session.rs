@@ -17,6 +17,8 @@ use crate::engine::Engine;
 use crate::graph::{Cell, Goal, Graph};
 use crate::lang;
 use crate::notebook::{self, Document, Edit};
+use crate::ops::QUERY;
+use crate::ops::READ;
 
 pub struct Session {
     pub document: Document,
@@ -142,7 +144,7 @@ impl Session {
         let runner = &self.runner;
         let is_of_layout =
             matches!(runner.survey.error(&cell.id)?.setting.as_deref(), None | Some("format" | "pattern"));
-        if cell.op != "read" || !is_of_layout || runner.is_held(&cell.id) {
+        if !cell.is(&READ) || !is_of_layout || runner.is_held(&cell.id) {
             return None;
         }
         self.first_lines.borrow_mut().of(ctx, runner.untrusted_engine(), &runner.survey.graph, cell)
@@ -232,9 +234,9 @@ impl Session {
     /// The edits that turn the selected analysis into a query, or the selected query into an analysis.
     pub fn conversion(&self) -> Option<Vec<Edit>> {
         let old = self.selected()?;
-        let new = match old.op.as_str() {
-            "query" => lang::cell_of_query(old.settings.get("text")?.as_str()?).ok()??,
-            _ => Cell::new("", "query").with("text", lang::query_of_cell(old)?),
+        let new = match old.is(&QUERY) {
+            true => lang::cell_of_query(old.settings.get("text")?.as_str()?).ok()??,
+            false => Cell::new("", "query").with("text", lang::query_of_cell(old)?),
         };
         let removed = old.settings.keys().map(|key| (key.clone(), None));
         let added =

@@ -14,6 +14,7 @@ use super::widgets;
 use crate::data::Result;
 use crate::engine::Engine;
 use crate::notebook::{Document, Edit, Layout};
+use crate::ops::NOTE;
 
 /// The panel beside the graph.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +39,7 @@ impl Workbench {
     /// A notebook with notes is meant to be read, so it opens as a column.
     pub fn new(document: Document, engine: Engine) -> Self {
         Self {
-            shows_canvas: document.graph().cells.iter().all(|cell| cell.op != "note"),
+            shows_canvas: document.graph().cells.iter().all(|cell| !cell.is(&NOTE)),
             session: Session::new(document, engine),
             aside: None,
             canvas: Canvas::default(),

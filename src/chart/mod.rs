@@ -1,24 +1,21 @@
-//! Charts, with no window. A cell's result becomes a figure (`model`), a figure becomes shapes (`figure`), and the
-//! shapes are painted by the window or printed as SVG. The HTML report of a notebook is made of those.
+//! Charts, with no window. An operator makes a `Figure` of its result, a figure becomes a `Scene` of shapes, and the
+//! shapes are painted by the window or printed as SVG.
 
-mod figure;
-mod model;
+pub mod captions;
+pub mod figure;
 mod palette;
-mod report;
+pub mod rows;
 mod scale;
 mod scene;
 pub mod spelling;
-mod subject;
 mod svg;
-#[cfg(test)]
-mod tests;
 
 pub use figure::{Figure, Target, Tip};
 pub use palette::{Color, Ink, Palette};
-pub use report::report;
-pub use scale::Scale;
+pub use rows::{Numbers, Rows};
+pub use scale::{Scale, round_step};
 pub use scene::{Anchor, Area, Extent, Mark, Point, Scene, Shape, Spot, TEXT_SIZE, Viewport, text_width};
-pub use subject::{Numbers, Subject};
+pub use svg::Escaped;
 
 #[derive(Clone, Debug)]
 pub struct Chart {
@@ -31,7 +28,7 @@ pub struct Chart {
 }
 
 impl Chart {
-    fn new(name: &'static str, title: impl Into<String>, figure: Figure) -> Self {
+    pub fn new(name: &'static str, title: impl Into<String>, figure: Figure) -> Self {
         Self { name, title: title.into(), figure, notes: Vec::new() }
     }
 

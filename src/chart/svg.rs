@@ -12,7 +12,7 @@ const LINE: f32 = 18.0;
 const MOST_TOOLTIPS: usize = 2500;
 
 /// Text as the content of an element or attribute, in XML or HTML.
-pub(super) struct Escaped<'a>(pub &'a str);
+pub struct Escaped<'a>(pub &'a str);
 
 impl Display for Escaped<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -50,7 +50,7 @@ impl Chart {
     }
 
     /// The figure alone, for a page that has the title and notes as text.
-    pub(super) fn figure_svg(&self, view: &Viewport) -> String {
+    pub fn figure_svg(&self, view: &Viewport) -> String {
         self.picture(&self.figure.draw(view), view, view.visible)
     }
 

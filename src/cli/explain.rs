@@ -1,9 +1,9 @@
 //! `felucca explain`.
 
 use super::flags::{NotebookFlags, RunFlags};
-use super::{messages, results, run, session};
+use super::{messages, results, run};
 use crate::data::Result;
-use crate::engine::Control;
+use crate::engine::{Control, Engine};
 use crate::lang::pig::Backticks;
 use crate::ops::Purpose;
 use crate::plan::{StageKind, StageSummary};
@@ -24,8 +24,7 @@ impl Explain {
     pub fn run(self) -> Result<()> {
         let (graph, _) = self.notebook.load(Backticks::Pretend)?;
         let goal = run::goal(&graph, self.notebook.show.as_deref())?;
-        let plan =
-            session::engine(self.flags.options(&graph)?).plan(&graph, &goal, Purpose::Check, &Control::default())?;
+        let plan = Engine::new(self.flags.options(&graph)?).plan(&graph, &goal, Purpose::Check, &Control::default())?;
         let stages = plan.summary();
         if self.json {
             return results::print(format!("{:#}\n", serde_json::json!({ "stages": stages })).as_bytes());

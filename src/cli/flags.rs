@@ -9,7 +9,6 @@ use crate::cluster::Spark;
 use crate::data::{DayOrder, Error, Result, TimeReader, Zone};
 use crate::engine::{Engine, Options};
 use crate::graph::{Cell, Graph};
-use crate::lang;
 use crate::lang::pig::{Backticks, Shown};
 use crate::notebook;
 use crate::plan::Rules;
@@ -69,7 +68,7 @@ enum Optimisation {
 
 impl RunFlags {
     pub fn engine(&self, graph: &Graph, trusted: bool) -> Result<Engine> {
-        let mut engine = Engine::new(Options { trusted, ..self.options(graph)? }, lang::translate);
+        let mut engine = Engine::new(Options { trusted, ..self.options(graph)? });
         engine.cluster =
             self.on.clone().map(|master| Arc::new(Spark { master, settings: self.spark_conf.clone() }) as _);
         Ok(engine)

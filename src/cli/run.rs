@@ -8,6 +8,7 @@ use crate::data::{Error, Result};
 use crate::graph::{Goal, Graph};
 use crate::lang::pig::{Backticks, Shown};
 use crate::notebook;
+use crate::ops::NOTE;
 
 /// Run a notebook's sinks, or print one of its cells
 #[derive(clap::Args)]
@@ -64,6 +65,6 @@ pub fn goal(graph: &Graph, show: Option<&str>) -> Result<Goal> {
     if show.is_none() && !sinks.is_empty() {
         return Ok(Goal { sinks, views: Vec::new() });
     }
-    let last = || graph.cells.iter().rfind(|cell| cell.op != "note").map(|cell| cell.id.as_str());
+    let last = || graph.cells.iter().rfind(|cell| !cell.is(&NOTE)).map(|cell| cell.id.as_str());
     show.or_else(last).map(Goal::show).ok_or_else(|| Error::usage("the notebook has no cell to run"))
 }

@@ -5,13 +5,12 @@ use std::sync::LazyLock;
 
 use super::flags::RunFlags;
 use super::{follow, messages, progress, results};
-use crate::chart;
 use crate::data::{Error, Result};
-use crate::engine::{Control, Engine, Options, Report};
+use crate::engine::{Control, Engine, Report};
 use crate::graph::{Goal, Graph};
-use crate::lang;
 use crate::ops::Purpose;
 use crate::plan::Plan;
+use crate::render;
 use crate::steps::Cancel;
 use crate::store::{Sink, WholeFile};
 
@@ -24,10 +23,6 @@ static INTERRUPT: LazyLock<Cancel> = LazyLock::new(|| {
 
 pub fn was_interrupted() -> bool {
     INTERRUPT.check().is_err()
-}
-
-pub fn engine(options: Options) -> Engine {
-    Engine::new(options, lang::translate)
 }
 
 /// One that an interrupt cancels.
@@ -79,7 +74,7 @@ pub fn run_with(flags: &RunFlags, trusted: bool, graph: &Graph, goal: &Goal) -> 
 pub fn run_to_page(flags: &RunFlags, trusted: bool, graph: &Graph, title: &str, path: &Path) -> Result<()> {
     let (engine, control) = (flags.engine(graph, trusted)?, control());
     let (page, mut report) =
-        progress::shown_while(&control, || chart::report(&engine, graph, title, graph.sinks(), &control))?;
+        progress::shown_while(&control, || render::report(&engine, graph, title, graph.sinks(), &control))?;
     WholeFile::save(path, page.as_bytes())?;
     report.written.push(path.display().to_string());
     announce(&report);

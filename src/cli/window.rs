@@ -7,12 +7,13 @@ use crate::data::{Error, Result};
 use crate::engine::{Engine, Options};
 use crate::graph::{Cell, Goal, View};
 use crate::notebook;
+use crate::ops::NOTE;
 
 /// How much of each of the tour's results is printed.
 const TOUR_ROWS: usize = 14;
 
 pub fn open(files: Vec<PathBuf>) -> Result<()> {
-    let engine = session::engine(Options { cache: true, ..Options::default() });
+    let engine = Engine::new(Options { cache: true, ..Options::default() });
     let Err(reason) = show_window(engine.clone(), files.clone()) else { return Ok(()) };
     if let Some(file) = files.first() {
         let command = if notebook::is_notebook(file) { "run" } else { "read" };
@@ -38,7 +39,7 @@ fn tour(engine: &Engine) -> Result<()> {
     let graph = notebook::load(&path)?;
     let is_end = |cell: &Cell| graph.cells.iter().all(|other| other.is_sink() || !other.from.contains(&cell.id));
     for cell in graph.cells.iter().filter(|cell| !cell.is_sink() && is_end(cell)) {
-        match cell.settings.get("text").and_then(toml::Value::as_str).filter(|_| cell.op == "note") {
+        match cell.settings.get("text").and_then(toml::Value::as_str).filter(|_| cell.is(&NOTE)) {
             Some(note) => results::print(format!("\n{note}\n\n").as_bytes())?,
             None => {
                 let views = vec![View { wire: cell.id.clone(), limit: Some(TOUR_ROWS) }];

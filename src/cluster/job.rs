@@ -8,7 +8,6 @@ use super::permit::Permit;
 use super::schedule::Schedule;
 use crate::data::{self, Error, Result};
 use crate::engine::{Engine, Options, Share};
-use crate::lang;
 use crate::logs::{Agreement, Catalog, Snapshot};
 use crate::plan::{Origin, Plan, Rules, Stage};
 use crate::steps::Step;
@@ -64,7 +63,7 @@ impl Recipe {
     /// For a worker, whose working folder it changes.
     pub fn plan(self) -> Result<Plan> {
         let entered = std::env::set_current_dir(&self.working_folder);
-        let mut engine = Engine::new(self.options, lang::translate);
+        let mut engine = Engine::new(self.options);
         engine.catalog = Catalog::from_snapshot(self.catalog)?.into();
         let plan = engine.plan_again(&self.origin).map_err(unshared)?;
         if fingerprint(&plan) != self.fingerprint {

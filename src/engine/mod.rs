@@ -27,7 +27,7 @@ pub use report::{Report, StageReport};
 pub use share::{Cluster, Gathered, Portion, Receipt, Share, stays_at_home};
 
 use crate::data::{Error, Result, Table};
-use crate::graph::{Goal, Graph, Translate};
+use crate::graph::{Goal, Graph};
 use crate::logs::Catalog;
 use crate::ops::{Closures, Purpose};
 use crate::plan::Plan;
@@ -41,12 +41,11 @@ pub struct Engine {
     /// Where plans run, if not on this machine.
     pub cluster: Option<Arc<dyn Cluster>>,
     pub closures: Closures,
-    translate: Translate,
 }
 
 impl Engine {
-    pub fn new(options: Options, translate: Translate) -> Self {
-        Self { options, catalog: Arc::default(), cluster: None, closures: Closures::new(), translate }
+    pub fn new(options: Options) -> Self {
+        Self { options, catalog: Arc::default(), cluster: None, closures: Closures::new() }
     }
 
     /// Runs a plan, with a sink for each of its views.

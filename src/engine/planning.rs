@@ -4,10 +4,10 @@
 use super::{Control, Engine, Options, Report};
 use crate::data::{Fault, Result, Table, Zone};
 use crate::expr::Env;
-use crate::graph::{self, Checked, Goal, Graph};
+use crate::graph::{Goal, Graph};
 use crate::logs::Search;
 use crate::ops::{Facts, Need, Purpose, Surroundings, Target};
-use crate::plan::{Origin, Plan, Rules};
+use crate::plan::{self, Checked, Origin, Plan, Rules};
 use crate::steps::{Flow, NodeId};
 use crate::store::index::Index;
 use crate::store::rollup::RollupFolder;
@@ -41,8 +41,7 @@ impl Engine {
         let env = self.env(graph)?;
         let mut facts = Facts::default();
         loop {
-            let checked =
-                graph::check(graph, &self.surroundings(graph, env.clone(), Purpose::Check, &facts), self.translate);
+            let checked = plan::check(graph, &self.surroundings(graph, env.clone(), Purpose::Check, &facts));
             match facts.take_need() {
                 Some(need) => _ = self.discover(need, &mut facts, control)?,
                 None => return Ok(checked),
@@ -115,7 +114,7 @@ impl Engine {
         let plan = |flow: &Flow, outputs: &[NodeId]| Plan::new(flow, outputs, env.zone.clone(), rules, origin.clone());
         loop {
             let around = self.surroundings(&origin.graph, env.clone(), origin.purpose, facts);
-            let expanded = graph::expand(&origin.graph, &origin.goal, &around, self.translate);
+            let expanded = plan::expand(&origin.graph, &origin.goal, &around);
             let Some(need) = facts.take_need() else {
                 return expanded.map(|expanded| Planned::Whole(plan(&expanded.flow, &expanded.outputs)));
             };

@@ -1,38 +1,27 @@
 //! Cells and wires: the one logical graph that every front end lowers to.
 
-mod expand;
-mod wires;
+mod goal;
+pub mod wires;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub use expand::{Checked, Goal, Translate, TranslateInput, View, check, expand};
+pub use goal::{Goal, View};
 use serde::{Deserialize, Serialize};
 
-use crate::ops;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Cell {
-    pub id: String,
-    pub op: String,
-    /// Its inputs: each a cell's id, or `ID.OUTPUT`.
-    pub from: Vec<String>,
-    pub settings: toml::Table,
-}
+use crate::data::Schema;
+pub use crate::ops::Cell;
+use crate::ops::{self, Operator};
 
 impl Cell {
-    pub fn new(id: impl Into<String>, op: &str) -> Self {
-        Self { id: id.into(), op: op.into(), ..Self::default() }
+    /// `None` if its `op` names none.
+    pub fn operator(&self) -> Option<&'static Operator> {
+        ops::OPERATORS.iter().copied().find(|operator| self.is(operator))
     }
 
-    pub fn reading(mut self, input: impl Into<String>) -> Self {
-        self.from.push(input.into());
-        self
-    }
-
-    pub fn with(mut self, key: &str, value: impl Into<toml::Value>) -> Self {
-        self.settings.insert(key.into(), value.into());
-        self
+    /// An `op` may be written in any letter case, so this is the way to compare one.
+    pub fn is(&self, operator: &Operator) -> bool {
+        self.op.eq_ignore_ascii_case(operator.name)
     }
 
     pub fn is_sink(&self) -> bool {
@@ -43,7 +32,7 @@ impl Cell {
 
     /// The wires that can start at it. One with an unknown operator has the usual one, so that its error can be seen.
     pub fn output_wires(&self) -> Vec<String> {
-        let outputs = ops::operator(&self.op).map_or(&[""][..], |operator| operator.outputs);
+        let outputs = self.operator().map_or(&[""][..], |operator| operator.outputs);
         outputs.iter().map(|output| wires::label(&self.id, output)).collect()
     }
 }
@@ -76,3 +65,6 @@ impl Graph {
         wires::split(&self.cells, wire).ok().map(|(cell, _)| cell)
     }
 }
+
+/// An input of a cell that holds text in a language: the wire's name and its fields.
+pub type TranslateInput<'a> = (&'a str, &'a Schema);

@@ -5,14 +5,14 @@ use crate::data::{Error, Result};
 use crate::ops::{Inputs, Operator};
 
 /// The cell that a wire starts at, and the name of its output.
-pub(super) fn split<'a, 'w>(cells: &'a [Cell], wire: &'w str) -> Result<(&'a Cell, &'w str)> {
+pub fn split<'a, 'w>(cells: &'a [Cell], wire: &'w str) -> Result<(&'a Cell, &'w str)> {
     let find = |(id, output)| cells.iter().find(|cell| cell.id == id).map(|cell| (cell, output));
     find((wire, "")).or_else(|| wire.rsplit_once('.').and_then(find)).ok_or_else(|| {
         Error::usage(format!("there is no cell `{wire}`")).suggesting(wire, cells.iter().map(|cell| cell.id.as_str()))
     })
 }
 
-pub(super) fn output_index(cell: &Cell, operator: &Operator, output: &str) -> Result<usize> {
+pub fn output_index(cell: &Cell, operator: &Operator, output: &str) -> Result<usize> {
     operator.outputs.iter().position(|name| *name == output).ok_or_else(|| {
         let id = &cell.id;
         let wires: Vec<String> = operator.outputs.iter().map(|name| format!("`{}`", label(id, name))).collect();
@@ -28,11 +28,11 @@ pub(super) fn output_index(cell: &Cell, operator: &Operator, output: &str) -> Re
 }
 
 /// The wire from one output of a cell.
-pub(super) fn label(id: &str, output: &str) -> String {
+pub fn label(id: &str, output: &str) -> String {
     if output.is_empty() { id.into() } else { format!("{id}.{output}") }
 }
 
-pub(super) fn check_input_count(cell: &Cell, operator: &Operator) -> Result<()> {
+pub fn check_input_count(cell: &Cell, operator: &Operator) -> Result<()> {
     let (wanted, help) = match (operator.inputs, cell.from.len()) {
         (Inputs::None, 0) | (Inputs::One, 1) | (Inputs::Two, 2) | (Inputs::Many, 1..) => return Ok(()),
         (Inputs::Any, _) => return Ok(()),

@@ -1,4 +1,5 @@
-//! `SEGMENT`, `RETENTION` and `FUNNEL`. A query is one cell: each clause is a setting, so either becomes the other.
+//! Queries such as `SEGMENT`, whose syntax an operator defines. A query is one cell and each clause is a setting, so
+//! either becomes the other.
 
 use toml::Value;
 
@@ -6,118 +7,108 @@ use crate::data::{Interval, Result};
 use crate::expr::syntax::{Cursor, Dialect, TokenKind};
 use crate::graph::Cell;
 use crate::ops::analytics::{ANY_EVENT, FunnelStep};
+use crate::ops::{Kind, OPERATORS, Operator, QUERY, QuerySyntax, Setting};
 
-/// What follows a clause's keyword.
-#[derive(Clone, Copy)]
-enum Argument {
-    None,
-    Event,
-    Expression,
-    Interval,
-    Count,
-    /// `FROM t TO t`, which are the settings `since` and `until`.
-    TimeRange,
-}
-
-/// A keyword, and the setting that it stands for.
-type Clause = (&'static str, &'static str, Argument);
-
-const WHERE: Clause = ("WHERE", "where", Argument::Expression);
-const BY: Clause = ("BY", "by", Argument::Expression);
-const TIME: Clause = ("TIME", "since", Argument::TimeRange);
-const STEP: Clause = ("STEP", "step", Argument::Interval);
 const TIME_ENDS: [(&str, &str); 2] = [("FROM", "since"), ("TO", "until")];
 
-struct Statement {
-    op: &'static str,
-    /// The setting for the event or the steps that come first.
-    subject: &'static str,
-    clauses: &'static [Clause],
+/// A keyword, and the setting that it stands for.
+struct Clause {
+    keyword: String,
+    setting: &'static Setting,
 }
 
-const STATEMENTS: [Statement; 3] = [
-    Statement {
-        op: "segment",
-        subject: "event",
-        clauses: &[
-            WHERE,
-            ("UNIQUE", "unique", Argument::None),
-            ("MEASURE", "measure", Argument::Expression),
-            BY,
-            TIME,
-            STEP,
-            ("SPAN", "span", Argument::Interval),
-        ],
-    },
-    Statement {
-        op: "retention",
-        subject: "start",
-        clauses: &[
-            ("RETURN", "return", Argument::Event),
-            WHERE,
-            BY,
-            TIME,
-            STEP,
-            ("PERIODS", "periods", Argument::Count),
-        ],
-    },
-    Statement { op: "funnel", subject: "steps", clauses: &[WHERE, ("WITHIN", "within", Argument::Interval), BY, TIME] },
-];
+/// The query of one operator.
+struct Statement {
+    operator: &'static Operator,
+    syntax: QuerySyntax,
+}
+
+impl Statement {
+    fn all() -> impl Iterator<Item = Self> {
+        OPERATORS.iter().filter_map(|operator| Some(Self { operator, syntax: operator.query? }))
+    }
+
+    fn name(&self) -> String {
+        self.operator.name.to_uppercase()
+    }
+
+    fn has_steps(&self) -> bool {
+        self.operator.setting(self.syntax.subject).is_some_and(|subject| subject.kind == Kind::List(&Kind::FunnelStep))
+    }
+
+    fn clauses(&self) -> Vec<Clause> {
+        let clause = |key: &&str| Clause {
+            keyword: if *key == "since" { "TIME".into() } else { key.to_uppercase() },
+            setting: self.operator.setting(key).expect("a clause stands for one of its operator's settings"),
+        };
+        self.syntax.clauses.iter().map(clause).collect()
+    }
+}
+
+pub fn statement_names() -> impl Iterator<Item = String> {
+    Statement::all().map(|statement| statement.name())
+}
+
+pub fn clause_keywords() -> impl Iterator<Item = String> {
+    Statement::all().flat_map(|statement| statement.clauses()).map(|clause| clause.keyword)
+}
 
 /// The cell that a query is, with no input yet. `None` if the text is in another language.
 pub fn cell_of_query(text: &str) -> Result<Option<Cell>> {
     let mut cursor = Cursor::new(text, Dialect::Expression)?;
-    let Some(statement) = STATEMENTS.iter().find(|statement| cursor.eat(statement.op)) else { return Ok(None) };
-    let subject: Value = match statement.subject {
-        "steps" => cursor.list(|cursor| Ok(FunnelStep::parse(cursor)?.to_setting()))?.into(),
-        _ => FunnelStep::parse_event(&mut cursor)?.into(),
+    let Some(statement) = Statement::all().find(|statement| cursor.eat(statement.operator.name)) else {
+        return Ok(None);
     };
-    let (mut cell, mut seen) = (Cell::new(statement.op, statement.op).with(statement.subject, subject), Vec::new());
+    let subject: Value = match statement.has_steps() {
+        true => cursor.list(|cursor| Ok(FunnelStep::parse(cursor)?.to_setting()))?.into(),
+        false => FunnelStep::parse_event(&mut cursor)?.into(),
+    };
+    let op = statement.operator.name;
+    let clauses = statement.clauses();
+    let mut cell = Cell::new(op, op).with(statement.syntax.subject, subject);
+    let mut seen = Vec::new();
     while cursor.kind() != TokenKind::End && !cursor.eat(";") {
-        let Some(&(keyword, key, argument)) = statement.clauses.iter().find(|(keyword, ..)| cursor.is(keyword)) else {
-            if cursor.is(",") && seen.last() == Some(&"BY") {
+        let Some(Clause { keyword, setting }) = clauses.iter().find(|clause| cursor.is(&clause.keyword)) else {
+            if cursor.is(",") && seen.last() == Some(&"by") {
                 return Err(cursor.error("BY takes one value").with_help("join them, as in BY country || ' ' || plan"));
             }
-            let error = cursor.error(format!("`{}` is not a clause of {}", cursor.peek(), statement.op.to_uppercase()));
-            return Err(error.suggesting(cursor.peek(), statement.clauses.iter().map(|(keyword, ..)| *keyword)));
+            let error = cursor.error(format!("`{}` is not a clause of {}", cursor.peek(), statement.name()));
+            return Err(error.suggesting(cursor.peek(), clauses.iter().map(|clause| clause.keyword.as_str())));
         };
-        if seen.contains(&keyword) {
+        if seen.contains(&setting.key) {
             return Err(cursor.error(format!("{keyword} is given twice")));
         }
-        seen.push(keyword);
-        if seen.contains(&"UNIQUE") && seen.contains(&"MEASURE") {
-            return Err(cursor.error("a segment has UNIQUE or MEASURE, not both"));
+        seen.push(setting.key);
+        if let Some(both) = statement.syntax.exclusive.filter(|both| both.iter().all(|key| seen.contains(key))) {
+            let [one, other] = both.map(str::to_uppercase);
+            return Err(cursor.error(format!("a {op} has {one} or {other}, not both")));
         }
         cursor.advance();
-        cell = read_argument(&mut cursor, cell, key, argument)?;
+        cell = read_argument(&mut cursor, cell, setting)?;
     }
     cursor.finish().map(|()| Some(cell))
 }
 
-/// The cell itself, or the one that it is if it is such a query, with its operator's name in lower case.
+/// The cell itself, or the one that it is if it is such a query.
 pub fn plain_cell(cell: &Cell) -> Option<Cell> {
-    match cell.op.to_lowercase().as_str() {
-        "query" => cell_of_query(cell.settings.get("text")?.as_str()?).ok()?,
-        op => Some(Cell { op: op.into(), ..cell.clone() }),
-    }
+    if cell.is(&QUERY) { cell_of_query(cell.settings.get("text")?.as_str()?).ok()? } else { Some(cell.clone()) }
 }
 
-fn read_argument(cursor: &mut Cursor, mut cell: Cell, key: &str, argument: Argument) -> Result<Cell> {
+fn read_argument(cursor: &mut Cursor, mut cell: Cell, setting: &Setting) -> Result<Cell> {
     let (text, start) = (cursor.text, cursor.span().start);
-    let value: Value = match argument {
-        Argument::None => true.into(),
-        Argument::Event => FunnelStep::parse_event(cursor)?.into(),
-        Argument::Expression => cursor.expression().map(|_| &text[cursor.span_from(start)])?.into(),
-        Argument::Interval => {
+    let value: Value = match setting.kind {
+        Kind::Flag => true.into(),
+        Kind::Event => FunnelStep::parse_event(cursor)?.into(),
+        Kind::Interval => {
             let interval = words(cursor, "a length of time, such as `1 week`")?;
             if !interval.contains("${") {
                 interval.parse::<Interval>().map_err(|error| error.at(text, cursor.span_from(start)))?;
             }
             interval.into()
         }
-        Argument::Count if cursor.kind() == TokenKind::Parameter => cursor.advance().into(),
-        Argument::Count => cursor.whole_number()?.into(),
-        Argument::TimeRange => {
+        Kind::Count if cursor.kind() == TokenKind::Parameter => cursor.advance().into(),
+        Kind::Count => cursor.whole_number()?.into(),
+        Kind::Day => {
             if !cursor.is_any(&TIME_ENDS.map(|(keyword, _)| keyword)) {
                 return Err(cursor.expected("`FROM`").with_help("write TIME FROM 2026-01-01 TO yesterday"));
             }
@@ -128,8 +119,9 @@ fn read_argument(cursor: &mut Cursor, mut cell: Cell, key: &str, argument: Argum
             }
             return Ok(cell);
         }
+        _ => cursor.expression().map(|_| &text[cursor.span_from(start)])?.into(),
     };
-    Ok(cell.with(key, value))
+    Ok(cell.with(setting.key, value))
 }
 
 /// A day or a length of time: a string, or all up to the next keyword.
@@ -137,9 +129,9 @@ fn words(cursor: &mut Cursor, what: &str) -> Result<String> {
     if cursor.kind() == TokenKind::Text {
         return cursor.string();
     }
-    let keywords = || STATEMENTS.iter().flat_map(|statement| statement.clauses).map(|(keyword, ..)| *keyword);
+    let ends = Vec::from_iter(clause_keywords().chain(["TO", ";"].map(String::from)));
     let start = cursor.span().start;
-    while cursor.kind() != TokenKind::End && !keywords().chain(["TO", ";"]).any(|keyword| cursor.is(keyword)) {
+    while cursor.kind() != TokenKind::End && !ends.iter().any(|keyword| cursor.is(keyword)) {
         cursor.advance();
     }
     let span = cursor.span_from(start);
@@ -148,36 +140,37 @@ fn words(cursor: &mut Cursor, what: &str) -> Result<String> {
 
 /// The query that a cell is. `None` for another operator, or if the cell has a setting that no clause stands for.
 pub fn query_of_cell(cell: &Cell) -> Option<String> {
-    let statement = STATEMENTS.iter().find(|statement| statement.op.eq_ignore_ascii_case(&cell.op))?;
+    let statement = Statement::all().find(|statement| cell.is(statement.operator))?;
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     let mut settings = cell.settings.clone();
     settings.retain(|_, value| value.as_bool() != Some(false) && !text(value).trim().is_empty());
     let event = |event| FunnelStep { event, condition: None }.to_string();
 
-    let subject = match (statement.subject, settings.remove(statement.subject)) {
-        ("steps", steps) => {
+    let subject = match (statement.has_steps(), settings.remove(statement.syntax.subject)) {
+        (true, steps) => {
             let steps = steps.map(|steps| steps.as_array().cloned().unwrap_or_else(|| vec![steps]))?;
             Vec::from_iter(steps.iter().map(|step| FunnelStep::from_setting(&text(step)).to_string())).join(", ")
         }
-        (_, name) => event(name.as_ref().map_or(ANY_EVENT.into(), text)),
+        (false, name) => event(name.as_ref().map_or(ANY_EVENT.into(), text)),
     };
-    let mut parts = vec![statement.op.to_uppercase(), subject];
-    for &(keyword, key, argument) in statement.clauses {
+    let mut parts = vec![statement.name(), subject];
+    for Clause { keyword, setting } in statement.clauses() {
+        let key = setting.key;
         let mut take = |key| settings.remove(key).as_ref().map(text);
-        let argument = match argument {
-            Argument::None => match take(key) {
+        let argument = match setting.kind {
+            Kind::Flag => match take(key) {
                 Some(flag) if flag != "true" => return None,
                 flag => flag.map(|_| Vec::new()),
             },
-            Argument::Event => take(key).map(|name| vec![event(name)]),
-            Argument::TimeRange => {
+            Kind::Event => take(key).map(|name| vec![event(name)]),
+            Kind::Day => {
                 let ends = TIME_ENDS.into_iter().filter_map(|(keyword, key)| Some(format!("{keyword} {}", take(key)?)));
                 Some(Vec::from_iter(ends)).filter(|ends| !ends.is_empty())
             }
             // A comment at its end would swallow the next clause.
             _ => take(key).map(|text| vec![if text.contains("--") { text + "\n" } else { text }]),
         };
-        parts.extend(argument.into_iter().flat_map(|argument| [keyword.into()].into_iter().chain(argument)));
+        parts.extend(argument.into_iter().flat_map(|argument| [keyword.clone()].into_iter().chain(argument)));
     }
     settings.is_empty().then(|| parts.join(" "))
 }

@@ -1,15 +1,22 @@
 //! The words that an editor highlights and completes.
 
-use super::{pig, sql};
-use crate::expr::syntax;
+use std::sync::LazyLock;
 
-const ANALYTICS: &str = "SEGMENT RETENTION FUNNEL UNIQUE MEASURE RETURN TIME TO STEP SPAN PERIODS WITHIN AGO";
+use super::{analytics, pig, sql};
+use crate::expr::syntax;
+use crate::ops::PIG;
+
+static ANALYTICS: LazyLock<Vec<String>> =
+    LazyLock::new(|| analytics::statement_names().chain(analytics::clause_keywords()).collect());
 
 /// Those of the language of a `query` or `pig` cell, with those of the expressions in it.
 pub fn keywords(op: &str) -> Vec<&'static str> {
-    let mut words = match op {
-        "pig" => [pig::KEYWORDS, &pig::builtin_names()].concat(),
-        _ => ANALYTICS.split_whitespace().chain([sql::KEYWORDS, syntax::KEYWORDS].concat()).collect(),
+    let mut words = match op == PIG.name {
+        true => [pig::KEYWORDS, &pig::builtin_names()].concat(),
+        false => {
+            let shared = [&["TO", "AGO"], sql::KEYWORDS, syntax::KEYWORDS].concat();
+            ANALYTICS.iter().map(String::as_str).chain(shared).collect()
+        }
     };
     words.sort_unstable();
     words.dedup();

@@ -13,11 +13,12 @@ pub use {keywords::keywords, sql::is_select};
 
 use crate::data::{Error, Result};
 use crate::graph::{Cell, TranslateInput};
-use crate::ops::Surroundings;
+use crate::ops::{PIG, Surroundings};
 
-/// The cells that the text of a `query` or `pig` cell stands for. See `graph::Translate`.
+/// The cells that the text of a `query` or `pig` cell stands for. They read its inputs by their wires' names, and
+/// the last one is its result.
 pub fn translate(op: &str, text: &str, inputs: &[TranslateInput], around: &Surroundings) -> Result<Vec<Cell>> {
-    if op == "pig" {
+    if op == PIG.name {
         return pig::translate(text, inputs, around);
     }
     if sql::is_select(text) {
@@ -26,7 +27,8 @@ pub fn translate(op: &str, text: &str, inputs: &[TranslateInput], around: &Surro
     if let Some(cell) = cell_of_query(text)? {
         return Ok(vec![Cell { from: inputs.iter().take(1).map(|(wire, _)| wire.to_string()).collect(), ..cell }]);
     }
+    let statements = Vec::from_iter(analytics::statement_names());
     let first = text.split_whitespace().next().unwrap_or_default();
     Err(Error::usage(format!("a query does not start with `{first}`"))
-        .suggesting(first, ["SEGMENT", "RETENTION", "FUNNEL", "SELECT"]))
+        .suggesting(first, statements.iter().map(String::as_str).chain(["SELECT"])))
 }

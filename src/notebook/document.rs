@@ -203,7 +203,7 @@ impl Document {
 
 fn rebased_paths(cell: &Cell, from: &Path, to: &Path) -> Vec<Edit> {
     let is_path = |key: &str| {
-        let setting = ops::operator(&cell.op).ok().and_then(|operator| operator.setting(key));
+        let setting = cell.operator().and_then(|operator| operator.setting(key));
         setting.is_some_and(|it| matches!(it.kind, Kind::InputPath | Kind::OutputPath | Kind::List(Kind::InputPath)))
     };
     let is_relative = |path: &str| {

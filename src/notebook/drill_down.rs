@@ -5,45 +5,26 @@
 use super::chain::chain;
 use crate::data::{Error, Number, Result, Schema, Table, Value, Zone};
 use crate::engine::{Control, Engine};
-use crate::expr::{equals, quote_field, quote_text};
+use crate::expr::{equals, quote_field};
 use crate::graph::{Cell, Goal, Graph};
 use crate::lang;
 use crate::logs::{POSITION, RawRecord};
-use crate::ops::Purpose;
-use crate::ops::analytics::STATUSES;
+use crate::ops::{DrillDown, JOIN, Purpose};
 use crate::steps::Step;
-
-/// Settings that only add columns to totals.
-const PRESENTATION: [&str; 10] =
-    ["measure", "cumulative", "compare", "ratio", "rates", "mark_first", "partial", "confidence", "timing", "waiting"];
 
 /// Cells that list, in the column `user`, exactly those counted in one row and column of `result`.
 ///
-/// `cell` is an analytics cell or a query that is one. `column` matters where a row holds several counts: lifecycle's
-/// statuses, a funnel's `dropped` and `waiting`, retention's `cohort_size`, and a segment's `active`. `None` if the
-/// number is not one of a set of users.
+/// `cell` is an analytics cell or a query that is one. `column` matters where a row holds several counts, such as
+/// a funnel's `dropped` and `waiting`. `None` if the number is not one of a set of users.
 pub fn users_behind(graph: &Graph, cell: &Cell, result: &Table, row: usize, column: &str) -> Option<Vec<Cell>> {
     let mut analysis = lang::plain_cell(cell)?;
-    let is_set = |key: &str| analysis.settings.get(key).is_some_and(|value| value.as_bool() == Some(true));
-    if is_set("pooled") || is_set("per_user") {
+    if analysis.is_on("per_user") {
         return None;
     }
-    let is = |name: &str, value: &str| Some(format!("{name} = {}", quote_text(value)));
-    let (keys, extra): (&[&str], _) = match (analysis.op.as_str(), column) {
-        ("segment", "previous" | "change") => return None,
-        ("segment", _) => (&["period", "group"], None),
-        ("retention", "cohort_size") => (&["cohort", "group"], Some("period = 0".into())),
-        ("retention", _) => (&["cohort", "group", "period"], None),
-        ("funnel", "dropped" | "waiting") => (&["step", "group"], is("outcome", column)),
-        ("funnel", _) => (&["step", "group"], is("outcome", "reached")),
-        ("lifecycle", status) if STATUSES.contains(&status) => (&["period"], is("status", status)),
-        ("stickiness", _) => (&["days"], None),
-        ("paths", _) => (&["step", "source", "target"], None),
-        _ => return None,
-    };
+    let DrillDown { keys, condition, without } = (analysis.operator()?.drill_down)(&analysis, column)?;
     let in_row = |key: &&str| Some(equals(&quote_field(key), &result.value(row, result.position(key)?), &result.zone));
-    let conditions: Vec<String> = keys.iter().filter_map(in_row).chain(extra).collect();
-    analysis.settings.retain(|key, _| !PRESENTATION.contains(&key) && (key, column) != ("span", "active"));
+    let conditions: Vec<String> = keys.iter().filter_map(in_row).chain(condition).collect();
+    analysis.settings.retain(|key, _| !without.contains(&key));
     let cells = vec![
         Cell { id: format!("{}_per_user", cell.id), ..analysis.with("per_user", true) },
         Cell::new("selected", "filter").with("where", conditions.join(" AND ")),
@@ -99,7 +80,7 @@ pub fn raw_record(
     // A position counts within one `read` cell, and a join keeps that of its left input.
     let upstream = std::iter::successors(Some(cell), |cell| graph.source_of(cell.from.first()?));
     let path: Vec<&Cell> = upstream.take(graph.cells.len()).collect();
-    let mixes_inputs = |cell: &&Cell| cell.from.len() > 1 && !["join", "cohort"].contains(&cell.op.as_str());
+    let mixes_inputs = |cell: &&Cell| cell.from.len() > 1 && !cell.is(&JOIN);
     let (Value::Number(Number::Int(position)), false) = (position, path.iter().skip(1).any(mixes_inputs)) else {
         return Err(untraced());
     };

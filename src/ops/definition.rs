@@ -1,13 +1,17 @@
-//! What defines an operator. Its checks, form, palette entry and reference page all come from this.
+//! What defines an operator. Its checks, form, palette entry, query, charts and reference page all come from this.
 
-use super::{Builder, Relation, Settings};
-use crate::data::Result;
+use super::{Builder, Cell, Relation, Setting, Settings, Template};
+use crate::chart::{Chart, Numbers};
+use crate::data::{Result, Table};
+use crate::expr::{Env, quote_text};
 
 pub struct Operator {
     /// Its `op` in a notebook.
     pub name: &'static str,
     pub title: &'static str,
     pub category: Category,
+    /// The name of a Phosphor icon, such as `FUNNEL`. Without one, the window shows that of its category.
+    pub icon: Option<&'static str>,
     pub help: &'static str,
     pub inputs: Inputs,
     /// The names of its outputs. The usual single one is unnamed.
@@ -16,17 +20,41 @@ pub struct Operator {
     /// Whether it changes something outside the notebook, and so runs only when asked.
     pub is_sink: bool,
     pub body: Body,
+    pub query: Option<QuerySyntax>,
+    /// Without these, its result is drawn like any other table.
+    pub charts: Option<Charts>,
+    /// How to list the users behind a number in one column of a cell's result, if it counts a set of users.
+    pub drill_down: fn(&Cell, column: &str) -> Option<DrillDown>,
+    pub templates: &'static [Template],
 }
 
 impl Operator {
     /// An operator with one input and one output, for a definition to start from.
     pub const fn new(name: &'static str, title: &'static str, category: Category, body: Body) -> Self {
-        let (inputs, outputs) = (Inputs::One, &[""]);
-        Self { name, title, category, help: "", inputs, outputs, settings: &[], is_sink: false, body }
+        Self {
+            name,
+            title,
+            category,
+            icon: None,
+            help: "",
+            inputs: Inputs::One,
+            outputs: &[""],
+            settings: &[],
+            is_sink: false,
+            body,
+            query: None,
+            charts: None,
+            drill_down: |_, _| None,
+            templates: &[],
+        }
     }
 
     pub fn setting(&self, key: &str) -> Option<&'static Setting> {
         self.settings.iter().find(|setting| setting.key == key)
+    }
+
+    pub fn read_settings(&self, given: &toml::Table, env: &Env) -> Result<Settings> {
+        Settings::check(self.name, self.settings, given, env)
     }
 }
 
@@ -64,76 +92,56 @@ pub enum Inputs {
     Any,
 }
 
-pub struct Setting {
-    pub key: &'static str,
-    pub label: &'static str,
-    pub kind: Kind,
-    pub help: &'static str,
-    pub required: bool,
-    /// What its absence means, as a user would type it.
-    pub default: Option<&'static str>,
-    /// Whether a form keeps it folded away until it is set.
-    pub advanced: bool,
+/// A query that stands for one cell: the operator's name, its subject, then clauses in any order.
+#[derive(Clone, Copy)]
+pub struct QuerySyntax {
+    /// The setting whose value comes first, with no keyword.
+    pub subject: &'static str,
+    /// The settings that have a clause. Its keyword is the setting's key, except that `since` stands for
+    /// `TIME FROM … TO …`. What follows the keyword depends on the setting's kind.
+    pub clauses: &'static [&'static str],
+    /// Two clauses that cannot both be given.
+    pub exclusive: Option<[&'static str; 2]>,
 }
 
-impl Setting {
-    pub const fn new(key: &'static str, label: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { key, label, kind, help, required: false, default: None, advanced: false }
-    }
+/// How an analysis draws its result.
+#[derive(Clone, Copy)]
+pub struct Charts {
+    pub draw: fn(&Settings, &Numbers) -> Result<Vec<Chart>>,
+    /// Whether these settings give the table that `draw` expects.
+    pub applies: fn(&Settings) -> bool,
+    /// Keys and values that add columns for the charts to show. Each is set only where the user left the default.
+    pub details: fn(&Settings) -> &'static [(&'static str, &'static str)],
+    /// From a cell and its result, the cell that computes `Numbers::other`, if some groups are too small to draw.
+    pub other_groups: fn(Cell, &Settings, &Table) -> Option<Cell>,
+}
 
-    pub const fn required(self) -> Self {
-        Self { required: true, ..self }
-    }
-
-    pub const fn or(self, default: &'static str) -> Self {
-        Self { default: Some(default), ..self }
-    }
-
-    pub const fn advanced(self) -> Self {
-        Self { advanced: true, ..self }
+impl Charts {
+    pub const fn new(draw: fn(&Settings, &Numbers) -> Result<Vec<Chart>>) -> Self {
+        Self { draw, applies: |_| true, details: |_| &[], other_groups: |_, _, _| None }
     }
 }
 
-/// What a setting holds, which decides its check and its widget.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Text,
-    Markdown,
-    Flag,
-    /// A whole number, 0 or more.
-    Count,
-    Number,
-    Choice(&'static [&'static str]),
-    /// A file, folder or glob to read.
-    InputPath,
-    OutputPath,
-    /// The name of one of the input's fields.
-    Field,
-    Expression,
-    Condition,
-    /// `EXPR [AS NAME]`.
-    Column,
-    /// `EXPR [AS NAME]`, with aggregates.
-    Measure,
-    /// `EXPR [AS NAME]`, with window functions.
-    WindowMeasure,
-    /// `EXPR [DESC]`.
-    SortKey,
-    /// `NAME` or `LEFT = RIGHT`.
-    JoinKey,
-    /// An event's name, or `*`.
-    Event,
-    /// An event, perhaps with a condition of its own.
-    FunnelStep,
-    /// Such as `30 minutes`.
-    Interval,
-    /// A date, `today`, `yesterday` or `3 days ago`.
-    Day,
-    Command,
-    Query,
-    Pig,
-    /// Any number of another kind. One alone needs no brackets.
-    List(&'static Kind),
-    /// A table from names to expressions.
-    NamedExpressions,
+/// Which rows of an analysis with `per_user` set are the users behind one of its numbers.
+pub struct DrillDown {
+    /// The columns that must be as in the number's row, if the result has them.
+    pub keys: &'static [&'static str],
+    pub condition: Option<String>,
+    /// Settings to clear first, such as those that only add columns to the totals.
+    pub without: Vec<&'static str>,
+}
+
+impl DrillDown {
+    pub fn by(keys: &'static [&'static str]) -> Self {
+        Self { keys, condition: None, without: Vec::new() }
+    }
+
+    pub fn where_text(self, column: &str, value: &str) -> Self {
+        Self { condition: Some(format!("{column} = {}", quote_text(value))), ..self }
+    }
+
+    pub fn without(mut self, settings: &[&'static str]) -> Self {
+        self.without.extend(settings);
+        self
+    }
 }

@@ -10,6 +10,7 @@ use crate::expr::{Expr, quote_field};
 use crate::steps::{Downstream, Step, Transform, Worker};
 
 pub static EXPLODE: Operator = Operator {
+    icon: Some("LIST_DASHES"),
     help: "Gives a row for each element of a list, which takes the list's place. A null or empty list gives no row.",
     settings: &[Setting::new("column", "List", Kind::Field, "The field that holds a JSON list.").required()],
     ..Operator::new("explode", "Explode", Category::Rows, Body::Map(expand))

@@ -4,6 +4,7 @@ use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings
 use crate::data::Result;
 
 pub static FILTER: Operator = Operator {
+    icon: Some("FUNNEL"),
     help: "Keeps the rows for which a condition is true. A row for which it is null is dropped.",
     settings: &[
         Setting::new("where", "Keep rows where", Kind::Condition, "The condition, such as `status = 200`.").required()

@@ -5,6 +5,7 @@ use super::{Body, Builder, Category, Operator, Relation, Settings};
 use crate::data::Result;
 
 pub static MAP: Operator = Operator {
+    icon: Some("TERMINAL_WINDOW"),
     help: "Pipes the rows through a command as TSV, as Hadoop Streaming does. It runs once for each part of the input.",
     settings: &[COMMAND, COLUMNS, ATTEMPTS, TIMEOUT],
     ..Operator::new("map", "Map with a command", Category::Code, Body::Map(expand))

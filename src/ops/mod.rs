@@ -3,7 +3,8 @@
 mod aggregate;
 pub mod analytics;
 mod builder;
-mod chart;
+mod cell;
+pub mod chart;
 mod concat;
 mod definition;
 mod exclusions;
@@ -28,21 +29,34 @@ mod reduce;
 mod reference_tests;
 mod rollup;
 mod script;
+mod setting_definition;
 mod settings;
 mod sort;
 mod sorted_values;
 mod split;
 mod take;
+mod template;
 mod union;
 mod unique;
 mod window;
 mod write;
 
 pub use builder::{Builder, Purpose, Relation, Surroundings};
-pub use definition::{Body, Category, Inputs, Kind, Operator, Setting};
+pub use cell::Cell;
+pub use chart::CHART;
+pub use definition::{Body, Category, Charts, DrillDown, Inputs, Operator, QuerySyntax};
 pub use facts::{Answers, Facts, Need, Target};
+pub use join::JOIN;
+pub use note::NOTE;
+pub use pig::PIG;
+pub use query::QUERY;
+pub use read::READ;
+pub use recall::RECALL;
+pub use rollup::ROLLUP;
 pub use script::{Closure, Closures, with_parameters};
+pub use setting_definition::{Kind, Setting};
 pub use settings::Settings;
+pub use template::{Template, TemplateInput};
 pub use window::FUNCTIONS as WINDOW_FUNCTIONS;
 
 use crate::data::{Error, Result};
@@ -64,16 +78,16 @@ pub static OPERATORS: &[&Operator] = &[
     &pivot::PIVOT,
     &join::JOIN,
     &concat::CONCAT,
-    &analytics::SEGMENT,
-    &analytics::RETENTION,
-    &analytics::FUNNEL,
-    &analytics::LIFECYCLE,
-    &analytics::STICKINESS,
-    &analytics::PATHS,
-    &analytics::SESSIONS,
-    &analytics::COHORT,
-    &analytics::ATTRIBUTE,
-    &analytics::PROPERTY,
+    &analytics::segment::SEGMENT,
+    &analytics::retention::RETENTION,
+    &analytics::funnel::FUNNEL,
+    &analytics::lifecycle::LIFECYCLE,
+    &analytics::stickiness::STICKINESS,
+    &analytics::paths::PATHS,
+    &analytics::sessions::SESSIONS,
+    &analytics::cohort::COHORT,
+    &analytics::attribute::ATTRIBUTE,
+    &analytics::property::PROPERTY,
     &query::QUERY,
     &pig::PIG,
     &map::MAP,

@@ -3,6 +3,7 @@
 use super::{Body, Category, Inputs, Kind, Operator, Setting};
 
 pub static NOTE: Operator = Operator {
+    icon: Some("NOTE"),
     help: "Shows text between the results. It has no rows.",
     inputs: Inputs::None,
     outputs: &[],

@@ -11,6 +11,7 @@ use crate::expr::syntax::Comparison;
 use crate::monoid::{End, Pick};
 
 pub static PIVOT: Operator = Operator {
+    icon: Some("TABLE"),
     help: "Gives a row for each key, and a column for each value of another, up to 1,000 of them. \
            Where there was no row, the cell is null.",
     settings: &[

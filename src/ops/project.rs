@@ -6,6 +6,7 @@ use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings
 use crate::data::{Error, Result, Schema};
 
 pub static PROJECT: Operator = Operator {
+    icon: Some("COLUMNS"),
     help: "Chooses, renames and computes fields. Beside `*`, a new field replaces the one with its name.",
     settings: &[Setting::new(
         "columns",

@@ -11,6 +11,7 @@ use crate::expr::{Expr, Kernel};
 use crate::steps::{Node, Sort, Step};
 
 pub static RANDOM: Operator = Operator {
+    icon: Some("DICE_FIVE"),
     help: "Keeps a random sample of the rows, in the order they came. The same seed gives the same rows.",
     settings: &[
         Setting::new("fraction", "Fraction", Kind::Number, "Each row's chance of being kept, from 0 to 1."),

@@ -15,6 +15,7 @@ use crate::store::resolve;
 use crate::store::rollup::{Definition, RollupFolder, Typed};
 
 pub static RECALL: Operator = Operator {
+    icon: Some("DATABASE"),
     help: "Gives a rollup's measures, merged to the keys in `by`. With no keys it gives one row for the whole store.",
     inputs: Inputs::None,
     settings: &[

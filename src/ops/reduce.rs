@@ -6,6 +6,7 @@ use crate::data::Result;
 use crate::expr::Expr;
 
 pub static REDUCE: Operator = Operator {
+    icon: Some("TERMINAL_WINDOW"),
     help: "Pipes the rows through a command as TSV, with the keys first and equal keys adjacent. \
            It runs once for each share of the keys.",
     settings: &[

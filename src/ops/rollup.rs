@@ -18,6 +18,7 @@ pub(super) const STORE: Setting =
     Setting::new("store", "Store", Kind::OutputPath, "The rollup's folder, relative to the notebook.").required();
 
 pub static ROLLUP: Operator = Operator {
+    icon: Some("DATABASE"),
     help: "Merges its input into a store of measures by key, each source line once however often it runs. \
            `recall` reads the store, even after the logs are gone.",
     settings: &[

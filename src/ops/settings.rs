@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use super::{Kind, Operator, Setting};
+use super::{Kind, Setting};
 use crate::data::{Error, Result};
 use crate::expr::{self, Env};
 
@@ -15,13 +15,13 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn check(operator: &Operator, given: &toml::Table, env: &Env) -> Result<Self> {
-        if let Some(key) = given.keys().find(|key| operator.setting(key).is_none()) {
-            let error = Error::usage(format!("`{}` has no setting `{key}`", operator.name));
-            return Err(error.suggesting(key, operator.settings.iter().map(|setting| setting.key)).in_setting(key));
+    pub(super) fn check(op: &str, defined: &[Setting], given: &toml::Table, env: &Env) -> Result<Self> {
+        if let Some(key) = given.keys().find(|key| defined.iter().all(|setting| setting.key != *key)) {
+            let error = Error::usage(format!("`{op}` has no setting `{key}`"));
+            return Err(error.suggesting(key, defined.iter().map(|setting| setting.key)).in_setting(key));
         }
         let mut settings = Self { values: BTreeMap::new(), tables: BTreeMap::new() };
-        for setting in operator.settings {
+        for setting in defined {
             settings.add(setting, given.get(setting.key), env).map_err(|error| error.in_setting(setting.key))?;
         }
         Ok(settings)

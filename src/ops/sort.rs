@@ -5,6 +5,7 @@ use crate::data::Result;
 use crate::expr::Expr;
 
 pub static SORT: Operator = Operator {
+    icon: Some("SORT_ASCENDING"),
     help: "Orders the rows. Nulls come last, rows that tie keep their order, and text that holds numbers sorts as numbers.",
     settings: &[Setting::new("by", "Sort by", Kind::List(&Kind::SortKey), "Each is `EXPR [DESC]`.").required()],
     ..Operator::new("sort", "Sort", Category::Rows, Body::Map(expand))

@@ -5,6 +5,7 @@ use crate::data::{Result, Value};
 use crate::expr::Expr;
 
 pub static SPLIT: Operator = Operator {
+    icon: Some("ARROWS_SPLIT"),
     help: "Sends the rows for which a condition is true to `ID.yes`, and all others to `ID.no`.",
     outputs: &["yes", "no"],
     settings: &[Setting::new("where", "Yes where", Kind::Condition, "The condition. Null goes to `no`.").required()],

@@ -4,6 +4,7 @@ use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings
 use crate::data::Result;
 
 pub static TAKE: Operator = Operator {
+    icon: Some("SCISSORS"),
     help: "Keeps the first rows. After `sort` it is a top-N that never sorts the rest; after `read` it stops reading early.",
     settings: &[Setting::new("rows", "Rows", Kind::Count, "How many rows to keep.").or("10")],
     ..Operator::new("take", "Take", Category::Rows, Body::Map(expand))

@@ -6,6 +6,7 @@ use crate::expr::Expr;
 use crate::steps::{Downstream, Transform, Worker};
 
 pub static UNIQUE: Operator = Operator {
+    icon: Some("FINGERPRINT_SIMPLE"),
     help: "Keeps the first row of each key, in the order they came. Null is a key like any other.",
     settings: &[Setting::new("by", "Unique by", Kind::List(&Kind::Expression), "The keys. With none, every column.")],
     ..Operator::new("unique", "Unique", Category::Rows, Body::Map(expand))

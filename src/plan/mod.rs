@@ -3,6 +3,7 @@
 mod delay;
 mod demand;
 mod describe;
+mod expand;
 mod isolate;
 mod merge;
 mod origin;
@@ -12,6 +13,7 @@ mod skip;
 mod stages;
 
 pub use describe::{StageKind, StageSummary};
+pub use expand::{Checked, check, expand};
 pub use origin::Origin;
 pub use stages::{Stage, StageStep};
 

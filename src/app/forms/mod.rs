@@ -59,7 +59,7 @@ impl FormContext<'_> {
 
 /// Draws the form. Text changes on every keystroke, so the caller merges the edits of one key into one step to undo.
 pub fn cell_form(ui: &mut Ui, cell: &Cell, context: &FormContext) -> Vec<Change> {
-    let Ok(operator) = ops::operator(&cell.op) else { return Vec::new() };
+    let Some(operator) = cell.operator() else { return Vec::new() };
     let mut changes = Vec::new();
     ui.push_id(&cell.id, |ui| {
         ui.spacing_mut().item_spacing = egui::Vec2::splat(TIGHT);
@@ -89,6 +89,6 @@ pub fn cell_form(ui: &mut Ui, cell: &Cell, context: &FormContext) -> Vec<Change>
 
 /// Whether `cell_form` shows the error under its setting, so that the caller need not.
 pub fn shows_error(cell: &Cell, error: &Error) -> bool {
-    let setting = error.setting.as_ref().and_then(|key| ops::operator(&cell.op).ok()?.setting(key));
+    let setting = error.setting.as_ref().and_then(|key| cell.operator()?.setting(key));
     setting.is_some() && error.cell.as_ref().is_none_or(|id| *id == cell.id)
 }

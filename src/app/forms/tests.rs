@@ -11,6 +11,7 @@ use super::*;
 use crate::app::theme;
 use crate::engine::{Control, Engine, Options};
 use crate::graph::Graph;
+use crate::ops::READ;
 
 const PANEL_WIDTH: f32 = 320.0;
 const EVENTS: &str = r#"{"time":"2026-01-05T10:00:00Z","user":"ana","event":"visit","code":"007","props":{"plan":"pro"}}
@@ -46,7 +47,7 @@ impl Bench {
             FormContext { inputs: &inputs, profile: profile.as_deref(), error, env: &env, folder: &self.graph.folder };
         ui.set_max_width(PANEL_WIDTH);
         let form = ui.scope(|ui| {
-            let card = if cell.op == "read" { source_card(ui, &cell, profile.as_deref()).changes } else { Vec::new() };
+            let card = if cell.is(&READ) { source_card(ui, &cell, profile.as_deref()).changes } else { Vec::new() };
             [card, cell_form(ui, &cell, &context)].concat()
         });
         self.width = form.response.rect.width();
@@ -68,7 +69,7 @@ impl Form {
         std::fs::write(folder.path().join("log"), log).unwrap();
         let cells = [Cell::new("log", "read").with("path", "log")].into_iter().chain(cell).collect();
         let graph = Graph { folder: folder.path().into(), ..Graph::of(cells) };
-        let engine = Engine::new(Options::default(), crate::lang::translate);
+        let engine = Engine::new(Options::default());
         let show = |ui: &mut Ui, bench: &mut Option<Bench>| bench.iter_mut().for_each(|bench| bench.show(ui));
         let mut harness = Harness::builder().with_size([900.0, 1400.0]).build_ui_state(show, None);
         theme::install(&harness.ctx);

@@ -13,6 +13,7 @@ use crate::app::theme::{self, GAP, PAD, WIDE, icon};
 use crate::app::{portrait, widgets};
 use crate::graph::Cell;
 use crate::notebook::Edit;
+use crate::ops::NOTE;
 use crate::ops::{self, Category};
 
 const WIDEST: f32 = 1040.0;
@@ -70,7 +71,7 @@ impl Column {
     fn cell(&mut self, ui: &mut Ui, session: &mut Session, index: usize, markdown: &mut CommonMarkCache) -> Rect {
         let (outline, colors) = (session.outline(), theme::colors(ui));
         let cell = &outline.graph.cells[index];
-        let is_note = cell.op == "note";
+        let is_note = cell.is(&NOTE);
         let mut frame = widgets::card(ui).inner_margin(vec2(PAD, GAP));
         if is_note {
             frame = frame.fill(colors.ground).stroke((1.0, colors.ground));
@@ -98,7 +99,7 @@ impl Column {
         let cell = &outline.graph.cells[index];
         // The ends of branches are what a reader came for. A sink only passes its input on.
         let is_end = !cell.is_sink() && outline.readers[index].iter().all(|it| outline.graph.cells[*it].is_sink());
-        let is_source = ops::operator(&cell.op).is_ok_and(|operator| operator.category == Category::Source);
+        let is_source = cell.operator().is_some_and(|operator| operator.category == Category::Source);
         let is_open = self.is_open.get(&cell.id).copied().unwrap_or(is_end || is_source && outline.links.is_empty());
         let (mut toggles, mut opens_menu) = (false, false);
         let buttons = |ui: &mut Ui| {

@@ -13,6 +13,7 @@ use crate::data::{Error, Fault};
 use crate::graph::Cell;
 use crate::notebook::Edit;
 use crate::ops;
+use crate::ops::READ;
 
 pub fn show(ui: &mut Ui, session: &Session) {
     let area = ScrollArea::vertical().id_salt(session.selection.last()).auto_shrink(false);
@@ -40,7 +41,7 @@ fn cell_settings(ui: &mut Ui, session: &Session, cell: &Cell) {
         folder: &session.document.graph().folder,
     };
     let form = |ui: &mut Ui| session.set(&cell.id, forms::cell_form(ui, cell, &context));
-    if cell.op != "read" {
+    if !cell.is(&READ) {
         return form(ui);
     }
     // What was found in a log matters more than settings that seldom need changing.
@@ -70,7 +71,7 @@ fn heading(ui: &mut Ui, session: &Session, cell: &Cell) {
         }
     };
     split_row(ui, name, buttons);
-    if let Ok(operator) = ops::operator(&cell.op) {
+    if let Some(operator) = cell.operator() {
         ui.label(RichText::new(operator.help.replace('`', "")).small().weak());
     }
 }
@@ -121,7 +122,7 @@ fn inputs(ui: &mut Ui, session: &Session, cell: &Cell) {
 
 /// Whether the error is that of a `read` cell whose files are not where it says.
 pub(super) fn lacks_its_log(cell: &Cell, error: &Error) -> bool {
-    cell.op == "read" && (error.fault == Fault::Run || !cell.settings.contains_key("path"))
+    cell.is(&READ) && (error.fault == Fault::Run || !cell.settings.contains_key("path"))
 }
 
 fn problem(ui: &mut Ui, session: &Session, cell: &Cell, error: Option<&Error>) {

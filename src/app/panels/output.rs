@@ -12,15 +12,17 @@ use crate::app::theme::{self, icon};
 use crate::app::widgets;
 use crate::data::Error;
 use crate::graph::Cell;
-use crate::notebook::templates::{Subject, TEMPLATES};
-use crate::ops;
+use crate::notebook::templates;
+use crate::ops::NOTE;
+use crate::ops::READ;
+use crate::ops::TemplateInput;
 
 /// The panel under the canvas.
 pub fn panel(ui: &mut Ui, session: &mut Session, markdown: &mut egui_commonmark::CommonMarkCache) {
     let Some(cell) = session.selected().cloned() else {
         return widgets::empty_state(ui, icon::CURSOR_CLICK, "Select a cell to see its result.");
     };
-    if cell.op == "note" {
+    if cell.is(&NOTE) {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| note(ui, &cell, markdown));
     } else {
         ui.push_id(&cell.id, |ui| show(ui, session, &cell, false));
@@ -102,11 +104,9 @@ fn tabs(ui: &mut Ui, session: &mut Session, cell: &Cell) {
 /// One-click questions about a log.
 fn templates(ui: &mut Ui, session: &Session, cell: &Cell) {
     let runner = &session.runner;
-    let Some(schema) = runner.survey.schema(&runner.outline, &cell.id).filter(|_| cell.op == "read") else { return };
+    let Some(schema) = runner.survey.schema(&runner.outline, &cell.id).filter(|_| cell.is(&READ)) else { return };
     let events = session.profile(ui.ctx(), &cell.id).map(|profile| profile.widest_events.clone()).unwrap_or_default();
-    let subject = Subject { wire: &cell.id, schema, events: &events };
-    let graph = session.document.graph();
-    let offers = Vec::from_iter(TEMPLATES.iter().filter_map(|it| Some((it, it.cells(graph, &subject)?))));
+    let offers = templates::offered(session.document.graph(), &cell.id, &TemplateInput { schema, events: &events });
     if offers.is_empty() {
         return;
     }
@@ -163,7 +163,7 @@ fn hindrance(ui: &mut Ui, session: &Session, cell: &Cell, wire: &str) {
 
 /// A new cell is not yet wrong.
 fn unset_setting(cell: &Cell, error: &Error) -> Option<&'static str> {
-    let setting = ops::operator(&cell.op).ok()?.setting(error.setting.as_deref()?)?;
+    let setting = cell.operator()?.setting(error.setting.as_deref()?)?;
     (setting.required && !cell.settings.contains_key(setting.key)).then_some(setting.label)
 }
 

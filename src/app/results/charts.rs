@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::ResultInput;
 use crate::app::job::Job;
-use crate::chart::{Chart, Numbers, Subject};
+use crate::chart::{Chart, Numbers};
 use crate::data::{Error, Table};
 use crate::engine::Control;
+use crate::render::Subject;
 
 type Drawn = (Arc<Table>, Vec<Chart>);
 

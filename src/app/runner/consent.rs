@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::app::outline::Outline;
 use crate::expr::{self, Env};
 use crate::graph::Cell;
-use crate::ops::{self, Kind};
+use crate::ops::Kind;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {
@@ -65,7 +65,7 @@ impl Consent {
 
 pub fn effects(cell: &Cell, env: &Env) -> Vec<Effect> {
     let mut effects = Vec::new();
-    for setting in ops::operator(&cell.op).map_or(&[][..], |operator| operator.settings) {
+    for setting in cell.operator().map_or(&[][..], |operator| operator.settings) {
         let Some(value) = cell.settings.get(setting.key) else { continue };
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         let kind = if let Kind::List(kind) = setting.kind { *kind } else { setting.kind };

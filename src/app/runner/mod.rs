@@ -21,6 +21,7 @@ use crate::data::{Error, Fault, Table, Zone};
 use crate::engine::{Engine, Report};
 use crate::expr::Env;
 use crate::graph::{Goal, Graph, View};
+use crate::ops::ROLLUP;
 
 /// The rows fetched of a long result at first, and when more are asked for.
 const FIRST_ROWS: usize = 50_000;
@@ -111,7 +112,7 @@ impl Runner {
         }
         if let Some((record, table)) = run.finished() {
             let is_store = |id: &String| {
-                run.outline.cell(id).is_some_and(|cell| cell.op == "rollup" || cell.settings.contains_key("append"))
+                run.outline.cell(id).is_some_and(|cell| cell.is(&ROLLUP) || cell.settings.contains_key("append"))
             };
             let has_stored = record.result.is_ok() && run.goal.sinks.iter().any(is_store);
             self.finish(&run, record, table);

@@ -6,9 +6,9 @@ use crate::app::job::Job;
 use crate::app::outline::Outline;
 use crate::data::{Error, Schema};
 use crate::engine::{Control, Engine};
-use crate::graph::{Checked, Goal, Graph, View};
+use crate::graph::{Goal, Graph, View};
 use crate::ops::Purpose;
-use crate::plan::StageSummary;
+use crate::plan::{Checked, StageSummary};
 
 /// While a newer graph is being checked it keeps the last answers, so that nothing flickers.
 #[derive(Default)]

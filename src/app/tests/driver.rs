@@ -83,7 +83,7 @@ impl Driver {
     /// A window that has been used in this folder before, so with no `paths` it shows the start page.
     pub fn start(folder: &Folder, paths: &[PathBuf]) -> Self {
         folder.write(".home/window.toml", &format!("recent = ['{}']", folder.path("earlier.log").display()));
-        let mut engine = Engine::new(Options::default(), crate::lang::translate);
+        let mut engine = Engine::new(Options::default());
         Arc::get_mut(&mut engine.catalog).unwrap().formats = Some(folder.path(".formats"));
         let create = |creation: &mut eframe::CreationContext| {
             Window::new(&creation.egui_ctx, engine, &folder.path(".home"), paths.into())

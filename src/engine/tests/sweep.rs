@@ -5,7 +5,6 @@ use tempfile::TempDir;
 use crate::data::Table;
 use crate::engine::{Control, Engine, Options};
 use crate::graph::{Cell, Graph};
-use crate::lang;
 use crate::plan::Rules;
 
 /// A graph in a folder of its own.
@@ -38,7 +37,7 @@ impl Fixture {
 }
 
 pub fn engine(options: Options) -> Engine {
-    Engine::new(options, lang::translate)
+    Engine::new(options)
 }
 
 pub fn spelt(table: &Table) -> Vec<String> {

@@ -11,11 +11,11 @@ use naive::{Question, Row};
 use tempfile::TempDir;
 
 use super::drill_down::{timeline, users_behind};
-use super::templates::{Subject, TEMPLATES};
+use super::templates;
 use crate::data::{Table, Value};
 use crate::engine::{Control, Engine, Options};
 use crate::graph::{Cell, Graph};
-use crate::lang;
+use crate::ops::TemplateInput;
 
 /// A file, a graph that reads it as `logs`, and an engine.
 struct Bench {
@@ -37,7 +37,7 @@ impl Bench {
             memory: log::pick(random, &[1 << 14, 1 << 26, 1 << 26]),
             ..Options::default()
         };
-        Self { graph, engine: Engine::new(options, lang::translate), _folder: folder }
+        Self { graph, engine: Engine::new(options), _folder: folder }
     }
 
     /// The result of the last cell.
@@ -203,19 +203,20 @@ fn every_template_answers_its_question() {
                 2026-01-05T10:02:00Z,bo,view,/logo.png,200,1\n";
     let bench = Bench::new(text, "UTC", &mut Rng::with_seed(1));
     let schema = bench.engine.check(&bench.graph).unwrap().remove("logs").unwrap().unwrap().remove(0);
-    let subject = Subject { wire: "logs", schema: &schema, events: &["view".into(), "pay".into()] };
+    let input = TemplateInput { schema: &schema, events: &["view".into(), "pay".into()] };
     let expected = [
         "2026-01-05,2,true",
+        "2026-01-05,500,1,",
         "2026-01-05,0,2,2,",
         "1,view,2,",
         "1,view,ad,1,",
         "/items/17,1,1",
-        "2026-01-05,500,1,",
         ",20,29,29.8",
     ];
-    assert_eq!(TEMPLATES.len(), expected.len());
-    for (template, expected) in TEMPLATES.iter().zip(expected) {
-        let first = lines(&bench.run(&template.cells(&bench.graph, &subject).unwrap())).remove(0);
+    let offered = templates::offered(&bench.graph, "logs", &input);
+    assert_eq!(offered.len(), expected.len());
+    for ((template, cells), expected) in offered.iter().zip(expected) {
+        let first = lines(&bench.run(cells)).remove(0);
         assert!(first.contains(expected), "{}: {first}", template.title);
     }
 }

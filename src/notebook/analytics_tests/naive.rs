@@ -11,7 +11,8 @@ use jiff::civil::DateTime;
 use super::log::{EVENTS, Event, HOUR, Log, Period, pick};
 use crate::data::SECOND;
 use crate::graph::Cell;
-use crate::ops::analytics::STATUSES;
+
+const STATUSES: [&str; 4] = ["new", "returning", "resurrected", "dormant"];
 
 pub type Users = BTreeSet<&'static str>;
 

@@ -7,8 +7,7 @@ use super::{FieldProfile, Profile, Survey};
 use crate::data::{Field, Result, Schema, Type};
 use crate::engine::Control;
 use crate::graph::{Cell, Goal, View};
-use crate::notebook::templates::Subject;
-use crate::ops::Purpose;
+use crate::ops::{Purpose, TemplateInput};
 
 /// For a field with one of the names, an expression with `{}` in its place, and a name for the result.
 const DERIVED: &[(&[&str], &str, &str)] = &[
@@ -54,7 +53,7 @@ impl Survey<'_> {
     }
 
     fn widest_events(&self, schema: &Schema) -> Result<Vec<String>> {
-        let user = Subject { wire: self.wire, schema, events: &[] }.device().unwrap_or("user".into());
+        let user = TemplateInput { schema, events: &[] }.device().unwrap_or("user".into());
         let measures = vec![format!("count(DISTINCT {user}) AS users"), "min(time) AS start".into()];
         let cells = vec![
             Cell::new("#first", "take").reading(self.wire).with("rows", SAMPLED_ROWS as u32),

@@ -8,6 +8,7 @@ use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Set
 use crate::steps::{Downstream, Spool, Transform, Worker};
 
 pub static ATTRIBUTE: Operator = Operator {
+    icon: Some("USER_SWITCH"),
     help: "Sets `user`: the row's login, else the next login on its device, else the previous one, else the device. \
            A shared browser is thereby divided between its users.",
     settings: &[

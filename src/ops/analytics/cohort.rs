@@ -6,6 +6,7 @@ use crate::data::{Error, Result, Schema, Type};
 use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 
 pub static COHORT: Operator = Operator {
+    icon: Some("USERS"),
     help: "Keeps all the rows of the users who did an event so many times in a time range, or of those who did not.",
     settings: &[
         Setting::new("users", "Keep users who", Kind::Choice(&["did", "did-not"]), "Which users to keep.").or("did"),

@@ -1,21 +1,27 @@
 //! `lifecycle`: each period's users as new, returning or resurrected, and those who went dormant.
 
-use super::parts::{Events, PeriodSet, Series, Timeline, Unfold, Windows};
+use super::parts::{Events, PeriodSet, Timeline, TimelineColumn, Unfold, Windows};
 use super::parts::{act_on_partial, add_field, period_of, period_set, summarise, unfold};
-use super::{EVENT, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
+use super::{EVENT, MARK_PARTIAL, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
+use crate::chart::captions::{INCOMPLETE, period_name, period_prefix};
+use crate::chart::figure::{Plot, Series, Style};
+use crate::chart::{Chart, Figure, Ink, Numbers, Scale};
 use crate::data::{Column, Result, Value};
 use crate::expr::Expr;
-use crate::ops::{Body, Builder, Category, Operator, Relation, Settings};
+use crate::ops::{Body, Builder, Category, Cell, Charts, DrillDown, Operator, Relation, Settings};
 
 pub static LIFECYCLE: Operator = Operator {
+    icon: Some("ARROWS_CLOCKWISE"),
     help: "Divides each period's users into the new, the returning and those back after a gap, and counts those who \
            went dormant.",
     settings: &[EVENT, WHERE, SINCE, UNTIL, STEP, PARTIAL, PER_USER, USER, TIME],
+    charts: Some(Charts { details: |_| &[MARK_PARTIAL], ..Charts::new(charts) }),
+    drill_down,
     ..Operator::new("lifecycle", "Lifecycle", Category::Analytics, Body::Map(expand))
 };
 
 /// In the order of `Status`.
-pub const STATUSES: [&str; 4] = ["new", "returning", "resurrected", "dormant"];
+const STATUSES: [&str; 4] = ["new", "returning", "resurrected", "dormant"];
 
 enum Status {
     New,
@@ -48,7 +54,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let counts: Vec<_> =
         numbered().map(|(number, name)| format!("count(*) FILTER (WHERE status = {number}) AS {name}")).collect();
     let totals = summarise(builder, facts, &["period"], &Vec::from_iter(counts.iter().map(String::as_str)))?;
-    let series = STATUSES.map(|name| Series::new(name, Value::int(0))).into();
+    let series = STATUSES.map(|name| TimelineColumn::new(name, Value::int(0))).into();
     let table = Timeline { windows, series }.fill(builder, &events.survey, totals)?;
     act_on_partial(builder, settings, table)
 }
@@ -79,4 +85,24 @@ impl Unfold<2> for Statuses {
         out.extend(lapses.map(|period| [period, Status::Dormant as i64]));
         Ok(())
     }
+}
+
+/// From the axis outwards, each with its colour.
+const STACK: [(&str, usize); 4] = [("returning", 0), ("resurrected", 1), ("new", 2), ("dormant", 3)];
+
+fn charts(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+    let rows = numbers.rows(&STATUSES)?;
+    let step = settings.read("step", str::parse)?;
+    let series = STACK.map(|(status, color)| {
+        let data = rows.all().map(|row| rows.datum(row, "period", status)).collect();
+        Series { is_downward: status == "dormant", ..Series::new(status, Ink::Series(color), data) }
+    });
+    let plot = Plot::new(Style::StackedBars, rows.calendar("period"), Scale::Whole, series.into());
+    let title = format!("Lifecycle of users per {}", period_name(step));
+    let chart = Chart::new("Chart", title, Figure::Plot(plot.with_prefix(period_prefix(step))));
+    Ok(vec![chart.noting(rows.any_partial().then_some(INCOMPLETE))])
+}
+
+fn drill_down(_: &Cell, column: &str) -> Option<DrillDown> {
+    STATUSES.contains(&column).then(|| DrillDown::by(&["period"]).where_text("status", column).without(&["partial"]))
 }

@@ -3,31 +3,20 @@
 //! Most cells have one shape: choose events, reduce each user to a few facts, count the facts, and lay the counts out
 //! as a table. With `per_user` a cell stops at the facts, so the people behind a number are those that it counted.
 
-mod attempts;
-mod attribute;
-mod cohort;
-mod funnel;
+pub(super) mod attribute;
+pub(super) mod cohort;
+pub(super) mod funnel;
 mod funnel_step;
-mod lifecycle;
+pub(super) mod lifecycle;
 mod parts;
-mod paths;
-mod property;
-mod retention;
-mod segment;
-mod sessions;
-mod stickiness;
+pub(super) mod paths;
+pub(super) mod property;
+pub(super) mod retention;
+pub(super) mod segment;
+pub(super) mod sessions;
+pub(super) mod stickiness;
 
-pub use attribute::ATTRIBUTE;
-pub use cohort::COHORT;
-pub use funnel::FUNNEL;
 pub use funnel_step::FunnelStep;
-pub use lifecycle::{LIFECYCLE, STATUSES};
-pub use paths::PATHS;
-pub use property::PROPERTY;
-pub use retention::RETENTION;
-pub use segment::SEGMENT;
-pub use sessions::SESSIONS;
-pub use stickiness::STICKINESS;
 
 use super::{Kind, Setting};
 
@@ -49,6 +38,8 @@ const PARTIAL: Setting = Setting::new(
 )
 .or("keep")
 .advanced();
+/// For `Charts::details`, so that incomplete periods can be drawn dashed.
+const MARK_PARTIAL: (&str, &str) = ("partial", "mark");
 const PER_USER: Setting =
     Setting::new("per_user", "List users", Kind::Flag, "Gives a row for each user that is counted, instead of totals.")
         .advanced();

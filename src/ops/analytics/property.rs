@@ -10,6 +10,7 @@ use crate::monoid::{End, Pick};
 use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 
 pub static PROPERTY: Operator = Operator {
+    icon: Some("TAG"),
     help: "Adds to all of a user's rows their first or last value that is not null, such as the campaign that brought them.",
     settings: &[
         Setting::new("name", "Name", Kind::Text, "The name of the new field.").required(),

@@ -1,13 +1,17 @@
 //! `sessions`: numbers each user's visits, and sums them up if asked.
 
-use super::parts::{Events, Series, Timeline, Windows, act_on_partial, keep_fields, period_of, summarise};
-use super::{ANY_EVENT, PARTIAL, STEP, TIME, USER};
+use super::parts::{Events, Timeline, TimelineColumn, Windows, act_on_partial, keep_fields, period_of, summarise};
+use super::{ANY_EVENT, MARK_PARTIAL, PARTIAL, STEP, TIME, USER};
+use crate::chart::captions::{INCOMPLETE, period_name, period_prefix};
+use crate::chart::figure::{Datum, Plot, Series, Style};
+use crate::chart::{Chart, Figure, Ink, Numbers, Scale};
 use crate::data::{Batch, Column, Interval, Name, Number, Result, SECOND, Type, Value};
 use crate::expr::Expr;
-use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use crate::ops::{Body, Builder, Category, Charts, Kind, Operator, Relation, Setting, Settings};
 use crate::steps::{Downstream, Transform, Worker};
 
 pub static SESSIONS: Operator = Operator {
+    icon: Some("TIMER"),
     help: "Numbers each user's visits in the field `session`. With a row for each period, it charts their length and \
            bounce rate.",
     settings: &[
@@ -25,6 +29,11 @@ pub static SESSIONS: Operator = Operator {
         USER,
         TIME,
     ],
+    charts: Some(Charts {
+        applies: |settings| settings.text("summary") == "period",
+        details: |_| &[MARK_PARTIAL],
+        ..Charts::new(charts)
+    }),
     ..Operator::new("sessions", "Sessions", Category::Analytics, Body::Map(expand))
 };
 
@@ -61,8 +70,8 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         "100 * count(*) FILTER (WHERE events = 1) / count(*) AS bounce_rate",
     ];
     let totals = summarise(builder, sessions, &["period"], &measures)?;
-    let counts = ["sessions", "users"].map(|name| Series::new(name, Value::int(0)));
-    let others = ["median_seconds", "avg_seconds", "bounce_rate"].map(|name| Series::new(name, Value::Null));
+    let counts = ["sessions", "users"].map(|name| TimelineColumn::new(name, Value::int(0)));
+    let others = ["median_seconds", "avg_seconds", "bounce_rate"].map(|name| TimelineColumn::new(name, Value::Null));
     let table = Timeline { windows, series: counts.into_iter().chain(others).collect() }.fill(
         builder,
         &events.survey,
@@ -119,4 +128,32 @@ impl Worker for Numberer<'_> {
             .unzip();
         out.emit(batch.with(session.clone(), Column::Number(sessions)).with(elapsed.clone(), Column::Number(seconds)))
     }
+}
+
+fn charts(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+    let rows = numbers.rows(&["period", "sessions", "bounce_rate"])?;
+    let step = settings.read("step", str::parse)?;
+    let chart = |name, title: &str, scale: Scale, columns: &[(&str, &'static str)]| {
+        let whole = if scale == Scale::Percent { 100.0 } else { 1.0 };
+        let line = |(index, (label, column)): (usize, &(&str, &'static str))| {
+            let data = rows.all().map(|row| rows.datum(row, "period", column));
+            let data = data.map(|datum| Datum { y: datum.y.map(|y| y / whole), target: None, ..datum });
+            Series::new(*label, Ink::Series(index), data.collect())
+        };
+        let plot =
+            Plot::new(Style::Lines, rows.calendar("period"), scale, columns.iter().enumerate().map(line).collect());
+        let figure = Figure::Plot(plot.with_prefix(period_prefix(step)));
+        Chart::new(name, format!("{title} per {}", period_name(step)), figure)
+            .noting(rows.any_partial().then_some(INCOMPLETE))
+    };
+    Ok(vec![
+        chart("Chart", "Sessions", Scale::Whole, &[("Sessions", "sessions"), ("Users", "users")]),
+        chart(
+            "Length",
+            "Seconds in a session,",
+            Scale::Number,
+            &[("Median", "median_seconds"), ("Mean", "avg_seconds")],
+        ),
+        chart("Bounces", "Sessions of one event,", Scale::Percent, &[("Bounce rate", "bounce_rate")]),
+    ])
 }

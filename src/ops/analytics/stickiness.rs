@@ -3,12 +3,17 @@
 use super::parts::{AsCounted, Events, Layout, PeriodSet, TimeRange, Unfold};
 use super::parts::{keep_fields, order_by, period_of, period_set, summarise, tabulate, unfold};
 use super::{EVENT, PER_USER, SINCE, TIME, UNTIL, USER, WHERE};
+use crate::chart::figure::{Datum, Plot, Series, Style};
+use crate::chart::{Chart, Figure, Ink, Numbers, Scale, spelling};
 use crate::data::{Column, Interval, Periods, Result, Type, Unit};
-use crate::ops::{Body, Builder, Category, Operator, Relation, Settings};
+use crate::ops::{Body, Builder, Category, Charts, DrillDown, Operator, Relation, Settings};
 
 pub static STICKINESS: Operator = Operator {
+    icon: Some("MAGNET"),
     help: "Counts the users who were active on exactly one day, two days, and so on.",
     settings: &[EVENT, WHERE, SINCE, UNTIL, PER_USER, USER, TIME],
+    charts: Some(Charts::new(charts)),
+    drill_down: |_, _| Some(DrillDown::by(&["days"])),
     ..Operator::new("stickiness", "Stickiness", Category::Analytics, Body::Map(expand))
 };
 
@@ -39,4 +44,17 @@ impl Unfold<1> for SetSize {
         out.push([PeriodSet::members(sets[0], row).count() as i64]);
         Ok(())
     }
+}
+
+fn charts(_: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+    let rows = numbers.rows(&["days", "users"])?;
+    let everyone: f64 = rows.all().map(|row| rows.count(row, "users")).sum();
+    let bar = |row| Datum {
+        remark: Some(spelling::percent(rows.count(row, "users") / everyone)),
+        ..rows.datum(row, "days", "users")
+    };
+    let series = Series::new("Users", Ink::Series(0), rows.all().map(bar).collect());
+    let plot = Plot::new(Style::Bars, Scale::Whole, Scale::Whole, vec![series]).titled("Days active", "Users");
+    let plot = plot.with_slot(1.0).with_prefix("Days active:".into());
+    Ok(vec![Chart::new("Chart", "Users by how many days they were active", Figure::Plot(plot))])
 }

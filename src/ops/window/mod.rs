@@ -23,6 +23,7 @@ use function::{Function, Ranking};
 use reducer::Reducer;
 
 pub static WINDOW: Operator = Operator {
+    icon: Some("FRAME_CORNERS"),
     help: "Adds columns computed from the other rows of each partition: `lag lead rank dense_rank row_number \
            running_sum moving_avg share`, or any aggregate, which covers the whole partition. Rows keep their order.",
     settings: &[

@@ -7,12 +7,14 @@ use resvg::{tiny_skia, usvg};
 
 use crate::app::results::ResultInput;
 use crate::app::theme;
-use crate::chart::{self, Chart, Viewport};
+use crate::chart::{Chart, Viewport};
 use crate::data::{Error, Result};
 use crate::engine::{Control, Engine};
 use crate::graph::{Cell, Goal, Graph};
 use crate::notebook;
 use crate::ops::Purpose;
+use crate::ops::READ;
+use crate::render;
 use crate::store::WholeFile;
 
 /// A chart as it is on the screen.
@@ -64,7 +66,7 @@ impl Format {
         let stem: String =
             name.chars().map(|letter| if letter.is_alphanumeric() || letter == '_' { letter } else { '-' }).collect();
         // A source is named after its file, which is not to be offered for replacing.
-        let is_source = name == input.wire && input.graph.cell(name).is_some_and(|cell| cell.op == "read");
+        let is_source = name == input.wire && input.graph.cell(name).is_some_and(|cell| cell.is(&READ));
         format!("{stem}{}.{}", if is_source { "-rows" } else { "" }, self.extension())
     }
 
@@ -111,7 +113,9 @@ impl Request {
         let bytes = match (self.format, &self.picture) {
             (Format::Svg, Some(picture)) => svg(picture).into(),
             (Format::Png, Some(picture)) => png(&svg(picture))?,
-            (Format::Report, _) => chart::report(&self.engine, &self.graph, &self.title, Vec::new(), control)?.0.into(),
+            (Format::Report, _) => {
+                render::report(&self.engine, &self.graph, &self.title, Vec::new(), control)?.0.into()
+            }
             _ => return self.write_rows(path, control),
         };
         control.cancel.check()?;

@@ -5,7 +5,6 @@ use tempfile::TempDir;
 use super::*;
 use crate::engine::{Control, Engine, Options};
 use crate::graph::Graph;
-use crate::lang;
 use crate::steps::Cancel;
 
 const PRICES: &str = "id,price,city\n1,10,Zürich\n2,9,=1+1\n3,,ZÜRICH\n4,\"1,200\",\"a\tb\"\n5,9,\n6,-2.5,Zürich\n";
@@ -17,7 +16,7 @@ fn run(cells: Vec<Cell>) -> Table {
     let mut graph =
         Graph { folder: folder.path().into(), ..Graph::of(vec![Cell::new("logs", "read").with("path", "prices.csv")]) };
     graph.cells.extend(crate::notebook::chain(&graph, "logs", cells));
-    let engine = Engine::new(Options::default(), lang::translate);
+    let engine = Engine::new(Options::default());
     engine.show(&graph, &graph.cells.last().unwrap().id, &Control::default()).unwrap().0
 }
 

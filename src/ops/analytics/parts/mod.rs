@@ -25,7 +25,7 @@ pub use measure::PeriodMeasure;
 pub use period_set::{PeriodSet, period_set};
 pub use tabulate::{AsCounted, Layout, Report, Sheet, int, tabulate};
 pub use time_range::TimeRange;
-pub use timeline::{Series, Timeline, act_on_partial};
+pub use timeline::{Timeline, TimelineColumn, act_on_partial};
 pub use triangle::Triangle;
 pub use unfold::{EachPeriod, Unfold, unfold};
 pub use windows::{Windows, label_periods, period_of};

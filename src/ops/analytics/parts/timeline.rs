@@ -10,7 +10,7 @@ use crate::ops::{Builder, Relation, Settings};
 
 /// A column of the totals.
 #[derive(Debug, Hash)]
-pub struct Series {
+pub struct TimelineColumn {
     pub name: &'static str,
     /// Its value in a period with no total.
     pub empty: Value,
@@ -18,7 +18,7 @@ pub struct Series {
     pub lag: i64,
 }
 
-impl Series {
+impl TimelineColumn {
     pub fn new(name: &'static str, empty: Value) -> Self {
         Self { name, empty, lag: 0 }
     }
@@ -27,7 +27,7 @@ impl Series {
 #[derive(Debug, Hash)]
 pub struct Timeline {
     pub windows: Windows,
-    pub series: Vec<Series>,
+    pub series: Vec<TimelineColumn>,
 }
 
 impl Timeline {
@@ -60,7 +60,7 @@ impl Report for Timeline {
         for period in sheet.extent.periods(first, last, &mut calendar)? {
             let (label, times) = (calendar.label(period), self.windows.of(period, &mut calendar));
             let is_partial = !sheet.extent.covers(&times) || span.is_none() && times != calendar.times(period);
-            let values = self.series.iter().enumerate().map(|(index, Series { empty, lag, .. })| {
+            let values = self.series.iter().enumerate().map(|(index, TimelineColumn { empty, lag, .. })| {
                 let otherwise = if *lag > 0 && period - lag < data_starts { &Value::Null } else { empty };
                 known.get(&(period - lag, index)).copied().unwrap_or(otherwise)
             });

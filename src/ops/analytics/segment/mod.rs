@@ -1,11 +1,16 @@
 //! `segment`: events, users or any measure, period by period.
 
-use super::parts::{EachPeriod, Events, PeriodMeasure, Series, Timeline, Windows};
+mod charts;
+
+use super::parts::{EachPeriod, Events, PeriodMeasure, Timeline, TimelineColumn, Windows};
 use super::parts::{act_on_partial, add_field, attach, order_by, period_set, summarise, unfold};
-use super::{BY, EVENT, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
+use super::{BY, EVENT, MARK_PARTIAL, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
 use crate::data::{Error, Field, Interval, Result, Unit, Value};
 use crate::expr::Expr;
-use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use crate::ops::{
+    Body, Builder, Category, Cell, Charts, DrillDown, Kind, Operator, QuerySyntax, Relation, Setting, Settings,
+    Template, TemplateInput,
+};
 
 pub static SEGMENT: Operator = Operator {
     help: "Counts events or distinct users in each period, such as daily active users.",
@@ -33,6 +38,17 @@ pub static SEGMENT: Operator = Operator {
         PER_USER,
         USER,
         TIME,
+    ],
+    query: Some(QuerySyntax {
+        subject: "event",
+        clauses: &["where", "unique", "measure", "by", "since", "step", "span"],
+        exclusive: Some(["unique", "measure"]),
+    }),
+    charts: Some(Charts { details: |_| &[MARK_PARTIAL], other_groups: charts::other_groups, ..Charts::new(charts::draw) }),
+    drill_down,
+    templates: &[
+        Template { title: "Active users", help: "Distinct users each day.", build: active_users },
+        Template { title: "Errors", help: "Failed requests or error messages each day.", build: errors },
     ],
     ..Operator::new("segment", "Segment", Category::Analytics, Body::Map(expand))
 };
@@ -64,7 +80,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     if let Some((interval, lag)) = settings.read_optional("compare", |text| whole_steps(text, windows.periods.step))? {
         let range = windows.range.earlier_by(interval, &mut windows.periods.calendar());
         let (totals, series) = segment.totals(builder, &Windows { range, ..windows.clone() }, "previous")?;
-        parts.push((totals, Series { lag, ..series }));
+        parts.push((totals, TimelineColumn { lag, ..series }));
     }
     if settings.flag("ratio") {
         if windows.span.is_none() {
@@ -94,11 +110,16 @@ impl Segment<'_> {
     }
 
     /// The value, as `name`, for each group and period that has events.
-    fn totals(&self, builder: &mut Builder, windows: &Windows, name: &'static str) -> Result<(Relation, Series)> {
+    fn totals(
+        &self,
+        builder: &mut Builder,
+        windows: &Windows,
+        name: &'static str,
+    ) -> Result<(Relation, TimelineColumn)> {
         if let Some(user) = &self.user {
             let users = self.active_users(builder, windows, user);
             let totals = summarise(builder, users, &["group", "period"], &[&format!("count(*) AS {name}")])?;
-            return Ok((totals, Series::new(name, Value::int(0))));
+            return Ok((totals, TimelineColumn::new(name, Value::int(0))));
         }
         let mut rows = self.events.rows.clone();
         let text = self.settings.optional("measure").unwrap_or("count(*)");
@@ -109,7 +130,7 @@ impl Segment<'_> {
             keys = unfold(builder, &mut rows, EachPeriod::FromFirstToLast, &keys, ["period"]).into();
         }
         keys.extend(self.group.clone());
-        Ok((builder.aggregate(rows, &keys, vec![measure]), Series::new(name, empty)))
+        Ok((builder.aggregate(rows, &keys, vec![measure]), TimelineColumn::new(name, empty)))
     }
 }
 
@@ -138,4 +159,35 @@ fn add_percentages(builder: &mut Builder, settings: &Settings, table: &mut Relat
         order_by(builder, table, &["period", "group"]);
     }
     Ok(())
+}
+
+fn drill_down(_: &Cell, column: &str) -> Option<DrillDown> {
+    let users = DrillDown::by(&["period", "group"]).without(&["measure", "compare", "ratio", "rates", "partial"]);
+    match column {
+        "previous" | "change" => None,
+        "active" => Some(users.without(&["span"])),
+        _ => Some(users),
+    }
+}
+
+fn active_users(input: &TemplateInput) -> Option<Vec<Cell>> {
+    input.require(&["time", "user"])?;
+    Some(vec![Cell::new("active_users", "segment").with("unique", true).with("partial", "mark")])
+}
+
+fn errors(input: &TemplateInput) -> Option<Vec<Cell>> {
+    const STATUSES: &[&str] = &["status", "status_code", "http_status", "response_code"];
+    const LEVELS: &[&str] = &["level", "severity", "log_level"];
+    input.require(&["time"])?;
+    let (condition, group) = match input.field(STATUSES) {
+        Some(status) => (format!("{status} >= 400"), status),
+        None => {
+            let level = input.field(LEVELS)?;
+            (
+                format!("lower({level}) IN ('err', 'error', 'crit', 'critical', 'alert', 'emerg', 'fatal', 'panic')"),
+                level,
+            )
+        }
+    };
+    Some(vec![Cell::new("errors", "segment").with("where", condition).with("by", group).with("partial", "mark")])
 }

@@ -1,9 +1,9 @@
 //! A funnel: bars for each step, in shares of those who entered.
 
-use super::rows::{Rows, breakdown};
-use super::{MOST_GROUPS, OTHER, pooled_note};
+use crate::chart::captions::{MOST_GROUPS, OTHER, pooled_note};
 use crate::chart::figure::{Funnel, FunnelBar, FunnelGroup};
-use crate::chart::{Chart, Figure, Ink, Target, Tip, spelling};
+use crate::chart::rows::{Rows, breakdown};
+use crate::chart::{Chart, Figure, Ink, Numbers, Target, Tip, spelling};
 use crate::data::Result;
 use crate::ops::Settings;
 
@@ -102,8 +102,8 @@ impl<'a> Steps<'a> {
     }
 }
 
-pub fn chart(settings: &Settings, rows: Rows) -> Result<Chart> {
-    rows.require(&["step", "event", "users"])?;
+pub fn draw(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+    let rows = numbers.rows(&["step", "event", "users"])?;
     let found = rows.groups(|row| if rows.count(row, "step") == 1.0 { rows.count(row, "users") } else { 0.0 });
     let (largest, rest) = found.split_at(found.len().min(MOST_GROUPS));
     let own = largest.iter().enumerate();
@@ -127,7 +127,6 @@ pub fn chart(settings: &Settings, rows: Rows) -> Result<Chart> {
         bars().any(|bar| bar.interval.is_some()).then_some("Whiskers: 95% confidence intervals."),
     ];
     let funnel = Funnel { captions: (0..=last).map(|step| everyone.caption(step)).collect(), groups };
-    Ok(Chart::new("Chart", title, Figure::Funnel(funnel))
-        .noting(pooled_note(found.len()))
-        .noting(notes.into_iter().flatten()))
+    let chart = Chart::new("Chart", title, Figure::Funnel(funnel)).noting(pooled_note(found.len()));
+    Ok(vec![chart.noting(notes.into_iter().flatten())])
 }

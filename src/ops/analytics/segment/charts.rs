@@ -1,20 +1,20 @@
 //! A segment: a line for each group.
 
-use super::rows::{Group, Rows, breakdown};
-use super::{INCOMPLETE, MOST_GROUPS, OTHER, left_out, period_name, period_prefix, pooled_note};
+use crate::chart::captions::{INCOMPLETE, MOST_GROUPS, OTHER, left_out, period_name, period_prefix, pooled_note};
 use crate::chart::figure::{Datum, Plot, Series, Style};
-use crate::chart::{Chart, Figure, Ink, Scale, spelling};
+use crate::chart::rows::{Group, Rows, breakdown};
+use crate::chart::{Chart, Figure, Ink, Numbers, Scale, spelling};
 use crate::data::{Interval, Result, Table};
 use crate::expr;
-use crate::graph::Cell;
-use crate::ops::Settings;
+use crate::ops::{Cell, Settings};
 
 fn groups(rows: Rows) -> Vec<Group> {
     rows.groups(|row| rows.count(row, "value"))
 }
 
+/// Distinct users and averages do not add up over groups, so the engine computes "other" as it does any group:
 /// `segment` with no breakdown, over the events of the groups in its result that get no line. `None` if all get one.
-pub fn of_other_groups(mut segment: Cell, settings: &Settings, result: &Table) -> Option<Cell> {
+pub fn other_groups(mut segment: Cell, settings: &Settings, result: &Table) -> Option<Cell> {
     // A line break ends a comment in the user's text.
     let (groups, by) = (groups(Rows(result)), format!("({}\n)", settings.optional("by")?));
     if groups.len() <= MOST_GROUPS {
@@ -27,8 +27,9 @@ pub fn of_other_groups(mut segment: Cell, settings: &Settings, result: &Table) -
     Some(segment.with("where", format!("{own}NOT coalesce({}, false)", drawn.join(" OR "))))
 }
 
-pub fn charts(settings: &Settings, rows: Rows, other: Option<Rows>) -> Result<Vec<Chart>> {
-    rows.require(&["period", "value"])?;
+pub fn draw(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+    let rows = numbers.rows(&["period", "value"])?;
+    let other = numbers.other.as_ref().map(Rows);
     let (step, groups): (Interval, _) = (settings.read("step", str::parse)?, groups(rows));
     let measure = settings.optional("measure").unwrap_or(if settings.flag("unique") { "Users" } else { "Events" });
     let lines = |column: &'static str, point: &dyn Fn(Rows, usize, Datum) -> Datum| {

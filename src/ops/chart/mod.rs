@@ -1,11 +1,17 @@
 //! `chart`: says how to draw its input, and passes it on.
 
+mod chosen;
+mod columns;
+
+pub use chosen::{as_chosen, suggested};
+
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::Result;
 
 const KINDS: Kind = Kind::Choice(&["auto", "line", "area", "bar", "histogram", "scatter", "heatmap"]);
 
 pub static CHART: Operator = Operator {
+    icon: Some("CHART_BAR"),
     help: "Draws its input. With nothing set, an analysis gets its own chart, and any other table is drawn as its first \
            field against its numbers.",
     settings: &[

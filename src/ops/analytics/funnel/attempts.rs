@@ -2,8 +2,8 @@
 //!
 //! Of the attempts that have reached a step, the one that started last has the most time left, so only it is kept.
 
-use super::parts::{Facts, Journey};
 use crate::data::{Column, Number, SECOND, Value};
+use crate::ops::analytics::parts::{Facts, Journey};
 
 /// The most steps in a funnel. A record's steps are the bits of a `u32`.
 pub const MOST_STEPS: usize = 32;

@@ -1,16 +1,14 @@
 //! A notebook as one HTML page that needs nothing else: no script, and nothing to fetch.
 
-mod markdown;
-
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::svg::Escaped;
-use super::{Chart, Palette, Subject, Viewport, spelling};
+use super::{Subject, markdown};
+use crate::chart::{Chart, Escaped, Palette, Viewport, spelling};
 use crate::data::{Result, SECOND, Table, Type, Value};
 use crate::engine::{Control, Engine, Report};
 use crate::graph::{Cell, Goal, Graph, View};
-use crate::ops::Purpose;
+use crate::ops::{NOTE, Purpose};
 
 const TABLE_ROWS: usize = 200;
 const CHART_ROWS: usize = 1_000_000;
@@ -47,7 +45,7 @@ pub fn report(
 
     let (mut body, mut results) = (String::new(), shown.into_iter().zip(tables).peekable());
     for cell in &graph.cells {
-        if cell.op.eq_ignore_ascii_case("note") {
+        if cell.is(&NOTE) {
             body += &markdown::to_html(cell.settings.get("text").and_then(toml::Value::as_str).unwrap_or_default());
         }
         while let Some(((_, wire, subject), table)) = results.next_if(|((own, ..), _)| own.id == cell.id) {
@@ -71,7 +69,7 @@ pub fn report(
 }
 
 fn page(title: &str, about: &str, body: &str) -> String {
-    let (title, about, style) = (Escaped(title), Escaped(about), include_str!("../../../assets/report.css"));
+    let (title, about, style) = (Escaped(title), Escaped(about), include_str!("../../assets/report.css"));
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\

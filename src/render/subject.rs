@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Chart, Extent, Figure, Scale, model};
+use crate::chart::{Chart, Extent, Figure, Numbers, Scale};
 use crate::data::{DAY, Error, Periods, Result, Table, Value};
 use crate::engine::{Control, Engine};
 use crate::expr::Env;
 use crate::graph::{Cell, Graph};
 use crate::lang;
-use crate::ops::{self, Settings};
+use crate::ops::{CHART, Charts, QUERY, Settings, chart};
 
 #[derive(Clone, Debug)]
 pub struct Subject {
@@ -24,26 +24,12 @@ pub struct Subject {
     env: Env,
 }
 
-/// What charts are drawn from.
-#[derive(Clone, Debug)]
-pub struct Numbers {
-    pub table: Arc<Table>,
-    /// A segment of the groups that get no line of their own, taken together.
-    pub other: Option<Table>,
-}
-
-impl From<Arc<Table>> for Numbers {
-    fn from(table: Arc<Table>) -> Self {
-        Self { table, other: None }
-    }
-}
-
 impl Subject {
     pub fn of(graph: &Graph, wire: &str, env: Env) -> Result<Self> {
         let asked = graph.source_of(wire).ok_or_else(|| Error::usage(format!("there is no cell `{wire}`")))?;
-        let is_chart = asked.op.eq_ignore_ascii_case("chart");
+        let is_chart = asked.is(&CHART);
         let choices = if is_chart { asked.settings.clone() } else { toml::Table::new() };
-        let choices = Settings::check(ops::operator("chart")?, &choices, &env)?;
+        let choices = CHART.read_settings(&choices, &env)?;
         let is_plain =
             choices.text("kind") == "auto" && ["x", "y", "by"].iter().all(|key| choices.list(key).is_empty());
         let input = asked.from.first().and_then(|input| graph.source_of(input)).filter(|_| is_chart && is_plain);
@@ -62,20 +48,20 @@ impl Subject {
         Ok(Self { cell: asked.clone(), analysis: None, settings: choices, title, is_meant_as_chart: is_chart, env })
     }
 
+    fn own_charts(&self) -> Option<Charts> {
+        self.analysis.as_ref()?.operator()?.charts
+    }
+
     /// The analysis with the further columns that its charts show, if it lacks any.
     pub(super) fn detailed(&self) -> Option<Cell> {
         let analysis = self.analysis.as_ref()?;
-        let is_grouped = self.settings.optional("by").is_some();
-        let flags: &[&str] = match analysis.op.as_str() {
-            "retention" if self.settings.flag("pooled") => return None,
-            "retention" => &["mark_first"],
-            "funnel" if is_grouped => &["timing", "waiting", "confidence"],
-            "funnel" => &["timing", "waiting"],
-            _ => &[],
+        let operator = analysis.operator()?;
+        let is_unset = |key: &str| {
+            let default = operator.setting(key).and_then(|setting| setting.default);
+            self.settings.optional(key).is_none_or(|value| value == default.unwrap_or("false"))
         };
-        let mut added: toml::Table =
-            flags.iter().filter(|key| !self.settings.flag(key)).map(|key| (key.to_string(), true.into())).collect();
-        added.extend((self.settings.text("partial") == "keep").then(|| ("partial".into(), "mark".into())));
+        let details = (operator.charts?.details)(&self.settings).iter().filter(|(key, _)| is_unset(key));
+        let added: toml::Table = details.map(|(key, value)| (key.to_string(), (*value).into())).collect();
         let mut detailed = analysis.clone();
         (!added.is_empty()).then(|| {
             detailed.settings.extend(added);
@@ -94,7 +80,7 @@ impl Subject {
         self.with_other(engine, graph, detailed.map_or(table, Arc::new), control)
     }
 
-    /// Distinct users and averages do not add up over groups, so the engine computes "other" as it does any group.
+    /// Adds the numbers of the groups that are too small to draw, taken together.
     pub(super) fn with_other(
         &self,
         engine: &Engine,
@@ -102,18 +88,18 @@ impl Subject {
         table: Arc<Table>,
         control: &Control,
     ) -> Result<Numbers> {
-        let segment = self.detailed().or_else(|| self.analysis.clone()).filter(|cell| cell.op == "segment");
-        let other = segment.and_then(|cell| model::segment_of_other_groups(cell, &self.settings, &table));
+        let analysis = self.detailed().or_else(|| self.analysis.clone());
+        let other = analysis.and_then(|cell| (self.own_charts()?.other_groups)(cell, &self.settings, &table));
         Ok(Numbers { other: other.map(|cell| run_aside(engine, graph, cell, control)).transpose()?, table })
     }
 
     /// None if there are no rows, or if the table suggests no chart and none was asked for.
     pub fn charts(&self, numbers: &Numbers) -> Result<Vec<Chart>> {
-        let mut charts = match &self.analysis {
+        let mut charts = match self.own_charts() {
             _ if numbers.table.rows() == 0 => Vec::new(),
-            Some(analysis) => model::of_analysis(&analysis.op, &self.settings, numbers)?,
-            None if self.is_meant_as_chart => vec![model::as_chosen(&self.settings, &numbers.table, &self.env)?],
-            None => Vec::from_iter(model::suggested(&self.settings, &numbers.table, &self.env)),
+            Some(charts) => (charts.draw)(&self.settings, numbers)?,
+            None if self.is_meant_as_chart => vec![chart::as_chosen(&self.settings, &numbers.table, &self.env)?],
+            None => Vec::from_iter(chart::suggested(&self.settings, &numbers.table, &self.env)),
         };
         if let Some(title) = &self.title {
             charts.iter_mut().for_each(|chart| chart.title = title.clone());
@@ -128,7 +114,7 @@ impl Subject {
     /// The values of `since` and `until` that keep the whole periods of a chart that start within `extent`.
     pub fn time_range(&self, figure: &Figure, extent: Extent) -> Option<[String; 2]> {
         let (Figure::Plot(plot), Some(analysis)) = (figure, &self.analysis) else { return None };
-        ops::operator(&analysis.op).ok()?.settings.iter().find(|setting| setting.key == "since")?;
+        analysis.operator()?.setting("since")?;
         let [first, last] = plot.places_within(extent).filter(|_| plot.x.is_calendar())?;
         let (step, zone) = (self.settings.text("step").parse().ok()?, plot.x.zone());
         let mut calendar = Periods { step, zone: zone.clone() }.calendar();
@@ -144,7 +130,7 @@ impl Subject {
     pub fn with_time_range(&self, range: Option<[String; 2]>) -> Vec<(&'static str, Option<toml::Value>)> {
         let [since, until] = range.map_or([None, None], |range| range.map(|end| Some(toml::Value::from(end))));
         let changes = vec![("since", since), ("until", until)];
-        let Some(mut analysis) = self.analysis.clone().filter(|_| self.cell.op.eq_ignore_ascii_case("query")) else {
+        let Some(mut analysis) = self.analysis.clone().filter(|_| self.cell.is(&QUERY)) else {
             return changes;
         };
         for (key, value) in changes {
@@ -157,12 +143,12 @@ impl Subject {
 
 /// The cell as an analysis that has a chart, and its settings.
 fn analysis_of(cell: &Cell, env: &Env) -> Result<Option<(Cell, Settings)>> {
-    let Some(analysis) = lang::plain_cell(cell).filter(|cell| model::ANALYSES.contains(&cell.op.as_str())) else {
-        return Ok(None);
-    };
-    let settings = Settings::check(ops::operator(&analysis.op)?, &analysis.settings, env)?;
+    let Some(analysis) = lang::plain_cell(cell) else { return Ok(None) };
+    let Some(operator) = analysis.operator() else { return Ok(None) };
+    let Some(charts) = operator.charts else { return Ok(None) };
+    let settings = operator.read_settings(&analysis.settings, env)?;
     let analysis = Cell { id: cell.id.clone(), from: cell.from.iter().take(1).cloned().collect(), ..analysis };
-    let has_totals = !settings.flag("per_user") && (analysis.op != "sessions" || settings.text("summary") == "period");
+    let has_totals = !settings.flag("per_user") && (charts.applies)(&settings);
     Ok(has_totals.then_some((analysis, settings)))
 }
 

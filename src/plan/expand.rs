@@ -3,54 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::{Cell, Graph, wires};
 use crate::data::{Error, OpenFields, Result, Schema};
-use crate::ops::{self, Body, Builder, Purpose, Relation, Settings, Surroundings};
+use crate::graph::{Cell, Goal, Graph, TranslateInput, wires};
+use crate::lang;
+use crate::ops::{self, Body, Builder, Purpose, Relation, Surroundings};
 use crate::steps::{Flow, NodeId, Step};
 
 /// The most cells on one path through a graph.
 const DEEPEST: usize = 500;
-
-/// What a run is for.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Goal {
-    /// The sink cells to run.
-    pub sinks: Vec<String>,
-    pub views: Vec<View>,
-}
-
-/// Rows that are delivered to whoever runs the graph.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct View {
-    /// A cell's id, or `ID.OUTPUT`.
-    pub wire: String,
-    pub limit: Option<usize>,
-}
-
-impl Goal {
-    pub fn show(wire: &str) -> Self {
-        Self { sinks: Vec::new(), views: vec![View { wire: wire.into(), limit: None }] }
-    }
-
-    /// The runs that it takes: rollups go first if a cell may recall them.
-    pub fn in_turns(&self, graph: &Graph) -> Vec<Self> {
-        let is = |cell: &Cell, op: &str| cell.op.eq_ignore_ascii_case(op);
-        let is_rollup = |id: &String| graph.cell(id).is_some_and(|cell| is(cell, "rollup"));
-        let (rollups, sinks): (Vec<_>, Vec<_>) = self.sinks.iter().cloned().partition(is_rollup);
-        let is_all = sinks.is_empty() && self.views.is_empty();
-        if rollups.is_empty() || is_all || !graph.cells.iter().any(|cell| is(cell, "recall")) {
-            return vec![self.clone()];
-        }
-        vec![Self { sinks: rollups, views: Vec::new() }, Self { sinks, views: self.views.clone() }]
-    }
-}
-
-/// An input of a cell that holds text in a language: the wire's name and its fields.
-pub type TranslateInput<'a> = (&'a str, &'a Schema);
-
-/// Turns a cell that holds text in a language into cells. They read its inputs by their wires' names, and the last
-/// one is its result.
-pub type Translate = fn(op: &str, text: &str, inputs: &[TranslateInput], around: &Surroundings) -> Result<Vec<Cell>>;
 
 pub struct Expanded {
     pub flow: Flow,
@@ -61,8 +21,8 @@ pub struct Expanded {
 /// For each cell, the schema of each of its outputs, or the error that stops it, which may be an upstream cell's.
 pub type Checked = BTreeMap<String, Result<Vec<Schema>>>;
 
-pub fn expand(graph: &Graph, goal: &Goal, around: &Surroundings, translate: Translate) -> Result<Expanded> {
-    Expander::settle(around, translate, &goal.sinks, |expander| {
+pub fn expand(graph: &Graph, goal: &Goal, around: &Surroundings) -> Result<Expanded> {
+    Expander::settle(around, &goal.sinks, |expander| {
         let mut level = Level::top(graph);
         let mut outputs = Vec::new();
         for view in &goal.views {
@@ -85,9 +45,9 @@ pub fn expand(graph: &Graph, goal: &Goal, around: &Surroundings, translate: Tran
     })
 }
 
-pub fn check(graph: &Graph, around: &Surroundings, translate: Translate) -> Checked {
+pub fn check(graph: &Graph, around: &Surroundings) -> Checked {
     debug_assert_eq!(around.purpose, Purpose::Check);
-    Expander::settle(around, translate, &graph.sinks(), |expander| {
+    Expander::settle(around, &graph.sinks(), |expander| {
         let mut level = Level::top(graph);
         let schemas = |outputs: Vec<Relation>| outputs.into_iter().map(|rows| rows.schema).collect();
         graph.cells.iter().map(|cell| (cell.id.clone(), expander.cell(&mut level, cell).map(schemas))).collect()
@@ -135,7 +95,6 @@ impl<'a> Level<'a> {
 
 struct Expander<'a> {
     around: &'a Surroundings<'a>,
-    translate: Translate,
     sinks: &'a [String],
     flow: Flow,
     open_fields: BTreeMap<String, Arc<OpenFields>>,
@@ -144,20 +103,9 @@ struct Expander<'a> {
 
 impl<'a> Expander<'a> {
     /// Repeats `pass` until it asks nothing new of an open source. The second pass nearly always settles it.
-    fn settle<T>(
-        around: &'a Surroundings,
-        translate: Translate,
-        sinks: &'a [String],
-        pass: impl Fn(&mut Self) -> T,
-    ) -> T {
-        let mut expander = Self {
-            around,
-            translate,
-            sinks,
-            flow: Flow::default(),
-            open_fields: BTreeMap::new(),
-            cells: HashMap::new(),
-        };
+    fn settle<T>(around: &'a Surroundings, sinks: &'a [String], pass: impl Fn(&mut Self) -> T) -> T {
+        let mut expander =
+            Self { around, sinks, flow: Flow::default(), open_fields: BTreeMap::new(), cells: HashMap::new() };
         loop {
             let before = expander.asked();
             let result = pass(&mut expander);
@@ -205,7 +153,7 @@ impl<'a> Expander<'a> {
     fn apply(&mut self, level: &Level, cell: &Cell, mut inputs: Vec<Relation>) -> Result<Vec<Relation>> {
         let operator = ops::operator(&cell.op).map_err(|error| error.in_setting("op"))?;
         wires::check_input_count(cell, operator)?;
-        let settings = Settings::check(operator, &cell.settings, &self.around.env)?;
+        let settings = operator.read_settings(&cell.settings, &self.around.env)?;
         let (seen_as, prefix) = match &level.outer {
             Some(outer) => (outer.seen_as, format!("{}/{}", outer.prefix, cell.id)),
             None => (cell.id.as_str(), cell.id.clone()),
@@ -230,7 +178,7 @@ impl<'a> Expander<'a> {
 
     fn translated(&mut self, op: &str, text: &str, outer: Translated) -> Result<Relation> {
         let schemas: Vec<TranslateInput> = outer.inputs.iter().map(|(wire, rows)| (*wire, &rows.schema)).collect();
-        let cells = (self.translate)(op, text, &schemas, self.around)?;
+        let cells = lang::translate(op, text, &schemas, self.around)?;
         let runs_sinks = self.sinks.iter().any(|sink| sink == outer.seen_as);
         let mut level = Level { cells: &cells, outer: Some(outer), done: HashMap::new(), path: Vec::new() };
         for sink in cells.iter().filter(|cell| runs_sinks && cell.is_sink()) {

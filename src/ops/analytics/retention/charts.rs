@@ -1,10 +1,10 @@
 //! Retention as a heat map and as curves, for its users and for its measure.
 
-use super::retention::{Cohort, Population};
-use super::rows::Rows;
-use super::{INCOMPLETE, MOST_GROUPS, capitalised, left_out, period_name, pooled_note};
+use super::cohorts::{Cohort, Population};
+use crate::chart::captions::{INCOMPLETE, MOST_GROUPS, capitalised, left_out, period_name, pooled_note};
 use crate::chart::figure::{Datum, Grid, GridCell, GridRow, Plot, Series, Style};
-use crate::chart::{Chart, Figure, Ink, Scale, Target, Tip, spelling};
+use crate::chart::rows::Rows;
+use crate::chart::{Chart, Figure, Ink, Numbers, Scale, Target, Tip, spelling};
 use crate::data::{Interval, Result};
 use crate::ops::Settings;
 
@@ -47,8 +47,8 @@ struct Retention<'a> {
     can_pool: bool,
 }
 
-pub fn charts(settings: &Settings, rows: Rows) -> Result<Vec<Chart>> {
-    rows.require(&["period", "users", "cohort_size"])?;
+pub fn draw(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+    let rows = numbers.rows(&["period", "users", "cohort_size"])?;
     let (step, (populations, groups)): (Interval, _) = (settings.read("step", str::parse)?, Population::all(rows));
     let period = if step.count == 1 { capitalised(step.unit.name()) } else { "Period".into() };
     let can_pool = rows.has("partial") || settings.text("partial") == "drop" || !rows.has("cohort");

@@ -1,10 +1,35 @@
 //! Reading an analysis's result by the names of its columns, some of which are optional.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::chart::figure::Datum;
-use crate::chart::{Scale, Target, spelling};
+use super::figure::Datum;
+use super::{Scale, Target, spelling};
 use crate::data::{Error, Result, Table, Type, Value};
+
+/// What charts are drawn from.
+#[derive(Clone, Debug)]
+pub struct Numbers {
+    pub table: Arc<Table>,
+    /// A segment of the groups that get no line of their own, taken together.
+    pub other: Option<Table>,
+}
+
+impl From<Arc<Table>> for Numbers {
+    fn from(table: Arc<Table>) -> Self {
+        Self { table, other: None }
+    }
+}
+
+impl Numbers {
+    /// The table, if it has these columns. A result that is out of date may be that of another operator.
+    pub fn rows(&self, columns: &[&str]) -> Result<Rows<'_>> {
+        match columns.iter().find(|column| self.table.position(column).is_none()) {
+            Some(column) => Err(Error::usage(format!("the result has no column `{column}` to draw"))),
+            None => Ok(Rows(&self.table)),
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Rows<'a>(pub &'a Table);
@@ -17,12 +42,6 @@ pub struct Group {
 }
 
 impl Rows<'_> {
-    /// A result that is out of date may be that of another operator.
-    pub fn require(self, columns: &[&str]) -> Result<()> {
-        let missing = columns.iter().find(|column| !self.has(column));
-        missing.map_or(Ok(()), |column| Err(Error::usage(format!("the result has no column `{column}` to draw"))))
-    }
-
     pub fn has(self, column: &str) -> bool {
         self.0.position(column).is_some()
     }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::figure::Plot;
 use super::*;
+use crate::chart::figure::Plot;
+use crate::chart::*;
 use crate::data::{Result, Table, Value};
 use crate::engine::{Control, Engine, Options};
 use crate::graph::{Cell, Graph};
-use crate::lang;
 
 struct Bench {
     _folder: TempDir,
@@ -27,7 +27,7 @@ impl Bench {
             Cell { id: "asked".into(), ..cell.reading("logs") },
         ];
         let graph = Graph { folder: folder.path().into(), ..Graph::of(cells) };
-        Self { _folder: folder, engine: Engine::new(Options::default(), lang::translate), graph }
+        Self { _folder: folder, engine: Engine::new(Options::default()), graph }
     }
 
     fn table(&self) -> Table {

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use super::columns::{Columns, Places, is_calendar, number_scale, reorder};
-use super::{MOST_GROUPS, left_out};
+use crate::chart::captions::{MOST_GROUPS, left_out};
 use crate::chart::figure::{Datum, Grid, GridCell, GridRow, Plot, Series, Style};
-use crate::chart::scale::round_step;
-use crate::chart::{Chart, Figure, Ink, Scale, Tip, spelling};
+use crate::chart::{Chart, Figure, Ink, Scale, Tip, round_step, spelling};
 use crate::data::{Error, Field, Result, Table, Tally};
 use crate::expr::Env;
 use crate::ops::Settings;

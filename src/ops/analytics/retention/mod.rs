@@ -1,17 +1,24 @@
 //! `retention`: of the users who started in each period, how many came back in each later one.
 
+mod charts;
+mod cohorts;
+
 use std::sync::Arc;
 
 use super::parts::{Events, Extent, PeriodMeasure, PeriodSet, Triangle, Unfold, Windows};
 use super::parts::{act_on_partial, add_field, attach, keep_fields, label_periods, order_by, period_of};
 use super::parts::{period_set, summarise, unfold};
-use super::{ANY_EVENT, BY, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
+use super::{ANY_EVENT, BY, MARK_PARTIAL, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
 use crate::data::{Column, Error, Field, Number, Periods, Result, Type, Value};
 use crate::expr::Expr;
 use crate::monoid::{End, Extreme, Pick};
-use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use crate::ops::{
+    Body, Builder, Category, Cell, Charts, DrillDown, Kind, Operator, QuerySyntax, Relation, Setting, Settings,
+    Template, TemplateInput,
+};
 
 pub static RETENTION: Operator = Operator {
+    icon: Some("GRID_FOUR"),
     help: "Groups users by the period of their first start event, and counts those who return in each later period.",
     settings: &[
         Setting::new("start", "Start event", Kind::Event, "A user's first one sets their cohort and group.")
@@ -68,6 +75,17 @@ pub static RETENTION: Operator = Operator {
         USER,
         TIME,
     ],
+    query: Some(QuerySyntax {
+        subject: "start",
+        clauses: &["return", "where", "by", "since", "step", "periods"],
+        exclusive: None,
+    }),
+    charts: Some(Charts {
+        details: |settings| if settings.flag("pooled") { &[] } else { &[("mark_first", "true"), MARK_PARTIAL] },
+        ..Charts::new(charts::draw)
+    }),
+    drill_down,
+    templates: &[Template { title: "Retention", help: "How many of each week's new users come back.", build: weekly }],
     ..Operator::new("retention", "Retention", Category::Analytics, Body::Map(expand))
 };
 
@@ -88,11 +106,11 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let or_after = settings.text("mode") == "on-or-after";
     let mut reads = vec![cohort, set];
     let counted = match (or_after, settings.flag("per_user")) {
-        (false, _) => Counted::EachReturn,
-        (true, false) => Counted::LastReturn,
+        (false, _) => Counted::Each,
+        (true, false) => Counted::Last,
         (true, true) => {
             reads.push(events.survey.add_coverage(builder, &mut facts));
-            Counted::UpToLastReturn(windows.periods.clone())
+            Counted::UpToLast(windows.periods.clone())
         }
     };
     let [period] = unfold(builder, &mut facts, Returns { counted, most }, &reads, ["period"]);
@@ -210,11 +228,11 @@ struct Returns {
 /// The periods after the cohort's own.
 #[derive(Debug, Hash)]
 enum Counted {
-    EachReturn,
+    Each,
     /// For the table to add up, so that the cost does not follow how long a user stayed.
-    LastReturn,
+    Last,
     /// All that the table has rows for. It reads the data's coverage too.
-    UpToLastReturn(Periods),
+    UpToLast(Periods),
 }
 
 impl Unfold<1> for Returns {
@@ -224,11 +242,11 @@ impl Unfold<1> for Returns {
         out.push([cohort]);
         let limit = cohort.saturating_add(self.most);
         match &self.counted {
-            Counted::EachReturn => out.extend(later.take_while(|period| *period <= limit).map(|period| [period])),
-            Counted::LastReturn => {
+            Counted::Each => out.extend(later.take_while(|period| *period <= limit).map(|period| [period])),
+            Counted::Last => {
                 out.extend(later.last().map(|last| last.min(limit)).filter(|last| *last > cohort).map(|last| [last]));
             }
-            Counted::UpToLastReturn(periods) => {
+            Counted::UpToLast(periods) => {
                 let Some(last) = later.last() else { return Ok(()) };
                 let extent = Extent::read(&columns[2].value(row), &periods.zone)?;
                 let stayed = extent.periods(cohort, last.min(limit), &mut periods.calendar())?;
@@ -237,4 +255,19 @@ impl Unfold<1> for Returns {
         }
         Ok(())
     }
+}
+
+fn drill_down(cell: &Cell, column: &str) -> Option<DrillDown> {
+    let users = match column {
+        _ if cell.is_on("pooled") => return None,
+        "cohort_size" => DrillDown { condition: Some("period = 0".into()), ..DrillDown::by(&["cohort", "group"]) },
+        _ => DrillDown::by(&["cohort", "group", "period"]),
+    };
+    Some(users.without(&["measure", "cumulative", "rates", "mark_first", "partial"]))
+}
+
+fn weekly(input: &TemplateInput) -> Option<Vec<Cell>> {
+    input.require(&["time", "user"])?;
+    let cell = Cell::new("retention", "retention").with("step", "1 week").with("rates", true);
+    Some(vec![cell.with("partial", "mark").with("mark_first", true)])
 }

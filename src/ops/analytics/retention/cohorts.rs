@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::rows::{Rows, label};
-use super::{MOST_GROUPS, OTHER};
 use crate::chart::Ink;
+use crate::chart::captions::{MOST_GROUPS, OTHER};
+use crate::chart::rows::{Rows, label};
 use crate::data::Value;
 
 pub struct Cohort {

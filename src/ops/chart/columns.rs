@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::rows::{label, place};
 use crate::chart::Scale;
+use crate::chart::rows::{label, place};
 use crate::data::{Field, Looks, Result, Table, Tally, Type, Value};
 use crate::expr::{Env, Expr};
 

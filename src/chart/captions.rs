@@ -1,0 +1,43 @@
+//! Words that the titles and notes of many charts share.
+
+use super::spelling;
+use crate::data::{Interval, Unit};
+
+/// A breakdown draws this many groups, the largest.
+pub const MOST_GROUPS: usize = 20;
+pub const OTHER: &str = "(other)";
+pub const INCOMPLETE: &str = "Dashed: the data covers only part of the period.";
+
+/// What a period is called: `week`, or `3 days`.
+pub fn period_name(step: Interval) -> String {
+    if step.count == 1 { step.unit.name().into() } else { step.to_string() }
+}
+
+/// What goes before a period's start to name it.
+pub fn period_prefix(step: Interval) -> String {
+    if step == (Interval { count: 1, unit: Unit::Day }) {
+        String::new()
+    } else {
+        capitalised(&period_name(step)) + " from"
+    }
+}
+
+pub fn capitalised(word: &str) -> String {
+    word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
+}
+
+/// A note about what a chart has no room for, if anything.
+pub fn left_out(shown: usize, all: usize, noun: &str) -> Option<String> {
+    (all > shown).then(|| {
+        format!("{} of {} are drawn. The table has them all.", spelling::count(shown), spelling::counted(all, noun))
+    })
+}
+
+pub fn pooled_note(groups: usize) -> Option<String> {
+    (groups > MOST_GROUPS).then(|| {
+        format!(
+            "{OTHER} holds the {} after the {MOST_GROUPS} largest.",
+            spelling::counted(groups - MOST_GROUPS, "group")
+        )
+    })
+}

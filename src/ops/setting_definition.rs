@@ -1,0 +1,75 @@
+//! What defines one setting of an operator.
+
+pub struct Setting {
+    pub key: &'static str,
+    pub label: &'static str,
+    pub kind: Kind,
+    pub help: &'static str,
+    pub required: bool,
+    /// What its absence means, as a user would type it.
+    pub default: Option<&'static str>,
+    /// Whether a form keeps it folded away until it is set.
+    pub advanced: bool,
+}
+
+impl Setting {
+    pub const fn new(key: &'static str, label: &'static str, kind: Kind, help: &'static str) -> Self {
+        Self { key, label, kind, help, required: false, default: None, advanced: false }
+    }
+
+    pub const fn required(self) -> Self {
+        Self { required: true, ..self }
+    }
+
+    pub const fn or(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    pub const fn advanced(self) -> Self {
+        Self { advanced: true, ..self }
+    }
+}
+
+/// What a setting holds, which decides its check and its widget.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Text,
+    Markdown,
+    Flag,
+    /// A whole number, 0 or more.
+    Count,
+    Number,
+    Choice(&'static [&'static str]),
+    /// A file, folder or glob to read.
+    InputPath,
+    OutputPath,
+    /// The name of one of the input's fields.
+    Field,
+    Expression,
+    Condition,
+    /// `EXPR [AS NAME]`.
+    Column,
+    /// `EXPR [AS NAME]`, with aggregates.
+    Measure,
+    /// `EXPR [AS NAME]`, with window functions.
+    WindowMeasure,
+    /// `EXPR [DESC]`.
+    SortKey,
+    /// `NAME` or `LEFT = RIGHT`.
+    JoinKey,
+    /// An event's name, or `*`.
+    Event,
+    /// An event, perhaps with a condition of its own.
+    FunnelStep,
+    /// Such as `30 minutes`.
+    Interval,
+    /// A date, `today`, `yesterday` or `3 days ago`.
+    Day,
+    Command,
+    Query,
+    Pig,
+    /// Any number of another kind. One alone needs no brackets.
+    List(&'static Kind),
+    /// A table from names to expressions.
+    NamedExpressions,
+}
