@@ -14,6 +14,7 @@ use crate::data::{Error, Result};
 use crate::engine::{Receipt, stays_at_home};
 use crate::plan::Plan;
 use crate::steps::Step;
+use crate::store::is_url;
 
 pub struct Permit {
     pub name: String,
@@ -39,7 +40,7 @@ impl Permit {
     }
 }
 
-/// On a worker: one of the permit's files, once all were found. Outputs on S3 have none.
+/// On a worker: one of the permit's files, once all were found. Outputs at a URL have none.
 pub fn find(plan: &Plan, name: &str) -> Result<Option<PathBuf>> {
     let beside = |(cell, output): (&str, PathBuf)| {
         let found = folders_above(&output).into_iter().map(|folder| folder.join(name)).find(|file| file.exists());
@@ -68,7 +69,7 @@ fn outputs(plan: &Plan) -> impl Iterator<Item = (&str, PathBuf)> {
     let ends = plan.stages.iter().filter(|stage| !stays_at_home(plan, stage)).flat_map(|stage| stage.ends());
     ends.map(|end| &plan.flow.nodes[end]).filter_map(|node| {
         let Step::Output { destination: Some(destination), .. } = &node.step else { return None };
-        Some(destination.name()).filter(|name| !name.starts_with("s3://")).map(|name| (&*node.cell, name.into()))
+        Some(destination.name()).filter(|name| !is_url(name)).map(|name| (&*node.cell, name.into()))
     })
 }
 

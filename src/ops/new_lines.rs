@@ -9,7 +9,7 @@ use crate::expr::Env;
 use crate::expr::syntax::{Ast, Form, parse};
 use crate::logs::{EachLineOnce, Source};
 use crate::steps::{Node, Step};
-use crate::store::Store;
+use crate::store::AppendableStore;
 
 /// Rows that come from a store's own sources, which it limits to their new lines when it is opened.
 pub(super) struct NewLines {
@@ -32,7 +32,7 @@ impl NewLines {
         Ok(Self { rows: Relation { node, ..rows.clone() }, warnings, sources })
     }
 
-    pub fn store(self, builder: &mut Builder, fields: Vec<Field>, store: impl Store + 'static) {
+    pub fn store(self, builder: &mut Builder, fields: Vec<Field>, store: impl AppendableStore + 'static) {
         let destination = EachLineOnce { store: Box::new(store), sources: self.sources, warnings: self.warnings };
         builder.output(&self.rows, fields, Some(Arc::new(destination)));
     }

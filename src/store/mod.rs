@@ -1,19 +1,20 @@
-//! Files, S3, Parquet and rollups.
+//! Reading and writing files wherever they are kept, and the indexes and rollups that are made of them.
 
+mod appendable;
+mod backend;
 mod draft;
 pub mod export;
 pub mod index;
+mod index_folder;
 pub mod input;
-mod lasting;
 mod paths;
 pub mod rollup;
-pub mod s3;
 mod sink;
 mod spill;
 mod whole_file;
 mod whole_folder;
 
-pub use lasting::{Store, Update};
+pub use appendable::{AppendableStore, Update};
 pub use paths::{is_url, resolve};
 pub use sink::{Destination, LineEncoder, LineSink, Sink};
 pub use spill::{SpillFile, SpilledBatches};

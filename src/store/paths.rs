@@ -19,3 +19,10 @@ pub fn resolve(folder: &Path, path: &str) -> PathBuf {
     let (base, rest) = base_and_rest(folder, path);
     base.join(rest)
 }
+
+/// Hidden files, markers such as `_SUCCESS`, and what desktops leave in folders.
+pub fn is_bookkeeping(name: &str) -> bool {
+    name.starts_with(['.', '_']) && !name.contains('=')
+        || name.starts_with("~$")
+        || matches!(name, "Thumbs.db" | "desktop.ini")
+}

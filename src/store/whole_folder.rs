@@ -12,6 +12,9 @@ use crate::data::{Error, Result};
 /// Hadoop's sign that a folder is complete.
 pub(super) const MARKER: &str = "_SUCCESS";
 
+/// Starts the name of a folder that holds the one being replaced. Unlike a draft, it is never removed unseen.
+const EARLIER_PREFIX: &str = ".felucca-earlier-";
+
 pub struct WholeFolder {
     path: PathBuf,
     /// Whether it may take the place of an earlier export.
@@ -84,17 +87,47 @@ impl WholeFolder {
         if !self.path.exists() {
             return fs::rename(self.draft.path(), &self.path);
         }
-        // Not named like a draft, so that it would survive a kill between the two moves.
+        // The earlier folder keeps its name in there, so that a later run can tell where it belongs.
         let name = self.draft.path().file_name().unwrap_or_default().to_string_lossy();
-        let earlier = self.path.with_file_name(name.replace(draft::PREFIX, ".felucca-earlier-"));
-        fs::rename(&self.path, &earlier)?;
-        let moved = fs::rename(self.draft.path(), &self.path);
-        if moved.is_err() {
+        let holder = self.path.with_file_name(name.replace(draft::PREFIX, EARLIER_PREFIX));
+        let earlier = holder.join(self.path.file_name().unwrap_or_default());
+        fs::create_dir(&holder)?;
+        let _lock = File::open(&holder).inspect(|holder| _ = holder.lock());
+        let moved = fs::rename(&self.path, &earlier).and_then(|()| fs::rename(self.draft.path(), &self.path));
+        if moved.is_err() && earlier.exists() {
             fs::rename(&earlier, &self.path)?;
         }
-        _ = fs::remove_dir_all(earlier);
+        discard(&holder);
         moved
     }
+}
+
+/// Settles what a run left when it was killed while it replaced the folder at `path`, or one above it: the earlier
+/// folder goes back if the new one never arrived, and is removed if it did.
+pub(super) fn restore_earlier(path: &Path) {
+    let path = path.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists()).last().unwrap_or(path);
+    // A link to the folder leads nowhere meanwhile.
+    let target = fs::read_link(path).map_or_else(|_| path.to_owned(), |target| path.with_file_name(target));
+    let Ok(path) = draft::resolved(&target) else { return };
+    let (Some(parent), Some(name), false) = (path.parent(), path.file_name(), path.is_file()) else { return };
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+    for holder in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(EARLIER_PREFIX)) {
+        let earlier = holder.path().join(name);
+        if earlier.is_dir()
+            && let Ok(lock) = File::open(holder.path())
+            && lock.try_lock().is_ok()
+            && (path.join(MARKER).exists() || !path.exists() && fs::rename(&earlier, &path).is_ok())
+        {
+            discard(&holder.path());
+        }
+    }
+}
+
+/// It is first renamed as a draft, so that a folder that is half removed is never restored.
+fn discard(holder: &Path) {
+    let name = holder.file_name().unwrap_or_default().to_string_lossy();
+    let draft = holder.with_file_name(format!("{}{name}", draft::PREFIX));
+    _ = fs::rename(holder, &draft).and_then(|()| fs::remove_dir_all(draft));
 }
 
 impl Write for WholeFolder {

@@ -103,3 +103,33 @@ fn amounts_are_numbers_in_a_workbook_and_ids_stay_text() {
         book.worksheet_range_at(0).unwrap().unwrap().rows().skip(1).map(|row| row[1].clone()).collect();
     assert_eq!(values, [Data::Float(1200.5), Data::Float(5.0), Data::Float(9.1), Data::String("007".into())]);
 }
+
+#[test]
+fn a_folder_that_a_killed_run_had_moved_aside_is_restored() {
+    let notebook = "felucca = 1\ncell = [{ id = 'logs', op = 'read', path = 'a.csv' },
+        { id = 'out', op = 'write', from = 'logs', path = 'results/out', format = 'csv', partition_by = ['kind'] }]";
+    let workspace = Workspace::with(&[("n.felucca", notebook), ("a.csv", "kind,n\na,1\nb,2\n")]);
+    workspace.output(&["run", "n.felucca"]);
+    let rows = workspace.output(&["read", "results/out"]);
+    let move_aside = || {
+        std::fs::create_dir(workspace.path("results/.felucca-earlier-x")).unwrap();
+        std::fs::rename(workspace.path("results/out"), workspace.path("results/.felucca-earlier-x/out")).unwrap();
+    };
+    let entries = || workspace.path("results").read_dir().unwrap().count();
+
+    for path in ["results/out", "results/out/*/*.csv"] {
+        move_aside();
+        assert_eq!(workspace.output(&["read", path]), rows);
+        assert_eq!(entries(), 1);
+    }
+    move_aside();
+    workspace.output(&["run", "n.felucca"]);
+    assert_eq!(entries(), 1);
+
+    // Killed after both renames, the new folder stays. What belongs to another folder is left alone.
+    workspace.write("results/.felucca-earlier-x/out/_SUCCESS", "");
+    workspace.write("results/.felucca-earlier-y/other/_SUCCESS", "");
+    workspace.output(&["run", "n.felucca"]);
+    assert_eq!(workspace.output(&["read", "results/out"]), rows);
+    assert!(workspace.path("results/.felucca-earlier-y/other").exists() && entries() == 2);
+}

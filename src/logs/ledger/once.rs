@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::{Admitted, Ledger, Rewritten};
 use crate::data::{Batch, Error, Result};
 use crate::logs::Source;
-use crate::store::{Destination, Sink, Store, Update};
+use crate::store::{AppendableStore, Destination, Sink, Update};
 
 #[derive(Debug)]
 pub struct EachLineOnce {
-    pub store: Box<dyn Store>,
+    pub store: Box<dyn AppendableStore>,
     /// No other output may read these.
     pub sources: Vec<Arc<Source>>,
     pub warnings: Vec<String>,

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::Source;
 use super::extent::Extent;
 use crate::data::{Error, Result};
-use crate::store::input::Location;
 
 #[derive(Serialize, Deserialize)]
 pub struct Agreement {
@@ -34,6 +33,6 @@ impl Source {
 
     fn head(&self, file: usize) -> Result<Option<u64>> {
         let content = &self.files[file].probe.content;
-        matches!(content.file.location, Location::Disk(..)).then(|| content.head_hash()).transpose()
+        content.file.location.local_path().map(|_| content.head_hash()).transpose()
     }
 }

@@ -12,7 +12,6 @@ use crate::data::Result;
 use crate::logs::discovery::Probe;
 use crate::logs::framing::{Framing, LONGEST_RECORD};
 use crate::logs::record::Syntax;
-use crate::store::input::Location;
 
 /// A file that was not written for this long is taken to be finished, even if its last line has no end.
 const REST: Duration = Duration::from_mins(10);
@@ -80,7 +79,7 @@ impl Probe {
     /// Waits until the file has grown, or has been left alone for longer than the lines of one record are apart.
     fn grows_soon(&self) -> bool {
         let file = &self.content.file;
-        let Location::Disk(path, _) = &file.location else { return false };
+        let Some(path) = file.location.local_path() else { return false };
         let has_grown = || path.metadata().is_ok_and(|now| Some(now.len()) != file.size());
         let age = file.modified().and_then(|time| time.elapsed().ok()).unwrap_or_default();
         let end = Instant::now() + PAUSE_IN_RECORD.saturating_sub(age);

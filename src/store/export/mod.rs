@@ -8,14 +8,14 @@ mod sink;
 mod xlsx;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use csv::CsvEncoder;
 pub use partitions::partition_folders;
 
+use super::backend::{DraftKind, store_of};
 use super::draft::Draft;
-use super::whole_folder::WholeFolder;
-use super::{Destination, LineEncoder, Sink, WholeFile, s3};
+use super::{Destination, LineEncoder, Sink};
 use crate::data::{Batch, DecimalMark, Field, Looks, Name, Result, Zone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,21 +83,6 @@ impl Export {
     pub(super) fn sink(&self, draft: Box<dyn Draft>) -> Box<dyn Sink> {
         Box::new(sink::Exporting::new(self.clone(), draft))
     }
-
-    fn draft(&self, path: &Path) -> Result<Box<dyn Draft>> {
-        if let Some(url) = path.to_str().filter(|path| s3::is_url(path)) {
-            return Ok(Box::new(match self.layout {
-                Layout::File => s3::Upload::object(url)?,
-                _ => s3::Upload::folder(url, self.layout != Layout::Parts)?,
-            }));
-        }
-        super::draft::remove_abandoned(path);
-        Ok(match self.layout {
-            Layout::File => Box::new(WholeFile::create(path)?),
-            Layout::Parts => Box::new(WholeFolder::create(path, false)?),
-            Layout::Partitioned(_) => Box::new(WholeFolder::create(path, true)?),
-        })
-    }
 }
 
 impl Destination for Export {
@@ -106,7 +91,12 @@ impl Destination for Export {
     }
 
     fn open(&self) -> Result<Box<dyn Sink>> {
-        Ok(self.sink(self.draft(&self.path)?))
+        let kind = match self.layout {
+            Layout::File => DraftKind::File,
+            Layout::Parts => DraftKind::Folder { replaces: false },
+            Layout::Partitioned(_) => DraftKind::Folder { replaces: true },
+        };
+        Ok(self.sink(store_of(&self.path)?.create(&self.path, kind)?))
     }
 }
 

@@ -3,8 +3,8 @@
 use super::Writer;
 use super::staging::Staged;
 use crate::data::{Batch, Error, Result};
+use crate::store::appendable::{AppendableStore, StoredLedger, Update, difference};
 use crate::store::export::Export;
-use crate::store::lasting::{Store, StoredLedger, Update, difference};
 use crate::store::{Destination, Sink};
 
 #[derive(Debug)]
@@ -26,7 +26,7 @@ impl Append {
     }
 }
 
-impl Store for Append {
+impl AppendableStore for Append {
     fn name(&self) -> String {
         self.export.name()
     }

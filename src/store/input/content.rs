@@ -1,25 +1,57 @@
-//! What a file holds under its layers of compression, archive and encoding. Each layer is known by its first bytes.
+//! A stored file, and what it holds under its layers. Each is defined by the other: a member of a tar archive is a
+//! stored file that lies within the content of another.
 
 use std::fmt::Display;
-use std::io::{self, BufReader, Read};
+use std::hash::{Hash, Hasher};
+use std::io::{self, Read};
 use std::ops::Range;
-use std::sync::Arc;
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
-use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
-use zip::{CompressionMethod, ZipArchive};
 
 use super::layer::{Layer, watched};
-use super::listing::{compressed_copies, is_bookkeeping};
-use super::{Handle, StoredFile, formulas, tar, workbook};
-use crate::data::{Error, Result};
+use super::unpacked::Unpacked;
+use super::{Handle, Progress};
+use crate::data::{Error, Result, fingerprint};
+use crate::store::backend::Location;
 
-/// More layers of compression, or of archives, than anyone makes on purpose.
-const DEEPEST: usize = 4;
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct StoredFile {
+    /// As the user would write it.
+    pub name: String,
+    pub location: Location,
+    /// The sheet that `book.xlsx#Orders` names.
+    pub sheet: Option<String>,
+    /// Set if it is not the file at `location`, but lies in the tar archive there.
+    pub(super) member: Option<Member>,
+}
 
-/// Is told how many stored bytes were newly read. Its error stops the reading.
-pub(super) type Progress<'a> = &'a dyn Fn(u64) -> Result<()>;
+impl StoredFile {
+    /// `None` for a pipe.
+    pub fn size(&self) -> Option<u64> {
+        let whole = self.location.file()?.size;
+        Some(self.member.as_ref().map_or(whole, Member::size))
+    }
+
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.member.as_ref().and_then(|member| member.modified).or_else(|| self.location.file()?.modified)
+    }
+
+    /// Whether it is the file at a canonical path or a URL, or lies in the folder there.
+    pub fn is_within(&self, place: &Path) -> bool {
+        self.location.file().is_some_and(|file| file.path.starts_with(place))
+    }
+
+    pub fn open(&self) -> Result<Handle> {
+        match &self.member {
+            Some(member) => member.open(),
+            None => Handle::open(&self.location).map_err(|error| Error::file("read", &self.name, error)),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Holds {
@@ -54,117 +86,6 @@ impl Read for Stream {
 }
 
 impl Content {
-    /// `encoding` is that of text with no byte-order mark. A compressed tar archive is read through, to list it:
-    /// `progress` is called with the stored bytes newly read, and its error stops that.
-    pub fn of(file: &StoredFile, encoding: &'static Encoding, progress: Progress) -> Result<Vec<Self>> {
-        Self::nested(file, encoding, progress, 0)
-    }
-
-    /// `depth` counts the tar archives around the file.
-    fn nested(file: &StoredFile, encoding: &'static Encoding, progress: Progress, depth: usize) -> Result<Vec<Self>> {
-        let handle = file.open()?;
-        let whole = Self {
-            name: file.name.clone(),
-            file: file.clone(),
-            holds: Holds::Text,
-            warning: None,
-            stored: 0..file.size().unwrap_or(u64::MAX),
-            layers: Vec::new(),
-        };
-        let parts = match whole.start(&handle)?[..] {
-            [b'P', b'A', b'R', b'1', 0x15 | 0x19, ..] => return Ok(vec![Self { holds: Holds::Parquet, ..whole }]),
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => whole.members(&handle, progress)?,
-            _ => vec![whole],
-        };
-        let mut contents = Vec::new();
-        for mut part in parts {
-            progress(0)?;
-            if part.holds == Holds::Text {
-                let start = part.peel(&handle)?;
-                if tar::is_header(&start) {
-                    contents.extend(part.tar_members(encoding, progress, depth)?);
-                    continue;
-                }
-                let encoding = Encoding::for_bom(&start).map_or(encoding, |(marked, _)| marked);
-                part.layers.extend((encoding != encoding_rs::UTF_8).then(|| Layer::Encoded(encoding.name().into())));
-            }
-            contents.push(part);
-        }
-        Ok(contents)
-    }
-
-    fn start(&self, handle: &Handle) -> Result<Vec<u8>> {
-        let mut start = Vec::new();
-        self.open(handle)?.take(tar::BLOCK).read_to_end(&mut start).map_err(|error| self.failure(&error))?;
-        Ok(start)
-    }
-
-    /// Adds its layers of compression, and gives the first bytes under them.
-    fn peel(&mut self, handle: &Handle) -> Result<Vec<u8>> {
-        loop {
-            let start = self.start(handle)?;
-            self.layers.push(match start[..] {
-                _ if self.layers.len() == DEEPEST => return Ok(start),
-                [0x1f, 0x8b, ..] => Layer::Gzip,
-                [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Layer::Zstd,
-                [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, ..] => Layer::Bzip2,
-                [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Layer::Xz,
-                _ => return Ok(start),
-            });
-        }
-    }
-
-    fn tar_members(self, encoding: &'static Encoding, progress: Progress, depth: usize) -> Result<Vec<Self>> {
-        if depth == DEEPEST {
-            let error = Error::file("read", &self.name, format_args!("it lies within {DEEPEST} other archives"));
-            return Err(error.with_help("unpack it first"));
-        }
-        let files = tar::members(self, progress)?;
-        let mut contents = Vec::new();
-        for file in &files {
-            // Its bytes were counted as the archive's.
-            contents.extend(Self::nested(file, encoding, &|_| progress(0), depth + 1)?);
-        }
-        let without_warning = contents.iter_mut().filter(|content| content.warning.is_none());
-        without_warning.zip(compressed_copies(&files)).for_each(|(content, copy)| content.warning = Some(copy));
-        Ok(contents)
-    }
-
-    fn members(self, handle: &Handle, progress: Progress) -> Result<Vec<Self>> {
-        let failed = |error| self.corrupt(error);
-        let mut archive = ZipArchive::new(BufReader::new(handle.whole())).map_err(failed)?;
-        if archive.index_for_name("xl/workbook.xml").is_some() {
-            let (sheet, others) = workbook::choose_sheet(&self.file, handle)?;
-            let uncomputed = formulas::warning(&self.name, handle, &sheet, progress)?;
-            let warning = others.into_iter().chain(uncomputed).reduce(|first, second| format!("{first}. {second}"));
-            return Ok(vec![Self { holds: Holds::Sheet, layers: vec![Layer::Sheet(sheet)], warning, ..self }]);
-        }
-        let mut members = Vec::new();
-        for index in 0..archive.len() {
-            let member = archive.by_index_raw(index).map_err(failed)?;
-            let inner = member.name().map_err(failed)?;
-            if !member.is_file() || inner.split('/').any(|part| part != "." && is_bookkeeping(part)) {
-                continue;
-            }
-            let (name, deflated) =
-                (format!("{}/{inner}", self.name), member.compression() == CompressionMethod::DEFLATE);
-            let is_readable = !member.encrypted() && (deflated || member.compression() == CompressionMethod::STORE);
-            let Some(start) = member.data_start().filter(|_| is_readable) else {
-                return Err(Error::file("read", name, "it is encrypted, or not packed with Deflate")
-                    .with_help("unzip it first"));
-            };
-            let (stored, layers) = (
-                start..start.saturating_add(member.compressed_size()),
-                vec![Layer::Zipped { deflated, crc: member.crc32() }],
-            );
-            members.push(Self { name, stored, layers, ..self.clone() });
-        }
-        if members.is_empty() {
-            return Err(Error::file("read", &self.name, "the archive holds no files"));
-        }
-        Ok(members)
-    }
-
     /// Reads each carriage return as a line feed from now on.
     pub fn end_lines_at_returns(&mut self) {
         self.layers.push(Layer::Returns);
@@ -241,5 +162,76 @@ impl Content {
 
     pub(super) fn corrupt(&self, cause: impl Display) -> Error {
         Error::file("read", &self.name, format_args!("the archive is cut off or corrupt ({cause})"))
+    }
+}
+
+/// A file in a tar archive.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Member {
+    pub archive: Arc<Archive>,
+    pub range: Range<u64>,
+    /// From the outermost archive, with a slash before it.
+    pub path: String,
+    pub modified: Option<SystemTime>,
+}
+
+impl Member {
+    pub fn size(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
+    pub fn open(&self) -> Result<Handle> {
+        Ok(self.archive.open(&|_| Ok(()))?.part(self.range.clone()))
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Archive {
+    pub content: Content,
+    /// Another process makes its own, when it first opens a member.
+    #[serde(skip)]
+    copy: OnceLock<Arc<Unpacked>>,
+}
+
+impl PartialEq for Archive {
+    fn eq(&self, other: &Self) -> bool {
+        self.content == other.content
+    }
+}
+
+impl Eq for Archive {}
+
+impl Hash for Archive {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.content.hash(hasher);
+    }
+}
+
+impl Archive {
+    pub fn new(content: Content) -> Self {
+        Self { content, copy: OnceLock::new() }
+    }
+
+    pub fn open(&self, progress: Progress) -> Result<Handle> {
+        if self.content.plain_size().is_some() {
+            return self.content.file.open();
+        }
+        let copy = self
+            .copy
+            .get()
+            .cloned()
+            .map_or_else(|| Unpacked::shared(fingerprint(&self.content), || self.unpack(progress)), Ok)?;
+        Ok(Handle::of(self.copy.get_or_init(|| copy).clone()))
+    }
+
+    fn unpack(&self, progress: Progress) -> Result<Unpacked> {
+        let handle = self.content.file.open()?.for_last_pass();
+        let mut stream = self.content.open(&handle)?;
+        let consumed = stream.consumed.clone();
+        let read_block = |block: &mut Vec<u8>, most: u64| {
+            stream.by_ref().take(most).read_to_end(block).map_err(|error| self.content.failure(&error))?;
+            progress(consumed.swap(0, Ordering::Relaxed))
+        };
+        Unpacked::make(read_block, handle.replaced)
     }
 }

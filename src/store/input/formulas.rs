@@ -6,8 +6,7 @@ use aho_corasick::AhoCorasick;
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
 use zip::ZipArchive;
 
-use super::Handle;
-use super::content::Progress;
+use super::{Handle, Progress};
 use crate::data::{Error, Result};
 
 pub fn warning(name: &str, handle: &Handle, sheet: &str, progress: Progress) -> Result<Option<String>> {

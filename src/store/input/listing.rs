@@ -2,21 +2,29 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::file::{Location, StoredFile};
+use super::StoredFile;
 use crate::data::{Error, Result};
-use crate::store::index::Index;
-use crate::store::{paths, s3};
+use crate::store::backend::{Listed, Location, scheme, store_of};
 
 const COMPRESSED: [&str; 5] = [".gz", ".zst", ".bz2", ".xz", ".zip"];
 
 /// The files that `paths` name, and warnings about them. Relative paths start from `folder`.
 pub fn list(paths: &[String], folder: &Path) -> Result<(Vec<StoredFile>, Vec<String>)> {
-    let mut listing = Listing { folder, files: Vec::new(), seen: HashSet::new(), held: HashMap::new() };
-    paths.iter().try_for_each(|path| listing.add_named(path))?;
-    let mut files = listing.files;
+    let mut files = Vec::new();
+    let mut seen = HashSet::new();
+    for paths in paths.chunk_by(|one, other| scheme(one) == scheme(other)) {
+        for Listed { name, location, sheet } in store_of(paths[0].as_ref())?.list(paths, folder)? {
+            let path = match &location {
+                Location::File(file) => Some(file.path.clone()),
+                Location::Pipe(path) => path.clone(),
+            };
+            if seen.insert((path, sheet.clone())) {
+                files.push(StoredFile { name, location, sheet, member: None });
+            }
+        }
+    }
     if files.is_empty() {
         return Err(Error::run(format!("there are no files in {}", paths.join(", "))));
     }
@@ -25,102 +33,10 @@ pub fn list(paths: &[String], folder: &Path) -> Result<(Vec<StoredFile>, Vec<Str
     Ok((files, warnings))
 }
 
-struct Listing<'a> {
-    folder: &'a Path,
-    files: Vec<StoredFile>,
-    seen: HashSet<(PathBuf, Option<String>)>,
-    /// The indexes that are being listed, which no commit may change meanwhile.
-    held: HashMap<Index, fs::File>,
-}
-
-impl Listing<'_> {
-    fn add_named(&mut self, name: &str) -> Result<()> {
-        if name == "-" {
-            self.push("standard input".into(), name.into(), Location::Pipe(None), None);
-            return Ok(());
-        }
-        if s3::is_url(name) {
-            for object in s3::list(name)? {
-                let url = object.address.to_string();
-                self.push(url.clone(), url.into(), Location::S3(object), None);
-            }
-            return Ok(());
-        }
-        let (base, relative) = paths::base_and_rest(self.folder, name);
-        let path = base.join(relative);
-        self.hold(Index::around(&path))?;
-        if path.exists() {
-            return self.add(&path, None);
-        }
-        if let Some((book, sheet)) = relative.split_once('#').filter(|(book, _)| base.join(book).is_file()) {
-            return self.add(&base.join(book), Some(sheet));
-        }
-        if !name.contains(['*', '?', '[']) {
-            return self.add(&path, None);
-        }
-        let pattern = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(relative);
-        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-        let matches = glob::glob_with(&pattern.to_string_lossy(), options)
-            .map_err(|error| Error::usage(format!("`{name}` is no valid glob: {}", error.msg)))?;
-        let mut matches = matches.peekable();
-        matches.peek().ok_or_else(|| Error::run(format!("no file matches {name}")))?;
-        matches.try_for_each(|path| {
-            self.add(&path.map_err(|error| Error::file("read", error.path(), error.error()))?, None)
-        })
-    }
-
-    fn add(&mut self, path: &Path, sheet: Option<&str>) -> Result<()> {
-        let name = path.strip_prefix(self.folder).unwrap_or(path).to_string_lossy().into_owned();
-        let failed = |error| Error::file("read", &name, error);
-        let metadata = fs::metadata(path).map_err(failed)?;
-        if !metadata.is_file() && !metadata.is_dir() {
-            self.push(name, path.into(), Location::Pipe(Some(path.into())), None);
-            return Ok(());
-        }
-        let real = path.canonicalize().unwrap_or_else(|_| path.into());
-        if metadata.is_file() {
-            self.push(name, real.clone(), Location::Disk(real, (&metadata).into()), sheet);
-        } else if self.seen.insert((real, None)) {
-            self.hold(Index::at(path))?;
-            let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-            let mut entries: Vec<PathBuf> = entries.map_err(failed)?;
-            entries.retain(|entry| !is_bookkeeping(&entry.file_name().unwrap_or_default().to_string_lossy()));
-            entries.sort();
-            for entry in entries.iter().filter(|entry| entry.is_file() || entry.is_dir()) {
-                self.add(entry, None)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn hold(&mut self, index: Option<Index>) -> Result<()> {
-        if let Some(index) = index.filter(|index| !self.held.contains_key(index)) {
-            self.held.insert(index.clone(), index.hold_still()?);
-        }
-        Ok(())
-    }
-
-    fn push(&mut self, name: String, identity: PathBuf, location: Location, sheet: Option<&str>) {
-        let sheet = sheet.map(String::from);
-        if self.seen.insert((identity, sheet.clone())) {
-            self.files.push(StoredFile { name, location, sheet, member: None });
-        }
-    }
-}
-
-/// Hidden files, markers such as `_SUCCESS`, and what desktops leave in folders.
-pub fn is_bookkeeping(name: &str) -> bool {
-    name.starts_with(['.', '_']) && !name.contains('=')
-        || name.starts_with("~$")
-        || matches!(name, "Thumbs.db" | "desktop.ini")
-}
-
 /// Such a table keeps the files of its earlier versions, and only its log says which are current.
 fn logged_table(files: &[StoredFile]) -> Option<String> {
-    let paths = files.iter().filter(|file| file.name.ends_with(".parquet")).filter_map(|file| match &file.location {
-        Location::Disk(path, _) => Some(path),
-        _ => None,
-    });
+    let paths =
+        files.iter().filter(|file| file.name.ends_with(".parquet")).filter_map(|file| file.location.local_path());
     let folders: BTreeSet<&Path> = paths.flat_map(|path| path.ancestors().skip(1)).collect();
     let kind = |folder: &Path| {
         [("_delta_log", "Delta"), (".hoodie", "Hudi")].into_iter().find(|(log, _)| folder.join(log).is_dir())
@@ -191,6 +107,8 @@ pub(super) fn compressed_copies(files: &[StoredFile]) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -1,8 +1,9 @@
 //! Finding the files that a path names, and getting at what they hold.
 
 mod content;
-mod file;
+mod detect;
 mod formulas;
+mod handle;
 mod layer;
 mod listing;
 mod parquet;
@@ -12,9 +13,13 @@ mod tar;
 mod unpacked;
 mod workbook;
 
-pub use content::{Content, Holds, Stream};
-pub use file::{Handle, Location, StoredFile};
-pub(super) use listing::is_bookkeeping;
+pub use content::{Content, Holds, StoredFile, Stream};
+pub use handle::Handle;
 pub use listing::list;
 pub use parquet::ParquetFile;
 pub use stamp::{Change, Stamp};
+
+use crate::data::Result;
+
+/// Is told how many stored bytes were newly read. Its error stops the reading.
+type Progress<'a> = &'a dyn Fn(u64) -> Result<()>;

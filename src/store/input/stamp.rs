@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::Content;
-use super::file::{Location, Version};
 use crate::data::{Result, fingerprint};
+use crate::store::backend::Inode;
 
 const SAMPLES: u64 = 64;
 const SAMPLE_BYTES: u64 = 4096;
@@ -35,17 +35,17 @@ pub enum Change {
 
 impl Stamp {
     pub fn of(content: &Content) -> Result<Self> {
-        let is_settled = match &content.file.location {
+        let is_settled = match content.inode() {
             // Only Unix has a change time.
-            Location::Disk(_, version) => cfg!(unix) && version.settle(),
-            _ => content.file.size().is_some(),
+            Some(inode) => cfg!(unix) && inode.settle(),
+            None => content.file.size().is_some(),
         };
         // An object never grows, and each sample of one would be a request. Nor does a member of an archive.
-        let may_grow = !matches!(content.file.location, Location::S3(_)) && !content.is_packed();
+        let may_grow = content.inode().is_some() && !content.is_packed();
         let sampled = content.plain_size().filter(|_| may_grow);
         Ok(Self {
             version: is_settled.then(|| content.version_hash()),
-            inode: content.inode(),
+            inode: content.inode().unwrap_or_default().number,
             size: content.file.size().unwrap_or(0),
             samples: sampled.map(|size| content.sample_hash(size)).transpose()?,
         })
@@ -55,8 +55,9 @@ impl Stamp {
         if self.version == Some(content.version_hash()) {
             return Ok(Change::None);
         }
-        let is_longer =
-            self.inode == content.inode() && content.plain_size() > Some(self.size) && self.samples.is_some();
+        let is_longer = self.inode == content.inode().unwrap_or_default().number
+            && content.plain_size() > Some(self.size)
+            && self.samples.is_some();
         Ok(if is_longer && self.samples == Some(content.sample_hash(self.size)?) {
             Change::Grew
         } else {
@@ -76,7 +77,7 @@ impl Stamp {
     }
 }
 
-impl Version {
+impl Inode {
     /// Two changes within one tick of the file system's clock get the same time. This waits for a short tick to pass,
     /// and is false if the tick of the last change is still not over.
     fn settle(&self) -> bool {
@@ -93,12 +94,12 @@ impl Version {
 impl Content {
     /// Where it is, whatever it holds by now.
     pub fn address(&self) -> impl Hash {
-        match &self.file.location {
-            Location::Disk(path, _) => {
+        match self.file.location.local_path() {
+            Some(path) => {
                 let inner = self.name.strip_prefix(&self.file.name).unwrap_or_default();
                 (Some(path), self.member_path(), inner)
             }
-            _ => (None, "", self.name.as_str()),
+            None => (None, "", self.name.as_str()),
         }
     }
 
@@ -106,8 +107,8 @@ impl Content {
         self.file.member.as_ref().map_or("", |member| &member.path)
     }
 
-    fn inode(&self) -> u64 {
-        if let Location::Disk(_, version) = &self.file.location { version.inode } else { 0 }
+    fn inode(&self) -> Option<Inode> {
+        self.file.location.file()?.inode
     }
 
     fn version_hash(&self) -> u64 {

@@ -1,75 +1,21 @@
 //! A tar archive as a folder. Each member is a file of its own, so it may be whatever a file may be.
 
 use std::collections::BTreeMap;
-use std::hash::{Hash, Hasher};
 use std::io::{self, Read};
-use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use serde::{Deserialize, Serialize};
 use tar::{Entry, EntryType, Header};
 
-use super::content::Progress;
-use super::listing::{is_bookkeeping, put_in_rotation_order};
-use super::unpacked::Unpacked;
-use super::{Content, Handle, StoredFile};
+use super::content::{Archive, Member};
+use super::listing::put_in_rotation_order;
+use super::{Content, Progress, StoredFile};
 use crate::data::{Error, Result};
+use crate::store::paths::is_bookkeeping;
 
 /// The size of a header. Members are padded to a multiple of it, and one of zeros ends the archive.
 pub const BLOCK: u64 = 512;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Member {
-    archive: Arc<Archive>,
-    range: Range<u64>,
-    /// From the outermost archive, with a slash before it.
-    pub path: String,
-    pub modified: Option<SystemTime>,
-}
-
-impl Member {
-    pub fn size(&self) -> u64 {
-        self.range.end - self.range.start
-    }
-
-    pub fn open(&self) -> Result<Handle> {
-        Ok(self.archive.open(&|_| Ok(()))?.part(self.range.clone()))
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-struct Archive {
-    content: Content,
-    /// Another process makes its own, when it first opens a member.
-    #[serde(skip)]
-    copy: OnceLock<Arc<Unpacked>>,
-}
-
-impl PartialEq for Archive {
-    fn eq(&self, other: &Self) -> bool {
-        self.content == other.content
-    }
-}
-
-impl Eq for Archive {}
-
-impl Hash for Archive {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.content.hash(hasher);
-    }
-}
-
-impl Archive {
-    fn open(&self, progress: Progress) -> Result<Handle> {
-        if self.content.plain_size().is_some() {
-            return self.content.file.open();
-        }
-        let copy = self.copy.get().cloned().map_or_else(|| Unpacked::of(&self.content, progress), Ok)?;
-        Ok(Handle::of_unpacked(self.copy.get_or_init(|| copy).clone()))
-    }
-}
 
 /// The oldest kind of header has no magic word, so this goes by its checksum.
 pub fn is_header(start: &[u8]) -> bool {
@@ -84,7 +30,7 @@ pub fn is_header(start: &[u8]) -> bool {
 
 /// The files in an archive, chosen and ordered as those of a folder are.
 pub fn members(content: Content, progress: Progress) -> Result<Vec<StoredFile>> {
-    let archive = Arc::new(Archive { content, copy: OnceLock::new() });
+    let archive = Arc::new(Archive::new(content));
     let mut members = entries(&archive, progress)?;
     members.retain(|path, _| !path.file_name().is_some_and(|name| is_bookkeeping(&name.to_string_lossy())));
     // The folder that was packed may itself be hidden.

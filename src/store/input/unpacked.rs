@@ -5,15 +5,14 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::io::{self, Read};
-use std::sync::atomic::Ordering;
+use std::io;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock, Weak};
 
 use parking_lot::Mutex;
 
-use super::Content;
-use super::content::Progress;
-use crate::data::Result;
+use crate::data::{Error, Result};
+use crate::store::backend::{Block, ReadAt};
 use crate::store::spill::SpillFile;
 
 const BLOCK_BYTES: u64 = 32 << 10;
@@ -21,7 +20,8 @@ const BLOCK_BYTES: u64 = 32 << 10;
 /// A thread that finds a copy being made waits for it.
 type Slot = Arc<Mutex<Weak<Unpacked>>>;
 
-static COPIES: LazyLock<Mutex<HashMap<Content, Slot>>> = LazyLock::new(Mutex::default);
+/// By the fingerprint of the archive.
+static COPIES: LazyLock<Mutex<HashMap<u128, Slot>>> = LazyLock::new(Mutex::default);
 /// All copies share one file, since there may be more archives than a process can keep open.
 static FILE: Mutex<Weak<SpillFile>> = Mutex::new(Weak::new());
 
@@ -29,60 +29,66 @@ pub struct Unpacked {
     file: Arc<SpillFile>,
     /// Where each block starts in the file, and its length there.
     blocks: Vec<(u64, usize)>,
-    pub size: u64,
-    pub was_replaced: bool,
-}
-
-/// The block that a reader is in.
-#[derive(Default)]
-pub struct Block {
-    number: Option<usize>,
-    bytes: Vec<u8>,
+    size: u64,
+    was_replaced: bool,
 }
 
 impl Unpacked {
     /// The copy that is in use, or else a new one.
-    pub fn of(content: &Content, progress: Progress) -> Result<Arc<Self>> {
+    pub fn shared(archive: u128, make: impl FnOnce() -> Result<Self>) -> Result<Arc<Self>> {
         let slot = {
             let mut copies = COPIES.lock();
             copies.retain(|_, slot| Arc::strong_count(slot) > 1 || slot.lock().strong_count() > 0);
-            copies.entry(content.clone()).or_default().clone()
+            copies.entry(archive).or_default().clone()
         };
         let mut known = slot.lock();
-        let copy = known.upgrade().map_or_else(|| Self::make(content, progress).map(Arc::new), Ok)?;
+        let copy = known.upgrade().map_or_else(|| make().map(Arc::new), Ok)?;
         *known = Arc::downgrade(&copy);
         Ok(copy)
     }
 
-    fn make(content: &Content, progress: Progress) -> Result<Self> {
-        let failed = |error| content.failure(&error);
-        let handle = content.file.open()?.for_last_pass();
-        let mut stream = content.open(&handle)?;
+    /// `read_block` appends the next bytes of the archive, as many as it is asked for until the end.
+    pub fn make(mut read_block: impl FnMut(&mut Vec<u8>, u64) -> Result<()>, was_replaced: bool) -> Result<Self> {
+        let failed = |cause: io::Error| Error::run(format!("cannot keep a copy of the archive: {cause}"));
         let mut compressor = zstd::bulk::Compressor::new(1).map_err(failed)?;
-        let mut copy = Self { file: shared_file()?, blocks: Vec::new(), size: 0, was_replaced: handle.replaced };
+        let mut copy = Self { file: shared_file()?, blocks: Vec::new(), size: 0, was_replaced };
         let mut block = Vec::new();
-        while stream.by_ref().take(BLOCK_BYTES).read_to_end(&mut block).map_err(failed)? > 0 {
-            progress(stream.consumed.swap(0, Ordering::Relaxed))?;
+        loop {
+            read_block(&mut block, BLOCK_BYTES)?;
+            if block.is_empty() {
+                return Ok(copy);
+            }
             let compressed = compressor.compress(&block).map_err(failed)?;
             copy.blocks.push((copy.file.append(&compressed)?, compressed.len()));
             copy.size += block.len() as u64;
             block.clear();
         }
-        Ok(copy)
+    }
+}
+
+impl ReadAt for Unpacked {
+    fn size(&self) -> u64 {
+        self.size
     }
 
-    pub fn read(&self, at: u64, block: &mut Block, into: &mut [u8]) -> io::Result<usize> {
+    fn read_at(&self, wanted: Range<u64>, block: &mut Block, into: &mut [u8]) -> io::Result<usize> {
+        let at = wanted.start;
         if at >= self.size {
             return Ok(0);
         }
-        let number = (at / BLOCK_BYTES) as usize;
-        if block.number != Some(number) {
-            let (start, length) = self.blocks[number];
+        if !block.range().contains(&at) {
+            let number = at / BLOCK_BYTES;
+            let (start, length) = self.blocks[number as usize];
             let mut compressed = vec![0; length];
             self.file.read(start, &mut compressed).map_err(io::Error::other)?;
-            *block = Block { number: Some(number), bytes: zstd::bulk::decompress(&compressed, BLOCK_BYTES as usize)? };
+            let bytes = zstd::bulk::decompress(&compressed, BLOCK_BYTES as usize)?;
+            *block = Block { start: number * BLOCK_BYTES, bytes: bytes.into() };
         }
-        (&block.bytes[(at % BLOCK_BYTES) as usize..]).read(into)
+        block.read_at(at, into)
+    }
+
+    fn was_replaced(&self) -> bool {
+        self.was_replaced
     }
 }
 

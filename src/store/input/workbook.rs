@@ -5,17 +5,17 @@ use std::io::{BufReader, Read, Seek};
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
-use super::{Handle, StoredFile};
+use super::Handle;
 use crate::data::{Error, Result};
 
 /// The sheet that was named, or else the first with a table on it, and a warning if others hold something too.
-pub fn choose_sheet(file: &StoredFile, handle: &Handle) -> Result<(String, Option<String>)> {
-    let failed = |error: XlsxError| Error::file("read", &file.name, error);
+pub fn choose_sheet(file: &str, sheet: Option<&str>, handle: &Handle) -> Result<(String, Option<String>)> {
+    let failed = |error: XlsxError| Error::file("read", file, error);
     let mut book = Xlsx::new(BufReader::new(handle.whole())).map_err(failed)?;
     let names = book.sheet_names();
-    if let Some(wanted) = &file.sheet {
+    if let Some(wanted) = sheet {
         let missing = || {
-            Error::usage(format!("{} has no sheet `{wanted}`", file.name))
+            Error::usage(format!("{} has no sheet `{wanted}`", file))
                 .suggesting(wanted, names.iter().map(String::as_str))
         };
         return Ok((names.iter().find(|name| name.eq_ignore_ascii_case(wanted)).ok_or_else(missing)?.clone(), None));
@@ -27,10 +27,10 @@ pub fn choose_sheet(file: &StoredFile, handle: &Handle) -> Result<(String, Optio
         }
     }
     let chosen = used.iter().find(|(_, has_table)| *has_table).or(used.first()).map(|(name, _)| name).or(names.first());
-    let chosen = chosen.ok_or_else(|| Error::file("read", &file.name, "it has no sheets"))?;
+    let chosen = chosen.ok_or_else(|| Error::file("read", file, "it has no sheets"))?;
     let others: Vec<&str> = used.iter().map(|(name, _)| name.as_str()).filter(|name| name != chosen).collect();
     let warning = others.first().map(|other| {
-        let (name, others) = (&file.name, others.join("`, `"));
+        let (name, others) = (file, others.join("`, `"));
         format!("{name}: the sheet `{chosen}` is read, not `{others}`; name another as {name}#{other}")
     });
     Ok((chosen.clone(), warning))

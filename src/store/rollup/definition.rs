@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Field, Reading, Type};
-use crate::store::lasting::difference;
+use crate::store::appendable::difference;
 
 pub const VERSION: u64 = 1;
 

@@ -10,7 +10,7 @@ use redb::{ConcurrencyMode, Database, ReadOnlyDatabase, ReadableDatabase, Readab
 use twox_hash::XxHash3_64;
 pub use update::Rollup;
 
-use super::lasting::{WriterLock, read_versioned};
+use super::appendable::{WriterLock, read_versioned};
 use crate::data::{BATCH_ROWS, Column, Error, Result, Type, Value, row};
 
 const FILE: &str = "rollup.redb";

@@ -7,7 +7,7 @@ use redb::{Database, ReadableTable, ReadableTableMetadata, WriteTransaction};
 use super::{ABOUT, Definition, RollupFolder, STATES, checksum};
 use crate::data::{Batch, Column, Error, Name, Result, Value, row};
 use crate::monoid::Monoid;
-use crate::store::lasting::{Store, StoredLedger, Update, WriterLock};
+use crate::store::appendable::{AppendableStore, StoredLedger, Update, WriterLock};
 
 #[derive(Clone, Debug)]
 pub struct Rollup {
@@ -29,7 +29,7 @@ impl Rollup {
     }
 }
 
-impl Store for Rollup {
+impl AppendableStore for Rollup {
     fn name(&self) -> String {
         self.folder.0.display().to_string()
     }

@@ -12,7 +12,7 @@ use crate::data::{Batch, Error, Result};
 /// Says which source lines a store holds. The store only keeps it.
 pub type StoredLedger = serde_json::Value;
 
-pub trait Store: Debug + Send + Sync {
+pub trait AppendableStore: Debug + Send + Sync {
     fn name(&self) -> String;
 
     /// Waits for any other writer. A new store has no ledger.

@@ -1,37 +1,21 @@
-//! S3, and the stores that speak its protocol. Credentials and signed URLs never leave this module.
-
-mod client;
-mod download;
-mod listing;
-mod settings;
-mod upload;
+//! A bucket and a key.
 
 use std::fmt;
-use std::time::SystemTime;
-
-pub use download::{Block, Download};
-pub use listing::list;
-use serde::{Deserialize, Serialize};
-pub use upload::Upload;
 
 use crate::data::{Error, Result};
 
 const SCHEME: &str = "s3://";
 
-pub fn is_url(path: &str) -> bool {
-    path.get(..SCHEME.len()).is_some_and(|start| start.eq_ignore_ascii_case(SCHEME))
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Address {
-    bucket: String,
+    pub bucket: String,
     /// As it is stored: a URL's key is not percent-decoded.
-    key: String,
+    pub key: String,
 }
 
 impl Address {
-    /// `url` passes `is_url`.
-    fn parse(url: &str) -> Result<Self> {
+    /// `url` starts with the scheme.
+    pub fn parse(url: &str) -> Result<Self> {
         let rest = &url[SCHEME.len()..];
         let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
         let is_name = bucket.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -49,7 +33,7 @@ impl Address {
     }
 
     /// The key as a prefix that only what lies under it has.
-    fn folder(&self) -> String {
+    pub fn folder(&self) -> String {
         if self.key.is_empty() || self.key.ends_with('/') { self.key.clone() } else { format!("{}/", self.key) }
     }
 }
@@ -58,13 +42,4 @@ impl fmt::Display for Address {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{SCHEME}{}/{}", self.bucket, self.key)
     }
-}
-
-/// An object as it was listed. Every read is pinned to its ETag, so a run never mixes two versions.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Object {
-    pub address: Address,
-    pub size: u64,
-    pub modified: Option<SystemTime>,
-    etag: String,
 }

@@ -6,12 +6,19 @@ use glob::{MatchOptions, Pattern};
 use jiff::Timestamp;
 use rusty_s3::actions::ListObjectsV2;
 
+use super::Address;
 use super::client::{Client, Request, not_s3};
-use super::{Address, Object};
 use crate::data::{Error, Result};
-use crate::store::input::is_bookkeeping;
+use crate::store::paths::is_bookkeeping;
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
+
+pub struct Object {
+    pub address: Address,
+    pub size: u64,
+    pub modified: Option<SystemTime>,
+    pub etag: Option<String>,
+}
 
 /// The object that `url` names, or else those under the folders and among the keys that it matches.
 pub fn list(url: &str) -> Result<Vec<Object>> {
@@ -60,7 +67,7 @@ fn head(client: &Client, address: &Address) -> Result<Option<Object>> {
         address: address.clone(),
         size: reply.header("content-length").and_then(|size| size.parse().ok()).ok_or_else(not_s3)?,
         modified: modified.and_then(|time| whole_seconds(time.timestamp())),
-        etag: reply.header("etag").unwrap_or_default().into(),
+        etag: reply.header("etag").map(String::from),
     }))
 }
 
@@ -85,7 +92,7 @@ pub(super) fn under(client: &Client, bucket: &str, prefix: &str, wanted: impl Fn
                 address: Address::parse(&Address { bucket: bucket.into(), key: entry.key }.to_string())?,
                 size: entry.size.ok_or_else(not_s3)?,
                 modified: entry.last_modified.and_then(|time| whole_seconds(time.parse().ok()?)),
-                etag: entry.etag.unwrap_or_default(),
+                etag: entry.etag,
             });
         }
         match page.next_continuation_token {

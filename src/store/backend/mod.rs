@@ -1,0 +1,148 @@
+//! The places where files are kept. Each implements `Store`, and a URL's scheme chooses one.
+
+mod local;
+mod read_ahead;
+mod s3;
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::draft::Draft;
+use crate::data::{Error, Result};
+
+/// By scheme. A path with no scheme is local.
+static STORES: &[(&str, &dyn Store)] = &[("s3", &s3::S3)];
+
+pub trait Store: Sync {
+    /// The files that these files, folders and globs name, in order. Relative paths start from `folder`.
+    fn list(&self, paths: &[String], folder: &Path) -> Result<Vec<Listed>>;
+
+    /// Opens a file that `list` gave, to read ranges of it.
+    fn open(&self, file: &FileVersion) -> io::Result<Arc<dyn ReadAt>>;
+
+    /// Starts an output, which nobody sees until it is published.
+    fn create(&self, path: &Path, kind: DraftKind) -> Result<Box<dyn Draft>>;
+}
+
+pub fn store_of(path: &Path) -> Result<&'static dyn Store> {
+    let path = path.to_string_lossy();
+    let Some(scheme) = scheme(&path) else { return Ok(&local::Local) };
+    let known = STORES.iter().find(|(own, _)| own.eq_ignore_ascii_case(scheme));
+    // The rest of the URL is not repeated, since a password may have been typed into it.
+    known.map(|(_, store)| *store).ok_or_else(|| {
+        let schemes = Vec::from_iter(STORES.iter().map(|(scheme, _)| format!("{scheme}://")));
+        Error::run(format!("{scheme}:// URLs are not supported"))
+            .with_help(format!("use a local path, or a URL that starts with {}", schemes.join(" or ")))
+    })
+}
+
+pub fn scheme(path: &str) -> Option<&str> {
+    let (scheme, _) = path.split_once("://")?;
+    let is_name = scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+    (is_name && !scheme.is_empty()).then_some(scheme)
+}
+
+pub struct Listed {
+    /// As the user would write it.
+    pub name: String,
+    pub location: Location,
+    /// The sheet that `book.xlsx#Orders` names.
+    pub sheet: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Location {
+    File(FileVersion),
+    /// Standard input if it has no path.
+    Pipe(Option<PathBuf>),
+}
+
+impl Location {
+    pub fn file(&self) -> Option<&FileVersion> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
+    /// The canonical path of an ordinary file on this machine.
+    pub fn local_path(&self) -> Option<&Path> {
+        self.file().filter(|file| file.inode.is_some()).map(|file| file.path.as_path())
+    }
+}
+
+/// What a file was when it was listed. A run reads no further than this size, so all its passes see the same lines.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FileVersion {
+    /// A canonical path, or a URL.
+    pub path: PathBuf,
+    pub size: u64,
+    pub modified: Option<SystemTime>,
+    /// Only a local file has one.
+    pub inode: Option<Inode>,
+    /// What a remote store calls this version, if anything.
+    pub etag: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Inode {
+    device: u64,
+    pub number: u64,
+    /// In seconds and nanoseconds. Unlike `modified`, no program can set it back.
+    pub changed: (i64, i64),
+}
+
+/// An open file that any number of threads can read at any offset.
+pub trait ReadAt: Send + Sync {
+    fn size(&self) -> u64;
+
+    /// Fills some of `into` from the start of `wanted`, which is all that this reader may come to need. A file that
+    /// can only be had in blocks keeps the reader's last one in `block`.
+    fn read_at(&self, wanted: Range<u64>, block: &mut Block, into: &mut [u8]) -> io::Result<usize>;
+
+    /// Whether another file had taken the listed one's name by the time it was opened.
+    fn was_replaced(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Block {
+    pub start: u64,
+    pub bytes: Arc<Vec<u8>>,
+}
+
+impl Block {
+    pub fn range(&self) -> Range<u64> {
+        self.start..self.start + self.bytes.len() as u64
+    }
+
+    /// `at` is within its range.
+    pub fn read_at(&self, at: u64, into: &mut [u8]) -> io::Result<usize> {
+        io::Read::read(&mut &self.bytes[(at - self.start) as usize..], into)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DraftKind {
+    File,
+    /// `replaces` says whether it may take the place of an earlier export.
+    Folder {
+        replaces: bool,
+    },
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_scheme_is_refused_without_repeating_the_url() {
+        let error = store_of(Path::new("ftp://ana:secret@host/a.log")).err().unwrap().to_string();
+        assert!(error.contains("ftp:// URLs") && error.contains("s3://") && !error.contains("secret"), "{error}");
+        assert!(store_of(Path::new("S3://bucket/key")).is_ok());
+        assert_eq!(scheme("mirror/http://host/a.log"), None);
+    }
+}
