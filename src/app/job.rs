@@ -19,8 +19,7 @@ impl<T: Send + 'static> Job<T> {
         let cancel = Cancel::default();
         let (ctx, switch) = (ctx.clone(), cancel.clone());
         std::thread::spawn(move || {
-            let panicked = |_| Err(Error::run("Felucca hit a fault of its own").with_help("please report it"));
-            if sender.send(catch_unwind(AssertUnwindSafe(|| work(&switch))).unwrap_or_else(panicked)).is_ok() {
+            if sender.send(catching_panics(|| work(&switch))).is_ok() {
                 ctx.request_repaint();
             }
         });
@@ -39,4 +38,9 @@ impl<T> Drop for Job<T> {
     fn drop(&mut self) {
         self.cancel.cancel();
     }
+}
+
+pub fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let panicked = |_| Err(Error::run("Felucca hit a fault of its own").with_help("please report it"));
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked)
 }

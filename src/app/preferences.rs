@@ -12,7 +12,7 @@ const VERSION: u32 = 1;
 const FILE: &str = "window.toml";
 const RECENT_KEPT: usize = 8;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Preferences {
     version: u32,

@@ -32,12 +32,7 @@ impl Engine {
     }
 
     /// Every cell's schemas or error. It reads no more than a sample of each source.
-    pub fn check(&self, graph: &Graph) -> Result<Checked> {
-        self.check_under(graph, &Control::default())
-    }
-
-    /// The same, with progress and a way to stop.
-    pub fn check_under(&self, graph: &Graph, control: &Control) -> Result<Checked> {
+    pub fn check(&self, graph: &Graph, control: &Control) -> Result<Checked> {
         let env = self.env(graph)?;
         let mut facts = Facts::default();
         loop {
@@ -128,6 +123,7 @@ impl Engine {
     fn discover(&self, need: Need, facts: &mut Facts, control: &Control) -> Result<Option<Need>> {
         let progress = |done, added| control.cancel.check().map(|()| control.advance_by(done, added));
         let search = Search { threads: self.options.threads, progress: &progress };
+        control.cancel.check()?;
         control.set_progress(0, 0);
         let (set, found) = match need {
             Need::Files(set) => (set.clone(), self.catalog.discover(&set, &search)),

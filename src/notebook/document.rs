@@ -11,7 +11,7 @@ use super::{Edit, Layout, file, is_script, load_script};
 use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
 use crate::lang::pig::Backticks;
-use crate::ops::{self, Kind};
+use crate::ops::Kind;
 use crate::store::is_url;
 
 const UNDO_STEPS: usize = 500;
@@ -62,8 +62,8 @@ impl Version {
     }
 
     /// The same notebook in another folder, with its relative paths leading where they did.
-    fn moved_to(&self, folder: &Path) -> Result<Self> {
-        let edits = self.graph.cells.iter().flat_map(|cell| rebased_paths(cell, &self.graph.folder, folder));
+    fn moved_to(&self, folder: &Path, real_folder: &Path) -> Result<Self> {
+        let edits = self.graph.cells.iter().flat_map(|cell| rebased_paths(cell, &self.graph.folder, real_folder));
         let mut edits = edits.filter(|_| folder != self.graph.folder);
         Self::read(edits.try_fold(self.clone(), |version, edit| version.edited(&edit))?.text, folder)
     }
@@ -188,17 +188,39 @@ impl Document {
         Ok(())
     }
 
-    pub fn save_as(&mut self, path: &Path) -> Result<()> {
-        let path = std::path::absolute(path).map_err(|cause| Error::file("write", path, cause))?;
-        let (from, to) = (&self.now.graph.folder, path.parent().unwrap_or(&path));
-        let moved = self.now.moved_to(to)?;
-        file::save(&path, &moved.text)?;
-        for text in self.undo.iter_mut().chain(&mut self.redo).filter(|_| from != to) {
-            *text = Version::read(text.clone(), from)?.moved_to(to)?.text;
+    /// The work of saving it as it is now, for any thread to do. Editing may go on meanwhile.
+    pub fn save_as(&self, path: PathBuf) -> impl FnOnce() -> Result<Saved> + Send + use<> {
+        let version = self.now.clone();
+        move || {
+            let path = std::path::absolute(&path).map_err(|cause| Error::file("write", &path, cause))?;
+            let folder = path.parent().unwrap_or(&path);
+            let real_folder = file::real_folder(folder);
+            let text = version.moved_to(folder, &real_folder)?.text;
+            file::save(&path, &text)?;
+            Ok(Saved { path, real_folder, text })
         }
-        (self.saved, self.now, self.path, self.last_typed) = (moved.text.clone(), moved, Some(path), None);
+    }
+
+    /// Takes the saved file as its own.
+    pub fn mark_saved(&mut self, Saved { path, real_folder, text }: Saved) -> Result<()> {
+        let from = &self.now.graph.folder;
+        let to = path.parent().unwrap_or(&path);
+        for text in self.undo.iter_mut().chain(&mut self.redo).filter(|_| from != to) {
+            *text = Version::read(text.clone(), from)?.moved_to(to, &real_folder)?.text;
+        }
+        self.now = self.now.moved_to(to, &real_folder)?;
+        self.saved = text;
+        self.path = Some(path);
+        self.last_typed = None;
         Ok(())
     }
+}
+
+/// What a save wrote, and where.
+pub struct Saved {
+    pub path: PathBuf,
+    real_folder: PathBuf,
+    text: String,
 }
 
 fn rebased_paths(cell: &Cell, from: &Path, to: &Path) -> Vec<Edit> {

@@ -97,7 +97,7 @@ fn saving_elsewhere_keeps_paths_leading_to_the_same_files_even_after_undo() {
     let (_folder, mut document) = hand_written();
     document.edit(&[set("first", "rows", 4)]).unwrap();
     let elsewhere = document.graph().folder.join("reports/copy.felucca");
-    document.save_as(&elsewhere).unwrap();
+    document.mark_saved(document.save_as(elsewhere.clone())().unwrap()).unwrap();
     assert!(fs::read_to_string(elsewhere).unwrap().contains("path = \"../logs/a.log\""));
     document.undo();
     assert_eq!(document.text(), HAND_WRITTEN.replace("logs/a.log", "../logs/a.log"));
@@ -105,10 +105,10 @@ fn saving_elsewhere_keeps_paths_leading_to_the_same_files_even_after_undo() {
 
 #[test]
 fn a_file_from_a_newer_version_is_not_replaced() {
-    let (_folder, mut document) = hand_written();
+    let (_folder, document) = hand_written();
     let path = document.path().unwrap().to_owned();
     fs::write(&path, "felucca = 2").unwrap();
-    assert!(document.save_as(&path).unwrap_err().message.contains("newer"));
+    assert!(document.save_as(path.clone())().err().unwrap().message.contains("newer"));
     assert_eq!(fs::read_to_string(path).unwrap(), "felucca = 2");
 }
 

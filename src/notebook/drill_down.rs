@@ -57,11 +57,11 @@ pub fn timeline(graph: &Graph, cell: &Cell, input: &Schema, user: &Value, zone: 
 }
 
 /// The fields of the rows that `cell` reads.
-pub fn input_schema(engine: &Engine, graph: &Graph, cell: &Cell) -> Result<Schema> {
+pub fn input_schema(engine: &Engine, graph: &Graph, cell: &Cell, control: &Control) -> Result<Schema> {
     let wire = cell.from.first().map_or("", String::as_str);
     let source = graph.source_of(wire).ok_or_else(|| Error::usage(format!("`{}` has no input", cell.id)))?;
     // The outputs of a cell that has several all have the same fields.
-    let schemas = engine.check(graph)?.remove(&source.id).transpose()?;
+    let schemas = engine.check(graph, control)?.remove(&source.id).transpose()?;
     Ok(schemas.into_iter().flatten().next().unwrap_or_default())
 }
 

@@ -145,15 +145,23 @@ pub fn save(path: &Path, text: &str) -> Result<()> {
 /// A real file's path, or a URL, as a setting of a notebook in `folder`.
 pub fn path_setting(folder: &Path, path: &Path) -> String {
     let is_local = path != "-" && !is_url(&path.to_string_lossy());
-    escape_parameters(&if is_local { path_from(folder, path) } else { path.into() }.to_string_lossy())
+    escape_parameters(&if is_local { path_from(&real_folder(folder), path) } else { path.into() }.to_string_lossy())
 }
 
-/// How a notebook in `folder` names `path`: relative to itself if the two are near, so that they can move together.
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into())
+}
+
+/// The folder with its links followed, since `..` leaves the folder that a link leads to, not the link's own.
+pub(super) fn real_folder(folder: &Path) -> PathBuf {
+    absolute(folder).canonicalize().unwrap_or_else(|_| absolute(folder))
+}
+
+/// How a notebook in a `real_folder` names `path`: relative to itself if the two are near, so that they can move
+/// together.
 pub(super) fn path_from(folder: &Path, path: &Path) -> PathBuf {
     const MOST_STEPS_UP: usize = 2;
-    let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into());
-    // `..` leaves the folder that a link leads to, not the link's own.
-    let (folder, path) = (absolute(folder).canonicalize().unwrap_or_else(|_| absolute(folder)), absolute(path));
+    let path = absolute(path);
     let near = folder.ancestors().take(MOST_STEPS_UP + 1).filter(|shared| shared.parent().is_some());
     let relative = near.enumerate().find_map(|(steps_up, shared)| {
         Some(

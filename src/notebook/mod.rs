@@ -29,7 +29,7 @@ pub use tour::tour;
 #[cfg(feature = "gui")]
 pub use {
     chain::chain,
-    document::Document,
+    document::{Document, Saved},
     edit::{Edit, Layout, with_free_ids},
     recovery::{Autosave, Draft},
 };

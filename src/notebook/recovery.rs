@@ -13,7 +13,7 @@ use crate::store::WholeFile;
 
 const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Stored {
     version: u32,
     name: String,
@@ -74,6 +74,7 @@ impl Drop for Autosave {
 }
 
 /// Unsaved work that a window left behind.
+#[derive(Clone, PartialEq)]
 pub struct Draft {
     file: PathBuf,
     stored: Stored,

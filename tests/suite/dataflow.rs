@@ -141,3 +141,11 @@ fn a_killed_run_leaves_no_child_and_the_next_removes_its_drafts() {
     workspace.output(&RUN);
     assert_eq!(hidden_drafts(&workspace), 0);
 }
+
+#[test]
+fn an_op_means_the_same_in_any_letter_case() {
+    let notebook = "felucca = 1\ncell = [{ id = 'logs', op = 'Read', path = 'a.csv' },
+        { id = 'first', op = 'TAKE', from = 'logs', rows = 1 }, { id = 'end', op = 'Note', text = 'Done' }]";
+    let workspace = Workspace::with(&[("n.felucca", notebook), ("a.csv", "kind,n\na,1\nb,2\n")]);
+    assert_eq!(workspace.output(&["run", "n.felucca"]), "kind,n\na,1\n");
+}

@@ -40,7 +40,7 @@ impl Bench {
     fn show(&mut self, ui: &mut Ui) {
         let cell = self.graph.cells.last().unwrap().clone();
         let profile: Option<Arc<Profile>> = self.profiler.profile(ui.ctx(), &self.engine, &self.graph, "log");
-        let checked = self.engine.check(&self.graph).unwrap();
+        let checked = self.engine.check(&self.graph, &Default::default()).unwrap();
         let inputs: Vec<Schema> = cell.from.iter().map(|id| checked[id].clone().unwrap().remove(0)).collect();
         let (env, error) = (self.engine.env(&self.graph).unwrap(), checked[&cell.id].as_ref().err());
         let context =

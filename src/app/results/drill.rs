@@ -144,7 +144,7 @@ impl Drill {
         let Some(user) = users.show(ui, "user", "", kept).map(|row| users.table.value(row, 0)) else { return };
         let (cell, whose) = (self.cell.clone(), user.clone());
         let timeline = Pending::start(ui.ctx(), input, move |engine, graph, control| {
-            let (schema, zone) = (drill_down::input_schema(engine, graph, &cell)?, engine.env(graph)?.zone);
+            let (schema, zone) = (drill_down::input_schema(engine, graph, &cell, control)?, engine.env(graph)?.zone);
             let cells = drill_down::timeline(graph, &cell, &schema, &whose, &zone);
             List::run(engine, graph, cells.ok_or_else(|| Error::usage("this cell has no events"))?, control)
         });

@@ -27,7 +27,7 @@ impl Survey {
     pub fn start(&mut self, ctx: &egui::Context, engine: &Engine, graph: Arc<Graph>) {
         let engine = engine.clone();
         (self.graph, self.planning) = (graph.clone(), None);
-        self.checking = Some(Job::spawn(ctx, move |_| engine.check(&graph)));
+        self.checking = Some(Job::spawn(ctx, move |cancel| engine.check(&graph, &Control::cancelled_by(cancel))));
     }
 
     pub fn poll(&mut self, ctx: &egui::Context, engine: &Engine, outline: &Outline) {
@@ -77,5 +77,38 @@ impl Survey {
     pub fn schema(&self, outline: &Outline, wire: &str) -> Option<&Schema> {
         let cell = outline.cell(wire)?;
         self.checked.get(&cell.id)?.as_ref().ok()?.get(cell.output_wires().iter().position(|own| own == wire)?)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::time::{Duration, Instant};
+
+    use super::*;
+    use crate::app::tests::driver::{EVENTS, Folder};
+    use crate::graph::Cell;
+
+    #[test]
+    fn a_check_that_a_newer_one_supersedes_opens_no_more_files() {
+        let folder = Folder::new();
+        let pipes = ["first", "second"].map(|name| (name, folder.pipe(name)));
+        let cells = pipes.iter().map(|(name, path)| Cell::new(*name, "read").with("path", path.to_str().unwrap()));
+        let graph = Arc::new(Graph::of(cells.collect()));
+        let ctx = egui::Context::default();
+        let engine = Engine::new(Default::default());
+        let mut survey = Survey::default();
+
+        survey.start(&ctx, &engine, graph.clone());
+        let mut first = std::fs::File::options().write(true).open(&pipes[0].1).unwrap();
+        survey.start(&ctx, &engine, Arc::default());
+        _ = std::io::Write::write_all(&mut first, EVENTS.as_bytes());
+        drop(first);
+
+        // Nobody writes to the second pipe, so a check that went on would hold the graph for ever.
+        let started = Instant::now();
+        while Arc::strong_count(&graph) > 1 {
+            assert!(started.elapsed() < Duration::from_secs(20), "the first check is still running");
+            std::thread::sleep(Duration::from_millis(5));
+        }
     }
 }

@@ -9,6 +9,7 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use tempfile::TempDir;
 
+use crate::app::home::Home;
 use crate::app::session::Session;
 use crate::app::window::{Dialog, Window};
 use crate::engine::{Engine, Options};
@@ -43,6 +44,13 @@ impl Folder {
 
     pub fn write(&self, name: &str, text: &str) -> PathBuf {
         crate::store::WholeFile::save(&self.path(name), text.as_bytes()).unwrap();
+        self.path(name)
+    }
+
+    /// A named pipe, which holds up whoever opens it until it is written to.
+    #[cfg(unix)]
+    pub fn pipe(&self, name: &str) -> PathBuf {
+        assert!(std::process::Command::new("mkfifo").arg(self.path(name)).status().unwrap().success());
         self.path(name)
     }
 
@@ -86,7 +94,7 @@ impl Driver {
         let mut engine = Engine::new(Options::default());
         Arc::get_mut(&mut engine.catalog).unwrap().formats = Some(folder.path(".formats"));
         let create = |creation: &mut eframe::CreationContext| {
-            Window::new(&creation.egui_ctx, engine, &folder.path(".home"), paths.into())
+            Window::new(&creation.egui_ctx, engine, Home::read(folder.path(".home")), paths.into())
         };
         let harness = Harness::builder().with_size([1600.0, 1000.0]).build_eframe(create);
         Self { harness, clipboard: String::new() }
@@ -121,8 +129,10 @@ impl Driver {
     }
 
     fn is_busy(&self) -> bool {
-        let Window { workbench, dialog, .. } = self.harness.state();
-        workbench.as_ref().is_some_and(|workbench| workbench.session.is_busy())
+        let Window { workbench, dialog, files, .. } = self.harness.state();
+        files.is_opening()
+            || files.queue.is_busy()
+            || workbench.as_ref().is_some_and(|workbench| workbench.session.is_busy())
             || matches!(dialog, Some(Dialog::Path(prompt, _)) if prompt.is_busy())
             || matches!(dialog, Some(Dialog::Pattern(pattern)) if pattern.is_busy())
     }

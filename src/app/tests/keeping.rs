@@ -3,6 +3,7 @@
 use egui::{Key, Modifiers};
 
 use super::driver::{Driver, Folder};
+use crate::app::window::files::Finished;
 
 const TAKE: &str = "\n# Enough to see.\n[[cell]]\nid = 'first'\nop = 'take'\nfrom = 'events'\nrows = 2 # or 3\n";
 
@@ -107,4 +108,50 @@ fn saving_takes_in_a_name_that_is_still_being_typed() {
     window.send(egui::Event::Text("few".into()));
     window.press(Modifiers::COMMAND, Key::S);
     assert!(folder.read("book.felucca").contains("few"), "{}", folder.read("book.felucca"));
+}
+
+#[test]
+#[cfg(unix)]
+fn the_window_goes_on_drawing_while_a_notebook_is_slow_to_open() {
+    let folder = Folder::new();
+    let slow = folder.pipe("slow.felucca");
+    let mut window = Driver::start(&folder, std::slice::from_ref(&slow));
+    window.harness.run_steps(3);
+    assert!(window.shows("Opening…"));
+    std::fs::write(slow, std::fs::read(folder.notebook(TAKE)).unwrap()).unwrap();
+    window.settle();
+    assert_eq!(window.wiring(), ["events<", "first<events"]);
+}
+
+#[test]
+fn an_edit_made_during_a_slow_save_is_kept_and_stays_unsaved() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook(TAKE)]);
+    window.click(&["Add Segment"]);
+    let (release, held) = std::sync::mpsc::channel::<()>();
+    window.harness.state_mut().files.queue.push(move || {
+        _ = held.recv();
+        Ok(Finished::Nothing)
+    });
+    window.harness.key_press_modifiers(Modifiers::COMMAND, Key::S);
+    window.harness.run_steps(3);
+    let add = window.find("Add Retention");
+    window.click_at(add);
+    window.wait_until("the edit", |window| window.wiring().len() == 4);
+    assert!(!folder.read("book.felucca").contains("segment"));
+
+    drop(release);
+    window.settle();
+    let saved = folder.read("book.felucca");
+    assert!(saved.contains("segment") && !saved.contains("retention"), "{saved}");
+    assert!(window.session().document.is_modified() && window.wiring().len() == 4);
+}
+
+#[test]
+fn an_op_means_the_same_in_any_letter_case() {
+    let folder = Folder::new();
+    let notebook = "felucca = 1\ncell = [{ id = 'events', op = 'READ', path = 'events.csv' }]";
+    let mut window = Driver::open(&folder, &[folder.write("book.felucca", notebook)]);
+    window.click(&["Ask: Active users"]);
+    assert!(window.export(&folder)[1].starts_with("2026-01-05,2"));
 }

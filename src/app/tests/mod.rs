@@ -2,7 +2,7 @@
 
 mod benchmark;
 mod building;
-mod driver;
+pub mod driver;
 mod keeping;
 mod marking;
 mod results;

@@ -185,7 +185,8 @@ fn one_device_with_more_rows_than_memory_gets_its_login() {
 fn a_timeline_has_all_of_a_users_events_in_order() {
     for_random_logs(5, |log, bench, _| {
         let query = Cell::new("query", "query").reading("logs").with("text", "SEGMENT 'pay' UNIQUE");
-        let schema = bench.engine.check(&bench.graph).unwrap().remove("logs").unwrap().unwrap().remove(0);
+        let schema =
+            bench.engine.check(&bench.graph, &Control::default()).unwrap().remove("logs").unwrap().unwrap().remove(0);
         for events in log.by_user(|_| true) {
             let user = Value::Text(events[0].user.into());
             let table = bench.run(&timeline(&bench.graph, &query, &schema, &user, &log.zone).unwrap());
@@ -202,7 +203,8 @@ fn every_template_answers_its_question() {
                 2026-01-05T10:01:00Z,ana,pay,/items/18,500,30\n\
                 2026-01-05T10:02:00Z,bo,view,/logo.png,200,1\n";
     let bench = Bench::new(text, "UTC", &mut Rng::with_seed(1));
-    let schema = bench.engine.check(&bench.graph).unwrap().remove("logs").unwrap().unwrap().remove(0);
+    let schema =
+        bench.engine.check(&bench.graph, &Control::default()).unwrap().remove("logs").unwrap().unwrap().remove(0);
     let input = TemplateInput { schema: &schema, events: &["view".into(), "pay".into()] };
     let expected = [
         "2026-01-05,2,true",

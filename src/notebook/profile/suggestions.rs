@@ -77,7 +77,8 @@ impl Survey<'_> {
         let mut in_use = BTreeSet::new();
         for end in cells.iter().filter(|cell| !cell.from.is_empty() && !read.contains(cell.id.as_str())) {
             self.cancel.check()?;
-            let plan = self.engine.plan(self.graph, &Goal::show(&end.id), Purpose::Check, &Control::default());
+            let plan =
+                self.engine.plan(self.graph, &Goal::show(&end.id), Purpose::Check, &Control::cancelled_by(self.cancel));
             let stages = plan.map(|plan| plan.summary()).unwrap_or_default().into_iter();
             let scans = stages.filter(|stage| stage.cells.first().is_some_and(|cell| cell == self.wire));
             in_use.extend(scans.flat_map(|stage| stage.fields));

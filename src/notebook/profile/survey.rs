@@ -67,7 +67,12 @@ impl Survey<'_> {
         // A cell that passes its input on saves telling a cell's outputs apart.
         let mut graph = self.graph.clone();
         graph.cells.push(Cell::new("#all", "filter").reading(self.wire).with("where", "true"));
-        Ok(self.engine.check(&graph)?.remove("#all").expect("every cell is checked")?.remove(0))
+        Ok(self
+            .engine
+            .check(&graph, &Control::cancelled_by(self.cancel))?
+            .remove("#all")
+            .expect("every cell is checked")?
+            .remove(0))
     }
 
     /// A pass over all rows, which `control` follows.

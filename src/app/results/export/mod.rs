@@ -30,11 +30,30 @@ struct Dialog {
     choosing: Option<Job<Option<PathBuf>>>,
     writing: Option<Job<PathBuf>>,
     error: Option<Error>,
+    target: Option<Target>,
+    /// Whether Enter was pressed, and waits to learn if the file exists.
+    is_entered: bool,
+}
+
+/// The file that the typed path names.
+struct Target {
+    path: PathBuf,
+    looking: Option<Job<bool>>,
+    exists: bool,
 }
 
 impl Export {
     pub fn ask(&mut self, format: Format, picture: Option<Picture>) {
-        self.dialog = Some(Dialog { format, picture, typed: None, choosing: None, writing: None, error: None });
+        self.dialog = Some(Dialog {
+            format,
+            picture,
+            typed: None,
+            choosing: None,
+            writing: None,
+            error: None,
+            target: None,
+            is_entered: false,
+        });
     }
 
     /// `picture` is the chart on show, if one is.
@@ -85,9 +104,11 @@ impl Dialog {
         ui.heading(format!("Export as {}", self.format.name()));
         ui.weak(self.format.promise());
         ui.add_space(GAP);
-        let is_entered = ui.add_enabled_ui(self.writing.is_none(), |ui| self.path_box(ui, suggested)).inner;
+        self.is_entered |= ui.add_enabled_ui(self.writing.is_none(), |ui| self.path_box(ui, suggested)).inner;
         let path = self.format.path(&input.graph.folder, self.typed.as_deref().unwrap_or_default());
-        let exists = path.as_ref().is_some_and(|path| path.exists());
+        let known = path.clone().and_then(|path| self.exists(ui.ctx(), path));
+        let exists = known == Some(true);
+        let is_entered = (known.is_some() || path.is_none()) && std::mem::take(&mut self.is_entered);
         if let Some(error) = &self.error {
             widgets::error_notice(ui, error);
         } else if exists && self.writing.is_none() {
@@ -96,7 +117,7 @@ impl Dialog {
         ui.add_space(GAP);
         let buttons = |ui: &mut Ui| {
             let save = |ui: &mut Ui| widgets::primary_button(ui, if exists { "Replace" } else { "Save" });
-            let is_clicked = ui.add_enabled_ui(path.is_some() && self.writing.is_none(), save).inner.clicked();
+            let is_clicked = ui.add_enabled_ui(known.is_some() && self.writing.is_none(), save).inner.clicked();
             if ui.button("Cancel").clicked() {
                 ui.close();
             }
@@ -109,6 +130,20 @@ impl Dialog {
             let write = move |cancel: &_| request.write(&path, &Control::cancelled_by(cancel)).map(|()| path);
             (self.writing, self.error) = (Some(Job::spawn(ui.ctx(), write)), None);
         }
+    }
+
+    /// `None` until another thread has looked.
+    fn exists(&mut self, ctx: &egui::Context, path: PathBuf) -> Option<bool> {
+        self.target.take_if(|target| target.path != path);
+        let target = self.target.get_or_insert_with(|| Target {
+            path: path.clone(),
+            looking: Some(Job::spawn(ctx, move |_| Ok(path.exists()))),
+            exists: false,
+        });
+        if let Some(exists) = Job::finished(&mut target.looking) {
+            target.exists = exists.unwrap_or(true);
+        }
+        target.looking.is_none().then_some(target.exists)
     }
 
     /// Returns whether Enter was pressed in it. The system's own dialog may be missing, so the box comes first.

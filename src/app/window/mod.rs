@@ -1,16 +1,19 @@
 //! The whole window, a frame at a time: draw the panels, then do what they asked for.
 
-use std::path::{Path, PathBuf};
+pub mod files;
+
+use std::path::PathBuf;
 
 use egui::{Align2, CentralPanel, Context, Frame, Id, LayerId, Order, Panel, Ui, ViewportCommand, vec2};
 
+use self::files::{Files, PathPurpose};
 use super::action::Action;
 use super::command::Command;
 use super::dialogs::palette::Palette;
 use super::dialogs::path::PathPrompt;
 use super::dialogs::pattern::PatternDialog;
 use super::dialogs::{self, Answer};
-use super::files::{Files, PathPurpose};
+use super::home::Home;
 use super::panels::start;
 use super::panels::toolbar::{self, Commands};
 use super::preferences::Preferences;
@@ -45,11 +48,13 @@ pub struct Window {
 }
 
 impl Window {
-    /// `home` is where preferences and unsaved work are kept. The very first launch opens the tour.
-    pub fn new(ctx: &Context, engine: Engine, home: &Path, paths: Vec<PathBuf>) -> Self {
+    /// The very first launch opens the tour.
+    pub fn new(ctx: &Context, engine: Engine, home: Home, paths: Vec<PathBuf>) -> Self {
         theme::install(ctx);
         ctx.options_mut(|options| options.zoom_with_keyboard = false);
-        let (mut preferences, (files, failure)) = (Preferences::load(home), Files::new(home));
+        let Home { folder, mut preferences, drafts, autosave } = home;
+        let failure = autosave.as_ref().err().cloned();
+        let files = Files::new(ctx, folder, drafts, autosave.ok());
         preferences.apply(ctx);
         let is_new_here = preferences.recent.is_empty() && files.drafts.is_empty();
         let first = if paths.is_empty() {
@@ -86,6 +91,10 @@ impl Window {
             Some(workbench) => {
                 ui.scope_builder(egui::UiBuilder::new().id(Id::new("workbench")), |ui| workbench.show(ui));
                 self.actions.extend(workbench.session.take_actions());
+            }
+            None if self.files.is_opening() => {
+                let page = |ui: &mut Ui| widgets::empty_state(ui, icon::HOURGLASS, "Opening…");
+                CentralPanel::no_frame().frame(Frame::new().fill(colors.ground)).show(ui, page);
             }
             None => {
                 let page =
@@ -153,7 +162,10 @@ impl Window {
             }
             Dialog::Unsaved(then) => dialogs::unsaved_changes(ctx, name).map(|saves| match saves {
                 true => self.save(ctx, Some(then.clone())),
-                false => self.leave_for(ctx, then.clone()),
+                false => {
+                    self.leave_for(ctx, then.clone());
+                    Ok(())
+                }
             }),
             Dialog::Consent(effects, goal) => dialogs::consent(ctx, effects).map(|()| {
                 self.workbench.iter_mut().for_each(|workbench| workbench.session.runner.agree(ctx, effects.clone()));
@@ -175,14 +187,14 @@ impl Window {
             Action::Command(New | Tour | Close | Quit) | Action::Open(_) | Action::Recover(_) => {
                 match self.has_unsaved_changes() {
                     true => self.dialog = Some(Dialog::Unsaved(action)),
-                    false => self.leave_for(ctx, action)?,
+                    false => self.leave_for(ctx, action),
                 }
             }
             Action::Command(command) => self.obey(ctx, command)?,
             Action::ChooseOperator(spot) => self.dialog = Some(Dialog::Palette(Palette::of_operators(&spot))),
             Action::AddLogs(paths) => self.use_paths(ctx, PathPurpose::AddLog, paths)?,
             Action::FindLog(cell) => self.ask_for_path(PathPurpose::FindLog(cell)),
-            Action::DiscardDraft(index) => self.files.drafts.remove(index).discard(),
+            Action::DiscardDraft(index) => self.files.discard(self.files.drafts[index].clone()),
             Action::Reload(takes_theirs) => self.settle_conflict(takes_theirs)?,
             Action::Edit(_)
             | Action::Insert(..)
@@ -234,19 +246,19 @@ impl Window {
             (Command::Palette, _) => {
                 self.dialog = Some(Dialog::Palette(Palette::of_everything(ctx, session, |it| self.is_enabled(it))));
             }
-            (Command::Theme(theme), _) => self.prefer(ctx, |preferences| preferences.set_theme(theme))?,
-            (Command::Larger, _) => self.prefer(ctx, |preferences| preferences.scale = scale + 0.1)?,
-            (Command::Smaller, _) => self.prefer(ctx, |preferences| preferences.scale = scale - 0.1)?,
-            (Command::ActualSize, _) => self.prefer(ctx, |preferences| preferences.scale = 1.0)?,
+            (Command::Theme(theme), _) => self.prefer(ctx, |preferences| preferences.set_theme(theme)),
+            (Command::Larger, _) => self.prefer(ctx, |preferences| preferences.scale = scale + 0.1),
+            (Command::Smaller, _) => self.prefer(ctx, |preferences| preferences.scale = scale - 0.1),
+            (Command::ActualSize, _) => self.prefer(ctx, |preferences| preferences.scale = 1.0),
             _ => self.workbench.iter_mut().try_for_each(|workbench| workbench.perform(ctx, command))?,
         }
         Ok(())
     }
 
-    pub fn prefer(&mut self, ctx: &Context, change: impl FnOnce(&mut Preferences)) -> Result<()> {
+    fn prefer(&mut self, ctx: &Context, change: impl FnOnce(&mut Preferences)) {
         change(&mut self.preferences);
         self.preferences.apply(ctx);
-        self.preferences.save(&self.files.home)
+        self.files.queue.push(self.preferences_to_save());
     }
 
     fn retitle(&mut self, ctx: &Context) {

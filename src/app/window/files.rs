@@ -1,4 +1,5 @@
-//! Opening, saving and leaving notebooks, and keeping the open one in step with the disk.
+//! Opening, saving and leaving notebooks, and keeping the open one in step with the disk. No frame waits for the
+//! disk: each action starts work on another thread, and a later frame takes in its result.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,17 +7,18 @@ use std::time::Duration;
 
 use egui::{Context, ViewportCommand};
 
-use super::action::{Action, Spot};
-use super::command::Command;
-use super::dialogs::path::PathPrompt;
-use super::job::Job;
-use super::runner;
-use super::window::{Dialog, Window};
-use super::workbench::Workbench;
-use crate::data::{Error, Result};
+use super::{Dialog, Window};
+use crate::app::action::{Action, Spot};
+use crate::app::chosen_paths::{absolute, here, open, path_setting, read_cell, relocated};
+use crate::app::command::Command;
+use crate::app::dialogs::path::PathPrompt;
+use crate::app::disk_queue::DiskQueue;
+use crate::app::job::Job;
+use crate::app::runner;
+use crate::app::workbench::Workbench;
+use crate::data::Result;
 use crate::graph::{Cell, Graph};
-use crate::notebook::{self, Autosave, Document, Draft, Edit};
-use crate::store::is_url;
+use crate::notebook::{self, Autosave, Document, Draft, Edit, Saved};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -29,7 +31,28 @@ pub enum PathPurpose {
     Save(Option<Action>),
 }
 
+/// What is left to do once queued work has ended. Those with a number apply only to that notebook.
+pub enum Finished {
+    Nothing,
+    Saved(u64, Saved, Option<Action>),
+    LogAdded(u64, Cell),
+    LogFound(u64, Edit),
+}
+
+/// A notebook that is being read.
+struct Opening {
+    action: Action,
+    recovered: Option<Draft>,
+    /// The open notebook as it was when the user chose to leave it.
+    left: Option<Arc<Graph>>,
+    job: Option<Job<Document>>,
+}
+
 pub struct Files {
+    pub queue: DiskQueue<Finished>,
+    opening: Option<Opening>,
+    /// Counts the notebooks that this window has had open.
+    notebook_number: u64,
     pub home: PathBuf,
     pub drafts: Vec<Draft>,
     /// What another program wrote to the notebook's file while this window had changes of its own.
@@ -43,24 +66,31 @@ pub struct Files {
 }
 
 impl Files {
-    /// With the error, if unsaved work cannot be kept.
-    pub fn new(home: &Path) -> (Self, Option<Error>) {
-        let folder = home.join("recovery");
-        let (drafts, autosave) = (Draft::abandoned_in(&folder), Autosave::start(&folder));
-        let failure = autosave.as_ref().err().cloned();
-        let autosave = autosave.ok();
-        (
-            Self {
-                home: home.into(),
-                drafts,
-                conflict: None,
-                autosave,
-                autosaved: None,
-                watcher: None,
-                is_tour: false,
-            },
-            failure,
-        )
+    pub fn new(ctx: &Context, home: PathBuf, drafts: Vec<Draft>, autosave: Option<Autosave>) -> Self {
+        Self {
+            queue: DiskQueue::start(ctx),
+            opening: None,
+            notebook_number: 0,
+            home,
+            drafts,
+            conflict: None,
+            autosave,
+            autosaved: None,
+            watcher: None,
+            is_tour: false,
+        }
+    }
+
+    pub fn is_opening(&self) -> bool {
+        self.opening.is_some()
+    }
+
+    pub fn discard(&mut self, draft: Draft) {
+        self.drafts.retain(|other| *other != draft);
+        self.queue.push(move || {
+            draft.discard();
+            Ok(Finished::Nothing)
+        });
     }
 
     fn watch(&mut self, ctx: &Context, path: Option<&Path>, seen: &str) {
@@ -97,34 +127,67 @@ impl Window {
     }
 
     /// Does an action that ends the open notebook, whatever its changes. If the action fails, the notebook stays.
-    pub fn leave_for(&mut self, ctx: &Context, action: Action) -> Result<()> {
-        let document = match &action {
-            Action::Command(Command::New) => Some(Document::untitled(&Graph { folder: here(), ..Graph::default() })?),
-            Action::Command(Command::Tour) => Some(Document::open(&notebook::tour()?)?),
-            Action::Open(paths) => Some(open(paths)?),
-            Action::Recover(index) => Some(self.files.drafts[*index].document()?),
-            _ => None,
+    pub fn leave_for(&mut self, ctx: &Context, action: Action) {
+        let mut recovered = None;
+        let job = match action.clone() {
+            Action::Command(Command::New) => {
+                Job::spawn(ctx, |_| Document::untitled(&Graph { folder: here(), ..Graph::default() }))
+            }
+            Action::Command(Command::Tour) => Job::spawn(ctx, |_| Document::open(&notebook::tour()?)),
+            Action::Open(paths) => Job::spawn(ctx, move |_| open(&paths)),
+            Action::Recover(index) => {
+                recovered = self.files.drafts.get(index).cloned();
+                let Some(draft) = recovered.clone() else { return };
+                Job::spawn(ctx, move |_| draft.document())
+            }
+            _ => return self.switch_to(ctx, None, action),
         };
+        let left = self.document().map(|document| document.graph().clone());
+        self.files.opening = Some(Opening { action, recovered, left, job: Some(job) });
+    }
+
+    fn finish_opening(&mut self, ctx: &Context) -> Result<()> {
+        let document = self.files.opening.as_mut().and_then(|opening| Job::finished(&mut opening.job));
+        let Some(document) = document else { return Ok(()) };
+        let Some(Opening { action, recovered, left, .. }) = self.files.opening.take() else { return Ok(()) };
+        if self.has_unsaved_changes() && self.document().map(Document::graph) != left.as_ref() {
+            // It was edited meanwhile, so the user is asked again.
+            return self.perform(ctx, action);
+        }
+        self.switch_to(ctx, Some(document?), action);
+        recovered.into_iter().for_each(|draft| self.files.discard(draft));
+        Ok(())
+    }
+
+    fn switch_to(&mut self, ctx: &Context, document: Option<Document>, action: Action) {
         self.workbench = document.map(|document| Workbench::new(document, self.engine.clone()));
+        self.files.notebook_number += 1;
+        self.files.opening = None;
         (self.failure, self.files.is_tour) = (None, matches!(action, Action::Command(Command::Tour)));
         self.note_saved(ctx);
         match action {
             Action::Command(Command::Quit) => ctx.send_viewport_cmd(ViewportCommand::Close),
-            Action::Recover(index) => self.files.drafts.remove(index).discard(),
             Action::Open(paths) if !paths.iter().any(|path| notebook::is_notebook(path)) => {
                 self.allow_hosts_of_selected(ctx);
-                paths.iter().take(1).filter(|_| paths.len() == 1).for_each(|path| self.note_recent(ctx, path));
+                paths.iter().take(1).filter(|_| paths.len() == 1).for_each(|path| self.note_recent(path));
             }
-            Action::Open(paths) => self.note_recent(ctx, &paths[0]),
+            Action::Open(paths) => self.note_recent(&paths[0]),
             _ => {}
         }
         ctx.request_repaint();
-        Ok(())
     }
 
-    fn note_recent(&mut self, ctx: &Context, path: &Path) {
+    fn note_recent(&mut self, path: &Path) {
+        self.preferences.note_recent(&absolute(path));
+        let save = self.preferences_to_save();
         // A list of recent files that cannot be written is not worth an interruption.
-        _ = self.prefer(ctx, |preferences| preferences.note_recent(&absolute(path)));
+        self.files.queue.push(move || save().or(Ok(Finished::Nothing)));
+    }
+
+    pub fn preferences_to_save(&self) -> impl FnOnce() -> Result<Finished> + use<> {
+        let preferences = self.preferences.clone();
+        let home = self.files.home.clone();
+        move || preferences.save(&home).map(|()| Finished::Nothing)
     }
 
     /// Whoever types a URL means its host to be contacted.
@@ -172,32 +235,62 @@ impl Window {
             return self.perform(ctx, Action::Open(paths));
         };
         let graph = session.document.graph().clone();
-        if let PathPurpose::Save(then) = purpose {
-            session.document.save_as(&paths[0])?;
-            self.files.is_tour = false;
-            self.note_saved(ctx);
-            self.note_recent(ctx, &paths[0]);
-            return then.map_or(Ok(()), |action| self.leave_for(ctx, action));
-        }
+        let number = self.files.notebook_number;
+        let queue = &mut self.files.queue;
         match purpose {
-            PathPurpose::FindLog(id) => {
-                let found = graph.cell(&id).map(|cell| path_setting(&graph.folder, &relocated(cell, paths)));
-                session.apply(&[Edit::Set { cell: id, key: "path".into(), value: found }])?;
+            PathPurpose::Save(then) => {
+                let save = session.document.save_as(paths[0].clone());
+                queue.push(move || Ok(Finished::Saved(number, save()?, then)));
             }
-            _ => session.insert(vec![read_cell(&graph.folder, &paths)], &Spot::default())?,
+            PathPurpose::FindLog(id) => queue.push(move || {
+                let found = graph.cell(&id).map(|cell| path_setting(&graph.folder, &relocated(cell, paths)));
+                Ok(Finished::LogFound(number, Edit::Set { cell: id, key: "path".into(), value: found }))
+            }),
+            _ => queue.push(move || Ok(Finished::LogAdded(number, read_cell(&graph.folder, &paths)))),
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, ctx: &Context, finished: Finished) -> Result<()> {
+        let current = self.files.notebook_number;
+        let session = self.workbench.as_mut().map(|workbench| &mut workbench.session);
+        match (finished, session) {
+            (Finished::Saved(number, saved, then), Some(session)) if number == current => {
+                let path = saved.path.clone();
+                session.document.mark_saved(saved)?;
+                self.files.is_tour = false;
+                self.note_saved(ctx);
+                self.note_recent(&path);
+                return then.map_or(Ok(()), |action| self.perform(ctx, action));
+            }
+            (Finished::LogAdded(number, cell), Some(session)) if number == current => {
+                session.update(ctx);
+                session.insert(vec![cell], &Spot::default())?;
+            }
+            (Finished::LogFound(number, edit), Some(session)) if number == current => session.apply(&[edit])?,
+            _ => return Ok(()),
         }
         self.allow_hosts_of_selected(ctx);
         Ok(())
     }
 
-    /// Keeps the draft up to date, and takes in what another program wrote.
+    /// Takes in the work that has ended and what another program wrote, and keeps the draft up to date.
     pub fn keep_in_step_with_disk(&mut self, ctx: &Context) -> Result<()> {
+        if let Some(finished) = self.files.queue.next_finished() {
+            ctx.request_repaint();
+            self.finish(ctx, finished?)?;
+        }
+        self.finish_opening(ctx)?;
         let Some(document) = self.workbench.as_ref().map(|workbench| &workbench.session.document) else {
             return Ok(());
         };
         if !self.files.autosaved.as_ref().is_some_and(|graph| Arc::ptr_eq(graph, document.graph())) {
             self.files.autosave.iter().for_each(|autosave| autosave.keep(Some(document)));
             self.files.autosaved = Some(document.graph().clone());
+        }
+        // The change may be a save of this window's, which starts the watch anew when it ends.
+        if self.files.queue.is_busy() {
+            return Ok(());
         }
         let Some(Ok(text)) = Job::finished(&mut self.files.watcher) else { return Ok(()) };
         self.files.watch(ctx, document.path(), &text);
@@ -212,58 +305,5 @@ impl Window {
             self.failure = None;
         }
         Ok(())
-    }
-}
-
-fn here() -> PathBuf {
-    absolute(Path::new("."))
-}
-
-fn absolute(path: &Path) -> PathBuf {
-    std::path::absolute(path).ok().filter(|_| !is_url(&path.to_string_lossy())).unwrap_or_else(|| path.into())
-}
-
-/// A notebook, or else a new one beside these logs that reads them.
-fn open(paths: &[PathBuf]) -> Result<Document> {
-    match paths {
-        [path] if notebook::is_notebook(path) => Document::open(path),
-        _ if paths.iter().any(|path| notebook::is_notebook(path)) => {
-            Err(Error::usage("a notebook cannot be opened together with other files").with_help("open it alone"))
-        }
-        _ => {
-            let beside = paths.first().map(|path| absolute(path)).and_then(|path| path.parent().map(Path::to_owned));
-            let folder = beside.filter(|folder| folder.is_dir()).unwrap_or_else(here);
-            Document::untitled(&Graph { cells: vec![read_cell(&folder, paths)], folder, ..Graph::default() })
-        }
-    }
-}
-
-/// It is named after its first file.
-fn read_cell(folder: &Path, paths: &[PathBuf]) -> Cell {
-    let stem = paths.first().and_then(|path| path.file_prefix()?.to_str()).unwrap_or_default();
-    let id = stem.replace(|c: char| !c.is_alphanumeric(), "_").trim_matches('_').to_lowercase();
-    let id = if id.starts_with(char::is_alphabetic) { &id } else { "logs" };
-    Cell::new(id, "read").with("path", path_setting(folder, paths))
-}
-
-fn path_setting(folder: &Path, paths: &[PathBuf]) -> toml::Value {
-    let spelt = |path: &PathBuf| notebook::path_setting(folder, path);
-    match paths {
-        [path] => spelt(path).into(),
-        _ => Vec::from_iter(paths.iter().map(spelt)).into(),
-    }
-}
-
-/// A cell that read a glob or several files reads the same names in the folder of the one file that was found.
-fn relocated(cell: &Cell, found: Vec<PathBuf>) -> Vec<PathBuf> {
-    let items =
-        cell.settings.get("path").map(|paths| paths.as_array().map_or(std::slice::from_ref(paths), Vec::as_slice));
-    let old = Vec::from_iter(items.unwrap_or_default().iter().filter_map(toml::Value::as_str));
-    let is_many = old.len() > 1 || old.iter().any(|path| path.contains(['*', '?', '[']));
-    match found.as_slice() {
-        [file] if is_many && file.is_file() => {
-            old.iter().filter_map(|path| Some(file.with_file_name(Path::new(path).file_name()?))).collect()
-        }
-        _ => found,
     }
 }

@@ -1,0 +1,27 @@
+//! The folder where the window keeps its preferences and unsaved work.
+
+use std::path::PathBuf;
+
+use super::preferences::Preferences;
+use crate::data::Result;
+use crate::notebook::{Autosave, Draft};
+
+/// It is read before there is a window to hold up.
+pub struct Home {
+    pub folder: PathBuf,
+    pub preferences: Preferences,
+    pub drafts: Vec<Draft>,
+    pub autosave: Result<Autosave>,
+}
+
+impl Home {
+    pub fn read(folder: PathBuf) -> Self {
+        let recovery = folder.join("recovery");
+        Self {
+            preferences: Preferences::load(&folder),
+            drafts: Draft::abandoned_in(&recovery),
+            autosave: Autosave::start(&recovery),
+            folder,
+        }
+    }
+}
