@@ -13,6 +13,8 @@ mod first_lines;
 mod forms;
 mod home;
 mod job;
+mod menus;
+mod node_layout;
 mod outline;
 mod panels;
 mod portrait;

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::action::{Action, Spot};
-use super::canvas::layout;
 use super::first_lines::FirstLines;
 use super::forms::{Change, Profile, Profiler};
+use super::node_layout;
 use super::outline::{Outline, most_inputs};
 use super::results::ResultView;
 use super::runner::Runner;
@@ -185,7 +185,8 @@ impl Session {
         if let Some(((reader, input), _)) = splice {
             edits.push(wired(reader, input, &last.output_wires()[0]));
         } else if let Some(at) = spot.at {
-            let mut places = layout::as_stored(&outline, &layout::positions(&outline, self.document.layout()));
+            let mut places =
+                node_layout::as_stored(&outline, &node_layout::positions(&outline, self.document.layout()));
             places.insert(first.id, [at.x, at.y]);
             edits.push(Edit::Place(places));
         }

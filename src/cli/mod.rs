@@ -3,6 +3,7 @@
 mod capture;
 mod compact;
 mod describe;
+mod execute;
 mod explain;
 mod flags;
 mod follow;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::execute;
 use super::flags::{RunFlags, SourceFlags};
 use super::session;
 use crate::data::{Error, Result};
@@ -29,7 +30,7 @@ impl Query {
         }
         self.save.as_deref().map_or(Ok(()), refuse_replacing_work)?;
         self.flags.output.clone_from(&self.save);
-        session::print_last(&self.flags, &self.graph(self.source.files.clone()))?;
+        execute::print_last(&self.flags, &self.graph(self.source.files.clone()))?;
         let Some(path) = &self.save else { return Ok(()) };
         let folder = path.parent().unwrap_or(Path::new(""));
         let from_notebook = |file: &String| notebook::path_setting(folder, Path::new(file));

@@ -1,5 +1,6 @@
 //! `felucca read`.
 
+use super::execute;
 use super::flags::{RunFlags, SourceFlags};
 use super::session;
 use crate::data::Result;
@@ -25,7 +26,7 @@ pub struct Read {
 
 impl Read {
     pub fn run(self) -> Result<()> {
-        session::print_last(&self.flags, &self.graph()).map(drop)
+        execute::print_last(&self.flags, &self.graph()).map(drop)
     }
 
     /// The `read` cell, then a cell for each flag that acts on its records.

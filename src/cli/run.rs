@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::execute;
 use super::flags::{NotebookFlags, RunFlags, no_notebook};
 use super::{results, session};
 use crate::data::{Error, Result};
@@ -42,12 +43,12 @@ impl Run {
             return self.run_script(&graph, shown);
         }
         let goal = goal(&graph, self.notebook.show.as_deref())?;
-        session::run_with(&self.flags, self.trust, &graph, &goal).map(drop)
+        execute::run_with(&self.flags, self.trust, &graph, &goal).map(drop)
     }
 
     /// Each `DUMP` is a run of its own, so that their rows do not mix. The stores share the first.
     fn run_script(&self, graph: &Graph, shown: Vec<Shown>) -> Result<()> {
-        let run = |goal: Goal| session::run_with(&self.flags, self.trust, graph, &goal).map(drop);
+        let run = |goal: Goal| execute::run_with(&self.flags, self.trust, graph, &goal).map(drop);
         let mut sinks = graph.sinks();
         for shown in shown {
             match shown {

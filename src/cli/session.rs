@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::flags::RunFlags;
-use super::{follow, messages, progress, results};
-use crate::data::{Error, Result};
+use super::{messages, progress, results};
+use crate::data::Result;
 use crate::engine::{Control, Engine, Report};
 use crate::graph::{Goal, Graph};
 use crate::ops::Purpose;
@@ -60,16 +60,6 @@ pub fn notes(report: &Report) -> Vec<String> {
     warnings.map(|warning| format!("warning: {warning}")).chain(written).collect()
 }
 
-/// Runs a graph as the flags say.
-pub fn run_with(flags: &RunFlags, trusted: bool, graph: &Graph, goal: &Goal) -> Result<Report> {
-    let engine = flags.engine(graph, trusted)?;
-    if flags.follow {
-        return follow::follow(flags, &engine, graph, goal);
-    }
-    let report = run(&engine, graph, goal)?;
-    save_report(flags, graph, &report).map(|()| report)
-}
-
 /// Runs a graph's sinks, and writes all that it shows as HTML.
 pub fn run_to_page(flags: &RunFlags, trusted: bool, graph: &Graph, title: &str, path: &Path) -> Result<()> {
     let (engine, control) = (flags.engine(graph, trusted)?, control());
@@ -85,10 +75,4 @@ pub fn save_report(flags: &RunFlags, graph: &Graph, report: &Report) -> Result<(
     let Some(path) = &flags.report else { return Ok(()) };
     let json = report.to_json(|wire| graph.source_of(wire).map_or(&[], |cell| &cell.from));
     WholeFile::save(path, format!("{json:#}\n").as_bytes())
-}
-
-/// Runs cells that were made from flags, and prints the last. Errors do not name them, since the user never saw them.
-pub fn print_last(flags: &RunFlags, graph: &Graph) -> Result<Report> {
-    let last = &graph.cells[graph.cells.len() - 1];
-    run_with(flags, false, graph, &Goal::show(&last.id)).map_err(Error::unplaced)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::permit::Permit;
+use super::permit::unshared;
 use super::schedule::Schedule;
 use crate::data::{self, Error, Result};
 use crate::engine::{Engine, Options, Share};
@@ -76,11 +77,6 @@ impl Recipe {
         }
         Ok(plan)
     }
-}
-
-/// For a path that was fine on the machine that made the plan.
-pub fn unshared(error: Error) -> Error {
-    error.with_help("Spark's workers must see every path as this machine does: use a shared folder, or s3://")
 }
 
 /// A hash of all that the plan computes.

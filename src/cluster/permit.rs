@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::job::unshared;
 use crate::data::{Error, Result};
 use crate::engine::{Receipt, stays_at_home};
 use crate::plan::Plan;
@@ -77,4 +76,9 @@ fn outputs(plan: &Plan) -> impl Iterator<Item = (&str, PathBuf)> {
 fn folders_above(output: &Path) -> Vec<PathBuf> {
     let real = fs::canonicalize(output).or_else(|_| std::path::absolute(output)).unwrap_or_default();
     real.ancestors().skip(1).map(PathBuf::from).collect()
+}
+
+/// For a path that was fine on the machine that made the plan.
+pub fn unshared(error: Error) -> Error {
+    error.with_help("Spark's workers must see every path as this machine does: use a shared folder, or s3://")
 }

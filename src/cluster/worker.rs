@@ -4,8 +4,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::frames::{self, Frame};
-use super::job::{Job, unshared};
+use super::job::Job;
 use super::permit;
+use super::permit::unshared;
 use crate::data::{Error, Result};
 use crate::engine::{Control, Gathered, Receipt};
 use crate::steps::Step;

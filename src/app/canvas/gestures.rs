@@ -4,12 +4,13 @@ use egui::{CursorIcon, DragAndDrop, Id, Painter, PointerButton, Popup, Pos2, Rec
 use egui::{Ui, Vec2, vec2};
 
 use super::scene::Scene;
-use super::{Canvas, layout, paint};
+use super::{Canvas, paint};
 use crate::app::action::{Action, Spot};
+use crate::app::node_layout;
 use crate::app::outline::{Link, most_inputs};
 use crate::app::session::{Session, unwired, wired};
 use crate::app::theme::{self, icon};
-use crate::app::{panels, portrait, widgets};
+use crate::app::{menus, portrait, widgets};
 use crate::graph::Cell;
 use crate::notebook::Edit;
 
@@ -88,7 +89,7 @@ impl Canvas {
             let spot = Spot { from: session.shown_wire(cell), ..Spot::default() };
             session.ask(Action::Insert(vec![Cell::clone(&dropped)], spot));
         }
-        response.context_menu(|ui| panels::cell_menu(ui, session));
+        response.context_menu(|ui| menus::cell_menu(ui, session));
         paint::node(ui, painter, scene, session, index, response.hovered() || response.has_focus());
         response.on_hover_ui(|ui| match session.runner.own_error(&cell.id) {
             Some(error) => _ = ui.colored_label(theme::colors(ui).error, &error.message),
@@ -163,7 +164,7 @@ impl Canvas {
 
     fn dropped_nodes(&self, session: &Session, scene: &Scene) -> Vec<Edit> {
         let cells = &scene.outline.graph.cells;
-        let place = Edit::Place(layout::as_stored(&scene.outline, &self.dragged_positions(session)));
+        let place = Edit::Place(node_layout::as_stored(&scene.outline, &self.dragged_positions(session)));
         let Some((node, link)) = self.splice(session, scene) else { return vec![place] };
         let (cell, to) = (&cells[node], link.source + usize::from(link.source < node));
         let mut edits = vec![
@@ -188,7 +189,7 @@ fn drop_wire(session: &Session, scene: &Scene, wire: String, detached: Option<Li
         (None, Some(link)) => session.edit(detach(link)),
         (None, None) if scene.nodes.iter().any(|node| node.contains(pointer)) => {}
         (None, None) => {
-            let at = Some(scene.corner_for(pointer) + vec2(layout::NODE.x / 2.0, 0.0));
+            let at = Some(scene.corner_for(pointer) + vec2(node_layout::NODE.x / 2.0, 0.0));
             session.ask(Action::ChooseOperator(Spot { from: Some(wire), into: None, at }));
         }
     }

@@ -1,7 +1,6 @@
 //! The graph as nodes and wires: its camera, and what is drawn in which order.
 
 mod gestures;
-pub mod layout;
 mod paint;
 mod scene;
 pub mod stages;
@@ -11,11 +10,11 @@ use std::sync::Arc;
 use egui::emath::TSTransform;
 use egui::{Align, Id, Layout, Painter, Pos2, Rangef, Rect, Response, Sense, Ui, UiBuilder, Vec2};
 use gestures::Gesture;
-use layout::NODE;
 use scene::Scene;
 
 use super::action::Action;
 use super::command::Command;
+use super::node_layout::{self, NODE};
 use super::outline::Outline;
 use super::session::Session;
 use super::theme::{self, GAP, icon};
@@ -44,7 +43,7 @@ impl Canvas {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
         let (area, outline) = (ui.available_rect_before_wrap(), session.outline());
         if !Arc::ptr_eq(&self.placed.0, &outline) {
-            self.placed = (outline.clone(), layout::positions(&outline, session.document.layout()));
+            self.placed = (outline.clone(), node_layout::positions(&outline, session.document.layout()));
             self.gesture = None;
         }
         ui.set_clip_rect(area);

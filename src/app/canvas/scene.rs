@@ -6,7 +6,7 @@ use egui::emath::TSTransform;
 use egui::epaint::CubicBezierShape;
 use egui::{Color32, FontId, Pos2, Rect, Stroke, Vec2, pos2, vec2};
 
-use super::layout::NODE;
+use crate::app::node_layout::NODE;
 use crate::app::outline::{Link, Outline, most_inputs};
 
 pub struct Scene {

@@ -5,7 +5,7 @@ use egui::Ui;
 use super::code::{self, Language};
 use super::controls::{divided, trailed};
 use super::picker::{Offer, Picker};
-use super::setting::Slot;
+use super::slot::Slot;
 use super::{FormContext, offers};
 use crate::app::theme::{TIGHT, icon};
 use crate::app::widgets;

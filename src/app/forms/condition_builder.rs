@@ -6,7 +6,7 @@ use super::code::{self, Language};
 use super::condition::{Clause, Condition, Operands, TESTS, Test};
 use super::controls::{add_button, divided, select_button, trailed};
 use super::picker::{Offer, Picker};
-use super::setting::Slot;
+use super::slot::Slot;
 use super::{FormContext, day, offers};
 use crate::app::theme::{self, RADIUS, TIGHT, icon};
 use crate::app::widgets;

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 
 use super::FormContext;
 use super::controls::trailed;
-use super::setting::Slot;
+use super::slot::Slot;
 use crate::app::theme::{self, BODY, SMALL, TIGHT, icon};
 use crate::app::widgets::{self, text_box};
 use crate::data::{Clock, Zone};

@@ -7,7 +7,8 @@ use toml::Value;
 
 use super::controls::{add_button, divided, trailed};
 use super::picker::{Offer, Picker};
-use super::setting::{self, Slot, as_text};
+use super::slot::Slot;
+use super::value::{self, as_text};
 use super::{columns, offers};
 use crate::app::theme::{ROW, TIGHT, icon};
 use crate::app::widgets::{self, settled_text_box};
@@ -26,7 +27,7 @@ pub fn of_kind(ui: &mut Ui, slot: Slot, kind: Kind, given: Option<&Value>) -> Op
         // There is no use in making someone add the first.
         Kind::InputPath if items.is_empty() => {
             let mut path = String::new();
-            setting::control(ui, Slot { name: &format!("{} 1", slot.name), ..slot }, kind, &mut path);
+            value::control(ui, Slot { name: &format!("{} 1", slot.name), ..slot }, kind, &mut path);
             items.extend(Some(path).filter(|path| !path.is_empty()));
         }
         _ => {
@@ -63,10 +64,10 @@ fn rows(ui: &mut Ui, slot: Slot, kind: Kind, items: &mut Vec<String>) {
             let remove = |ui: &mut Ui| widgets::icon_button(ui, icon::X, &slot.part("remove"));
             let remove = trailed(ui, remove, |ui| {
                 if count == 1 {
-                    return setting::control(ui, slot, kind, item);
+                    return value::control(ui, slot, kind, item);
                 }
                 let place = |ui: &mut Ui| place_menu(ui, slot, index, count);
-                let target = divided(ui, ROW - TIGHT, place, |ui| setting::control(ui, slot, kind, item));
+                let target = divided(ui, ROW - TIGHT, place, |ui| value::control(ui, slot, kind, item));
                 swapped = swapped.or(target.map(|target| (index, target)));
             });
             removed = removed.or(remove.clicked().then_some(index));
@@ -106,9 +107,9 @@ fn new_item(ui: &mut Ui, slot: Slot, kind: Kind) -> Option<String> {
         Kind::Measure => pick(&|| columns::ready_made(&columns::MEASURES, context)),
         Kind::WindowMeasure => pick(&|| columns::ready_made(&columns::WINDOW_MEASURES, context)),
         Kind::JoinKey => pick(&|| columns::likely_join_keys(context)),
-        Kind::Event => pick(&|| setting::events(context)),
+        Kind::Event => pick(&|| value::events(context)),
         Kind::FunnelStep => {
-            pick(&|| setting::events(context)).map(|event| FunnelStep { event, condition: None }.to_setting())
+            pick(&|| value::events(context)).map(|event| FunnelStep { event, condition: None }.to_setting())
         }
         _ => button.clicked().then(String::new),
     }
@@ -124,7 +125,7 @@ pub fn of_named_expressions(ui: &mut Ui, slot: Slot, given: Option<&Value>) -> O
         let (mut renamed, mut expression) = (name.clone(), expression.clone());
         let pair = |ui: &mut Ui| {
             settled_text_box(ui, &slot.part("name"), "Name", &mut renamed);
-            setting::control(ui, slot, Kind::Expression, &mut expression);
+            value::control(ui, slot, Kind::Expression, &mut expression);
             ui.add_space(TIGHT);
         };
         let row = |ui: &mut Ui| trailed(ui, |ui| widgets::icon_button(ui, icon::X, &slot.part("remove")), pair);

@@ -14,9 +14,11 @@ mod path;
 mod picker;
 mod profiler;
 mod setting;
+mod slot;
 mod source;
 #[cfg(test)]
 mod tests;
+mod value;
 
 use std::path::Path;
 
@@ -32,7 +34,7 @@ use crate::data::{Error, Schema};
 use crate::expr::Env;
 use crate::graph::Cell;
 pub use crate::notebook::profile::Profile;
-use crate::ops::{self, Setting};
+use crate::ops::Setting;
 
 /// A setting's key and its new value; `None` removes it.
 pub type Change = (String, Option<toml::Value>);

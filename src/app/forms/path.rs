@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rfd::FileDialog;
 
 use super::controls::trailed;
-use super::setting::Slot;
+use super::slot::Slot;
 use crate::app::job::Job;
 use crate::app::theme::icon;
 use crate::app::widgets::{self, settled_text_box, text_box};

@@ -11,7 +11,7 @@ use super::*;
 use crate::app::theme;
 use crate::engine::{Control, Engine, Options};
 use crate::graph::Graph;
-use crate::ops::READ;
+use crate::ops::{self, READ};
 
 const PANEL_WIDTH: f32 = 320.0;
 const EVENTS: &str = r#"{"time":"2026-01-05T10:00:00Z","user":"ana","event":"visit","code":"007","props":{"plan":"pro"}}
@@ -115,7 +115,7 @@ impl Form {
     }
 
     fn setting(&self, key: &str) -> String {
-        self.bench().graph.cells.last().unwrap().settings.get(key).map(setting::as_text).unwrap_or_default()
+        self.bench().graph.cells.last().unwrap().settings.get(key).map(value::as_text).unwrap_or_default()
     }
 
     /// The result, with each row's values joined by commas.

@@ -2,6 +2,7 @@
 
 use egui::{Button, CollapsingHeader, RichText, ScrollArea, Ui};
 
+use super::labelled;
 use super::{cell_menu, notebook_settings, split_row, title};
 use crate::app::action::Action;
 use crate::app::forms::{self, FormContext};
@@ -74,15 +75,6 @@ fn heading(ui: &mut Ui, session: &Session, cell: &Cell) {
     if let Some(operator) = cell.operator() {
         ui.label(RichText::new(operator.help.replace('`', "")).small().weak());
     }
-}
-
-pub(super) fn labelled(ui: &mut Ui, label: &str, control: impl FnOnce(&mut Ui)) {
-    const LABEL_WIDTH: f32 = 64.0;
-    ui.horizontal(|ui| {
-        let width = ui.weak(label).rect.width();
-        ui.add_space((LABEL_WIDTH - width).max(0.0));
-        control(ui);
-    });
 }
 
 fn name_box(ui: &mut Ui, session: &Session, cell: &Cell) {

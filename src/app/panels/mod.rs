@@ -13,29 +13,17 @@ pub mod status;
 pub mod toolbar;
 mod unread;
 
-use egui::{Button, RichText, Ui};
+use egui::{RichText, Ui};
 
-use super::action::Action;
-use super::command::Command;
-use super::session::Session;
-use super::{theme, widgets};
+use super::theme;
 
-/// A command as a line of a menu. Says whether it was chosen.
-fn menu_item(ui: &mut Ui, command: Command, is_checked: bool) -> bool {
-    let entry = command.entry();
-    let sign = RichText::new(if is_checked { theme::icon::CHECK } else { entry.icon }).color(theme::colors(ui).muted);
-    let button = Button::new((sign, entry.name)).gap(theme::GAP).shortcut_text(entry.keys(ui.ctx()));
-    widgets::named(ui.add(button), entry.name).clicked()
-}
-
-/// What can be done with the selected cells.
-pub fn cell_menu(ui: &mut Ui, session: &Session) {
-    let usual = [Command::RunCell, Command::AddCell, Command::Copy, Command::Duplicate, Command::Delete];
-    for command in usual.into_iter().chain(session.conversion().map(|_| Command::Convert)) {
-        if menu_item(ui, command, false) {
-            session.ask(Action::Command(command));
-        }
-    }
+fn labelled(ui: &mut Ui, label: &str, control: impl FnOnce(&mut Ui)) {
+    const LABEL_WIDTH: f32 = 64.0;
+    ui.horizontal(|ui| {
+        let width = ui.weak(label).rect.width();
+        ui.add_space((LABEL_WIDTH - width).max(0.0));
+        control(ui);
+    });
 }
 
 fn title(ui: &mut Ui, text: &str) {

@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use super::inspector::labelled;
+use super::labelled;
 use super::{split_row, title};
 use crate::app::forms::{Offer, Picker};
 use crate::app::session::Session;

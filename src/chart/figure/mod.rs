@@ -5,7 +5,6 @@ mod funnel;
 mod grid;
 mod legend;
 mod plot;
-mod plot_marks;
 mod sankey;
 
 pub use funnel::{Funnel, FunnelBar, FunnelGroup};

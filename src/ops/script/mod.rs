@@ -9,7 +9,6 @@ mod streaming;
 use std::collections::HashSet;
 use std::time::Duration;
 
-pub use closure::{Closure, Closures};
 pub use parameters::with_parameters;
 
 use super::project::claim_name;

@@ -10,7 +10,7 @@ use egui::{
 };
 
 use self::completion::Completions;
-use super::setting::Slot;
+use super::slot::Slot;
 use crate::app::theme::{SMALL, TIGHT};
 use crate::app::widgets::{TEXT_MARGIN, name_text_box};
 use crate::expr::syntax::{Dialect, KEYWORDS};

@@ -1,7 +1,9 @@
 //! Series of values over two axes: lines, areas, bars and dots.
 
+mod marks;
+
+use self::marks::{Marks, Placed};
 use super::axes::{Axes, Axis};
-use super::plot_marks::{Marks, Placed};
 use super::{Target, Tip, TipLine, legend};
 use crate::chart::{Area, Extent, Ink, Mark, Point, Scale, Scene, Shape, Viewport};
 

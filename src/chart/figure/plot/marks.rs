@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::axes::Axes;
 use super::{Plot, Series, Style};
+use crate::chart::figure::axes::Axes;
 use crate::chart::{Anchor, Area, Extent, Mark, Palette, Point, Shape, Spot, Viewport, spelling};
 
 /// The part of a series that is in view, stacked on those before it.

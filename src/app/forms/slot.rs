@@ -1,0 +1,24 @@
+//! What every control is given.
+
+use super::FormContext;
+
+/// What a control is for: a setting, or one item of it.
+#[derive(Clone, Copy)]
+pub struct Slot<'a> {
+    /// What a screen reader calls it.
+    pub name: &'a str,
+    /// What it means while it is empty.
+    pub default: &'a str,
+    pub context: &'a FormContext<'a>,
+}
+
+impl Slot<'_> {
+    /// The name of one of several controls that share the slot.
+    pub fn part(&self, part: &str) -> String {
+        format!("{}: {part}", self.name)
+    }
+
+    pub fn or_default<'t>(&'t self, text: &'t str) -> &'t str {
+        if text.is_empty() { self.default } else { text }
+    }
+}

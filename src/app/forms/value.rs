@@ -1,0 +1,127 @@
+//! The control for one value of each kind.
+
+use egui::{Checkbox, Ui};
+
+use super::code::{self, Language};
+use super::controls::{self, trailed};
+use super::picker::{Offer, Picker};
+use super::slot::Slot;
+use super::{FormContext, columns, condition_builder, day, offers, path};
+use crate::app::theme::icon;
+use crate::app::widgets::{self, text_box};
+use crate::expr::escape_parameters;
+use crate::ops::Kind;
+use crate::ops::analytics::{ANY_EVENT, FunnelStep};
+
+const INTERVALS: [&str; 12] = [
+    "1 minute",
+    "5 minutes",
+    "30 minutes",
+    "1 hour",
+    "6 hours",
+    "1 day",
+    "7 days",
+    "14 days",
+    "30 days",
+    "1 week",
+    "1 month",
+    "3 months",
+];
+
+pub fn as_text(value: &toml::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+/// Edits one value of a kind.
+pub fn control(ui: &mut Ui, slot: Slot, kind: Kind, text: &mut String) {
+    match kind {
+        Kind::Text | Kind::Number => _ = text_box(ui, slot.name, slot.default, text),
+        Kind::Flag => flag(ui, slot, text),
+        Kind::Count => count(ui, slot, text),
+        Kind::Choice(choices) => {
+            select(ui, slot, Picker::CLOSED, text, || choices.iter().copied().map(Offer::new).collect());
+        }
+        Kind::Field => select(ui, slot, Picker::OPEN, text, || offers::names(slot.context.schema())),
+        Kind::Interval => select(ui, slot, Picker::OPEN, text, || INTERVALS.map(Offer::new).into()),
+        Kind::Event => select(ui, slot, Picker::OPEN, text, || events(slot.context)),
+        Kind::FunnelStep => funnel_step(ui, slot, text),
+        Kind::Day => day::control(ui, slot, text),
+        Kind::InputPath => path::to_read(ui, slot, text),
+        Kind::OutputPath => path::to_write(ui, slot, text),
+        Kind::Condition => condition_builder::show(ui, slot, text),
+        Kind::Expression => columns::expression(ui, slot, text, || offers::expressions(slot.context, false)),
+        Kind::Column => columns::expression(ui, slot, text, || offers::expressions(slot.context, true)),
+        Kind::Measure => columns::measure(ui, slot, &columns::MEASURES, text),
+        Kind::WindowMeasure => columns::measure(ui, slot, &columns::WINDOW_MEASURES, text),
+        Kind::SortKey => columns::sort_key(ui, slot, text),
+        Kind::JoinKey => columns::join_key(ui, slot, text),
+        Kind::Markdown => code::editor(ui, slot, Language::Prose, text),
+        Kind::Command => code::editor(ui, slot, Language::Command, text),
+        Kind::Query => code::editor(ui, slot, Language::Query, text),
+        Kind::Pig => code::editor(ui, slot, Language::Pig, text),
+        Kind::List(_) | Kind::NamedExpressions => unreachable!("no setting is a list of lists"),
+    }
+}
+
+fn flag(ui: &mut Ui, slot: Slot, text: &mut String) {
+    let mut is_on = slot.or_default(text).eq_ignore_ascii_case("true");
+    if ui.add(Checkbox::new(&mut is_on, slot.name)).changed() {
+        *text = if is_on == (slot.default == "true") { String::new() } else { is_on.to_string() };
+    }
+}
+
+fn count(ui: &mut Ui, slot: Slot, text: &mut String) {
+    let buttons = |ui: &mut Ui| {
+        [(icon::PLUS, "more"), (icon::MINUS, "fewer")]
+            .map(|(icon, part)| widgets::icon_button(ui, icon, &slot.part(part)))
+    };
+    let [more, fewer] = trailed(ui, buttons, |ui| _ = text_box(ui, slot.name, slot.default, text));
+    let step = i64::from(more.clicked()) - i64::from(fewer.clicked());
+    if step != 0 {
+        *text = slot.or_default(text).trim().parse::<u64>().unwrap_or(0).saturating_add_signed(step).to_string();
+    }
+}
+
+fn select(ui: &mut Ui, slot: Slot, picker: Picker, text: &mut String, offers: impl FnOnce() -> Vec<Offer>) {
+    let shown = match slot.or_default(text) {
+        ANY_EVENT => ANY_EVENT_LABEL,
+        other => other,
+    };
+    let clear =
+        (slot.default.is_empty() && !text.is_empty()).then(|| Offer::new("").labelled("Clear").with_icon(icon::X));
+    let offers = || offers().into_iter().chain(clear).collect();
+    if let Some(chosen) = picker.select(ui, slot.name, shown, "Choose…", offers) {
+        *text = chosen;
+    }
+}
+
+const ANY_EVENT_LABEL: &str = "Any event";
+
+pub fn events(context: &FormContext) -> Vec<Offer> {
+    let named = offers::values(context, "event").into_iter();
+    let named = named.map(|offer| Offer { value: escape_parameters(&offer.value), ..offer });
+    [Offer::new(ANY_EVENT).labelled(ANY_EVENT_LABEL)].into_iter().chain(named).collect()
+}
+
+fn funnel_step(ui: &mut Ui, slot: Slot, text: &mut String) {
+    let before = FunnelStep::from_setting(text);
+    let mut event = before.event.clone();
+    // While it is being typed, the condition is kept as it is: a step's text drops the spaces around it.
+    let id = ui.make_persistent_id("condition");
+    let typed = ui.data(|data| data.get_temp::<(String, String)>(id)).filter(|(setting, _)| setting == text);
+    let written = typed.map(|(_, condition)| condition).or(before.condition.clone());
+    let mut condition = written.clone().unwrap_or_default();
+
+    let narrow = |ui: &mut Ui| widgets::icon_button(ui, icon::FUNNEL_SIMPLE, &slot.part("add a condition"));
+    let narrow = trailed(ui, narrow, |ui| select(ui, slot, Picker::OPEN, &mut event, || events(slot.context)));
+    condition_builder::add_from(&narrow, slot.context, &mut condition);
+    if !condition.is_empty() {
+        controls::caption(ui, "Only where");
+        condition_builder::show(ui, Slot { name: &slot.part("where"), ..slot }, &mut condition);
+    }
+    if event != before.event || condition != written.unwrap_or_default() {
+        *text = FunnelStep { event, condition: Some(condition.clone()).filter(|text| !text.trim().is_empty()) }
+            .to_setting();
+        ui.data_mut(|data| data.insert_temp(id, (text.clone(), condition)));
+    }
+}
