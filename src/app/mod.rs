@@ -34,18 +34,13 @@ use std::path::PathBuf;
 use crate::data::{Error, Result};
 use crate::engine::Engine;
 
-/// Where the window keeps its preferences, unsaved work and log.
-pub fn home_folder() -> PathBuf {
-    dirs::data_dir().unwrap_or_else(std::env::temp_dir).join("felucca")
-}
-
 /// Shows the window until it is closed. An error says why there can be none.
 pub fn open(engine: Engine, paths: Vec<PathBuf>) -> Result<()> {
     let is_unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
     if cfg!(all(unix, not(target_os = "macos"))) && is_unset("DISPLAY") && is_unset("WAYLAND_DISPLAY") {
         return Err(Error::run("there is no display"));
     }
-    let home = home::Home::read(home_folder());
+    let home = home::Home::read(dirs::data_dir().unwrap_or_else(std::env::temp_dir).join("felucca"));
     let viewport =
         egui::ViewportBuilder::default().with_app_id("felucca").with_drag_and_drop(true).with_icon(theme::logo());
     let viewport = viewport.with_inner_size([1440.0, 900.0]).with_min_inner_size([900.0, 560.0]);

@@ -7,6 +7,7 @@ mod execute;
 mod explain;
 mod flags;
 mod follow;
+mod logging;
 mod messages;
 mod progress;
 mod query;
@@ -26,13 +27,19 @@ use crate::data::{Error, Fault, Result, nearest};
 
 /// Daily active users, retention and funnels from raw log files. With no command it opens the window.
 #[derive(Parser)]
-#[command(name = "felucca", version, args_conflicts_with_subcommands = true)]
+#[command(
+    name = "felucca",
+    version,
+    override_usage = "felucca [OPTIONS] [FILE]...\n       felucca [OPTIONS] <COMMAND>"
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     /// A notebook, or log files, to open in the window
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    log: logging::LogFlags,
 }
 
 #[derive(Subcommand)]
@@ -55,6 +62,7 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let Err(error) = dispatch(Arguments::parse()) else { return ExitCode::SUCCESS };
+    tracing::info!(fault = ?error.fault, cell = error.cell, setting = error.setting, "failed");
     match error.fault {
         // As a shell reports a program that an interrupt or a closed pipe ended.
         Fault::Cancelled => return ExitCode::from(if session::was_interrupted() { 130 } else { 141 }),
@@ -64,6 +72,7 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments) -> Result<()> {
+    arguments.log.start(arguments.command.is_none().then(window::log_file).flatten())?;
     match arguments.command {
         Some(Command::Read(command)) => command.run(),
         Some(Command::Describe(command)) => command.run(),

@@ -23,6 +23,11 @@ pub fn open(files: Vec<PathBuf>) -> Result<()> {
     tour(&engine)
 }
 
+/// The window always keeps a log, since it is seldom started from a terminal.
+pub fn log_file() -> Option<PathBuf> {
+    Some(dirs::data_dir()?.join("felucca").join("window.log"))
+}
+
 #[cfg(feature = "gui")]
 fn show_window(engine: Engine, files: Vec<PathBuf>) -> Result<()> {
     crate::app::open(engine, files).map_err(|cause| Error::run(format!("the window cannot open: {}", cause.message)))

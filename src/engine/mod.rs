@@ -54,7 +54,12 @@ impl Engine {
             let error = Error::usage(format!("it runs the command `{command}`"));
             return Err(error.with_help("if you trust this notebook, run it with --trust").in_cell(cell));
         }
-        let mut report = run::to_completion(self, plan, views, control)?;
+        let Options { threads, memory, cache, .. } = self.options;
+        tracing::info!(stages = plan.stages.len(), threads, memory, cache, cluster = self.cluster.is_some(), "running");
+        let mut report = run::to_completion(self, plan, views, control).inspect_err(|error| {
+            tracing::info!(fault = ?error.fault, cell = error.cell, "run failed");
+        })?;
+        tracing::info!(seconds = report.seconds, counts = ?report.tally.counts, "run finished");
         plan.each_destination().flat_map(Destination::warnings).for_each(|warning| report.tally.warn(warning));
         Ok(report)
     }

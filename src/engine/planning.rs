@@ -67,6 +67,11 @@ impl Engine {
                 return Err(error.with_help("write to a place outside what is read"));
             }
         }
+        for stage in tracing::enabled!(tracing::Level::DEBUG).then(|| plan.summary()).into_iter().flatten() {
+            let op = |id: &String| Some(graph.cell(id)?.operator()?.name);
+            let ops = Vec::from_iter(stage.cells.iter().filter_map(op));
+            tracing::debug!(kind = ?stage.kind, ?ops, steps = stage.steps.len(), fields = stage.fields.len(), "planned a stage");
+        }
         if self.options.follow {
             plan.sources().iter().try_for_each(|source| source.hold_back_open_lines())?;
         }

@@ -46,6 +46,8 @@ pub(super) fn to_completion(
                 let (finished, shuffled_bytes) = gathered.take_stage(index);
                 account(plan, index, finished, Tally::default(), shuffled_bytes)
             };
+            let StageReport { tasks, seconds, bytes_read, shuffled_bytes, .. } = stage;
+            tracing::info!(stage = index + 1, cells = ?summary.cells, tasks, seconds, bytes_read, shuffled_bytes, "stage finished");
             report.stages.push(StageReport { cells: summary.cells, ..stage });
             report.tally.merge(tally);
             if let Some(summary) = report.rejected_summary().filter(|_| options.strict) {

@@ -118,6 +118,7 @@ pub(super) fn restore_earlier(path: &Path) {
             && lock.try_lock().is_ok()
             && (path.join(MARKER).exists() || !path.exists() && fs::rename(&earlier, &path).is_ok())
         {
+            tracing::info!("settled a folder that a killed run was replacing");
             discard(&holder.path());
         }
     }

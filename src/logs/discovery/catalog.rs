@@ -101,6 +101,7 @@ impl Catalog {
         let formats = self.formats()?;
         set.layout.format.iter().try_for_each(|name| formats.layers(name).map(drop))?;
         let (files, warnings) = self.list(set).map_err(|error| error.in_setting("path"))?;
+        tracing::info!(files = files.len(), bytes = files.iter().filter_map(StoredFile::size).sum::<u64>(), "listed");
         let settings_key: Arc<str> = serde_json::json!([set.layout, formats.own_definitions()]).to_string().into();
         let prober = Prober { settings: &set.layout, formats: &formats, search };
         let probe = |file: &StoredFile, alike: &[Arc<Probe>]| {

@@ -97,6 +97,8 @@ impl Client {
                 outcome => outcome,
             };
             attempts += 1;
+            let status = outcome.as_ref().ok().map(|reply| reply.0.status().as_u16());
+            tracing::debug!(method = request.method, status, attempts, "a request failed");
             if attempts >= self.settings.attempts || outcome.as_ref().is_ok_and(|reply| !may_pass(reply)) {
                 return outcome.map(Err).map_err(|cause| unreachable_host(&bucket, &cause));
             }
