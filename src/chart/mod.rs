@@ -15,6 +15,7 @@ pub use palette::{Color, Ink, Palette};
 pub use rows::{Numbers, Rows};
 pub use scale::{Scale, round_step};
 pub use scene::{Anchor, Area, Extent, Mark, Point, Scene, Shape, Spot, TEXT_SIZE, Viewport, text_width};
+pub use scene::{Axes, Item, OVERHANG, Plotted};
 pub use svg::Escaped;
 
 #[derive(Clone, Debug)]

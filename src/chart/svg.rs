@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::{self, Display, Write};
 
 use super::scene::{TEXT_SIZE, fitted};
-use super::{Anchor, Area, Chart, Color, Mark, Point, Scene, Shape, Viewport};
+use super::{Anchor, Area, Chart, Color, Mark, Plotted, Point, Scene, Shape, Viewport};
 
 const MARGIN: f32 = 16.0;
 const LINE: f32 = 18.0;
@@ -64,7 +64,8 @@ impl Chart {
             Escaped(&self.title),
         );
         let background = Shape::Rect { area: bounds.grown(1.0), fill: view.palette.background, radius: 0.0 };
-        for shape in [&background].into_iter().chain(&scene.shapes) {
+        let plotted = scene.plotted.as_ref().map(Plotted::to_shape);
+        for shape in [&background].into_iter().chain(&scene.shapes).chain(&plotted) {
             _ = write_shape(shape, &mut out);
         }
         let mut spots_of: HashMap<Mark, usize> = HashMap::new();

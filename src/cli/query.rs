@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::execute;
 use super::flags::{RunFlags, SourceFlags};
-use super::session;
 use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
 use crate::notebook;

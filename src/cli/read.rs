@@ -2,7 +2,6 @@
 
 use super::execute;
 use super::flags::{RunFlags, SourceFlags};
-use super::session;
 use crate::data::Result;
 use crate::graph::{Cell, Graph};
 

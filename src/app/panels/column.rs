@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use egui::{Align, Event, Rect, RichText, ScrollArea, Sense, Ui, UiBuilder, vec2};
 use egui_commonmark::CommonMarkCache;
 
-use super::{cell_menu, notebook_settings, output, split_row, title};
+use super::{notebook_settings, output, split_row, title};
 use crate::app::action::Action;
+use crate::app::menus::cell_menu;
 use crate::app::results::COMPACT_HEIGHT;
 use crate::app::session::Session;
 use crate::app::theme::{self, GAP, PAD, WIDE, icon};
 use crate::app::{portrait, widgets};
 use crate::graph::Cell;
 use crate::notebook::Edit;
+use crate::ops::Category;
 use crate::ops::NOTE;
-use crate::ops::{self, Category};
 
 const WIDEST: f32 = 1040.0;
 const FOLDED_HEIGHT: f32 = 44.0;

@@ -3,9 +3,10 @@
 use egui::{Button, CollapsingHeader, RichText, ScrollArea, Ui};
 
 use super::labelled;
-use super::{cell_menu, notebook_settings, split_row, title};
+use super::{notebook_settings, split_row, title};
 use crate::app::action::Action;
 use crate::app::forms::{self, FormContext};
+use crate::app::menus::cell_menu;
 use crate::app::outline::most_inputs;
 use crate::app::session::{Session, unwired};
 use crate::app::theme::{self, icon};
@@ -13,7 +14,6 @@ use crate::app::{portrait, widgets};
 use crate::data::{Error, Fault};
 use crate::graph::Cell;
 use crate::notebook::Edit;
-use crate::ops;
 use crate::ops::READ;
 
 pub fn show(ui: &mut Ui, session: &Session) {

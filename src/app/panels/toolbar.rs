@@ -2,8 +2,9 @@
 
 use egui::{Align, Button, Layout, MenuBar, RichText, Ui};
 
-use super::{menu_item, run_on};
+use super::run_on;
 use crate::app::command::{Command, MENUS};
+use crate::app::menus::menu_item;
 use crate::app::session::Session;
 use crate::app::theme::{self, GAP, icon};
 use crate::app::widgets;

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use egui::{CursorIcon, Label, PointerButton, PopupAnchor, Rect, Response, RichText, ScrollArea, Sense, StrokeKind};
+use egui::{CursorIcon, Label, PointerButton, PopupAnchor, Response, RichText, ScrollArea, Sense, StrokeKind};
 use egui::{RectAlign, Tooltip, Ui, UiBuilder, Vec2, vec2};
-use egui_plot::{Plot, PlotBounds, PlotTransform};
+use egui_plot::{Plot, PlotBounds, Span};
 
-use super::ResultInput;
 use super::paint::{self, Origin};
+use super::{ResultInput, plot_items};
 use crate::app::theme::{self, SMALL};
 use crate::app::widgets;
-use crate::chart::{Area, Chart, Extent, Scene, Spot, Tip, Viewport, text_width};
+use crate::chart::{Area, Axes, Chart, Extent, OVERHANG, Plotted, Scene, Spot, Tip, Viewport, text_width};
 
 /// A chart with more marks than this does not offer each to the keyboard and to screen readers. Its table does.
 const MOST_NAMED_MARKS: usize = 400;
@@ -49,7 +49,7 @@ impl ChartView {
     }
 
     pub fn zoom_to(&mut self, x: Extent) {
-        self.zoom = self.drawn.as_ref().and_then(|(.., scene)| scene.axes).map(|(_, [_, y])| [x, y]);
+        self.zoom = self.drawn.as_ref().and_then(|(.., scene)| scene.zoomable_axes()).map(|axes| [x, axes.extents[1]]);
     }
 
     pub fn show(&mut self, ui: &mut Ui, chart: &Arc<Chart>, input: &ResultInput) -> Option<ChartEvent> {
@@ -92,8 +92,8 @@ impl ChartView {
         let (rect, whole) = ui.allocate_exact_size(view.size.into(), Sense::click());
         let origin = Origin(rect.min);
         origin.paint(ui.painter(), &scene.shapes);
-        let (response, dragged) = match scene.axes {
-            Some((frame, extents)) => self.navigate(ui, origin.rect(frame), extents, input.is_compact),
+        let (response, dragged) = match &scene.plotted {
+            Some(plotted) => self.plot(ui, origin, plotted, input.is_compact),
             None => (whole, None),
         };
         self.legend(ui, origin, &scene);
@@ -127,53 +127,60 @@ impl ChartView {
         dragged.map(ChartEvent::Dragged).or(pressed.filter(|tip| tip.target.is_some()).map(ChartEvent::Clicked))
     }
 
-    /// Zooms and pans within `frame`. A drag selects a range, unless there is something to pan to and Shift is up.
-    fn navigate(
-        &mut self,
-        ui: &mut Ui,
-        frame: Rect,
-        [x, y]: [Extent; 2],
-        is_compact: bool,
-    ) -> (Response, Option<Extent>) {
+    /// Draws the items, and zooms and pans them. A drag selects a range, unless there is something to pan to and Shift
+    /// is up. Gives that range once it is let go.
+    fn plot(&mut self, ui: &mut Ui, origin: Origin, plotted: &Plotted, is_compact: bool) -> (Response, Option<Extent>) {
+        let Axes { frame, extents, is_turned } = plotted.axes;
+        let rect = origin.rect(frame.grown(OVERHANG));
+        let overhang = plotted.axes.per_point().map(|size| size * f64::from(OVERHANG));
+        let mut shown = [0, 1].map(|axis| [extents[axis][0] - overhang[axis], extents[axis][1] + overhang[axis]]);
+        shown.rotate_left(usize::from(is_turned));
+        let bounds = PlotBounds::from_min_max(shown.map(|extent| extent[0]), shown.map(|extent| extent[1]));
+
         let pans = self.zoom.is_some() && self.drag_start.is_none() && !ui.input(|keys| keys.modifiers.shift);
-        let plot = Plot::new("plot").width(frame.width()).height(frame.height()).min_size(Vec2::ZERO);
-        let bare = plot.show_axes(false).show_grid(false).show_background(false).show_x(false).show_y(false);
-        let plot = bare.allow_drag(pans).allow_scroll(false).allow_boxed_zoom(false).allow_double_click_reset(false);
-        let shown = plot.show(&mut ui.new_child(UiBuilder::new().max_rect(frame)), |plot| {
-            plot.set_plot_bounds(PlotBounds::from_min_max([x[0], y[0]], [x[1], y[1]]));
-            let wheel = plot.ctx().input(|pointer| pointer.smooth_scroll_delta.y);
-            if wheel != 0.0 && !is_compact && plot.response().contains_pointer() {
-                plot.zoom_bounds_around_hovered(Vec2::splat((wheel / 300.0).exp()));
-            }
-        });
-        let (response, bounds) = (shown.response, shown.transform.bounds());
-        let moved = [0, 1].map(|axis| [bounds.min()[axis], bounds.max()[axis]]);
+        let accent = theme::colors(ui).accent;
+        let drag_start = self.drag_start;
+        // The axes' labels are the scene's, which has room for them and shares them with SVG.
+        let plot = Plot::new("plot").width(rect.width()).height(rect.height()).min_size(Vec2::ZERO).invert_y(is_turned);
+        let plot = plot.show_axes(false).show_grid(false).show_background(false).show_x(false).show_y(false);
+        let plot = plot.allow_drag(pans).allow_zoom(!is_turned).allow_scroll(false).allow_boxed_zoom(false);
+        let plot =
+            plot.allow_double_click_reset(false).show(&mut ui.new_child(UiBuilder::new().max_rect(rect)), |plot| {
+                plot.set_plot_bounds(bounds);
+                plot_items::add(plot, plotted);
+                let wheel = plot.ctx().input(|pointer| pointer.smooth_scroll_delta.y);
+                if wheel != 0.0 && !is_compact && !is_turned && plot.response().contains_pointer() {
+                    plot.zoom_bounds_around_hovered(Vec2::splat((wheel / 300.0).exp()));
+                }
+                let start = drag_start?;
+                let end = plot.plot_from_screen(rect.clamp(plot.response().interact_pointer_pos()?)).x;
+                let selected = [start.min(end), start.max(end)];
+                plot.span(
+                    Span::new("", selected[0]..=selected[1]).fill(accent.gamma_multiply(0.12)).border((1.0, accent)),
+                );
+                Some(selected)
+            });
+        let response = plot.response;
+        if is_turned {
+            return (response, None);
+        }
+        let moved = plot.transform.bounds();
+        let [least, most] = [moved.min(), moved.max()];
         // Any narrower, and neighbouring pixels would stand for the same number.
-        if moved[0] != x && bounds.is_valid() && bounds.width() > bounds.center().x.abs() * 1e-10 {
-            self.zoom = Some(moved);
+        if [least[0], most[0]] != shown[0] && moved.is_valid() && moved.width() > moved.center().x.abs() * 1e-10 {
+            self.zoom = Some([0, 1].map(|axis| {
+                let overhang = (most[axis] - least[axis]) * f64::from(OVERHANG / rect.size()[axis]);
+                [least[axis] + overhang, most[axis] - overhang]
+            }));
             ui.ctx().request_repaint();
         }
         if response.drag_started_by(PointerButton::Primary) && !pans {
-            self.drag_start = ui
-                .input(|pointer| pointer.pointer.press_origin())
-                .map(|start| shown.transform.value_from_position(start).x);
+            let start = ui.input(|pointer| pointer.pointer.press_origin());
+            self.drag_start = start.map(|start| plot.transform.value_from_position(start).x);
         }
-        let selected = self.select(ui, &response, &shown.transform);
-        (response, selected)
-    }
-
-    /// Shades the range that is being dragged out, and gives it once it is let go.
-    fn select(&mut self, ui: &Ui, response: &Response, transform: &PlotTransform) -> Option<Extent> {
-        let (start, frame) = (self.drag_start?, *transform.frame());
         self.drag_start = self.drag_start.filter(|_| response.dragged());
-        let pointer = frame.clamp(response.interact_pointer_pos()?);
-        let (from, end) = (transform.position_from_point_x(start), transform.value_from_position(pointer).x);
-        let (band, accent) = (
-            Rect::from_x_y_ranges(from.min(pointer.x)..=from.max(pointer.x), frame.y_range()),
-            theme::colors(ui).accent,
-        );
-        ui.painter().rect(band, 0.0, accent.gamma_multiply(0.12), (1.0, accent), StrokeKind::Inside);
-        (response.drag_stopped() && band.width() > 4.0).then_some([start.min(end), start.max(end)])
+        let selected = plot.inner.filter(|[start, end]| response.drag_stopped() && end - start > overhang[0]);
+        (response, selected)
     }
 
     fn legend(&mut self, ui: &Ui, origin: Origin, scene: &Scene) {
@@ -197,7 +204,7 @@ fn highlight(ui: &Ui, origin: Origin, spot: &Spot, view: &Viewport, scene: &Scen
     let (focus, ink) = (origin.rect(spot.focus), paint::color(view.palette.text));
     if focus.size() != Vec2::ZERO {
         ui.painter().rect_stroke(focus, 2.0, (1.5, ink), StrokeKind::Outside);
-    } else if let Some((frame, _)) = scene.axes {
+    } else if let Some(Axes { frame, .. }) = scene.zoomable_axes() {
         ui.painter().vline(focus.left(), origin.rect(frame).y_range(), (1.0, ink.gamma_multiply(0.25)));
         ui.painter().circle(focus.min, 4.0, paint::color(view.palette.background), (2.0, ink));
     }

@@ -5,6 +5,7 @@ mod charts;
 mod drill;
 mod export;
 mod paint;
+mod plot_items;
 mod table;
 
 use std::sync::Arc;

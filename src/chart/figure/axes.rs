@@ -1,7 +1,7 @@
-//! A plot's two axes: their labels and grid, and the mapping from values to points.
+//! A plot's two axes: their labels and grid.
 
 use crate::chart::scene::{fitted, text_width};
-use crate::chart::{Anchor, Area, Extent, Palette, Point, Scale, Shape};
+use crate::chart::{Anchor, Area, Axes, Extent, Palette, Scale, Shape};
 
 const LABEL_HEIGHT: f32 = 22.0;
 const GAP: f32 = 8.0;
@@ -11,13 +11,6 @@ pub struct Axis<'a> {
     pub scale: &'a Scale,
     pub title: &'a str,
     pub extent: Extent,
-}
-
-pub struct Axes {
-    pub frame: Area,
-    pub extents: [Extent; 2],
-    /// Whether x runs down the side and y along the bottom.
-    is_turned: bool,
 }
 
 impl Axes {
@@ -62,26 +55,6 @@ impl Axes {
         }
         axes
     }
-
-    /// Where a value of x lies along its own direction.
-    pub fn x(&self, value: f64) -> f32 {
-        let Area { left, top, right, bottom } = self.frame;
-        interpolate(value, self.extents[0], if self.is_turned { [top, bottom] } else { [left, right] })
-    }
-
-    pub fn y(&self, value: f64) -> f32 {
-        let Area { left, top, right, bottom } = self.frame;
-        interpolate(value, self.extents[1], if self.is_turned { [left, right] } else { [bottom, top] })
-    }
-
-    pub fn point(&self, x: f64, y: f64) -> Point {
-        if self.is_turned { [self.y(y), self.x(x)] } else { [self.x(x), self.y(y)] }
-    }
-
-    pub fn area(&self, x: Extent, y: Extent) -> Area {
-        let ([x0, y0], [x1, y1]) = (self.point(x[0], y[0]), self.point(x[1], y[1]));
-        Area::new(x0.min(x1), y0.min(y1), x0.max(x1), y0.max(y1))
-    }
 }
 
 fn label_room(scale: &Scale) -> f32 {
@@ -91,9 +64,4 @@ fn label_room(scale: &Scale) -> f32 {
         Scale::Number | Scale::Percent => 70.0,
         Scale::Whole => 50.0,
     }
-}
-
-/// What lies far outside the frame is kept near enough for a painter to cope with.
-fn interpolate(value: f64, [least, most]: Extent, [start, end]: [f32; 2]) -> f32 {
-    start + (end - start) * ((value - least) / (most - least)).clamp(-100.0, 100.0) as f32
 }

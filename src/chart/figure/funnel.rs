@@ -1,9 +1,11 @@
 //! A funnel: for each step a bar for each group, with what was lost since the step before drawn above it.
 
-use super::axes::{Axes, Axis};
+use super::axes::Axis;
 use super::{Tip, legend};
 use crate::chart::scene::{fitted, text_width};
-use crate::chart::{Anchor, Area, Color, Extent, Ink, Mark, Point, Scale, Scene, Shape, Spot, Viewport, spelling};
+use crate::chart::{
+    Anchor, Area, Axes, Color, Extent, Ink, Mark, Point, Scale, Scene, Shape, Spot, Viewport, spelling,
+};
 
 const CAPTION_LINE: f32 = 17.0;
 /// A bar has this many parts, each a mark.

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Plot, Series, Style};
-use crate::chart::figure::axes::Axes;
-use crate::chart::{Anchor, Area, Extent, Mark, Palette, Point, Shape, Spot, Viewport, spelling};
+use crate::chart::{Anchor, Area, Axes, Color, Extent, Item, Mark, Palette, Point, Shape, Spot, Viewport, spelling};
 
 /// The part of a series that is in view, stacked on those before it.
 pub struct Placed<'a> {
@@ -51,19 +50,24 @@ impl<'a> Placed<'a> {
 pub struct Marks<'a> {
     pub axes: &'a Axes,
     pub palette: &'a Palette,
-    pub shapes: Vec<Shape>,
+    pub items: Vec<Item>,
+    pub labels: Vec<Shape>,
     pub spots: Vec<Spot>,
 }
 
 impl Marks<'_> {
-    fn at(&self, value: &PlacedValue, end: usize) -> Point {
-        self.axes.point(value.x, value.span.unwrap_or_default()[end])
+    fn at(&self, value: &PlacedValue) -> Point {
+        self.axes.point(value.x, value.span.unwrap_or_default()[1])
+    }
+
+    fn tip(&self, value: &PlacedValue) -> [f64; 2] {
+        self.axes.near([value.x, value.span.unwrap_or_default()[1]])
     }
 
     /// Of the values that share a column of pixels only the lowest and highest, so that no spike is lost.
     fn thinned(&self, values: &[PlacedValue]) -> Vec<PlacedValue> {
         let column = |value: &PlacedValue| self.axes.x(value.x) as i32;
-        let by_height = |one: &&PlacedValue, other: &&PlacedValue| self.at(one, 1)[1].total_cmp(&self.at(other, 1)[1]);
+        let by_height = |one: &&PlacedValue, other: &&PlacedValue| self.at(one)[1].total_cmp(&self.at(other)[1]);
         let extremes = |shared: &[PlacedValue]| {
             let ends = [shared.iter().min_by(by_height), shared.iter().max_by(by_height)];
             let mut kept: Vec<PlacedValue> = ends.into_iter().flatten().copied().collect();
@@ -85,27 +89,21 @@ impl Marks<'_> {
             for run in values.split(|value| value.span.is_none()) {
                 let run = self.thinned(run);
                 if is_filled || is_alone {
-                    let [lower, upper] = [0, 1].map(|end| run.iter().map(|value| self.at(value, end)).collect());
-                    self.shapes.push(Shape::Band {
-                        upper,
-                        lower,
-                        fill: color.faded(if is_filled { 0.45 } else { 0.09 }),
-                    });
+                    let spans = run.iter().map(|value| (self.tip(value)[0], value.span.unwrap_or_default())).collect();
+                    self.items.push(Item::Band { spans, fill: color.faded(if is_filled { 0.45 } else { 0.09 }) });
                 }
                 let pairs: Vec<&[PlacedValue]> = run.windows(2).collect();
                 let is_dashed = |pair: &[PlacedValue]| pair.iter().any(|value| value.is_incomplete);
                 for stretch in pairs.chunk_by(|one, other| is_dashed(one) == is_dashed(other)) {
                     let values = [&stretch[0][0]].into_iter().chain(stretch.iter().map(|pair| &pair[1]));
-                    let points = values.map(|value| self.at(value, 1)).collect();
-                    self.shapes.push(Shape::Line { points, color, width, is_dashed: is_dashed(stretch[0]) });
+                    let points = values.map(|value| self.tip(value)).collect();
+                    self.items.push(Item::Line { points, color, width, is_dashed: is_dashed(stretch[0]) });
                 }
-                for value in run.iter().filter(|value| has_dots || run.len() == 1 || value.is_incomplete) {
-                    let at = self.at(value, 1);
-                    self.shapes.push(Shape::Dot { at, radius: 3.0, fill: color });
-                    if value.is_incomplete {
-                        self.shapes.push(Shape::Dot { at, radius: 1.7, fill: self.palette.background });
-                    }
-                }
+                let dotted = run.iter().filter(|value| has_dots || run.len() == 1 || value.is_incomplete);
+                let dots = dotted.clone().map(|value| self.tip(value)).collect();
+                let holes = dotted.filter(|value| value.is_incomplete).map(|value| self.tip(value)).collect();
+                self.items.push(Item::Dots { points: dots, radius: 3.0, fill: color });
+                self.items.push(Item::Dots { points: holes, radius: 1.7, fill: self.palette.background });
                 self.strips(&run);
             }
         }
@@ -115,7 +113,7 @@ impl Marks<'_> {
     fn strips(&mut self, run: &[PlacedValue]) {
         let frame = self.axes.frame;
         for (index, value) in run.iter().enumerate() {
-            let at = self.at(value, 1);
+            let at = self.at(value);
             let halfway = |other: Option<&PlacedValue>| other.map(|other| (self.axes.x(other.x) + at[0]) / 2.0);
             let left = halfway(index.checked_sub(1).map(|before| &run[before])).unwrap_or(at[0] - 16.0);
             let right = halfway(run.get(index + 1)).unwrap_or(at[0] + 16.0);
@@ -135,19 +133,15 @@ impl Marks<'_> {
             let color = self.palette.color(series.ink);
             let offset = used * (if style == Style::Bars { lane as f64 } else { 0.0 } / lanes - 0.5);
             let drawn: Vec<PlacedValue> = values.iter().filter(|value| value.span.is_some()).copied().collect();
+            let mut bars = Vec::new();
             for value in self.thinned(&drawn) {
-                let (x, span) = ([value.x + offset, value.x + offset + used / lanes], value.span.unwrap_or_default());
-                let area = self.axes.area(x, span);
-                let area = if span[0] == span[1] {
-                    area
-                } else {
-                    Area::sized([area.left, area.top], area.width().max(1.0), area.height().max(1.0))
-                };
-                let fill = color.faded(if value.is_incomplete { 0.35 } else { 1.0 });
-                let radius = if style == Style::Bars { 2.0 } else { 0.0 };
-                self.shapes.push(Shape::Rect { area, fill, radius });
-                if value.is_incomplete && span[0] != span[1] {
-                    self.shapes.push(Shape::dashed_outline(area, color));
+                let span = value.span.unwrap_or_default();
+                let bar = self.visible_bar([value.x + offset, value.x + offset + used / lanes], span);
+                let area = self.axes.area(bar[0], bar[1]);
+                if span[0] != span[1] && value.is_incomplete {
+                    self.incomplete_bar(bar, color);
+                } else if span[0] != span[1] {
+                    bars.push(bar);
                 }
                 if is_turned && placed.len() == 1 {
                     let label = if span[1].abs() < 1e6 && span[1].fract() == 0.0 {
@@ -156,27 +150,46 @@ impl Marks<'_> {
                         spelling::short_number
                     };
                     let at = [area.right + 6.0, area.center()[1]];
-                    self.shapes.push(Shape::text(at, label(span[1]), Anchor::Start, self.palette.muted));
+                    self.labels.push(Shape::text(at, label(span[1]), Anchor::Start, self.palette.muted));
                 }
                 let reach = self.axes.area([value.x - slot / 2.0, value.x + slot / 2.0], self.axes.extents[1]);
                 let [reach, focus] = [reach, area].map(|area| area.within(self.axes.frame));
                 self.spots.push(Spot { mark: value.mark, reach, focus });
             }
+            self.items.push(Item::Bars { bars, fill: color });
         }
+    }
+
+    /// A bar that is not zero is at least one point wide and high.
+    fn visible_bar(&self, [start, end]: Extent, [base, tip]: Extent) -> [Extent; 2] {
+        let [least_width, least_height] = self.axes.per_point();
+        let height = if base == tip { 0.0 } else { (tip - base).abs().max(least_height).copysign(tip - base) };
+        let [start, base] = self.axes.near([start, base]);
+        let [end, tip] = self.axes.near([end.max(start + least_width), base + height]);
+        [[start, end], [base, tip]]
+    }
+
+    fn incomplete_bar(&mut self, bar: [Extent; 2], color: Color) {
+        let [[start, end], [base, tip]] = bar;
+        let points = vec![[start, base], [start, tip], [end, tip], [end, base], [start, base]];
+        self.items.push(Item::Bars { bars: vec![bar], fill: color.faded(0.35) });
+        self.items.push(Item::Line { points, color, width: 1.0, is_dashed: true });
     }
 
     pub fn dots(&mut self, placed: &[Placed]) {
         let is_crowded = placed.iter().map(|placed| placed.values.len()).sum::<usize>() > 500;
         for Placed { series, values } in placed {
             let fill = self.palette.color(series.ink).faded(if is_crowded { 0.45 } else { 0.8 });
+            let mut points = Vec::new();
             for value in values.iter().filter(|value| value.span.is_some()) {
-                let at = self.at(value, 1);
+                let at = self.at(value);
                 if self.axes.frame.contains(at) {
-                    self.shapes.push(Shape::Dot { at, radius: if is_crowded { 2.0 } else { 3.5 }, fill });
+                    points.push(self.tip(value));
                     let focus = Area::sized(at, 0.0, 0.0);
                     self.spots.push(Spot { mark: value.mark, reach: focus.grown(12.0), focus });
                 }
             }
+            self.items.push(Item::Dots { points, radius: if is_crowded { 2.0 } else { 3.5 }, fill });
         }
     }
 }

@@ -3,9 +3,9 @@
 mod marks;
 
 use self::marks::{Marks, Placed};
-use super::axes::{Axes, Axis};
+use super::axes::Axis;
 use super::{Target, Tip, TipLine, legend};
-use crate::chart::{Area, Extent, Ink, Mark, Point, Scale, Scene, Shape, Viewport};
+use crate::chart::{Area, Axes, Extent, Ink, Mark, Plotted, Point, Scale, Scene, Viewport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -145,15 +145,16 @@ impl Plot {
         let tallest = self.turned_rows().map_or(f32::MAX, |_| top + self.least_size()[1] * 1.6);
         let room = Area::new(0.0, top, view.size[0], view.size[1].min(tallest));
         let axes = Axes::draw(&x, &y, is_turned, room, &view.palette, &mut scene.shapes);
-        let mut marks = Marks { axes: &axes, palette: &view.palette, shapes: Vec::new(), spots: Vec::new() };
+        let mut marks =
+            Marks { axes: &axes, palette: &view.palette, items: Vec::new(), labels: Vec::new(), spots: Vec::new() };
         match self.style {
             Style::Lines | Style::Areas => marks.lines(&placed, self.style == Style::Areas),
             Style::Bars | Style::StackedBars | Style::Bins => marks.bars(&placed, self.style, self.slot, is_turned),
             Style::Dots => marks.dots(&placed),
         }
-        scene.shapes.push(Shape::Clipped { area: axes.frame.grown(4.0), shapes: marks.shapes });
+        scene.shapes.extend(marks.labels);
         scene.spots = marks.spots;
-        scene.axes = (!is_turned).then_some((axes.frame, axes.extents));
+        scene.plotted = Some(Plotted { axes, items: marks.items });
         scene
     }
 

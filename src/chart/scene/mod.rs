@@ -1,7 +1,10 @@
 //! A chart laid out as plain shapes, in points. The window paints them and `svg` prints them, so the two agree.
 
+mod plotted;
+
 use std::collections::BTreeSet;
 
+pub use plotted::{Axes, Item, OVERHANG, Plotted};
 use unicode_width::UnicodeWidthChar;
 
 use super::{Color, Palette};
@@ -159,11 +162,16 @@ pub struct Scene {
     pub shapes: Vec<Shape>,
     pub spots: Vec<Spot>,
     pub legend: Vec<(String, Area)>,
-    /// For a figure that can be zoomed: its plotting area, and the extents of x and y there.
-    pub axes: Option<(Area, [Extent; 2])>,
+    /// It goes over the shapes.
+    pub plotted: Option<Plotted>,
 }
 
 impl Scene {
+    /// Those of a figure that can be zoomed.
+    pub fn zoomable_axes(&self) -> Option<Axes> {
+        self.plotted.as_ref().map(|plotted| plotted.axes).filter(|axes| !axes.is_turned)
+    }
+
     pub fn spot_at(&self, pointer: Point) -> Option<&Spot> {
         let distance = |spot: &Spot| {
             let Area { left, top, right, bottom } = spot.focus;
