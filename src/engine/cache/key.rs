@@ -23,10 +23,6 @@ pub fn of(parts: impl Hash) -> Key {
     fingerprint((*BUILD, parts))
 }
 
-pub fn of_build() -> Key {
-    of(*BUILD)
-}
-
 /// `None` for a stage that does more than fill shuffles, or that may stop before the end of its input.
 pub fn of_stage(pipeline: &Pipeline, shuffles: &Shuffles) -> Option<Key> {
     let nodes = &pipeline.flow.nodes;

@@ -80,7 +80,7 @@ impl<'a> StageCache<'a> {
         source.stored_bytes()?;
         Some(Self {
             stage: key::of_stage(pipeline, shuffles)?,
-            reading: key::of((key::of_build(), source)),
+            reading: key::of(source),
             folder: Folder::of_user()?,
             source,
             reads_position: fields.iter().any(|field| field.name == POSITION),

@@ -92,6 +92,6 @@ impl<'a> SourceColumns<'a> {
         }
         let arguments = value.arguments().map(|(argument, _)| self.key_of(argument, indexes));
         let arguments: Vec<Key> = arguments.collect::<Option<_>>()?;
-        Some(key::of((value.function_key(), value.as_constant(), value.ty, arguments)))
+        Some(key::of((value.own_fingerprint(), value.as_constant(), value.ty, arguments)))
     }
 }
