@@ -83,7 +83,10 @@ impl Error {
 
     /// Points at part of a text. Like the cell and the setting, the innermost place given is kept.
     pub fn at(mut self, text: &str, span: Range<usize>) -> Self {
-        self.0.snippet.get_or_insert_with(|| Snippet { text: text.into(), span });
+        // A generated expression has no place of its own, so one around it is used.
+        if span.end > 0 || text.is_empty() {
+            self.0.snippet.get_or_insert_with(|| Snippet { text: text.into(), span });
+        }
         self
     }
 

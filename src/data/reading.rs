@@ -34,6 +34,27 @@ pub enum DayOrder {
     Unsettled,
 }
 
+/// The type that other dialects of SQL would give a computed number or text, where that changes what it can do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Subtype {
+    #[default]
+    None,
+    /// The difference of two times or two dates, which counts units of so many seconds.
+    Duration(u32),
+    /// A constant text such as `7 days`.
+    Interval,
+    List(FirstIndex),
+}
+
+/// What `list[…]` calls a list's first element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FirstIndex {
+    Zero,
+    One,
+    /// Zero here, but one where the query may have come from, so that indexing gets a warning.
+    Ambiguous,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reading {
     pub looks: Looks,
@@ -46,6 +67,8 @@ pub struct Reading {
     /// Whether it was seen to hold whole numbers too long for 64 bits, which only text keeps exactly.
     #[serde(default)]
     pub long_ids: bool,
+    #[serde(skip)]
+    pub subtype: Subtype,
 }
 
 impl Reading {
@@ -60,6 +83,7 @@ impl Reading {
             day_order: agreed(self.day_order, other.day_order, DayOrder::Unsettled),
             whole_days: self.whole_days && other.whole_days,
             long_ids: self.long_ids || other.long_ids,
+            subtype: agreed(self.subtype, other.subtype, Subtype::None),
         }
     }
 }

@@ -4,7 +4,7 @@ use super::bind::Binder;
 use super::operand::Operand;
 use super::syntax::{Ast, Direction, Form};
 use super::{AggregateCall, Expr, Grouping, long_ids};
-use crate::data::{Error, Field, Looks, Reading, Result, Type, Value};
+use crate::data::{Error, Field, FirstIndex, Looks, Reading, Result, Subtype, Type, Value};
 use crate::monoid::{Aggregate, Input};
 
 /// The call, and its result.
@@ -51,6 +51,14 @@ pub(super) fn bind(rows: &mut Binder, ast: &Ast, grouping: &mut Grouping) -> Res
         result.reading = args[0].reading;
     } else if aggregate.input == Input::Joined {
         result.reading = Reading { looks: Looks::Words, ..Reading::default() };
+    } else if aggregate.input == Input::Listed {
+        result.reading.subtype = Subtype::List(FirstIndex::One);
+    } else if matches!(aggregate.name, "set" | "top_k") {
+        result.reading.subtype = Subtype::List(FirstIndex::Zero);
+    } else if value.duration_unit().is_some()
+        && matches!(aggregate.name, "sum" | "avg" | "median" | "quantile" | "approx_quantile")
+    {
+        result.reading.subtype = value.expr.reading.subtype;
     }
     let call = AggregateCall { output: result.column.clone(), monoid, args, distinct: *distinct && !picks_a_value };
     Ok((call, Expr::field(&result)))

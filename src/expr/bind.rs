@@ -1,10 +1,12 @@
 //! Turns a syntax tree into an `Expr`: names become columns, and operators become kernels for the types they meet.
 
+use std::borrow::Cow;
+
 use super::measure::{Aggregation, is_aggregate};
-use super::operand::{Operand, for_equality};
-use super::syntax::{Arithmetic, Ast, Cursor, Dialect, Form, SIZE_LIMIT, parse, parse_named, too_large};
+use super::operand::{Operand, for_choice, for_equality};
+use super::syntax::{Arithmetic, Ast, Form, SIZE_LIMIT, Term, parse, too_large};
 use super::{Expr, Function, Scope, operators, substitute};
-use crate::data::{Error, Number, Result, Type, Value};
+use crate::data::{Error, Number, Result, Subtype, Type, Value};
 
 impl Scope<'_> {
     pub fn bind(&self, text: &str) -> Result<Expr> {
@@ -16,11 +18,14 @@ impl Scope<'_> {
         Binder { scope: *self, text, aggregation: None }.bind(ast)
     }
 
-    /// A condition, as the parts that `AND` joins at its top. Each becomes a step, so those past a few stay together.
     pub fn bind_conditions(&self, text: &str) -> Result<Vec<Expr>> {
+        self.bind_conjuncts(text, &parse(text)?)
+    }
+
+    /// A condition, as the parts that `AND` joins at its top. Each becomes a step, so those past a few stay together.
+    pub fn bind_conjuncts(&self, text: &str, ast: &Ast) -> Result<Vec<Expr>> {
         const MOST_PARTS: usize = 16;
         let mut binder = Binder { scope: *self, text, aggregation: None };
-        let ast = parse(text)?;
         let parts = ast.conjuncts().into_iter().map(|part| binder.bind_as(part, Type::Bool));
         let mut parts = parts.collect::<Result<Vec<_>>>()?;
         if parts.len() > MOST_PARTS {
@@ -32,16 +37,22 @@ impl Scope<'_> {
 
     /// `EXPR [AS NAME]`. Without `AS`, the name is the field's or else the text itself.
     pub fn bind_named(&self, text: &str) -> Result<(String, Expr)> {
-        let (name, ast) = parse_named(text)?;
-        Ok((substitute(&name, self.env)?, self.bind_ast(text, &ast)?))
+        self.bind_column(text, &Term::parse_column(text)?)
     }
 
-    /// `EXPR [ASC | DESC] [NULLS FIRST | NULLS LAST]`, as a sort key of type `Bytes`.
-    pub fn bind_sort_key(&self, text: &str) -> Result<Expr> {
-        let mut cursor = Cursor::new(text, Dialect::Expression)?;
-        let (ast, direction) = (cursor.expression()?, cursor.direction());
-        cursor.finish()?;
-        Ok(self.bind_ast(text, &ast)?.directed_key(direction, &text[ast.span.clone()], self.env))
+    pub fn bind_column(&self, text: &str, column: &Term) -> Result<(String, Expr)> {
+        Ok((substitute(&column.name, self.env)?, self.bind_ast(text, &column.ast)?))
+    }
+
+    /// Values in the one type that suits them all, as the branches of a `CASE` are. Each was parsed from its text.
+    pub fn bind_alike(&self, values: &[(&str, &Ast)]) -> Result<Vec<Expr>> {
+        let operands = values.iter().map(|(text, ast)| Binder { scope: *self, text, aggregation: None }.operand(ast));
+        Ok(for_choice(&operands.collect::<Result<Vec<_>>>()?, self.env)?.0)
+    }
+
+    /// A sort key of type `Bytes`.
+    pub fn bind_sort_key(&self, text: &str, key: &Term) -> Result<Expr> {
+        Ok(self.bind_ast(text, &key.ast)?.directed_key(key.direction, &key.ast.label(text), self.env))
     }
 }
 
@@ -74,8 +85,8 @@ impl Binder<'_, '_> {
         Ok(Operand { expr: self.bind(ast)?, label: self.source(ast).into() })
     }
 
-    pub fn source(&self, ast: &Ast) -> &str {
-        self.text.get(ast.span.clone()).unwrap_or_default()
+    pub fn source(&self, ast: &Ast) -> Cow<'_, str> {
+        ast.label(self.text)
     }
 
     fn bind_form(&mut self, ast: &Ast) -> Result<Expr> {
@@ -109,29 +120,22 @@ impl Binder<'_, '_> {
     }
 
     /// Apart from `bind_form`, so that its many locals are not on the stack at every level of nesting.
-    fn apply(&self, ast: &Ast, operands: Vec<Operand>) -> Result<Expr> {
+    pub fn apply(&self, ast: &Ast, operands: Vec<Operand>) -> Result<Expr> {
         let env = self.scope.env;
         let text = |text| Ok(Expr::constant(Value::Text(substitute(text, env)?)));
         match &ast.form {
             Form::Null => Ok(Expr::constant(Value::Null)),
             Form::Bool(value) => Ok(Expr::constant(Value::Bool(*value))),
             Form::Number(digits) => number(digits).ok_or_else(|| Error::usage("this number is too large")),
-            Form::Text(words) | Form::Interval(words) => text(words),
+            Form::Text(words) => text(words),
+            Form::Interval(words) => text(words).map(|words: Expr| words.with_subtype(Subtype::Interval)),
             Form::Parameter(name) => Ok(parameter(env.parameter(name)?)),
-            Form::Member => {
-                let key =
-                    operands[1].expr.as_constant().ok_or_else(|| Error::usage("a key in [ ] must be a constant"))?;
-                Ok(operands[0].to(Type::Text, env)?.member(&key.to_text(&env.zone), self.source(ast)))
-            }
+            Form::Member => operators::member(&operands[0], &operands[1], &self.source(ast), env),
             Form::Negate => {
                 let sides = vec![Expr::constant(Value::int(0)), operands[0].to(Type::Number, env)?];
                 Ok(Expr::arithmetic(vec![Arithmetic::Subtract], sides))
             }
-            Form::Chain(operators) => {
-                let is_interval: Vec<_> =
-                    ast.children.iter().map(|child| matches!(child.form, Form::Interval(_))).collect();
-                operators::chain(operators, &operands, &is_interval, env)
-            }
+            Form::Chain(operators) => operators::chain(operators, &operands, env),
             Form::Concat => super::functions::join_strictly(&operands, env),
             Form::Compare(comparison) => operators::compare(*comparison, &operands, env),
             Form::Same => Ok(Expr::same(for_equality(&operands, env)?)),
@@ -166,7 +170,7 @@ impl Binder<'_, '_> {
         if taken < steps.len() && field.ty != Type::Text {
             return Err(Error::usage(format!("`{}` is a {}, so it has no members", field.name, field.ty)));
         }
-        Ok(steps[taken..].iter().fold(Expr::field(&field), |json, key| json.member(key, self.source(ast))))
+        Ok(steps[taken..].iter().fold(Expr::field(&field), |json, key| json.member(key, &self.source(ast))))
     }
 }
 

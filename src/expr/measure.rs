@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::bind::Binder;
-use super::syntax::{Ast, Form, parse, parse_named};
+use super::syntax::{Ast, Form, Term, parse};
 use super::{Expr, Scope, aggregate_call, substitute};
 use crate::data::{Error, Field, Name, Result, Schema};
 use crate::monoid::{Aggregate, Monoid};
@@ -56,14 +56,13 @@ pub fn is_aggregate(ast: &Ast) -> bool {
 }
 
 impl Scope<'_> {
-    /// `EXPR [AS NAME]`, with aggregates.
-    pub fn bind_measure(&self, text: &str, grouping: &mut Grouping) -> Result<Measure> {
-        let (name, ast) = parse_named(text)?;
+    /// A column with aggregates.
+    pub fn bind_measure(&self, text: &str, measure: &Term, grouping: &mut Grouping) -> Result<Measure> {
         let grouping = Grouping { keys: grouping.keys, order: grouping.order.clone(), fresh: &mut *grouping.fresh };
         let mut binder = Binder { scope: *self, text, aggregation: Some(Aggregation { grouping, calls: Vec::new() }) };
-        let value = binder.bind(&ast)?;
+        let value = binder.bind(&measure.ast)?;
         let calls = binder.aggregation.map(|aggregation| aggregation.calls).unwrap_or_default();
-        Ok(Measure { name: substitute(&name, self.env)?, calls, value })
+        Ok(Measure { name: substitute(&measure.name, self.env)?, calls, value })
     }
 }
 

@@ -18,7 +18,7 @@ mod tree;
 
 use std::collections::BTreeMap;
 
-pub use functions::Function;
+pub use functions::{Function, list_elements};
 pub use measure::{AggregateCall, Grouping, Measure, is_aggregate};
 pub use params::{escape_parameters, substitute};
 pub use syntax::{equals, quote_field, quote_text};

@@ -2,7 +2,7 @@
 
 use super::syntax::Direction;
 use super::{Env, Expr, long_ids};
-use crate::data::{Error, Looks, Reading, Result, Type, Value};
+use crate::data::{Error, Looks, Reading, Result, Subtype, Type, Value};
 
 /// The least whole number that is read as a date.
 pub(super) const FIRST_DATE: i64 = 19_000_101;
@@ -17,6 +17,20 @@ pub(super) struct Operand {
 impl Operand {
     pub fn to(&self, ty: Type, env: &Env) -> Result<Expr> {
         self.expr.clone().convert(ty, &self.label, env)
+    }
+
+    pub fn is(&self, subtype: Subtype) -> bool {
+        self.expr.reading.subtype == subtype
+    }
+
+    /// If it is the difference of two times or dates, how many seconds 1 stands for.
+    pub fn duration_unit(&self) -> Option<u32> {
+        if let Subtype::Duration(seconds) = self.expr.reading.subtype { Some(seconds) } else { None }
+    }
+
+    /// Whether a function made it as a list. One from a file is only text that may hold a list.
+    pub fn is_list(&self) -> bool {
+        matches!(self.expr.reading.subtype, Subtype::List(_))
     }
 
     /// Whether it is a time or a date, or text that was seen to hold them.
@@ -137,5 +151,10 @@ pub(super) fn for_choice(operands: &[Operand], env: &Env) -> Result<(Vec<Expr>, 
     };
     let ty = if present(operands).all(suits) { strongest } else { Type::Text };
     let values = operands.iter().map(|operand| operand.to(ty, env)).collect::<Result<_>>()?;
-    Ok((values, ty, shared_reading(operands).filter(|_| ty == Type::Text).unwrap_or_default()))
+    let reading = shared_reading(operands).unwrap_or_default();
+    Ok((
+        values,
+        ty,
+        if ty == Type::Text { reading } else { Reading { subtype: reading.subtype, ..Reading::default() } },
+    ))
 }

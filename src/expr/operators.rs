@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::functions::{self, calendar};
+use super::functions::{self, calendar, intervals};
 use super::kernels::like::Like;
 use super::operand::{FIRST_DATE, Operand, equality_type, for_choice, for_equality, for_ordering};
 use super::syntax::{Arithmetic, Comparison, NESTING_LIMIT};
-use super::{Env, Expr, Kernel};
-use crate::data::{Column, Error, Looks, Reading, Result, Tally, Type, Value};
+use super::{Env, Expr, Function, Kernel};
+use crate::data::{Column, Error, FirstIndex, Looks, Reading, Result, Subtype, Tally, Type, Value};
 
 impl Expr {
     /// Two values in the one type in which `comparison` takes them, wherever it is written.
@@ -19,6 +19,7 @@ impl Expr {
 }
 
 fn typed_for(comparison: Comparison, sides: &[Operand], env: &Env) -> Result<[Expr; 2]> {
+    let sides = &intervals::beside_durations(sides, env)?;
     let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
     let typed = if is_equality { for_equality(sides, env)? } else { for_ordering(sides, env)? };
     Ok([typed[0].clone(), typed[1].clone()])
@@ -34,6 +35,7 @@ pub(super) fn compare(comparison: Comparison, sides: &[Operand], env: &Env) -> R
 }
 
 pub(super) fn between(operands: &[Operand], env: &Env) -> Result<Expr> {
+    let operands = &intervals::beside_durations(operands, env)?;
     Ok(noting_midnight(Expr::between(for_ordering(operands, env)?), &operands[0], &operands[2], env))
 }
 
@@ -119,8 +121,24 @@ pub(super) fn case(subject: Option<&Operand>, parts: &[Operand], env: &Env) -> R
     Ok(Expr::case(conditions.into_iter().zip(values).collect(), otherwise).read_as(reading))
 }
 
-/// `is_interval` says which operands were written with `INTERVAL`.
-pub(super) fn chain(operators: &[Arithmetic], operands: &[Operand], is_interval: &[bool], env: &Env) -> Result<Expr> {
+/// `json[key]`, which messages call `label`.
+pub(super) fn member(json: &Operand, key: &Operand, label: &str, env: &Env) -> Result<Expr> {
+    if json.is(Subtype::List(FirstIndex::One)) {
+        return Function::named("list_extract")?.apply(vec![json.clone(), key.clone()], env);
+    }
+    let help = "for a position that varies, use list_extract(list, position), which counts from 1";
+    let constant =
+        key.expr.as_constant().ok_or_else(|| Error::usage("a key in [ ] must be a constant").with_help(help))?;
+    let member = json.to(Type::Text, env)?.member(&constant.to_text(&env.zone), label);
+    if json.is(Subtype::List(FirstIndex::Ambiguous)) && key.as_whole_number(env).is_some_and(|index| index > 0) {
+        let warning =
+            format!("`{label}` counts from 0, where DuckDB counts from 1: for that, use str_split or split_part");
+        return Ok(with_warning(member, warning));
+    }
+    Ok(member)
+}
+
+pub(super) fn chain(operators: &[Arithmetic], operands: &[Operand], env: &Env) -> Result<Expr> {
     let (mut left, mut done) = (operands[0].clone(), 0);
     while let Some(operator @ (Arithmetic::Add | Arithmetic::Subtract)) = operators.get(done) {
         let (right, backwards) = (&operands[done + 1], *operator == Arithmetic::Subtract);
@@ -128,7 +146,7 @@ pub(super) fn chain(operators: &[Arithmetic], operands: &[Operand], is_interval:
             || left.is_whole_day(env) && right.as_whole_number(env).is_some_and(|number| number >= FIRST_DATE);
         left.expr = match (left.is_temporal(), right.is_temporal()) {
             _ if done == NESTING_LIMIT => return Err(Error::usage("a time is moved too many times in one expression")),
-            _ if is_interval[done + 1] => calendar::add_interval(&left, right, backwards, env)?,
+            _ if right.is(Subtype::Interval) => intervals::add_interval(&left, right, backwards, env)?,
             (true, _) if backwards && (right.is_temporal() || is_date) => calendar::difference(&left, right, env)?,
             (true, false) if left.expr.ty != Type::Time => calendar::add_days(&left, right, backwards, env)?,
             (true, false) => {
@@ -151,14 +169,19 @@ pub(super) fn cast(value: &Operand, type_name: &str, env: &Env) -> Result<Expr> 
     let to = |ty| value.expr.clone().cast(ty, &value.label, env);
     let scale = sizes.trim_end_matches(')').split(',').nth(1).and_then(|scale| scale.parse().ok());
     match name {
-        "text" | "varchar" | "string" | "char" => {
-            Ok(to(Type::Text)?.read_as(Reading { looks: Looks::Words, ..value.expr.reading }))
+        "text" | "varchar" | "string" | "char" | "character" | "json" | "jsonb" | "uuid" => {
+            Ok(to(Type::Text)?.read_as(Reading { looks: Looks::Words, subtype: Subtype::None, ..value.expr.reading }))
+        }
+        "interval" if value.expr.as_constant().is_some() => Ok(to(Type::Text)?.with_subtype(Subtype::Interval)),
+        "interval" => {
+            Err(Error::usage("only a constant can be cast to an interval").with_help("write as in n * INTERVAL 1 DAY"))
         }
         "boolean" | "bool" => to(Type::Bool),
         "date" => to(Type::Date),
         "timestamp" | "timestamptz" | "datetime" | "time" => to(Type::Time),
-        "integer" | "int" | "bigint" | "smallint" | "long" => Ok(functions::to_integer(to(Type::Number)?)),
-        "double" | "float" | "real" => Ok(functions::to_float(to(Type::Number)?)),
+        "integer" | "int" | "bigint" | "smallint" | "long" | "tinyint" | "hugeint" | "int2" | "int4" | "int8"
+        | "int64" | "utinyint" | "usmallint" | "uinteger" | "ubigint" => Ok(functions::to_integer(to(Type::Number)?)),
+        "double" | "float" | "real" | "float4" | "float8" | "float64" => Ok(functions::to_float(to(Type::Number)?)),
         "number" | "numeric" | "decimal" if sizes.is_empty() => to(Type::Number),
         "number" | "numeric" | "decimal" => {
             Expr::call("round", vec![to(Type::Number)?, Expr::constant(Value::int(scale.unwrap_or(0)))], env)

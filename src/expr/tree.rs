@@ -7,7 +7,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::data::{
-    Batch, Bounds, Column, DynHash, Field, Name, Number, Reading, Result, Tally, Texts, Type, Value, fingerprint,
+    Batch, Bounds, Column, DynHash, Field, Name, Number, Reading, Result, Subtype, Tally, Texts, Type, Value,
+    fingerprint,
 };
 
 /// A function over whole columns, in which each row's result depends on that row alone.
@@ -131,6 +132,10 @@ impl Expr {
 
     pub(super) fn read_as(self, reading: Reading) -> Self {
         Self { reading, ..self }
+    }
+
+    pub(super) fn with_subtype(self, subtype: Subtype) -> Self {
+        Self { reading: Reading { subtype, ..self.reading }, ..self }
     }
 
     /// How many nodes one evaluation visits.

@@ -29,6 +29,10 @@ pub fn translate(op: &str, text: &str, inputs: &[TranslateInput], around: &Surro
     }
     let statements = Vec::from_iter(analytics::statement_names());
     let first = text.split_whitespace().next().unwrap_or_default();
-    Err(Error::usage(format!("a query does not start with `{first}`"))
-        .suggesting(first, statements.iter().map(String::as_str).chain(["SELECT"])))
+    let start = text.len() - text.trim_start().len();
+    let error = Error::usage(format!("a query does not start with `{first}`")).at(text, start..start + first.len());
+    Err(match sql::instead_of_statement(first) {
+        Some(help) => error.with_help(help),
+        None => error.suggesting(first, statements.iter().map(String::as_str).chain(["SELECT"])),
+    })
 }

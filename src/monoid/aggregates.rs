@@ -14,8 +14,10 @@ use super::{Count, End, Extreme, Monoid, Pick, Sum};
 use crate::data::Type;
 
 /// What other dialects of SQL call the same aggregates.
-pub const AGGREGATE_SYNONYMS: [(&str, &str); 15] = [
+pub const AGGREGATE_SYNONYMS: [(&str, &str); 19] = [
     ("approx_count_distinct", "approx_distinct"),
+    ("approx_percentile", "approx_quantile"),
+    ("approx_top_k", "top_k"),
     ("argmax", "arg_max"),
     ("argmin", "arg_min"),
     ("array_agg", "list"),
@@ -24,6 +26,8 @@ pub const AGGREGATE_SYNONYMS: [(&str, &str); 15] = [
     ("group_concat", "string_agg"),
     ("json_agg", "list"),
     ("listagg", "string_agg"),
+    ("logical_and", "bool_and"),
+    ("logical_or", "bool_or"),
     ("max_by", "arg_max"),
     ("mean", "avg"),
     ("min_by", "arg_min"),

@@ -94,6 +94,7 @@ fn read_cell(mut settings: toml::Table) -> Result<Cell> {
             .with_help(format!("write {key} = \"…\""))),
     };
     Ok(Cell {
+        trees: Default::default(),
         id: text("id", settings.remove("id"))?,
         op: text("op", settings.remove("op"))?,
         from: from.into_iter().map(|wire| text("from", Some(wire))).collect::<Result<_>>()?,

@@ -6,6 +6,7 @@ use super::project::claim_name;
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Error, Field, Result, Schema};
 use crate::expr::Measure;
+use crate::expr::syntax::Term;
 
 pub static AGGREGATE: Operator = Operator {
     help: "Gives one row for each distinct key, in the order of the keys, with measures such as counts and sums. \
@@ -29,14 +30,14 @@ pub(super) fn keys_and_measures(
     rows: &mut Relation,
 ) -> Result<(Vec<Field>, Vec<Measure>)> {
     let mut names = HashSet::new();
-    let keys = settings.each("by", |text| {
-        let (name, value) = builder.scope(rows).bind_named(text)?;
+    let keys = settings.each_term("by", Term::parse_column, |text, key| {
+        let (name, value) = builder.scope(rows).bind_column(text, key)?;
         claim_name(&mut names, &name)?;
         Ok(builder.compute(rows, &name, value))
     })?;
     let grouped = Schema::closed(keys.clone());
-    let measures = settings.each("compute", |text| {
-        let measure = builder.measure_by(rows, &grouped, text)?;
+    let measures = settings.each_term("compute", Term::parse_column, |text, measure| {
+        let measure = builder.measure_by(rows, &grouped, text, measure)?;
         claim_name(&mut names, &measure.name).map(|()| measure)
     })?;
     if names.is_empty() {

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Trees;
+use crate::expr::syntax::Term;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     pub id: String,
@@ -9,6 +12,8 @@ pub struct Cell {
     /// Its inputs: each a cell's id, or `ID.OUTPUT`.
     pub from: Vec<String>,
     pub settings: toml::Table,
+    #[serde(skip)]
+    pub trees: Trees,
 }
 
 impl Cell {
@@ -24,6 +29,16 @@ impl Cell {
     pub fn with(mut self, key: &str, value: impl Into<toml::Value>) -> Self {
         self.settings.insert(key.into(), value.into());
         self
+    }
+
+    /// Sets expressions that are already parsed. Their text is kept only to be shown and compared.
+    pub fn with_terms(mut self, key: &'static str, terms: Vec<Term>) -> Self {
+        let texts = Vec::from_iter(terms.iter().map(Term::to_string));
+        self.trees.terms.insert(key, terms.into());
+        match &texts[..] {
+            [only] => self.with(key, only.as_str()),
+            _ => self.with(key, texts),
+        }
     }
 
     /// Whether a flag is written as on. One that holds a parameter is not.

@@ -1,6 +1,6 @@
 //! `concat`: puts inputs end to end.
 
-use super::{Body, Builder, Category, Inputs, Operator, Relation, Settings};
+use super::{Body, Builder, Category, Inputs, Kind, Operator, Relation, Setting, Settings};
 use crate::data::Result;
 
 pub static CONCAT: Operator = Operator {
@@ -8,9 +8,17 @@ pub static CONCAT: Operator = Operator {
     help: "Gives the rows of each input in turn. Columns are matched by name: one that an input lacks is null there, \
            and one whose types differ is text.",
     inputs: Inputs::Many,
+    settings: &[Setting::new(
+        "convert",
+        "Convert text",
+        Kind::Flag,
+        "Whether text that holds numbers or times is read as those, where another input has them in that column.",
+    )
+    .or("false")
+    .advanced()],
     ..Operator::new("concat", "Concatenate", Category::Combine, Body::General(expand))
 };
 
-fn expand(builder: &mut Builder, _: &Settings, inputs: Vec<Relation>) -> Result<Vec<Relation>> {
-    Ok(vec![builder.union(inputs)?])
+fn expand(builder: &mut Builder, settings: &Settings, inputs: Vec<Relation>) -> Result<Vec<Relation>> {
+    Ok(vec![builder.union_typed(inputs, settings.flag("convert"))?])
 }

@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 
-use serde_json::value::RawValue;
-
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Batch, Column, Field, Name, Number, Result, Tally, Texts, Type};
-use crate::expr::{Expr, quote_field};
+use crate::expr::{Expr, list_elements, quote_field};
 use crate::steps::{Downstream, Step, Transform, Worker};
 
 pub static EXPLODE: Operator = Operator {
@@ -52,18 +50,11 @@ struct Elements {
 impl Explode {
     /// Text that is no list is its own only element.
     fn elements<'t>(&self, text: &'t str, tally: &mut Tally) -> Vec<Option<Cow<'t, str>>> {
-        let value = |raw: &'t RawValue| match raw.get() {
-            "null" => None,
-            json => Some(serde_json::from_str::<String>(json).map_or(json.into(), Into::into)),
-        };
-        serde_json::from_str::<Vec<&RawValue>>(text).map_or_else(
-            |_| {
-                let description = format!("of `{}` held no list: taken as one element", self.element.name);
-                tally.count(1, "value", &description, Some(text.as_bytes()));
-                vec![Some(text.into())]
-            },
-            |list| list.into_iter().map(value).collect(),
-        )
+        list_elements(text).unwrap_or_else(|| {
+            let description = format!("of `{}` held no list: taken as one element", self.element.name);
+            tally.count(1, "value", &description, Some(text.as_bytes()));
+            vec![Some(text.into())]
+        })
     }
 
     fn emit(

@@ -13,7 +13,7 @@ pub static FILTER: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
-    let conditions = settings.read("where", |text| builder.scope(&rows).bind_conditions(text))?;
+    let conditions = settings.read_tree("where", |text, ast| builder.scope(&rows).bind_conjuncts(text, ast))?;
     builder.filter(&mut rows, conditions);
     Ok(rows)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::quantiles::as_quantile;
 use super::{Builder, Relation};
 use crate::data::{Field, Looks, Result, Schema, Type, fingerprint};
+use crate::expr::syntax::Term;
 use crate::expr::{AggregateCall, Expr, Grouping, Measure};
 use crate::monoid::{Monoid, Summary};
 use crate::steps::{Combine, Names, Step};
@@ -14,15 +15,15 @@ const MOST_BRANCHES: usize = 12;
 impl Builder<'_> {
     /// Binds `EXPR [AS NAME]` with aggregates. Outside them it may name `keys`.
     pub fn measure(&mut self, rows: &Relation, keys: &[Field], text: &str) -> Result<Measure> {
-        self.measure_by(rows, &Schema::closed(keys.to_vec()), text)
+        self.measure_by(rows, &Schema::closed(keys.to_vec()), text, &Term::parse_column(text)?)
     }
 
     /// For many measures with the same keys.
-    pub fn measure_by(&mut self, rows: &Relation, keys: &Schema, text: &str) -> Result<Measure> {
+    pub fn measure_by(&mut self, rows: &Relation, keys: &Schema, text: &str, measure: &Term) -> Result<Measure> {
         let scope = self.scope(rows);
         // The type is put right in `combine`, once it is known.
         let fresh = &mut |name: &str| self.column(name, Type::Bytes).column;
-        scope.bind_measure(text, &mut Grouping { keys, order: Expr::field(&rows.order), fresh })
+        scope.bind_measure(text, measure, &mut Grouping { keys, order: Expr::field(&rows.order), fresh })
     }
 
     /// An aggregate for an operator's own use, and the field that will hold its result.

@@ -30,6 +30,7 @@ mod reduce;
 mod reference_tests;
 mod rollup;
 mod script;
+mod series;
 mod setting_definition;
 mod settings;
 mod sort;
@@ -39,6 +40,7 @@ mod take;
 mod template;
 mod union;
 mod unique;
+mod values;
 mod window;
 mod write;
 
@@ -57,7 +59,7 @@ pub use recall::RECALL;
 pub use rollup::ROLLUP;
 pub use script::with_parameters;
 pub use setting_definition::{Kind, Setting};
-pub use settings::Settings;
+pub use settings::{Settings, Trees};
 pub use template::{Template, TemplateInput};
 pub use window::FUNCTIONS as WINDOW_FUNCTIONS;
 
@@ -67,6 +69,7 @@ use crate::data::{Error, Result};
 pub static OPERATORS: &[&Operator] = &[
     &read::READ,
     &recall::RECALL,
+    &values::VALUES,
     &filter::FILTER,
     &project::PROJECT,
     &aggregate::AGGREGATE,
@@ -76,6 +79,7 @@ pub static OPERATORS: &[&Operator] = &[
     &random::RANDOM,
     &split::SPLIT,
     &explode::EXPLODE,
+    &series::SERIES,
     &window::WINDOW,
     &pivot::PIVOT,
     &join::JOIN,

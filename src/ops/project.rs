@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Error, Result, Schema};
+use crate::expr::syntax::{Form, Term};
 
 pub static PROJECT: Operator = Operator {
     icon: Some("COLUMNS"),
@@ -21,14 +22,14 @@ pub static PROJECT: Operator = Operator {
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
     let mut schema = Schema::default();
     let mut names = HashSet::new();
-    settings.each("columns", |text| {
-        if text.trim() == "*" {
+    settings.each_term("columns", Term::parse_column, |text, column| {
+        if column.ast.form == Form::Star {
             let unnamed = rows.schema.fields.iter().filter(|field| !names.contains(&field.name));
             unnamed.for_each(|field| schema.set(field.clone()));
             (schema.missing, schema.open) = (rows.schema.missing.clone(), rows.schema.open.clone());
             return Ok(());
         }
-        let (name, value) = builder.scope(&rows).bind_named(text)?;
+        let (name, value) = builder.scope(&rows).bind_column(text, column)?;
         claim_name(&mut names, &name)?;
         // A role that `*` brought along unlisted takes its place among the columns here.
         if let Some(role) = schema.fields.position(&name).filter(|position| !schema.fields[*position].listed) {

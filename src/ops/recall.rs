@@ -7,7 +7,7 @@ use super::project::claim_name;
 use super::rollup::{STORE, storable_calls};
 use super::{Body, Builder, Category, Inputs, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Batch, Error, Field, Name, Result, Schema, Type, Value, Zone};
-use crate::expr::syntax::Comparison;
+use crate::expr::syntax::{Comparison, Term};
 use crate::expr::{AggregateCall, Env, Expr, Grouping, Measure, Scope};
 use crate::monoid::Stored;
 use crate::steps::{Downstream, Step, Transform, Worker};
@@ -86,7 +86,7 @@ fn stored_measures(builder: &mut Builder, definition: &Definition, keys: &Schema
     definition
         .compute
         .iter()
-        .map(|text| Scope { schema: &schema, env: &env }.bind_measure(text, &mut grouping))
+        .map(|text| Scope { schema: &schema, env: &env }.bind_measure(text, &Term::parse_column(text)?, &mut grouping))
         .collect()
 }
 

@@ -2,16 +2,28 @@
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use super::{Kind, Setting};
 use crate::data::{Error, Result};
+use crate::expr::syntax::{Ast, Term};
 use crate::expr::{self, Env};
+
+/// The expressions of a cell that a language made. They are bound as they are, so errors point into its text.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trees {
+    /// What their spans are in.
+    pub text: Arc<str>,
+    /// By setting.
+    pub terms: BTreeMap<&'static str, Arc<[Term]>>,
+}
 
 /// Every value is held as text, so `rows = 5`, `rows = "5"` and `rows = "${n}"` are all understood.
 #[derive(Clone, Debug)]
 pub struct Settings {
     values: BTreeMap<&'static str, Vec<String>>,
     tables: BTreeMap<&'static str, Vec<(String, String)>>,
+    trees: Trees,
 }
 
 impl Settings {
@@ -20,11 +32,15 @@ impl Settings {
             let error = Error::usage(format!("`{op}` has no setting `{key}`"));
             return Err(error.suggesting(key, defined.iter().map(|setting| setting.key)).in_setting(key));
         }
-        let mut settings = Self { values: BTreeMap::new(), tables: BTreeMap::new() };
+        let mut settings = Self { values: BTreeMap::new(), tables: BTreeMap::new(), trees: Trees::default() };
         for setting in defined {
             settings.add(setting, given.get(setting.key), env).map_err(|error| error.in_setting(setting.key))?;
         }
         Ok(settings)
+    }
+
+    pub fn with_trees(self, trees: &Trees) -> Self {
+        Self { trees: trees.clone(), ..self }
     }
 
     fn add(&mut self, setting: &Setting, given: Option<&toml::Value>, env: &Env) -> Result<()> {
@@ -85,6 +101,25 @@ impl Settings {
     /// Reads each item of a list.
     pub fn each<T>(&self, key: &str, mut read: impl FnMut(&str) -> Result<T>) -> Result<Vec<T>> {
         self.list(key).iter().map(|text| read(text).map_err(|error| error.in_setting(key))).collect()
+    }
+
+    /// Reads each expression of a setting, given with the text that its spans are in. `parse` is for those typed in.
+    pub fn each_term<'s, T>(
+        &'s self,
+        key: &str,
+        parse: fn(&str) -> Result<Term>,
+        mut read: impl FnMut(&'s str, &Term) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let items: Result<_> = match self.trees.terms.get(key) {
+            Some(terms) => terms.iter().map(|term| read(&self.trees.text, term)).collect(),
+            None => self.list(key).iter().map(|text| read(text, &parse(text)?)).collect(),
+        };
+        items.map_err(|error| error.in_setting(key))
+    }
+
+    /// Reads a setting that holds one expression, and is required or has a default.
+    pub fn read_tree<T>(&self, key: &str, mut read: impl FnMut(&str, &Ast) -> Result<T>) -> Result<T> {
+        Ok(self.each_term(key, Term::parse, |text, term| read(text, &term.ast))?.remove(0))
     }
 
     /// Reads a setting if it is set.

@@ -3,6 +3,7 @@
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::Result;
 use crate::expr::Expr;
+use crate::expr::syntax::Term;
 
 pub static SORT: Operator = Operator {
     icon: Some("SORT_ASCENDING"),
@@ -12,7 +13,8 @@ pub static SORT: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
-    let mut keys = settings.each("by", |text| builder.scope(&rows).bind_sort_key(text))?;
+    let mut keys =
+        settings.each_term("by", Term::parse_sort_key, |text, key| builder.scope(&rows).bind_sort_key(text, key))?;
     keys.push(Expr::field(&rows.order));
     builder.reorder(&mut rows, keys);
     Ok(rows)

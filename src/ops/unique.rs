@@ -3,6 +3,7 @@
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Batch, Column, Field, Groups, Name, Result, Type};
 use crate::expr::Expr;
+use crate::expr::syntax::Term;
 use crate::steps::{Downstream, Transform, Worker};
 
 pub static UNIQUE: Operator = Operator {
@@ -13,8 +14,8 @@ pub static UNIQUE: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
-    let mut keys = settings.each("by", |text| {
-        let value = builder.scope(&rows).bind(text)?;
+    let mut keys = settings.each_term("by", Term::parse, |text, key| {
+        let value = builder.scope(&rows).bind_ast(text, &key.ast)?;
         Ok(builder.compute(&mut rows, "#key", value))
     })?;
     if keys.is_empty() {

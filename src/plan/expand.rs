@@ -153,7 +153,7 @@ impl<'a> Expander<'a> {
     fn apply(&mut self, level: &Level, cell: &Cell, mut inputs: Vec<Relation>) -> Result<Vec<Relation>> {
         let operator = ops::operator(&cell.op).map_err(|error| error.in_setting("op"))?;
         wires::check_input_count(cell, operator)?;
-        let settings = operator.read_settings(&cell.settings, &self.around.env)?;
+        let settings = operator.read_settings(&cell.settings, &self.around.env)?.with_trees(&cell.trees);
         let (seen_as, prefix) = match &level.outer {
             Some(outer) => (outer.seen_as, format!("{}/{}", outer.prefix, cell.id)),
             None => (cell.id.as_str(), cell.id.clone()),

@@ -43,6 +43,11 @@ impl Spool {
         self.spilled.batches().chain(self.held.iter().cloned().map(Ok))
     }
 
+    /// One of the batches, by its place among them.
+    pub fn batch(&self, index: usize) -> Result<Batch> {
+        self.spilled.get(index).unwrap_or_else(|| Ok(self.held[index - self.spilled.count()].clone()))
+    }
+
     pub fn cursor(&self, names: Vec<Name>) -> Cursor<'_> {
         Cursor { batches: Box::new(self.batches()), rows: self.rows, names, columns: Vec::new(), loaded: 0..0 }
     }

@@ -63,6 +63,14 @@ impl SpilledBatches {
         self.file.iter().flat_map(|file| self.places.iter().map(|place| self.load(file, *place)))
     }
 
+    pub fn count(&self) -> usize {
+        self.places.len()
+    }
+
+    pub fn get(&self, index: usize) -> Option<Result<Batch>> {
+        Some(self.load(self.file.as_ref()?, *self.places.get(index)?))
+    }
+
     fn load(&self, file: &SpillFile, (start, size, rows): (u64, usize, usize)) -> Result<Batch> {
         let mut bytes = vec![0; size];
         file.read(start, &mut bytes)?;

@@ -68,6 +68,188 @@ fn roles_and_late_keys_pass_through_a_star() {
 }
 
 #[test]
+fn subqueries_have_sql_s_nulls() {
+    let ids = |condition: &str| rows(&format!("SELECT id FROM logs a WHERE {condition} ORDER BY id"));
+    assert_eq!(ids("who IN (SELECT who FROM logs WHERE id > 2)"), "id 1 3 5");
+    assert_eq!(ids("who NOT IN (SELECT who FROM logs WHERE id > 2)"), "id");
+    assert_eq!(ids("who NOT IN (SELECT who FROM logs WHERE id = 1)"), "id 2 5");
+    assert_eq!(ids("who NOT IN (SELECT who FROM logs WHERE false)"), "id 1 2 3 4 5");
+    assert_eq!(ids("amount >= ALL (SELECT amount FROM logs WHERE who = a.who)"), "id 2 3 4");
+    assert_eq!(ids("(who, amount) NOT IN (SELECT who, amount FROM logs WHERE id > 3)"), "id 1 2 3");
+    assert_eq!(ids("NOT EXISTS (SELECT 1 FROM logs b WHERE b.who = a.who AND b.id < a.id)"), "id 1 2 4 5");
+    assert_eq!(ids("id = 5 OR EXISTS (SELECT 1 FROM logs WHERE amount > a.amount + 15)"), "id 1 2 5");
+}
+
+#[test]
+fn a_correlated_subquery_is_evaluated_for_each_row() {
+    let values = |item: &str| rows(&format!("SELECT coalesce({item}, -1) AS v FROM logs a ORDER BY id"));
+    assert_eq!(values("(SELECT count(*) + a.id FROM logs b WHERE b.who = a.who)"), "v 3 3 5 4 6");
+    assert_eq!(values("(SELECT amount FROM logs b WHERE b.id < a.id ORDER BY id DESC LIMIT 1)"), "v -1 10 20 30 40");
+    assert_eq!(
+        values("(SELECT max(id) FROM logs b WHERE id < (SELECT min(id) FROM logs WHERE id >= a.id))"),
+        "v -1 1 2 3 4"
+    );
+    assert_eq!(
+        rows("SELECT who, (SELECT sum(id) FROM logs WHERE who <= a.who) AS n FROM logs a GROUP BY who ORDER BY who"),
+        "who,n ana,4 bo,6 dee,11 ,"
+    );
+    assert_eq!(
+        rows("SELECT a.id, t.id AS next FROM logs a, LATERAL (SELECT id FROM logs WHERE who = a.who AND id > a.id) t"),
+        "id,next 1,3"
+    );
+    assert_eq!(values("(SELECT count(*) FROM logs b JOIN logs c ON c.id = b.id + 1 AND c.who = a.who)"), "v 1 1 1 0 1");
+    let deep = format!("SELECT {}a.id{} AS v FROM logs a LIMIT 1", "(SELECT ".repeat(20), ")".repeat(20));
+    assert_eq!(rows(&deep), "v 1");
+}
+
+#[test]
+fn a_subquery_with_several_rows_is_no_value() {
+    let query = "SELECT (SELECT id FROM logs b WHERE b.who = a.who) AS own FROM logs a";
+    assert!(orders().failure(1, &["query", query, "orders.csv"]).contains("several rows"));
+    assert_eq!(rows(&format!("{query} WHERE who = 'bo'")), "own 2");
+}
+
+#[test]
+fn set_operations_count_repeats_and_equate_nulls() {
+    let with = |operation: &str| {
+        rows(&format!("SELECT who FROM logs {operation} SELECT who FROM logs WHERE id > 2 ORDER BY 1"))
+    };
+    assert_eq!(with("EXCEPT"), "who bo");
+    assert_eq!(with("EXCEPT ALL"), "who ana bo");
+    assert_eq!(
+        rows("SELECT count(*) AS n FROM (SELECT who FROM logs INTERSECT ALL SELECT who FROM logs WHERE id > 2)"),
+        "n 3"
+    );
+    assert_eq!(rows("SELECT 1 AS n UNION SELECT 2 INTERSECT SELECT 3"), "n 1");
+    assert_eq!(rows("SELECT 1 AS a, 2 AS b UNION ALL BY NAME SELECT 3 AS b, 4 AS c"), "a,b,c 1,2, ,3,4");
+}
+
+#[test]
+fn grouping_tells_a_total_from_a_null_key() {
+    assert_eq!(
+        rows(
+            "SELECT who, grouping(who) AS total, count(*) AS n FROM logs WHERE id > 2 GROUP BY ROLLUP (who) ORDER BY 2, 1"
+        ),
+        "who,total,n ana,0,1 dee,0,1 ,0,1 ,1,3"
+    );
+}
+
+#[test]
+fn functions_give_rows() {
+    assert_eq!(rows("SELECT * FROM range(6, 0, -2)"), "range 6 4 2");
+    assert_eq!(
+        rows("SELECT d FROM generate_series(DATE '2026-01-31', (SELECT DATE '2026-03-30'), INTERVAL 1 MONTH) d"),
+        "d 2026-01-31 2026-02-28"
+    );
+    assert_eq!(rows("SELECT id, n FROM logs, generate_series(4, id) t(n)"), "id,n 4,4 5,4 5,5");
+    assert_eq!(
+        rows("SELECT id, letter FROM logs LEFT JOIN unnest(split(who, '')) t(letter) ON true WHERE id IN (2, 4)"),
+        "id,letter 2,b 2,o 4,"
+    );
+}
+
+#[test]
+fn a_subquery_may_unnest_an_outer_value_or_be_in_an_outer_join_s_condition() {
+    assert_eq!(
+        rows("SELECT (SELECT count(*) FROM unnest(split(who, '')) letter WHERE letter = 'a') AS n FROM logs"),
+        "n 2 0 2 0 0"
+    );
+    let on = "b.who = a.who AND b.amount > (SELECT avg(amount) FROM logs) AND a.id IN (SELECT 1)";
+    assert_eq!(
+        rows(&format!("SELECT a.id, b.id AS big FROM logs a LEFT JOIN logs b ON {on} LIMIT 3")),
+        "id,big 1,3 2, 3,"
+    );
+}
+
+#[test]
+fn except_and_intersect_compare_as_equals_does() {
+    let workspace = Workspace::with(&[("a.csv", "at,price\n2026-01-05 10:00:00,19.50\n2026-01-05 11:00:00,2.00\n")]);
+    let query = "SELECT at, price FROM logs EXCEPT SELECT TIMESTAMP '2026-01-05 10:00', 39 / 2";
+    assert_eq!(workspace.output(&["query", query, "a.csv"]), "at,price\n2026-01-05T11:00:00Z,2\n");
+}
+
+/// The values of some items, beside two times 26 and a half hours apart. The first is on a Sunday.
+#[track_caller]
+fn values(items: &str) -> String {
+    let times = "SELECT *, b - a AS gap FROM (VALUES (TIMESTAMP '2026-01-04 10:45', TIMESTAMP '2026-01-05 13:15', 2)) t(a, b, n)";
+    let output = orders().output(&["query", &format!("SELECT {items} FROM ({times})"), "orders.csv", "--verbatim"]);
+    output.lines().last().unwrap().into()
+}
+
+#[test]
+fn the_difference_of_two_times_is_used_as_an_interval_is() {
+    assert_eq!(
+        values("extract(epoch FROM avg(gap)), extract(day FROM max(gap)), date_part('hour', min(gap))"),
+        "95400,1,2"
+    );
+    assert_eq!(
+        values("gap > INTERVAL 1 DAY, gap = INTERVAL '1 day 2.5 hours', date(b) - date(a) > INTERVAL 25 HOURS"),
+        "true,true,false"
+    );
+    assert_eq!(
+        values("a + n * INTERVAL '1 month', b - INTERVAL (n / 4) HOUR"),
+        "2026-03-04T10:45:00Z,2026-01-05T12:45:00Z"
+    );
+    let fraction = "SELECT DATE '2026-01-05' + id / 2 * INTERVAL 1 DAY FROM logs";
+    assert!(orders().failure(1, &["query", fraction, "orders.csv"]).contains("whole number"));
+}
+
+#[test]
+fn dates_may_be_written_as_in_bigquery_or_snowflake() {
+    assert_eq!(
+        values("DATE_TRUNC(b, WEEK), DATE_TRUNC(a, ISOWEEK), DATE_SUB(date(a), INTERVAL n DAY)"),
+        "2026-01-04,2025-12-29,2026-01-02"
+    );
+    assert_eq!(
+        values("TIMESTAMP_DIFF(b, a, HOUR), DATEDIFF(hour, a, b), DATE_DIFF(b, a, DAY), DATE_DIFF(b, a, WEEK)"),
+        "26,27,1,0"
+    );
+    assert_eq!(rows("SELECT date_trunc('month', day) AS m FROM (SELECT DATE '2026-01-05' AS day)"), "m 2026-01-01");
+}
+
+#[test]
+fn sql_s_lists_count_from_one_and_json_from_zero() {
+    let lists = "SELECT list(who ORDER BY id) AS people, '[5, 6]' AS json FROM logs";
+    let items = "people[1] a, people[length(people)] b, json[1] c, json[OFFSET(0)] d, len(json) e";
+    assert_eq!(rows(&format!("SELECT {items} FROM ({lists})")), "a,b,c,d,e ana,dee,6,5,2");
+    assert_eq!(rows("SELECT quantile_cont(amount, [0, 0.5])[2] AS q FROM logs"), "q 25");
+}
+
+/// More rows than a batch holds, with one key having half of them.
+#[test]
+fn joins_on_inequalities_agree_with_nested_loops() {
+    let events = Vec::from_iter((0..5000i64).map(|id| (id, if id % 2 == 0 { 0 } else { id % 7 }, id * 7919 % 5003)));
+    let csv = events.iter().fold("id,k,t\n".to_string(), |csv, (id, k, t)| format!("{csv}{id},{k},{t}\n"));
+    let workspace = Workspace::with(&[("a.csv", &csv)]);
+    let ask = |join: &str| {
+        let query = format!("SELECT count(*), count(a.id), sum(b.id) FROM logs a {join}");
+        workspace.output(&["query", &query, "a.csv", "--memory", "16MB"]).lines().last().unwrap().to_string()
+    };
+    let mut by_time = vec![None; 5010];
+    events.iter().for_each(|event| by_time[event.2 as usize] = Some(*event));
+    let mut band = [0; 3];
+    let mut is_matched = vec![false; events.len()];
+    let mut nearest = [0; 3];
+    for (id, k, t) in &events {
+        let later = by_time[*t as usize + 1..].iter().take(3).flatten();
+        let matches = Vec::from_iter(later.filter(|other| other.1 == *k && (other.0 + id) % 3 != 0));
+        band = [band[0] + matches.len().max(1) as i64, 0, band[2] + matches.iter().map(|other| other.0).sum::<i64>()];
+        matches.iter().for_each(|other| is_matched[other.0 as usize] = true);
+        if let Some(other) = by_time[..*t as usize].iter().rev().flatten().find(|other| other.1 == *k) {
+            nearest = [nearest[0] + 1, nearest[1] + 1, nearest[2] + other.0];
+        }
+    }
+    let unmatched = Vec::from_iter((0..5000).filter(|id| !is_matched[*id as usize]));
+    let full = [band[0] + unmatched.len() as i64, band[0], band[2] + unmatched.iter().sum::<i64>()];
+    let spelt = |values: [i64; 3]| values.map(|value| value.to_string()).join(",");
+    assert_eq!(
+        ask("FULL JOIN logs b ON a.k = b.k AND b.t BETWEEN a.t + 1 AND a.t + 3 AND (a.id + b.id) % 3 != 0"),
+        spelt(full)
+    );
+    assert_eq!(ask("ASOF JOIN logs b ON a.k = b.k AND a.t > b.t"), spelt(nearest));
+}
+
+#[test]
 fn what_is_wrong_or_unsupported_is_named() {
     let doubling: String = (1..40).map(|n| format!(", a{0} + a{0} AS a{n}", n - 1)).collect();
     for (query, words) in [
@@ -77,9 +259,33 @@ fn what_is_wrong_or_unsupported_is_named() {
         ("SELECT id FROM logs WHERE sum(id) > 1", "HAVING"),
         ("SELECT id FROM logs ORDER BY 2", "no column 2"),
         ("SELECT id FROM logs UNION ALL SELECT id, who FROM logs", "2 columns"),
-        ("SELECT id FROM logs EXCEPT SELECT id FROM logs", "EXCEPT is not supported"),
-        ("SELECT id FROM logs WHERE id IN (SELECT id FROM logs)", "SEMI JOIN"),
-        ("SELECT a.id FROM logs a LEFT JOIN logs b ON a.id < b.id", "left join"),
+        ("SELECT amount", "FROM logs"),
+        ("SELECT id FROM logs WHERE id IN (SELECT id, who FROM logs)", "gives 2 columns"),
+        ("SELECT id FROM logs WHERE id IN (SELECT id FROM logs", "expected `)`"),
+        ("SELECT (SELECT count(*) FROM (SELECT * FROM logs WHERE id = a.id)) FROM logs a", "own WHERE"),
+        ("SELECT who, (SELECT max(id) FROM logs WHERE id < a.id) FROM logs a GROUP BY who", "GROUP BY"),
+        ("SELECT a.id FROM logs a LEFT JOIN logs b ON b.id IN (SELECT a.id)", "both sides"),
+        ("SELECT a.id FROM logs a ASOF JOIN logs b ON a.id = b.id", "exactly one inequality"),
+        ("SELECT unnest([1]), unnest([2])", "only one list"),
+        ("SELECT * FROM generate_series(1, 5, 0)", "not zero"),
+        ("VALUES (1, 2), (3)", "this row has 1 values"),
+        ("SELECT sum(id) OVER w FROM logs", "WINDOW w AS"),
+        ("SELECT sum(id) OVER (RANGE 1 PRECEDING) FROM logs", "ORDER BY with one key"),
+        ("SELECT 1 FROM logs GROUP BY CUBE (1, 1, 1, 1, 1, 1, 1, 1, 1)", "more than 256"),
+        ("WITH RECURSIVE t AS (SELECT 1) SELECT * FROM t", "generate_series"),
+        ("SELECT (SELECT max(a.id) FROM logs) FROM logs a", "only columns of the outer query"),
+        ("SELECT count(now() AT TIME ZONE 'UTC')", "--timezone"),
+        ("SELECT id FROM logs WHERE (who ~ 'a')", "regexp_matches"),
+        ("SELECT who ISNULL FROM logs", "IS NULL"),
+        ("SELECT who[1:2] FROM logs", "substr"),
+        ("SELECT to_char(now(), 'YYYY-Q')", "format_time"),
+        ("SELECT list_transform([id], x -> x) FROM logs", "unnest(list)"),
+        ("SELECT 0x10", "decimal"),
+        ("SELECT TOP 1 id FROM logs", "LIMIT"),
+        ("SELECT 1; SELECT 2", "one statement"),
+        ("PIVOT logs ON who", "`pivot` cell"),
+        ("SELECT * FROM read_csv('a.csv')", "`logs`"),
+        (&format!("SELECT {}1{}", "(SELECT ".repeat(2000), ")".repeat(2000)), "nested more than"),
         (&format!("{}logs{}", "SELECT * FROM (".repeat(2000), ")".repeat(2000)), "nested more than"),
         (&format!("SELECT id AS a0{doubling} FROM logs"), "too large"),
     ] {
@@ -89,13 +295,13 @@ fn what_is_wrong_or_unsupported_is_named() {
 }
 
 #[test]
-fn the_manual_s_statements_run() {
+fn the_manual_s_statements_give_its_results() {
     let manual = include_str!("../../docs/sql.md");
-    let line = "192.0.2.1 - - [05/Jan/2026:10:00:00 +0000] \"GET /pricing HTTP/1.1\" 200 12 \"-\" \"Heron/2\"\n";
-    let workspace = Workspace::with(&[("access.log", line)]);
-    let statements: Vec<&str> = manual.split("```sql").skip(1).filter_map(|block| block.split("```").next()).collect();
-    assert!(!statements.is_empty());
-    for statement in statements {
-        assert_eq!(workspace.output(&["query", statement, "access.log"]).lines().count(), 2, "{statement}");
+    let workspace = Workspace::with(&[("payments.csv", include_str!("../../sample_data/payments.csv"))]);
+    let blocks = |opening| manual.split(opening).skip(1).filter_map(|block| block.split("```").next());
+    assert!(blocks("```sql\n").count() > 5);
+    assert_eq!(blocks("```sql\n").count(), blocks("```csv\n").count());
+    for (statement, result) in blocks("```sql\n").zip(blocks("```csv\n")) {
+        assert_eq!(workspace.output(&["query", statement, "payments.csv"]), result, "{statement}");
     }
 }

@@ -95,7 +95,14 @@ impl Evidence {
             Looks::Number => self.compact_dates == self.numbers,
             Looks::Unknown | Looks::Words => false,
         };
-        Reading { looks, decimal_mark, day_order: self.day_order(), whole_days, long_ids: self.has_long_ids }
+        Reading {
+            looks,
+            decimal_mark,
+            day_order: self.day_order(),
+            whole_days,
+            long_ids: self.has_long_ids,
+            ..Reading::default()
+        }
     }
 
     fn day_order(&self) -> DayOrder {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::Call;
 use super::call::{integers, whole};
-use crate::data::{Clock, Column, DAY, Error, Result, Type, Unit, Value, Zone, days_from_civil};
+use crate::data::{Clock, Column, DAY, Error, Result, Subtype, Type, Unit, Value, Zone, days_from_civil};
 use crate::expr::kernels::convert::{map, seconds};
 use crate::expr::operand::Operand;
 use crate::expr::syntax::Arithmetic;
@@ -17,6 +17,8 @@ use crate::expr::{Env, Expr};
 pub struct Period {
     unit: Unit,
     length: i64,
+    /// In microseconds, with a month taken as 30 days.
+    pub(super) elapsed: i64,
 }
 
 /// 1970-01-01 was this many days after a Monday.
@@ -26,10 +28,20 @@ impl FromStr for Period {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Ok(match name.to_lowercase().trim_end_matches('s') {
-            "year" => Self { unit: Unit::Month, length: 12 },
-            "quarter" => Self { unit: Unit::Month, length: 3 },
-            _ => Self { unit: name.parse()?, length: 1 },
+        let of = |length, unit: Unit| Self { unit, length, elapsed: length * unit.elapsed() };
+        let lower = name.to_lowercase();
+        Ok(match (lower.as_str(), lower.trim_end_matches('s')) {
+            (_, "year" | "y") => of(12, Unit::Month),
+            (_, "quarter") => of(3, Unit::Month),
+            (_, "mon") => of(1, Unit::Month),
+            (_, "w") => of(1, Unit::Week),
+            (_, "d") => of(1, Unit::Day),
+            (_, "h" | "hr") => of(1, Unit::Hour),
+            ("m", _) | (_, "min") => of(1, Unit::Minute),
+            ("s", _) | (_, "sec") => of(1, Unit::Second),
+            ("ms", _) | (_, "millisecond") => Self { elapsed: 1000, ..of(1, Unit::Second) },
+            ("us", _) | (_, "microsecond") => Self { elapsed: 1, ..of(1, Unit::Second) },
+            _ => of(1, name.parse()?),
         })
     }
 }
@@ -45,7 +57,7 @@ fn day_in_month(month: i64, day: u8) -> Option<i32> {
 }
 
 impl Period {
-    fn is_days(self) -> bool {
+    pub(super) fn is_days(self) -> bool {
         self.unit >= Unit::Day
     }
 
@@ -67,7 +79,7 @@ impl Period {
 
     /// For the units shorter than a day, whose boundaries are those of the local clock.
     fn first_moment(self, time: i64, clock: &mut Clock) -> i64 {
-        time - clock.local(time).rem_euclid(self.unit.elapsed())
+        time - clock.local(time).rem_euclid(self.elapsed)
     }
 
     /// A day that the month lacks becomes its last.
@@ -85,7 +97,7 @@ impl Period {
     /// Days and longer units keep the time on the clock; shorter ones are elapsed time.
     fn move_time(self, time: i64, count: i64, clock: &mut Clock) -> Option<i64> {
         if !self.is_days() || count == 0 {
-            return in_range(time.checked_add(count.checked_mul(self.unit.elapsed())?)?);
+            return in_range(time.checked_add(count.checked_mul(self.elapsed)?)?);
         }
         let local = clock.local(time);
         let date = self.move_date(local.div_euclid(DAY) as i32, count)?;
@@ -123,7 +135,7 @@ pub(super) fn boundaries_crossed(call: &Call) -> Result<Expr> {
         let mut clock = Clock::new(&zone);
         let mut number = |column: &Column, row: usize| match column {
             Column::Date(dates) => Some(period.number_of_date(dates[row]?)),
-            times => Some(period.first_moment(times.times()[row]?, &mut clock).div_euclid(period.unit.elapsed())),
+            times => Some(period.first_moment(times.times()[row]?, &mut clock).div_euclid(period.elapsed)),
         };
         Ok(integers(args[0].len(), |row| Some(number(&args[1], row)? - number(&args[0], row)?)))
     })
@@ -146,7 +158,7 @@ pub(super) fn add(call: &Call) -> Result<Expr> {
     })
 }
 
-fn moved(time: &Operand, unit: &str, count: Expr, backwards: bool, env: &Env) -> Result<Expr> {
+pub(super) fn moved(time: &Operand, unit: &str, count: Expr, backwards: bool, env: &Env) -> Result<Expr> {
     let operator = if backwards { Arithmetic::Subtract } else { Arithmetic::Add };
     let count = Expr::arithmetic(vec![operator], vec![Expr::constant(Value::int(0)), count]);
     let [unit, count] =
@@ -158,22 +170,11 @@ pub(in crate::expr) fn add_days(date: &Operand, days: &Operand, backwards: bool,
     moved(date, "day", days.to(Type::Number, env)?, backwards, env)
 }
 
-/// `interval` is text such as `7 days`.
-pub(in crate::expr) fn add_interval(time: &Operand, interval: &Operand, backwards: bool, env: &Env) -> Result<Expr> {
-    let words = interval.expr.as_constant().map(|words| words.to_text(&env.zone)).unwrap_or_default();
-    let (count, unit) = words.split_at(words.find(char::is_alphabetic).unwrap_or(0));
-    let count = count.trim().parse().map_err(|_| {
-        Error::usage(format!("`{}` is not a length of time", interval.label))
-            .with_help("write a whole number and a unit, such as INTERVAL '7 days'")
-    })?;
-    moved(time, unit.trim(), Expr::constant(Value::int(count)), backwards, env)
-}
-
 /// Days between dates, and seconds between times.
 pub(in crate::expr) fn difference(later: &Operand, earlier: &Operand, env: &Env) -> Result<Expr> {
     let call = Call { name: "difference", args: vec![later.clone(), earlier.clone()], env };
     let ty = if call.args.iter().all(|arg| arg.is_whole_day(env)) { Type::Date } else { Type::Time };
-    call.kernel(call.all(ty)?, Type::Number, |args, _| {
+    let difference = call.kernel(call.all(ty)?, Type::Number, |args, _| {
         let rows = args[0].len();
         Ok(match (&*args[0], &*args[1]) {
             (Column::Date(later), Column::Date(earlier)) => {
@@ -183,5 +184,6 @@ pub(in crate::expr) fn difference(later: &Operand, earlier: &Operand, env: &Env)
                 (0..rows).map(|row| Some(seconds(later.times()[row]? - earlier.times()[row]?))).collect(),
             ),
         })
-    })
+    })?;
+    Ok(difference.with_subtype(Subtype::Duration(if ty == Type::Time { 1 } else { 86_400 })))
 }

@@ -1,7 +1,7 @@
 //! Functions that pick one of their arguments.
 
 use super::{Call, Function};
-use crate::data::{Column, Result, Type};
+use crate::data::{Column, Error, Result, Type};
 use crate::expr::kernels::compare::compare;
 use crate::expr::operand::{for_choice, for_equality, for_ordering, shared_reading};
 use crate::expr::syntax::Comparison;
@@ -42,6 +42,17 @@ pub const FUNCTIONS: &[Function] = &[
         help: "The greatest of the values that are not null.",
         examples: &[("greatest('9', '10')", "10"), ("greatest(today(), '2026-03-01')", "2026-03-01")],
         build: |call| extreme(call, Comparison::Greater),
+    },
+    Function {
+        signature: "error(message)",
+        help: "Fails the run with the message, for a row that reaches it.",
+        examples: &[("if(1 < 2, 'fine', error('no order'))", "fine")],
+        build: |call| {
+            call.kernel(call.all(Type::Text)?, Type::Text, |args, _| match args[0].len() {
+                0 => Ok(Column::empty(Type::Text)),
+                _ => Err(Error::run(args[0].texts().str(0).unwrap_or_default())),
+            })
+        },
     },
 ];
 

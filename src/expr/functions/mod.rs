@@ -5,18 +5,23 @@ mod bots;
 pub(super) mod calendar;
 mod call;
 mod choices;
+mod date_parts;
+mod formula;
 mod identity;
+pub(super) mod intervals;
 mod lists;
 mod log_times;
 mod numbers;
 mod patterns;
 mod requests;
+mod spelling;
 mod template;
 mod text;
 mod time;
 mod web;
 
 use call::Call;
+pub use lists::list_elements;
 pub(super) use numbers::{to_float, to_integer};
 pub(super) use text::join_strictly;
 
@@ -37,7 +42,9 @@ pub struct Function {
 
 pub const TOPICS: &[(&str, &[Function])] = &[
     ("Time", time::FUNCTIONS),
+    ("Parts of dates", date_parts::FUNCTIONS),
     ("Text", text::FUNCTIONS),
+    ("Text, letter by letter", spelling::FUNCTIONS),
     ("Regular expressions", patterns::FUNCTIONS),
     ("Lists", lists::FUNCTIONS),
     ("Numbers", numbers::FUNCTIONS),
@@ -51,19 +58,75 @@ pub const TOPICS: &[(&str, &[Function])] = &[
 ];
 
 /// What other dialects of SQL call the same functions.
-pub const SYNONYMS: [(&str, &str); 12] = [
+pub const SYNONYMS: &[(&str, &str)] = &[
+    ("array_contains", "list_contains"),
+    ("array_distinct", "list_distinct"),
+    ("array_has", "list_contains"),
+    ("array_join", "array_to_string"),
+    ("array_length", "list_length"),
+    ("array_position", "list_position"),
+    ("array_sort", "list_sort"),
+    ("btrim", "trim"),
+    ("cardinality", "list_length"),
     ("ceiling", "ceil"),
+    ("char_length", "length"),
+    ("character_length", "length"),
+    ("current_date", "today"),
+    ("current_timestamp", "now"),
     ("datediff", "date_diff"),
+    ("datepart", "date_part"),
+    ("datetrunc", "date_trunc"),
+    ("dayofmonth", "day"),
+    ("editdist3", "levenshtein"),
+    ("format_date", "format_timestamp"),
+    ("iff", "if"),
     ("ifnull", "coalesce"),
     ("instr", "strpos"),
-    ("len", "length"),
+    ("isodow", "weekday"),
+    ("json_array_length", "list_length"),
+    ("json_extract_scalar", "json_extract_string"),
+    ("json_value", "json_extract_string"),
+    ("lcase", "lower"),
+    ("list_element", "list_extract"),
+    ("list_has", "list_contains"),
+    ("nvl", "coalesce"),
+    ("octet_length", "strlen"),
     ("pow", "power"),
+    ("prefix", "starts_with"),
+    ("regexp_contains", "regex_match"),
     ("regexp_extract", "regex_extract"),
+    ("regexp_like", "regex_match"),
     ("regexp_matches", "regex_match"),
+    ("row", "list_value"),
+    ("str_split_regex", "regexp_split_to_array"),
     ("strftime", "format_time"),
-    ("string_split", "split"),
+    ("string_split_regex", "regexp_split_to_array"),
+    ("string_to_array", "str_split"),
     ("strptime", "parse_time"),
     ("substring", "substr"),
+    ("suffix", "ends_with"),
+    ("timestamp_seconds", "to_timestamp"),
+    ("try_strptime", "parse_time"),
+    ("ucase", "upper"),
+    ("unicode", "ascii"),
+    ("unix_micros", "epoch_us"),
+];
+
+/// Functions of other dialects that have no twin here, and what does their job.
+const INSTEAD: &[(&str, &str)] = &[
+    ("age", "date_diff(unit, from, to)"),
+    ("approx_quantiles", "approx_quantile(x, q), with q from 0 to 1"),
+    ("columns", "`*` with EXCLUDE, or list the columns"),
+    ("date_sub", "date_diff(unit, from, to), or `time - INTERVAL 1 DAY`"),
+    ("format", "concat, round and lpad"),
+    ("json_extract", "json_extract_string(json, path), or `field.key`"),
+    ("list_filter", "unnest(list) in FROM, then WHERE, then the aggregate `list`"),
+    ("list_transform", "unnest(list) in FROM, then the aggregate `list`"),
+    ("percentile_cont", "quantile(x, q), or add WITHIN GROUP (ORDER BY x)"),
+    ("printf", "concat, round and lpad"),
+    ("random", "a `random` cell, or ORDER BY hash(id)"),
+    ("timezone", "the notebook's time zone, or --timezone"),
+    ("unnest", "an `explode` cell, or in SQL put it in SELECT or FROM"),
 ];
 
 impl Function {
@@ -79,7 +142,11 @@ impl Function {
         let name = SYNONYMS.iter().find(|(synonym, _)| *synonym == name).map_or(name, |(_, own)| own);
         Self::all().find(|function| function.name() == name).ok_or_else(|| {
             let names = Self::all().map(Self::name).chain(AGGREGATES.iter().map(|aggregate| aggregate.name));
-            Error::usage(format!("there is no function `{name}`")).suggesting(name, names)
+            let error = Error::usage(format!("there is no function `{name}`"));
+            match INSTEAD.iter().find(|(absent, _)| *absent == name) {
+                Some((_, help)) => error.with_help(format!("use {help}")),
+                None => error.suggesting(name, names),
+            }
         })
     }
 

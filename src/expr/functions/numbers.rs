@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::call::whole;
 use super::{Call, Function};
-use crate::data::{Column, Number, Result, Tally, Type};
+use crate::data::{Column, Number, Result, Tally, Type, Value};
 use crate::expr::kernels::arithmetic::overflow;
 use crate::expr::{Expr, Kernel};
 
@@ -89,6 +89,102 @@ pub const FUNCTIONS: &[Function] = &[
         help: "The logarithm to base 10.",
         examples: &[("log10(1000)", "3")],
         build: |call| real(call, f64::log10),
+    },
+    Function {
+        signature: "log2(number)",
+        help: "The logarithm to base 2.",
+        examples: &[("log2(8)", "3")],
+        build: |call| real(call, f64::log2),
+    },
+    Function {
+        signature: "log(number[, other])",
+        help: "The logarithm to base 10. With two numbers, that of the second to the base of the first.",
+        examples: &[("log(100)", "2"), ("log(2, 64)", "6")],
+        build: |call| call.formula(if call.args.len() == 1 { "log10(a)" } else { "log2(b) / log2(a)" }),
+    },
+    Function {
+        signature: "mod(number, divisor)",
+        help: "The remainder, as `%` gives it.",
+        examples: &[("mod(30, 7)", "2")],
+        build: |call| call.formula("a % b"),
+    },
+    Function {
+        signature: "safe_divide(number, divisor)",
+        help: "The quotient, as `/` gives it.",
+        examples: &[("safe_divide(1, 0)", "null")],
+        build: |call| call.formula("a / b"),
+    },
+    Function {
+        signature: "div(number, divisor)",
+        help: "The quotient without its fraction.",
+        examples: &[("div(7, 2)", "3")],
+        build: |call| call.formula("a // b"),
+    },
+    Function {
+        signature: "sign(number)",
+        help: "-1, 0 or 1.",
+        examples: &[("sign(-0.5)", "-1")],
+        build: |call| call.formula("CASE WHEN a > 0 THEN 1 WHEN a < 0 THEN -1 WHEN a = 0 THEN 0 END"),
+    },
+    Function {
+        signature: "cbrt(number)",
+        help: "The cube root.",
+        examples: &[("cbrt(27)", "3")],
+        build: |call| real(call, f64::cbrt),
+    },
+    Function {
+        signature: "pi()",
+        help: "The number π.",
+        examples: &[("round(pi(), 4)", "3.1416")],
+        build: |_| Ok(Expr::constant(Value::Number(Number::Float(std::f64::consts::PI)))),
+    },
+    Function {
+        signature: "radians(degrees)",
+        help: "The angle in radians.",
+        examples: &[("radians(180) = pi()", "true")],
+        build: |call| real(call, f64::to_radians),
+    },
+    Function {
+        signature: "degrees(radians)",
+        help: "The angle in degrees.",
+        examples: &[("degrees(pi())", "180")],
+        build: |call| real(call, f64::to_degrees),
+    },
+    Function {
+        signature: "sin(radians)",
+        help: "The sine.",
+        examples: &[("sin(0)", "0")],
+        build: |call| real(call, f64::sin),
+    },
+    Function {
+        signature: "cos(radians)",
+        help: "The cosine.",
+        examples: &[("cos(0)", "1")],
+        build: |call| real(call, f64::cos),
+    },
+    Function {
+        signature: "tan(radians)",
+        help: "The tangent.",
+        examples: &[("tan(0)", "0")],
+        build: |call| real(call, f64::tan),
+    },
+    Function {
+        signature: "asin(number)",
+        help: "The angle with that sine.",
+        examples: &[("asin(0)", "0")],
+        build: |call| real(call, f64::asin),
+    },
+    Function {
+        signature: "acos(number)",
+        help: "The angle with that cosine.",
+        examples: &[("acos(1)", "0")],
+        build: |call| real(call, f64::acos),
+    },
+    Function {
+        signature: "atan(number)",
+        help: "The angle with that tangent.",
+        examples: &[("atan(0)", "0")],
+        build: |call| real(call, f64::atan),
     },
 ];
 

@@ -6,7 +6,7 @@ use twox_hash::XxHash3_64;
 
 use super::call::{integers, parts, range_in, whole, written};
 use super::{Call, Function};
-use crate::data::{Column, Error, Looks, Reading, Result, Type};
+use crate::data::{Column, Error, FirstIndex, Looks, Reading, Result, Subtype, Type};
 use crate::expr::kernels::json;
 use crate::expr::operand::Operand;
 use crate::expr::{Env, Expr};
@@ -60,9 +60,12 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         signature: "length(text)",
-        help: "The number of characters.",
-        examples: &[("length('çay')", "3")],
+        help: "The number of characters, or of elements in a list that a function made.",
+        examples: &[("length('çay')", "3"), ("length(split('a b', ' '))", "2")],
         build: |call| {
+            if call.args[0].is_list() {
+                return call.formula("list_length(a)");
+            }
             call.kernel(call.all(Type::Text)?, Type::Number, |args, _| {
                 Ok(integers(args[0].len(), |row| Some(args[0].texts().str(row)?.chars().count() as i64)))
             })
@@ -112,7 +115,10 @@ pub const FUNCTIONS: &[Function] = &[
         signature: "contains(text, part)",
         help: "Whether `part` is in the text. Letter case matters.",
         examples: &[("contains('/api/users', 'api')", "true")],
-        build: |call| test_pair(call, |text, part| memchr::memmem::find(text, part).is_some()),
+        build: |call| match call.args[0].is(Subtype::List(FirstIndex::One)) {
+            true => call.formula("list_contains(a, b)"),
+            false => test_pair(call, |text, part| memchr::memmem::find(text, part).is_some()),
+        },
     },
     Function {
         signature: "starts_with(text, start)",
@@ -144,7 +150,7 @@ pub const FUNCTIONS: &[Function] = &[
         help: "The pieces, as a JSON list for `explode`. An empty separator gives the characters.",
         examples: &[("split('a,\"b\",', ',')", r#"["a","\"b\"",""]"#), ("split('to be', ' ')[0]", "to")],
         build: |call| {
-            call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
+            let list = call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
                 let mut pieces = Vec::new();
                 Ok(written(args[0].len(), |row, out| {
                     let (text, separator) = (args[0].texts().str(row)?, args[1].texts().str(row)?);
@@ -153,7 +159,8 @@ pub const FUNCTIONS: &[Function] = &[
                     *out = serde_json::to_string(&pieces).ok()?;
                     Some(())
                 }))
-            })
+            })?;
+            Ok(list.with_subtype(Subtype::List(FirstIndex::Zero)))
         },
     },
     Function {
@@ -216,6 +223,9 @@ fn push_lower(text: &str, out: &mut String) {
 
 /// `||`, which is null where any part is.
 pub(in crate::expr) fn join_strictly(operands: &[Operand], env: &Env) -> Result<Expr> {
+    if operands.iter().all(|operand| operand.is(Subtype::List(FirstIndex::One))) {
+        return Err(Error::usage("`||` joins text, not lists").with_help("unnest each list, and use UNION ALL"));
+    }
     let call = Call { name: "||", args: operands.to_vec(), env };
     call.spelled_alike(call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
         Ok(written(args[0].len(), |row, out| {
@@ -239,7 +249,7 @@ fn trim(call: &Call, start: bool, end: bool) -> Result<Expr> {
         let text = if start { text.trim_start_matches(unwanted) } else { text };
         Some(range_in(bytes, if end { text.trim_end_matches(unwanted) } else { text }.as_bytes()))
     })?;
-    Ok(trimmed.read_as(call.args[0].expr.reading))
+    Ok(trimmed.read_as(call.args[0].expr.reading).with_subtype(Subtype::None))
 }
 
 fn substr(call: &Call) -> Result<Expr> {
@@ -253,7 +263,7 @@ fn substr(call: &Call) -> Result<Expr> {
             Some(offset(first.min(last))..offset(first.max(last)))
         }))
     })?;
-    Ok(part.read_as(Reading { looks: Looks::Unknown, ..call.args[0].expr.reading }))
+    Ok(part.read_as(Reading { looks: Looks::Unknown, subtype: Subtype::None, ..call.args[0].expr.reading }))
 }
 
 fn might_contain(call: &Call) -> Result<Expr> {

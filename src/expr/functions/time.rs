@@ -4,7 +4,7 @@ use jiff::fmt::strtime::{self, BrokenDownTime};
 
 use super::calendar::{self, EPOCH_WEEKDAY};
 use super::call::{integers, written};
-use super::{Call, Function};
+use super::{Call, Function, intervals};
 use crate::data::{Clock, Column, DAY, Error, Result, SECOND, Type, Unread, Value, Zone};
 use crate::expr::Expr;
 use crate::expr::kernels::convert::{Misses, map, seconds};
@@ -57,9 +57,10 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         signature: "date_part(part, time)",
-        help: "The `year`, `quarter`, `month`, `week` (ISO), `day`, `weekday`, `hour`, `minute` or `second`, as a number.",
+        help: "The `year`, `quarter`, `month`, `week` (ISO), `day`, `weekday`, `hour`, `minute` or `second`, as a number. \
+               Also `dow` (0 for Sunday), `doy`, `isoyear` and `epoch`.",
         examples: &[("date_part('week', '2027-01-01')", "53"), ("EXTRACT(minute FROM '2026-01-08 17:45')", "45")],
-        build: |call| part(call, 1, &call.constant(0)?.to_lowercase()),
+        build: |call| part(call, 1, call.constant(0)?.to_lowercase().trim_end_matches('s')),
     },
     Function {
         signature: "today()",
@@ -93,15 +94,27 @@ pub const FUNCTIONS: &[Function] = &[
             ("date_add('2026-01-05 10:00', INTERVAL 1 WEEK)", "2026-01-12T10:00:00Z"),
         ],
         build: |call| match &call.args[..] {
-            [time, interval] => calendar::add_interval(time, interval, false, call.env),
+            [time, interval] => intervals::add_interval(time, interval, false, call.env),
             _ => calendar::add(call),
         },
     },
     Function {
+        signature: "add_intervals(time, length, count)",
+        help: "The time so many lengths later, also written `time + count * INTERVAL 15 MINUTES`.",
+        examples: &[
+            ("add_intervals('2026-01-05', INTERVAL 2 DAYS, 3)", "2026-01-11"),
+            ("TIMESTAMP '2026-01-05 10:00' - 1.5 * INTERVAL 1 HOUR", "2026-01-05T08:30:00Z"),
+        ],
+        build: intervals::add_intervals,
+    },
+    Function {
         signature: "epoch(time)",
-        help: "Seconds since 1970-01-01 UTC.",
-        examples: &[("epoch('2026-01-08T10:00:00.5Z')", "1767866400.5")],
+        help: "Seconds since 1970-01-01 UTC, or the seconds in the difference of two times.",
+        examples: &[("epoch('2026-01-08T10:00:00.5Z')", "1767866400.5"), ("epoch(now() - '2026-01-08 11:00')", "3600")],
         build: |call| {
+            if let Some(seconds) = intervals::part_of_length(call, 0, "epoch") {
+                return seconds;
+            }
             call.kernel(call.all(Type::Time)?, Type::Number, |args, _| {
                 Ok(Column::Number(map(args[0].times(), seconds)))
             })
@@ -138,13 +151,28 @@ fn part(call: &Call, time: usize, name: &str) -> Result<Expr> {
     fn date(local: i64) -> jiff::civil::Date {
         Zone::civil_date(local.div_euclid(DAY) as i32)
     }
+    if let Some(part) = intervals::part_of_length(call, time, name) {
+        return part;
+    }
     let of_local: fn(i64) -> i64 = match name {
+        "date" => return call.arg(time, Type::Date),
         "year" => |local| date(local).year().into(),
         "quarter" => |local| (i64::from(date(local).month()) + 2) / 3,
         "month" => |local| date(local).month().into(),
-        "week" => |local| date(local).iso_week_date().week().into(),
+        "week" | "isoweek" => |local| date(local).iso_week_date().week().into(),
         "day" => |local| date(local).day().into(),
         "weekday" | "isodow" => |local| (local.div_euclid(DAY) + EPOCH_WEEKDAY).rem_euclid(7) + 1,
+        "dow" | "dayofweek" => |local| (local.div_euclid(DAY) + EPOCH_WEEKDAY + 1).rem_euclid(7),
+        "doy" | "dayofyear" => |local| date(local).day_of_year().into(),
+        "isoyear" => |local| date(local).iso_week_date().year().into(),
+        "epoch" => {
+            let value = &call.args[time];
+            if value.expr.ty == Type::Number {
+                let error = Error::usage(format!("`{}` is a number, not a time", value.label));
+                return Err(error.with_help("for the seconds between two times, write epoch(later) - epoch(earlier)"));
+            }
+            return Expr::call("epoch", vec![call.arg(time, Type::Time)?], call.env);
+        }
         "hour" => |local| local.rem_euclid(DAY) / (3600 * SECOND),
         "minute" => |local| local.rem_euclid(3600 * SECOND) / (60 * SECOND),
         "second" => |local| local.rem_euclid(60 * SECOND) / SECOND,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::data::{
-    Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, SameDay, Tally, Texts, TimeReader, Type, Unread,
-    Value, Zone, read_number, short_whole,
+    Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, SameDay, Subtype, Tally, Texts, TimeReader, Type,
+    Unread, Value, Zone, read_number, short_whole,
 };
 use crate::expr::tree::rising_bounds;
 use crate::expr::{Env, Expr, Kernel};
@@ -39,6 +39,9 @@ impl Expr {
         match (self.ty, to) {
             (from, _) if from == to => Ok(self),
             _ if self.is_null_constant() => Ok(Self::null(to)),
+            (Number, Time | Date) if matches!(self.reading.subtype, Subtype::Duration(_)) => {
+                Err(Error::usage(format!("`{label}` is a length of time, but a {to} is needed here")))
+            }
             (Text | Number, Bool | Number | Time | Date) | (Bool, Number) | (Time | Date, Time | Date) | (_, Text) => {
                 let (reading, is_constant) = (self.reading, self.as_constant().is_some());
                 let kernel = Convert { to, label: label.into(), reading, zone: env.zone.clone(), is_constant };

@@ -1,5 +1,6 @@
 //! The syntax tree. Every node keeps its children in one list, so that walking or rewriting one takes a few lines.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -24,7 +25,7 @@ pub fn too_large() -> Error {
 pub struct Ast {
     pub form: Form,
     pub children: Vec<Ast>,
-    /// Where it is in the text that it was parsed from.
+    /// Where it is in the text that it was parsed from. `0..0` for a node that nobody wrote.
     pub span: Range<usize>,
     depth: usize,
     size: usize,
@@ -86,6 +87,25 @@ pub enum Form {
     Filter,
     /// A call, the keys of `PARTITION BY`, and those of `ORDER BY`.
     Over(Box<Window>),
+    /// The values that it is compared with. Lowering adds the outer query's values that it names.
+    Subquery(Box<Subquery>),
+}
+
+/// A query in an expression. Its grammar is SQL's, which reads it again from its place.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subquery {
+    /// With its brackets.
+    pub text: String,
+    pub start: usize,
+    pub wanted: SubqueryUse,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SubqueryUse {
+    Value,
+    Exists,
+    /// Whether so many values compare so with any of its rows. `IN` is `= ANY`.
+    Any(Comparison, usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -173,6 +193,24 @@ impl Ast {
         Self::new(Form::Call { name: name.into(), distinct: false }, args, span)
     }
 
+    pub fn is_call(&self, function: &str) -> bool {
+        matches!(&self.form, Form::Call { name, .. } if name == function)
+    }
+
+    /// How many nodes it has.
+    pub(super) fn size(&self) -> usize {
+        self.size
+    }
+
+    /// What messages call it: its part of the text that it was parsed from.
+    pub fn label<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        text.get(self.span.clone()).filter(|part| !part.is_empty()).map_or_else(|| self.to_string().into(), Cow::from)
+    }
+
+    pub fn spanning(self, span: Range<usize>) -> Self {
+        Self { span, ..self }
+    }
+
     /// Refuses a tree that could exhaust the stack, or that has grown by copying its own parts again and again.
     pub fn within_limits(self) -> Result<Self> {
         match self {
@@ -240,6 +278,11 @@ impl Comparison {
     /// The same test with its sides exchanged.
     pub fn mirrored(self) -> Self {
         [Self::Equal, Self::NotEqual, Self::Greater, Self::GreaterOrEqual, Self::Less, Self::LessOrEqual][self as usize]
+    }
+
+    /// The test that holds where this one fails.
+    pub fn negated(self) -> Self {
+        [Self::NotEqual, Self::Equal, Self::GreaterOrEqual, Self::Greater, Self::LessOrEqual, Self::Less][self as usize]
     }
 
     /// Whether it holds when the left side is `ordering` to the right.

@@ -1,20 +1,25 @@
 //! The grammar of calls, with the clauses that SQL allows in and after their brackets.
 
 use super::ast::Level;
-use super::{Arithmetic, Ast, Cursor, Direction, Form};
+use super::{Arithmetic, Ast, Cursor, Dialect, Direction, Form, SIZE_LIMIT};
 use crate::data::{Error, Result};
 
 impl Cursor<'_> {
-    pub(super) fn call(&mut self, start: usize) -> Result<Ast> {
+    pub fn call(&mut self, start: usize) -> Result<Ast> {
         let name = self.advance().to_lowercase();
         self.expect("(")?;
         let (form, args) = self.arguments(name)?;
         let mut keys = Vec::new();
-        let mut order = self.order_by(&mut keys)?;
         let mut ignores_nulls = self.ignores_nulls();
-        self.expect(")")?;
+        let mut order = self.order_by(&mut keys)?;
         ignores_nulls |= self.ignores_nulls();
-        let mut call = self.node(form, args, start)?;
+        if self.is("LIMIT") {
+            let help = "for the first value, use arg_min(x, by) or arg_max(x, by)";
+            return Err(self.error("an aggregate takes no LIMIT").with_help(help));
+        }
+        self.expect(")")?;
+        ignores_nulls |= self.written(2).eq_ignore_ascii_case("OVER") && self.ignores_nulls();
+        let mut call = self.in_own_dialect(self.node(form, args, start)?)?;
         if self.eat("WITHIN GROUP") {
             order = self.bracketed(|cursor| cursor.order_by(&mut keys))?;
             call = within_group(call, &mut keys, &mut order)
@@ -23,7 +28,9 @@ impl Cursor<'_> {
         if !order.is_empty() {
             call = self.node(Form::Ordered(order), [vec![call], keys].concat(), start)?;
         }
-        if self.eat("FILTER") {
+        if ignores_nulls && self.is("FILTER") {
+            return Err(self.error("FILTER cannot follow IGNORE NULLS").with_help("add IS NOT NULL to its condition"));
+        } else if self.eat("FILTER") {
             let condition = self.bracketed(|cursor| {
                 cursor.eat("WHERE");
                 cursor.expression()
@@ -33,12 +40,15 @@ impl Cursor<'_> {
             let is_null = self.node(Form::IsNull, vec![value.clone()], start)?;
             call = self.node(Form::Filter, vec![call, self.node(Form::Not, vec![is_null], start)?], start)?;
         }
-        if !self.eat("OVER") {
-            return Ok(call);
+        if self.eat("OVER") {
+            let mut children = vec![call];
+            let window = self.window(&mut children)?;
+            call = self.node(Form::Over(Box::new(window)), children, start)?;
         }
-        let mut children = vec![call];
-        let window = self.window(&mut children)?;
-        self.node(Form::Over(Box::new(window)), children, start)
+        match for_each_fraction(&call) {
+            Some(calls) => self.node(Form::Call { name: "list_value".into(), distinct: false }, calls, start),
+            None => Ok(call),
+        }
     }
 
     fn ignores_nulls(&mut self) -> bool {
@@ -59,7 +69,7 @@ impl Cursor<'_> {
     fn arguments(&mut self, name: String) -> Result<(Form, Vec<Ast>)> {
         let call = |name: &str, args| Ok((Form::Call { name: name.into(), distinct: false }, args));
         match name.as_str() {
-            "cast" | "try_cast" => {
+            "cast" | "try_cast" | "safe_cast" => {
                 let value = self.expression()?;
                 self.expect("AS")?;
                 Ok((Form::Cast(self.type_name()?), vec![value]))
@@ -89,6 +99,9 @@ impl Cursor<'_> {
                 let distinct = self.eat("DISTINCT");
                 let span = self.span();
                 let args = match self.peek() {
+                    ")" if name == "count" && self.dialect == Dialect::Sql => {
+                        vec![Ast::new(Form::Star, Vec::new(), span)]
+                    }
                     ")" => Vec::new(),
                     _ if self.eat("*") => vec![Ast::new(Form::Star, Vec::new(), span)],
                     _ => self.list(Self::expression)?,
@@ -108,6 +121,25 @@ impl Cursor<'_> {
             args.insert(0, self.expression()?);
         }
         Ok((name, args))
+    }
+}
+
+/// `quantile(x, [0.5, 0.9])` stands for a call with each.
+fn for_each_fraction(ast: &Ast) -> Option<Vec<Ast>> {
+    let with = |index: usize, child: &Ast| {
+        let mut children = ast.children.clone();
+        children[index] = child.clone();
+        Ast::new(ast.form.clone(), children, ast.span.clone())
+    };
+    match (&ast.form, &ast.children[..]) {
+        (Form::Over(_) | Form::Filter | Form::Ordered(_), [call, ..]) => {
+            Some(for_each_fraction(call)?.iter().map(|call| with(0, call)).collect())
+        }
+        (Form::Call { name, .. }, [_, list]) if name.contains("quantile") && list.is_call("list_value") => {
+            let is_small = list.children.len().saturating_mul(ast.size()) <= SIZE_LIMIT;
+            is_small.then(|| list.children.iter().map(|fraction| with(1, fraction)).collect())
+        }
+        _ => None,
     }
 }
 

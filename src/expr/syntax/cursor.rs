@@ -61,6 +61,11 @@ impl<'a> Cursor<'a> {
         start..self.next.checked_sub(1).map_or(start, |last| self.tokens[last].span.end.max(start))
     }
 
+    /// Goes to the token that starts at a byte.
+    pub fn seek(&mut self, start: usize) {
+        self.next = self.tokens.partition_point(|token| token.span.start < start);
+    }
+
     pub fn advance(&mut self) -> &'a str {
         let taken = self.peek();
         self.next = (self.next + 1).min(self.tokens.len() - 1);
@@ -94,6 +99,10 @@ impl<'a> Cursor<'a> {
         let error = || self.error(format!("`{}` was not expected here", self.peek()));
         match (self.kind(), self.peek()) {
             (TokenKind::End, _) => Ok(()),
+            (_, "~" | "!") => {
+                Err(error().with_help("to match a regular expression, use regexp_matches(text, pattern)"))
+            }
+            (_, "^") => Err(error().with_help("use power(number, exponent)")),
             (_, "&") => Err(error().with_help("join conditions with AND")),
             (TokenKind::Word | TokenKind::Number, _) => Err(error().with_help(
                 "put text in quotes, as in 'sign up', and a name with spaces in backticks, as in `user id`",
@@ -134,7 +143,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn whole_number(&mut self) -> Result<i64> {
-        let number = self.peek().parse().map_err(|_| self.expected("a whole number"))?;
+        let number = self.peek().replace('_', "").parse().map_err(|_| self.expected("a whole number"))?;
         self.advance();
         Ok(number)
     }

@@ -36,7 +36,7 @@ pub struct Token {
     pub span: Range<usize>,
 }
 
-const PAIRED_SYMBOLS: [&str; 9] = ["<=", ">=", "<>", "!=", "==", "||", "::", "//", ".."];
+const PAIRED_SYMBOLS: [&str; 10] = ["->", "<=", ">=", "<>", "!=", "==", "||", "::", "//", ".."];
 
 /// Everything but the white space.
 pub fn tokenize(text: &str, dialect: Dialect) -> Vec<Token> {
@@ -69,12 +69,14 @@ fn scan(before: &str, rest: &str, first: char, dialect: Dialect) -> (TokenKind, 
         }
         // In `items.0.5`, the dots are steps of a path.
         '0'..='9' if before.strip_suffix('.').is_some_and(ends_value) => (TokenKind::Number, digits(rest)),
+        '0'..='9' if dialect == Dialect::Sql => (TokenKind::Number, grouped_number_length(rest)),
         '0'..='9' => (TokenKind::Number, number_length(rest)),
         '.' if digits(after_first) > 0 && !ends_value(before) => (TokenKind::Number, number_length(rest)),
         _ if starts_word(first) => {
             let length = after_first.find(|next| !continues_word(next)).unwrap_or(after_first.len());
             (TokenKind::Word, first.len_utf8() + length)
         }
+        _ if rest.starts_with("->>") => (TokenKind::Symbol, 3),
         _ if PAIRED_SYMBOLS.iter().any(|symbol| rest.starts_with(symbol)) => (TokenKind::Symbol, 2),
         _ => (TokenKind::Symbol, first.len_utf8()),
     }
@@ -103,6 +105,15 @@ fn number_length(text: &str) -> usize {
         Some(rest) if digits(rest) > 0 => text.len() - rest.len() + digits(rest),
         _ => length,
     }
+}
+
+/// As in `1_000_000`.
+fn grouped_number_length(text: &str) -> usize {
+    let mut length = number_length(text);
+    while let Some(rest) = text[length..].strip_prefix('_').filter(|rest| digits(rest) > 0) {
+        length += 1 + number_length(rest);
+    }
+    length
 }
 
 /// Word processors curl quotes either way, so either curl closes a string.

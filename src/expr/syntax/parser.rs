@@ -1,8 +1,9 @@
 //! The grammar of expressions, by precedence climbing.
 
 use super::ast::{Level, too_deep};
-use super::{Arithmetic, Ast, Comparison, Cursor, Dialect, Direction, Form, NESTING_LIMIT, TokenKind};
-use crate::data::{Error, Result, Unit};
+use super::subqueries::ROW;
+use super::{Arithmetic, Ast, Comparison, Cursor, Dialect, Direction, Form, NESTING_LIMIT, SubqueryUse, TokenKind};
+use crate::data::Result;
 
 /// For highlighting and completion.
 pub const KEYWORDS: &[&str] = &[
@@ -57,10 +58,11 @@ impl Cursor<'_> {
         self.nested(|cursor| {
             let start = cursor.span().start;
             let mut left = cursor.prefixed()?;
-            while let Some(level) = cursor.operator_level().filter(|level| *level >= loosest) {
+            loop {
+                cursor.refuse_foreign_operator()?;
+                let Some(level) = cursor.operator_level().filter(|level| *level >= loosest) else { return Ok(left) };
                 left = cursor.operation(level, left, start)?;
             }
-            Ok(left)
         })
     }
 
@@ -71,7 +73,7 @@ impl Cursor<'_> {
             "||" => Level::Concat,
             "+" | "-" => Level::Sum,
             "*" | "/" | "//" | "%" => Level::Product,
-            "::" | "[" | "." => Level::Suffix,
+            "::" | "[" | "." | "->" | "->>" => Level::Suffix,
             _ if self.is("OR") => Level::Or,
             _ if self.is("AND") => Level::And,
             symbol if Comparison::from_symbol(symbol).is_some() || self.is_any(&TESTS) => Level::Test,
@@ -98,46 +100,57 @@ impl Cursor<'_> {
             Level::Or => Form::Or,
             Level::And => Form::And,
             Level::Concat => Form::Concat,
+            Level::Sum => return self.sum(operands, operators, start),
             _ => Form::Chain(operators),
         };
         self.node(form, operands, start)
     }
 
     fn test(&mut self, left: Ast, start: usize) -> Result<Ast> {
-        let mut operands = vec![left];
+        if let Some(comparison) = Comparison::from_symbol(self.peek()) {
+            self.advance();
+            if let Some(test) = self.quantified(comparison, &left, start)? {
+                return Ok(test);
+            }
+            let right = self.operand(Level::Concat)?;
+            if Comparison::from_symbol(self.peek()).is_some() {
+                return Err(self.error("comparisons cannot be chained").with_help("use BETWEEN, or AND"));
+            }
+            return self.comparison(comparison, left, right, start);
+        }
         let mut negated = self.eat("NOT");
-        let form = if self.eat("IS") {
-            negated = self.eat("NOT");
+        let test = if self.eat("IN") {
+            self.membership(left, start)?
+        } else {
+            let mut operands = vec![left];
+            let form = self.worded_test(&mut operands, &mut negated)?;
+            self.node(form, operands, start)?
+        };
+        if negated { self.node(Form::Not, vec![test], start) } else { Ok(test) }
+    }
+
+    /// `IS`, `BETWEEN` or `LIKE`.
+    fn worded_test(&mut self, operands: &mut Vec<Ast>, negated: &mut bool) -> Result<Form> {
+        if self.eat("IS") {
+            *negated = self.eat("NOT");
             if self.eat("NULL") {
-                Form::IsNull
-            } else if self.is_any(&["DISTINCT FROM", "TRUE", "FALSE"]) {
-                negated ^= self.eat("DISTINCT FROM");
-                operands.push(self.operand(Level::Concat)?);
-                Form::Same
-            } else {
+                return Ok(Form::IsNull);
+            }
+            if !self.is_any(&["DISTINCT FROM", "TRUE", "FALSE"]) {
                 return Err(self.expected("NULL, TRUE, FALSE or DISTINCT FROM"));
             }
-        } else if self.eat("IN") {
-            operands.extend(self.bracketed(|cursor| cursor.list(Self::expression))?);
-            Form::In
-        } else if self.eat("BETWEEN") {
+            *negated ^= self.eat("DISTINCT FROM");
             operands.push(self.operand(Level::Concat)?);
-            self.expect("AND")?;
-            operands.push(self.operand(Level::Concat)?);
-            Form::Between
-        } else {
-            let operator = self.advance();
-            operands.push(self.operand(Level::Concat)?);
-            match Comparison::from_symbol(operator) {
-                Some(_) if Comparison::from_symbol(self.peek()).is_some() => {
-                    return Err(self.error("comparisons cannot be chained").with_help("use BETWEEN, or AND"));
-                }
-                Some(comparison) => Form::Compare(comparison),
-                None => Form::Like { ignore_case: operator.eq_ignore_ascii_case("ILIKE"), escape: self.escape()? },
-            }
-        };
-        let test = self.node(form, operands, start)?;
-        if negated { self.node(Form::Not, vec![test], start) } else { Ok(test) }
+            return Ok(Form::Same);
+        }
+        let operator = self.advance();
+        operands.push(self.operand(Level::Concat)?);
+        if !operator.eq_ignore_ascii_case("BETWEEN") {
+            return Ok(Form::Like { ignore_case: operator.eq_ignore_ascii_case("ILIKE"), escape: self.escape()? });
+        }
+        self.expect("AND")?;
+        operands.push(self.operand(Level::Concat)?);
+        Ok(Form::Between)
     }
 
     fn escape(&mut self) -> Result<Option<char>> {
@@ -156,8 +169,27 @@ impl Cursor<'_> {
                 let form = Form::Cast(self.type_name()?);
                 return self.node(form, vec![left], start);
             }
+            "->" | "->>" => {
+                let path = self.primary(key_start)?;
+                return self.node(
+                    Form::Call { name: "json_extract_string".into(), distinct: false },
+                    vec![left, path],
+                    start,
+                );
+            }
             "[" => {
-                let key = self.expression()?;
+                if let Some(position) = self.named_position()? {
+                    self.expect("]")?;
+                    return self.node(
+                        Form::Call { name: "list_extract".into(), distinct: false },
+                        vec![left, position],
+                        start,
+                    );
+                }
+                let key = (!self.is(":")).then(|| self.expression()).transpose()?;
+                let Some(key) = key.filter(|_| !self.is(":")) else {
+                    return Err(self.error("a slice is not supported").with_help("for a part of a text, use substr"));
+                };
                 self.expect("]")?;
                 key
             }
@@ -185,33 +217,36 @@ impl Cursor<'_> {
             }
         } else if self.eat("+") {
             self.operand(Level::Sign)
+        } else if self.is_subquery(0) {
+            self.subquery(SubqueryUse::Value, Vec::new(), start)
         } else if self.is("(") {
-            self.bracketed(Self::expression)
+            let mut values = self.bracketed(|cursor| cursor.list(Self::expression))?;
+            let row = Form::Call { name: ROW.into(), distinct: false };
+            if values.len() == 1 { Ok(values.remove(0)) } else { self.node(row, values, start) }
+        } else if self.eat("[") || self.dialect == Dialect::Sql && self.eat("ARRAY [") {
+            let values = if self.is("]") { Vec::new() } else { self.list(Self::expression)? };
+            self.expect("]")?;
+            self.node(Form::Call { name: "list_value".into(), distinct: false }, values, start)
         } else {
             self.primary(start)
         }
     }
 
-    pub(super) fn bracketed<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn bracketed<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.expect("(")?;
-        if self.is("SELECT") {
-            return Err(self.no_subquery());
-        }
         let parsed = inside(self)?;
         self.expect(")")?;
         Ok(parsed)
-    }
-
-    fn no_subquery(&self) -> Error {
-        self.error("a subquery inside an expression is not supported")
-            .with_help("put it in FROM: after SEMI JOIN for IN, ANTI JOIN for NOT IN, or CROSS JOIN for one value")
     }
 
     fn primary(&mut self, start: usize) -> Result<Ast> {
         let following = self.token(1).kind;
         let starts_clause = self.dialect == Dialect::Sql && self.is_any(&["FROM", "WHERE", "GROUP BY", "ORDER BY"]);
         let form = match self.kind() {
-            TokenKind::Number => Form::Number(self.advance().into()),
+            TokenKind::Number if self.is("0") && self.text[start + 1..].starts_with(['x', 'X']) => {
+                return Err(self.error("hexadecimal numbers are not supported").with_help("write it in decimal"));
+            }
+            TokenKind::Number => Form::Number(self.advance().replace('_', "")),
             TokenKind::Text => Form::Text(self.string()?),
             TokenKind::Parameter => Form::Parameter(self.advance()[2..].trim_end_matches('}').into()),
             TokenKind::QuotedName => self.path()?,
@@ -219,21 +254,36 @@ impl Cursor<'_> {
                 let help = format!("a field with this name is written in backticks: `{}`", self.peek());
                 return Err(self.expected("a value").with_help(help));
             }
-            TokenKind::Word if self.is("EXISTS ( SELECT") => return Err(self.no_subquery()),
+            TokenKind::Word if self.is_subquery(1) && self.eat("EXISTS") => {
+                return self.subquery(SubqueryUse::Exists, Vec::new(), start);
+            }
+            TokenKind::Word
+                if self.is_subquery(1) && self.written(2) != "(" && !self.is_any(&["CASE", "TRIM", "INTERVAL"]) =>
+            {
+                let help = "put the subquery in brackets of its own, and for a list use the aggregate `list` in it";
+                return Err(self.error("a query cannot be a function's argument").with_help(help));
+            }
             TokenKind::Word if self.eat("NULL") => Form::Null,
             TokenKind::Word if self.eat("TRUE") => Form::Bool(true),
             TokenKind::Word if self.eat("FALSE") => Form::Bool(false),
             TokenKind::Word if self.eat("CASE") => return self.case(start),
-            TokenKind::Word if self.is("INTERVAL") && matches!(following, TokenKind::Text | TokenKind::Number) => {
-                self.interval()?
+            TokenKind::Word if self.is_interval() => return self.interval(start),
+            // BigQuery's raw strings are like all of ours.
+            TokenKind::Word
+                if following == TokenKind::Text && self.token(1).span.start == start + 1 && self.eat("r") =>
+            {
+                Form::Text(self.string()?)
             }
-            TokenKind::Word if self.is_any(&["DATE", "TIMESTAMP"]) && following == TokenKind::Text => {
+            TokenKind::Word if self.is_any(&["DATE", "TIMESTAMP", "TIMESTAMPTZ"]) && following == TokenKind::Text => {
                 let form = Form::Cast(self.advance().to_lowercase());
                 let literal = self.primary(self.span().start)?;
                 return self.node(form, vec![literal], start);
             }
             TokenKind::Word if self.written(1) == "(" => return self.call(start),
             TokenKind::Word => self.path()?,
+            _ if self.is("{") => {
+                return Err(self.error("a struct is not supported").with_help("give each member a column of its own"));
+            }
             _ => return Err(self.expected("a value")),
         };
         self.node(form, Vec::new(), start)
@@ -254,16 +304,6 @@ impl Cursor<'_> {
         if self.kind() == TokenKind::Number { Ok(self.advance().into()) } else { self.alias() }
     }
 
-    /// `INTERVAL '7 days'`, `INTERVAL '7' DAY` or `INTERVAL 7 DAYS`.
-    fn interval(&mut self) -> Result<Form> {
-        self.advance();
-        let mut words = self.step()?;
-        if self.kind() == TokenKind::Word && (self.peek().parse::<Unit>().is_ok() || self.is_any(&["YEAR", "YEARS"])) {
-            words = format!("{words} {}", self.advance());
-        }
-        Ok(Form::Interval(words))
-    }
-
     fn case(&mut self, start: usize) -> Result<Ast> {
         let subject = !self.is("WHEN");
         let mut parts = if subject { vec![self.expression()?] } else { Vec::new() };
@@ -281,7 +321,12 @@ impl Cursor<'_> {
     /// A precision, as in `DECIMAL(10, 2)`, stays in the name.
     pub(super) fn type_name(&mut self) -> Result<String> {
         let name = self.name()?.to_lowercase();
-        self.eat("PRECISION");
+        _ = ["PRECISION", "VARYING", "WITH TIME ZONE", "WITHOUT TIME ZONE"].map(|words| self.eat(words));
+        if self.is("[ ]") {
+            return Err(self
+                .error("a list has no type of its own")
+                .with_help("leave the cast out: JSON text is a list"));
+        }
         if !self.is("(") {
             return Ok(name);
         }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::ast::Level;
 use super::lexer::{continues_word, starts_word};
-use super::{Arithmetic, Ast, Bound, Direction, Form, KEYWORDS, Window};
+use super::{Arithmetic, Ast, Bound, Direction, Form, KEYWORDS, SubqueryUse, Window};
 use crate::data::{Value, Zone};
 use crate::expr::params::escape_parameters;
 
@@ -127,6 +127,13 @@ impl Ast {
                 let call = children[0].to_string();
                 write!(out, "{} ORDER BY {})", &call[..call.len() - 1], directed(&children[1..], directions))
             }
+            Form::Subquery(subquery) => match subquery.wanted {
+                SubqueryUse::Value => out.write_str(&subquery.text),
+                SubqueryUse::Exists => write!(out, "EXISTS {}", subquery.text),
+                SubqueryUse::Any(comparison, values) => {
+                    write!(out, "(({}) {} ANY {})", listed(&children[..values]), comparison.symbol(), subquery.text)
+                }
+            },
             Form::Filter => write!(out, "{} FILTER (WHERE {})", children[0], children[1]),
             Form::Over(window) => write!(out, "{} OVER ({})", children[0], window_clauses(window, &children[1..])),
         }

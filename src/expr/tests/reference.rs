@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::Rows;
 use crate::expr::Function;
 use crate::expr::functions::{SYNONYMS, TOPICS};
-use crate::monoid::AGGREGATES;
+use crate::monoid::{AGGREGATE_SYNONYMS, AGGREGATES};
 
 #[test]
 fn every_example_gives_its_result() {
@@ -44,11 +44,14 @@ fn page() -> String {
             _ = writeln!(page, "| `{signature}` | {} | {} |", cell(help), cell(&examples.join("<br>")));
         }
     }
-    page += "\n## Aggregates\n\nEach passes over nulls, and takes `DISTINCT` and `FILTER (WHERE condition)`.\n\n";
+    page += "\n## Aggregates\n\nEach but `list` passes over nulls, and takes `DISTINCT`, `ORDER BY` and `FILTER (WHERE condition)`.\n\n";
     page += "| Aggregate | Result |\n|---|---|\n";
     AGGREGATES.iter().for_each(|aggregate| _ = writeln!(page, "| `{}` | {} |", aggregate.signature, aggregate.help));
     page += "\n## Other names\n\n| Name | Same as |\n|---|---|\n";
-    SYNONYMS.iter().for_each(|(synonym, own)| _ = writeln!(page, "| `{synonym}` | `{own}` |"));
+    SYNONYMS
+        .iter()
+        .chain(&AGGREGATE_SYNONYMS)
+        .for_each(|(synonym, own)| _ = writeln!(page, "| `{synonym}` | `{own}` |"));
     page
 }
 

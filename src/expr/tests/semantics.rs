@@ -46,7 +46,11 @@ fn long_ids_keep_every_digit() {
 fn text_orders_as_what_it_looks_like() {
     let sorted = |looks, values: &[&str], key: &str| {
         let rows = Rows::of(looks, values);
-        let (keys, _) = rows.evaluate(&rows.scope().bind_sort_key(key).unwrap()).unwrap();
+        let (keys, _) = rows
+            .evaluate(
+                &rows.scope().bind_sort_key(key, &crate::expr::syntax::Term::parse_sort_key(key).unwrap()).unwrap(),
+            )
+            .unwrap();
         let mut pairs: Vec<_> = keys.into_iter().zip(values).collect();
         pairs.sort();
         pairs.into_iter().map(|(_, value)| *value).collect::<Vec<_>>().join(" ")

@@ -1,13 +1,20 @@
-//! Lowers a query: its `WITH` tables, its unions, and the order and limit of the whole.
+//! Lowers a query: its `WITH` tables, and the order, limit and columns of the whole.
 
-use super::names::{Output, Resolver, Rows};
-use super::parser::parse;
-use super::statement::{Body, Part, Query, Source, Table};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::correlation::{Correlation, Outer};
+use super::names::{Resolver, Rows};
+use super::outputs::Output;
+use super::parser;
+use super::statement::{Body, Part, Query};
+use super::wire::{Wire, compared, named, number};
 use crate::data::{Error, Field, Result, Schema, Type};
-use crate::expr::syntax::{Ast, Direction};
+use crate::expr::syntax::{Ast, Comparison, Cursor, Dialect, Direction, Form, Term};
 use crate::expr::{Env, substitute};
 use crate::graph::{Cell, TranslateInput};
-use crate::lang::cells::{Cells, Names, column, named};
+use crate::lang::cells::{Cells, Names};
 
 /// The rows of an input or a query. Each field's `column` is its name on the wire.
 #[derive(Clone)]
@@ -18,13 +25,19 @@ pub struct Relation {
 
 pub struct Lowering<'a> {
     pub text: &'a str,
+    /// For reading the subqueries in expressions.
+    pub cursor: Cursor<'a>,
     pub env: &'a Env,
     pub cells: Cells,
     /// The tables in scope, innermost last.
-    tables: Vec<(String, Relation)>,
+    pub tables: Vec<(String, Relation)>,
+    /// The query around the subquery being lowered.
+    pub outer: Option<Rc<Outer>>,
+    /// For each subquery seen so far, by where it starts.
+    pub outers: HashMap<usize, Rc<Outer>>,
 }
 
-/// What a query does with the rows of its last `SELECT`, or of its unions.
+/// What a query does with the rows of its last `SELECT`, or of its set operations.
 #[derive(Clone, Copy, Default)]
 pub struct Ending<'a> {
     pub order: &'a [(Ast, Direction)],
@@ -32,6 +45,7 @@ pub struct Ending<'a> {
     pub offset: Option<&'a str>,
     /// Whether only the listed columns go on, and all of them, rather than whatever an outer query may name.
     pub exact: bool,
+    pub correlation: Option<&'a Correlation>,
 }
 
 pub fn lower(text: &str, inputs: &[TranslateInput], env: &Env) -> Result<Vec<Cell>> {
@@ -42,118 +56,67 @@ pub fn lower(text: &str, inputs: &[TranslateInput], env: &Env) -> Result<Vec<Cel
     };
     let first = inputs.first().map(|input| ("logs".to_string(), relation(input)));
     let tables = first.into_iter().chain(inputs.iter().map(|input| (input.0.into(), relation(input)))).collect();
-    let mut lowering = Lowering { text, env, cells: Cells::beside(inputs.iter().map(|input| input.0)), tables };
-    lowering.query(&parse(text)?, true)?;
-    Ok(lowering.cells.list)
+    let mut cursor = Cursor::new(text, Dialect::Sql)?;
+    let query = parser::statement(&mut cursor)?;
+    let cells = Cells::beside(inputs.iter().map(|input| input.0));
+    let mut lowering = Lowering { text, cursor, env, cells, tables, outer: None, outers: HashMap::new() };
+    lowering.query(&query, true, None)?;
+    let mut cells = lowering.cells.list;
+    let text = Arc::<str>::from(text);
+    cells.iter_mut().for_each(|cell| cell.trees.text = text.clone());
+    Ok(cells)
 }
 
-impl Lowering<'_> {
-    fn query(&mut self, query: &Query, exact: bool) -> Result<Relation> {
-        let outer = self.tables.len();
+impl<'a> Lowering<'a> {
+    pub fn query(&mut self, query: &Query, exact: bool, correlation: Option<&Correlation>) -> Result<Relation> {
+        let known_tables = self.tables.len();
         for definition in &query.with {
             let relation = self.relation(definition)?;
             self.tables.push((definition.alias.clone(), relation));
         }
-        let ending =
-            Ending { order: &query.order, limit: query.limit.as_deref(), offset: query.offset.as_deref(), exact };
+        let limit = query.limit.as_deref();
+        let ending = Ending { order: &query.order, limit, offset: query.offset.as_deref(), exact, correlation };
         let relation = match &query.parts[..] {
             [Part { body: Body::Select(select), .. }] => self.select(select, ending),
-            parts => self.union(parts, ending),
+            parts => self.set_operations(parts, ending),
         };
-        self.tables.truncate(outer);
+        self.tables.truncate(known_tables);
         relation
     }
 
-    pub fn rows(&mut self, table: &Table) -> Result<Rows> {
-        let Relation { wire, schema } = self.relation(table)?;
-        Ok(Rows { wire, tables: vec![(table.alias.clone(), schema)], merged: Vec::new() })
+    pub fn resolver<'r>(&self, rows: &'r Rows) -> Resolver<'r>
+    where
+        'a: 'r,
+    {
+        Resolver { text: self.text, env: self.env, rows, items: None, keys: None }
     }
 
-    fn relation(&mut self, table: &Table) -> Result<Relation> {
-        let mut relation = match &table.source {
-            Source::Query(query) => self.query(query, false)?,
-            Source::Named(name) => {
-                let found = self.tables.iter().rfind(|(own, _)| own.eq_ignore_ascii_case(name));
-                found.map(|(_, relation)| relation.clone()).ok_or_else(|| {
-                    let mut known: Vec<&str> = self.tables.iter().map(|(own, _)| own.as_str()).collect();
-                    known.dedup();
-                    Error::usage(format!("there is no table `{name}`"))
-                        .suggesting(name, known)
-                        .at(self.text, table.span.clone())
-                })?
-            }
-        };
-        if table.columns.len() > relation.schema.listed().count() {
-            return Err(Error::usage("this has fewer columns than are named for it").at(self.text, table.span.clone()));
-        }
-        relation.schema.fields.retain(|field| field.listed || !table.columns.contains(&field.name));
-        let listed = relation.schema.fields.iter_mut().filter(|field| field.listed);
-        listed.zip(&table.columns).for_each(|(field, name)| field.name = name.clone());
-        Ok(relation)
-    }
-
-    /// Columns are matched by position, and named by the first part.
-    fn union(&mut self, parts: &[Part], ending: Ending) -> Result<Relation> {
-        let mut first = self.part(&parts[0])?;
-        let names: Vec<String> = first.schema.listed().map(|field| field.name.clone()).collect();
-        let mut wires = vec![first.wire.clone()];
-        for (index, part) in parts.iter().enumerate().skip(1) {
-            let Relation { mut wire, schema } = self.part(part)?;
-            let (wanted, given) = (names.len(), schema.listed().count());
-            if given != wanted {
-                let message = format!("this side of the union has {given} columns, but the first has {wanted}");
-                return Err(Error::usage(message).at(self.text, part.span.clone()));
-            }
-            if !schema.listed().map(|field| &field.name).eq(&names) {
-                let renamed = schema.listed().zip(&names).map(|(field, name)| named(&column(&field.column), name));
-                self.cells.then(&mut wire, "project", "columns", renamed.collect::<Vec<_>>());
-            }
-            wires.push(wire);
-            if part.drops_repeats || index + 1 == parts.len() {
-                first.wire = self.cells.add(Cell { from: wires, ..Cell::new("concat", "concat") });
-                if part.drops_repeats {
-                    let all: Vec<String> = names.iter().map(|name| column(name).to_string()).collect();
-                    self.cells.then(&mut first.wire, "unique", "by", all);
-                }
-                wires = vec![first.wire.clone()];
-            }
-        }
-        let items: Vec<Output> =
-            names.into_iter().map(|name| Output { value: column(&name), name, listed: true }).collect();
-        let mut rows = Rows { wire: first.wire, tables: vec![(String::new(), first.schema)], merged: Vec::new() };
-        let resolver = Resolver { text: self.text, env: self.env, rows: &rows, items: &items, keys: None };
-        let order = ending.order.iter().map(|(key, _)| resolver.sort_key(key)).collect::<Result<Vec<_>>>()?;
-        self.sort_and_limit(&mut rows.wire, &order, ending)?;
-        Ok(self.project(rows.wire, &items))
-    }
-
-    fn part(&mut self, part: &Part) -> Result<Relation> {
-        match &part.body {
-            Body::Select(select) => self.select(select, Ending { exact: true, ..Ending::default() }),
-            Body::Bracketed(query) => self.query(query, true),
+    pub fn sort(&mut self, wire: &mut Wire, order: &[(Ast, Direction)]) {
+        if !order.is_empty() {
+            let by = order.iter().map(|(key, direction)| Term::directed(key.clone(), *direction));
+            self.then(&mut wire.id, "sort", "by", by.collect());
         }
     }
 
-    /// `keys` are those of `ending`, resolved.
-    pub fn sort_and_limit(&mut self, wire: &mut String, keys: &[Ast], ending: Ending) -> Result<()> {
-        if !keys.is_empty() {
-            let by = keys.iter().zip(ending.order).map(|(key, (_, direction))| format!("{key}{direction}"));
-            self.cells.then(wire, "sort", "by", by.collect::<Vec<_>>());
-        }
+    /// With a `partition`, the rows of each of its values are counted apart.
+    pub fn limit(&mut self, wire: &mut Wire, ending: Ending, partition: Option<&Ast>) -> Result<()> {
         let count = |text| {
             let text = substitute(text, self.env)?;
-            text.parse::<i64>()
-                .ok()
-                .filter(|rows| *rows >= 0)
-                .ok_or_else(|| Error::usage(format!("`{text}` is not a number of rows")))
+            let count = text.parse::<i64>().ok().filter(|rows| *rows >= 0);
+            count.ok_or_else(|| Error::usage(format!("`{text}` is not a number of rows")))
         };
-        let (limit, offset) = (ending.limit.map(count).transpose()?, ending.offset.map_or(Ok(0), count)?);
-        if let Some(limit) = limit {
-            self.cells.then(wire, "take", "rows", limit.saturating_add(offset));
+        let offset = ending.offset.map_or(Ok(0), count)?;
+        let mut last = ending.limit.map(count).transpose()?.map(|limit| limit.saturating_add(offset));
+        if let Some(last) = last.take_if(|_| partition.is_none()) {
+            self.cells.then(&mut wire.id, "take", "rows", last);
         }
-        if offset > 0 {
-            self.cells.then(wire, "window", "compute", vec!["row_number() AS `#row`"]);
-            self.cells.then(wire, "filter", "where", format!("`#row` > {offset}"));
+        if offset > 0 || last.is_some() {
+            let row = self.row_number(wire, partition.cloned().as_slice());
+            let within = last.map(|last| compared(&row, Comparison::LessOrEqual, &number(last)));
+            self.keep_where(
+                wire,
+                within.into_iter().chain([compared(&row, Comparison::Greater, &number(offset))]).collect(),
+            );
         }
         Ok(())
     }
@@ -167,7 +130,23 @@ impl Lowering<'_> {
         };
         let fields: Vec<Field> = items.iter().map(field).collect();
         let columns = items.iter().zip(&fields).map(|(item, field)| named(&item.value, &field.name));
-        self.cells.then(&mut wire, "project", "columns", columns.collect::<Vec<_>>());
+        self.then(&mut wire, "project", "columns", columns.collect());
         Relation { wire, schema: Schema::closed(fields) }
+    }
+}
+
+impl Resolver<'_> {
+    /// The keys of an `ORDER BY`.
+    pub fn order(&self, order: &[(Ast, Direction)]) -> Result<Vec<(Ast, Direction)>> {
+        let mut keys = Vec::new();
+        for (key, direction) in order {
+            match self.items.filter(|_| key.form == Form::Star) {
+                Some(all) => {
+                    keys.extend(all.iter().filter(|item| item.listed).map(|item| (item.value.clone(), *direction)))
+                }
+                None => keys.push((self.sort_key(key)?, *direction)),
+            }
+        }
+        Ok(keys)
     }
 }

@@ -1,11 +1,19 @@
 //! What the names in a `SELECT` mean: a column of one of its tables, or one of its own items.
 
+use std::collections::HashSet;
 use std::ops::Range;
+use std::rc::Rc;
 
+use super::correlation::Outer;
+use super::grouping::is_grouping;
+use super::outputs::Outputs;
+use super::unnest::row_function;
+use super::wire::Wire;
 use crate::data::{Error, Field, Result, Schema};
 use crate::expr::syntax::{Ast, Form};
-use crate::expr::{Env, escape_parameters, is_aggregate, substitute};
+use crate::expr::{Env, Function, escape_parameters, is_aggregate, substitute};
 use crate::lang::cells::column;
+use crate::ops::WINDOW_FUNCTIONS;
 
 /// Tables that have been joined so far. Here a field's `column` is the name that it has on the wire.
 #[derive(Clone)]
@@ -13,21 +21,33 @@ pub struct Rows {
     pub wire: String,
     pub tables: Vec<(String, Schema)>,
     /// The columns of `USING`, which need no table's name.
-    pub merged: Vec<Output>,
-}
-
-/// A column that a `SELECT` gives, in terms of the names on the wire.
-#[derive(Clone)]
-pub struct Output {
-    pub name: String,
-    pub value: Ast,
-    /// False for a role that `*` passes on to an outer query.
-    pub listed: bool,
+    pub merged: Outputs,
+    /// The query around this one, if this is in a subquery.
+    pub outer: Option<Rc<Outer>>,
+    /// Whether the outer query's values will be on the wire.
+    pub may_correlate: bool,
+    /// The parts of an `ON` that name those values, and so wait to be applied with `WHERE`.
+    pub correlated_conditions: Vec<Ast>,
 }
 
 impl Rows {
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
         self.tables.iter().flat_map(|(_, schema)| &schema.fields)
+    }
+
+    pub fn to_wire(&self) -> Wire {
+        Wire::new(self.wire.clone(), self.fields().map(|field| &*field.column).collect())
+    }
+
+    /// Whether a path means something here, or in a query further out.
+    pub fn knows(&self, steps: &[String]) -> bool {
+        self.is_qualified(steps)
+            || !matches!(self.find(steps), Ok(None))
+            || self.outer.iter().any(|outer| outer.rows.knows(steps))
+    }
+
+    pub fn is_qualified(&self, steps: &[String]) -> bool {
+        steps.len() > 1 && self.table(&steps[0]).is_some()
     }
 
     pub fn table(&self, alias: &str) -> Option<&(String, Schema)> {
@@ -44,7 +64,7 @@ impl Rows {
         if let Some((value, taken)) = self.table(&steps[0]).and_then(|(_, schema)| in_table(schema, &steps[1..])) {
             return Ok(Some((value, taken + 1)));
         }
-        if let Some(merged) = self.merged.iter().rfind(|merged| merged.name.eq_ignore_ascii_case(&steps[0])) {
+        if let Some(merged) = self.merged.named_like(&steps[0]).next_back() {
             return Ok(Some((merged.value.clone(), 1)));
         }
         let mut found: Vec<_> =
@@ -55,6 +75,18 @@ impl Rows {
                 .with_help(format!("write {first}.{name} or {second}.{name}")));
         }
         Ok(found.pop().map(|(_, found)| found))
+    }
+
+    /// The column that will hold an outer query's value, if the path names one.
+    fn outer_column(&self, steps: &[String]) -> Result<Option<Ast>> {
+        match &self.outer {
+            Some(outer) if !self.is_qualified(steps) && outer.rows.knows(steps) => {
+                let help = "name it in the subquery's own WHERE or SELECT, and not in its FROM, WITH or a union";
+                let error = || Error::usage(format!("the outer query's `{}` cannot be used here", steps.join(".")));
+                self.may_correlate.then(|| Some(outer.column_for(steps))).ok_or_else(|| error().with_help(help))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Asks an open source for a field that its sample lacked. It is then known when the query is lowered again.
@@ -74,7 +106,10 @@ impl Rows {
                 )
             }
         };
-        schema.resolve(name).map(|field| column(&field.name))
+        let help = "add FROM logs, which is the input";
+        let has_no_from = self.fields().all(|field| field.name.starts_with('#')) && schema.open.is_empty();
+        let field = schema.resolve(name).map_err(|error| if has_no_from { error.with_help(help) } else { error })?;
+        Ok(column(&field.name))
     }
 }
 
@@ -83,9 +118,9 @@ pub struct Resolver<'a> {
     pub text: &'a str,
     pub env: &'a Env,
     pub rows: &'a Rows,
-    pub items: &'a [Output],
-    /// After grouping, a column that is not one of these keys gives way to an item with its name.
-    pub keys: Option<&'a [Ast]>,
+    pub items: Option<&'a Outputs>,
+    /// After grouping, a column that is not one of these keys, given by their text, gives way to an item with its name.
+    pub keys: Option<&'a HashSet<String>>,
 }
 
 impl Resolver<'_> {
@@ -96,7 +131,7 @@ impl Resolver<'_> {
     /// The item that a number in `GROUP BY` or `ORDER BY` stands for.
     pub fn numbered_item(&self, ast: &Ast) -> Result<Option<Ast>> {
         let Form::Number(digits) = &ast.form else { return Ok(None) };
-        let listed = || self.items.iter().filter(|item| item.listed);
+        let listed = || self.items.into_iter().flat_map(|items| items.iter()).filter(|item| item.listed);
         let item = digits.parse::<usize>().ok().and_then(|number| listed().nth(number.checked_sub(1)?));
         let wrong = || Error::usage(format!("there is no column {digits}: they go from 1 to {}", listed().count()));
         item.map(|item| Some(item.value.clone())).ok_or_else(|| wrong().at(self.text, ast.span.clone()))
@@ -109,27 +144,28 @@ impl Resolver<'_> {
     }
 
     fn item(&self, name: &str) -> Option<&Ast> {
-        let exact = self.items.iter().find(|item| item.name == name);
-        exact.or_else(|| self.items.iter().find(|item| item.name.eq_ignore_ascii_case(name))).map(|item| &item.value)
+        self.items?.find(name)
     }
 
-    fn rewrite(&self, ast: &Ast, keys: Option<&[Ast]>) -> Result<Ast> {
+    fn rewrite(&self, ast: &Ast, keys: Option<&HashSet<String>>) -> Result<Ast> {
         let rewritten = match &ast.form {
             Form::Path(steps) => self.path(steps, keys, ast.span.clone()),
             _ => {
-                let keys = keys.filter(|keys| !is_aggregate(ast) && !keys.contains(ast));
+                let keys = keys.filter(|keys| !is_aggregate(ast) && !keys.contains(&ast.to_string()));
+                // The arguments of an unknown function may be anything, such as a lambda.
                 ast.map_children(|child| self.rewrite(child, keys))
+                    .map_err(|error| unknown_function(ast).unwrap_or(error))
             }
         };
         // Items may name earlier items, and so grow at each one.
         rewritten.and_then(Ast::within_limits).map_err(|error| error.at(self.text, ast.span.clone()))
     }
 
-    fn path(&self, steps: &[String], keys: Option<&[Ast]>, span: Range<usize>) -> Result<Ast> {
+    fn path(&self, steps: &[String], keys: Option<&HashSet<String>>, span: Range<usize>) -> Result<Ast> {
         let steps = steps.iter().map(|step| substitute(step, self.env)).collect::<Result<Vec<_>>>()?;
         let item = self.item(&steps.join("."));
         let (mut value, taken) = match (self.rows.find(&steps), item) {
-            (Ok(Some((value, _))), Some(item)) if keys.is_some_and(|keys| !keys.contains(&value)) => {
+            (Ok(Some((value, _))), Some(item)) if keys.is_some_and(|keys| !keys.contains(&value.to_string())) => {
                 return Ok(item.clone());
             }
             (Ok(Some(found)), _) => found,
@@ -138,6 +174,7 @@ impl Resolver<'_> {
             (Ok(None), None) => match steps.join(".").to_lowercase().as_str() {
                 "today" | "current_date" => return Ok(Ast::call("today", Vec::new(), span)),
                 "current_timestamp" => return Ok(Ast::call("now", Vec::new(), span)),
+                _ if let Some(column) = self.rows.outer_column(&steps)? => (column, steps.len()),
                 _ => (self.rows.ask_for(&steps)?, steps.len()),
             },
         };
@@ -150,4 +187,12 @@ impl Resolver<'_> {
         value.span = span;
         Ok(value)
     }
+}
+
+/// The error for a call that is neither of a function nor of anything else that SQL writes as one.
+fn unknown_function(ast: &Ast) -> Option<Error> {
+    let Form::Call { name, .. } = &ast.form else { return None };
+    let is_window = WINDOW_FUNCTIONS.iter().any(|(signature, _)| signature.split('(').next() == Some(name));
+    let is_known = is_window || is_aggregate(ast) || is_grouping(ast) || row_function(ast).is_some();
+    Function::named(name).err().filter(|_| !is_known)
 }

@@ -1,179 +1,207 @@
 //! Lowers one `SELECT`, clause by clause in the order in which SQL applies them.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
+use super::correlation::DOMAIN_KEY;
 use super::grouping::has_aggregate;
+use super::items::passes_all_on;
+use super::joins::JoinKind;
 use super::lower::{Ending, Lowering, Relation};
-use super::names::{Output, Resolver, Rows};
+use super::names::{Resolver, Rows};
+use super::outputs::Output;
 use super::statement::{Group, Item, Select, Source};
-use super::windows::has_window;
-use crate::data::{Error, Field, Result};
-use crate::expr::substitute;
-use crate::expr::syntax::{Ast, Form};
-use crate::lang::cells::{Names, column};
+use super::subqueries::has_subquery;
+use super::unnest::has_row_function;
+use super::windows::{has_window, with_named_window};
+use super::wire::{Wire, terms};
+use crate::data::{Error, Result};
+use crate::expr::syntax::{Ast, Direction, Form, Term};
+use crate::lang::cells::column;
 
-/// The expressions that are evaluated after `WHERE`. Grouping and windows each replace their own parts with columns.
-pub struct Pending {
+/// The clauses of a `SELECT`, resolved. Grouping, windows and subqueries each replace their own parts with columns.
+pub struct Clauses {
+    pub filter: Vec<Ast>,
+    /// The keys of each grouping set. There are none unless it groups.
+    pub sets: Vec<Vec<Ast>>,
     pub items: Vec<Output>,
     pub having: Option<Ast>,
     pub qualify: Option<Ast>,
-    pub order: Vec<Ast>,
-    /// The names on the wire.
-    pub names: Names,
+    pub distinct_on: Vec<Ast>,
+    pub order: Vec<(Ast, Direction)>,
 }
 
-impl Pending {
+impl Clauses {
+    /// The expressions that are evaluated after grouping.
     pub fn each(&mut self) -> impl Iterator<Item = &mut Ast> {
         let items = self.items.iter_mut().map(|item| &mut item.value);
-        items.chain(&mut self.having).chain(&mut self.qualify).chain(&mut self.order)
+        let order = self.order.iter_mut().map(|(key, _)| key);
+        items.chain(&mut self.having).chain(&mut self.qualify).chain(&mut self.distinct_on).chain(order)
     }
 }
 
 impl Lowering<'_> {
     pub fn select(&mut self, select: &Select, ending: Ending) -> Result<Relation> {
-        let mut rows = self.rows(&select.from)?;
-        for join in &select.joins {
-            rows = self.join(rows, join, select.filter.as_ref())?;
-        }
-        self.select_from(&rows, select, ending)
+        let rows =
+            Rows { may_correlate: ending.correlation.is_some(), ..self.joined_tables(select, ending.correlation)? };
+        let clauses = self.clauses(&rows, select, ending)?;
+        self.apply_clauses(&rows, select, clauses, ending)
     }
 
-    fn select_from(&mut self, rows: &Rows, select: &Select, ending: Ending) -> Result<Relation> {
+    fn clauses(&mut self, rows: &Rows, select: &Select, ending: Ending) -> Result<Clauses> {
         let items = self.items(rows, select, ending.exact)?;
-        let mut wire = rows.wire.clone();
-        let resolver = Resolver { text: self.text, env: self.env, rows, items: &items, keys: None };
-        if let Some(filter) = &select.filter {
-            let condition = self.row_wise(resolver.resolve(filter)?, "WHERE", filter.span.clone())?;
-            self.cells.then(&mut wire, "filter", "where", condition.to_string());
+        let resolver = Resolver { items: Some(&items), ..self.resolver(rows) };
+        let mut filter = rows.correlated_conditions.clone();
+        for written in select.filter.iter().flat_map(Ast::conjuncts) {
+            let condition = resolver.resolve(&self.prepare(written, rows, &[])?)?;
+            filter.push(self.row_wise(condition, "WHERE", written.span.clone())?);
         }
-        let keys = self.keys(&select.group, &resolver)?;
-        let others = ending.order.iter().map(|(key, _)| key).chain(&select.qualify);
-        let aggregates = items.iter().map(|item| &item.value).chain(others).any(has_aggregate);
-        let is_grouped = aggregates || !keys.is_empty() || select.having.is_some();
-        let resolver = Resolver { keys: is_grouped.then_some(&keys), ..resolver };
-        let mut pending = Pending {
-            having: select.having.as_ref().map(|having| resolver.resolve(having)).transpose()?,
-            qualify: select.qualify.as_ref().map(|qualify| resolver.resolve(qualify)).transpose()?,
-            order: ending.order.iter().map(|(key, _)| resolver.sort_key(key)).collect::<Result<_>>()?,
-            names: rows.fields().map(|field| &*field.column).collect(),
-            items,
-        };
+        let mut sets = self.grouping_sets(&select.group, &resolver)?;
+        let mut prepare = |ast: &Ast| self.prepare(ast, rows, &select.windows);
+        let having = select.having.as_ref().map(&mut prepare).transpose()?;
+        let qualify = select.qualify.as_ref().map(&mut prepare).transpose()?;
+        let distinct_on = select.distinct.iter().flatten().map(&mut prepare).collect::<Result<Vec<_>>>()?;
+        let order = ending.order.iter().map(|(key, way)| Ok((prepare(key)?, *way))).collect::<Result<Vec<_>>>()?;
+        let later = order.iter().map(|(key, _)| key).chain(&qualify).chain(&distinct_on);
+        if sets.is_empty() && (having.is_some() || items.iter().map(|item| &item.value).chain(later).any(has_aggregate))
+        {
+            sets.push(Vec::new());
+        }
+        let keys = HashSet::from_iter(sets.iter().flatten().map(Ast::to_string));
+        let resolver = Resolver { keys: (!sets.is_empty()).then_some(&keys), ..resolver };
+        Ok(Clauses {
+            having: having.map(|having| resolver.resolve(&having)).transpose()?,
+            qualify: qualify.map(|qualify| resolver.resolve(&qualify)).transpose()?,
+            distinct_on: distinct_on.iter().map(|key| resolver.sort_key(key)).collect::<Result<_>>()?,
+            order: resolver.order(&order)?,
+            items: items.to_vec(),
+            filter,
+            sets,
+        })
+    }
+
+    fn apply_clauses(
+        &mut self,
+        rows: &Rows,
+        select: &Select,
+        mut clauses: Clauses,
+        ending: Ending,
+    ) -> Result<Relation> {
+        let mut wire = rows.to_wire();
+        let domain = ending.correlation.and_then(|correlation| correlation.domain.as_ref());
+        let key = domain.map(|_| column(DOMAIN_KEY));
+        let key_output = key.clone().map(|value| Output { name: DOMAIN_KEY.into(), value, listed: true });
+        if let Some(domain) = domain.filter(|_| !wire.names.contains(DOMAIN_KEY)) {
+            let (nested, plain) = std::mem::take(&mut clauses.filter).into_iter().partition(has_subquery);
+            clauses.filter = nested;
+            if any_row_suffices(&clauses, ending) {
+                let mut found = domain.clone();
+                self.add_join(&mut found, wire, JoinKind::implied("semi"), plain);
+                return Ok(self.project(found.id, key_output.as_slice()));
+            }
+            self.add_join(&mut wire, domain.clone(), JoinKind::implied("inner"), plain);
+        }
+        self.filter(&mut wire, std::mem::take(&mut clauses.filter))?;
+        let is_grouped = !clauses.sets.is_empty();
         if is_grouped {
-            self.group(&mut wire, &keys, &mut pending)?;
+            let outer_columns =
+                rows.outer.iter().filter(|_| rows.may_correlate).flat_map(|outer| outer.domain_columns());
+            // The columns of a `*` have no place of their own in the text.
+            let star = select.items.iter().find_map(|item| if let Item::All(star) = item { Some(star) } else { None });
+            self.group(&mut wire, &mut clauses, outer_columns.collect(), domain)
+                .map_err(|error| error.at(self.text, star.map_or(0..0, |star| star.span.clone())))?;
         }
-        if let Some(having) = pending.having.take() {
-            self.cells.then(&mut wire, "filter", "where", having.to_string());
+        self.filter(&mut wire, Vec::from_iter(clauses.having.take()))?;
+        self.windows(&mut wire, &mut clauses, key.as_ref())?;
+        self.filter(&mut wire, Vec::from_iter(clauses.qualify.take()))?;
+        for value in clauses.each() {
+            *value = self.expand(&mut wire, value)?;
         }
-        let has_windows = self.windows(&mut wire, &mut pending)?;
-        if let Some(qualify) = &pending.qualify {
-            self.cells.then(&mut wire, "filter", "where", qualify.to_string());
+        clauses.items.extend(key_output);
+        if select.distinct.as_ref().is_some_and(Vec::is_empty) {
+            self.then(&mut wire.id, "unique", "by", terms(clauses.items.iter().map(|item| &item.value)));
         }
-        if select.distinct {
-            let values = pending.items.iter().map(|item| item.value.to_string());
-            self.cells.then(&mut wire, "unique", "by", values.collect::<Vec<_>>());
+        self.sort(&mut wire, &clauses.order);
+        if !clauses.distinct_on.is_empty() {
+            self.then(&mut wire.id, "unique", "by", terms(clauses.distinct_on.iter().chain(&key)));
         }
-        self.sort_and_limit(&mut wire, &pending.order, ending)?;
-        let mut result = self.project(wire, &pending.items);
+        self.limit(&mut wire, ending, key.as_ref())?;
+        let mut result = self.project(wire.id.clone(), &clauses.items);
         if passes_all_on(select) && !is_grouped && !ending.exact {
             result.schema.open = rows.tables.iter().flat_map(|(_, schema)| schema.open.clone()).collect();
             result.schema.missing = rows.tables[0].1.missing.clone();
         }
-        let adds_no_column = !is_grouped && !has_windows && ending.offset.is_none();
-        if ending.exact && adds_no_column && self.is_whole_input(select, rows) {
+        if ending.exact && ending.correlation.is_none() && !is_grouped && self.is_whole_input(select, rows, &wire) {
             // The cell's own `*` lets the roles through to the cells after the query.
-            let last = self.cells.list.last_mut().expect("a project was just added");
-            last.settings.insert("columns".into(), vec!["*"].into());
+            let last = self.cells.list.pop().expect("a project was just added");
+            self.cells.list.push(last.with_terms("columns", vec![Term::star()]));
         }
         Ok(result)
     }
 
-    /// Whether it is `SELECT *` of one input, under that input's own names.
-    fn is_whole_input(&self, select: &Select, rows: &Rows) -> bool {
+    /// Whether it is `SELECT *` of one input, under that input's own names, and the wire has no other columns.
+    fn is_whole_input(&self, select: &Select, rows: &Rows, wire: &Wire) -> bool {
         let is_input = self.cells.list.iter().all(|cell| cell.id != rows.wire);
-        let is_plain = matches!((&select.items[..], &select.from.source), ([Item::All { .. }], Source::Named(_)));
-        is_input && is_plain && rows.fields().all(|field| field.name == *field.column)
+        let is_named = select.from.as_ref().is_some_and(|table| matches!(table.source, Source::Named(_)));
+        let is_star = matches!(&select.items[..], [Item::All(star)] if star.changes.is_empty());
+        let is_as_named = rows.fields().all(|field| field.name == *field.column);
+        is_input
+            && is_named
+            && is_star
+            && is_as_named
+            && !wire.lists_all
+            && wire.names.list.len() == rows.fields().count()
     }
 
-    /// Refuses what needs other rows, in a clause that sees one row at a time.
+    /// Makes an expression ready to resolve: named windows are written out, and each subquery gets the outer query's
+    /// values that it names as children, so that they are resolved and grouped like any others.
+    pub fn prepare(&mut self, ast: &Ast, rows: &Rows, windows: &[(String, Ast)]) -> Result<Ast> {
+        let written_out = with_named_window(ast, windows).map_err(|error| error.at(self.text, ast.span.clone()))?;
+        let ast = written_out.as_ref().unwrap_or(ast).map_children(|child| self.prepare(child, rows, windows))?;
+        let Form::Subquery(subquery) = &ast.form else { return Ok(ast) };
+        let query = self.parse_subquery(subquery)?;
+        let names = self.outer_names(&query, subquery.start, rows)?;
+        Ok(Ast::new(ast.form, [ast.children, names].concat(), ast.span))
+    }
+
+    /// Refuses what needs or gives other rows, in a clause that sees one row at a time.
     pub fn row_wise(&self, value: Ast, clause: &str, span: Range<usize>) -> Result<Ast> {
         let (what, help) = match () {
             () if has_aggregate(&value) => ("an aggregate", "to keep some of the groups, use HAVING"),
             () if has_window(&value) => ("OVER", "use QUALIFY, or a subquery"),
+            () if has_row_function(&value) && clause != "GROUP BY" => {
+                ("a list of rows", "put it in FROM, or use list_contains")
+            }
             () => return Ok(value),
         };
         Err(Error::usage(format!("{what} cannot be used in {clause}")).with_help(help).at(self.text, span))
     }
 
-    fn keys(&self, group: &Group, resolver: &Resolver) -> Result<Vec<Ast>> {
-        let Group::By(keys) = group else {
-            let values = resolver.items.iter().filter(|item| item.listed).map(|item| item.value.clone());
-            return Ok(values.filter_map(|value| self.row_wise(value, "GROUP BY", 0..0).ok()).collect());
-        };
-        let key = |key| resolver.numbered_item(key)?.map_or_else(|| resolver.resolve(key), Ok);
-        keys.iter().map(|written| self.row_wise(key(written)?, "GROUP BY", written.span.clone())).collect()
-    }
-
-    fn items(&self, rows: &Rows, select: &Select, exact: bool) -> Result<Vec<Output>> {
-        let is_exact = exact || !passes_all_on(select);
-        let mut items = Vec::new();
-        for item in &select.items {
-            match item {
-                Item::All { table, span } => {
-                    let all = expand_star(rows, table.as_deref(), is_exact)
-                        .map_err(|error| error.at(self.text, span.clone()))?;
-                    items.extend(all.into_iter().map(|mut item| {
-                        item.value.span = span.clone();
-                        item
-                    }));
-                }
-                Item::Value { value, alias } => {
-                    let name = match (alias, &value.form) {
-                        (Some(alias), _) => alias.clone(),
-                        (None, Form::Path(steps)) if steps.len() > 1 && rows.table(&steps[0]).is_some() => {
-                            steps[1..].join(".")
-                        }
-                        (None, Form::Path(steps)) => steps.join("."),
-                        (None, _) => self.text[value.span.clone()].into(),
-                    };
-                    let resolver = Resolver { text: self.text, env: self.env, rows, items: &items, keys: None };
-                    items.push(Output {
-                        value: resolver.resolve(value)?,
-                        name: substitute(&name, self.env)?,
-                        listed: true,
-                    });
-                }
+    fn grouping_sets(&mut self, group: &Group, resolver: &Resolver) -> Result<Vec<Vec<Ast>>> {
+        let sets = match group {
+            Group::None => return Ok(Vec::new()),
+            Group::Sets(sets) => sets,
+            Group::All => {
+                let values = resolver.items.into_iter().flat_map(|items| items.iter()).filter(|item| item.listed);
+                let keys = values.filter(|item| !has_aggregate(&item.value) && !has_window(&item.value));
+                return Ok(vec![keys.map(|item| item.value.clone()).collect()]);
             }
-        }
-        let listed: std::collections::HashSet<String> =
-            items.iter().filter(|item| item.listed).map(|item| item.name.clone()).collect();
-        items.retain(|item| item.listed || !listed.contains(&item.name));
-        Ok(items)
+        };
+        let mut key = |written: &Ast| {
+            let key = match resolver.numbered_item(written)? {
+                Some(item) => item,
+                None => resolver.resolve(&self.prepare(written, resolver.rows, &[])?)?,
+            };
+            self.row_wise(key, "GROUP BY", written.span.clone())
+        };
+        sets.iter().map(|set| set.iter().map(&mut key).collect()).collect()
     }
 }
 
-/// Whether an outer query may name what `*` does not list: the roles, and keys that no sample showed.
-fn passes_all_on(select: &Select) -> bool {
-    let keeps_rows = !select.distinct && matches!(&select.group, Group::By(keys) if keys.is_empty());
-    keeps_rows && select.items.iter().any(|item| matches!(item, Item::All { .. }))
-}
-
-fn expand_star(rows: &Rows, table: Option<&str>, exact: bool) -> Result<Vec<Output>> {
-    let tables = match table {
-        None => &rows.tables[..],
-        Some(alias) => std::slice::from_ref(rows.table(alias).ok_or_else(|| {
-            let known = rows.tables.iter().map(|(own, _)| own.as_str());
-            Error::usage(format!("there is no table `{alias}`")).suggesting(alias, known)
-        })?),
-    };
-    let fields =
-        tables.iter().flat_map(|(_, schema)| if exact { schema.every_listed() } else { schema.fields.to_vec() });
-    let mut items: Vec<Output> = Vec::new();
-    for Field { name, column: own, listed, .. } in fields {
-        match rows.merged.iter().rfind(|merged| table.is_none() && merged.name.eq_ignore_ascii_case(&name)) {
-            Some(merged) if items.iter().any(|item| item.name == merged.name) => {}
-            Some(merged) => items.push(merged.clone()),
-            None => items.push(Output { name, value: column(&own), listed }),
-        }
-    }
-    Ok(items)
+/// Whether a subquery is only tested for a row, and has one just where its tables have a match.
+fn any_row_suffices(clauses: &Clauses, ending: Ending) -> bool {
+    let keeps_rows = clauses.filter.is_empty() && clauses.sets.is_empty() && clauses.qualify.is_none();
+    let is_unlimited = ending.offset.is_none() && ending.limit.is_none_or(|limit| limit == "1");
+    let unnests = clauses.items.iter().any(|item| has_row_function(&item.value));
+    ending.correlation.is_some_and(|correlation| correlation.tests_existence) && keeps_rows && is_unlimited && !unnests
 }

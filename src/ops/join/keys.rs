@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::{Column, EncodedRows, Error, Result, Tally, Type};
-use crate::expr::syntax::{Ast, Comparison, Form, parse};
+use crate::expr::syntax::{Ast, Comparison, Form};
 use crate::expr::{Expr, Kernel, Scope};
 
 pub struct Key {
@@ -13,23 +13,25 @@ pub struct Key {
 }
 
 impl Key {
-    pub fn bind(text: &str, scopes: [Scope; 2]) -> Result<Self> {
-        let ast = parse(text)?;
+    pub fn bind(text: &str, ast: &Ast, scopes: [Scope; 2]) -> Result<Self> {
         let parts = match &ast.form {
-            Form::Compare(Comparison::Equal) => [&ast.children[0], &ast.children[1]],
-            Form::Compare(_) | Form::And | Form::Or | Form::Same | Form::Between => {
+            Form::Compare(Comparison::Equal) | Form::Same => [&ast.children[0], &ast.children[1]],
+            Form::Compare(_) | Form::And | Form::Or | Form::Between => {
                 let error = Error::usage("a key must be `NAME` or `LEFT = RIGHT`").at(text, ast.span.clone());
-                return Err(error.with_help("list several keys apart, and put other conditions in a filter"));
+                return Err(error.with_help("list several keys apart, and put other conditions in `where`"));
             }
-            _ => [&ast, &ast],
+            _ => [ast, ast],
         };
         let [left, right] = [0, 1].map(|side| scopes[side].bind_ast(text, parts[side]));
         let values = [left?, right?];
         let [left, right] = [0, 1].map(|side| field_name(parts[side], &values[side], scopes[side]));
         let fields = left.zip(right).map(<[String; 2]>::from);
 
-        let labels = parts.map(|part| &text[part.span.clone()]);
-        Ok(Self { values: Expr::comparable(values, labels, Comparison::Equal, scopes[0].env)?, fields })
+        let labels = parts.map(|part| part.label(text));
+        let values = Expr::comparable(values, [&labels[0], &labels[1]], Comparison::Equal, scopes[0].env)?;
+        // A sort key is never null.
+        let values = if ast.form == Form::Same { values.map(|value| Expr::joined_keys(vec![value])) } else { values };
+        Ok(Self { values, fields })
     }
 }
 

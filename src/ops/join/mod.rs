@@ -2,9 +2,12 @@
 
 mod adaptive;
 mod broadcast;
+mod condition;
+mod conditional;
 mod keys;
 mod pairs;
 mod schema;
+mod search;
 mod shuffle;
 
 use std::collections::HashMap;
@@ -12,7 +15,9 @@ use std::collections::HashMap;
 use super::{Body, Builder, Category, Inputs, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Error, Field, Name, Result, Type};
 use crate::expr::Expr;
+use crate::expr::syntax::Term;
 use crate::steps::{Names, Step};
+use condition::Condition;
 use keys::Key;
 use pairs::{How, Rules};
 
@@ -30,19 +35,43 @@ pub static JOIN: Operator = Operator {
              rows with and without one; `cross` pairs all rows.",
         )
         .or("inner"),
+        Setting::new(
+            "where",
+            "Only pairs where",
+            Kind::Condition,
+            "What else a match must meet, such as `time < time_right`. With it, `on` may be left out.",
+        ),
+        Setting::new(
+            "matches",
+            "Matches",
+            Kind::Choice(&["all", "any", "nearest"]),
+            "`any` pairs a left row with one match at most, and `nearest` with the closest by the inequality in `where`.",
+        )
+        .or("all")
+        .advanced(),
+        Setting::new("warn", "Warn", Kind::Flag, "Whether to count the rows with no match, or with several.")
+            .or("true")
+            .advanced(),
     ],
     ..Operator::new("join", "Join", Category::Combine, Body::General(expand))
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, mut inputs: Vec<Relation>) -> Result<Vec<Relation>> {
     let (how, right, left) = (How::named(settings.text("how")), inputs.remove(1), inputs.remove(0));
-    let keys = settings.each("on", |text| Key::bind(text, [builder.scope(&left), builder.scope(&right)]))?;
-    if keys.is_empty() != (how == How::Cross) {
+    let keys = settings.each_term("on", Term::parse, |text, key| {
+        Key::bind(text, &key.ast, [builder.scope(&left), builder.scope(&right)])
+    })?;
+    let is_conditional = settings.optional("where").is_some() || settings.text("matches") != "all";
+    let lacks_keys = keys.is_empty() && how != How::Cross && settings.optional("where").is_none();
+    if lacks_keys || how == How::Cross && !keys.is_empty() {
         return Err(misplaced_keys(how, &left, &right).in_setting("on"));
     }
     let mut sides = [(left, 0), (right, 1)].map(|(rows, side)| Side::new(builder, rows, keys::joined(&keys, side)));
-    let rules = Rules { how, cell: builder.cell.into() };
-    let mut rows = if let Some(small) = broadcast::small_side(builder, how, &sides) {
+    let rules = Rules { how, cell: builder.cell.into(), warns: settings.flag("warn") };
+    let mut rows = if is_conditional {
+        let condition = Condition::read(builder.env(), settings, &sides)?;
+        conditional::join(builder, rules, &sides, condition)
+    } else if let Some(small) = broadcast::small_side(builder, how, &sides) {
         broadcast::join(builder, rules, &sides, small)
     } else if let Some(small) = adaptive::small_side(builder, how, &mut sides) {
         adaptive::join(builder, rules, sides.clone(), small)

@@ -42,6 +42,7 @@ impl How {
 pub struct Rules {
     pub how: How,
     pub cell: String,
+    pub warns: bool,
 }
 
 /// The rows that a user should hear of.
@@ -67,7 +68,7 @@ impl Surprises {
 impl Rules {
     /// For the other kinds, rows with no match or with many are the very point.
     pub fn reports(&self) -> bool {
-        self.how.pairs_rows() && self.how != How::Cross
+        self.warns && self.how.pairs_rows() && self.how != How::Cross
     }
 
     pub fn unmatched(&self, side: usize) -> String {

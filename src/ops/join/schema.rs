@@ -34,15 +34,27 @@ pub fn joined(builder: &mut Builder, rows: &mut Relation, how: How, keys: &[Key]
     } else {
         right.every_listed();
     }
+    add_right_fields(&mut schema, right, &right_keys);
+    Ok(schema)
+}
+
+/// The fields of both sides, named as they are in the result, for a condition on pairs.
+pub fn paired(sides: &[Side; 2]) -> Schema {
+    let [left, right] = sides.each_ref().map(|side| &side.rows.schema);
+    let mut schema = left.clone();
+    schema.open.extend(right.open.iter().filter(|_| left.open.is_empty()).cloned());
+    add_right_fields(&mut schema, right, &HashSet::new());
+    schema
+}
+
+fn add_right_fields(schema: &mut Schema, right: &Schema, keys: &HashSet<&String>) {
     for field in right.fields.iter().filter(|field| field.name != POSITION) {
         let mut name = field.name.clone();
         while schema.get(&name).is_some() || name != field.name && right.get(&name).is_some() {
             name.push_str("_right");
         }
-        let is_key = right_keys.contains(&field.name);
-        schema.set(Field { listed: field.listed && !is_key, ..field.renamed(name) });
+        schema.set(Field { listed: field.listed && !keys.contains(&field.name), ..field.renamed(name) });
     }
-    Ok(schema)
 }
 
 /// The left key, or the right one in a row that has no left.

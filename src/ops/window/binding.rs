@@ -98,7 +98,7 @@ fn bind_frame(
 ) -> Result<BoundFrame> {
     let env = builder.env();
     let frame = over.frame.unwrap_or(UP_TO_PEERS);
-    let label = ast.children.last().and_then(|key| text.get(key.span.clone())).unwrap_or_default();
+    let label = &ast.children.last().map(|key| key.label(text)).unwrap_or_default();
     let mut limits = [None, None];
     for (side, bound) in [frame.start, frame.end].into_iter().enumerate() {
         let (Bound::Distance { preceding }, Some(distance)) = (bound, &over.distances[side]) else { continue };

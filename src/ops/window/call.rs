@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::binding::{Calls, FUNCTIONS, Window, signature};
 use super::frame::BoundFrame;
 use super::function::{Function, Ranking};
-use crate::data::{Error, Field, Result, Type, Value, fingerprint};
+use crate::data::{Error, Field, Result, Schema, Type, Value, fingerprint};
 use crate::expr::syntax::{Arithmetic, Ast, Bound, Form};
 use crate::expr::{Expr, is_aggregate};
 use crate::monoid::{Aggregate, DistinctCount, Input};
@@ -137,7 +137,8 @@ impl Call<'_, '_> {
     }
 
     fn aggregate_in_order(&mut self, ast: &Ast, frame: BoundFrame, order: Field) -> Result<Ast> {
-        let mut measure = self.builder.measure(&Relation { order, ..self.rows.clone() }, &[], &ast.to_string())?;
+        let rows = Relation { order, ..self.rows.clone() };
+        let mut measure = self.builder.measure_by(&rows, &Schema::default(), self.text, &ast.clone().into())?;
         let mut call = measure.calls.remove(0);
         if call.distinct {
             if aggregate_of(ast).is_none_or(|aggregate| aggregate.name != "count") {

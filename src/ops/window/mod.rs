@@ -15,7 +15,7 @@ use std::collections::HashSet;
 use super::project::claim_name;
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Field, Result, Type};
-use crate::expr::syntax::parse_named;
+use crate::expr::syntax::Term;
 use crate::expr::{Expr, Scope, substitute};
 pub use binding::FUNCTIONS;
 use binding::{Calls, Window};
@@ -37,16 +37,16 @@ pub static WINDOW: Operator = Operator {
 
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
     let usual = Window {
-        by: settings.each("by", |text| builder.scope(&rows).bind(text))?,
-        order: settings.each("order", |text| builder.scope(&rows).bind_sort_key(text))?,
+        by: settings.each_term("by", Term::parse, |text, key| builder.scope(&rows).bind_ast(text, &key.ast))?,
+        order: settings
+            .each_term("order", Term::parse_sort_key, |text, key| builder.scope(&rows).bind_sort_key(text, key))?,
     };
     let mut calls = Calls::new(usual, &rows.schema);
     let mut names = HashSet::new();
-    let columns = settings.each("compute", |text| {
-        let (name, ast) = parse_named(text)?;
-        let name = substitute(&name, builder.env())?;
+    let columns = settings.each_term("compute", Term::parse_column, |text, column| {
+        let name = substitute(&column.name, builder.env())?;
         claim_name(&mut names, &name)?;
-        let ast = calls.replace(builder, &mut rows, text, &ast)?;
+        let ast = calls.replace(builder, &mut rows, text, &column.ast)?;
         Ok((name, Scope { schema: &calls.schema, env: builder.env() }.bind_ast(text, &ast)?))
     })?;
     for (window, functions) in calls.windows {

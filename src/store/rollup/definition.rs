@@ -34,7 +34,11 @@ pub struct Typed {
 
 impl From<&Field> for Typed {
     fn from(field: &Field) -> Self {
-        Self { name: field.name.clone(), ty: field.ty, reading: field.reading }
+        Self {
+            name: field.name.clone(),
+            ty: field.ty,
+            reading: Reading { subtype: Default::default(), ..field.reading },
+        }
     }
 }
 
