@@ -6,7 +6,7 @@ use crate::data::{Fault, Result, Table, Zone};
 use crate::expr::Env;
 use crate::graph::{Goal, Graph};
 use crate::logs::Search;
-use crate::ops::{Facts, Need, Purpose, Surroundings, Target};
+use crate::ops::{Facts, Need, Purpose, Surroundings, Target, command_output};
 use crate::plan::{self, Checked, Origin, Plan, Rules};
 use crate::steps::{Flow, NodeId};
 use crate::store::index::Index;
@@ -47,7 +47,14 @@ impl Engine {
     /// Only a plan made for `Purpose::Run` is sure to have every column of an open source.
     pub fn plan(&self, graph: &Graph, goal: &Goal, purpose: Purpose, control: &Control) -> Result<Plan> {
         let now = self.env(graph)?.now;
-        let origin = Origin { graph: graph.clone(), goal: goal.clone(), purpose, now, answers: Vec::new() };
+        let origin = Origin {
+            graph: graph.clone(),
+            goal: goal.clone(),
+            purpose,
+            now,
+            answers: Vec::new(),
+            commands: Default::default(),
+        };
         let mut facts = Facts::default();
         let plan = loop {
             match self.plan_with(&origin, &mut facts, control)? {
@@ -99,6 +106,7 @@ impl Engine {
     pub fn plan_again(&self, origin: &Origin) -> Result<Plan> {
         let mut facts = Facts::default();
         facts.answers.clone_from(&origin.answers);
+        facts.commands.clone_from(&origin.commands);
         let (Planned::Whole(plan) | Planned::Question(_, plan)) =
             self.plan_with(origin, &mut facts, &Control::default())?;
         Ok(plan)
@@ -110,16 +118,18 @@ impl Engine {
             isolate_outputs: self.options.rules.isolate_outputs || self.cluster.is_some(),
             ..self.options.rules
         };
-        let origin = Origin { answers: facts.answers.clone(), ..origin.clone() };
-        let plan = |flow: &Flow, outputs: &[NodeId]| Plan::new(flow, outputs, env.zone.clone(), rules, origin.clone());
+        let plan = |flow: &Flow, outputs: &[NodeId], facts: &Facts| {
+            let origin = Origin { answers: facts.answers.clone(), commands: facts.commands.clone(), ..origin.clone() };
+            Plan::new(flow, outputs, env.zone.clone(), rules, origin)
+        };
         loop {
             let around = self.surroundings(&origin.graph, env.clone(), origin.purpose, facts);
             let expanded = plan::expand(&origin.graph, &origin.goal, &around);
             let Some(need) = facts.take_need() else {
-                return expanded.map(|expanded| Planned::Whole(plan(&expanded.flow, &expanded.outputs)));
+                return expanded.map(|expanded| Planned::Whole(plan(&expanded.flow, &expanded.outputs, facts)));
             };
             if let Some(Need::Rows(key, flow, output)) = self.discover(need, facts, control)? {
-                return Ok(Planned::Question(key, plan(&flow, &[output])));
+                return Ok(Planned::Question(key, plan(&flow, &[output], facts)));
             }
         }
     }
@@ -144,6 +154,11 @@ impl Engine {
                 let real_path = path.canonicalize().unwrap_or_else(|_| path.clone());
                 facts.targets.insert(path.clone(), Target { real_path, made_by: Index::made_by(&path) });
                 return Ok(None);
+            }
+            Need::Command(command, folder) => {
+                let output = command_output(&command, &folder, &control.cancel);
+                facts.commands.insert(command, output);
+                return control.cancel.check().map(|()| None);
             }
             rows @ Need::Rows(..) => return Ok(Some(rows)),
         };

@@ -25,9 +25,11 @@ impl Cell {
     }
 
     pub fn is_sink(&self) -> bool {
-        let text = || self.settings.get("text").and_then(toml::Value::as_str).unwrap_or_default();
-        let stores = || text().split(|c: char| !c.is_alphanumeric()).any(|word| word.eq_ignore_ascii_case("store"));
-        ops::operator(&self.op).is_ok_and(|operator| operator.is_sink && (operator.name != "pig" || stores()))
+        let Some(operator) = self.operator().filter(|operator| operator.is_sink) else { return false };
+        let mut scripts = operator.settings.iter().filter(|setting| setting.kind == ops::Kind::Pig);
+        scripts.all(|script| {
+            self.settings.get(script.key).and_then(toml::Value::as_str).is_some_and(ops::has_store_statement)
+        })
     }
 
     /// The wires that can start at it. One with an unknown operator has the usual one, so that its error can be seen.

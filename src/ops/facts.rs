@@ -15,12 +15,16 @@ use crate::store::rollup::Definition;
 /// By a hash of the steps that make them, the rows that operators have asked for.
 pub type Answers = Vec<(u64, Vec<Vec<Value>>)>;
 
+/// By its text, what each command in a script's backticks printed.
+pub type CommandOutputs = HashMap<String, Result<String>>;
+
 #[derive(Default)]
 pub struct Facts {
     pub files: HashMap<FileSet, Result<Found>>,
     pub rollups: HashMap<PathBuf, Result<Option<Definition>>>,
     pub targets: HashMap<PathBuf, Target>,
     pub answers: Answers,
+    pub commands: CommandOutputs,
     lacking: Mutex<Option<Need>>,
 }
 
@@ -38,6 +42,8 @@ pub enum Need {
     Search(FileSet, Demand),
     Rollup(PathBuf),
     Target(PathBuf),
+    /// The output of a command, and the folder to run it in.
+    Command(String, PathBuf),
     /// The rows of an output, under their key.
     Rows(u64, Flow, NodeId),
 }
@@ -56,6 +62,10 @@ impl Facts {
 
     pub fn target(&self, path: &Path) -> Result<&Target> {
         self.targets.get(path).ok_or_else(|| self.lack(Need::Target(path.into())))
+    }
+
+    pub fn command_output(&self, command: &str, folder: &Path) -> Result<String> {
+        self.commands.get(command).ok_or_else(|| self.lack(Need::Command(command.into(), folder.into())))?.clone()
     }
 
     pub fn rows(&self, flow: &Flow, output: NodeId) -> Result<&[Vec<Value>]> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::graph::{Goal, Graph};
-use crate::ops::{Answers, Purpose};
+use crate::ops::{Answers, CommandOutputs, Purpose};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Origin {
@@ -16,6 +16,7 @@ pub struct Origin {
     /// The rows that operators had asked for while the graph was expanded. If they would ask for more, the
     /// plan is the one that answers their next question.
     pub answers: Answers,
+    pub commands: CommandOutputs,
 }
 
 mod as_json {

@@ -109,6 +109,44 @@ fn backticks_run_only_when_trusted() {
     assert!(workspace.failure(1, &["run", "s.pig", "--trust"]).contains("there"));
 }
 
+/// A notebook with a `pig` cell between a `read` cell and a `take` cell.
+fn with_cell(script: &str) -> Workspace {
+    let notebook = format!(
+        "felucca = 1\n[[cell]]\nid = 'store'\nop = 'read'\npath = 'a.csv'\n\
+         [[cell]]\nid = 'pig'\nop = 'pig'\nfrom = ['store']\ntext = \"\"\"{script}\"\"\"\n\
+         [[cell]]\nid = 'top'\nop = 'take'\nfrom = ['pig']\nrows = 1\n"
+    );
+    Workspace::with(&[("a.csv", "store,n\nstore,1\nstore,2\n"), ("n.felucca", &notebook)])
+}
+
+#[test]
+fn only_a_store_statement_makes_a_cell_a_sink() {
+    for script in [
+        "-- store this into 'x'\na = FILTER store BY store == 'store';",
+        "SPLIT store INTO b IF n > 5, a OTHERWISE; DUMP a;",
+        "SPLIT (FOREACH store GENERATE store, n) INTO b IF n > 5, a OTHERWISE; DUMP a;",
+    ] {
+        assert_eq!(with_cell(script).output(&["run", "n.felucca"]), "store,n\nstore,1\n", "{script}");
+    }
+    for script in ["%default x 1\nstore store into 'out';", "STORE (FILTER store BY (n > 0)) INTO 'out';"] {
+        let workspace = with_cell(script);
+        assert_eq!(workspace.output(&["run", "n.felucca"]), "");
+        assert_eq!(workspace.read("out/part-00000"), "store\t1\nstore\t2\n");
+    }
+}
+
+#[test]
+fn a_cell_s_backticks_run_once() {
+    let workspace = with_cell("%declare least `echo ran >> runs; echo 1`\na = FILTER store BY n > $least;");
+    assert!(workspace.failure(2, &["run", "n.felucca"]).contains("--trust"));
+    assert_eq!(workspace.output(&["run", "n.felucca", "--trust"]), "store,n\nstore,2\n");
+    assert_eq!(workspace.read("runs"), "ran\n");
+    workspace.output(&["run", "n.felucca", "--trust", "--html", "report.html"]);
+    assert_eq!(workspace.read("runs"), "ran\nran\n");
+    let failing = with_cell("%declare least `echo no luck >&2; exit 3`\nDUMP store;");
+    assert!(failing.failure(1, &["run", "n.felucca", "--trust"]).contains("no luck"));
+}
+
 #[test]
 fn describe_and_dump_print_in_turn() {
     let workspace =

@@ -23,7 +23,7 @@ use crate::store::is_url;
 pub fn translate(text: &str, inputs: &[TranslateInput], around: &Surroundings) -> Result<Vec<Cell>> {
     let backticks = match around.purpose {
         Purpose::Check => Backticks::Pretend,
-        _ if around.trusted => Backticks::Run,
+        _ if around.trusted => Backticks::LookUp(around.facts),
         _ => Backticks::Refuse,
     };
     let Lowered { mut cells, result, .. } = lower(text, inputs, &around.env.params, backticks, around.folder)?;

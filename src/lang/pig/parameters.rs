@@ -1,6 +1,5 @@
 //! `$name`, `%declare` and `%default`. Unlike Pig's, a value is always one text or number, never a piece of script.
 
-use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -9,12 +8,15 @@ use super::script::Script;
 use crate::data::{Error, Result};
 use crate::expr::escape_parameters;
 use crate::expr::syntax::TokenKind;
-use crate::ops::with_parameters;
+use crate::ops::{Facts, command_output, with_parameters};
+use crate::steps::Cancel;
 
 /// What becomes of a parameter whose value is a command's output.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Backticks {
+#[derive(Clone, Copy)]
+pub enum Backticks<'a> {
     Run,
+    /// Planning runs nothing itself: the engine runs each command once, however often the script is read.
+    LookUp(&'a Facts),
     Refuse,
     /// Its name stands in for its value, which is enough to check or explain a script.
     Pretend,
@@ -67,24 +69,17 @@ impl Script<'_> {
     }
 
     fn output(&self, name: &str, command: &str) -> Result<Option<String>> {
-        match self.backticks {
+        let output = match self.backticks {
             #[cfg(feature = "gui")]
             Backticks::Skip => return Ok(None),
             Backticks::Pretend => return Ok(Some(name.into())),
             Backticks::Refuse => {
-                let error = Error::usage("the script runs a command").with_help("if you trust it, run it with --trust");
-                return Err(error);
+                Err(Error::usage("the script runs a command").with_help("if you trust it, run it with --trust"))
             }
-            Backticks::Run => {}
-        }
-        let mut shell = Command::new("sh");
-        shell.arg("-c").arg(command).current_dir(std::path::Path::new(".").join(self.folder)).stdin(Stdio::null());
-        let output = shell.output().map_err(|cause| Error::run(format!("cannot start `sh`: {cause}")))?;
-        if !output.status.success() {
-            let said = String::from_utf8_lossy(&output.stderr);
-            return Err(Error::run(format!("the command failed with {}: {}", output.status, said.trim())));
-        }
-        Ok(Some(escape_parameters(String::from_utf8_lossy(&output.stdout).trim())))
+            Backticks::LookUp(facts) => facts.command_output(command, self.folder),
+            Backticks::Run => command_output(command, self.folder, &Cancel::default()),
+        };
+        Ok(Some(escape_parameters(&output?)))
     }
 
     /// A parameter's value, as text for a cell's setting. One that has none is left to the notebook.

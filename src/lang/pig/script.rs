@@ -114,7 +114,7 @@ pub struct Script<'s> {
     pub commands: BTreeMap<String, String>,
     pub parameters: BTreeMap<String, String>,
     pub parameters_used: BTreeSet<String>,
-    pub backticks: Backticks,
+    pub backticks: Backticks<'s>,
     pub folder: &'s Path,
     shown: Vec<Shown>,
     last: Option<String>,

@@ -10,6 +10,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 pub use parameters::with_parameters;
+pub use process::command_output;
 
 use super::project::claim_name;
 use super::{Builder, Kind, Relation, Setting, Settings};

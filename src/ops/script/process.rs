@@ -1,8 +1,8 @@
 //! One attempt at a command. Its three streams are files, so no pipe can fill, and nothing that it starts outlives it.
 
 use std::fs::File;
-use std::io::{self, Seek};
-use std::path::PathBuf;
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -26,6 +26,21 @@ pub struct Attempt {
 
 pub fn failure(cause: io::Error) -> Error {
     Error::run(format!("cannot run the command: {cause}"))
+}
+
+/// What a command with no input prints. It is an error if it fails.
+pub fn command_output(command: &str, folder: &Path, cancel: &Cancel) -> Result<String> {
+    let script =
+        Script { text: command.into(), variables: Vec::new(), folder: Path::new(".").join(folder), timeout: None };
+    let Attempt { status, output, errors } = script.attempt(&tempfile::tempfile().map_err(failure)?, cancel)?;
+    let read = |mut file: File| {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).map(|_| String::from_utf8_lossy(&bytes).trim().to_string()).map_err(failure)
+    };
+    match status.filter(|status| !status.success()) {
+        Some(status) => Err(Error::run(format!("the command failed with {status}: {}", read(errors)?))),
+        None => read(output),
+    }
 }
 
 impl Script {
