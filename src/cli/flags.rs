@@ -147,6 +147,9 @@ pub struct SourceFlags {
     /// The text encoding, such as windows-1252
     #[arg(long, help_heading = "Reading")]
     encoding: Option<String>,
+    /// How to read dates such as 03/04/2026, if the files do not show it
+    #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first"], help_heading = "Reading")]
+    day_order: Option<String>,
     /// Leave out requests from bots, requests for static assets, or second copies of an event
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = ["bots", "assets", "duplicates"], help_heading = "Reading")]
     exclude: Vec<String>,
@@ -155,7 +158,7 @@ pub struct SourceFlags {
 impl SourceFlags {
     /// A cell with the id `logs`, which reads `files`.
     pub fn cell(&self, files: Vec<String>) -> Cell {
-        let Self { format, time, user, event, pattern, delimiter, encoding, .. } = self;
+        let Self { format, time, user, event, pattern, delimiter, encoding, day_order, .. } = self;
         let texts = [
             ("format", format),
             ("time", time),
@@ -164,6 +167,7 @@ impl SourceFlags {
             ("pattern", pattern),
             ("delimiter", delimiter),
             ("encoding", encoding),
+            ("day_order", day_order),
         ];
         let mut cell = Cell::new("logs", "read").with("path", files);
         cell.settings.extend(texts.into_iter().filter_map(|(key, text)| Some((key.into(), text.clone()?.into()))));

@@ -53,12 +53,23 @@ pub static READ: Operator = Operator {
             "The encoding of text that is not UTF-8, such as `windows-1252`.",
         )
         .advanced(),
+        Setting::new(
+            "day_order",
+            "Order of dates",
+            Kind::Choice(&["day-first", "month-first"]),
+            "How to read dates such as 03/04/2026, if the files do not show it.",
+        )
+        .advanced(),
     ],
     ..Operator::new("read", "Read files", Category::Source, Body::General(expand))
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Result<Vec<Relation>> {
-    let sources = sources(builder, settings)?;
+    let mut sources = sources(builder, settings)?;
+    if let Some(order) = settings.optional("day_order") {
+        let order = if order.eq_ignore_ascii_case("day-first") { DayOrder::DayFirst } else { DayOrder::MonthFirst };
+        sources.iter_mut().flat_map(|source| &mut source.fields).for_each(|field| field.reading.day_order = order);
+    }
     let sources: Vec<_> = sources.into_iter().map(Arc::new).collect();
     let mut parts = Vec::new();
     for source in &sources {

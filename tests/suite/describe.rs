@@ -27,7 +27,7 @@ fn it_gives_the_roles_the_counts_the_range_and_the_fields() {
     let found = described(&workspace, &["--user", "email", "--where", "n = 1"]);
     assert_eq!(json!([found["roles"]["user"], found["records"]]), json!(["email", 1]));
     let text = workspace.output(&["describe", "a.log"]);
-    assert!(["a.log:2", "--user: email", "pay (100%)"].iter().all(|words| text.contains(words)), "{text}");
+    assert!(["a.log:2", "--user: lower(email)", "pay (100%)"].iter().all(|words| text.contains(words)), "{text}");
 }
 
 #[test]

@@ -159,3 +159,36 @@ cell = [
         "{changed}"
     );
 }
+
+#[test]
+fn a_log_that_runs_through_midnight_shows_which_part_of_a_date_is_the_day() {
+    let log = |dates: [&str; 2], hours: [u32; 4]| {
+        String::from_iter(dates.iter().flat_map(|date| hours.map(|hour| format!("{date} {hour}:00:00 INFO paid\n"))))
+    };
+    let days = |ran: &Ran| Vec::from_iter(rows(ran).split(' ').step_by(4).map(String::from)).join(" ");
+    for dates in [["02/10/2026", "02/11/2026"], ["10/02/2026", "11/02/2026"]] {
+        assert_eq!(days(&read(&log(dates, [1, 9, 15, 22]), "date(time)")), "2026-02-10 2026-02-11");
+    }
+    let monthly = Workspace::with(&[("a", &log(["01/02/2026", "01/03/2026"], [9, 10, 11, 17]))]);
+    assert!(monthly.run(&["read", "a"]).err.contains("--day-order"));
+    for (order, expected) in [("day-first", "2026-02-01 2026-03-01"), ("month-first", "2026-01-02 2026-01-03")] {
+        assert_eq!(days(&monthly.run(&["read", "a", "--fields", "date(time)", "--day-order", order])), expected);
+    }
+}
+
+#[test]
+fn a_header_may_lack_one_name() {
+    for text in ["user,n\nana,7,was late\nbo,8,came early\n", "\"user\",\"n\"\n\"1\",\"ana\",7\n\"2\",\"bo\",8\n"] {
+        let ran = read(text, "user,n");
+        assert_eq!(rows(&ran), "ana,7 bo,8");
+        assert!(ran.err.contains("one more cell than its header"), "{}", ran.err);
+    }
+    assert!(read("user,n\nana,7,5\nbo,8,25\n", "n").err.contains("3 cells instead of 2"));
+}
+
+#[test]
+fn text_with_a_sign_here_and_there_is_no_table() {
+    assert!(read("select 1 from a;\nselect 2 from b;\nselect 3 from c;\n", "1").err.contains("not a log or a table"));
+    let clocks = read("10:00:00.120 [T1,n1] came in\n10:00:01.120 [T1,n1] went out\n", "message");
+    assert_eq!(rows(&clocks), "\"[T1,n1] came in\" \"[T1,n1] went out\"");
+}

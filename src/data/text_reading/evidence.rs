@@ -3,7 +3,7 @@
 use super::number::Written;
 use super::spelled_time::{Numeric, Spelled};
 use super::{Unread, digits};
-use crate::data::{DayOrder, DecimalMark, Looks, Reading, days_from_civil};
+use crate::data::{DAY, DayOrder, DecimalMark, Looks, Reading, days_from_civil};
 
 /// How many values allow only the first of two readings, only the second, or both with different results.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +33,34 @@ impl Votes {
     }
 }
 
+/// A log that runs through midnight has no pause in one order of day and month, and a month's in the other.
+#[derive(Clone, Copy, Debug, Default)]
+struct Pauses {
+    times: u64,
+    /// Day first, then month first.
+    last: Option<[i64; 2]>,
+    longest: [u64; 2],
+}
+
+impl Pauses {
+    fn add(&mut self, time: [i64; 2]) {
+        for (order, last) in self.last.replace(time).into_iter().flatten().enumerate() {
+            self.longest[order] = self.longest[order].max(time[order].abs_diff(last));
+        }
+        self.times += 1;
+    }
+
+    fn order(self) -> Option<DayOrder> {
+        const FEWEST_TIMES: u64 = 8;
+        match self.longest.map(|pause| pause <= DAY as u64 / 2) {
+            _ if self.times < FEWEST_TIMES => None,
+            [true, false] => Some(DayOrder::DayFirst),
+            [false, true] => Some(DayOrder::MonthFirst),
+            _ => None,
+        }
+    }
+}
+
 /// Gathers what a field's values say about how it is to be read.
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
@@ -45,6 +73,7 @@ pub struct Evidence {
     has_time_of_day: bool,
     point_or_comma: Votes,
     day_or_month: Votes,
+    pauses: Pauses,
     dotted_dates: bool,
     /// As sets of bits, the numbers seen first and last in dates such as `25-03-04`.
     outer_numbers: [u128; 2],
@@ -69,7 +98,12 @@ impl Evidence {
         {
             self.times += 1;
             self.has_time_of_day |= time.time.is_some();
-            self.day_or_month.add(time.date(DayOrder::DayFirst).ok(), time.date(DayOrder::MonthFirst).ok());
+            let [day_first, month_first] =
+                [DayOrder::DayFirst, DayOrder::MonthFirst].map(|order| time.date(order).ok());
+            self.day_or_month.add(day_first, month_first);
+            if let (Some(day_first), Some(month_first), Some(clock)) = (day_first, month_first, time.time) {
+                self.pauses.add([day_first, month_first].map(|date| i64::from(date) * DAY + clock));
+            }
             if let Some(Numeric { first, short_year, dotted }) = time.numeric() {
                 self.dotted_dates |= dotted;
                 if let Some(last) = short_year {
@@ -107,7 +141,8 @@ impl Evidence {
 
     fn day_order(&self) -> DayOrder {
         let [firsts, lasts] = self.outer_numbers.map(u128::count_ones);
-        match self.day_or_month.winner([DayOrder::DayFirst, DayOrder::MonthFirst]) {
+        let by_pauses = || self.pauses.order().filter(|_| self.day_or_month.is_silent());
+        match self.day_or_month.winner([DayOrder::DayFirst, DayOrder::MonthFirst]).or_else(by_pauses) {
             // A last number that changes more than the first is no year: these dates start with theirs.
             Some(DayOrder::DayFirst) if lasts > firsts => DayOrder::Unsettled,
             Some(order) => order,
@@ -120,7 +155,7 @@ impl Evidence {
     /// Whether it saw values that can be read two ways and nothing that settles them, so that reading on may help.
     pub fn is_unsettled(&self) -> bool {
         let open = |votes: Votes| votes.ambiguous > 0 && votes.is_silent();
-        open(self.point_or_comma) || open(self.day_or_month)
+        open(self.point_or_comma) || open(self.day_or_month) && self.pauses.order().is_none()
     }
 }
 

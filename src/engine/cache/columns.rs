@@ -38,7 +38,7 @@ pub struct ColumnCache<'a> {
 impl<'a> ColumnCache<'a> {
     pub fn of(pipeline: &Pipeline<'a>) -> Option<Self> {
         let Step::Scan { source, fields } = &pipeline.flow.nodes[pipeline.stage.root()].step else { return None };
-        let columns = SourceColumns::of(pipeline);
+        let columns = SourceColumns::of(pipeline, source);
         let scanned = fields.iter().map(|field| (field.name.clone(), field.column.clone())).collect();
         (columns.all.len() <= MOST_COLUMNS).then_some(Self { source, scanned, columns })
     }

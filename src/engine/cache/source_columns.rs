@@ -7,7 +7,7 @@ use super::key;
 use crate::data::{Name, Type};
 use crate::engine::pipeline::Pipeline;
 use crate::expr::Expr;
-use crate::logs::POSITION;
+use crate::logs::{POSITION, Source};
 use crate::steps::{Names, Step};
 
 pub struct SourceColumn<'a> {
@@ -30,7 +30,7 @@ pub struct SourceColumns<'a> {
 }
 
 impl<'a> SourceColumns<'a> {
-    pub fn of(pipeline: &Pipeline<'a>) -> Self {
+    pub fn of(pipeline: &Pipeline<'a>, source: &Source) -> Self {
         let steps = &pipeline.stage.steps;
         let node = |index: usize| &pipeline.flow.nodes[steps[index].node];
         let mut columns = Self { all: Vec::new(), position: None };
@@ -54,7 +54,7 @@ impl<'a> SourceColumns<'a> {
                 }
                 Step::Compute(computed) => {
                     for (field, value) in computed {
-                        let is_own = node(index).cell == node(0).cell;
+                        let is_own = source.tree.iter().any(|branch| branch.name == field.name);
                         let Some(key) = columns.key_of(value, &indexes).filter(|_| is_own) else {
                             used.extend(value.columns());
                             continue;

@@ -228,8 +228,9 @@ impl Misses {
                 format!("say which, with replace({label}, ',', '') or replace(replace({label}, '.', ''), ',', '.')");
             ("its comma or point may mark decimals or thousands", help)
         } else {
-            let help = format!("say which, as in parse_time({label}, '%d/%m/%Y') or parse_time({label}, '%m/%d/%Y')");
-            ("it may be day/month or month/day", help)
+            let help = "set `day_order` in the read cell, or pass --day-order, to day-first or month-first; \
+                for a computed value, use parse_time";
+            ("it may be day/month or month/day", help.into())
         };
         let message = format!("`{value}` in `{label}` is ambiguous: {doubt}, and the data does not settle it");
         Err(Error::run(message).with_help(help))

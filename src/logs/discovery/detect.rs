@@ -278,6 +278,7 @@ impl Detector<'_> {
             let is_lost = |key: &String| memchr::memmem::find(&payload.bytes, format!("{key}=").as_bytes()).is_none();
             // Any words after one pair pass for logfmt's flags.
             let is_prose = matches!(inner.layout.stack.syntax, Syntax::Logfmt)
+                && inner.layout.stack.wrappers.is_empty()
                 && 10 * inner.trial.fields.iter().filter(|key| is_lost(key)).count() > inner.trial.fields.len();
             let drops_untimed =
                 matches!(inner.layout.stack.syntax, Syntax::Messages(Messages { stamp: Stamp::Clock, .. }));

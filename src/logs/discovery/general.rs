@@ -2,7 +2,7 @@
 
 use super::head::Head;
 use super::layouts::{Attempt, Layouts};
-use crate::data::{Looks, Result, find_time};
+use crate::data::{Looks, Result, find_clock, find_time};
 use crate::logs::record::{Kind, Messages, Spaced, Stamp, Syntax, is_level};
 
 /// Those that are worth having. If both are, the table is the better.
@@ -45,7 +45,7 @@ impl GeneralReadings {
 
 /// A log's first line may pass for a header, but it has a time in it.
 fn is_header(text: &[u8]) -> bool {
-    !text.is_empty() && find_time(text).is_none()
+    !text.is_empty() && find_time(text).is_none() && find_clock(text).is_none()
 }
 
 fn has_header(table: &Attempt) -> bool {

@@ -138,6 +138,8 @@ struct Guess {
     rows: Vec<Row>,
     header: Option<usize>,
     width: usize,
+    /// The column that every row has but the header.
+    unnamed: Option<usize>,
 }
 
 impl Guess {
@@ -164,12 +166,19 @@ impl Guess {
             [] => find_header(&rows),
             _ => rows.first().filter(|row| row.cells.join("\n").eq_ignore_ascii_case(&columns.join("\n"))).map(|_| 0),
         };
+        let is_delimited = matches!(separator, Separator::Delimiter(_));
+        let unnamed =
+            (header == Some(0) && columns.is_empty() && is_delimited).then(|| unnamed_column(&rows)).flatten();
+        if let Some(column) = unnamed {
+            rows[0].cells.insert(column, String::new());
+            rows[0].typed.insert(column, false);
+        }
         let width = if columns.is_empty() {
             rows.get(header.unwrap_or(0)).map_or(0, |row| row.cells.len())
         } else {
             columns.len()
         };
-        Self { separator, rows, header, width }
+        Self { separator, rows, header, width, unnamed }
     }
 
     fn body(&self) -> &[Row] {
@@ -198,7 +207,8 @@ impl Guess {
             |header: usize| self.rows[header].cells.iter().all(|name| name.len() <= 80 && !name.starts_with('<'));
         let is_regular = self.regularity() >= 80 && self.header.is_none_or(is_named);
         match self.separator {
-            Separator::Delimiter(dialect) if self.width < 2 => {
+            // A sign that ends every line, as `;` does in SQL, parts no columns.
+            Separator::Delimiter(dialect) if self.rows.iter().all(|row| row.used() < 2) || self.width < 2 => {
                 let is_list =
                     self.header == Some(0) && self.rows.iter().all(|row| row.typed[0] || !row.cells[0].contains(' '));
                 dialect.delimiter == b',' && (hints.is_table || is_regular && is_list)
@@ -257,7 +267,12 @@ impl Guess {
             Some(header) if self.rows[..header].iter().any(|row| row.filled() > 1) => {
                 Some(format!("line {} is taken as the header, and the lines above it are skipped", layout.skipped))
             }
-            _ => None,
+            _ => self.unnamed.map(|column| {
+                format!(
+                    "its rows have one more cell than its header, so column {} is taken to have no name",
+                    column + 1
+                )
+            }),
         };
         Table { layout, doubt }
     }
@@ -267,6 +282,19 @@ fn is_typed(cell: &str) -> bool {
     let mut evidence = Evidence::default();
     evidence.observe(cell.as_bytes());
     matches!(evidence.reading(DecimalMark::Point).looks, Looks::Number | Looks::Time)
+}
+
+/// R leaves the name of its row numbers out of a header, and Windows' Event Viewer that of its last column.
+fn unnamed_column(rows: &[Row]) -> Option<usize> {
+    let (header, body) = rows.split_first()?;
+    let last = header.cells.len();
+    if last < 2 || body.len() < 2 || body.iter().any(|row| row.cells.len() != last + 1) {
+        return None;
+    }
+    let is_numbered = body.iter().zip(1..).all(|(row, number)| row.cells[0].parse() == Ok::<usize, _>(number));
+    // A number there is more likely the rest of a cell that had a comma in it.
+    let ends_in_words = body.iter().all(|row| !row.typed[last] && row.cells[last].contains(' '));
+    ends_in_words.then_some(last).xor(is_numbered.then_some(0))
 }
 
 /// The first row, unless all rows above a later one are slighter than it, as titles and notes are.

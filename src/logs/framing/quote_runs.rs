@@ -56,13 +56,13 @@ fn last_odd_run(bytes: &[u8]) -> Option<Range<usize>> {
 /// started, and no byte is searched twice.
 pub struct QuotedCuts {
     dialect: Dialect,
-    /// Every line feed from the last cut up to this offset ends a record.
-    clear_until: u64,
+    /// Offsets within which every line feed ends a record.
+    clear: Range<u64>,
 }
 
 impl QuotedCuts {
     pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, clear_until: 0 }
+        Self { dialect, clear: 0..0 }
     }
 
     /// The offset just after the first line feed that surely ends a record, or else the end of `rest`, which is the
@@ -72,8 +72,11 @@ impl QuotedCuts {
         loop {
             at += rest.skip_until(b'\n')? as u64;
             let cut = at;
-            if cut <= self.clear_until || !self.passes_closing_quote(rest, &mut at)? {
-                self.clear_until = self.clear_until.max(at);
+            if self.clear.contains(&cut) {
+                return Ok(cut);
+            }
+            if !self.passes_closing_quote(rest, &mut at)? {
+                self.clear = cut..at;
                 return Ok(cut);
             }
         }

@@ -36,7 +36,8 @@ pub(super) fn choose(evaluator: &mut Evaluator, users: Option<&Values>) -> Resul
         complete(evaluator, candidate, evaluator.format.zone.as_deref())?;
     }
     all.retain(|candidate| {
-        is_defined || candidate.values.fill() == 0.0 || times(&candidate.values).iter().any(Option::is_some)
+        let is_trusted = is_defined && !candidate.values.mostly(is_clock);
+        is_trusted || candidate.values.fill() == 0.0 || times(&candidate.values).iter().any(Option::is_some)
     });
     let own = if is_defined {
         all.iter().find(|candidate| candidate.values.fill() > 0.0).or(all.first())
@@ -59,7 +60,8 @@ pub(super) fn choose(evaluator: &mut Evaluator, users: Option<&Values>) -> Resul
         },
         (None, None) => return Ok(None),
     };
-    let mut doubt = rival(&chosen, &all).filter(|_| !is_defined && outer.is_empty()).map(|other| {
+    let zone_doubt = if is_defined { None } else { with_zone_column(evaluator, &mut chosen)? };
+    let doubt = rival(&chosen, &all).filter(|_| !is_defined && outer.is_empty()).map(|other| {
         format!(
             "the time is `{}`, though `{}` gives other days; {}",
             chosen.expression,
@@ -67,13 +69,10 @@ pub(super) fn choose(evaluator: &mut Evaluator, users: Option<&Values>) -> Resul
             advice("time", &other.expression)
         )
     });
-    if !is_defined && let Some(zone_doubt) = with_zone_column(evaluator, &mut chosen)? {
-        doubt = doubt.or(zone_doubt);
-    }
     all.extend(outer);
     let is_completed = chosen.expression.starts_with("zoned_time(");
     let role = chosen.into_role(&all);
-    Ok(Some(Role { doubt, is_plain: role.is_plain && !is_completed, ..role }))
+    Ok(Some(Role { doubt: doubt.or(zone_doubt), is_plain: role.is_plain && !is_completed, ..role }))
 }
 
 /// Whether a value is a time, or an epoch under a name that suggests one.
@@ -273,8 +272,8 @@ fn rival<'a>(chosen: &Candidate, all: &'a [Candidate]) -> Option<&'a Candidate> 
         })
 }
 
-/// Deals with a column that may hold the zone of times that have none. `None` if there is none, or else any doubt.
-fn with_zone_column(evaluator: &mut Evaluator, time: &mut Candidate) -> Result<Option<Option<String>>> {
+/// Deals with a column that may hold the zone of times that have none, and gives any doubt that is left.
+fn with_zone_column(evaluator: &mut Evaluator, time: &mut Candidate) -> Result<Option<String>> {
     if has_zone(&time.values) || !time.values.mostly(|value| value.contains(':')) {
         return Ok(None);
     }
@@ -296,10 +295,10 @@ fn with_zone_column(evaluator: &mut Evaluator, time: &mut Candidate) -> Result<O
         if !is_beside && !names::has_word("local", &time.name) && !time.expression.contains("||") {
             let doubt =
                 format!("`{}` is taken to be in the notebook's zone, and not in `{}`", time.expression, field.name);
-            return Ok(Some(Some(format!("{doubt}; {}", advice("time", &expression)))));
+            return Ok(Some(format!("{doubt}; {}", advice("time", &expression))));
         }
         *time = zoned;
-        return Ok(Some(None));
+        break;
     }
     Ok(None)
 }
