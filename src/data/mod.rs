@@ -51,8 +51,7 @@ pub use repeats::Repeats;
 pub use schema::{Field, OpenFields, ROLES, Schema};
 pub use tally::{Counts, Tally};
 pub use text_reading::{
-    Evidence, SameDay, TimeReader, Unread, find_clock, find_time, is_long_id, is_weekday, month_number, read_number,
-    short_whole,
+    Evidence, TimeReader, Unread, find_clock, find_time, is_long_id, is_weekday, month_number, read_number, short_whole,
 };
 pub use texts::{Buffer, Span, Texts};
 pub use value::{Type, Value};

@@ -177,6 +177,10 @@ impl Texts {
         self.spans.push(span);
     }
 
+    pub fn push_spans(&mut self, spans: &[Span]) {
+        self.spans.extend_from_slice(spans);
+    }
+
     /// Adds a copy of `value`.
     #[inline]
     pub fn push(&mut self, value: Option<&[u8]>) {

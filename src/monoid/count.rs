@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::fold::Fold;
-use crate::data::{Column, Result, Type, Value, row};
+use crate::data::{Column, Number, Result, Type, Value, row};
 
 #[derive(Clone, Debug, Hash)]
 pub struct Count;
@@ -38,5 +38,9 @@ impl Fold for Count {
 
     fn finish(&self, count: &mut u64) -> Result<Value> {
         Ok(Value::int(*count as i64))
+    }
+
+    fn finish_all(&self, counts: &[u64]) -> Option<Column> {
+        Some(Column::Number(counts.iter().map(|count| Some(Number::Int(*count as i64))).collect()))
     }
 }

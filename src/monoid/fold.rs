@@ -28,6 +28,11 @@ pub trait Fold: Clone + Debug + Hash + Send + Sync + 'static {
 
     fn finish(&self, state: &mut Self::State) -> Result<Value>;
 
+    /// Finishes many groups, if there is a quicker way than one by one.
+    fn finish_all(&self, _states: &[Self::State]) -> Option<Column> {
+        None
+    }
+
     /// The bytes that a state owns besides its own size.
     fn heap(_state: &Self::State) -> usize {
         0
@@ -59,6 +64,25 @@ impl<F: Fold> Groups<F> {
         self.heap += F::heap(state);
         outcome
     }
+
+    /// Like `change` for each group and its input, with the running size in a register.
+    #[inline(always)]
+    fn change_each<I>(
+        &mut self,
+        inputs: impl Iterator<Item = (u32, I)>,
+        mut change: impl FnMut(&F, &mut F::State, I) -> Result<()>,
+    ) -> Result<()> {
+        let states = &mut self.states[..];
+        let mut heap = self.heap;
+        for (group, input) in inputs {
+            let state = &mut states[group as usize];
+            heap -= F::heap(state);
+            change(&self.fold, state, input)?;
+            heap += F::heap(state);
+        }
+        self.heap = heap;
+        Ok(())
+    }
 }
 
 impl<F: Fold> States for Groups<F> {
@@ -70,14 +94,16 @@ impl<F: Fold> States for Groups<F> {
         if self.states.len() == 1 && self.change(0, |fold, state| fold.add_all(state, args)) {
             return Ok(());
         }
-        let present = args[0].has_nulls().then(|| args[0].present_rows());
         let mut scratch = Vec::new();
-        for index in 0..present.as_ref().map_or(groups.len(), Vec::len) {
-            let row = present.as_ref().map_or(index, |rows| rows[index] as usize);
+        let add = |fold: &F, state: &mut F::State, row| {
             scratch.clear();
-            self.change(groups[row] as usize, |fold, state| fold.add(state, args, row, &mut scratch))?;
+            fold.add(state, args, row, &mut scratch)
+        };
+        if args[0].has_nulls() {
+            let rows = args[0].present_rows().into_iter().map(|row| row as usize);
+            return self.change_each(rows.map(|row| (groups[row], row)), add);
         }
-        Ok(())
+        self.change_each(groups.iter().copied().zip(0..), add)
     }
 
     fn write(&self, group: usize, out: &mut Vec<u8>) {
@@ -85,11 +111,13 @@ impl<F: Fold> States for Groups<F> {
     }
 
     fn merge(&mut self, groups: &[u32], inputs: &mut [&[u8]]) -> Result<()> {
-        let mut pairs = groups.iter().zip(inputs);
-        pairs.try_for_each(|(group, input)| self.change(*group as usize, |fold, state| fold.merge(state, input)))
+        self.change_each(groups.iter().copied().zip(inputs), |fold, state, input| fold.merge(state, input))
     }
 
     fn finish(&mut self, groups: Range<usize>) -> Result<Column> {
+        if let Some(column) = self.fold.finish_all(&self.states[groups.clone()]) {
+            return Ok(column);
+        }
         let mut column = Column::empty(self.fold.result_type());
         for group in groups {
             column.push(&self.change(group, F::finish)?);

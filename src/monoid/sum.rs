@@ -37,6 +37,7 @@ impl Total {
         self.fractional == 0.0 && self.rounded_away == 0.0
     }
 
+    #[inline]
     fn write(&self, out: &mut Vec<u8>) {
         let low = self.whole as i64;
         row::write_varint(self.count << 1 | u64::from(!self.is_whole()), out);
@@ -47,6 +48,7 @@ impl Total {
         }
     }
 
+    #[inline]
     fn merge(&mut self, input: &mut &[u8]) {
         let count_and_flag = row::read_varint(input);
         self.count += count_and_flag >> 1;

@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use super::shuffle::Partitioned;
 use super::{Downstream, Names, Segment, Task};
-use crate::data::{BATCH_ROWS, Batch, Buffer, Column, Field, Groups, Result, Window, decode_column, prefetch, row};
+use crate::data::{
+    BATCH_ROWS, Batch, Buffer, Column, EncodedRows, Field, Groups, Result, Window, decode_column, hash_of_key,
+    prefetch, row,
+};
 use crate::expr::AggregateCall;
 use crate::monoid::States;
 
@@ -25,11 +28,19 @@ const PREFETCHED_BYTES: usize = 1 << 10;
 /// A map task's table with so many groups, and hardly more rows, combines nothing. Emptied, it stays in the cache.
 const GROUPS_TO_JUDGE: usize = 4 * BATCH_ROWS - BATCH_ROWS / 2;
 const MOST_UNIQUE_PERCENT: usize = 98;
+/// After that, so many rows pass the table by before it is tried again.
+const ROWS_TO_PASS: usize = 16 * GROUPS_TO_JUDGE;
+/// Smaller blocks are merged together, since a merge has a cost of its own.
+const SMALL_BLOCK_BYTES: usize = 2 << 10;
 
 impl Combine {
     pub(super) fn needs(&self, wanted: &Names) -> Names {
         let args = self.calls.iter().filter(|call| wanted.contains(&call.output)).flat_map(|call| &call.args);
         args.flat_map(|arg| arg.columns()).chain(self.keys.iter().map(|key| key.column.clone())).collect()
+    }
+
+    pub fn reads(&self) -> Names {
+        self.needs(&self.calls.iter().map(|call| call.output.clone()).collect())
     }
 
     pub fn partitions(&self, most: usize) -> usize {
@@ -49,12 +60,19 @@ impl Combine {
         out: &mut dyn Downstream,
     ) -> Result<()> {
         let mut table = Combiner::at(self, depth, SUB_PARTITIONS);
+        let mut gathered = Vec::new();
         for segment in segments {
             let mut blocks = segment.blocks(partition, BLOCK_BYTES);
             while let Some(block) = blocks.next_block()? {
-                table.merge(&block, out.task())?;
+                let is_small = block.len() < SMALL_BLOCK_BYTES;
+                if !is_small || gathered.len() > BLOCK_BYTES / 4 {
+                    table.merge(&gathered, out.task())?;
+                    gathered.clear();
+                }
+                if is_small { gathered.extend_from_slice(&block) } else { table.merge(&block, out.task())? }
             }
         }
+        table.merge(&gathered, out.task())?;
         if table.segments.is_empty() {
             return table.emit(out);
         }
@@ -73,6 +91,9 @@ pub struct Combiner<'a> {
     states: Vec<Box<dyn States>>,
     /// How many rows the groups came from.
     rows: usize,
+    /// How many more rows are to be records of their own, since their keys hardly repeat.
+    rows_to_pass: usize,
+    encoded_keys: EncodedRows,
     records: Partitioned,
     segments: Vec<Arc<Segment>>,
     /// Scratch space for each row's group.
@@ -91,6 +112,8 @@ impl<'a> Combiner<'a> {
             groups: Groups::new(depth),
             states: combine.calls.iter().map(|call| call.monoid.states()).collect(),
             rows: 0,
+            rows_to_pass: 0,
+            encoded_keys: EncodedRows::default(),
             records: Partitioned::new(partitions),
             segments: Vec::new(),
             row_groups: Vec::new(),
@@ -99,17 +122,45 @@ impl<'a> Combiner<'a> {
 
     pub fn push(&mut self, batch: &Batch, task: &mut Task) -> Result<()> {
         let keys: Vec<&Column> = self.combine.keys.iter().map(|key| &**batch.column(&key.column)).collect();
-        self.groups.assign_rows(&keys, batch.rows(), &mut self.row_groups);
-        for (call, states) in self.combine.calls.iter().zip(&mut self.states) {
-            let args = call.args.iter().map(|arg| arg.evaluate(batch, task.tally)).collect::<Result<Vec<_>>>()?;
-            states.grow(self.groups.len());
-            states.update(&self.row_groups, &args)?;
+        if self.rows_to_pass > 0 {
+            return self.pass(&keys, batch, task);
         }
+        self.groups.assign_rows(&keys, batch.rows(), &mut self.row_groups);
+        self.update(self.groups.len(), batch, task)?;
         self.rows += batch.rows();
         if self.groups.len() >= GROUPS_TO_JUDGE && self.groups.len() * 100 > self.rows * MOST_UNIQUE_PERCENT {
+            self.rows_to_pass = ROWS_TO_PASS;
             return self.write_records(task);
         }
         self.flush_if_full(task)
+    }
+
+    fn update(&mut self, groups: usize, batch: &Batch, task: &mut Task) -> Result<()> {
+        for (call, states) in self.combine.calls.iter().zip(&mut self.states) {
+            let args = call.args.iter().map(|arg| arg.evaluate(batch, task.tally)).collect::<Result<Vec<_>>>()?;
+            states.grow(groups);
+            states.update(&self.row_groups, &args)?;
+        }
+        Ok(())
+    }
+
+    /// Writes a record for each row. The table is empty.
+    fn pass(&mut self, keys: &[&Column], batch: &Batch, task: &mut Task) -> Result<()> {
+        self.rows_to_pass = self.rows_to_pass.saturating_sub(batch.rows());
+        self.row_groups.clear();
+        self.row_groups.extend(0..batch.rows() as u32);
+        self.update(batch.rows(), batch, task)?;
+        self.encoded_keys.encode(keys, batch.rows());
+        for (row, (key, len)) in self.encoded_keys.iter().enumerate() {
+            let part = self.records.part(hash_of_key(key, len));
+            row::write_onward(Some((key, len)), part);
+            row::write_appended(part, |value| self.states.iter().for_each(|states| states.write(row, value)));
+        }
+        self.states = self.combine.calls.iter().map(|call| call.monoid.states()).collect();
+        if self.records.is_full(task.memory) {
+            self.segments.push(self.records.write_segment(task)?);
+        }
+        Ok(())
     }
 
     fn merge(&mut self, block: &[u8], task: &mut Task) -> Result<()> {

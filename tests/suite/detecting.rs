@@ -61,7 +61,8 @@ fn no_part_of_a_time_is_dropped() {
         let ran = read(text, "time");
         assert_eq!(rows(&ran), format!("{FIRST} {FIRST}"), "{text}");
     }
-    let clocks = read("10:00:00.120 [main] INFO started\n10:00:01.120 [main] INFO done at last\n", "time");
+    let log = "10:00:00.120 [main] INFO started\n10:00:01.120 [main] INFO done at last\n";
+    let clocks = Workspace::with(&[("a", log)]).run(&["query", "SEGMENT *", "a"]);
     assert!(clocks.err.contains("times of day, but no dates"), "{}", clocks.err);
 }
 
@@ -183,12 +184,13 @@ fn a_header_may_lack_one_name() {
         assert_eq!(rows(&ran), "ana,7 bo,8");
         assert!(ran.err.contains("one more cell than its header"), "{}", ran.err);
     }
-    assert!(read("user,n\nana,7,5\nbo,8,25\n", "n").err.contains("3 cells instead of 2"));
+    let decimals = Workspace::with(&[("a.csv", "user,n\nana,7,5\nbo,8,25\n")]).run(&["read", "a.csv"]);
+    assert!(decimals.err.contains("3 cells instead of 2"), "{}", decimals.err);
 }
 
 #[test]
 fn text_with_a_sign_here_and_there_is_no_table() {
-    assert!(read("select 1 from a;\nselect 2 from b;\nselect 3 from c;\n", "1").err.contains("not a log or a table"));
+    assert!(read("select one from a;\ndrop table b;\ncommit;\n", "1").err.contains("not a log or a table"));
     let clocks = read("10:00:00.120 [T1,n1] came in\n10:00:01.120 [T1,n1] went out\n", "message");
     assert_eq!(rows(&clocks), "\"[T1,n1] came in\" \"[T1,n1] went out\"");
 }

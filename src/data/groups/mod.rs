@@ -2,28 +2,25 @@
 
 mod hash;
 mod key_codes;
+mod slots;
 #[cfg(test)]
 mod tests;
-
-use std::hint::select_unpredictable;
 
 use super::{Column, EncodedRows, Span, Texts, Window, prefetch};
 pub use hash::hash_of_key;
 use hash::{Head, hash_of, hash_of_long, head_if_short, head_of};
 use key_codes::KeyCodes;
+use slots::Slots;
 
 const LONG: u64 = u64::MAX;
-const EMPTY: u32 = u32::MAX;
-/// The table has at least this many slots for each key, so that few lookups need a second probe.
-const SPARSENESS: usize = 3;
-
 const AHEAD: usize = 32;
+/// The heads of so few groups stay in the processor's cache.
+const FEW: usize = 1 << 13;
 
 #[derive(Debug, Default)]
 pub struct Groups {
     seed: u64,
-    /// Open addressing, by the low bits of a hash.
-    slots: Vec<u32>,
+    slots: Slots,
     /// One for each group, and then room for those that the next keys may add.
     heads: Vec<Head>,
     len: usize,
@@ -40,7 +37,7 @@ impl Groups {
 
     /// Forgets every key, and keeps the room that they took.
     pub fn clear(&mut self) {
-        self.slots.fill(EMPTY);
+        self.slots.clear();
         self.len = 0;
         self.long_keys.clear();
         self.by_code = KeyCodes::default();
@@ -111,32 +108,17 @@ impl Groups {
             self.look_ahead(spans, |span| head_if_short(keys, *span), long, &mut ahead);
             for (span, &(head, hash)) in spans.iter().zip(&ahead) {
                 let group = match head {
-                    Some(head) => self.probe(hash, |group| self.heads[group as usize].same(head) == u32::MAX),
-                    None => self.probe(hash, |group| self.has_long_key(group, long(span), hash)),
+                    Some(head) => self.slots.find(hash, |group| self.heads[group as usize].same(head) == u32::MAX),
+                    None => self.find_long(long(span), hash),
                 };
-                found.push(((group != EMPTY) & !span.is_null()).then_some(group));
+                found.push(group.filter(|_| !span.is_null()));
             }
         }
         found
     }
 
-    /// The group with a hash that `is_wanted`, or `EMPTY`. No branch depends on which, since that cannot be predicted.
-    #[inline(always)]
-    fn probe(&self, hash: u64, is_wanted: impl Fn(u32) -> bool) -> u32 {
-        let mut slot = hash as usize;
-        loop {
-            let held = self.slots[slot & (self.slots.len() - 1)];
-            let candidate = select_unpredictable(held == EMPTY, 0, held);
-            if select_unpredictable(held == EMPTY, true, is_wanted(candidate)) {
-                return held;
-            }
-            slot = slot.wrapping_add(1);
-        }
-    }
-
-    #[inline(always)]
-    fn has_long_key(&self, group: u32, key: &[u8], hash: u64) -> bool {
-        self.heads[group as usize].0[0] == hash && self.with_key(group as usize, |known, len| known[..len] == *key)
+    fn find_long(&self, key: &[u8], hash: u64) -> Option<u32> {
+        self.slots.find(hash, |group| has_long_key(self.heads[group as usize], &self.long_keys, key, hash))
     }
 
     /// Sets `groups` to the group of each key, which is given as a start and a length in `bytes`.
@@ -188,72 +170,61 @@ impl Groups {
         long: impl Fn(&K) -> &'b [u8],
         ahead: &mut [(Option<Head>, u64); AHEAD],
     ) {
-        let mask = self.slots.len() - 1;
         for (key, (head, hash)) in keys.iter().zip(&mut *ahead) {
             *head = short(key);
             *hash = match *head {
                 Some(head) => hash_of(head, self.seed),
                 None => hash_of_long(long(key), self.seed),
             };
-            prefetch(self.slots.as_ptr().wrapping_add(*hash as usize & mask));
+            self.slots.prefetch(*hash);
         }
-        for (_, hash) in &ahead[..keys.len()] {
-            let held = self.slots[*hash as usize & mask];
-            prefetch(self.heads.as_ptr().wrapping_add(select_unpredictable(held == EMPTY, 0, held) as usize));
+        if self.len > FEW {
+            for (_, hash) in &ahead[..keys.len()] {
+                prefetch(self.heads.as_ptr().wrapping_add(self.slots.likeliest(*hash) as usize));
+            }
         }
     }
 
     /// Whether a key is new cannot be predicted, so a new one is put in place first and then found like any other.
     #[inline(always)]
     fn find_or_add_short(&mut self, head: Head, hash: u64) -> u32 {
-        let (mask, mut slot) = (self.slots.len() - 1, hash as usize);
-        self.heads[self.len] = head;
-        loop {
-            let held = self.slots[slot & mask];
-            let group = select_unpredictable(held == EMPTY, self.len as u32, held);
-            if self.heads[group as usize].same(head) == u32::MAX {
-                self.slots[slot & mask] = group;
-                self.len += usize::from(held == EMPTY);
-                return group;
-            }
-            slot = slot.wrapping_add(1);
-        }
+        let heads = &mut self.heads[..];
+        heads[self.len] = head;
+        let group = self.slots.find_or_add(hash, self.len as u32, |group| heads[group as usize].same(head) == u32::MAX);
+        self.len += usize::from(group as usize == self.len);
+        group
     }
 
     fn find_or_add_long(&mut self, key: &[u8], hash: u64) -> u32 {
-        let head = Window([hash, self.long_keys.len() as u64, key.len() as u64, LONG]);
-        let (mask, mut slot) = (self.slots.len() - 1, hash as usize);
-        while self.slots[slot & mask] != EMPTY {
-            let group = self.slots[slot & mask];
-            if self.has_long_key(group, key, hash) {
-                return group;
-            }
-            slot = slot.wrapping_add(1);
+        let new = self.len as u32;
+        let is_wanted = |group| group == new || has_long_key(self.heads[group as usize], &self.long_keys, key, hash);
+        let group = self.slots.find_or_add(hash, new, is_wanted);
+        if group == new {
+            self.heads[self.len] = Window([hash, self.long_keys.len() as u64, key.len() as u64, LONG]);
+            self.long_keys.extend_from_slice(key);
+            self.len += 1;
         }
-        self.long_keys.extend_from_slice(key);
-        (self.heads[self.len], self.slots[slot & mask]) = (head, self.len as u32);
-        self.len += 1;
-        self.slots[slot & mask]
+        group
     }
 
     fn reserve(&mut self, more: usize) {
         let most = self.len + more + 1;
         self.heads.resize(most.max(self.heads.len()), Head::default());
-        if self.slots.len() >= most * SPARSENESS {
+        if self.slots.room() >= most {
             return;
         }
-        self.slots = vec![EMPTY; (most * SPARSENESS).next_power_of_two().max(4 * self.slots.len().min(1 << 15))];
-        let mask = self.slots.len() - 1;
-        for group in 0..self.len {
-            let mut slot = self.hash(group) as usize;
-            while self.slots[slot & mask] != EMPTY {
-                slot = slot.wrapping_add(1);
-            }
-            self.slots[slot & mask] = group as u32;
+        self.slots = Slots::with_room(most.max(4 * self.slots.room().min(FEW)));
+        for group in 0..self.len as u32 {
+            self.slots.find_or_add(self.hash(group as usize), group, |other| other == group);
         }
     }
 
     pub fn memory(&self) -> usize {
-        self.len * (size_of::<Head>() + 2 * SPARSENESS * size_of::<u32>()) + self.long_keys.len()
+        self.len * (size_of::<Head>() + Slots::GROUP_BYTES) + self.long_keys.len()
     }
+}
+
+#[inline(always)]
+fn has_long_key(head: Head, long_keys: &[u8], key: &[u8], hash: u64) -> bool {
+    matches!(head, Window([own, start, len, LONG]) if own == hash && long_keys[start as usize..][..len as usize] == *key)
 }

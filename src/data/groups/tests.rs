@@ -55,3 +55,22 @@ fn keys_are_numbered_as_they_first_come_whether_they_have_codes_or_not() {
         assert_eq!(table.len(), known.len());
     }
 }
+
+#[test]
+fn many_keys_are_told_apart() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut table = Groups::default();
+    let mut numbers = std::collections::HashMap::new();
+    let mut groups = Vec::new();
+    for _ in 0..40 {
+        let key = |_| Some(random.usize(..60_000)).map(|number| format!("{number:0$}", number % 3 * 20));
+        let keys = Texts::from_iter((0..1000).map(key));
+        let known = Vec::from_iter(keys.iter().flatten().map(|key| numbers.get(key).copied()));
+        assert_eq!(table.find_keys(&keys), known);
+        table.assign_keys(&keys, &mut groups);
+        for (key, group) in keys.iter().flatten().zip(&groups) {
+            let next = numbers.len() as u32;
+            assert_eq!(group, numbers.entry(key.to_vec()).or_insert(next));
+        }
+    }
+}

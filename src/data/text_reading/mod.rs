@@ -3,6 +3,7 @@
 mod digits;
 mod evidence;
 mod number;
+mod same_day;
 mod spelled_time;
 #[cfg(test)]
 mod tests;
@@ -14,7 +15,7 @@ pub use digits::short_whole;
 pub use evidence::{Evidence, is_long_id};
 pub use number::read_number;
 pub use spelled_time::{is_weekday, month as month_number};
-pub use time::{SameDay, TimeReader};
+pub use time::TimeReader;
 pub use time_search::{find_clock, find_time};
 
 /// Why a text gave no value.

@@ -2,7 +2,7 @@
 
 use super::spelled_time::{self, Spelled};
 use super::{Unread, digits, read_number};
-use crate::data::{Clock, DAY, DayOrder, DecimalMark, Number, SECOND, Window, Zone, days_from_civil};
+use crate::data::{Clock, DAY, DayOrder, DecimalMark, Number, SECOND, Zone, days_from_civil};
 
 /// The years 1 to 9999, less a margin for offsets.
 const TIMES: std::ops::Range<i64> = -719_160 * DAY..2_932_894 * DAY;
@@ -14,93 +14,6 @@ pub struct TimeReader {
     /// The last date of each spelling, and its midnight.
     iso_date: ([u8; 10], i64),
     access_date: ([u8; 12], i64),
-}
-
-/// A time with a zone of its own. Texts that differ from it only in `HH:MM:SS` need no more than that read.
-#[derive(Clone, Copy, Default)]
-pub struct SameDay {
-    text: Window,
-    len: usize,
-    /// Where `HH:MM:SS` starts.
-    clock: usize,
-    /// A bit for each byte that may differ.
-    free: u32,
-    midnight: i64,
-}
-
-impl SameDay {
-    /// `text` was read as `time`. Both here and in `read`, it comes as `Texts::onward` gives it.
-    pub fn of((bytes, len): (&[u8], usize), time: i64) -> Option<Self> {
-        let clock = match bytes[..len] {
-            [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, b':', _, _, b'Z']
-            | [
-                _,
-                _,
-                _,
-                _,
-                b'-',
-                _,
-                _,
-                b'-',
-                _,
-                _,
-                b'T' | b' ',
-                _,
-                _,
-                b':',
-                _,
-                _,
-                b':',
-                _,
-                _,
-                b'+' | b'-',
-                _,
-                _,
-                b':',
-                _,
-                _,
-            ] => 11,
-            [
-                _,
-                _,
-                b'/',
-                _,
-                _,
-                _,
-                b'/',
-                _,
-                _,
-                _,
-                _,
-                b':',
-                _,
-                _,
-                b':',
-                _,
-                _,
-                b':',
-                _,
-                _,
-                b' ',
-                b'+' | b'-',
-                _,
-                _,
-                _,
-                _,
-            ] => 12,
-            _ => return None,
-        };
-        let midnight = time - digits::seconds_of_day(*bytes[clock..].first_chunk()?)? * SECOND;
-        Some(Self { text: Window::of(bytes), len, clock, free: u32::MAX << len | 0xff << clock, midnight })
-    }
-
-    #[inline(always)]
-    pub fn read(&self, (bytes, len): (&[u8], usize)) -> Option<i64> {
-        if len != self.len || Window::of(bytes).same(self.text) | self.free != u32::MAX {
-            return None;
-        }
-        Some(self.midnight + digits::seconds_of_day(*bytes.get(self.clock..)?.first_chunk()?)? * SECOND)
-    }
 }
 
 impl TimeReader {
@@ -172,6 +85,7 @@ impl TimeReader {
             [b' ', sign, h1, h2, m1, m2] | [sign, h1, h2, b':', m1, m2] | [sign, h1, h2, m1, m2] => {
                 Some(local - spelled_time::offset(sign, digits::pair(h1, h2)?.into(), digits::pair(m1, m2)?.into())?)
             }
+            [sign, h1, h2] => Some(local - spelled_time::offset(sign, digits::pair(h1, h2)?.into(), 0)?),
             _ => None,
         }
     }

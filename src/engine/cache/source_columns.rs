@@ -72,8 +72,11 @@ impl<'a> SourceColumns<'a> {
             }
             for next in &step.next {
                 is_reached[*next] = node(*next).step.takes_supplied_columns();
-                if !is_reached[*next] {
-                    used.extend(step.keep.iter().cloned());
+                match &node(*next).step {
+                    _ if is_reached[*next] => {}
+                    // The step before may keep more, for another branch.
+                    Step::Combine(combine) => used.extend(combine.reads()),
+                    _ => used.extend(step.keep.iter().cloned()),
                 }
             }
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::call::{parts, range_in, whole};
 use super::{Call, Function};
-use crate::data::{Column, Result, Span, Tally, Texts, Type, Window, first_address};
+use crate::data::{Column, Result, Span, Tally, Texts, Type, Window, first_address, rows_where};
 use crate::expr::Expr;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -41,14 +41,18 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 fn clean_ids(ids: &Texts, tally: &mut Tally) -> Column {
+    let spans = ids.spans();
+    let odd_rows = rows_where(spans, |span| ids.onward(*span).is_some_and(|(bytes, len)| !is_ordinary(bytes, len)));
+    if odd_rows.is_empty() {
+        return Column::Text(ids.clone());
+    }
     let mut cleaned = ids.emptied();
     let mut oddities = Oddities::default();
-    for (span, id) in ids.spans().iter().zip(ids.iter_onward()) {
-        match id {
-            Some((bytes, len)) if !is_ordinary(bytes, len) => oddities.push(&bytes[..len], *span, &mut cleaned),
-            _ => cleaned.push_span(*span),
-        }
+    for row in odd_rows.into_iter().map(|row| row as usize) {
+        cleaned.push_spans(&spans[cleaned.len()..row]);
+        oddities.push(ids.get(row).unwrap_or_default(), spans[row], &mut cleaned);
     }
+    cleaned.push_spans(&spans[cleaned.len()..]);
     for (examples, description) in [
         (oddities.placeholders, "with a placeholder for the user, taken to have none"),
         (

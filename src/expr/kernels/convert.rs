@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::{
-    Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, SameDay, Subtype, Tally, Texts, TimeReader, Type,
+    Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, Subtype, Tally, Texts, TimeReader, Type,
     Unread, Value, Zone, read_number, short_whole,
 };
 use crate::expr::tree::rising_bounds;
@@ -139,15 +139,7 @@ pub fn read_numbers(texts: &Texts, reading: Reading, misses: &mut Misses) -> Col
 }
 
 pub fn read_times(texts: &Texts, reading: Reading, zone: &Zone, misses: &mut Misses) -> Column {
-    let (mut reader, mut day) = (TimeReader::new(zone, reading.day_order), None::<SameDay>);
-    let mut read = |onward @ (bytes, len): (&[u8], usize)| {
-        day.as_ref().and_then(|day| day.read(onward)).or_else(|| {
-            let time = reader.read(&bytes[..len]).map_err(|why| misses.note(why, &bytes[..len])).ok()?;
-            day = SameDay::of(onward, time);
-            Some(time)
-        })
-    };
-    Column::Time(texts.iter_onward().map(|text| read(text?)).collect())
+    Column::Time(TimeReader::new(zone, reading.day_order).read_all(texts, |why, text| misses.note(why, text)))
 }
 
 fn read_bool(text: &[u8]) -> Result<bool, Unread> {

@@ -235,7 +235,7 @@ impl Probe {
         // Such fields are read as each file's own values show.
         let varies_by_file = |field: &SampledField| {
             field.unsettled
-                || field.reading.day_order != DayOrder::Unsettled
+                || field.reading.day_order != DayOrder::Unsettled && field.reading.looks == Looks::Time
                 || field.reading.decimal_mark == DecimalMark::Comma && field.reading.looks == Looks::Number
         };
         let is_model =

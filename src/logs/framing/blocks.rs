@@ -62,7 +62,7 @@ impl<R: Read> Blocks<R> {
         let mut bytes = oldest.and_then(Arc::into_inner).unwrap_or_default();
         let (mut filled, mut size) = (0, 0);
         let (length, overlong, is_last) = loop {
-            let wanted = until.saturating_sub(self.offset).clamp(1, BLOCK as u64) as usize;
+            let wanted = until.saturating_sub(self.offset).clamp(1, *KNOB) as usize;
             size = (2 * size).clamp(wanted + SLACK, LONGEST_RECORD + 1);
             let ended = self.input.fill(&mut bytes, filled, size)?;
             // Truncating a log that is still being written leaves a hole of any size.
@@ -166,3 +166,5 @@ impl<R: Read> Input<R> {
         }
     }
 }
+static KNOB: std::sync::LazyLock<u64> =
+    std::sync::LazyLock::new(|| std::env::var("KB").map_or(256, |v| v.parse().unwrap()) << 10);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::{Column, Field, Number, Result, Type, Value, row};
+use crate::data::{Column, Field, Number, Result, Texts, Type, Value, row};
 use crate::expr::{AggregateCall, Expr};
 use crate::monoid::Fold;
 use crate::ops::Builder;
@@ -25,20 +25,29 @@ pub struct PeriodSet {
 
 impl PeriodSet {
     /// The periods, in order, of one row of the aggregate's result.
+    #[inline]
     pub fn members(sets: &Column, row: usize) -> impl Iterator<Item = i64> {
         let mut input = sets.texts().get(row).unwrap_or(&[0]);
-        std::iter::from_fn(move || read_block(&mut input)).flat_map(|(block, bits)| {
-            let remaining = std::iter::successors(Some(bits), |bits| Some(bits & (bits - 1)).filter(|bits| *bits != 0));
-            remaining.map(move |bits| block * 64 + i64::from(bits.trailing_zeros()))
+        let mut left: Block = (0, 0);
+        std::iter::from_fn(move || {
+            if left.1 == 0 {
+                left = read_block(&mut input)?;
+            }
+            let period = left.0 * 64 + i64::from(left.1.trailing_zeros());
+            left.1 &= left.1 - 1;
+            Some(period)
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, (block, bits): Block) {
-        if self.inline.0 == block || self.inline.1 == 0 {
-            self.inline = (block, self.inline.1 | bits);
-            return;
-        }
+        // Whether a user is new cannot be predicted, so that takes no branch of its own.
+        self.inline.0 = std::hint::select_unpredictable(self.inline.1 == 0, block, self.inline.0);
+        if self.inline.0 == block { self.inline.1 |= bits } else { self.insert_other((block, bits)) }
+    }
+
+    #[inline(never)]
+    fn insert_other(&mut self, (block, bits): Block) {
         match self.others.binary_search_by_key(&block, |(block, _)| *block) {
             Ok(index) => self.others[index].1 |= bits,
             Err(index) => self.others.insert(index, (block, bits)),
@@ -62,7 +71,7 @@ impl Fold for Collect {
         Type::Bytes
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&self, set: &mut PeriodSet, args: &[Arc<Column>], row: usize, _: &mut Vec<u8>) -> Result<()> {
         let Some(Number::Int(first)) = args[0].numbers()[row] else { return Ok(()) };
         let Some(Some(Number::Int(last))) = args.get(1).map(|last| last.numbers()[row]) else {
@@ -76,14 +85,19 @@ impl Fold for Collect {
         Ok(())
     }
 
+    #[inline]
     fn write(&self, set: &PeriodSet, out: &mut Vec<u8>) {
-        let (before, after) = set.others.split_at(set.others.partition_point(|other| *other < set.inline));
-        let inline = Some(&set.inline).filter(|(_, bits)| *bits != 0);
-        before.iter().chain(inline).chain(after).for_each(|(block, bits)| {
+        let mut write = |&(block, bits): &Block| {
             out.push(1);
-            row::write_int(*block, out);
+            row::write_int(block, out);
             out.extend_from_slice(&bits.to_le_bytes());
-        });
+        };
+        let (before, after) = set.others.split_at(set.others.partition_point(|other| *other < set.inline));
+        before.iter().for_each(&mut write);
+        if set.inline.1 != 0 {
+            write(&set.inline);
+        }
+        after.iter().for_each(write);
         out.push(0);
     }
 
@@ -99,6 +113,12 @@ impl Fold for Collect {
         let mut bytes = Vec::with_capacity(16 * (1 + set.others.len()));
         self.write(set, &mut bytes);
         Ok(Value::Bytes(bytes))
+    }
+
+    fn finish_all(&self, sets: &[PeriodSet]) -> Option<Column> {
+        let mut encoded = Texts::over(Default::default(), sets.len());
+        sets.iter().for_each(|set| encoded.push_with(|out| self.write(set, out)));
+        Some(Column::Bytes(encoded))
     }
 
     fn heap(set: &PeriodSet) -> usize {
