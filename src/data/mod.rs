@@ -22,6 +22,7 @@ mod repeats;
 pub mod row;
 mod schema;
 pub mod sort_key;
+mod substring;
 mod tally;
 mod text_reading;
 mod texts;
@@ -49,6 +50,7 @@ pub use prefetch::prefetch;
 pub use reading::{DayOrder, DecimalMark, FirstIndex, Looks, Reading, Subtype};
 pub use repeats::Repeats;
 pub use schema::{Field, OpenFields, ROLES, Schema};
+pub use substring::Substring;
 pub use tally::{Counts, Tally};
 pub use text_reading::{
     Evidence, TimeReader, Unread, find_clock, find_time, is_long_id, is_weekday, month_number, read_number, short_whole,

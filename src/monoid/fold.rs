@@ -94,16 +94,14 @@ impl<F: Fold> States for Groups<F> {
         if self.states.len() == 1 && self.change(0, |fold, state| fold.add_all(state, args)) {
             return Ok(());
         }
+        let present = args[0].has_nulls().then(|| args[0].present_rows());
+        let rows = (0..present.as_ref().map_or(groups.len(), Vec::len))
+            .map(|index| present.as_ref().map_or(index, |rows| rows[index] as usize));
         let mut scratch = Vec::new();
-        let add = |fold: &F, state: &mut F::State, row| {
+        self.change_each(rows.map(|row| (groups[row], row)), |fold, state, row| {
             scratch.clear();
             fold.add(state, args, row, &mut scratch)
-        };
-        if args[0].has_nulls() {
-            let rows = args[0].present_rows().into_iter().map(|row| row as usize);
-            return self.change_each(rows.map(|row| (groups[row], row)), add);
-        }
-        self.change_each(groups.iter().copied().zip(0..), add)
+        })
     }
 
     fn write(&self, group: usize, out: &mut Vec<u8>) {

@@ -16,7 +16,7 @@ pub fn head_of(key: Window, len: usize) -> Head {
 #[inline(always)]
 pub fn head_if_short(keys: &Texts, span: Span) -> Option<Head> {
     let (bytes, len) = keys.onward(span).unwrap_or_default();
-    (len < Window::BYTES).then(|| head_of(Window::of(bytes), len))
+    if len < Window::BYTES { Some(head_of(Window::of(bytes), len)) } else { None }
 }
 
 #[inline(always)]

@@ -93,7 +93,13 @@ impl Groups {
     /// Like `assign`, for keys that are encoded already. Null is as the empty key.
     pub fn assign_keys(&mut self, keys: &Texts, groups: &mut Vec<u32>) {
         let long = |span: &Span| keys.resolve(*span).unwrap_or_default();
-        self.assign_each(keys.spans(), |span| head_if_short(keys, *span), long, groups);
+        self.assign_each(
+            keys.spans(),
+            #[inline(always)]
+            |span| head_if_short(keys, *span),
+            long,
+            groups,
+        );
     }
 
     /// The group of each of such keys, if it has one. Null has none.
@@ -105,7 +111,13 @@ impl Groups {
         let mut found = Vec::with_capacity(keys.len());
         let mut ahead = [(None, 0); AHEAD];
         for spans in keys.spans().chunks(AHEAD) {
-            self.look_ahead(spans, |span| head_if_short(keys, *span), long, &mut ahead);
+            self.look_ahead(
+                spans,
+                #[inline(always)]
+                |span| head_if_short(keys, *span),
+                long,
+                &mut ahead,
+            );
             for (span, &(head, hash)) in spans.iter().zip(&ahead) {
                 let group = match head {
                     Some(head) => self.slots.find(hash, |group| self.heads[group as usize].same(head) == u32::MAX),
@@ -123,19 +135,27 @@ impl Groups {
 
     /// Sets `groups` to the group of each key, which is given as a start and a length in `bytes`.
     pub fn assign(&mut self, bytes: &[u8], keys: &[(usize, usize)], groups: &mut Vec<u32>) {
-        let short =
-            |&(start, len): &(usize, usize)| (len < Window::BYTES).then(|| head_of(Window::of(&bytes[start..]), len));
-        self.assign_each(keys, short, |&(start, len)| &bytes[start..start + len], groups);
+        self.assign_each(
+            keys,
+            #[inline(always)]
+            |&(start, len)| if len < Window::BYTES { Some(head_of(Window::of(&bytes[start..]), len)) } else { None },
+            |&(start, len)| &bytes[start..start + len],
+            groups,
+        );
     }
 
     /// One text, the commonest key, becomes its encoding on the way into its head, with no copy before.
     fn assign_short_texts(&mut self, texts: &Texts, groups: &mut Vec<u32>) {
-        let short = |span: &Span| {
-            let (bytes, len) =
-                texts.onward(*span).map_or((Window::default(), 0), |(bytes, len)| (Window::of(bytes), len + 1));
-            Some(head_of(bytes.after(len as u8), len.max(1)))
-        };
-        self.assign_each(texts.spans(), short, |_| &[], groups);
+        self.assign_each(
+            texts.spans(),
+            #[inline(always)]
+            |span| match texts.onward(*span) {
+                Some((bytes, len)) => Some(head_of(Window::of(bytes).after(len as u8 + 1), len + 1)),
+                None => Some(head_of(Window::default(), 1)),
+            },
+            |_| &[],
+            groups,
+        );
     }
 
     /// `long` is asked for the keys that are not `short`.
@@ -143,15 +163,15 @@ impl Groups {
     fn assign_each<'b, K>(
         &mut self,
         keys: &[K],
-        short: impl Fn(&K) -> Option<Head>,
-        long: impl Fn(&K) -> &'b [u8],
+        short: impl Fn(&K) -> Option<Head> + Copy,
+        long: impl Fn(&K) -> &'b [u8] + Copy,
         groups: &mut Vec<u32>,
     ) {
         self.reserve(keys.len());
         groups.resize(keys.len(), 0);
         let mut ahead = [(None, 0); AHEAD];
         for (keys, groups) in keys.chunks(AHEAD).zip(groups.chunks_mut(AHEAD)) {
-            self.look_ahead(keys, &short, &long, &mut ahead);
+            self.look_ahead(keys, short, long, &mut ahead);
             for ((key, &(head, hash)), group) in keys.iter().zip(&ahead).zip(groups) {
                 *group = match head {
                     Some(head) => self.find_or_add_short(head, hash),
@@ -166,16 +186,17 @@ impl Groups {
     fn look_ahead<'b, K>(
         &self,
         keys: &[K],
-        short: impl Fn(&K) -> Option<Head>,
-        long: impl Fn(&K) -> &'b [u8],
+        short: impl Fn(&K) -> Option<Head> + Copy,
+        long: impl Fn(&K) -> &'b [u8] + Copy,
         ahead: &mut [(Option<Head>, u64); AHEAD],
     ) {
         for (key, (head, hash)) in keys.iter().zip(&mut *ahead) {
-            *head = short(key);
-            *hash = match *head {
+            let own = short(key);
+            *hash = match own {
                 Some(head) => hash_of(head, self.seed),
                 None => hash_of_long(long(key), self.seed),
             };
+            *head = own;
             self.slots.prefetch(*hash);
         }
         if self.len > FEW {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::call::{parts, range_in, whole};
 use super::{Call, Function};
-use crate::data::{Column, Result, Span, Tally, Texts, Type, Window, first_address, rows_where};
+use crate::data::{Column, Result, Span, Tally, Texts, Type, Window, first_address};
 use crate::expr::Expr;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -42,13 +42,14 @@ pub const FUNCTIONS: &[Function] = &[
 
 fn clean_ids(ids: &Texts, tally: &mut Tally) -> Column {
     let spans = ids.spans();
-    let odd_rows = rows_where(spans, |span| ids.onward(*span).is_some_and(|(bytes, len)| !is_ordinary(bytes, len)));
+    let is_odd = |id: Option<(&[u8], usize)>| id.is_some_and(|(bytes, len)| !is_ordinary(bytes, len));
+    let odd_rows = Vec::from_iter(ids.iter_onward().enumerate().filter(|(_, id)| is_odd(*id)).map(|(row, _)| row));
     if odd_rows.is_empty() {
         return Column::Text(ids.clone());
     }
     let mut cleaned = ids.emptied();
     let mut oddities = Oddities::default();
-    for row in odd_rows.into_iter().map(|row| row as usize) {
+    for row in odd_rows {
         cleaned.push_spans(&spans[cleaned.len()..row]);
         oddities.push(ids.get(row).unwrap_or_default(), spans[row], &mut cleaned);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::data::{Column, Error, Result, Tally, Type, Value};
+use crate::data::{Column, Error, Result, Substring, Tally, Type, Value};
 use crate::expr::{Expr, Kernel};
 
 #[derive(Debug)]
@@ -15,13 +15,19 @@ pub struct Like {
     escape: Option<char>,
     /// Unless the pattern varies by row.
     constant: Option<Regex>,
+    /// If the pattern is nothing but `%text%`.
+    part: Option<Substring>,
 }
 
 impl Like {
     pub fn build(text: Expr, pattern: Expr, ignore_case: bool, escape: Option<char>) -> Result<Expr> {
-        let mut like = Self { ignore_case, escape, constant: None };
+        let mut like = Self { ignore_case, escape, constant: None, part: None };
         if let Some(Value::Text(pattern)) = pattern.as_constant() {
             like.constant = Some(like.compile(pattern)?);
+            let is_special = |letter| matches!(letter, '%' | '_') || Some(letter) == escape;
+            let inner = pattern.strip_prefix('%').and_then(|rest| rest.strip_suffix('%'));
+            let is_plain = |inner: &&str| !ignore_case && escape != Some('%') && !inner.contains(is_special);
+            like.part = inner.filter(is_plain).map(Substring::new);
         }
         Ok(Expr::kernel(like, vec![text, pattern], Type::Bool).folded())
     }
@@ -57,6 +63,9 @@ impl Hash for Like {
 impl Kernel for Like {
     fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
         let (texts, patterns) = (args[0].texts(), args[1].texts());
+        if let Some(part) = &self.part {
+            return Ok(part.is_in_each(texts));
+        }
         if let Some(regex) = &self.constant {
             return Ok(Column::Bool(texts.iter().map(|text| Some(regex.is_match(text?))).collect()));
         }

@@ -62,7 +62,7 @@ impl<R: Read> Blocks<R> {
         let mut bytes = oldest.and_then(Arc::into_inner).unwrap_or_default();
         let (mut filled, mut size) = (0, 0);
         let (length, overlong, is_last) = loop {
-            let wanted = until.saturating_sub(self.offset).clamp(1, *KNOB) as usize;
+            let wanted = until.saturating_sub(self.offset).clamp(1, BLOCK as u64) as usize;
             size = (2 * size).clamp(wanted + SLACK, LONGEST_RECORD + 1);
             let ended = self.input.fill(&mut bytes, filled, size)?;
             // Truncating a log that is still being written leaves a hole of any size.
@@ -136,15 +136,19 @@ struct Input<R> {
 impl<R: Read> Input<R> {
     /// Keeps the first `filled` of `bytes` and reads until there are `size`. True if the stream ended first.
     fn fill(&mut self, bytes: &mut Vec<u8>, mut filled: usize, size: usize) -> io::Result<bool> {
-        if bytes.len() < size / 2 {
-            // Fresh pages are zero already.
-            let kept = std::mem::replace(bytes, vec![0; size]);
-            bytes[..filled].copy_from_slice(&kept[..filled]);
-        }
-        bytes.resize(size, 0);
-        let ahead = (&self.ahead[self.taken..]).read(&mut bytes[filled..])?;
-        (self.taken, filled) = (self.taken + ahead, filled + ahead);
+        /// A new buffer is zeroed in such steps, so that a small file does not pay for a whole block.
+        const STEP: usize = 64 << 10;
+        let ahead = &self.ahead[self.taken..];
+        let start = size.min(filled + ahead.len());
+        bytes.reserve_exact(size.saturating_sub(bytes.len()));
+        bytes.resize(if bytes.is_empty() { start } else { size }, 0);
+        bytes[filled..start].copy_from_slice(&ahead[..start - filled]);
+        self.taken += start - filled;
+        filled = start;
         while filled < size {
+            if filled == bytes.len() {
+                bytes.resize(size.min(filled + STEP), 0);
+            }
             match self.reader.read(&mut bytes[filled..]) {
                 Ok(0) => break,
                 Ok(count) => filled += count,
@@ -166,5 +170,3 @@ impl<R: Read> Input<R> {
         }
     }
 }
-static KNOB: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| std::env::var("KB").map_or(256, |v| v.parse().unwrap()) << 10);

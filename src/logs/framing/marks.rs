@@ -86,6 +86,25 @@ impl Marks {
         self.collect::<1>(bytes, both).len()
     }
 
+    /// The marks that `choose` picks, 64 bytes at a time, given a mask for each of `needles`. Last is the length.
+    pub fn chosen(&mut self, bytes: &[u8], needles: [u8; 4], mut choose: impl FnMut([u64; 4]) -> u64) -> &[u32] {
+        #[cfg(target_arch = "x86_64")]
+        if has_avx2() {
+            // SAFETY: the processor has the three features that the function is compiled for.
+            return unsafe { self.chosen_avx2(bytes, needles, choose) };
+        }
+        self.collect::<4>(bytes, |_, chunk| choose(needles.map(|needle| portable_mask::<1, false>(chunk, [needle]))))
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi1,popcnt")]
+    fn chosen_avx2(&mut self, bytes: &[u8], [a, b, c, d]: [u8; 4], mut choose: impl FnMut([u64; 4]) -> u64) -> &[u32] {
+        self.collect::<4>(bytes, |_, chunk| {
+            let mask = |needle| avx2_mask::<1, false>(chunk, [needle]);
+            choose([mask(a), mask(b), mask(c), mask(d)])
+        })
+    }
+
     /// Like `of` or `with_controls`, for one line of `bytes`.
     pub fn in_line<const N: usize, const CONTROLS: bool>(
         &mut self,

@@ -6,6 +6,7 @@ mod line_groups;
 mod marks;
 mod quote_runs;
 mod quoted;
+mod regular_table;
 mod values;
 
 use std::sync::Arc;

@@ -1,11 +1,13 @@
 //! CSV and TSV.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::escapes::{undouble, unquote};
 use super::rows::{Rows, is_remark};
-use crate::data::find_time;
-use crate::logs::framing::{Cell, Dialect, Marks, Quotes, Records};
+use crate::data::{Window, find_time};
+use crate::logs::framing::{Cell, Dialect, Marks, Quotes, Records, before_return};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Delimited {
@@ -20,6 +22,32 @@ pub struct Delimited {
 impl Delimited {
     pub fn scan(&self, marks: &mut Marks, rows: &mut Rows) {
         let slots: Vec<usize> = self.columns.iter().map(|name| rows.slot(name)).collect();
+        let bytes = rows.bytes;
+        let ends = self.dialect.regular_cell_ends(bytes, slots.len().max(1), marks).filter(|_| !slots.is_empty());
+        match ends.filter(|ends| records(bytes, ends, slots.len()).all(|(text, _)| self.is_ordinary(&bytes[text]))) {
+            Some(ends) => self.scan_regular(ends, &slots, rows),
+            None => self.scan_any(marks, &slots, rows),
+        }
+    }
+
+    /// Looks only at the cells that are wanted.
+    fn scan_regular(&self, ends: &[u32], slots: &[usize], rows: &mut Rows) {
+        let bytes = rows.bytes;
+        let wanted = Vec::from_iter(slots.iter().copied().enumerate().filter(|(_, slot)| rows.is_wanted(*slot)));
+        for (record, ends) in records(bytes, ends, slots.len()) {
+            for &(column, slot) in &wanted {
+                let start = if column == 0 { record.start } else { ends[column - 1] as usize + 1 };
+                let end = record.end.min(ends[column] as usize);
+                let quoted = self.dialect.quotes && bytes[start] == b'"';
+                let text = if quoted { start + 1..end - 1 } else { start..end };
+                let doubled = quoted && Window::find(bytes, text.start, |window| window.equal(b'"')) < text.end;
+                self.set(slot, Cell { text, quoted, doubled }, rows);
+            }
+            rows.accept(record.start);
+        }
+    }
+
+    fn scan_any(&self, marks: &mut Marks, slots: &[usize], rows: &mut Rows) {
         let mut records = Records::new(rows.bytes, self.dialect, marks);
         loop {
             let before = records;
@@ -60,7 +88,8 @@ impl Delimited {
     fn is_ordinary(&self, text: &[u8]) -> bool {
         let (&[b'"', first, ..] | &[first, ..]) = text else { return false };
         let may_be_total = matches!(first, b'T' | b'G') && is_total_first(text);
-        first != self.dialect.delimiter && !matches!(first, b' ' | b'"') && !may_be_total && text != self.header
+        let may_be_padding = matches!(first, b' ' | b'"' | 0 | 0xef);
+        first != self.dialect.delimiter && !may_be_padding && !may_be_total && text != self.header
     }
 
     /// The verdict on any other row, which is the next of `records`, and whose cells are set.
@@ -98,6 +127,17 @@ impl Delimited {
     }
 }
 
+/// Each record's text, and the ends of its cells.
+#[inline(always)]
+fn records<'a>(bytes: &'a [u8], ends: &'a [u32], width: usize) -> impl Iterator<Item = (Range<usize>, &'a [u32])> {
+    let mut next = 0;
+    ends.chunks_exact(width).map(move |ends| {
+        let line_feed = ends[width - 1] as usize;
+        let start = std::mem::replace(&mut next, line_feed + 1);
+        (start..before_return(bytes, start, line_feed), ends)
+    })
+}
+
 const TOTALS: [&[u8]; 6] = [b"Total", b"TOTAL", b"Totals", b"Total:", b"Grand Total", b"Grand total"];
 
 fn is_total_first(row: &[u8]) -> bool {
@@ -111,4 +151,47 @@ fn is_prose(cells: usize, text: &[u8]) -> bool {
 
 pub fn wrong_count(found: usize, expected: usize) -> String {
     format!("{found} cell{} instead of {expected}", if found == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::rows::Wanted;
+    use super::*;
+    use crate::data::{Buffer, Tally};
+
+    #[test]
+    fn a_regular_block_reads_as_any_other_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let cells =
+            ["a", "b c", "a long cell of plain words", "", " d ", "\"\"", "\"e,f\"", "\"g\r\n\"\"h\"\"\"", "\"\"\"\""];
+        let mut regular = 0;
+        for _ in 0..3000 {
+            let columns = Vec::from_iter(["x", "y", "z"][..random.usize(1..4)].iter().map(|name| name.to_string()));
+            let mut text = Vec::new();
+            for _ in 0..random.usize(1..12) {
+                let row = (0..columns.len()).map(|column| cells[random.usize(..if column == 0 { 3 } else { 9 })]);
+                text.extend(Vec::from_iter(row).join(",").bytes().chain(["\n", "\r\n"][random.usize(..2)].bytes()));
+            }
+            for _ in 0..random.usize(..3) {
+                text.insert(random.usize(..text.len()), b"\"\",\n\r \0x"[random.usize(..8)]);
+            }
+            let dialect = Dialect { delimiter: b',', quotes: random.u8(..5) > 0, backslashes: false };
+            regular += usize::from(dialect.regular_cell_ends(&text, columns.len(), &mut Marks::default()).is_some());
+            let slots = Vec::from_iter(0..columns.len());
+            let table = Delimited { dialect, columns: columns.clone(), spare: 0, header: b"x".into() };
+            let block = Buffer::new(text);
+            let wanted = Wanted::new(columns);
+            let read = |scan: &dyn Fn(&mut Marks, &mut Rows)| {
+                let mut tally = Tally::default();
+                let mut rows = Rows::new(&block, &wanted, None, &mut tally);
+                scan(&mut Marks::default(), &mut rows);
+                let scanned = rows.finish();
+                let values = scanned.columns.iter().flat_map(|column| column.iter().map(|value| value.map(Vec::from)));
+                (Vec::from_iter(values), scanned.starts, tally)
+            };
+            let general = read(&|marks, rows| table.scan_any(marks, &slots, rows));
+            assert!(read(&|marks, rows| table.scan(marks, rows)) == general, "{:?}", String::from_utf8_lossy(&block));
+        }
+        assert!(regular > 1000);
+    }
 }

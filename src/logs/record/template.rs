@@ -43,14 +43,16 @@ impl Template {
         let steps: Vec<_> =
             self.parts.iter().map(|part| (part, rows.slot(&part.name), Literal::new(&part.suffix))).collect();
         let has_backslashes = memchr::memchr(b'\\', bytes).is_some();
-        'lines: for line in lines(bytes, marks.of(bytes, *b"\n")) {
-            if !prefix.is_at(bytes, line.start..line.end) || bytes[line.start..line.end].trim_ascii().is_empty() {
+        'lines: for line in lines(bytes, marks.of(bytes, *b"\"\n")) {
+            let mut quotes = line.marks;
+            let is_blank = bytes[line.start..line.end].iter().all(u8::is_ascii_whitespace);
+            if is_blank || !self.prefix.is_empty() && !prefix.is_at(bytes, line.start..line.end) {
                 rows.turn_down(line.start..line.end, &format!("it does not start with `{}`", self.prefix));
                 continue;
             }
             let mut at = line.start + self.prefix.len();
             for (part, slot, suffix) in &steps {
-                let Some(end) = part.end(bytes, at..line.end, suffix) else {
+                let Some(end) = part.end(bytes, at..line.end, suffix, &mut quotes) else {
                     rows.turn_down(line.start..line.end, &format!("it does not fit the pattern at `{}`", part.name));
                     continue 'lines;
                 };
@@ -61,7 +63,10 @@ impl Template {
                 }
                 at = end + suffix.text.len();
             }
-            rows.accept(line.start);
+            match byte_at(bytes, line.end) {
+                b'\n' => rows.accept_line(line.start, line.end + 1),
+                _ => rows.accept(line.start),
+            }
         }
     }
 }
@@ -83,14 +88,22 @@ impl<'a> Literal<'a> {
         rest.start + self.text.len() <= rest.end && self.needle.is((&bytes[rest.start..], self.text.len()))
     }
 
-    /// Where it first is in `rest`. An escaped quote does not count.
+    /// Where it first is in `rest`. An escaped quote does not count. `quotes` are the line's that were not yet passed.
     #[inline(always)]
-    fn find(&self, bytes: &[u8], mut rest: Range<usize>) -> Option<usize> {
+    fn find(&self, bytes: &[u8], mut rest: Range<usize>, quotes: &mut &[u32]) -> Option<usize> {
         let first = self.text[0];
-        let start = rest.start;
+        // Quoted fields are the long ones, and stepping over them takes no loop whose length varies.
+        if first == b'"' {
+            let mut later = std::iter::from_fn(|| quotes.split_off_first()).map(|at| *at as usize);
+            return later.find(|&at| {
+                at >= rest.start
+                    && self.is_at(bytes, at..rest.end)
+                    && !is_escaped(&bytes[rest.start..], at - rest.start)
+            });
+        }
         loop {
             let at = find_byte(bytes, rest.clone(), first)?;
-            if self.is_at(bytes, at..rest.end) && !(first == b'"' && is_escaped(&bytes[start..], at - start)) {
+            if self.text.len() == 1 || self.is_at(bytes, at..rest.end) {
                 return Some(at);
             }
             rest.start = at + 1;
@@ -112,7 +125,7 @@ fn find_byte(bytes: &[u8], mut rest: Range<usize>, byte: u8) -> Option<usize> {
 impl Part {
     /// Where this field ends, with which the `rest` of a line starts.
     #[inline(always)]
-    fn end(&self, bytes: &[u8], mut rest: Range<usize>, suffix: &Literal) -> Option<usize> {
+    fn end(&self, bytes: &[u8], mut rest: Range<usize>, suffix: &Literal, quotes: &mut &[u32]) -> Option<usize> {
         match self.shape {
             Shape::Count => {
                 let digits = Window::find(bytes, rest.start, |window| !window.between(b'0', b'9'));
@@ -142,6 +155,6 @@ impl Part {
             }
             _ => {}
         }
-        if suffix.text.is_empty() { Some(rest.end) } else { suffix.find(bytes, rest) }
+        if suffix.text.is_empty() { Some(rest.end) } else { suffix.find(bytes, rest, quotes) }
     }
 }
