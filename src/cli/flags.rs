@@ -148,7 +148,7 @@ pub struct SourceFlags {
     #[arg(long, help_heading = "Reading")]
     encoding: Option<String>,
     /// How to read dates such as 03/04/2026, if the files do not show it
-    #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first"], help_heading = "Reading")]
+    #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first", "year-first"], help_heading = "Reading")]
     day_order: Option<String>,
     /// Leave out requests from bots, requests for static assets, or second copies of an event
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = ["bots", "assets", "duplicates"], help_heading = "Reading")]

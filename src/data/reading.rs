@@ -32,6 +32,8 @@ pub enum DayOrder {
     /// The data does not say, so such a date is an error.
     #[default]
     Unsettled,
+    /// As in `26/03/04`.
+    YearFirst,
 }
 
 /// The type that other dialects of SQL would give a computed number or text, where that changes what it can do.

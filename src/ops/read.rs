@@ -56,7 +56,7 @@ pub static READ: Operator = Operator {
         Setting::new(
             "day_order",
             "Order of dates",
-            Kind::Choice(&["day-first", "month-first"]),
+            Kind::Choice(&["day-first", "month-first", "year-first"]),
             "How to read dates such as 03/04/2026, if the files do not show it.",
         )
         .advanced(),
@@ -67,7 +67,11 @@ pub static READ: Operator = Operator {
 fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Result<Vec<Relation>> {
     let mut sources = sources(builder, settings)?;
     if let Some(order) = settings.optional("day_order") {
-        let order = if order.eq_ignore_ascii_case("day-first") { DayOrder::DayFirst } else { DayOrder::MonthFirst };
+        let order = match &*order.to_lowercase() {
+            "day-first" => DayOrder::DayFirst,
+            "month-first" => DayOrder::MonthFirst,
+            _ => DayOrder::YearFirst,
+        };
         sources.iter_mut().flat_map(|source| &mut source.fields).for_each(|field| field.reading.day_order = order);
     }
     let sources: Vec<_> = sources.into_iter().map(Arc::new).collect();

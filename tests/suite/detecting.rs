@@ -56,6 +56,8 @@ fn no_part_of_a_time_is_dropped() {
         "user,Time (Asia/Tokyo)\nana,2026-01-05 19:00\nbo,2026-01-05 19:00\n",
         "user,local_time,timezone\nana,2026-01-05 19:00,Asia/Tokyo\nbo,2026-01-05 11:00,Europe/Paris\n",
         "user,date,happened\nana,2026-01-05,2026-01-05T10:00:00Z\nbo,2026-01-05,2026-01-05T10:00:00Z\n",
+        "####<Jan 5, 2026 2:00:00,000 AM PST> <Info> <up>\n####<Jan 5, 2026 2:00:00,000 AM PST> <Info> <down>\n",
+        "peer,seen\n10.1.4.20,2026-01-05T10:00:00Z\n10.1.4.21,2026-01-05T10:00:00Z\n",
         "1767607200 ana came back\n1767607200 bo went\n",
     ] {
         let ran = read(text, "time");
@@ -72,10 +74,13 @@ fn a_doubt_is_told_to_the_questions_that_it_bears_on() {
     let sparse = "user_id,device_id,time\nana,d1,2026-01-05\n,d2,2026-01-05\n,d3,2026-01-05\n,d4,2026-01-05\n";
     let proxied = request("10.0.0.5", "\"A\" \"192.0.2.1\"") + &request("10.0.0.5", "\"A\" \"192.0.2.2\"");
     let balanced = request("10.0.0.5", "\"A\"") + &request("10.0.0.5", "\"B\"");
+    let owned = format!("account_id,peer\n{}", "7,10.1.4.20\n7,10.1.4.21\n".repeat(4));
     for (text, field, values, doubt) in [
+        ("2026-01-05 10:00:00-300 came in\n", "hour(time)", "10", "not read as its zone"),
         (signups, "date(time)", "2026-01-05 2026-01-06", "`created_at` gives other days"),
         (sparse, "user", "d1 d2 d3 d4", "only 25% of the first records have `user_id`"),
         (&proxied, "user", "192.0.2.1 192.0.2.2", "forwarded address"),
+        (&owned, "user", "7 7 7 7 7 7 7 7", "same in all of the first records; to take `first_address(peer)`"),
         (&balanced, "user", "10.0.0.5 10.0.0.5", "proxy or balancer"),
         ("user,n\nundefined,1\nAna@Example.org,2\n", "user || ',' || n", "\"\" \"ana@example.org,2\"", "placeholder"),
     ] {
@@ -167,7 +172,7 @@ fn a_log_that_runs_through_midnight_shows_which_part_of_a_date_is_the_day() {
         String::from_iter(dates.iter().flat_map(|date| hours.map(|hour| format!("{date} {hour}:00:00 INFO paid\n"))))
     };
     let days = |ran: &Ran| Vec::from_iter(rows(ran).split(' ').step_by(4).map(String::from)).join(" ");
-    for dates in [["02/10/2026", "02/11/2026"], ["10/02/2026", "11/02/2026"]] {
+    for dates in [["02/10/2026", "02/11/2026"], ["10/02/2026", "11/02/2026"], ["26/02/10", "26/02/11"]] {
         assert_eq!(days(&read(&log(dates, [1, 9, 15, 22]), "date(time)")), "2026-02-10 2026-02-11");
     }
     let monthly = Workspace::with(&[("a", &log(["01/02/2026", "01/03/2026"], [9, 10, 11, 17]))]);

@@ -33,31 +33,33 @@ impl Votes {
     }
 }
 
-/// A log that runs through midnight has no pause in one order of day and month, and a month's in the other.
+const ORDERS: [DayOrder; 3] = [DayOrder::DayFirst, DayOrder::MonthFirst, DayOrder::YearFirst];
+
+/// A log that runs through midnight has no pause in the true order of its dates' parts, and a month's in any other.
 #[derive(Clone, Copy, Debug, Default)]
 struct Pauses {
     times: u64,
-    /// Day first, then month first.
-    last: Option<[i64; 2]>,
-    longest: [u64; 2],
+    /// For each of `ORDERS`.
+    last: [Option<i64>; 3],
+    longest: [u64; 3],
 }
 
 impl Pauses {
-    fn add(&mut self, time: [i64; 2]) {
-        for (order, last) in self.last.replace(time).into_iter().flatten().enumerate() {
-            self.longest[order] = self.longest[order].max(time[order].abs_diff(last));
+    fn add(&mut self, spelled: &Spelled) {
+        let Some(clock) = spelled.time else { return };
+        for ((order, last), longest) in ORDERS.iter().zip(&mut self.last).zip(&mut self.longest) {
+            let time = spelled.date(*order).ok().map(|date| i64::from(date) * DAY + clock);
+            let pause = time.map_or(u64::MAX, |time| time.abs_diff(last.replace(time).unwrap_or(time)));
+            *longest = pause.max(*longest);
         }
         self.times += 1;
     }
 
     fn order(self) -> Option<DayOrder> {
         const FEWEST_TIMES: u64 = 8;
-        match self.longest.map(|pause| pause <= DAY as u64 / 2) {
-            _ if self.times < FEWEST_TIMES => None,
-            [true, false] => Some(DayOrder::DayFirst),
-            [false, true] => Some(DayOrder::MonthFirst),
-            _ => None,
-        }
+        let mut unbroken = ORDERS.into_iter().zip(self.longest).filter(|(_, pause)| *pause <= DAY as u64 / 2);
+        let (order, _) = unbroken.next()?;
+        (self.times >= FEWEST_TIMES && unbroken.next().is_none()).then_some(order)
     }
 }
 
@@ -98,13 +100,9 @@ impl Evidence {
         {
             self.times += 1;
             self.has_time_of_day |= time.time.is_some();
-            let [day_first, month_first] =
-                [DayOrder::DayFirst, DayOrder::MonthFirst].map(|order| time.date(order).ok());
-            self.day_or_month.add(day_first, month_first);
-            if let (Some(day_first), Some(month_first), Some(clock)) = (day_first, month_first, time.time) {
-                self.pauses.add([day_first, month_first].map(|date| i64::from(date) * DAY + clock));
-            }
+            self.day_or_month.add(time.date(DayOrder::DayFirst).ok(), time.date(DayOrder::MonthFirst).ok());
             if let Some(Numeric { first, short_year, dotted }) = time.numeric() {
+                self.pauses.add(&time);
                 self.dotted_dates |= dotted;
                 if let Some(last) = short_year {
                     self.outer_numbers[0] |= 1 << first;
@@ -141,8 +139,10 @@ impl Evidence {
 
     fn day_order(&self) -> DayOrder {
         let [firsts, lasts] = self.outer_numbers.map(u128::count_ones);
-        let by_pauses = || self.pauses.order().filter(|_| self.day_or_month.is_silent());
-        match self.day_or_month.winner([DayOrder::DayFirst, DayOrder::MonthFirst]).or_else(by_pauses) {
+        if let Some(order) = self.pauses.order() {
+            return order;
+        }
+        match self.day_or_month.winner([DayOrder::DayFirst, DayOrder::MonthFirst]) {
             // A last number that changes more than the first is no year: these dates start with theirs.
             Some(DayOrder::DayFirst) if lasts > firsts => DayOrder::Unsettled,
             Some(order) => order,

@@ -101,7 +101,7 @@ impl Spelled {
                 b'(' | b')' if spelled.time.is_some() => &rest[1..],
                 _ => wide_space(rest)?,
             };
-            separator = if byte == b' ' && separator == b'.' { separator } else { byte };
+            separator = if byte == b' ' && separator == b'.' && spelled.filled < 3 { separator } else { byte };
         }
         let is_whole = spelled.filled == 3 || spelled.is_month();
         (is_whole && !spelled.is_version()).then_some(spelled)
@@ -141,6 +141,8 @@ impl Spelled {
         let (value, rest) = digits::leading(text);
         match text.len() - rest.len() {
             // The year of `05/Jan/26:10:00:00` is followed by a colon too.
+            // `10.1.4.20` is an address, and not 8 pm on a day in 2004.
+            1 | 2 if self.filled == 3 && separator == b'.' => return None,
             1 | 2 if self.filled == 3 || rest.starts_with(b":") && separator != b'/' => return self.clock(value, rest),
             length @ (1 | 2) => {
                 self.has_single_digit |= length == 1;
@@ -244,6 +246,7 @@ impl Spelled {
                 match order {
                     DayOrder::DayFirst => day_first,
                     DayOrder::MonthFirst => month_first,
+                    DayOrder::YearFirst => year_first,
                     DayOrder::Unsettled => {
                         let mut readings = [day_first, month_first, year_first].into_iter().flatten();
                         let date = readings.next();

@@ -121,7 +121,7 @@ fn compact(text: &[u8]) -> Rest<'_> {
 
 /// What stands between a date and its time of day.
 fn separator(text: &[u8]) -> Rest<'_> {
-    const LONGER: [&[u8]; 8] = [b" - ", b" at ", b", ", b" @ ", b"] [", b"][", b" | ", b"  "];
+    const LONGER: [&[u8]; 9] = [b"::", b" - ", b" at ", b", ", b" @ ", b"] [", b"][", b" | ", b"  "];
     let longer = || LONGER.iter().find_map(|separator| text.strip_prefix(*separator));
     one_of(text, b"T :_-@\t").filter(|rest| rest.first().is_some_and(u8::is_ascii_digit)).or_else(longer)
 }
@@ -212,6 +212,8 @@ mod tests {
             "Thu, 15 Jan 2026 10:00:00 GMT",
             "Thu Jan 15 11:00:00 CET 2026",
             "Thu Jan 15 2026 11:00:00 GMT+0100",
+            "15-Jan-2026::10:00:00.120",
+            "Jan 15, 2026 2:00:00,004 AM PST",
             "20260115T100000Z",
             "2026-01-15] [10:00:00",
             "2026-01-15 10:00:00 (UTC)",

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::data::{
-    Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, Subtype, Tally, Texts, TimeReader, Type,
-    Unread, Value, Zone, read_number, short_whole,
+    Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, Subtype, Tally, Texts, TimeReader, Type, Unread,
+    Value, Zone, read_number, short_whole,
 };
 use crate::expr::tree::rising_bounds;
 use crate::expr::{Env, Expr, Kernel};
@@ -220,9 +220,11 @@ impl Misses {
                 format!("say which, with replace({label}, ',', '') or replace(replace({label}, '.', ''), ',', '.')");
             ("its comma or point may mark decimals or thousands", help)
         } else {
-            let help = "set `day_order` in the read cell, or pass --day-order, to day-first or month-first; \
-                for a computed value, use parse_time";
-            ("it may be day/month or month/day", help.into())
+            let help = format!(
+                "set `day_order` in the read cell, or pass --day-order, to day-first, month-first or year-first; or spell \
+                 out the whole layout, as in parse_time({label}, '%d/%m/%Y') or parse_time({label}, '%m/%d/%Y %H:%M')"
+            );
+            ("it may be day/month or month/day", help)
         };
         let message = format!("`{value}` in `{label}` is ambiguous: {doubt}, and the data does not settle it");
         Err(Error::run(message).with_help(help))

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Column, Result, Span, Tally, Texts, Type};
+use crate::data::{Column, Result, Span, Tally, Texts, Type, Window};
 use crate::expr::{Expr, Kernel};
 
 impl Expr {
@@ -24,8 +24,8 @@ impl Kernel for Member {
     fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
         let texts = args[0].texts();
         let (mut members, mut any) = (texts.emptied(), false);
-        for (span, json) in texts.spans().iter().zip(texts.iter()) {
-            match json.and_then(|json| Some((json, find(json, &self.key)?))) {
+        for (span, json) in texts.spans().iter().zip(texts.iter_onward()) {
+            match json.and_then(|(onward, len)| Some((onward, Scanner::within(onward, len).find(&self.key)?))) {
                 Some((json, value)) => {
                     any = true;
                     push_value(&mut members, *span, json, value);
@@ -59,16 +59,7 @@ fn unescaped(quoted: &[u8], inner: &[u8]) -> Option<String> {
 
 #[inline]
 fn find(json: &[u8], key: &str) -> Option<Range<usize>> {
-    let mut scanner = Scanner { json, at: 0 };
-    match scanner.next()? {
-        b'{' => scanner.last_member(key),
-        b'[' => {
-            let position: isize = key.parse().ok()?;
-            let skipped = if position < 0 { length(json)?.checked_add_signed(position)? } else { position as usize };
-            scanner.elements().nth(skipped)
-        }
-        _ => None,
-    }
+    Scanner::within(json, json.len()).find(key)
 }
 
 /// From each list of `{"key": …, "value": …}`, the value for `key`. Of a value that is an object with a member for
@@ -80,7 +71,7 @@ pub fn attributes(lists: &Texts, key: &str) -> Column {
             let name = find(&json[pair.clone()], "key").map(|name| &json[within(pair, name)]);
             matches!(name, Some([b'"', name @ .., b'"']) if name == key.as_bytes())
         };
-        let mut scanner = Scanner { json, at: 0 };
+        let mut scanner = Scanner::within(json, json.len());
         let value = match scanner.next()? {
             b'[' => {
                 let pair = scanner.elements().find(is_wanted)?;
@@ -88,7 +79,7 @@ pub fn attributes(lists: &Texts, key: &str) -> Column {
             }
             _ => find(json, key)?,
         };
-        let mut typed = Scanner { json, at: value.start };
+        let mut typed = Scanner { at: value.start, ..Scanner::within(json, json.len()) };
         if typed.next()? != b'{' {
             return Some(value);
         }
@@ -113,16 +104,50 @@ pub fn attributes(lists: &Texts, key: &str) -> Column {
 
 /// How many elements a JSON list has.
 pub fn length(json: &[u8]) -> Option<usize> {
-    let mut scanner = Scanner { json, at: 0 };
+    let mut scanner = Scanner::within(json, json.len());
     (scanner.next()? == b'[').then(|| scanner.elements().count())
 }
 
 struct Scanner<'a> {
     json: &'a [u8],
+    /// The same, and whatever follows it, so that whole windows can be loaded.
+    onward: &'a [u8],
     at: usize,
 }
 
-impl Scanner<'_> {
+impl<'a> Scanner<'a> {
+    #[inline]
+    fn within(onward: &'a [u8], len: usize) -> Self {
+        Self { json: &onward[..len], onward, at: 0 }
+    }
+
+    #[inline]
+    fn find(mut self, key: &str) -> Option<Range<usize>> {
+        match self.next()? {
+            b'{' => self.last_member(key),
+            b'[' => {
+                let position: isize = key.parse().ok()?;
+                let skipped =
+                    if position < 0 { length(self.json)?.checked_add_signed(position)? } else { position as usize };
+                self.elements().nth(skipped)
+            }
+            _ => None,
+        }
+    }
+
+    /// Moves to the first byte for which `test` sets a bit, and gives it.
+    #[inline(always)]
+    fn seek(&mut self, test: impl Fn(Window) -> u32) -> Option<u8> {
+        while self.at < self.json.len() {
+            let found = test(Window::of(&self.onward[self.at..]));
+            self.at += found.trailing_zeros() as usize;
+            if found != 0 {
+                break;
+            }
+        }
+        self.json.get(self.at).copied()
+    }
+
     /// The next byte that is not white space.
     #[inline]
     fn next(&mut self) -> Option<u8> {
@@ -142,7 +167,9 @@ impl Scanner<'_> {
             let key = &self.json[self.value()?];
             let ([b'"', name @ .., b'"'], Some(b':')) = (key, self.next()) else { return None };
             let value = self.value()?;
-            let may_be_escaped = name.len() > wanted.len();
+            // Most names are ruled out by their first byte.
+            let may_be_escaped =
+                name.len() > wanted.len() && (name[0] == b'\\' || wanted.as_bytes().starts_with(&name[..1]));
             if name == wanted.as_bytes() || may_be_escaped && unescaped(key, name).is_some_and(|name| name == wanted) {
                 found = Some(value);
             }
@@ -164,7 +191,7 @@ impl Scanner<'_> {
     }
 
     /// Moves past one value, and says where it was.
-    #[inline]
+    #[inline(always)]
     fn value(&mut self) -> Option<Range<usize>> {
         let first = self.next()?;
         let start = self.at - 1;
@@ -173,16 +200,17 @@ impl Scanner<'_> {
             b'{' | b'[' => self.end_nested()?,
             b'}' | b']' | b',' => return None,
             _ => {
-                self.at += self.json[self.at..].iter().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' '))?
+                _ = self
+                    .seek(|bytes| bytes.equal(b',') | bytes.equal(b'}') | bytes.equal(b']') | bytes.between(0, b' '))?
             }
         }
         Some(start..self.at)
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_string(&mut self) -> Option<()> {
         loop {
-            let byte = *self.json.get(self.at)?;
+            let byte = self.seek(|bytes| bytes.equal(b'"') | bytes.equal(b'\\'))?;
             self.at += 1 + usize::from(byte == b'\\');
             if byte == b'"' {
                 return Some(());

@@ -9,7 +9,7 @@ use super::general::GeneralReadings;
 use super::head::{Head, Layout};
 use super::layouts::{Attempt, Layouts};
 use super::trial::Trial;
-use crate::data::{Error, Result};
+use crate::data::{Error, Result, find_time};
 use crate::logs::format::{Format, Otherwise, ScannerName};
 use crate::logs::framing::{Framing, after_padding};
 use crate::logs::record::{Messages, Stamp, Syntax};
@@ -73,6 +73,10 @@ impl Detector<'_> {
         let refuse = |why: &str| Error::file("read", &content.name, why);
         if head.is_binary() {
             return Err(refuse("it is not a log or a table, but binary data"));
+        }
+        if head.is_blank() && head.bytes.split(|byte| *byte == b'\n').filter_map(find_time).count() > 3 {
+            return Err(refuse("all of its lines start as comments do, yet they hold times")
+                .with_help("if they are records, describe them with `pattern`"));
         }
         if head.is_blank() || head.looks_like_json() {
             return self.as_blank();

@@ -62,6 +62,10 @@ fn beats_messages(table: &Attempt, messages: &Messages, head: &Head) -> bool {
     if has_header(table) && trial.rejected == 0 {
         return true;
     }
+    if matches!(&layout.stack.syntax, Syntax::Delimited(found) if !found.header.is_empty() && !is_header(&found.header))
+    {
+        return false;
+    }
     let fields = trial.sample(head, layout).fields;
     let values = || fields.iter().flat_map(|field| &field.commonest);
     let time = head.whole_lines().split(|byte| *byte == b'\n').find_map(|line| Some(&line[messages.time_in(line)?]));

@@ -159,7 +159,7 @@ impl Marks {
                 mask &= mask.wrapping_sub(1);
             }
         };
-        let usual = if N == 1 { 1 } else { 6 };
+        let usual = if N == 1 { 1 } else { 2 * N.max(3) };
         run(&mut room[..usual]);
         if count > usual {
             run(&mut room[usual..16]);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::escapes::{undouble, unquote};
 use super::rows::{Rows, is_remark};
-use crate::data::{Window, find_time};
+use crate::data::{Span, Texts, Window, find_time};
 use crate::logs::framing::{Cell, Dialect, Marks, Quotes, Records, before_return};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,37 +24,43 @@ impl Delimited {
         let slots: Vec<usize> = self.columns.iter().map(|name| rows.slot(name)).collect();
         let bytes = rows.bytes;
         let ends = self.dialect.regular_cell_ends(bytes, slots.len().max(1), marks).filter(|_| !slots.is_empty());
-        match ends.filter(|ends| records(bytes, ends, slots.len()).all(|(text, _)| self.is_ordinary(&bytes[text]))) {
-            Some(ends) => self.scan_regular(ends, &slots, rows),
+        let records = ends.map(|ends| record_texts(bytes, ends, slots.len()));
+        match ends.zip(records.filter(|records| records.iter().all(|text| self.is_ordinary(&bytes[text.clone()])))) {
+            Some((ends, records)) => self.scan_regular(&records, ends, &slots, rows),
             None => self.scan_any(marks, &slots, rows),
         }
     }
 
-    /// Looks only at the cells that are wanted.
-    fn scan_regular(&self, ends: &[u32], slots: &[usize], rows: &mut Rows) {
+    /// Looks only at the cells that are wanted, a column at a time.
+    fn scan_regular(&self, records: &[Range<usize>], ends: &[u32], slots: &[usize], rows: &mut Rows) {
         let bytes = rows.bytes;
-        let wanted = Vec::from_iter(slots.iter().copied().enumerate().filter(|(_, slot)| rows.is_wanted(*slot)));
-        for (record, ends) in records(bytes, ends, slots.len()) {
-            for &(column, slot) in &wanted {
-                let start = if column == 0 { record.start } else { ends[column - 1] as usize + 1 };
-                let end = record.end.min(ends[column] as usize);
+        for (index, slot) in slots.iter().enumerate() {
+            let Some(column) = rows.column(*slot) else { continue };
+            for (record, ends) in records.iter().zip(ends.chunks_exact(slots.len())) {
+                let start = if index == 0 { record.start } else { ends[index - 1] as usize + 1 };
+                let end = record.end.min(ends[index] as usize);
                 let quoted = self.dialect.quotes && bytes[start] == b'"';
                 let text = if quoted { start + 1..end - 1 } else { start..end };
                 let doubled = quoted && Window::find(bytes, text.start, |window| window.equal(b'"')) < text.end;
-                self.set(slot, Cell { text, quoted, doubled }, rows);
+                let value = self.value(bytes, Cell { text, quoted, doubled }, column);
+                column.push_span(value);
             }
-            rows.accept(record.start);
         }
+        rows.accept_filled(records.iter().map(|record| record.start));
     }
 
     fn scan_any(&self, marks: &mut Marks, slots: &[usize], rows: &mut Rows) {
-        let mut records = Records::new(rows.bytes, self.dialect, marks);
+        let bytes = rows.bytes;
+        let mut records = Records::new(bytes, self.dialect, marks);
         loop {
             let before = records;
             let mut count = 0;
             let found = |cell: Cell| {
-                if let Some(slot) = slots.get(count).filter(|slot| rows.is_wanted(**slot)) {
-                    self.set(*slot, cell, rows);
+                if let Some(slot) = slots.get(count)
+                    && let Some(column) = rows.column(*slot)
+                {
+                    let value = self.value(bytes, cell, column);
+                    rows.set_span(*slot, value);
                 }
                 count += 1;
             };
@@ -70,16 +76,15 @@ impl Delimited {
     }
 
     #[inline(always)]
-    fn set(&self, slot: usize, cell: Cell, rows: &mut Rows) {
-        let bytes = rows.bytes;
+    fn value(&self, bytes: &[u8], cell: Cell, column: &mut Texts) -> Span {
         // Spaces around cells are how people lay out a table. In a bare log they are data.
         let text = if self.header.is_empty() { cell.text.clone() } else { cell.trimmed(bytes) };
         if self.dialect.backslashes && cell.quoted && bytes[text.clone()].contains(&b'\\') {
-            rows.set_with(slot, |out| unquote(&bytes[text], out))
+            column.keep(|out| unquote(&bytes[text], out))
         } else if cell.doubled {
-            rows.set_with(slot, |out| undouble(&bytes[text], out))
+            column.keep(|out| undouble(&bytes[text], out))
         } else {
-            rows.set_unless_empty(slot, text)
+            std::hint::select_unpredictable(text.is_empty(), Span::NULL, Span::new(text.start, text.end))
         }
     }
 
@@ -127,15 +132,15 @@ impl Delimited {
     }
 }
 
-/// Each record's text, and the ends of its cells.
-#[inline(always)]
-fn records<'a>(bytes: &'a [u8], ends: &'a [u32], width: usize) -> impl Iterator<Item = (Range<usize>, &'a [u32])> {
+/// Where each record is, given the ends of all cells.
+fn record_texts(bytes: &[u8], ends: &[u32], width: usize) -> Vec<Range<usize>> {
     let mut next = 0;
-    ends.chunks_exact(width).map(move |ends| {
+    let text = |ends: &[u32]| {
         let line_feed = ends[width - 1] as usize;
         let start = std::mem::replace(&mut next, line_feed + 1);
-        (start..before_return(bytes, start, line_feed), ends)
-    })
+        start..before_return(bytes, start, line_feed)
+    };
+    ends.chunks_exact(width).map(text).collect()
 }
 
 const TOTALS: [&[u8]; 6] = [b"Total", b"TOTAL", b"Totals", b"Total:", b"Grand Total", b"Grand total"];

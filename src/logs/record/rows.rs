@@ -133,6 +133,17 @@ impl<'a> Rows<'a> {
         self.cells[slot] = Span::new(value.start, value.end);
     }
 
+    /// A wanted field's column, to keep bytes in, or to fill for `accept_filled`.
+    #[inline(always)]
+    pub fn column(&mut self, slot: usize) -> Option<&mut Texts> {
+        self.scanned.columns.get_mut(slot)
+    }
+
+    #[inline(always)]
+    pub fn set_span(&mut self, slot: usize, value: Span) {
+        self.cells[slot] = value;
+    }
+
     #[inline(always)]
     pub fn set_null(&mut self, slot: usize) {
         self.cells[slot] = Span::NULL;
@@ -189,6 +200,14 @@ impl<'a> Rows<'a> {
         self.tally.lines += u64::from(next <= self.bytes.len());
         self.counted = next.min(self.bytes.len());
         self.accept(start);
+    }
+
+    /// Accepts records whose values were added to their columns already. Any other column gets nulls.
+    pub fn accept_filled(&mut self, starts: impl Iterator<Item = usize>) {
+        self.scanned.starts.extend(starts.map(|start| start as u32));
+        for column in &mut self.scanned.columns {
+            (column.len()..self.scanned.starts.len()).for_each(|_| column.push_span(Span::NULL));
+        }
     }
 
     /// Drops the cells set since the last verdict.
@@ -248,5 +267,9 @@ fn is_utf8(bytes: &[u8]) -> bool {
 
 /// Whether a line is blank, a comment, the fence of a pasted code block, or DOS's end-of-file mark.
 pub fn is_remark(line: &[u8]) -> bool {
-    matches!(line.trim_ascii(), [] | [0x1a] | [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..])
+    match line.trim_ascii() {
+        // As WebLogic starts its records.
+        [b'#', b'#', b'#', b'#', b'<', ..] => false,
+        text => matches!(text, [] | [0x1a] | [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..]),
+    }
 }

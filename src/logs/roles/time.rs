@@ -209,7 +209,7 @@ fn holds_short_stamps(values: &Values) -> bool {
 
 /// In UTC. A duration, which would be in 1970, is none.
 fn times(values: &Values) -> Vec<Option<i64>> {
-    let orders = [values.reading.day_order, DayOrder::DayFirst, DayOrder::MonthFirst];
+    let orders = [values.reading.day_order, DayOrder::DayFirst, DayOrder::MonthFirst, DayOrder::YearFirst];
     let mut readers = orders.map(|order| TimeReader::new(&Zone::UTC, order));
     let mut read = |text: &String| readers.iter_mut().find_map(|reader| reader.read(text.as_bytes()).ok());
     values.texts.iter().map(|text| read(text.as_ref()?).filter(|time| time.abs() > 1000 * DAY)).collect()
@@ -265,6 +265,7 @@ fn rival<'a>(chosen: &Candidate, all: &'a [Candidate]) -> Option<&'a Candidate> 
     let is_sure = is_certain(chosen) && chosen.expression.contains(&all.first()?.expression);
     let is_unlikely = |candidate: &Candidate| names::has_word("not_times", &candidate.name);
     all.iter()
+        .filter(|other| !chosen.expression.starts_with(&format!("{} ||", other.expression)))
         .filter(|other| !is_sure && other.values.fill() >= 0.5 && (!is_unlikely(other) || is_unlikely(chosen)))
         .find(|other| {
             let pairs = own.iter().zip(times(&other.values)).filter_map(|(own, other)| own.zip(other));

@@ -59,6 +59,14 @@ fn holds_addresses(candidate: &Candidate) -> bool {
     candidate.values.mostly(|value| address::parse(value).is_some())
 }
 
+/// Whether it is more likely whose log it is, such as a host or a cloud account, than who did each thing.
+fn is_owner(candidate: &Candidate) -> bool {
+    const FEWEST_RECORDS: usize = 8;
+    let is_person = names::ranks_by("user", &candidate.name, "user_name");
+    let values = &candidate.values;
+    !is_person && values.distinct() == 1 && values.filled().count() >= FEWEST_RECORDS && !holds_addresses(candidate)
+}
+
 fn is_email(text: &str) -> bool {
     text.split_once('@')
         .is_some_and(|(name, host)| !name.is_empty() && host.contains('.') && !text.contains([' ', '/']))
@@ -74,7 +82,7 @@ fn detected(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
     }
     let ids = all.iter().take_while(|candidate| rank("addresses", &candidate.name).is_none()).count();
     all.splice(ids..ids, in_messages(evaluator)?);
-    if all.iter().all(|candidate| candidate.values.fill() == 0.0) {
+    if all.iter().all(|candidate| candidate.values.fill() == 0.0 || is_owner(candidate)) {
         all.extend(by_values(evaluator)?);
     }
     all.extend(by_wrapper(evaluator, "user")?);
@@ -171,6 +179,13 @@ fn weigh(first: Candidate, all: &[Candidate]) -> (Candidate, Option<String>) {
             percent(fill),
             advice("user", &fuller.expression)
         )),
+        _ if is_owner(&first) => {
+            let other = others().find(|other| other.values.distinct() > 1);
+            let advice = other.map_or("to take another, set `user` in the read cell, or pass --user".into(), |other| {
+                advice("user", &other.expression)
+            });
+            Some(format!("the user is `{name}`, which is the same in all of the first records; {advice}"))
+        }
         _ => others().find(|other| is_rival(&first, other)).map(|other| {
             let counts =
                 format!("{} values in the first records, not {}", other.values.distinct(), first.values.distinct());
