@@ -80,7 +80,7 @@ fn a_doubt_is_told_to_the_questions_that_it_bears_on() {
         (signups, "date(time)", "2026-01-05 2026-01-06", "`created_at` gives other days"),
         (sparse, "user", "d1 d2 d3 d4", "only 25% of the first records have `user_id`"),
         (&proxied, "user", "192.0.2.1 192.0.2.2", "forwarded address"),
-        (&owned, "user", "7 7 7 7 7 7 7 7", "same in all of the first records; to take `first_address(peer)`"),
+        (&owned, "user", ["10.1.4.20 10.1.4.21"; 4].join(" ").as_str(), "since `account_id` is the same"),
         (&balanced, "user", "10.0.0.5 10.0.0.5", "proxy or balancer"),
         ("user,n\nundefined,1\nAna@Example.org,2\n", "user || ',' || n", "\"\" \"ana@example.org,2\"", "placeholder"),
     ] {
@@ -172,7 +172,12 @@ fn a_log_that_runs_through_midnight_shows_which_part_of_a_date_is_the_day() {
         String::from_iter(dates.iter().flat_map(|date| hours.map(|hour| format!("{date} {hour}:00:00 INFO paid\n"))))
     };
     let days = |ran: &Ran| Vec::from_iter(rows(ran).split(' ').step_by(4).map(String::from)).join(" ");
-    for dates in [["02/10/2026", "02/11/2026"], ["10/02/2026", "11/02/2026"], ["26/02/10", "26/02/11"]] {
+    for dates in [
+        ["02/10/2026", "02/11/2026"],
+        ["10/02/2026", "11/02/2026"],
+        ["26/02/10", "26/02/11"],
+        ["26-Feb-10", "26-Feb-11"],
+    ] {
         assert_eq!(days(&read(&log(dates, [1, 9, 15, 22]), "date(time)")), "2026-02-10 2026-02-11");
     }
     let monthly = Workspace::with(&[("a", &log(["01/02/2026", "01/03/2026"], [9, 10, 11, 17]))]);
@@ -198,4 +203,10 @@ fn text_with_a_sign_here_and_there_is_no_table() {
     assert!(read("select one from a;\ndrop table b;\ncommit;\n", "1").err.contains("not a log or a table"));
     let clocks = read("10:00:00.120 [T1,n1] came in\n10:00:01.120 [T1,n1] went out\n", "message");
     assert_eq!(rows(&clocks), "\"[T1,n1] came in\" \"[T1,n1] went out\"");
+}
+
+#[test]
+fn rows_that_are_lists_inside_one_object_are_pointed_out() {
+    let ran = read(r#"{"data":{"values":[["1","a"],["2","b"],["3","c"],["4","d"]]}}"#, "1");
+    assert!(ran.err.contains("is read as one record"), "{}", ran.err);
 }

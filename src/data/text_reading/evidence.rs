@@ -57,7 +57,9 @@ impl Pauses {
 
     fn order(self) -> Option<DayOrder> {
         const FEWEST_TIMES: u64 = 8;
-        let mut unbroken = ORDERS.into_iter().zip(self.longest).filter(|(_, pause)| *pause <= DAY as u64 / 2);
+        // Records from one day of each month are common, and from one day of each year are not.
+        let longest = |order| if order == DayOrder::YearFirst { 3 * DAY } else { DAY / 2 } as u64;
+        let mut unbroken = ORDERS.into_iter().zip(self.longest).filter(|(order, pause)| *pause <= longest(*order));
         let (order, _) = unbroken.next()?;
         (self.times >= FEWEST_TIMES && unbroken.next().is_none()).then_some(order)
     }
@@ -101,8 +103,10 @@ impl Evidence {
             self.times += 1;
             self.has_time_of_day |= time.time.is_some();
             self.day_or_month.add(time.date(DayOrder::DayFirst).ok(), time.date(DayOrder::MonthFirst).ok());
-            if let Some(Numeric { first, short_year, dotted }) = time.numeric() {
+            if time.has_open_order() {
                 self.pauses.add(&time);
+            }
+            if let Some(Numeric { first, short_year, dotted }) = time.numeric() {
                 self.dotted_dates |= dotted;
                 if let Some(last) = short_year {
                     self.outer_numbers[0] |= 1 << first;

@@ -216,6 +216,11 @@ impl Spelled {
         Some(rest)
     }
 
+    /// Whether which of its parts is which depends on the `DayOrder`.
+    pub fn has_open_order(&self) -> bool {
+        self.numeric().is_some() || matches!(self.parts, [Part::Short(_), Part::Month(_), Part::Short(_)])
+    }
+
     pub fn numeric(&self) -> Option<Numeric> {
         let dotted = self.separators[0] == b'.';
         match self.parts {
@@ -236,6 +241,7 @@ impl Spelled {
             Month(_) | Absent => None,
         };
         let date = match self.parts {
+            [year @ Short(_), Month(month), Short(day)] if order == DayOrder::YearFirst => civil(year, month, day),
             [year @ Year(_), Short(month) | Month(month), Short(day)]
             | [Short(day), Month(month), year]
             | [Month(month), Short(day), year] => civil(year, month, day),

@@ -115,7 +115,7 @@ fn day_and_month(text: &[u8]) -> Rest<'_> {
 
 /// `20260105T100000`
 fn compact(text: &[u8]) -> Rest<'_> {
-    let parted = || digits(one_of(digits(text, &[8])?, b"T_- ")?, &[6]);
+    let parted = || digits(one_of(digits(text, &[8])?, b"T_- :")?, &[6]);
     digits(text, &[14]).or_else(parted).filter(|_| text.starts_with(b"20")).map(fraction)
 }
 
@@ -215,6 +215,7 @@ mod tests {
             "15-Jan-2026::10:00:00.120",
             "Jan 15, 2026 2:00:00,004 AM PST",
             "20260115T100000Z",
+            "20260115:100000.487",
             "2026-01-15] [10:00:00",
             "2026-01-15 10:00:00 (UTC)",
         ] {

@@ -119,6 +119,12 @@ impl Prober<'_> {
         let stacked = self.formats.stacked(&format.name, &layout.stack.wrappers)?;
         let mut probe = Probe::new(content, &format.name, &stacked, sample)?;
         probe.warnings.extend(warning);
+        if trial.records == 1 && self.settings.format.is_none() && probe.hides_rows() {
+            probe.warnings.push(format!(
+                "{} is read as one record, though it holds a list of lists; take that apart with an `explode` cell",
+                probe.content.name
+            ));
+        }
         Ok(Probe {
             fragment: (is_one_open_line && is_unsure).then_some(Fragment { refusal }),
             is_blank: trial.fields.is_empty() && head.is_blank(),
@@ -268,6 +274,13 @@ impl Probe {
             key_search: None,
             evidence_bytes: u64::MAX,
         })
+    }
+
+    /// Whether it has no time, and rows that are lists and so have no names to be read by.
+    fn hides_rows(&self) -> bool {
+        let holds_rows = |json: &String| String::from_iter(json.split_whitespace()).matches("],[").count() > 2;
+        let mut values = self.findings.fields.iter().flat_map(|field| &field.commonest);
+        !self.findings.roles.chosen.contains_key("time") && values.any(holds_rows)
     }
 
     /// Whether its records may have fields that its first ones lack.

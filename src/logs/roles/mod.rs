@@ -178,6 +178,11 @@ fn merge_spellings(chosen: &Candidate, all: &[Candidate]) -> Candidate {
     merged
 }
 
+/// A name with a space brings backticks of its own into a message that puts some around it.
+fn with_single_backticks(message: String) -> String {
+    message.replace("``", "`")
+}
+
 impl Candidate {
     /// This one's value, or else the other's.
     fn or(&self, other: &Self, reason: &'static str) -> Self {

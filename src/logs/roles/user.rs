@@ -52,7 +52,10 @@ pub(super) fn choose(evaluator: &mut Evaluator) -> Result<Option<(Role, Values)>
     }
     let values = chosen.values.clone();
     let role = chosen.into_role(&all);
-    Ok(Some((Role { doubt, caveat, is_plain: role.is_plain && was_clean, ..role }, values)))
+    Ok(Some((
+        Role { doubt: doubt.map(super::with_single_backticks), caveat, is_plain: role.is_plain && was_clean, ..role },
+        values,
+    )))
 }
 
 fn holds_addresses(candidate: &Candidate) -> bool {
@@ -62,7 +65,7 @@ fn holds_addresses(candidate: &Candidate) -> bool {
 /// Whether it is more likely whose log it is, such as a host or a cloud account, than who did each thing.
 fn is_owner(candidate: &Candidate) -> bool {
     const FEWEST_RECORDS: usize = 8;
-    let is_person = names::ranks_by("user", &candidate.name, "user_name");
+    let is_person = names::ranks_by("user", &candidate.name, "user_name") && !candidate.name.starts_with('_');
     let values = &candidate.values;
     !is_person && values.distinct() == 1 && values.filled().count() >= FEWEST_RECORDS && !holds_addresses(candidate)
 }
@@ -180,11 +183,14 @@ fn weigh(first: Candidate, all: &[Candidate]) -> (Candidate, Option<String>) {
             advice("user", &fuller.expression)
         )),
         _ if is_owner(&first) => {
-            let other = others().find(|other| other.values.distinct() > 1);
-            let advice = other.map_or("to take another, set `user` in the read cell, or pass --user".into(), |other| {
-                advice("user", &other.expression)
-            });
-            Some(format!("the user is `{name}`, which is the same in all of the first records; {advice}"))
+            let same = "is the same in all of the first records";
+            let Some(other) = others().find(|other| other.values.distinct() > 1 && other.values.fill() >= NEARLY_ALL)
+            else {
+                let advice = "to take another, set `user` in the read cell, or pass --user";
+                return (first.clone(), Some(format!("the user is `{name}`, which {same}; {advice}")));
+            };
+            let doubt = format!("the user is `{}`, since `{name}` {same}; {}", other.expression, advice("user", name));
+            return (merge_spellings(other, all), Some(doubt));
         }
         _ => others().find(|other| is_rival(&first, other)).map(|other| {
             let counts =
