@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the cache, a rollup and an index against their goals: stores.py target/release/felucca [cache recall index]
+"""Times the cache, a rollup and an index against their goals: stores.py target/release/felucca [cache fields recall index]
 
 Each time is the best of several rounds, of the whole process. Exit status 1: a wrong answer or a missed goal.
 """
@@ -93,6 +93,33 @@ def cache(bench: Bench) -> bool:
     return bench.run(*query) == bench.run(*query, "--no-cache") and filling < 1.25 * cold and grown < cold / 4
 
 
+def fields(bench: Bench) -> bool:
+    """New questions about the fields that a first one parsed."""
+    bench.write("access.log", access_lines(bench.lines, range(bench.lines)))
+    first = ("query", "SEGMENT * UNIQUE BY path WHERE status = 200 STEP 1 month", "access.log")
+    speedups = []
+
+    def ask_first() -> None:
+        shutil.rmtree(bench.folder / "cache", ignore_errors=True)
+        bench.run(*first)
+
+    cold = bench.best(*first, before=lambda: shutil.rmtree(bench.folder / "cache", ignore_errors=True), rounds=5)
+    print(f"the first question {cold:.3f} s")
+    for text in (
+        "SELECT path, count(*) FROM logs GROUP BY path",
+        "SEGMENT * STEP 1 hour",
+        "SEGMENT * UNIQUE",
+        "RETENTION *",
+    ):
+        query = ("query", text, "access.log")
+        new, uncached = bench.best(*query, before=ask_first, rounds=5), bench.best(*query, "--no-cache", rounds=5)
+        print(
+            f"{text}: {new:.3f} s, {cold / new:.1f}x the first; with no cache {uncached:.3f} s, {uncached / new:.1f}x"
+        )
+        speedups.append(cold / new if bench.run(*query) == bench.run(*query, "--no-cache") else 0)
+    return min(speedups) >= 5
+
+
 def recall(bench: Bench) -> bool:
     bench.write("keys.log", (f'{{"user":"u{key}","amount":{key % 100}}}\n' for key in range(1_000_000)))
     (bench.folder / "rollup.felucca").write_text("""felucca = 1
@@ -134,7 +161,7 @@ append = true
 
 
 def main() -> bool:
-    tasks = {task.__name__: task for task in (cache, recall, index)}
+    tasks = {task.__name__: task for task in (cache, fields, recall, index)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"of {', '.join(tasks)}; all by default")
