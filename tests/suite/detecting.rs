@@ -58,6 +58,9 @@ fn no_part_of_a_time_is_dropped() {
         "user,date,happened\nana,2026-01-05,2026-01-05T10:00:00Z\nbo,2026-01-05,2026-01-05T10:00:00Z\n",
         "####<Jan 5, 2026 2:00:00,000 AM PST> <Info> <up>\n####<Jan 5, 2026 2:00:00,000 AM PST> <Info> <down>\n",
         "peer,seen\n10.1.4.20,2026-01-05T10:00:00Z\n10.1.4.21,2026-01-05T10:00:00Z\n",
+        "Date,Time,Time Zone\n2026-01-05,05:00,Eastern Time (US & Canada)\n2026-01-05,05:00,Eastern Time (US & Canada)\n",
+        r#"[{"TimeCreated":"\/Date(1767607200000)\/"},{"TimeCreated":"\/Date(1767607200000+0100)\/"}]"#,
+        "05-JAN-2026 10:00:00 * 0\nTNS-1: no such service\n05-JAN-2026 10:00:00 * 0\n",
         "1767607200 ana came back\n1767607200 bo went\n",
     ] {
         let ran = read(text, "time");
@@ -81,6 +84,7 @@ fn a_doubt_is_told_to_the_questions_that_it_bears_on() {
         (sparse, "user", "d1 d2 d3 d4", "only 25% of the first records have `user_id`"),
         (&proxied, "user", "192.0.2.1 192.0.2.2", "forwarded address"),
         (&owned, "user", ["10.1.4.20 10.1.4.21"; 4].join(" ").as_str(), "since `account_id` is the same"),
+        ("time,timezone\n2026-01-05 10:00,Home\n", "hour(time)", "10", "holds no zone that is known"),
         (&balanced, "user", "10.0.0.5 10.0.0.5", "proxy or balancer"),
         ("user,n\nundefined,1\nAna@Example.org,2\n", "user || ',' || n", "\"\" \"ana@example.org,2\"", "placeholder"),
     ] {
@@ -209,4 +213,10 @@ fn text_with_a_sign_here_and_there_is_no_table() {
 fn rows_that_are_lists_inside_one_object_are_pointed_out() {
     let ran = read(r#"{"data":{"values":[["1","a"],["2","b"],["3","c"],["4","d"]]}}"#, "1");
     assert!(ran.err.contains("is read as one record"), "{}", ran.err);
+}
+
+#[test]
+fn an_address_beside_the_time_is_the_user() {
+    let log = "2026-01-05 10:00:00 [192.0.2.1][info] came in\n2026-01-05 10:00:01 [192.0.2.2][info] left 10.0.0.1\n";
+    assert_eq!(rows(&read(log, "user")), "192.0.2.1 192.0.2.2");
 }

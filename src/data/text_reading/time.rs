@@ -126,6 +126,13 @@ impl TimeReader {
 
     #[inline(never)]
     fn any_spelling(&mut self, text: &[u8]) -> Result<i64, Unread> {
+        // As .NET writes JSON. An offset after the milliseconds only says how to show them.
+        if let Some(inner) = text.strip_prefix(b"/Date(").and_then(|rest| rest.strip_suffix(b")/")) {
+            let (millis, rest) = digits::leading(inner);
+            let is_whole =
+                matches!(rest, [] | [b'+' | b'-', _, _, _, _]) && (1..=15).contains(&(inner.len() - rest.len()));
+            return is_whole.then(|| millis as i64 * 1000).filter(|time| TIMES.contains(time)).ok_or(Unread::Unfit);
+        }
         let Some(spelled) = Spelled::parse(text) else {
             return self.read_number(read_number(text, DecimalMark::Point)?);
         };

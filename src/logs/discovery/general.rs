@@ -59,6 +59,10 @@ fn is_delimited(table: &Attempt) -> bool {
 /// With no header, a table must be even, keep each time in one cell, and have no levels.
 fn beats_messages(table: &Attempt, messages: &Messages, head: &Head) -> bool {
     let Attempt { trial, layout, .. } = table;
+    let mut above_table = head.bytes.split(|byte| *byte == b'\n').take(layout.skipped as usize);
+    if above_table.any(|line| messages.time_in(line).is_some_and(|time| time.start == 0)) {
+        return false;
+    }
     if has_header(table) && trial.rejected == 0 {
         return true;
     }

@@ -43,6 +43,19 @@ fn words(name: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_lowercase).collect()
 }
 
+const AMERICAN: [(&str, &str, &str); 4] = [
+    ("PT", "Pacific", "America/Los_Angeles"),
+    ("MT", "Mountain", "America/Denver"),
+    ("CT", "Central", "America/Chicago"),
+    ("ET", "Eastern", "America/New_York"),
+];
+
+/// The zone of a name such as `Eastern Time (US & Canada)`, as Rails and Windows show it.
+pub fn american_zone(name: &str) -> Option<&'static str> {
+    let is_named = |long: &str| name.ends_with(&format!("{long} Time (US & Canada)"));
+    AMERICAN.iter().find(|(_, long, _)| is_named(long)).map(|(.., zone)| *zone)
+}
+
 /// The zone that a column's header gives its times.
 #[derive(Debug, PartialEq)]
 pub enum HeaderZone {
@@ -53,16 +66,10 @@ pub enum HeaderZone {
 
 /// The rest of a name such as `Created (UTC)`, `time_utc` or `Date (GMT+2)`, and its zone.
 pub fn zone_in(name: &str) -> Option<(String, HeaderZone)> {
-    const AMERICAN: [(&str, &str); 4] = [
-        ("PT", "America/Los_Angeles"),
-        ("MT", "America/Denver"),
-        ("CT", "America/Chicago"),
-        ("ET", "America/New_York"),
-    ];
     let name = name.trim_end_matches([')', ']', ' ']);
     let (rest, last) = name.rsplit_once(['(', '[']).or_else(|| name.rsplit_once(' ')).unwrap_or_default();
     let last = last.replace(' ', "");
-    let american = AMERICAN.iter().find(|(short, _)| *short == last).map(|(_, zone)| zone.to_string());
+    let american = AMERICAN.iter().find(|(short, ..)| *short == last).map(|(.., zone)| zone.to_string());
     let with_zone = format!("2026-01-05 10:00:00 {last}");
     if let Some(zone) =
         american.or_else(|| (last.contains('/') && crate::data::Zone::named(&last).is_ok()).then(|| last.clone()))

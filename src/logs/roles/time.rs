@@ -293,9 +293,22 @@ fn with_zone_column(evaluator: &mut Evaluator, time: &mut Candidate) -> Result<O
         if !is_beside && rank("zones", &field.name).is_none() {
             continue;
         }
-        let expression = format!("{} || coalesce(' ' || {}, '')", time.expression, quote_field(&field.name));
+        let only_zone = names::american_zone(&field.commonest[0]).filter(|_| field.commonest.len() == 1);
+        let expression = match only_zone {
+            Some(zone) => format!("zoned_time({}, {})", time.expression, quote_text(zone)),
+            None => format!("{} || coalesce(' ' || {}, '')", time.expression, quote_field(&field.name)),
+        };
         let zoned = Candidate::of(evaluator, &expression, &time.name, "its zone is in another column")?;
-        let Some(zoned) = zoned.filter(|zoned| has_zone(&zoned.values)) else { continue };
+        let Some(zoned) = zoned.filter(|zoned| only_zone.is_some() || has_zone(&zoned.values)) else {
+            if !names::ranks_by("zones", &field.name, "tz") {
+                continue;
+            }
+            return Ok(Some(format!(
+                "`{}` is taken to be in the notebook's zone, since `{}` holds no zone that is known, but such as `{}`; \
+                 to give it one, set `time` with `zoned_time`",
+                time.expression, field.name, field.commonest[0]
+            )));
+        };
         // A `timezone` may as well be where the user lives.
         if !is_beside && !names::has_word("local", &time.name) && !time.expression.contains("||") {
             let doubt =

@@ -88,6 +88,11 @@ fn detected(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
     if all.iter().all(|candidate| candidate.values.fill() == 0.0 || is_owner(candidate)) {
         all.extend(by_values(evaluator)?);
     }
+    if all.is_empty() && evaluator.sample.field("context").is_some() {
+        let beside_time =
+            Candidate::of(evaluator, "find_address(context)", "ip", "it is an IP address beside the time")?;
+        all.extend(beside_time.filter(|found| found.values.fill() >= NEARLY_ALL && found.values.distinct() > 1));
+    }
     all.extend(by_wrapper(evaluator, "user")?);
     Ok(all)
 }
