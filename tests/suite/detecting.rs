@@ -61,6 +61,9 @@ fn no_part_of_a_time_is_dropped() {
         "Date,Time,Time Zone\n2026-01-05,05:00,Eastern Time (US & Canada)\n2026-01-05,05:00,Eastern Time (US & Canada)\n",
         r#"[{"TimeCreated":"\/Date(1767607200000)\/"},{"TimeCreated":"\/Date(1767607200000+0100)\/"}]"#,
         "05-JAN-2026 10:00:00 * 0\nTNS-1: no such service\n05-JAN-2026 10:00:00 * 0\n",
+        "date,date_unixtime\n2026-01-05 13:00:00,1767607200\n2026-01-05 13:00:00,1767607200\n",
+        "Timestamp                  Thread  PID\n2026-01-05 11:00:00+0100 0x1  Info  7\n2026-01-05 11:00:00+0100 0x2  Info  7\n",
+        &"\"2026-01-05 10:00:00\",\"Heron (X11; Linux)\",\"7\"\n".repeat(2),
         "1767607200 ana came back\n1767607200 bo went\n",
     ] {
         let ran = read(text, "time");
@@ -216,7 +219,8 @@ fn rows_that_are_lists_inside_one_object_are_pointed_out() {
 }
 
 #[test]
-fn an_address_beside_the_time_is_the_user() {
+fn the_user_is_found_by_the_end_of_its_name_or_beside_the_time() {
+    assert_eq!(rows(&read("Target User ID,Buyer User ID,ip\ncy,ana,192.0.2.1\ncy,bo,192.0.2.1\n", "user")), "ana bo");
     let log = "2026-01-05 10:00:00 [192.0.2.1][info] came in\n2026-01-05 10:00:01 [192.0.2.2][info] left 10.0.0.1\n";
     assert_eq!(rows(&read(log, "user")), "192.0.2.1 192.0.2.2");
 }

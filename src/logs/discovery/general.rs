@@ -63,14 +63,16 @@ fn beats_messages(table: &Attempt, messages: &Messages, head: &Head) -> bool {
     if above_table.any(|line| messages.time_in(line).is_some_and(|time| time.start == 0)) {
         return false;
     }
-    if has_header(table) && trial.rejected == 0 {
-        return true;
-    }
     if matches!(&layout.stack.syntax, Syntax::Delimited(found) if !found.header.is_empty() && !is_header(&found.header))
     {
         return false;
     }
     let fields = trial.sample(head, layout).fields;
+    if has_header(table) && trial.rejected == 0 {
+        let runs_on =
+            |value: &String| find_time(value.as_bytes()).is_some_and(|time| time.start == 0 && time.end < value.len());
+        return !fields.first().is_some_and(|first| first.commonest.iter().any(runs_on));
+    }
     let values = || fields.iter().flat_map(|field| &field.commonest);
     let time = head.whole_lines().split(|byte| *byte == b'\n').find_map(|line| Some(&line[messages.time_in(line)?]));
     let is_time =

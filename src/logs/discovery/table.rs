@@ -230,7 +230,11 @@ impl Guess {
 
     fn merit(&self) -> (bool, bool, bool, usize, usize) {
         let is_delimited = matches!(self.separator, Separator::Delimiter(_));
-        let is_sound = self.width > 1 && self.regularity() >= 50;
+        // The wrong separator cuts through quoted cells, or leaves several in one.
+        let has_quotes = matches!(self.separator, Separator::Delimiter(dialect) if dialect.quotes);
+        let is_broken = |row: &&Row| row.cells.iter().any(|cell| cell.starts_with('"') && cell.contains("\",\""));
+        let breaks_quotes = has_quotes && 2 * self.rows.iter().filter(is_broken).count() > self.rows.len();
+        let is_sound = self.width > 1 && self.regularity() >= 50 && !breaks_quotes;
         // A header that was found by passing over other rows is the weaker evidence.
         let header = self.header.map_or(0, |header| 200 - header);
         (is_sound && is_delimited, self.width > 1, is_sound, self.regularity() + header.min(1) * 20, header)

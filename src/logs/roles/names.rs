@@ -33,6 +33,11 @@ pub fn has_word(list: &str, name: &str) -> bool {
     words(name).iter().any(|word| LISTS[list].contains_key(word))
 }
 
+/// Whether a name's last two words are in a list.
+pub fn ends_in(list: &str, name: &str) -> bool {
+    words(name).last_chunk::<2>().is_some_and(|last| LISTS[list].contains_key(&last.concat()))
+}
+
 /// In lower case. `timeUnixNano` and `time_unix_nano` have the same three.
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();

@@ -1,13 +1,13 @@
 //! Which field is the time, and what it takes to read all of it: a second column, a year or a zone.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::civil::DateTime;
 
 use super::names::{self, HeaderZone};
 use super::sample::{Evaluator, Values};
 use super::{BY_NAME, Candidate, Role, advice, by_format, by_name_alone, by_wrapper, merge_spellings, rank};
-use crate::data::{DAY, DayOrder, Looks, Result, TimeReader, Type, Zone, find_clock, find_time, read_number};
+use crate::data::{DAY, DayOrder, Looks, Result, SECOND, TimeReader, Type, Zone, find_clock, find_time, read_number};
 use crate::expr::{quote_field, quote_text};
 use crate::logs::fields::{SampledField, path_expression};
 use crate::logs::format::MODIFIED;
@@ -250,11 +250,22 @@ fn best<'a>(all: &'a [Candidate], users: Option<&Values>) -> Option<&'a Candidat
             && own.iter().zip(&others).all(|(own, other)| {
                 own.zip(*other).is_some_and(|(own, other)| (-DAY..2 * DAY).contains(&(other - own)))
             });
+        let is_absolute = !has_zone(&first.values) && has_zone(&other.values) && differ_by_zone(&own, &others);
         !names::has_word("not_times", &other.name)
             && other.values.fill() >= first.values.fill()
-            && (is_fuller || is_per_user || is_finer)
+            && (is_fuller || is_per_user || is_finer || is_absolute)
     };
     all.iter().find(is_better).or(Some(first))
+}
+
+/// Whether they are the same moments, on the clocks of two zones.
+fn differ_by_zone(own: &[Option<i64>], others: &[Option<i64>]) -> bool {
+    const QUARTER_HOUR: i64 = 15 * 60;
+    let gap = |(own, other): (&Option<i64>, &Option<i64>)| Some(own.as_ref()? / SECOND - other.as_ref()? / SECOND);
+    let gaps: BTreeSet<i64> = own.iter().zip(others).filter_map(gap).collect();
+    let is_offset = |gap: &i64| gap % QUARTER_HOUR == 0 && gap.abs() <= 14 * 4 * QUARTER_HOUR;
+    // Summer time makes two offsets.
+    gaps.len() <= 2 && gaps.iter().all(is_offset) && gaps.iter().any(|gap| *gap != 0)
 }
 
 fn varies_by_user(times: &[Option<i64>], users: &Values) -> bool {
@@ -271,6 +282,9 @@ fn rival<'a>(chosen: &Candidate, all: &'a [Candidate]) -> Option<&'a Candidate> 
     all.iter()
         .filter(|other| !chosen.expression.starts_with(&format!("{} ||", other.expression)))
         .filter(|other| !is_sure && other.values.fill() >= 0.5 && (!is_unlikely(other) || is_unlikely(chosen)))
+        .filter(|other| {
+            has_zone(&other.values) || !has_zone(&chosen.values) || !differ_by_zone(&own, &times(&other.values))
+        })
         .find(|other| {
             let pairs = own.iter().zip(times(&other.values)).filter_map(|(own, other)| own.zip(other));
             20 * pairs.filter(|(own, other)| own.div_euclid(DAY) != other.div_euclid(DAY)).count() > own.len()

@@ -85,6 +85,9 @@ fn detected(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
     }
     let ids = all.iter().take_while(|candidate| rank("addresses", &candidate.name).is_none()).count();
     all.splice(ids..ids, in_messages(evaluator)?);
+    if ids == 0 {
+        all.splice(..0, by_last_words(evaluator)?);
+    }
     if all.iter().all(|candidate| candidate.values.fill() == 0.0 || is_owner(candidate)) {
         all.extend(by_values(evaluator)?);
     }
@@ -94,6 +97,17 @@ fn detected(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
         all.extend(beside_time.filter(|found| found.values.fill() >= NEARLY_ALL && found.values.distinct() > 1));
     }
     all.extend(by_wrapper(evaluator, "user")?);
+    Ok(all)
+}
+
+/// Such as `Buyer User ID`.
+fn by_last_words(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
+    let is_user = |name: &&String| names::ends_in("user_endings", name) && !names::has_word("not_users", name);
+    let named = Vec::from_iter(evaluator.sample.fields.iter().map(|field| &field.name).filter(is_user).cloned());
+    let mut all = Vec::new();
+    for name in named {
+        all.extend(Candidate::of(evaluator, &quote_field(&name), &name, "its name ends as a user's does")?);
+    }
     Ok(all)
 }
 
