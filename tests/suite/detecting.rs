@@ -64,6 +64,7 @@ fn no_part_of_a_time_is_dropped() {
         "date,date_unixtime\n2026-01-05 13:00:00,1767607200\n2026-01-05 13:00:00,1767607200\n",
         "Timestamp                  Thread  PID\n2026-01-05 11:00:00+0100 0x1  Info  7\n2026-01-05 11:00:00+0100 0x2  Info  7\n",
         &"\"2026-01-05 10:00:00\",\"Heron (X11; Linux)\",\"7\"\n".repeat(2),
+        &"2026-01-05 10:00:00 INFO audit: allowed=true\tcmd=open\tsrc=/a\n".repeat(2),
         "1767607200 ana came back\n1767607200 bo went\n",
     ] {
         let ran = read(text, "time");

@@ -218,6 +218,11 @@ impl Detector<'_> {
 
     /// Refines and unwraps it as far as that goes. `None` if its format's own conditions do not hold.
     fn complete(&self, attempt: Attempt) -> Result<Option<Detected>> {
+        // The start of a message would be taken for a part of its first key.
+        let is_pairs = matches!(attempt.layout.stack.syntax, Syntax::Tskv | Syntax::Logfmt);
+        if is_pairs && attempt.trial.fields.first().is_some_and(|key| find_time(key.as_bytes()).is_some()) {
+            return Ok(None);
+        }
         let mut detected = sampled(attempt, self.layouts.head);
         if !detected.sample.fits(&detected.format)? {
             return Ok(None);
