@@ -65,11 +65,13 @@ fn no_part_of_a_time_is_dropped() {
         "Timestamp                  Thread  PID\n2026-01-05 11:00:00+0100 0x1  Info  7\n2026-01-05 11:00:00+0100 0x2  Info  7\n",
         &"\"2026-01-05 10:00:00\",\"Heron (X11; Linux)\",\"7\"\n".repeat(2),
         &"2026-01-05 10:00:00 INFO audit: allowed=true\tcmd=open\tsrc=/a\n".repeat(2),
+        &r#"{"event":{"type":"pay","event_timestamp_ms":1767607200000}}"#.repeat(2),
         "1767607200 ana came back\n1767607200 bo went\n",
     ] {
         let ran = read(text, "time");
         assert_eq!(rows(&ran), format!("{FIRST} {FIRST}"), "{text}");
     }
+    assert!(read("2026-01-05 10:00:00-300 came in\n", "time").err.contains("not read as its zone"));
     let log = "10:00:00.120 [main] INFO started\n10:00:01.120 [main] INFO done at last\n";
     let clocks = Workspace::with(&[("a", log)]).run(&["query", "SEGMENT *", "a"]);
     assert!(clocks.err.contains("times of day, but no dates"), "{}", clocks.err);
@@ -83,7 +85,6 @@ fn a_doubt_is_told_to_the_questions_that_it_bears_on() {
     let balanced = request("10.0.0.5", "\"A\"") + &request("10.0.0.5", "\"B\"");
     let owned = format!("account_id,peer\n{}", "7,10.1.4.20\n7,10.1.4.21\n".repeat(4));
     for (text, field, values, doubt) in [
-        ("2026-01-05 10:00:00-300 came in\n", "hour(time)", "10", "not read as its zone"),
         (signups, "date(time)", "2026-01-05 2026-01-06", "`created_at` gives other days"),
         (sparse, "user", "d1 d2 d3 d4", "only 25% of the first records have `user_id`"),
         (&proxied, "user", "192.0.2.1 192.0.2.2", "forwarded address"),
@@ -224,4 +225,18 @@ fn the_user_is_found_by_the_end_of_its_name_or_beside_the_time() {
     assert_eq!(rows(&read("Target User ID,Buyer User ID,ip\ncy,ana,192.0.2.1\ncy,bo,192.0.2.1\n", "user")), "ana bo");
     let log = "2026-01-05 10:00:00 [192.0.2.1][info] came in\n2026-01-05 10:00:01 [192.0.2.2][info] left 10.0.0.1\n";
     assert_eq!(rows(&read(log, "user")), "192.0.2.1 192.0.2.2");
+}
+
+#[test]
+fn roles_are_found_by_values_alone() {
+    let rows_of = |row: &dyn Fn(usize) -> String| String::from_iter((0..60).map(|number| row(number % 20) + "\n"));
+    let searches = rows_of(&|user| format!("{:016X}\t9709161054{user:02}\tyahoo chat", 0xABC + user));
+    assert!(rows(&read(&searches, "time,user")).starts_with("1997-09-16T10:54:00Z,0000000000000ABC "));
+    let host = |user| if user % 4 == 0 { format!("192.0.2.{user}") } else { format!("pc{user}.example.org") };
+    let requests = format!("host\ttime\n{}", rows_of(&|user| format!("{}\t1767607200", host(user))));
+    assert!(rows(&read(&requests, "user")).starts_with("192.0.2.0 pc1.example.org "));
+    assert_eq!(
+        rows(&read("Tag;Valuta\n26.02.26;10.02.26\n25.02.26;11.02.26\n", "date(time)")),
+        "2026-02-26 2026-02-25"
+    );
 }

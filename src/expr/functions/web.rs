@@ -65,9 +65,9 @@ pub const FUNCTIONS: &[Function] = &[
         help: "Whether the path names a style sheet, script, image, font or source map, by its extension.",
         examples: &[("is_asset('/static/App.CSS?v=3')", "true"), ("is_asset('/blog/node.js/intro')", "false")],
         build: |call| {
-            const EXTENSIONS: [&str; 19] = [
+            const EXTENSIONS: [&str; 22] = [
                 "css", "js", "mjs", "map", "wasm", "png", "jpg", "jpeg", "gif", "svg", "ico", "webp", "avif", "bmp",
-                "woff", "woff2", "ttf", "otf", "eot",
+                "xbm", "tif", "tiff", "woff", "woff2", "ttf", "otf", "eot",
             ];
             call.test(|url| {
                 let path = &url[path(url)];

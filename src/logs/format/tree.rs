@@ -93,12 +93,17 @@ pub fn grow(roots: &Roots, own: &[(String, String)], env: &Env) -> Result<Vec<Br
         pending.extend(detected.transpose()?);
     }
     while !pending.is_empty() {
-        let waits_for =
-            |branch: &Branch, other: &Branch| other.name != branch.name && branch.parents.contains(&other.name);
+        let reads = |branch: &Branch, other: &Branch| other.name != branch.name && branch.parents.contains(&other.name);
+        // A role that was found in `event.time` means the source's `event`, which the role of that name will hide.
+        let reads_hidden = |branch: &Branch, other: &Branch| {
+            reads(branch, other) && branch.origin == Origin::Detected && other.is_role() && tree.has(&other.name)
+        };
+        let waits_for = |branch: &Branch, other: &Branch| {
+            reads(branch, other) && !reads_hidden(branch, other) || reads_hidden(other, branch)
+        };
         let is_ready = |branch: &Branch| !pending.iter().any(|other| waits_for(branch, other));
         // In a circle such as `time = "t"` and `t = "parse_time(time, …)"`, `time` means the source's field.
-        let is_in_source =
-            |branch: &Branch| pending.iter().all(|other| !waits_for(branch, other) || tree.has(&other.name));
+        let is_in_source = |branch: &Branch| pending.iter().all(|other| !reads(branch, other) || tree.has(&other.name));
         let Some(next) = pending.iter().position(is_ready).or_else(|| pending.iter().position(is_in_source)) else {
             let names: Vec<&str> = pending.iter().map(|branch| branch.name.as_str()).collect();
             return Err(Error::usage(format!("these fields are made from each other: {}", names.join(", ")))

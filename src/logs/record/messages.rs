@@ -108,7 +108,7 @@ impl Messages {
             let placed = |part: &Range<usize>| first.start + part.start..first.start + part.end;
             if !time.is_empty() {
                 rows.set(time_slot, placed(&time));
-                if rows.is_wanted(time_slot) && matches!(line[time.end..], [b'+' | b'-', b'0'..=b'9', ..]) {
+                if matches!(line[time.end..], [b'+' | b'-', b'0'..=b'9', ..]) {
                     let description = "with a signed number straight after the time, which is not read as its zone";
                     rows.tally.count(1, "line", description, Some(line));
                 }

@@ -90,7 +90,11 @@ impl Candidate {
         let (fill, distinct) = (percent(self.values.fill()), self.values.distinct());
         let plural = if distinct == 1 { "" } else { "s" };
         Role {
-            evidence: format!("{}; {fill} of the first records have it, with {distinct} value{plural}", self.reason),
+            evidence: format!(
+                "{}; in a sample of {}, {fill} have it, with {distinct} value{plural}",
+                self.reason,
+                self.values.texts.len()
+            ),
             is_plain: [BY_FORMAT, BY_NAME].contains(&self.reason) && all[0].expression == self.expression,
             expression: self.expression,
             others,
@@ -159,6 +163,7 @@ fn event(evaluator: &mut Evaluator) -> Result<Option<Role>> {
         {
             candidates.extend(Candidate::of(evaluator, &named.expression, &named.name, BY_NAME)?);
         }
+        candidates.retain(|candidate| candidate.values.fill() > 0.0 || rank("levels", &candidate.name).is_none());
         let telling = candidates.iter().take_while(|candidate| is_telling(&candidate.name)).count();
         candidates.splice(telling..telling, by_wrapper(evaluator, "event")?);
     }

@@ -13,6 +13,8 @@ use crate::logs::fields::{SampledField, path_expression};
 use crate::logs::format::MODIFIED;
 
 const SHORT_STAMP: &str = "%y%m%d%H%M%S";
+/// One number in fifty has the digits of such a stamp by chance.
+const FEWEST_STAMPS: usize = 5;
 const BY_VALUES: &str = "it holds times";
 /// Of a table with hundreds of dates, the first few are enough to choose from.
 const MOST_CANDIDATES: usize = 12;
@@ -111,6 +113,7 @@ fn detected(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
             names::has_word("not_times", name),
             *is_member,
             !names::has_word("event_times", name),
+            !names::folded(name).starts_with("event"),
             field.reading.whole_days,
         )
     });
@@ -143,6 +146,7 @@ fn holds_times(field: &SampledField) -> bool {
     matches!(field.ty, Type::Time | Type::Date)
         || field.reading.looks == Looks::Time
         || !field.commonest.is_empty() && field.commonest.iter().all(is_epoch)
+        || field.commonest.len() >= FEWEST_STAMPS && field.commonest.iter().all(|value| is_stamp(SHORT_STAMP, value))
 }
 
 /// A date in one column and the time of day in another: the one called so, or else the next.
@@ -153,7 +157,9 @@ fn with_clock_column(evaluator: &mut Evaluator, date: &Candidate) -> Result<Opti
         && times(&date.values).iter().any(Option::is_some);
     let Some(place) = place.filter(|_| is_date && !has_zone(&date.values)) else { return Ok(None) };
     let holds_clocks = |field: &&SampledField| {
-        2 * field.commonest.iter().filter(|value| is_clock(value)).count() > field.commonest.len()
+        // `10.02.26` would pass for a time of day.
+        field.reading.looks != Looks::Time
+            && 2 * field.commonest.iter().filter(|value| is_clock(value)).count() > field.commonest.len()
     };
     let own_name = names::folded(&date.name).replace("date", "time").replace("day", "time");
     let namesake = fields.iter().filter(holds_clocks).find(|field| {
@@ -203,12 +209,15 @@ fn complete(evaluator: &mut Evaluator, candidate: &mut Candidate, format_zone: O
     Ok(())
 }
 
+fn is_stamp(format: &str, value: &str) -> bool {
+    value.len() == 12 && DateTime::strptime(format, value).is_ok()
+}
+
 /// Whether all are such as 970916105432. As milliseconds they would lie before 2002, and few would fit.
 fn holds_short_stamps(values: &Values) -> bool {
-    let fits = |format, value: &str| value.len() == 12 && DateTime::strptime(format, value).is_ok();
     let has_century =
-        |value: &str| ["19", "20"].iter().any(|start| value.starts_with(start)) && fits("%Y%m%d%H%M", value);
-    values.filled().all(|value| fits(SHORT_STAMP, value)) && !values.filled().all(has_century)
+        |value: &str| ["19", "20"].iter().any(|start| value.starts_with(start)) && is_stamp("%Y%m%d%H%M", value);
+    values.filled().all(|value| is_stamp(SHORT_STAMP, value)) && !values.filled().all(has_century)
 }
 
 /// In UTC. A duration, which would be in 1970, is none.

@@ -100,13 +100,19 @@ fn detected(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
     Ok(all)
 }
 
+/// Each field and member, with its expression.
+fn with_members<'a>(evaluator: &Evaluator<'a>) -> impl Iterator<Item = (String, &'a SampledField)> + use<'a> {
+    let fields = evaluator.sample.fields.iter().map(|field| (quote_field(&field.name), field));
+    fields.chain(evaluator.sample.members.iter().map(|(path, member)| (path_expression(path), member)))
+}
+
 /// Such as `Buyer User ID`.
 fn by_last_words(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
-    let is_user = |name: &&String| names::ends_in("user_endings", name) && !names::has_word("not_users", name);
-    let named = Vec::from_iter(evaluator.sample.fields.iter().map(|field| &field.name).filter(is_user).cloned());
+    let is_user = |name: &str| names::ends_in("user_endings", name) && !names::has_word("not_users", name);
+    let named = Vec::from_iter(with_members(evaluator).filter(|(_, field)| is_user(&field.name)));
     let mut all = Vec::new();
-    for name in named {
-        all.extend(Candidate::of(evaluator, &quote_field(&name), &name, "its name ends as a user's does")?);
+    for (expression, field) in named {
+        all.extend(Candidate::of(evaluator, &expression, &field.name, "its name ends as a user's does")?);
     }
     Ok(all)
 }
@@ -137,10 +143,8 @@ type Test = fn(&str) -> bool;
 fn by_values(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
     let mut all = Vec::new();
     let tests: [(Test, _); 2] = [(is_email, "it holds e-mail addresses"), (is_address_list, "it holds IP addresses")];
-    let fields = evaluator.sample.fields.iter().map(|field| (quote_field(&field.name), field));
-    let members = evaluator.sample.members.iter().map(|(path, member)| (path_expression(path), member));
-    let fields: Vec<_> =
-        fields.chain(members).filter(|(_, field)| !names::has_word("not_users", &field.name)).collect();
+    let fields =
+        Vec::from_iter(with_members(evaluator).filter(|(_, field)| !names::has_word("not_users", &field.name)));
     for (test, reason) in tests {
         let passes = |value: &String| test(value) || value == "-";
         let suits = |field: &&(String, &SampledField)| {
@@ -150,9 +154,30 @@ fn by_values(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
             all.extend(Candidate::of(evaluator, expression, &field.name, reason)?);
         }
     }
+    for (expression, field) in &fields {
+        let Some(reason) = visitor_reason(field) else { continue };
+        let repeats = |values: &Values| (2..=values.filled().count() / 2).contains(&values.distinct());
+        let is_new = all.is_empty();
+        all.extend(
+            Candidate::of(evaluator, expression, &field.name, reason)?.filter(|found| is_new && repeats(&found.values)),
+        );
+    }
     // A server's own address is the same in every record.
     all.sort_by_key(|candidate| candidate.values.distinct() == 1);
     Ok(all)
+}
+
+/// Why a field may stand for visitors, if its values also repeat.
+fn visitor_reason(field: &SampledField) -> Option<&'static str> {
+    const FEWEST_VALUES: usize = 20;
+    let values = Some(&field.commonest).filter(|values| values.len() >= FEWEST_VALUES)?;
+    let is_token = |value: &String| value.len() >= 16 && value.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if field.name.starts_with("column") && values.iter().all(is_token) {
+        return Some("it holds ids that repeat");
+    }
+    // A server that looks up its clients' names logs the address of those that have none.
+    let has_addresses = values.iter().any(|value| address::parse(value).is_some());
+    (names::folded(&field.name) == "host" && has_addresses).then_some("it holds the names and addresses of many hosts")
 }
 
 fn is_address_list(text: &str) -> bool {

@@ -33,7 +33,7 @@ pub fn source_card(ui: &mut Ui, cell: &Cell, profile: Option<&Profile>) -> CardR
             response.changes.extend(leave_out(ui, cell, profile));
         });
         if let Some(census) = &profile.census {
-            rejected::notice(ui, census);
+            rejected::notice(ui, census, &description.roles);
         }
         widgets::section(ui, "Roles");
         response.changes.extend(description.roles.iter().filter_map(|role| roles::show(ui, profile, role)));

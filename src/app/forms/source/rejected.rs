@@ -7,14 +7,16 @@ use crate::app::forms::controls::one_line;
 use crate::app::theme::{self, GAP, ROW, SMALL, WIDE, icon};
 use crate::app::widgets;
 use crate::data::Tally;
-use crate::notebook::profile::Census;
+use crate::notebook::profile::{Census, RoleDescription};
 
 /// Each column's title and its share of the width.
 const COLUMNS: [(&str, f32); 4] = [("File", 0.18), ("Line", 0.08), ("Text", 0.44), ("Reason", 0.3)];
 
-pub fn notice(ui: &mut Ui, census: &Census) {
+/// A doubt about one of `roles` is left out, since it stands under its role.
+pub fn notice(ui: &mut Ui, census: &Census, roles: &[RoleDescription]) {
     let rejected = census.report.tally.counts.rejected;
-    let warnings = census.report.tally.warnings();
+    let mut warnings = census.report.tally.warnings();
+    warnings.retain(|warning| roles.iter().all(|role| role.doubt.as_ref() != Some(warning)));
     if rejected == 0 && warnings.is_empty() {
         return;
     }
@@ -22,7 +24,7 @@ pub fn notice(ui: &mut Ui, census: &Census) {
     let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
     widgets::notice(ui, color, |ui| {
         for warning in &warnings {
-            ui.add(Label::new(RichText::new(warning).color(color)).wrap());
+            ui.add(Label::new(RichText::new(warning.replace('`', "")).color(color)).wrap());
         }
         if rejected > 0 {
             is_open |= widgets::button(ui, icon::WARNING, &counted(rejected, "rejected line")).clicked();

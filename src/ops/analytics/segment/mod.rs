@@ -48,6 +48,7 @@ pub static SEGMENT: Operator = Operator {
     drill_down,
     templates: &[
         Template { title: "Active users", help: "Distinct users each day.", build: active_users },
+        Template { title: "Daily count", help: "The number of records each day.", build: daily_count },
         Template { title: "Errors", help: "Failed requests or error messages each day.", build: errors },
     ],
     ..Operator::new("segment", "Segment", Category::Analytics, Body::Map(expand))
@@ -173,6 +174,12 @@ fn drill_down(_: &Cell, column: &str) -> Option<DrillDown> {
 fn active_users(input: &TemplateInput) -> Option<Vec<Cell>> {
     input.require(&["time", "user"])?;
     Some(vec![Cell::new("active_users", "segment").with("unique", true).with("partial", "mark")])
+}
+
+/// For a log with no user, which would otherwise have no daily chart.
+fn daily_count(input: &TemplateInput) -> Option<Vec<Cell>> {
+    input.require(&["time"]).filter(|()| input.require(&["user"]).is_none())?;
+    Some(vec![Cell::new("daily_count", "segment").with("partial", "mark")])
 }
 
 fn errors(input: &TemplateInput) -> Option<Vec<Cell>> {
