@@ -106,6 +106,15 @@ fn random_graphs_give_the_naive_rows_a_share_at_a_time() {
 }
 
 #[test]
+fn sql_gives_the_naive_rows_a_share_at_a_time() {
+    for (fixture, rows) in crate::engine::tests::sql::statements(0) {
+        let mut engine = engine(Options { split_bytes: 600, ..Options::default() });
+        engine.cluster = Some(Arc::new(InTurn));
+        assert_eq!(spelt(&engine.show(&fixture.graph, "q", &Control::default()).unwrap().0), rows);
+    }
+}
+
+#[test]
 fn counts_and_rejected_lines_are_the_same_a_share_at_a_time() {
     let line =
         |row: usize| if row % 37 == 9 { "one,too,many\n".into() } else { format!("{},x\n", "7".repeat(row % 90)) };

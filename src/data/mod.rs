@@ -47,7 +47,7 @@ pub use number::Number;
 pub use packed::{Packed, Packer};
 pub use period::{Calendar, Periods};
 pub use prefetch::prefetch;
-pub use reading::{DayOrder, DecimalMark, FirstIndex, Looks, Reading, Subtype};
+pub use reading::{DayOrder, DecimalMark, Looks, Reading, Subtype};
 pub use repeats::Repeats;
 pub use schema::{Field, OpenFields, ROLES, Schema};
 pub use substring::Substring;

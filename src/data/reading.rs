@@ -45,16 +45,10 @@ pub enum Subtype {
     Duration(u32),
     /// A constant text such as `7 days`.
     Interval,
-    List(FirstIndex),
-}
-
-/// What `list[…]` calls a list's first element.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FirstIndex {
-    Zero,
-    One,
-    /// Zero here, but one where the query may have come from, so that indexing gets a warning.
-    Ambiguous,
+    /// A list whose positions count from 1, as those of SQL do.
+    List,
+    /// A list whose positions count from 0, as those of JSON in a file do.
+    JsonList,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use super::bind::Binder;
 use super::operand::Operand;
 use super::syntax::{Ast, Direction, Form};
 use super::{AggregateCall, Expr, Grouping, long_ids};
-use crate::data::{Error, Field, FirstIndex, Looks, Reading, Result, Subtype, Type, Value};
+use crate::data::{Error, Field, Looks, Reading, Result, Subtype, Type, Value};
 use crate::monoid::{Aggregate, Input};
 
 /// The call, and its result.
@@ -52,9 +52,9 @@ pub(super) fn bind(rows: &mut Binder, ast: &Ast, grouping: &mut Grouping) -> Res
     } else if aggregate.input == Input::Joined {
         result.reading = Reading { looks: Looks::Words, ..Reading::default() };
     } else if aggregate.input == Input::Listed {
-        result.reading.subtype = Subtype::List(FirstIndex::One);
+        result.reading.subtype = Subtype::List;
     } else if matches!(aggregate.name, "set" | "top_k") {
-        result.reading.subtype = Subtype::List(FirstIndex::Zero);
+        result.reading.subtype = Subtype::JsonList;
     } else if value.duration_unit().is_some()
         && matches!(aggregate.name, "sum" | "avg" | "median" | "quantile" | "approx_quantile")
     {

@@ -130,7 +130,9 @@ impl Binder<'_, '_> {
             Form::Text(words) => text(words),
             Form::Interval(words) => text(words).map(|words: Expr| words.with_subtype(Subtype::Interval)),
             Form::Parameter(name) => Ok(parameter(env.parameter(name)?)),
-            Form::Member => operators::member(&operands[0], &operands[1], &self.source(ast), env),
+            Form::Member { may_count_from_one } => {
+                operators::member(&operands[0], &operands[1], *may_count_from_one, &self.source(ast), env)
+            }
             Form::Negate => {
                 let sides = vec![Expr::constant(Value::int(0)), operands[0].to(Type::Number, env)?];
                 Ok(Expr::arithmetic(vec![Arithmetic::Subtract], sides))

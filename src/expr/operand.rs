@@ -30,7 +30,7 @@ impl Operand {
 
     /// Whether a function made it as a list. One from a file is only text that may hold a list.
     pub fn is_list(&self) -> bool {
-        matches!(self.expr.reading.subtype, Subtype::List(_))
+        matches!(self.expr.reading.subtype, Subtype::List | Subtype::JsonList)
     }
 
     /// Whether it is a time or a date, or text that was seen to hold them.

@@ -8,7 +8,7 @@ use super::kernels::like::Like;
 use super::operand::{FIRST_DATE, Operand, equality_type, for_choice, for_equality, for_ordering};
 use super::syntax::{Arithmetic, Comparison, NESTING_LIMIT};
 use super::{Env, Expr, Function, Kernel};
-use crate::data::{Column, Error, FirstIndex, Looks, Reading, Result, Subtype, Tally, Type, Value};
+use crate::data::{Column, Error, Looks, Reading, Result, Subtype, Tally, Type, Value};
 
 impl Expr {
     /// Two values in the one type in which `comparison` takes them, wherever it is written.
@@ -122,18 +122,17 @@ pub(super) fn case(subject: Option<&Operand>, parts: &[Operand], env: &Env) -> R
 }
 
 /// `json[key]`, which messages call `label`.
-pub(super) fn member(json: &Operand, key: &Operand, label: &str, env: &Env) -> Result<Expr> {
-    if json.is(Subtype::List(FirstIndex::One)) {
+pub(super) fn member(json: &Operand, key: &Operand, may_count_from_one: bool, label: &str, env: &Env) -> Result<Expr> {
+    if json.is(Subtype::List) {
         return Function::named("list_extract")?.apply(vec![json.clone(), key.clone()], env);
     }
     let help = "for a position that varies, use list_extract(list, position), which counts from 1";
     let constant =
         key.expr.as_constant().ok_or_else(|| Error::usage("a key in [ ] must be a constant").with_help(help))?;
     let member = json.to(Type::Text, env)?.member(&constant.to_text(&env.zone), label);
-    if json.is(Subtype::List(FirstIndex::Ambiguous)) && key.as_whole_number(env).is_some_and(|index| index > 0) {
-        let warning =
-            format!("`{label}` counts from 0, where DuckDB counts from 1: for that, use str_split or split_part");
-        return Ok(with_warning(member, warning));
+    if may_count_from_one {
+        let advice = "write [ORDINAL(n)] to count from 1, as DuckDB and Postgres do, or [OFFSET(n)] to count from 0";
+        return Ok(with_warning(member, format!("`{label}` counts from 0: {advice}")));
     }
     Ok(member)
 }
@@ -180,7 +179,9 @@ pub(super) fn cast(value: &Operand, type_name: &str, env: &Env) -> Result<Expr> 
         "date" => to(Type::Date),
         "timestamp" | "timestamptz" | "datetime" | "time" => to(Type::Time),
         "integer" | "int" | "bigint" | "smallint" | "long" | "tinyint" | "hugeint" | "int2" | "int4" | "int8"
-        | "int64" | "utinyint" | "usmallint" | "uinteger" | "ubigint" => Ok(functions::to_integer(to(Type::Number)?)),
+        | "int64" | "utinyint" | "usmallint" | "uinteger" | "ubigint" => {
+            Ok(functions::to_integer(number_or_truth(value, env)?))
+        }
         "double" | "float" | "real" | "float4" | "float8" | "float64" => Ok(functions::to_float(to(Type::Number)?)),
         "number" | "numeric" | "decimal" if sizes.is_empty() => to(Type::Number),
         "number" | "numeric" | "decimal" => {
@@ -191,4 +192,17 @@ pub(super) fn cast(value: &Operand, type_name: &str, env: &Env) -> Result<Expr> 
             Err(Error::usage(format!("there is no type `{name}`")).suggesting(name, known))
         }
     }
+}
+
+/// A file's `true` and `false` are text, and are 1 and 0 as integers.
+fn number_or_truth(value: &Operand, env: &Env) -> Result<Expr> {
+    let number = value.expr.clone().cast(Type::Number, &value.label, env)?;
+    if value.expr.ty != Type::Text || value.expr.reading.looks != Looks::Words {
+        return Ok(number);
+    }
+    let arm = |word: &str, number| {
+        let spellings = [word.to_lowercase(), word.into(), word.to_uppercase()].map(Value::Text);
+        (value.expr.clone().among(spellings.into()), Expr::constant(Value::int(number)))
+    };
+    Ok(Expr::case(vec![arm("True", 1), arm("False", 0)], number))
 }

@@ -2,7 +2,7 @@
 
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Batch, Column, Error, Name, Number, Result, Schema, Type, Value};
-use crate::expr::{Expr, Scope, quote_text};
+use crate::expr::{Env, Expr, Scope, quote_text};
 use crate::steps::{Downstream, Transform, Worker};
 
 pub static SERIES: Operator = Operator {
@@ -33,23 +33,28 @@ struct Formulas {
 }
 
 impl Formulas {
-    fn for_step(step: &str) -> Result<Self> {
-        let (count, unit) =
-            step.split_at(step.find(|letter: char| letter.is_alphabetic() && letter != 'e').unwrap_or(step.len()));
-        let count =
-            count.trim().parse::<f64>().ok().filter(|count| *count != 0.0 && (unit.is_empty() || count.fract() == 0.0));
-        let count = count.ok_or_else(|| Error::usage("the step must be a constant that is not zero"))?;
-        let rises = count > 0.0;
-        if unit.is_empty() {
-            return Ok(Self {
-                steps: format!("(last - first) / {count} + 1"),
-                value: format!("first + index * {count}"),
-                rises,
-            });
+    fn for_step(step: &str, env: &Env) -> Result<Self> {
+        let (size, steps, value) = match step.parse::<f64>() {
+            Ok(size) if size.fract() == 0.0 => {
+                (size, format!("(last - first) / {step}"), format!("first + index * {step}"))
+            }
+            // Unrounded, three steps of 0.1 would pass 0.3.
+            Ok(size) => (size, format!("(last - first) / {step}"), format!("round(first + index * {step}, 12)")),
+            Err(_) => {
+                let length = format!("INTERVAL {}", quote_text(step));
+                let seconds = Scope { schema: &Schema::default(), env }.bind(&format!("epoch({length})")).ok();
+                let size =
+                    seconds.and_then(|seconds| seconds.as_constant()?.to_text(&env.zone).parse().ok()).unwrap_or(0.0);
+                // A month or a day may be shorter than usual.
+                let steps = format!("(epoch(last) - epoch(first)) / epoch({length}) * 1.1");
+                (size, steps, format!("add_intervals(first, {length}, index)"))
+            }
+        };
+        if size == 0.0 {
+            let error = Error::usage("the step must be a constant that is not zero");
+            return Err(error.with_help("write a number, or as in INTERVAL 1 DAY"));
         }
-        let unit = quote_text(unit.trim());
-        let steps = format!("date_diff({unit}, first, last) / {count} + 1");
-        Ok(Self { steps, value: format!("date_add({unit}, index * {count}, first)"), rises })
+        Ok(Self { steps: steps + " + 1", value, rises: size > 0.0 })
     }
 }
 
@@ -63,10 +68,13 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
     let Formulas { steps, value, rises } = settings.read_tree("step", |text, ast| {
         let step = builder.scope(&rows).bind_ast(text, ast)?;
         let step = step.as_constant().unwrap_or(&Value::Null).to_text(&env.zone);
-        Formulas::for_step(&step).map_err(|error| error.at(text, ast.span.clone()))
+        Formulas::for_step(&step, env).map_err(|error| error.at(text, ast.span.clone()))
     })?;
     let bind = |schema: &Schema, text: &str| {
-        Scope { schema, env }.bind(text).map_err(|error| error.unplaced().in_setting("step"))
+        Scope { schema, env }.bind(text).map_err(|error| {
+            let help = "numbers take a number as their step, and times an INTERVAL";
+            Error::usage(error.message.clone()).with_help(help).in_setting("step")
+        })
     };
     let steps = builder.compute(&mut rows, "#steps", bind(&schema, &steps)?);
     let index = builder.column("#index", Type::Number);

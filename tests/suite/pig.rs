@@ -109,6 +109,14 @@ fn backticks_run_only_when_trusted() {
     assert!(workspace.failure(1, &["run", "s.pig", "--trust"]).contains("there"));
 }
 
+#[test]
+fn a_bag_of_tokens_is_stored_whole() {
+    let workspace =
+        with_script("a = FOREACH (LIMIT sales 1) GENERATE TOKENIZE(CONCAT(who, ' paid')); STORE a INTO 'out';");
+    workspace.output(&["run", "s.pig"]);
+    assert_eq!(workspace.read("out/part-00000"), "{(ana),(paid)}\n");
+}
+
 /// A notebook with a `pig` cell between a `read` cell and a `take` cell.
 fn with_cell(script: &str) -> Workspace {
     let notebook = format!(

@@ -45,6 +45,18 @@ fn an_outer_join_keeps_each_side_s_own_key() {
     );
 }
 
+/// Without it there would be ten billion pairs.
+#[test]
+fn where_is_applied_before_a_join_on_an_inequality() {
+    let query = "WITH t(n) AS (FROM range(150_000)) SELECT count(*) AS n FROM t a JOIN t b ON a.n < b.n WHERE a.n < 3 AND b.n < 4";
+    assert_eq!(rows(query), "n 6");
+    assert_eq!(rows("SELECT a.id FROM logs a LEFT JOIN logs b ON a.id < b.id WHERE b.id IS NULL"), "id 5");
+    assert_eq!(
+        rows("SELECT a.id, b.id AS b FROM logs a ASOF JOIN logs b ON a.id > b.id WHERE b.who = 'bo'"),
+        "id,b 3,2"
+    );
+}
+
 #[test]
 fn unions_match_columns_by_position() {
     let query = "SELECT who, 1 AS n FROM logs WHERE id < 4 UNION SELECT 'bo', 1 FROM logs UNION ALL SELECT who, 1 FROM logs WHERE id = 2";
@@ -98,6 +110,10 @@ fn a_correlated_subquery_is_evaluated_for_each_row() {
         "id,next 1,3"
     );
     assert_eq!(values("(SELECT count(*) FROM logs b JOIN logs c ON c.id = b.id + 1 AND c.who = a.who)"), "v 1 1 1 0 1");
+    assert_eq!(
+        rows("SELECT id // 2 AS pair, (SELECT count(*) FROM logs WHERE id // 2 <= pair) AS n FROM logs GROUP BY 1"),
+        "pair,n 0,1 1,3 2,5"
+    );
     let deep = format!("SELECT {}a.id{} AS v FROM logs a LIMIT 1", "(SELECT ".repeat(20), ")".repeat(20));
     assert_eq!(rows(&deep), "v 1");
 }
@@ -132,6 +148,7 @@ fn grouping_tells_a_total_from_a_null_key() {
         ),
         "who,total,n ana,0,1 dee,0,1 ,0,1 ,1,3"
     );
+    assert_eq!(rows("SELECT 1 AS one, count(*) + 1 AS n FROM logs GROUP BY ROLLUP (one)"), "one,n 1,6 ,6");
 }
 
 #[test]
@@ -140,6 +157,11 @@ fn functions_give_rows() {
     assert_eq!(
         rows("SELECT d FROM generate_series(DATE '2026-01-31', (SELECT DATE '2026-03-30'), INTERVAL 1 MONTH) d"),
         "d 2026-01-31 2026-02-28"
+    );
+    assert_eq!(rows("SELECT * FROM generate_series(0, 0.3, 0.1) n"), "n 0 0.1 0.2 0.3");
+    assert_eq!(
+        rows("SELECT count(*) AS n FROM range(DATE '2026-03-01', DATE '2026-02-01', '-1 day -12 hours')"),
+        "n 19"
     );
     assert_eq!(rows("SELECT id, n FROM logs, generate_series(4, id) t(n)"), "id,n 4,4 5,4 5,5");
     assert_eq!(
@@ -159,6 +181,12 @@ fn a_subquery_may_unnest_an_outer_value_or_be_in_an_outer_join_s_condition() {
         rows(&format!("SELECT a.id, b.id AS big FROM logs a LEFT JOIN logs b ON {on} LIMIT 3")),
         "id,big 1,3 2, 3,"
     );
+}
+
+#[test]
+fn a_file_s_truth_values_can_be_cast_to_integers() {
+    let workspace = Workspace::with(&[("a.jsonl", "{\"ok\":true}\n{\"ok\":false}\n{\"ok\":true}\n")]);
+    assert_eq!(workspace.output(&["query", "SELECT sum(ok::int) AS n FROM logs", "a.jsonl"]), "n\n2\n");
 }
 
 #[test]
@@ -212,6 +240,14 @@ fn sql_s_lists_count_from_one_and_json_from_zero() {
     let lists = "SELECT list(who ORDER BY id) AS people, '[5, 6]' AS json FROM logs";
     let items = "people[1] a, people[length(people)] b, json[1] c, json[OFFSET(0)] d, len(json) e";
     assert_eq!(rows(&format!("SELECT {items} FROM ({lists})")), "a,b,c,d,e ana,dee,6,5,2");
+    let warnings = |items: &str| orders().run(&["query", &format!("SELECT {items} FROM ({lists})"), "orders.csv"]).err;
+    assert!(warnings("json[1]").contains("`json[1]` counts from 0"));
+    assert!(warnings("length(json || repeat(' ', len(people) - 5))").contains("`len` counts their elements"));
+    assert_eq!(
+        warnings("json[0], json[1], len(json || repeat(' ', len(people) - 5))")
+            + &warnings("people[1], json[OFFSET(1)]"),
+        ""
+    );
     assert_eq!(rows("SELECT quantile_cont(amount, [0, 0.5])[2] AS q FROM logs"), "q 25");
 }
 

@@ -6,5 +6,6 @@ mod keys;
 pub mod random_graphs;
 mod reshaping;
 mod sorting;
+pub mod sql;
 pub mod sweep;
 mod windows;

@@ -1,8 +1,8 @@
 //! Parts of dates and times under the names that other dialects of SQL have for them, and times made from parts.
 
 use super::call::whole;
-use super::{Call, Function};
-use crate::data::{Column, Error, Interval, Result, Type, Unit, Value, days_from_civil};
+use super::{Call, Function, intervals};
+use crate::data::{Column, Error, Result, Type, Value, days_from_civil};
 use crate::expr::Expr;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -158,9 +158,10 @@ pub const FUNCTIONS: &[Function] = &[
         help: "The start of the period of that length. Periods count from Monday 2000-01-03, or from January for months.",
         examples: &[
             ("time_bucket(INTERVAL 15 MINUTES, '2026-01-05 10:44')", "2026-01-05T10:30:00Z"),
+            ("time_bucket('1 year', '2026-04-20')", "2026-01-01"),
             ("time_bucket(INTERVAL 2 MONTHS, '2026-04-20')", "2026-03-01"),
         ],
-        build: time_bucket,
+        build: intervals::time_bucket,
     },
 ];
 
@@ -219,17 +220,4 @@ fn from_epoch(call: &Call, micros: f64) -> Result<Expr> {
         };
         Ok(Column::Time(args[0].numbers().iter().map(|count| time((*count)?.as_float())).collect()))
     })
-}
-
-fn time_bucket(call: &Call) -> Result<Expr> {
-    let help = |error: Error| error.with_help("write as in time_bucket(INTERVAL 15 MINUTES, time)");
-    let Interval { count, unit } = call.constant(0)?.parse().map_err(help)?;
-    let name = unit.name();
-    // Shorter periods that divide a day count from the local midnight, whatever the clocks did since 2000.
-    let origin = match unit {
-        Unit::Month => "DATE '2000-01-01'",
-        _ if unit < Unit::Day && Unit::Day.elapsed() % (count * unit.elapsed()) == 0 => "date(b)",
-        _ => "DATE '2000-01-03'",
-    };
-    call.formula(&format!("date_add('{name}', floor(date_diff('{name}', {origin}, b) / {count}) * {count}, {origin})"))
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::Call;
 use super::calendar::{Period, moved};
-use crate::data::{Error, Number, Result, SECOND, Subtype, Type, Value};
+use crate::data::{DAY, Error, Number, Result, SECOND, Subtype, Type, Value};
 use crate::expr::operand::Operand;
 use crate::expr::syntax::Arithmetic;
 use crate::expr::{Env, Expr};
@@ -19,6 +19,13 @@ struct Part {
     count: f64,
     unit: String,
     period: Period,
+}
+
+impl Part {
+    /// In microseconds.
+    fn elapsed(&self) -> f64 {
+        self.count * self.period.elapsed as f64
+    }
 }
 
 fn parts(interval: &Operand, env: &Env) -> Result<Vec<Part>> {
@@ -77,6 +84,23 @@ fn add_multiple(time: &Operand, interval: &Operand, factor: Expr, env: &Env) -> 
     Ok(time.expr)
 }
 
+pub(super) fn time_bucket(call: &Call) -> Result<Expr> {
+    let parts = parts(&call.args[0], call.env)?;
+    let elapsed = parts.iter().map(Part::elapsed).sum::<f64>().round() as i64;
+    let monday = "DATE '2000-01-03'";
+    let (unit, count, origin) = match &parts[..] {
+        _ if elapsed <= 0 => return Err(Error::usage("the length must be above zero")),
+        [only] if only.period.elapsed > 7 * DAY => (only.unit.as_str(), only.count as i64, "DATE '2000-01-01'"),
+        [only] if only.period.is_days() => (only.unit.as_str(), only.count as i64, monday),
+        _ if parts.iter().any(|part| part.period.is_days()) => {
+            return Err(Error::usage("the length must be in one unit").with_help("write as in INTERVAL 36 HOURS"));
+        }
+        // Periods that divide a day count from the local midnight, whatever the clocks did since 2000.
+        _ => ("microsecond", elapsed, if DAY % elapsed == 0 { "date(b)" } else { monday }),
+    };
+    call.formula(&format!("date_add('{unit}', floor(date_diff('{unit}', {origin}, b) / {count}) * {count}, {origin})"))
+}
+
 /// The sides of a comparison, in which an interval beside a duration is a number in that one's unit.
 pub(in crate::expr) fn beside_durations(sides: &[Operand], env: &Env) -> Result<Vec<Operand>> {
     let unit = sides.iter().find_map(Operand::duration_unit);
@@ -88,7 +112,7 @@ pub(in crate::expr) fn beside_durations(sides: &[Operand], env: &Env) -> Result<
 }
 
 fn seconds(interval: &Operand, env: &Env) -> Result<f64> {
-    let elapsed: f64 = parts(interval, env)?.iter().map(|part| part.count * part.period.elapsed as f64).sum();
+    let elapsed: f64 = parts(interval, env)?.iter().map(Part::elapsed).sum();
     Ok(elapsed / SECOND as f64)
 }
 

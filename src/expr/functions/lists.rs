@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::call::{integers, whole, written};
 use super::{Call, Function};
-use crate::data::{Column, DecimalMark, Error, FirstIndex, Looks, Reading, Result, Subtype, Type, Value, read_number};
+use crate::data::{Column, DecimalMark, Error, Looks, Reading, Result, Subtype, Type, Value, read_number};
 use crate::expr::Expr;
 use crate::monoid::write_json;
 
@@ -31,16 +31,10 @@ pub const FUNCTIONS: &[Function] = &[
         build: |call| call.formula("split(a, b)").map(as_list),
     },
     Function {
-        signature: "string_split(text, separator)",
-        help: "The same as `split`, whose positions count from 0. DuckDB's count from 1, so using one gets a warning.",
-        examples: &[("string_split('a/b', '/')[0]", "a")],
-        build: |call| Ok(call.formula("split(a, b)")?.with_subtype(Subtype::List(FirstIndex::Ambiguous))),
-    },
-    Function {
         signature: "len(value)",
         help: "The number of elements in a JSON list, or of characters in any other text.",
         examples: &[("len('[1, 20]')", "2"), ("len('çay')", "3")],
-        build: |call| call.formula("coalesce(list_length(a), length(a))"),
+        build: |call| call.formula("coalesce(list_length(a), char_length(a))"),
     },
     Function {
         signature: "list_sort(list)",
@@ -135,7 +129,7 @@ fn json_of(call: &Call, [opening, closing]: [&'static str; 2]) -> Result<Expr> {
 }
 
 pub(super) fn as_list(json: Expr) -> Expr {
-    json.with_subtype(Subtype::List(FirstIndex::One))
+    json.with_subtype(Subtype::List)
 }
 
 /// A list's elements as text, with no quotes around its strings. `None` for text that is no list.

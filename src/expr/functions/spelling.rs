@@ -18,14 +18,16 @@ pub const FUNCTIONS: &[Function] = &[
         signature: "left(text, count)",
         help: "The first characters, or all but the last if `count` is negative.",
         examples: &[("left('çay', 2)", "ça"), ("left('report.pdf', -4)", "report")],
-        build: |call| call.formula("substr(a, 1, if(b < 0, greatest(length(a) + b, 0), b))"),
+        build: |call| call.formula("substr(a, 1, if(b < 0, greatest(char_length(a) + b, 0), b))"),
     },
     Function {
         signature: "right(text, count)",
         help: "The last characters, or all but the first if `count` is negative.",
         examples: &[("right('report.pdf', 3)", "pdf"), ("right('/docs', -1)", "docs"), ("right('a', 3)", "a")],
         build: |call| {
-            call.formula("substr(a, CASE WHEN b < 0 THEN -b WHEN b > length(a) THEN 0 ELSE length(a) - b END + 1)")
+            call.formula(
+                "substr(a, CASE WHEN b < 0 THEN -b WHEN b > char_length(a) THEN 0 ELSE char_length(a) - b END + 1)",
+            )
         },
     },
     Function {
@@ -99,6 +101,12 @@ pub const FUNCTIONS: &[Function] = &[
                 }))
             })
         },
+    },
+    Function {
+        signature: "char_length(text)",
+        help: "The number of characters, also in a list's JSON.",
+        examples: &[("char_length([10])", "4")],
+        build: |call| number_of(call, |text| text.chars().count() as i64),
     },
     Function {
         signature: "strlen(text)",

@@ -5,8 +5,9 @@ use std::fmt::Write;
 use twox_hash::XxHash3_64;
 
 use super::call::{integers, parts, range_in, whole, written};
+use super::lists::list_elements;
 use super::{Call, Function};
-use crate::data::{Column, Error, FirstIndex, Looks, Reading, Result, Subtype, Type};
+use crate::data::{Column, Error, Looks, Reading, Result, Subtype, Type};
 use crate::expr::kernels::json;
 use crate::expr::operand::Operand;
 use crate::expr::{Env, Expr};
@@ -66,7 +67,15 @@ pub const FUNCTIONS: &[Function] = &[
             if call.args[0].is_list() {
                 return call.formula("list_length(a)");
             }
-            call.kernel(call.all(Type::Text)?, Type::Number, |args, _| {
+            let warning = format!(
+                "`length` counts the characters of `{}`, which holds lists: `len` counts their elements",
+                call.args[0].label
+            );
+            call.kernel(call.all(Type::Text)?, Type::Number, move |args, tally| {
+                let bracketed = args[0].texts().iter().flatten().filter(|text| matches!(text, [b'[', .., b']']));
+                if bracketed.flat_map(str::from_utf8).any(|text| list_elements(text).is_some()) {
+                    tally.warn(&warning);
+                }
                 Ok(integers(args[0].len(), |row| Some(args[0].texts().str(row)?.chars().count() as i64)))
             })
         },
@@ -115,7 +124,7 @@ pub const FUNCTIONS: &[Function] = &[
         signature: "contains(text, part)",
         help: "Whether `part` is in the text. Letter case matters.",
         examples: &[("contains('/api/users', 'api')", "true")],
-        build: |call| match call.args[0].is(Subtype::List(FirstIndex::One)) {
+        build: |call| match call.args[0].is(Subtype::List) {
             true => call.formula("list_contains(a, b)"),
             false => test_pair(call, |text, part| memchr::memmem::find(text, part).is_some()),
         },
@@ -160,7 +169,7 @@ pub const FUNCTIONS: &[Function] = &[
                     Some(())
                 }))
             })?;
-            Ok(list.with_subtype(Subtype::List(FirstIndex::Zero)))
+            Ok(list.with_subtype(Subtype::JsonList))
         },
     },
     Function {
@@ -223,7 +232,7 @@ fn push_lower(text: &str, out: &mut String) {
 
 /// `||`, which is null where any part is.
 pub(in crate::expr) fn join_strictly(operands: &[Operand], env: &Env) -> Result<Expr> {
-    if operands.iter().all(|operand| operand.is(Subtype::List(FirstIndex::One))) {
+    if operands.iter().all(|operand| operand.is(Subtype::List)) {
         return Err(Error::usage("`||` joins text, not lists").with_help("unnest each list, and use UNION ALL"));
     }
     let call = Call { name: "||", args: operands.to_vec(), env };

@@ -48,7 +48,10 @@ pub enum Form {
     /// `a.b.c`.
     Path(Vec<String>),
     /// JSON text, and a key or position in it.
-    Member,
+    Member {
+        /// Whether it is SQL that may have been written for a dialect in which positions count from 1.
+        may_count_from_one: bool,
+    },
     Not,
     Negate,
     And,

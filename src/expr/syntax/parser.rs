@@ -198,7 +198,9 @@ impl Cursor<'_> {
                 self.node(form, Vec::new(), key_start)?
             }
         };
-        self.node(Form::Member, vec![left, key], start)
+        let is_later_position = matches!(&key.form, Form::Number(digits) if !digits.starts_with(['0', '-']));
+        let may_count_from_one = is_later_position && self.dialect == Dialect::Sql && !self.text.contains("[0]");
+        self.node(Form::Member { may_count_from_one }, vec![left, key], start)
     }
 
     fn prefixed(&mut self) -> Result<Ast> {

@@ -84,7 +84,7 @@ impl Ast {
             Form::Path(steps) => {
                 out.write_str(&steps.iter().map(|step| quote_name(step)).collect::<Vec<_>>().join("."))
             }
-            Form::Member => write!(out, "{}[{}]", operand(0), children[1]),
+            Form::Member { .. } => write!(out, "{}[{}]", operand(0), children[1]),
             Form::Not if children[0].has_negated_spelling() => children[0].write(true, out),
             Form::Not => write!(out, "NOT {}", operand(0)),
             Form::Negate => write!(out, "-{}", operand(0)),

@@ -63,7 +63,8 @@ impl Cursor<'_> {
         if self.is("UNNEST (") && self.eat("UNNEST") {
             return self.any(Comparison::Equal, value, start);
         }
-        let closing = if self.eat("[") { "]" } else { self.expect("(").map(|()| ")")? };
+        let for_list = |error: Error| error.with_help("put the values in brackets, or use list_contains(list, value)");
+        let closing = if self.eat("[") { "]" } else { self.expect("(").map(|()| ")").map_err(for_list)? };
         let list = self.list(Self::expression)?;
         self.expect(closing)?;
         if !is_row(&value) {

@@ -27,7 +27,7 @@ const PLAIN: &[(&str, usize, &str, Option<Kind>)] = &[
     (
         "INDEXOF",
         3,
-        "if(contains(substr($0, $2 + 1), $1), strpos(substr($0, $2 + 1), $1) + $2, length($0) * 0) - 1",
+        "if(contains(substr($0, $2 + 1), $1), strpos(substr($0, $2 + 1), $1) + $2, char_length($0) * 0) - 1",
         INT,
     ),
     ("LCFIRST", 1, "lower(substr($0, 1, 1)) || substr($0, 2)", TEXT),
@@ -43,7 +43,7 @@ const PLAIN: &[(&str, usize, &str, Option<Kind>)] = &[
     ("SecondsBetween", 2, "trunc(epoch($0) - epoch($1))", INT),
     ("SQRT", 1, "sqrt($0)", DOUBLE),
     ("STARTSWITH", 2, "starts_with($0, $1)", BOOL),
-    ("SUBSTRING", 3, "if($1 BETWEEN 0 AND least($2, length($0)), substr($0, $1 + 1, $2 - $1), NULL)", TEXT),
+    ("SUBSTRING", 3, "if($1 BETWEEN 0 AND least($2, char_length($0)), substr($0, $1 + 1, $2 - $1), NULL)", TEXT),
     ("ToDate", 1, "CAST($0 AS timestamp)", TIME),
     ("TOKENIZE", 1, r#"split(nullif(trim(regex_replace($0, '[ ",()*]+', ' '), ' '), ''), ' ')"#, Some(Kind::Words)),
     ("ToMilliSeconds", 1, "round(epoch($0) * 1000)", INT),
@@ -168,7 +168,7 @@ fn of_scalars(name: &str, args: &[Scalar]) -> Result<Scalar> {
             (fill("coalesce(list_length($0), 0)", &asts), Kind::Int)
         }
         ("SIZE", [number]) if number.kind.is_number() => (fill("if($0 IS NULL, NULL, 1)", &asts), Kind::Int),
-        ("SIZE", [_]) => (fill("length($0)", &asts), Kind::Int),
+        ("SIZE", [_]) => (fill("char_length($0)", &asts), Kind::Int),
         ("ToDate", [time, pattern]) => (fill("parse_time($0, $1)", &[&time.ast, &strftime(pattern)?]), Kind::Time),
         ("ToString", [time, pattern]) => (fill("format_time($0, $1)", &[&time.ast, &strftime(pattern)?]), Kind::Text),
         ("TOKENIZE", [words, delimiters]) => {

@@ -157,7 +157,7 @@ fn spelled(value: &Value, delimiter: &str) -> Ast {
             fill("'(' || regex_replace($0, $1, ',') || ')'", &[ast, &text(pattern)])
         }
         Value::Scalar(Scalar { ast, kind: Kind::Words }) => {
-            fill(r#"'{(' || replace(substr($0, 3, length($0) - 4), '","', '),(') || ')}'"#, &[ast])
+            fill(r#"'{(' || replace(substr($0, 3, char_length($0) - 4), '","', '),(') || ')}'"#, &[ast])
         }
         Value::Scalar(scalar) => scalar.spelled(),
         Value::Tuple(fields) => {

@@ -4,72 +4,28 @@
 //! `FROM`. Its groups, windows and limit are then each kept within one row of the domain, and the result is joined back.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
-use super::lower::{Lowering, Relation};
-use super::names::Rows;
+use super::domain::{Correlation, DOMAIN_KEY, value_name};
+use super::lowering::{Lowering, Relation};
+use super::names::{Outer, Rows};
 use super::statement::Query;
 use super::wire::{Wire, aggregate_cell, call, named};
 use crate::data::Result;
-use crate::expr::syntax::{Ast, Form};
+use crate::expr::syntax::Ast;
 use crate::lang::cells::column;
-
-/// The column that tells the rows of a domain apart. Unlike the values, it is never null, and equals only itself.
-pub const DOMAIN_KEY: &str = "#outer";
-
-/// The query around a subquery.
-pub struct Outer {
-    pub rows: Rows,
-    /// Those of its paths that the subquery names.
-    paths: RefCell<Vec<Vec<String>>>,
-}
-
-impl Outer {
-    /// The column of the domain that holds the value at a path.
-    pub fn column_for(&self, steps: &[String]) -> Ast {
-        let mut paths = self.paths.borrow_mut();
-        let index = paths.iter().position(|known| known == steps).unwrap_or_else(|| {
-            paths.push(steps.to_vec());
-            paths.len() - 1
-        });
-        column(&value_name(index))
-    }
-
-    /// The columns of the domain, of which there are none if the subquery names nothing.
-    pub fn domain_columns(&self) -> Vec<Ast> {
-        let count = self.paths.borrow().len();
-        (0..count).map(value_name).chain((count > 0).then(|| DOMAIN_KEY.into())).map(|name| column(&name)).collect()
-    }
-}
-
-/// Whether this very node reads a column of a domain.
-pub fn is_outer_column(ast: &Ast) -> bool {
-    matches!(&ast.form, Form::Path(steps) if steps[0].starts_with(DOMAIN_KEY))
-}
-
-fn value_name(index: usize) -> String {
-    format!("{DOMAIN_KEY} {index}")
-}
-
-#[derive(Default)]
-pub struct Correlation {
-    /// `None` if it names nothing, or while that is being found out.
-    pub domain: Option<Wire>,
-    /// Whether all that matters is if it has a row.
-    pub tests_existence: bool,
-}
 
 impl Lowering<'_> {
     /// What the subquery at a byte names of `rows`, or of a query further out. It is lowered once just to see.
     pub fn outer_names(&mut self, query: &Query, start: usize, rows: &Rows) -> Result<Vec<Ast>> {
-        if !self.outers.contains_key(&start) {
-            self.outers.insert(start, Rc::new(Outer { rows: rows.clone(), paths: RefCell::default() }));
+        if let Entry::Vacant(entry) = self.outers.entry(start) {
+            entry.insert(Rc::new(Outer { rows: rows.clone(), paths: RefCell::default() }));
             let cells = self.cells.list.len();
             self.subquery_at(query, start, &Correlation::default())?;
             self.cells.list.truncate(cells);
         }
-        let paths = self.outers[&start].paths.borrow();
-        Ok(paths.iter().map(|steps| Ast::new(Form::Path(steps.clone()), Vec::new(), start..start + 1)).collect())
+        Ok(self.outers[&start].paths.borrow().clone())
     }
 
     /// `values` are its outer names, resolved on `wire`. If there are any, the key to join on comes too: as it is on

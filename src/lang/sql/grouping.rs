@@ -3,41 +3,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::correlation::is_outer_column;
-use super::lower::Lowering;
-use super::select::Clauses;
-use super::unnest::{has_row_function, row_function};
+use super::classify::{has_row_function, is_grouping, row_function};
+use super::clauses::Clauses;
+use super::domain::is_outer_column;
+use super::lowering::Lowering;
 use super::wire::{Wire, aggregate_cell, count_rows, named, node, number, truth};
 use crate::data::{Error, Result};
 use crate::expr::syntax::{Ast, Form, Term};
 use crate::expr::{Function, is_aggregate};
 use crate::lang::cells::{Names, column};
 
-/// Whether it aggregates groups. The call before `OVER` does not, though its arguments may.
-pub fn has_aggregate(ast: &Ast) -> bool {
-    match &ast.form {
-        Form::Over(_) => call_inputs(&ast.children[0]).into_iter().chain(&ast.children[1..]).any(has_aggregate),
-        _ => is_aggregate(ast) || is_grouping(ast) || ast.children.iter().any(has_aggregate),
-    }
-}
-
-pub fn is_grouping(ast: &Ast) -> bool {
-    ast.is_call("grouping") || ast.is_call("grouping_id")
-}
-
 fn names_only_outer_columns(ast: &Ast) -> bool {
     ast.contains(&is_outer_column)
         && !ast.contains(&|node| matches!(node.form, Form::Path(_)) && !is_outer_column(node))
-}
-
-/// The arguments of a call, with its own sort keys and filter.
-fn call_inputs(call: &Ast) -> Vec<&Ast> {
-    match (&call.form, &call.children[..]) {
-        (Form::Filter | Form::Ordered(_), [inner, others @ ..]) => {
-            call_inputs(inner).into_iter().chain(others).collect()
-        }
-        _ => call.children.iter().collect(),
-    }
 }
 
 /// The columns of the `aggregate` cells: the keys, then the measures.
@@ -81,9 +59,15 @@ impl Columns<'_> {
             {
                 unknown
             }
-            _ => return ast.map_children(|child| self.extract(child)),
+            _ => return ast.map_children(|child| self.extract_part(child)),
         };
         Err(error.at(self.text, ast.span.clone()))
+    }
+
+    /// The 1 of `count(*) + 1` is not the key of `SELECT 1 … GROUP BY ROLLUP (1)`, which is null in the total.
+    fn extract_part(&mut self, ast: &Ast) -> Result<Ast> {
+        let is_literal = matches!(ast.form, Form::Number(_) | Form::Text(_) | Form::Bool(_) | Form::Parameter(_));
+        if is_literal { Ok(ast.clone()) } else { self.extract(ast) }
     }
 
     /// For a window function, whose own call is left as it is.
@@ -91,7 +75,7 @@ impl Columns<'_> {
         let call = ast.children.first().filter(|_| matches!(ast.form, Form::Over(_) | Form::Filter | Form::Ordered(_)));
         ast.map_children(|child| match call {
             Some(call) if std::ptr::eq(call, child) => self.extract_around_call(call),
-            _ => self.extract(child),
+            _ => self.extract_part(child),
         })
     }
 

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::lower::Lowering;
+use super::classify::has_subquery;
+use super::lowering::Lowering;
 use super::names::{Resolver, Rows};
 use super::outputs::{Output, Outputs};
 use super::statement::{Change, Group, Item, Select, Star};
@@ -35,7 +36,9 @@ impl Lowering<'_> {
                         (None, Form::Path(steps)) => steps[usize::from(rows.is_qualified(steps))..].join("."),
                         (None, _) => self.text[value.span.clone()].into(),
                     };
-                    let value = self.prepare(value, rows, &select.windows)?;
+                    let earlier_items = || items.iter().map(|item| item.name.clone()).collect();
+                    let around = has_subquery(value).then(|| Rows { earlier_items: earlier_items(), ..rows.clone() });
+                    let value = self.prepare(value, around.as_ref().unwrap_or(rows), &select.windows)?;
                     let value = Resolver { items: Some(&items), ..self.resolver(rows) }.resolve(&value)?;
                     items.push(Output { value, name: substitute(&name, self.env)?, listed: true });
                 }

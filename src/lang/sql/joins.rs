@@ -1,6 +1,7 @@
 //! A `join` cell from any conditions: equalities become its keys, tests of one side filters, and the rest its `where`.
 
-use super::lower::Lowering;
+use super::classify::is_inequality;
+use super::lowering::Lowering;
 use super::wire::{Wire, call, kept, named, node, truth};
 use crate::expr::syntax::{Ast, Comparison, Form};
 use crate::graph::Cell;
@@ -39,13 +40,6 @@ pub fn sides_read(ast: &Ast, right: &Wire) -> [bool; 2] {
         ast.contains(&|node| matches!(&node.form, Form::Path(steps) if right.names.contains(&steps[0]) == is_right))
     };
     [reads(false), reads(true)]
-}
-
-pub fn is_inequality(condition: &Ast) -> bool {
-    match condition.form {
-        Form::Compare(comparison) => !matches!(comparison, Comparison::Equal | Comparison::NotEqual),
-        _ => condition.form == Form::Between,
-    }
 }
 
 impl Conditions {

@@ -1,14 +1,19 @@
 //! SQL's `SELECT`, lowered to ordinary cells.
 
+mod classify;
+mod clauses;
 mod correlation;
+mod domain;
 mod from;
 mod grouping;
 mod items;
+mod join_clause;
 mod joins;
-mod lower;
+mod lowering;
 mod names;
 mod outputs;
 mod parser;
+mod query;
 mod select;
 mod set_operations;
 mod statement;
@@ -17,5 +22,5 @@ mod unnest;
 mod windows;
 mod wire;
 
-pub use lower::lower;
 pub use parser::{KEYWORDS, instead_of_statement, is_select};
+pub use query::lower;

@@ -1,14 +1,14 @@
 //! What the names in a `SELECT` mean: a column of one of its tables, or one of its own items.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::correlation::Outer;
-use super::grouping::is_grouping;
+use super::classify::{is_grouping, row_function};
+use super::domain::{DOMAIN_KEY, value_name};
 use super::outputs::Outputs;
-use super::unnest::row_function;
-use super::wire::Wire;
+use super::wire::{Wire, node};
 use crate::data::{Error, Field, Result, Schema};
 use crate::expr::syntax::{Ast, Form};
 use crate::expr::{Env, Function, escape_parameters, is_aggregate, substitute};
@@ -26,6 +26,8 @@ pub struct Rows {
     pub outer: Option<Rc<Outer>>,
     /// Whether the outer query's values will be on the wire.
     pub may_correlate: bool,
+    /// For a subquery among the items, the names of the items before it.
+    pub earlier_items: Vec<String>,
     /// The parts of an `ON` that name those values, and so wait to be applied with `WHERE`.
     pub correlated_conditions: Vec<Ast>,
 }
@@ -42,6 +44,7 @@ impl Rows {
     /// Whether a path means something here, or in a query further out.
     pub fn knows(&self, steps: &[String]) -> bool {
         self.is_qualified(steps)
+            || self.earlier_items.iter().any(|name| name.eq_ignore_ascii_case(&steps.join(".")))
             || !matches!(self.find(steps), Ok(None))
             || self.outer.iter().any(|outer| outer.rows.knows(steps))
     }
@@ -78,12 +81,12 @@ impl Rows {
     }
 
     /// The column that will hold an outer query's value, if the path names one.
-    fn outer_column(&self, steps: &[String]) -> Result<Option<Ast>> {
+    fn outer_column(&self, steps: &[String], span: Range<usize>) -> Result<Option<Ast>> {
         match &self.outer {
             Some(outer) if !self.is_qualified(steps) && outer.rows.knows(steps) => {
                 let help = "name it in the subquery's own WHERE or SELECT, and not in its FROM, WITH or a union";
                 let error = || Error::usage(format!("the outer query's `{}` cannot be used here", steps.join(".")));
-                self.may_correlate.then(|| Some(outer.column_for(steps))).ok_or_else(|| error().with_help(help))
+                self.may_correlate.then(|| Some(outer.column_for(steps, span))).ok_or_else(|| error().with_help(help))
             }
             _ => Ok(None),
         }
@@ -110,6 +113,32 @@ impl Rows {
         let has_no_from = self.fields().all(|field| field.name.starts_with('#')) && schema.open.is_empty();
         let field = schema.resolve(name).map_err(|error| if has_no_from { error.with_help(help) } else { error })?;
         Ok(column(&field.name))
+    }
+}
+
+/// The query around a subquery.
+pub struct Outer {
+    pub rows: Rows,
+    /// Those of its paths that the subquery names.
+    pub paths: RefCell<Vec<Ast>>,
+}
+
+impl Outer {
+    /// The column of the domain that holds the value at a path.
+    pub fn column_for(&self, steps: &[String], span: Range<usize>) -> Ast {
+        let path = Ast::new(Form::Path(steps.to_vec()), Vec::new(), span);
+        let mut paths = self.paths.borrow_mut();
+        let index = paths.iter().position(|known| *known == path).unwrap_or_else(|| {
+            paths.push(path);
+            paths.len() - 1
+        });
+        column(&value_name(index))
+    }
+
+    /// The columns of the domain, of which there are none if the subquery names nothing.
+    pub fn domain_columns(&self) -> Vec<Ast> {
+        let count = self.paths.borrow().len();
+        (0..count).map(value_name).chain((count > 0).then(|| DOMAIN_KEY.into())).map(|name| column(&name)).collect()
     }
 }
 
@@ -174,14 +203,19 @@ impl Resolver<'_> {
             (Ok(None), None) => match steps.join(".").to_lowercase().as_str() {
                 "today" | "current_date" => return Ok(Ast::call("today", Vec::new(), span)),
                 "current_timestamp" => return Ok(Ast::call("now", Vec::new(), span)),
-                _ if let Some(column) = self.rows.outer_column(&steps)? => (column, steps.len()),
+                _ if let Some(column) = self.rows.outer_column(&steps, span.clone())? => (column, steps.len()),
                 _ => (self.rows.ask_for(&steps)?, steps.len()),
             },
         };
         for step in steps[taken..].iter().map(|step| escape_parameters(step)) {
             match &mut value.form {
                 Form::Path(own) => own.push(step),
-                _ => value = Ast::new(Form::Member, vec![value, Ast::new(Form::Text(step), Vec::new(), 0..0)], 0..0),
+                _ => {
+                    value = node(
+                        Form::Member { may_count_from_one: false },
+                        vec![value, node(Form::Text(step), Vec::new())],
+                    )
+                }
             }
         }
         value.span = span;

@@ -3,42 +3,21 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::correlation::DOMAIN_KEY;
-use super::grouping::has_aggregate;
+use super::classify::{has_aggregate, has_row_function, has_subquery, has_window};
+use super::clauses::Clauses;
+use super::domain::DOMAIN_KEY;
 use super::items::passes_all_on;
 use super::joins::JoinKind;
-use super::lower::{Ending, Lowering, Relation};
+use super::lowering::{Lowering, Relation};
 use super::names::{Resolver, Rows};
 use super::outputs::Output;
+use super::query::Ending;
 use super::statement::{Group, Item, Select, Source};
-use super::subqueries::has_subquery;
-use super::unnest::has_row_function;
-use super::windows::{has_window, with_named_window};
+use super::windows::with_named_window;
 use super::wire::{Wire, terms};
 use crate::data::{Error, Result};
-use crate::expr::syntax::{Ast, Direction, Form, Term};
+use crate::expr::syntax::{Ast, Form, Term};
 use crate::lang::cells::column;
-
-/// The clauses of a `SELECT`, resolved. Grouping, windows and subqueries each replace their own parts with columns.
-pub struct Clauses {
-    pub filter: Vec<Ast>,
-    /// The keys of each grouping set. There are none unless it groups.
-    pub sets: Vec<Vec<Ast>>,
-    pub items: Vec<Output>,
-    pub having: Option<Ast>,
-    pub qualify: Option<Ast>,
-    pub distinct_on: Vec<Ast>,
-    pub order: Vec<(Ast, Direction)>,
-}
-
-impl Clauses {
-    /// The expressions that are evaluated after grouping.
-    pub fn each(&mut self) -> impl Iterator<Item = &mut Ast> {
-        let items = self.items.iter_mut().map(|item| &mut item.value);
-        let order = self.order.iter_mut().map(|(key, _)| key);
-        items.chain(&mut self.having).chain(&mut self.qualify).chain(&mut self.distinct_on).chain(order)
-    }
-}
 
 impl Lowering<'_> {
     pub fn select(&mut self, select: &Select, ending: Ending) -> Result<Relation> {

@@ -1,8 +1,9 @@
 //! `UNION`, `EXCEPT` and `INTERSECT`. Columns are matched by position, and named by the first part.
 
-use super::lower::{Ending, Lowering, Relation};
+use super::lowering::{Lowering, Relation};
 use super::names::Resolver;
 use super::outputs::{Output, Outputs};
+use super::query::Ending;
 use super::statement::{Body, Part, SetKind, SetOperation};
 use super::wire::{Wire, aggregate_cell, call, compared, kept, named, number, terms};
 use crate::data::{Error, Result, Schema};

@@ -121,3 +121,10 @@ pub struct Join {
     pub on: Option<Ast>,
     pub using: Vec<String>,
 }
+
+impl Join {
+    /// Whether it keeps the right rows with no match, and so may make the tables before it null.
+    pub fn keeps_right(&self) -> bool {
+        matches!(self.how, "right" | "full")
+    }
+}

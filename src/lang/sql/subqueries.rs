@@ -1,20 +1,16 @@
 //! Subqueries in expressions: each is joined to the rows, and leaves an expression over the columns that it brought.
 
+use super::classify::{has_subquery, row_function};
 use super::joins::{JoinKind, sides_read};
-use super::lower::Lowering;
+use super::lowering::Lowering;
 use super::parser;
 use super::statement::Query;
-use super::unnest::row_function;
 use super::wire::{
     Wire, aggregate_cell, call, compared, count_rows, is_null, is_present, kept, named, node, number, text, truth,
 };
 use crate::data::{Error, Result};
 use crate::expr::syntax::{Ast, Comparison, Form, Subquery, SubqueryUse};
 use crate::lang::cells::column;
-
-pub fn has_subquery(ast: &Ast) -> bool {
-    ast.contains(&|node| matches!(node.form, Form::Subquery(_)))
-}
 
 /// A subquery's rows, ready to be joined to those of the query around it.
 struct Lowered {

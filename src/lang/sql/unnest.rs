@@ -1,29 +1,15 @@
 //! The functions that give several rows for one: `unnest` becomes an `explode` cell, and the others a `series` cell.
 
-use super::correlation::Correlation;
-use super::from::field;
-use super::lower::{Lowering, Relation};
+use super::classify::row_function;
+use super::domain::Correlation;
+use super::lowering::{Lowering, Relation};
 use super::names::Rows;
 use super::statement::{Join, Table};
-use super::wire::{Wire, call, compared, number, text};
+use super::wire::{Wire, call, compared, field, number, text};
 use crate::data::{Error, Result, Schema};
 use crate::expr::syntax::{Ast, Comparison, Form};
 use crate::graph::Cell;
 use crate::lang::cells::column;
-
-pub const ROW_FUNCTIONS: [&str; 3] = ["unnest", "generate_series", "range"];
-
-/// Its name, if this very node calls one.
-pub fn row_function(ast: &Ast) -> Option<&str> {
-    match &ast.form {
-        Form::Call { name, .. } if ROW_FUNCTIONS.contains(&name.as_str()) => Some(name),
-        _ => None,
-    }
-}
-
-pub fn has_row_function(ast: &Ast) -> bool {
-    ast.contains(&|node| row_function(node).is_some())
-}
 
 impl Lowering<'_> {
     /// Repeats the wire's rows for each value of a resolved call, and gives the name of their column.

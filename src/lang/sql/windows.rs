@@ -2,17 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::lower::Lowering;
-use super::select::Clauses;
-use super::unnest::has_row_function;
+use super::classify::{has_row_function, has_window};
+use super::clauses::Clauses;
+use super::lowering::Lowering;
 use super::wire::{Wire, named};
 use crate::data::{Error, Result};
 use crate::expr::syntax::{Ast, Form, Window};
 use crate::lang::cells::column;
-
-pub fn has_window(ast: &Ast) -> bool {
-    ast.contains(&|node| matches!(node.form, Form::Over(_)))
-}
 
 /// The same `OVER` written out, if it names one of a `WINDOW` clause. That may name an earlier one in turn.
 pub fn with_named_window(ast: &Ast, windows: &[(String, Ast)]) -> Result<Option<Ast>> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::lower::Lowering;
+use crate::data::{Field, Type};
 use crate::expr::syntax::{Ast, Comparison, Form, Term};
 use crate::graph::Cell;
 use crate::lang::cells::{Names, column};
@@ -23,42 +23,6 @@ pub struct Wire {
 impl Wire {
     pub fn new(id: String, names: Names) -> Self {
         Self { id, names, ..Self::default() }
-    }
-}
-
-impl Lowering<'_> {
-    /// Adds a cell that reads the wire, which then leads from it.
-    pub fn extend(&mut self, wire: &mut Wire, cell: Cell) {
-        wire.id = self.cells.add(cell.reading(&wire.id));
-    }
-
-    /// Adds a cell with one setting after the cell `id`, which then names the new one.
-    pub fn then(&mut self, id: &mut String, op: &str, key: &'static str, terms: Vec<Term>) {
-        *id = self.cells.add(Cell::new(op, op).reading(id.as_str()).with_terms(key, terms));
-    }
-
-    pub fn keep_where(&mut self, wire: &mut Wire, conditions: Vec<Ast>) {
-        if !conditions.is_empty() {
-            self.then(&mut wire.id, "filter", "where", vec![node(Form::And, conditions).into()]);
-        }
-    }
-
-    /// Adds a column with about this name, and gives its name.
-    pub fn add_column(&mut self, wire: &mut Wire, name: &str, value: &Ast) -> String {
-        let name = wire.names.fresh(name);
-        self.then(&mut wire.id, "project", "columns", vec![Term::star(), named(value, &name)]);
-        name
-    }
-
-    /// Numbers the rows of each key from 1, in their order.
-    pub fn row_number(&mut self, wire: &mut Wire, keys: &[Ast]) -> Ast {
-        let name = wire.names.fresh("#row");
-        let compute = named(&call("row_number", Vec::new()), &name);
-        self.extend(
-            wire,
-            Cell::new("window", "window").with_terms("by", terms(keys)).with_terms("compute", vec![compute]),
-        );
-        column(&name)
     }
 }
 
@@ -113,4 +77,9 @@ pub fn is_null(value: &Ast) -> Ast {
 
 pub fn is_present(value: &Ast) -> Ast {
     node(Form::Not, vec![is_null(value)])
+}
+
+/// Lowering needs no types, which are settled when the cells are expanded.
+pub fn field(name: &str, column: &str) -> Field {
+    Field::new(name, column.into(), Type::Text)
 }

@@ -3,8 +3,8 @@
 use super::{alias, clause, names, subquery};
 use crate::data::Result;
 use crate::expr::syntax::Cursor;
+use crate::lang::sql::classify::ROW_FUNCTIONS;
 use crate::lang::sql::statement::{Join, Select, Source, Table};
-use crate::lang::sql::unnest::ROW_FUNCTIONS;
 
 const JOINS: [(&str, &str); 14] = [
     ("JOIN", "inner"),

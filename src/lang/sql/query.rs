@@ -1,11 +1,11 @@
 //! Lowers a query: its `WITH` tables, and the order, limit and columns of the whole.
 
 use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
-use super::correlation::{Correlation, Outer};
-use super::names::{Resolver, Rows};
+use super::domain::Correlation;
+use super::lowering::{Lowering, Relation};
+use super::names::Resolver;
 use super::outputs::Output;
 use super::parser;
 use super::statement::{Body, Part, Query};
@@ -15,27 +15,6 @@ use crate::expr::syntax::{Ast, Comparison, Cursor, Dialect, Direction, Form, Ter
 use crate::expr::{Env, substitute};
 use crate::graph::{Cell, TranslateInput};
 use crate::lang::cells::{Cells, Names};
-
-/// The rows of an input or a query. Each field's `column` is its name on the wire.
-#[derive(Clone)]
-pub struct Relation {
-    pub wire: String,
-    pub schema: Schema,
-}
-
-pub struct Lowering<'a> {
-    pub text: &'a str,
-    /// For reading the subqueries in expressions.
-    pub cursor: Cursor<'a>,
-    pub env: &'a Env,
-    pub cells: Cells,
-    /// The tables in scope, innermost last.
-    pub tables: Vec<(String, Relation)>,
-    /// The query around the subquery being lowered.
-    pub outer: Option<Rc<Outer>>,
-    /// For each subquery seen so far, by where it starts.
-    pub outers: HashMap<usize, Rc<Outer>>,
-}
 
 /// What a query does with the rows of its last `SELECT`, or of its set operations.
 #[derive(Clone, Copy, Default)]
@@ -67,7 +46,7 @@ pub fn lower(text: &str, inputs: &[TranslateInput], env: &Env) -> Result<Vec<Cel
     Ok(cells)
 }
 
-impl<'a> Lowering<'a> {
+impl Lowering<'_> {
     pub fn query(&mut self, query: &Query, exact: bool, correlation: Option<&Correlation>) -> Result<Relation> {
         let known_tables = self.tables.len();
         for definition in &query.with {
@@ -82,13 +61,6 @@ impl<'a> Lowering<'a> {
         };
         self.tables.truncate(known_tables);
         relation
-    }
-
-    pub fn resolver<'r>(&self, rows: &'r Rows) -> Resolver<'r>
-    where
-        'a: 'r,
-    {
-        Resolver { text: self.text, env: self.env, rows, items: None, keys: None }
     }
 
     pub fn sort(&mut self, wire: &mut Wire, order: &[(Ast, Direction)]) {
