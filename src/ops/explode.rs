@@ -10,7 +10,16 @@ use crate::steps::{Downstream, Step, Transform, Worker};
 pub static EXPLODE: Operator = Operator {
     icon: Some("LIST_DASHES"),
     help: "Gives a row for each element of a list, which takes the list's place. A null or empty list gives no row.",
-    settings: &[Setting::new("column", "List", Kind::Field, "The field that holds a JSON list.").required()],
+    settings: &[
+        Setting::new("column", "List", Kind::Field, "The field that holds a JSON list.").required(),
+        Setting::new(
+            "position",
+            "Position",
+            Kind::Text,
+            "The name of a new field for each element's position, from 1.",
+        )
+        .advanced(),
+    ],
     ..Operator::new("explode", "Explode", Category::Rows, Body::Map(expand))
 };
 
@@ -29,6 +38,10 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
     let order = Expr::joined_keys(vec![Expr::field(&rows.order), Expr::field(&index)]);
     rows.order = builder.compute(&mut rows, "#order", order);
     rows.schema.set(element);
+    if let Some(name) = settings.optional("position") {
+        let position = builder.compute(&mut rows, name, Expr::field(&index));
+        rows.schema.set(position);
+    }
     Ok(rows)
 }
 
@@ -91,7 +104,7 @@ impl Worker for &Explode {
             for (index, value) in (0..).zip(self.elements(list, out.task().tally)) {
                 pending.rows.push(row as u32);
                 pending.values.push(value.as_deref().map(str::as_bytes));
-                pending.indices.push(Some(Number::Int(index)));
+                pending.indices.push(Some(Number::Int(index + 1)));
                 if pending.rows.len() == most {
                     self.emit(&batch, std::mem::take(&mut pending), out)?;
                 }

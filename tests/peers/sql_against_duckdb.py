@@ -334,6 +334,7 @@ class Generator:
                 lambda: "(VALUES (1, 2, 'ana'), (2, NULL, 'cy'), (40, 0, NULL))",
                 lambda: f"(SELECT n, n % 4, 'ana' FROM {self.one_of('range|generate_series')}(30, 0, -6) t(n))",
                 lambda: "(SELECT id, k, unnest(string_split(word, 'a')) || 'y' FROM b)",
+                lambda: "(SELECT id, place, piece FROM b, unnest([word, tag]) WITH ORDINALITY t(piece, place))",
                 lambda: "(SELECT id, n, piece FROM b, unnest([word, tag]) t(piece))",
             )
             return Source(f"{rows} {alias}(x, y, w)", [f"{alias}.x", f"{alias}.y"], [f"{alias}.w"], [], [])

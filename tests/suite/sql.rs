@@ -163,6 +163,11 @@ fn functions_give_rows() {
         rows("SELECT count(*) AS n FROM range(DATE '2026-03-01', DATE '2026-02-01', '-1 day -12 hours')"),
         "n 19"
     );
+    assert_eq!(rows("SELECT * FROM unnest(['a', 'b']) WITH ORDINALITY t(letter, n)"), "letter,n a,1 b,2");
+    assert_eq!(
+        rows("SELECT id, letter, n FROM logs, UNNEST(split(who, '')) AS letter WITH OFFSET AS n WHERE n > 1"),
+        "id,letter,n 1,a,2 3,a,2 5,e,2"
+    );
     assert_eq!(rows("SELECT id, n FROM logs, generate_series(4, id) t(n)"), "id,n 4,4 5,4 5,5");
     assert_eq!(
         rows("SELECT id, letter FROM logs LEFT JOIN unnest(split(who, '')) t(letter) ON true WHERE id IN (2, 4)"),

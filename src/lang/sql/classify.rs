@@ -43,6 +43,14 @@ pub fn row_function(ast: &Ast) -> Option<&str> {
     }
 }
 
+/// The argument, if this very node is the `unnest` of one list that is no series.
+pub fn unnested_list(ast: &Ast) -> Option<&Ast> {
+    match &ast.children[..] {
+        [list] if ast.is_call("unnest") && row_function(list).is_none_or(|name| name == "unnest") => Some(list),
+        _ => None,
+    }
+}
+
 pub fn has_row_function(ast: &Ast) -> bool {
     ast.contains(&|node| row_function(node).is_some())
 }

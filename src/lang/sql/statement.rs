@@ -99,7 +99,20 @@ pub struct Table {
     pub alias: String,
     /// New names for its first columns.
     pub columns: Vec<String>,
+    pub numbering: Option<Numbering>,
     pub span: Range<usize>,
+}
+
+impl Table {
+    pub fn new(source: Source, span: Range<usize>) -> Self {
+        Self { source, alias: String::new(), columns: Vec::new(), numbering: None, span }
+    }
+}
+
+/// A column with each element's position in an `unnest`: `WITH ORDINALITY`, or BigQuery's `WITH OFFSET`.
+pub struct Numbering {
+    pub name: String,
+    pub starts_at_zero: bool,
 }
 
 pub enum Source {

@@ -1,13 +1,13 @@
 //! The functions that give several rows for one: `unnest` becomes an `explode` cell, and the others a `series` cell.
 
-use super::classify::row_function;
+use super::classify::{row_function, unnested_list};
 use super::domain::Correlation;
 use super::lowering::{Lowering, Relation};
 use super::names::Rows;
 use super::statement::{Join, Table};
-use super::wire::{Wire, call, compared, field, number, text};
+use super::wire::{Wire, call, compared, field, node, number, text};
 use crate::data::{Error, Result, Schema};
-use crate::expr::syntax::{Ast, Comparison, Form};
+use crate::expr::syntax::{Arithmetic, Ast, Comparison, Form};
 use crate::graph::Cell;
 use crate::lang::cells::column;
 
@@ -23,11 +23,7 @@ impl Lowering<'_> {
         let args = ast.children.iter().map(|arg| self.expand(wire, arg)).collect::<Result<Vec<_>>>()?;
         let function = row_function(ast).unwrap_or_default();
         let [first, last] = match (function, &args[..]) {
-            ("unnest", [list]) => {
-                let name = self.add_column(wire, "element", list);
-                self.cells.then(&mut wire.id, "explode", "column", name.as_str());
-                return Ok(name);
-            }
+            ("unnest", [list]) => return Ok(self.explode(wire, list, "")),
             ("unnest", _) => return Err(Error::usage("`unnest` takes one list").at(self.text, ast.span.clone())),
             (_, [last]) => [number(0), last.clone()],
             (_, [first, last] | [first, last, _]) => [first, last].map(Ast::clone),
@@ -48,6 +44,13 @@ impl Lowering<'_> {
             self.keep_where(wire, vec![compared(&column(&name), Comparison::NotEqual, &args[args.len().min(2) - 1])]);
         }
         Ok(name)
+    }
+
+    /// Gives the name of the elements' column. Unless `position` is empty, a column with that name numbers them.
+    fn explode(&mut self, wire: &mut Wire, list: &Ast, position: &str) -> String {
+        let name = self.add_column(wire, "element", list);
+        self.extend(wire, Cell::new("explode", "explode").with("column", name.as_str()).with("position", position));
+        name
     }
 
     /// A call in `FROM` that names no other table.
@@ -78,13 +81,17 @@ impl Lowering<'_> {
         let function = match (join.how, row_function(written), &written.children[..]) {
             ("cross" | "inner", ..) if join.using.is_empty() && !join.is_natural && !join.is_asof => written.clone(),
             // A row with no elements gets one that is null.
-            ("left", Some("unnest"), [list]) if is_plain && join.on.is_some() && row_function(list).is_none() => {
+            ("left", Some("unnest"), [list])
+                if is_plain && join.on.is_some() && join.table.numbering.is_none() && row_function(list).is_none() =>
+            {
                 let has_elements = compared(&call("list_length", vec![list.clone()]), Comparison::Greater, &number(0));
                 call("unnest", vec![call("if", vec![has_elements, list.clone(), text("[null]")])])
             }
             _ => {
                 let error = Error::usage("a function of the tables before it cannot be joined in this way");
-                return Err(error.with_help("put a comma before it, or write LEFT JOIN unnest(…) ON true"));
+                return Err(
+                    error.with_help("put a comma before it, or write LEFT JOIN unnest(…) ON true, with no positions")
+                );
             }
         };
         let Relation { wire, schema } = self.function_beside(&rows, &function, &join.table)?;
@@ -104,11 +111,27 @@ impl Lowering<'_> {
     fn function_beside(&mut self, rows: &Rows, call: &Ast, table: &Table) -> Result<Relation> {
         let prepared = self.prepare(call, rows, &[])?;
         let mut wire = rows.to_wire();
-        let own = self.unnest(&mut wire, &self.resolver(rows).resolve(&prepared)?)?;
+        let resolved = self.resolver(rows).resolve(&prepared)?;
+        let mut position = None;
+        let own = match table.numbering.as_ref().zip(unnested_list(&resolved)) {
+            Some((numbering, list)) => {
+                let list = self.expand(&mut wire, list)?;
+                let mut own_position = wire.names.fresh("position");
+                let own = self.explode(&mut wire, &list, &own_position);
+                if numbering.starts_at_zero {
+                    let before = node(Form::Chain(vec![Arithmetic::Subtract]), vec![column(&own_position), number(1)]);
+                    own_position = self.add_column(&mut wire, "offset", &before);
+                }
+                position = Some(field(table.columns.get(1).unwrap_or(&numbering.name), &own_position));
+                own
+            }
+            None => self.unnest(&mut wire, &resolved)?,
+        };
         let function = row_function(call).unwrap_or_default();
         let alias = table.columns.first().unwrap_or(&table.alias);
         let mut schema = Schema::closed(vec![field(function, &own).unlisted()]);
         schema.set(field(if alias.is_empty() { function } else { alias }, &own));
+        schema.fields.extend(position);
         Ok(Relation { wire: wire.id, schema })
     }
 }

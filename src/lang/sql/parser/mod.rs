@@ -17,15 +17,13 @@ pub const KEYWORDS: &[&str] = &[
 ];
 
 /// What may follow a table or a clause in other dialects, and what to write instead.
-const UNSUPPORTED: [(&str, &str); 10] = [
+const UNSUPPORTED: [(&str, &str); 8] = [
     ("PIVOT", "use a `pivot` cell, or aggregates with FILTER (WHERE …)"),
     ("UNPIVOT", "use UNION ALL"),
     ("TABLESAMPLE", "use a `random` cell"),
     ("USING SAMPLE", "use a `random` cell"),
     ("INTO", "use a `write` cell"),
     ("POSITIONAL JOIN", "join on row_number() OVER ()"),
-    ("WITH ORDINALITY", "number the elements with row_number() OVER (PARTITION BY …)"),
-    ("WITH OFFSET", "number the elements with row_number() OVER (PARTITION BY …)"),
     ("WITH ROLLUP", "write GROUP BY ROLLUP (keys)"),
     ("LATERAL VIEW", "put unnest(list) in FROM, after a comma"),
 ];
@@ -151,7 +149,7 @@ fn definition(cursor: &mut Cursor) -> Result<Table> {
     let columns = names(cursor)?;
     cursor.expect("AS")?;
     _ = cursor.eat("MATERIALIZED") || cursor.eat("NOT MATERIALIZED");
-    Ok(Table { source: Source::Query(subquery(cursor)?), alias, columns, span })
+    Ok(Table { alias, columns, ..Table::new(Source::Query(subquery(cursor)?), span) })
 }
 
 fn refuse(cursor: &Cursor, phrase: &str, help: &str) -> Result<()> {

@@ -1,10 +1,10 @@
 //! The grammar of `FROM`: tables, and the joins between them.
 
 use super::{alias, clause, names, subquery};
-use crate::data::Result;
+use crate::data::{Error, Result};
 use crate::expr::syntax::Cursor;
-use crate::lang::sql::classify::ROW_FUNCTIONS;
-use crate::lang::sql::statement::{Join, Select, Source, Table};
+use crate::lang::sql::classify::{ROW_FUNCTIONS, unnested_list};
+use crate::lang::sql::statement::{Join, Numbering, Select, Source, Table};
 
 const JOINS: [(&str, &str); 14] = [
     ("JOIN", "inner"),
@@ -38,18 +38,30 @@ pub fn values(cursor: &mut Cursor) -> Result<Table> {
     let start = cursor.span().start;
     cursor.expect("VALUES")?;
     let rows = cursor.list(|cursor| cursor.bracketed(|cursor| cursor.list(Cursor::expression)))?;
-    Ok(Table { source: Source::Values(rows), alias: String::new(), columns: Vec::new(), span: cursor.span_from(start) })
+    Ok(Table::new(Source::Values(rows), cursor.span_from(start)))
 }
 
 fn table(cursor: &mut Cursor) -> Result<Table> {
     let start = cursor.span().start;
-    let source = source(cursor)?;
-    let span = cursor.span_from(start);
-    let own_name = if let Source::Named(name) = &source { name.clone() } else { String::new() };
-    Ok(match alias(cursor)? {
-        Some(alias) => Table { source, alias, columns: names(cursor)?, span },
-        None => Table { source, alias: own_name, columns: Vec::new(), span },
-    })
+    let mut table = Table::new(source(cursor)?, cursor.span_from(start));
+    let has_ordinality = cursor.eat("WITH ORDINALITY");
+    if let Some(alias) = alias(cursor)? {
+        table.alias = alias;
+        table.columns = names(cursor)?;
+    } else if let Source::Named(name) = &table.source {
+        table.alias.clone_from(name);
+    }
+    if has_ordinality {
+        table.numbering = Some(Numbering { name: "ordinality".into(), starts_at_zero: false });
+    } else if cursor.eat("WITH OFFSET") {
+        table.numbering = Some(Numbering { name: alias(cursor)?.unwrap_or("offset".into()), starts_at_zero: true });
+    }
+    let is_unnest = matches!(&table.source, Source::Function(call) if unnested_list(call).is_some());
+    if table.numbering.is_some() && !is_unnest {
+        let error = Error::usage("only the `unnest` of a list can be numbered").with_help("use row_number() OVER ()");
+        return Err(error.at(cursor.text, cursor.span_from(start)));
+    }
+    Ok(table)
 }
 
 fn source(cursor: &mut Cursor) -> Result<Source> {
