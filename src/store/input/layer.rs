@@ -26,7 +26,7 @@ pub(super) enum Layer {
 
 impl Layer {
     pub fn decode(&self, mut inner: Box<dyn Read + Send>) -> io::Result<Box<dyn Read + Send>> {
-        let buffered = |inner| BufReader::with_capacity(16 << 10, inner);
+        let buffered = |inner| BufReader::with_capacity(64 << 10, inner);
         Ok(match *self {
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(inner))),
             Self::Zstd => {
