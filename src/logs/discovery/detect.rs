@@ -289,11 +289,9 @@ impl Detector<'_> {
             let is_prose = matches!(inner.layout.stack.syntax, Syntax::Logfmt)
                 && inner.layout.stack.wrappers.is_empty()
                 && 10 * inner.trial.fields.iter().filter(|key| is_lost(key)).count() > inner.trial.fields.len();
-            let drops_untimed =
-                matches!(inner.layout.stack.syntax, Syntax::Messages(Messages { stamp: Stamp::Clock, .. }));
-            !is_prose
-                && !(drops_untimed && otherwise == Some(Otherwise::Messages))
-                && (is_lines || !inner.layout.stack.syntax.groups_lines())
+            let drops_untimed = otherwise == Some(Otherwise::Messages)
+                && matches!(inner.layout.stack.syntax, Syntax::Messages(Messages { stamp: Stamp::Clock, .. }));
+            !is_prose && !drops_untimed && (is_lines || !inner.layout.stack.syntax.groups_lines())
         };
         let inner = match detector.by_content()?.filter(is_sound) {
             None if otherwise == Some(Otherwise::Messages) && is_lines => {

@@ -24,13 +24,13 @@ pub(super) fn cut(groups: &dyn LineGroups, bytes: &[u8], wanted: usize, ended: b
     };
     let first = line_end(wanted.saturating_sub(1));
     let mut reach = FIRST_REACH;
-    while first < whole {
-        let end = line_end(first + reach);
-        match starts_between(first, end).next() {
-            Some(start) => return Some(start),
-            None if end == whole => break,
-            None => reach *= 8,
+    let mut end = first;
+    while end < whole {
+        end = line_end(first + reach);
+        if let Some(start) = starts_between(first, end).next() {
+            return Some(start);
         }
+        reach *= 8;
     }
     if ended {
         return None;

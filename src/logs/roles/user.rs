@@ -194,9 +194,10 @@ fn spell_one_way(evaluator: &mut Evaluator, candidate: &mut Candidate) -> Result
     let is_uuid = |value: &str| value.len() == 36 && value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     let is_address = cleaned.mostly(|value| address::parse(value).is_some());
     // A format's own address has been through this already, and is read far more often than any other field.
-    if is_address && candidate.reason != super::BY_FORMAT
-        || is_address && cleaned.filled().any(|value| value.parse::<std::net::IpAddr>().is_err())
-    {
+    let is_clean = || {
+        candidate.reason == super::BY_FORMAT && cleaned.filled().all(|value| value.parse::<std::net::IpAddr>().is_ok())
+    };
+    if is_address && !is_clean() {
         candidate.expression = format!("first_address({})", candidate.expression);
     } else if cleaned.mostly(is_email) || cleaned.mostly(is_uuid) && lower.len() < cleaned.distinct() {
         candidate.expression = format!("lower({})", candidate.expression);

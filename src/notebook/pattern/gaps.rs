@@ -126,7 +126,8 @@ fn word_or_sign<'a>(text: &'a str, name: &str, follows_value: bool, has_placehol
     let touches_value = length == text.len();
     let word = text[..length].trim_end_matches(|end: char| end == ':' || touches_value && !end.is_alphanumeric());
     let first = text.chars().next().unwrap_or_default();
-    let is_signs = !word.contains(char::is_alphanumeric) && !(word == "-" && has_placeholders);
+    let is_placeholder = word == "-" && has_placeholders;
+    let is_signs = !word.contains(char::is_alphanumeric) && !is_placeholder;
     if is_signs || follows_value && !first.is_alphanumeric() {
         return (Token::Sign(first), first.len_utf8());
     }
