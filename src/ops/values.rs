@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::project::claim_name;
 use super::{Body, Builder, Category, Inputs, Kind, Operator, Relation, Setting, Settings};
-use crate::data::{BATCH_ROWS, Batch, Column, Error, Field, Name, Result, Schema, Tally, Type, Value};
+use crate::data::{Batch, Error, Result, Schema, Tally, Type, Value};
 use crate::expr::syntax::Term;
 use crate::expr::{Expr, Scope};
-use crate::steps::{Downstream, Step, Transform, Worker};
+use crate::steps::{Constants, Step};
 
 pub static VALUES: Operator = Operator {
     help: "Gives the rows that are typed into it, such as a list of prices to join.",
@@ -44,36 +44,4 @@ fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Resul
     let order = Expr::joined_keys(vec![Expr::field(&number)]);
     columns.push((number, (0..rows.len() as i64).map(Value::int).collect()));
     Ok(vec![builder.start(Step::Transform(Arc::new(Constants(columns))), Vec::new(), schema, order)])
-}
-
-#[derive(Debug, Hash)]
-struct Constants(Vec<(Field, Vec<Value>)>);
-
-impl Transform for Constants {
-    fn reads(&self) -> Vec<Name> {
-        Vec::new()
-    }
-
-    fn makes(&self) -> Vec<Name> {
-        self.0.iter().map(|(field, _)| field.column.clone()).collect()
-    }
-
-    fn start(&self) -> Box<dyn Worker + '_> {
-        Box::new(self)
-    }
-}
-
-impl Worker for &Constants {
-    fn push(&mut self, _: Batch, _: &mut dyn Downstream) -> Result<()> {
-        Ok(())
-    }
-
-    fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
-        let count = self.0[0].1.len();
-        (0..count).step_by(BATCH_ROWS).try_for_each(|start| {
-            let rows = start..count.min(start + BATCH_ROWS);
-            let columns = self.0.iter().map(|(field, values)| Column::from_values(field.ty, &values[rows.clone()]));
-            out.emit(Batch::from_columns(rows.len(), self.makes().into_iter().zip(columns)))
-        })
-    }
 }

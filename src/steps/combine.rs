@@ -199,6 +199,7 @@ impl<'a> Combiner<'a> {
 
     /// Empties the table.
     fn write_records(&mut self, task: &mut Task) -> Result<()> {
+        self.records.reserve(self.groups.len() * Window::BYTES);
         for start in (0..self.groups.len()).step_by(BATCH_ROWS) {
             for group in start..self.groups.len().min(start + BATCH_ROWS) {
                 let part = self.records.part(self.groups.hash(group));

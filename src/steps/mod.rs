@@ -1,6 +1,7 @@
 //! The few primitives that the engine knows. Every operator expands into these.
 
 mod combine;
+mod constants;
 mod flow;
 mod key_order;
 mod key_range;
@@ -19,6 +20,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub use combine::{Combine, Combiner};
+pub use constants::Constants;
 pub use flow::{Flow, Node, NodeId};
 pub use key_range::KeyRange;
 pub use route::Route;

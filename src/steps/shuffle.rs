@@ -74,6 +74,12 @@ impl Partitioned {
         &mut self.0[partition as usize]
     }
 
+    /// Makes room for about so many bytes in all, or for a full segment.
+    pub fn reserve(&mut self, bytes: usize) {
+        let each = (bytes.min(Self::MOST_BYTES) / self.0.len()).min(Self::PARTITION_BYTES);
+        self.0.iter_mut().for_each(|part| part.reserve(each.saturating_sub(part.len())));
+    }
+
     pub fn size(&self) -> usize {
         self.0.iter().map(Vec::len).sum()
     }

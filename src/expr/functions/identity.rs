@@ -70,13 +70,17 @@ fn clean_ids(ids: &Texts, tally: &mut Tally) -> Column {
 /// True for most ids that need no cleaning, with no branch on their bytes.
 #[inline(always)]
 fn is_ordinary(bytes: &[u8], len: usize) -> bool {
-    let [first, .., before_last, last] = bytes[..len] else { return false };
+    let [first, .., third_last, before_last, last] = bytes[..len] else {
+        return len > 0 && bytes[..len].iter().all(u8::is_ascii_digit);
+    };
+    // Only the placeholders made of zeros have a digit, and an IPv6 address has a colon among its first five bytes.
     let window = Window::of(bytes);
-    let inside = !u32::MAX.unbounded_shl(len as u32);
-    let has_digit = window.between(b'0', b'9') & inside != 0;
-    let has_sign = (window.equal(b':') | window.equal(b'+')) & inside != 0;
+    let start = u32::from(u16::MAX >> 16usize.saturating_sub(len));
+    let has_digit = window.between(b'0', b'9') & start != 0;
+    let has_colon = window.equal(b':') & 0x1f != 0;
     let is_zeros = window.0[0] == u64::from_le_bytes(*b"00000000");
-    has_digit & !has_sign & !is_zeros & (first > b' ') & (last > b' ') & ([before_last, last] != *b".0")
+    let has_plain_end = (last > b' ') & ([before_last, last] != *b".0") & (third_last != b'+');
+    has_digit & !has_colon & !is_zeros & (first > b' ') & has_plain_end
 }
 
 #[derive(Default)]

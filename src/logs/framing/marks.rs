@@ -7,6 +7,8 @@ use std::ops::Range;
 pub struct Marks {
     positions: Vec<u32>,
     stops: Vec<u8>,
+    /// Whether the last `lines_and_stops` found its bytes to be ASCII, which spares them a pass of their own.
+    pub saw_only_ascii: bool,
 }
 
 /// A bit for each byte of a block that was looked for. Some past its end are set too.
@@ -63,6 +65,7 @@ impl Marks {
             // SAFETY: the processor has the three features that the function is compiled for.
             return unsafe { self.find_both_avx2::<N, CONTROLS>(bytes, needles, stops) };
         }
+        self.saw_only_ascii = false;
         let both = |index: usize, chunk: &[u8; 64]| {
             stops[index] = portable_mask::<N, CONTROLS>(chunk, needles).to_le_bytes();
             portable_mask::<1, false>(chunk, *b"\n")
@@ -78,12 +81,20 @@ impl Marks {
         needles: [u8; N],
         stops: &mut [[u8; 8]],
     ) -> usize {
+        use std::arch::x86_64::*;
+        let mut all_bits = _mm256_setzero_si256();
         let both = |index: usize, chunk: &[u8; 64]| {
-            let (found, line_feeds) = (avx2_mask::<N, CONTROLS>(chunk, needles), avx2_mask::<1, false>(chunk, *b"\n"));
+            // SAFETY: both types are 64 plain bytes.
+            let [low, high] = unsafe { std::mem::transmute::<[u8; 64], [__m256i; 2]>(*chunk) };
+            all_bits = _mm256_or_si256(all_bits, _mm256_or_si256(low, high));
+            let found = avx2_mask::<N, CONTROLS>(chunk, needles);
+            let line_feeds = avx2_mask::<1, false>(chunk, *b"\n");
             stops[index] = found.to_le_bytes();
             line_feeds
         };
-        self.collect::<1>(bytes, both).len()
+        let count = self.collect::<1>(bytes, both).len();
+        self.saw_only_ascii = _mm256_movemask_epi8(all_bits) == 0;
+        count
     }
 
     /// The marks that `choose` picks, 64 bytes at a time, given a mask for each of `needles`. Last is the length.
@@ -288,6 +299,7 @@ mod tests {
                 let next = expected.iter().find(|mark| **mark as usize >= at);
                 assert_eq!(Some(&(stops.next(at) as u32).min(length)), next);
             }
+            assert!(bytes.is_ascii() || !marks.saw_only_ascii);
         }
     }
 }

@@ -45,6 +45,7 @@ pub fn scan(marks: &mut Marks, rows: &mut Rows) {
             Err(flaw) => rows.turn_down(line, flaw),
         }
     }
+    rows.is_ascii = marks.saw_only_ascii;
 }
 
 /// The unescaped quotes of a line, found as they are asked for.

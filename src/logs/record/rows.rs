@@ -80,6 +80,8 @@ pub struct Scanned {
 pub struct Rows<'a> {
     pub bytes: &'a [u8],
     pub tally: &'a mut Tally,
+    /// Set by a scanner that has seen that the block needs no check of its encoding.
+    pub is_ascii: bool,
     wanted: &'a Wanted,
     keys: Option<&'a mut Keys>,
     cells: Vec<Span>,
@@ -94,7 +96,7 @@ impl<'a> Rows<'a> {
         let columns = wanted.names.iter().map(|_| Texts::over(block.clone(), expected)).collect();
         let scanned = Scanned { columns, starts: Vec::with_capacity(expected), opened: 0 };
         let cells = vec![Span::NULL; wanted.names.len() + 1];
-        Self { bytes: block, tally, wanted, keys, cells, scanned, counted: 0 }
+        Self { bytes: block, tally, is_ascii: false, wanted, keys, cells, scanned, counted: 0 }
     }
 
     /// The slot of a fixed field.
@@ -248,7 +250,7 @@ impl<'a> Rows<'a> {
     pub fn finish(mut self) -> Scanned {
         self.count_lines(self.bytes.len());
         self.tally.counts.records += self.scanned.starts.len() as u64;
-        if !is_utf8(self.bytes) {
+        if !self.is_ascii && !is_utf8(self.bytes) {
             let damaged = self.bytes.split(|byte| *byte == b'\n').filter(|line| !is_utf8(line));
             let description = "with bytes that are not UTF-8, read as \u{fffd}: set `encoding`, such as windows-1252";
             self.tally.count(damaged.count() as u64, "line", description, None);

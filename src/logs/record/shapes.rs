@@ -110,6 +110,7 @@ impl Shapes {
             }
             start = end + 1;
         }
+        rows.is_ascii = marks.saw_only_ascii;
         self.marks = marks;
     }
 

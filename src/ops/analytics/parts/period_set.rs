@@ -85,7 +85,7 @@ impl Fold for Collect {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, set: &PeriodSet, out: &mut Vec<u8>) {
         let mut write = |&(block, bits): &Block| {
             out.push(1);

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::extent::LONGEST_PAUSE;
-use crate::data::{Batch, Bounds, Column, Field, Name, Result, Type, Value};
+use crate::data::{Bounds, Field, Type, Value};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
-use crate::steps::{Downstream, Step, Transform, Worker};
+use crate::steps::{Constants, Step};
 
 /// Rows with the same first time, last time and events as `data`, and their time field, if statistics tell those times.
 pub(super) fn stand_in(
@@ -31,7 +31,7 @@ pub(super) fn stand_in(
     };
     let mut columns = vec![(own_time.clone(), times)];
     columns.extend(event.map(|event| (event.clone(), events.iter().flatten().cloned().collect())));
-    let mut node = builder.flow.add(Step::Transform(Arc::new(Known(columns))), Vec::new(), builder.cell);
+    let mut node = builder.flow.add(Step::Transform(Arc::new(Constants(columns))), Vec::new(), builder.cell);
     if events.is_none() {
         // A scan of the event alone, which leaves the question's own scan free to skip.
         let events = builder.flow.copy_upstream(data.node);
@@ -55,37 +55,4 @@ fn all_bounds(builder: &Builder, data: &Relation, field: &Field) -> Option<Vec<B
         }
     }
     Some(all)
-}
-
-/// Columns of constants, of which the shorter end in nulls.
-#[derive(Debug, Hash)]
-struct Known(Vec<(Field, Vec<Value>)>);
-
-impl Transform for Known {
-    fn reads(&self) -> Vec<Name> {
-        Vec::new()
-    }
-
-    fn makes(&self) -> Vec<Name> {
-        self.0.iter().map(|(field, _)| field.column.clone()).collect()
-    }
-
-    fn start(&self) -> Box<dyn Worker + '_> {
-        Box::new(self)
-    }
-}
-
-impl Worker for &Known {
-    fn push(&mut self, _: Batch, _: &mut dyn Downstream) -> Result<()> {
-        Ok(())
-    }
-
-    fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
-        let rows = self.0.iter().map(|(_, values)| values.len()).max().unwrap_or(0);
-        let column = |(field, values): &(Field, Vec<Value>)| {
-            let padded = values.iter().chain(std::iter::repeat(&Value::Null)).take(rows);
-            (field.column.clone(), Column::from_values(field.ty, padded))
-        };
-        out.emit(Batch::from_columns(rows, self.0.iter().map(column)))
-    }
 }
