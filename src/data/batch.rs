@@ -3,10 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{Column, Field, Value, Zone, rows_where};
-
-/// A column's name inside the engine. It is unique in a plan, unlike the field names that users see.
-pub type Name = Arc<str>;
+use super::{Column, Field, Name, Value, Zone, rows_where};
 
 /// How many rows a step that makes batches puts in one, so that its columns stay in the processor's cache.
 pub const BATCH_ROWS: usize = 2048;

@@ -6,40 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
-use super::{Error, Fields, Looks, Name, Reading, Result, Type};
+use super::{Error, Field, Fields, Result, Type};
 
 pub const ROLES: [&str; 3] = ["time", "user", "event"];
-
-#[derive(Clone, Debug, PartialEq, Hash)]
-pub struct Field {
-    /// What users call it.
-    pub name: String,
-    /// The column that holds it. Renaming, dropping and hiding a field never touch the data.
-    pub column: Name,
-    pub ty: Type,
-    pub reading: Reading,
-    /// Whether `*` and outputs include it. A role that only repeats another field is not listed.
-    pub listed: bool,
-}
-
-impl Field {
-    pub fn new(name: impl Into<String>, column: Name, ty: Type) -> Self {
-        Self { name: name.into(), column, ty, reading: Reading::default(), listed: true }
-    }
-
-    pub fn renamed(&self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self.clone() }
-    }
-
-    /// Whether its values are numbers, or text that mostly reads as numbers.
-    pub fn holds_numbers(&self) -> bool {
-        self.ty == Type::Number || (self.ty == Type::Text && self.reading.looks == Looks::Number)
-    }
-
-    pub fn unlisted(self) -> Self {
-        Self { listed: false, ..self }
-    }
-}
 
 /// What a graph asked of a source whose records may have keys that its sample lacked.
 ///

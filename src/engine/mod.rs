@@ -5,12 +5,12 @@ mod control;
 mod follow;
 mod options;
 mod parcel;
-mod partial;
 mod pipeline;
 mod planning;
 mod queue;
 mod report;
 mod run;
+mod schedule;
 mod share;
 mod sinks;
 mod stage;
@@ -24,7 +24,8 @@ pub use control::Control;
 pub use options::Options;
 pub use parcel::{PARTITIONS_PER_BUCKET, Parcel};
 pub use report::{Report, StageReport};
-pub use share::{Cluster, Gathered, Portion, Receipt, Share, stays_at_home};
+pub use share::{Cluster, Gathered, Receipt, Share, stays_at_home};
+pub use stage::Portion;
 
 use crate::data::{Error, Result, Table};
 use crate::graph::{Goal, Graph};
@@ -56,7 +57,7 @@ impl Engine {
         }
         let Options { threads, memory, cache, .. } = self.options;
         tracing::info!(stages = plan.stages.len(), threads, memory, cache, cluster = self.cluster.is_some(), "running");
-        let mut report = run::to_completion(self, plan, views, control).inspect_err(|error| {
+        let mut report = schedule::to_completion(self, plan, views, control).inspect_err(|error| {
             tracing::info!(fault = ?error.fault, cell = error.cell, "run failed");
         })?;
         tracing::info!(seconds = report.seconds, counts = ?report.tally.counts, "run finished");

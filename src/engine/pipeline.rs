@@ -269,3 +269,5 @@ pub(super) fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> 
         Err(Error::run(format!("an internal error stopped the run: {}", cause.unwrap_or("no cause was given"))))
     })
 }
+
+pub(super) type Shuffles = HashMap<NodeId, Vec<Arc<Segment>>>;

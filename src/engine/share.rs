@@ -1,17 +1,17 @@
 //! Running a plan a share at a time, in several processes. Whoever moves the parcels between them is the cluster.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::parcel::{self, Parcel, Place};
+use super::pipeline::Shuffles;
 use super::pipeline::TaskOutput;
 use super::queue::TaskId;
-use super::run::{Run, Shuffles};
+use super::run::Run;
 use super::sinks;
-use super::stage::Finished;
+use super::stage::{Finished, Portion};
 use super::{Control, Engine, Options};
 use crate::data::{Result, Tally};
 use crate::plan::{Plan, Stage};
@@ -37,19 +37,6 @@ pub struct Share {
     /// More than one only if they all write, since no sink may commit until every sink has finished.
     pub stages: Vec<usize>,
     pub portions: Vec<Portion>,
-}
-
-/// Some tasks of one feed: a partition, or the splits that start in some stretches of a file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Portion {
-    pub feed: usize,
-    pub tasks: Range<usize>,
-}
-
-impl Portion {
-    pub fn whole(feed: usize) -> Self {
-        Self { feed, tasks: 0..usize::MAX }
-    }
 }
 
 /// What the tasks of one share noticed.

@@ -1,10 +1,11 @@
 //! Running all the tasks of one stage on this machine's threads.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
-use super::Portion;
 use super::cache::StageCache;
 use super::pipeline::{Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, Job, Queue, TaskId};
@@ -20,6 +21,19 @@ const STACK_BYTES: usize = 64 << 20;
 const FEW_REJECTED: usize = 100;
 
 pub(super) type Finished = BTreeMap<TaskId, TaskOutput>;
+
+/// Some tasks of one feed: a partition, or the splits that start in some stretches of a file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Portion {
+    pub feed: usize,
+    pub tasks: Range<usize>,
+}
+
+impl Portion {
+    pub fn whole(feed: usize) -> Self {
+        Self { feed, tasks: 0..usize::MAX }
+    }
+}
 
 pub(super) struct StageRun<'a, 's> {
     pub pipeline: &'a Pipeline<'a>,

@@ -3,8 +3,9 @@
 use super::bind::Binder;
 use super::operand::Operand;
 use super::syntax::{Ast, Direction, Form};
-use super::{AggregateCall, Expr, Grouping, long_ids};
+use super::{AggregateCall, Expr, Grouping};
 use crate::data::{Error, Field, Looks, Reading, Result, Subtype, Type, Value};
+use crate::expr::operand::long_ids;
 use crate::monoid::{Aggregate, Input};
 
 /// The call, and its result.

@@ -5,7 +5,6 @@ mod bind;
 mod functions;
 mod impossible;
 mod kernels;
-mod long_ids;
 mod measure;
 mod once_per_value;
 mod operand;

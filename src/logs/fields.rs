@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::data::{DecimalMark, Evidence, Looks, Reading, Texts, Type};
 use crate::expr::quote_field;
 
+/// The field that says where a record is: its file's index in the cell, times 2^44, plus its offset. A number.
+pub const POSITION: &str = "#position";
+
 /// What some of a field's JSON objects hold, under its path from the record.
 pub type Member = (Vec<String>, SampledField);
 

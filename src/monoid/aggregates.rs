@@ -325,3 +325,11 @@ pub static AGGREGATES: &[Aggregate] = &[
         build: |_| Arc::new(Statistic::Determination),
     },
 ];
+
+impl Aggregate {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        let synonym = AGGREGATE_SYNONYMS.iter().find(|(synonym, _)| synonym.eq_ignore_ascii_case(name));
+        let name = synonym.map_or(name, |(_, own)| own);
+        AGGREGATES.iter().find(|aggregate| aggregate.name.eq_ignore_ascii_case(name))
+    }
+}

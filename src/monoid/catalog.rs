@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{AGGREGATE_SYNONYMS, AGGREGATES, Monoid};
+use super::Monoid;
 use crate::data::{Error, Result, Type, Zone};
 
 /// The columns that an aggregate's monoid takes, made from the call's arguments.
@@ -56,12 +56,6 @@ pub struct Aggregate {
 }
 
 impl Aggregate {
-    pub fn named(name: &str) -> Option<&'static Self> {
-        let synonym = AGGREGATE_SYNONYMS.iter().find(|(synonym, _)| synonym.eq_ignore_ascii_case(name));
-        let name = synonym.map_or(name, |(_, own)| own);
-        AGGREGATES.iter().find(|aggregate| aggregate.name.eq_ignore_ascii_case(name))
-    }
-
     /// How many arguments a call may have.
     pub fn arity(&self) -> RangeInclusive<usize> {
         match self.input {

@@ -1,13 +1,13 @@
 //! Aggregating a relation by keys, for every operator that does.
 
+use std::any::Any;
 use std::sync::Arc;
 
-use super::quantiles::as_quantile;
 use super::{Builder, Relation};
 use crate::data::{Field, Looks, Result, Schema, Type, fingerprint};
 use crate::expr::syntax::Term;
 use crate::expr::{AggregateCall, Expr, Grouping, Measure};
-use crate::monoid::{Monoid, Summary};
+use crate::monoid::{Monoid, Quantile, Summary};
 use crate::steps::{Combine, Names, Step};
 
 const MOST_BRANCHES: usize = 12;
@@ -136,4 +136,8 @@ pub(super) fn combine_step(fields: &[Field], calls: Vec<AggregateCall>) -> Step 
     let mut seen = Names::new();
     let keys = fields.iter().filter(|field| seen.insert(field.column.clone())).cloned().collect();
     Step::Combine(Combine { keys, calls })
+}
+
+pub(super) fn as_quantile(call: &AggregateCall) -> Option<Quantile> {
+    (&*call.monoid as &dyn Any).downcast_ref().cloned()
 }

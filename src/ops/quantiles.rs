@@ -1,18 +1,13 @@
 //! Exact quantiles by sorting, so that they spill even when one key has most of the values.
 
-use std::any::Any;
 use std::sync::Arc;
 
-use super::grouping::combine_step;
+use super::grouping::{as_quantile, combine_step};
 use super::{Builder, Relation};
 use crate::data::{Batch, Column, Field, Name, Number, Result, Type, Value};
 use crate::expr::{AggregateCall, Expr};
 use crate::monoid::{Count, End, Extreme, Quantile};
 use crate::steps::{Cursor, Downstream, Spool, Transform, Worker};
-
-pub(super) fn as_quantile(call: &AggregateCall) -> Option<Quantile> {
-    (&*call.monoid as &dyn Any).downcast_ref().cloned()
-}
 
 impl Builder<'_> {
     /// One row for each key with the quantiles `calls`, which have one argument. Each then only passes its value on.

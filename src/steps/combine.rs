@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::shuffle::Partitioned;
+use super::partitioned::Partitioned;
 use super::{Downstream, Names, Segment, Task};
 use crate::data::{
     BATCH_ROWS, Batch, Buffer, Column, EncodedRows, Field, Groups, Result, Window, decode_column, hash_of_key,

@@ -3,47 +3,13 @@
 use std::sync::Arc;
 
 use super::Segment;
-
-/// A range stands for about this many bytes of runs, unless there would be too many.
-const RANGE_BYTES: usize = if cfg!(test) { 1 << 10 } else { 4 << 20 };
-const MOST_RANGES: usize = 64;
+use super::run_index::{MOST_RANGES, RANGE_BYTES};
 
 /// The keys from `start` on, and before `end`.
 #[derive(Clone, Debug, Default)]
 pub struct KeyRange {
     pub(super) start: Vec<u8>,
     pub(super) end: Option<Vec<u8>>,
-}
-
-/// Where some evenly spaced records of a run start, each with the first bytes of its key. The first record is one.
-#[derive(Debug, Default)]
-pub(super) struct RunIndex {
-    spacing: usize,
-    entries: Vec<(usize, Box<[u8]>)>,
-    next: usize,
-}
-
-impl RunIndex {
-    const KEY_BYTES: usize = 96;
-
-    /// For a run of about `bytes`.
-    pub fn new(bytes: usize) -> Self {
-        Self { spacing: (bytes / (4 * MOST_RANGES)).max(RANGE_BYTES / 128), ..Self::default() }
-    }
-
-    #[inline(always)]
-    pub fn note(&mut self, offset: usize, key: &[u8]) {
-        if offset >= self.next {
-            self.entries.push((offset, key[..key.len().min(Self::KEY_BYTES)].into()));
-            self.next = offset + self.spacing;
-        }
-    }
-
-    /// The start of a record before which no key is in the range.
-    pub fn seek(&self, range: &KeyRange) -> usize {
-        let earlier = self.entries.partition_point(|(_, key)| **key < *range.start);
-        self.entries.get(earlier.saturating_sub(1)).map_or(0, |(offset, _)| *offset)
-    }
 }
 
 impl KeyRange {

@@ -111,7 +111,7 @@ impl<'a> Merge<'a> {
         let block_bytes = (memory / segments.len().max(1)).clamp(4 << 10, 256 << 10);
         let mut heads = BinaryHeap::new();
         for (number, segment) in segments.iter().enumerate() {
-            let start = segment.index.as_ref().zip(range).map_or(0, |(index, range)| index.seek(range));
+            let start = segment.index.as_ref().zip(range).map_or(0, |(index, range)| index.seek(&range.start));
             let blocks = segment.blocks_in(start..segment.size(), block_bytes);
             let run =
                 Box::new(Run { number, blocks, block: Cow::default(), group: Vec::new(), key: 0..0, value: 0..0 });

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::key_order::KeyOrder;
-use super::key_range::RunIndex;
+use super::run_index::RunIndex;
 use super::{Segment, Task};
 use crate::data::{BATCH_ROWS, Buffer, EncodedRows, Groups, Result, Window, prefetch, row};
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::shuffle::Partitioned;
+use super::partitioned::Partitioned;
 use super::sort_buffer::SortBuffer;
 use super::{Segment, Sort, Task};
 use crate::data::{Batch, Column, EncodedRows, Result, Tally, Window, hash_of_key, row};

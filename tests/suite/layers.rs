@@ -25,22 +25,29 @@ fn layer(module: &str) -> Option<usize> {
     LAYERS.iter().position(|modules| modules.contains(&module))
 }
 
+/// Each module's path and its code, without comments. Tests are left out, since one may use the whole product.
+pub fn product_files() -> impl Iterator<Item = (Vec<String>, String)> {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    glob::glob(&format!("{}/*/**/*.rs", source.display())).unwrap().filter_map(move |path| {
+        let path = path.unwrap();
+        let module = path.strip_prefix(&source).unwrap().with_extension("");
+        let module = Vec::from_iter(module.iter().filter(|part| *part != "mod").map(|part| part.display().to_string()));
+        let text = std::fs::read_to_string(&path).unwrap();
+        let lines = text.lines().take_while(|line| *line != "mod tests {");
+        let product = Vec::from_iter(lines.filter(|line| !line.trim_start().starts_with("//"))).join("\n");
+        module.iter().all(|part| !part.ends_with("tests")).then_some((module, product))
+    })
+}
+
 #[test]
 fn no_module_imports_from_a_layer_above_its_own() {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let (import, word) = (Regex::new(r"\bcrate::(\w+|\{[^;]*\})").unwrap(), Regex::new(r"\w+").unwrap());
+    let import = Regex::new(r"\bcrate::(\w+|\{[^;]*\})").unwrap();
+    let word = Regex::new(r"\w+").unwrap();
     let mut checked = 0;
-    for path in glob::glob(&format!("{}/*/**/*.rs", source.display())).unwrap().map(Result::unwrap) {
-        let parts: Vec<&str> = path.strip_prefix(&source).unwrap().iter().map(|part| part.to_str().unwrap()).collect();
-        // A test may use the whole product to exercise one part.
-        if parts.iter().any(|part| part.trim_end_matches(".rs").ends_with("tests")) {
-            continue;
-        }
-        let own = layer(parts[0]).unwrap_or_else(|| panic!("{} is in no layer", parts[0]));
-        let text = std::fs::read_to_string(&path).unwrap();
-        let product = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        for module in import.captures_iter(product).flat_map(|found| word.find_iter(found.get(1).unwrap().as_str())) {
-            assert!(layer(module.as_str()) <= Some(own), "{} imports {}", path.display(), module.as_str());
+    for (module, text) in product_files() {
+        let own = layer(&module[0]).unwrap_or_else(|| panic!("{} is in no layer", module[0]));
+        for other in import.captures_iter(&text).flat_map(|found| word.find_iter(found.get(1).unwrap().as_str())) {
+            assert!(layer(other.as_str()) <= Some(own), "{} imports {}", module.join("::"), other.as_str());
             checked += 1;
         }
     }

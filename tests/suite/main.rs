@@ -4,6 +4,7 @@ mod analytics;
 mod archives;
 mod cache;
 mod capture;
+mod circles;
 mod dataflow;
 mod describe;
 mod detecting;

@@ -8,8 +8,7 @@ use twox_hash::XxHash3_128;
 
 use super::folder::Key;
 use crate::data::fingerprint;
-use crate::engine::pipeline::Pipeline;
-use crate::engine::run::Shuffles;
+use crate::engine::pipeline::{Pipeline, Shuffles};
 use crate::steps::Step;
 
 /// Any other build may compute, hash or encode differently.

@@ -19,9 +19,9 @@ use folder::{Folder, Key};
 use manifest::{Manifest, Piece};
 use parking_lot::{Mutex, MutexGuard};
 
+use super::pipeline::Shuffles;
 use super::pipeline::{Deliver, Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, TaskId};
-use super::run::Shuffles;
 use crate::data::Result;
 use crate::logs::{Chunk, POSITION, Source, Split};
 use crate::steps::{ShuffleStore, Step};

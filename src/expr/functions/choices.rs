@@ -3,9 +3,10 @@
 use super::{Call, Function};
 use crate::data::{Column, Error, Result, Type};
 use crate::expr::kernels::compare::compare;
+use crate::expr::operand::long_ids;
 use crate::expr::operand::{for_choice, for_equality, for_ordering, shared_reading};
 use crate::expr::syntax::Comparison;
-use crate::expr::{Expr, long_ids, operators};
+use crate::expr::{Expr, operators};
 
 pub const FUNCTIONS: &[Function] = &[
     Function {

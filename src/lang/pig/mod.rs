@@ -9,8 +9,7 @@ mod parameters;
 mod relation;
 mod script;
 
-pub use parameters::Backticks;
-pub use script::{Lowered, Shown, lower};
+pub use script::{Backticks, Lowered, Shown, lower};
 #[cfg(feature = "gui")]
 pub use {builtins::builtin_names, script::KEYWORDS};
 

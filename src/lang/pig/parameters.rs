@@ -4,26 +4,12 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::script::Script;
+use super::script::{Backticks, Script};
 use crate::data::{Error, Result};
 use crate::expr::escape_parameters;
 use crate::expr::syntax::TokenKind;
-use crate::ops::{Facts, command_output, with_parameters};
+use crate::ops::{command_output, with_parameters};
 use crate::steps::Cancel;
-
-/// What becomes of a parameter whose value is a command's output.
-#[derive(Clone, Copy)]
-pub enum Backticks<'a> {
-    Run,
-    /// Planning runs nothing itself: the engine runs each command once, however often the script is read.
-    LookUp(&'a Facts),
-    Refuse,
-    /// Its name stands in for its value, which is enough to check or explain a script.
-    Pretend,
-    /// It is left for the user to set.
-    #[cfg(feature = "gui")]
-    Skip,
-}
 
 /// An escape, or a parameter with or without braces.
 static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {

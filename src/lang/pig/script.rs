@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::parameters::Backticks;
 use super::relation::{Field, Relation, Value, described, fill, leaves};
 use crate::data::{Error, Result};
 use crate::expr::escape_parameters;
 use crate::expr::syntax::{Ast, Cursor, Dialect, Direction, Form, TokenKind};
 use crate::graph::{Cell, TranslateInput};
 use crate::lang::cells::Cells;
+use crate::ops::Facts;
 
 /// For highlighting and completion.
 #[cfg(feature = "gui")]
@@ -93,6 +93,20 @@ pub enum Shown {
     Rows(String),
     /// What `DESCRIBE` prints.
     Schema(String),
+}
+
+/// What becomes of a parameter whose value is a command's output.
+#[derive(Clone, Copy)]
+pub enum Backticks<'a> {
+    Run,
+    /// Planning runs nothing itself: the engine runs each command once, however often the script is read.
+    LookUp(&'a Facts),
+    Refuse,
+    /// Its name stands in for its value, which is enough to check or explain a script.
+    Pretend,
+    /// It is left for the user to set.
+    #[cfg(feature = "gui")]
+    Skip,
 }
 
 pub struct Lowered {

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::probe::{Probe, Prober};
-use super::search::{Demand, Search};
 use super::watch::Watch;
+use super::{Demand, Search};
 use crate::data::{Error, Result};
 use crate::logs::LayoutSettings;
 use crate::logs::format::Formats;

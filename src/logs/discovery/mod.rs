@@ -6,6 +6,7 @@ mod envelope;
 mod general;
 mod head;
 mod layouts;
+mod parallel;
 mod probe;
 mod search;
 mod table;
@@ -14,6 +15,7 @@ mod watch;
 
 pub use catalog::{Catalog, FileSet, Found, Snapshot};
 pub use head::Layout;
+pub use parallel::Search;
 pub use probe::{Findings, Probe};
-pub use search::{Demand, Search};
+pub use search::Demand;
 pub use watch::Difference;

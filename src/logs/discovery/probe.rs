@@ -8,10 +8,10 @@ use std::sync::Arc;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
+use super::Search;
 use super::detect::{Detected, Detector, Inside};
 use super::head::{Head, Layout, SAMPLED_BYTES};
 use super::layouts::Layouts;
-use super::search::{KeySearch, Search};
 use super::trial::{SAMPLED_ROWS, Trial};
 use crate::data::{Bounds, Column, DayOrder, DecimalMark, Error, Fault, Looks, Result, Type, Zone};
 use crate::logs::fields::{self, Member, SampledField, Writer};
@@ -19,7 +19,7 @@ use crate::logs::format::{Format, Formats};
 use crate::logs::record::{Envelope, Syntax};
 use crate::logs::roles::{self, Roles, Sample};
 use crate::logs::{LayoutSettings, POSITION};
-use crate::store::input::{Content, Holds, ParquetFile, StoredFile};
+use crate::store::input::{Content, Holds, ParquetFile, Stamp, StoredFile};
 
 const MOST_COLUMNS: usize = 20_000;
 /// How much of a file is compared with others like it.
@@ -65,6 +65,14 @@ pub struct Findings {
     /// What the objects among those fields hold.
     pub members: Vec<Member>,
     pub roles: Roles,
+}
+
+/// The keys of a file up to some record, so that once it has grown only the rest need be searched.
+#[derive(Debug)]
+pub struct KeySearch {
+    pub stamp: Stamp,
+    pub offset: u64,
+    pub names: Vec<String>,
 }
 
 pub struct Prober<'a> {

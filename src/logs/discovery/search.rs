@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
+use super::Search;
 use super::head::SAMPLED_BYTES;
-use super::probe::Probe;
+use super::probe::{KeySearch, Probe};
 use crate::data::{Evidence, Result, Tally, Type};
 use crate::logs::POSITION;
 use crate::logs::fields::SampledField;
@@ -17,8 +18,6 @@ use crate::store::input::{Change, Stamp};
 
 /// How far a file is read for evidence where someone is waiting, or where its kind already suggests an answer.
 const BRIEF_SEARCH: u64 = 4 << 20;
-/// The bytes that looking at one file counts as, for progress.
-const FILE_WORK: u64 = 4 << 10;
 
 /// What a graph needs of files whose first records may not show all their fields.
 #[derive(Clone, Debug, Default)]
@@ -28,53 +27,6 @@ pub struct Demand {
     pub every_field: bool,
     /// Whether whole files may be read to meet it.
     pub thorough: bool,
-}
-
-/// What every search of the data runs under.
-#[derive(Clone, Copy)]
-pub struct Search<'a> {
-    pub threads: usize,
-    /// Gets the bytes newly read, and those newly known to be left. Its error stops the search.
-    pub progress: &'a (dyn Fn(u64, u64) -> Result<()> + Sync),
-}
-
-impl Search<'_> {
-    /// Works on the items in parallel. Gives the results in order, or the first error in that order.
-    pub(super) fn each<T: Sync, U: Send>(&self, items: &[T], work: impl Fn(&T) -> Result<U> + Sync) -> Result<Vec<U>> {
-        (self.progress)(0, FILE_WORK * items.len() as u64)?;
-        let next = AtomicUsize::new(0);
-        let take_turns = || {
-            let mut done = Vec::new();
-            while let index = next.fetch_add(1, Ordering::Relaxed)
-                && let Some(item) = items.get(index)
-            {
-                let result = work(item).and_then(|result| (self.progress)(FILE_WORK, 0).map(|()| result));
-                if result.is_err() {
-                    next.store(items.len(), Ordering::Relaxed);
-                }
-                done.push((index, result));
-            }
-            done
-        };
-        let mut results = std::thread::scope(|scope| {
-            let others: Vec<_> = (1..self.threads.min(items.len())).map(|_| scope.spawn(take_turns)).collect();
-            let mut results = take_turns();
-            for other in others {
-                results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
-            results
-        });
-        results.sort_by_key(|(index, _)| *index);
-        results.into_iter().map(|(_, result)| result).collect()
-    }
-}
-
-/// The keys of a file up to some record, so that once it has grown only the rest need be searched.
-#[derive(Debug)]
-pub struct KeySearch {
-    stamp: Stamp,
-    offset: u64,
-    names: Vec<String>,
 }
 
 impl Probe {

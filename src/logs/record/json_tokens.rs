@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::free_form::FreeForm;
+use super::hole::{Hole, Placed};
 use super::rows::Rows;
-use super::shapes::{Hole, Placed};
 use crate::data::Window;
 use crate::logs::framing::{Stops, byte_at};
 

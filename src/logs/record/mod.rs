@@ -8,6 +8,7 @@ mod delimited;
 mod envelope;
 mod escapes;
 mod free_form;
+mod hole;
 mod json;
 mod json_tokens;
 mod levels;

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::escapes::unescape;
+use super::hole::{Hole, Placed};
 use super::rows::Rows;
-use super::shapes::{Hole, Placed, Shapes};
+use super::shapes::Shapes;
 use crate::logs::framing::{Line, Marks, after_padding, before_return, is_escaped};
 
 type Flaw = &'static str;

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::slice::Iter;
 
 use super::free_form::FreeForm;
+use super::hole::{Hole, Placed};
 use super::json_tokens::{nested_end, scalar_end, string_end};
 use super::rows::Rows;
 use crate::data::Window;
@@ -18,31 +19,6 @@ const MOST_HOLES: usize = 200;
 /// These bound the time that a log with no steady shape can waste.
 const MOST_LESSONS: usize = 200;
 const MOST_ALTERNATIVES: usize = 12;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Hole {
-    /// The inside of a JSON string.
-    String,
-    /// A JSON number or word.
-    Scalar,
-    /// Text with no control character, and none of the scan's needles.
-    Plain,
-    /// Text with no space or control character, which starts with no quote. If it is empty, it is null.
-    Word,
-    /// A JSON object or array, whatever it holds.
-    Nested,
-    /// Has no bytes: the one before it starts a wanted object or array.
-    Opens,
-    /// Has no bytes: it ends that object or array.
-    Closes,
-    /// Has no bytes: the fixed text is longer than a window.
-    Nothing,
-    /// The line is over.
-    End,
-}
-
-/// A hole in a line, and the slot of its field.
-pub type Placed = (Range<usize>, Hole, usize);
 
 /// Some fixed text and the hole after it. Edge 0 stands for none.
 #[derive(Clone, Copy)]

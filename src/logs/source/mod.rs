@@ -2,6 +2,7 @@
 
 mod agreement;
 mod description;
+mod digest;
 mod drill;
 mod extent;
 mod groups;
@@ -20,9 +21,9 @@ use std::sync::Arc;
 
 pub use agreement::Agreement;
 pub use description::Layer;
+pub use digest::Chunk;
 pub use drill::RawRecord;
 pub(super) use extent::Extent;
-pub use identity::Chunk;
 pub use outline::Twig;
 pub use sections::Section;
 pub use split::Split;
@@ -34,12 +35,11 @@ use super::framing::{Block, Blocks};
 use super::roles::Role;
 use super::wrapper::Scanner;
 use crate::data::{Column, Error, Number, Result, Tally, Type, Value, Zone};
+use crate::logs::POSITION;
 use crate::store::input::StoredFile;
 use extent::Extents;
 use split::Part;
 
-/// The field that says where a record is: its file's index in the cell, times 2^44, plus its offset. A number.
-pub const POSITION: &str = "#position";
 pub(super) const OFFSET_BITS: u32 = 44;
 
 /// Files of one format, ready to be cut and scanned.

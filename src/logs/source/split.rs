@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
-use super::identity::Digest;
+use super::digest::Digest;
 use super::{Section, Source};
 use crate::data::Result;
 use crate::logs::discovery::{Layout, Probe};

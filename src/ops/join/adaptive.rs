@@ -5,10 +5,11 @@
 use std::sync::Arc;
 
 use super::broadcast::{self, least_source_bytes, most_bytes};
+use super::gate::Gate;
 use super::{How, Rules, Side, shuffle};
 use crate::data::{Batch, Name, Result};
 use crate::ops::{Builder, Relation};
-use crate::steps::{Downstream, Flow, Lookup, Names, NodeId, Sort, Step, Task, Transform, Worker};
+use crate::steps::{Flow, Lookup, Names, NodeId, Sort, Step, Task, Transform};
 
 /// Indexed, the side may take this many times the size of its records, and then still leaves most memory free.
 const GROWTH: usize = 32;
@@ -96,31 +97,5 @@ impl Lookup for UnlessHeld {
 
     fn build(&self, _: Vec<Batch>, _: &mut Task) -> Result<Arc<dyn Transform>> {
         unreachable!("the side's size is all that it needs")
-    }
-}
-
-/// Passes on all rows or none.
-#[derive(Debug, Hash)]
-pub struct Gate {
-    pub is_open: bool,
-}
-
-impl Transform for Gate {
-    fn reads(&self) -> Vec<Name> {
-        Vec::new()
-    }
-
-    fn makes(&self) -> Vec<Name> {
-        Vec::new()
-    }
-
-    fn start(&self) -> Box<dyn Worker + '_> {
-        Box::new(self)
-    }
-}
-
-impl Worker for &Gate {
-    fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()> {
-        if self.is_open { out.emit(batch) } else { Ok(()) }
     }
 }

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::adaptive::Gate;
+use super::gate::Gate;
 use super::pairs::{Pairs, Surprises};
 use super::{How, Rules, Side};
 use crate::data::{Batch, Column, Field, Groups, Hits, Name, Result, rows_where};

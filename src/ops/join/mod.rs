@@ -4,6 +4,7 @@ mod adaptive;
 mod broadcast;
 mod condition;
 mod conditional;
+mod gate;
 mod keys;
 mod pairs;
 mod schema;

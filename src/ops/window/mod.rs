@@ -2,7 +2,6 @@
 
 mod aggregate;
 mod binding;
-mod call;
 mod frame;
 mod function;
 mod multiset;

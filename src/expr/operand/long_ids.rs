@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::kernels::convert::Misses;
-use super::operand::Operand;
-use super::syntax::Direction;
-use super::{Env, Expr, Kernel};
+use super::Operand;
 use crate::data::{Column, DecimalMark, Looks, Reading, Result, Tally, Type, Value, is_long_id, read_number};
+use crate::expr::kernels::convert::Misses;
+use crate::expr::syntax::Direction;
+use crate::expr::{Env, Expr, Kernel};
 
 /// Whether these are numbers of which some would be rounded.
-pub(super) fn are_among(operands: &[Operand]) -> bool {
+pub(in crate::expr) fn are_among(operands: &[Operand]) -> bool {
     let is_long = |Operand { expr, .. }: &Operand| match expr.as_constant() {
         Some(Value::Text(text)) => is_long_id(text.as_bytes()),
         _ => expr.ty == Type::Text && expr.reading.looks == Looks::Number && expr.reading.long_ids,
@@ -24,14 +24,14 @@ pub(super) fn are_among(operands: &[Operand]) -> bool {
 }
 
 /// The value as text, or null, with a warning, if it is no number.
-pub(super) fn text(operand: &Operand, env: &Env) -> Result<Expr> {
+pub(in crate::expr) fn text(operand: &Operand, env: &Env) -> Result<Expr> {
     let reading = Reading { looks: Looks::Number, long_ids: true, ..operand.expr.reading };
     let kernel = OnlyNumbers { label: operand.label.clone(), mark: reading.decimal_mark };
     Ok(Expr::kernel(kernel, vec![operand.to(Type::Text, env)?], Type::Text).folded().read_as(reading))
 }
 
 /// Null where `text` is.
-pub(super) fn key(operand: &Operand, env: &Env) -> Result<Expr> {
+pub(in crate::expr) fn key(operand: &Operand, env: &Env) -> Result<Expr> {
     let text = text(operand, env)?;
     Ok(text.clone().directed_key(Direction::default(), &operand.label, env).only_where(text.present()))
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::binding::{Calls, FUNCTIONS, Window, signature};
-use super::frame::BoundFrame;
-use super::function::{Function, Ranking};
+use super::{Calls, FUNCTIONS, Window, signature};
 use crate::data::{Error, Field, Result, Schema, Type, Value, fingerprint};
 use crate::expr::syntax::{Arithmetic, Ast, Bound, Form};
 use crate::expr::{Expr, is_aggregate};
 use crate::monoid::{Aggregate, DistinctCount, Input};
+use crate::ops::window::frame::BoundFrame;
+use crate::ops::window::function::{Function, Ranking};
 use crate::ops::{Builder, Relation};
 
 pub struct Call<'c, 'b> {

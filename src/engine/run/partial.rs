@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::control::OnPartial;
-use super::run::{Run, add_segments};
-use super::sinks::Sinks;
-use super::stage::Finished;
-use super::{Control, Options};
+use super::{Run, add_segments};
 use crate::data::{Result, Table};
+use crate::engine::control::OnPartial;
+use crate::engine::sinks::Sinks;
+use crate::engine::stage::Finished;
+use crate::engine::{Control, Options};
 use crate::steps::Step;
 use crate::store::Sink;
 

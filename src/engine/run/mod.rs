@@ -1,4 +1,6 @@
-//! Running a plan: its stages in turn, the shuffles between them, and its sinks.
+//! Running a plan's stages on this machine, and keeping the shuffles between them.
+
+mod partial;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,66 +8,27 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
+use self::partial::Partials;
 use super::cache::StageCache;
-use super::partial::Partials;
-use super::pipeline::{Pipeline, TaskInput, TaskOutput, blaming};
-use super::sinks::{self, Sinks};
+use super::pipeline::{Pipeline, Shuffles, TaskInput, TaskOutput, blaming};
+use super::sinks::Sinks;
 use super::stage::{Finished, StageRun};
-use super::{Control, Engine, Gathered, Options, Portion, Report, StageReport, stays_at_home};
-use crate::data::{Batch, Error, Result, Tally};
+use super::{Control, Options, Portion, StageReport};
+use crate::data::{Batch, Result, Tally};
 use crate::logs::Split;
 use crate::plan::{Plan, Stage};
 use crate::steps::{Downstream, Node, NodeId, Segment, ShuffleStore, Step, Task, Transform};
-use crate::store::Sink;
-
-pub(super) type Shuffles = HashMap<NodeId, Vec<Arc<Segment>>>;
 
 /// A reduce stage is taken to cost this share of reading the sources, for progress.
 const REDUCE_SHARE: u64 = 20;
 
-pub(super) fn to_completion(
-    engine: &Engine,
-    plan: &Plan,
-    views: Vec<&mut dyn Sink>,
-    control: &Control,
-) -> Result<Report> {
-    let (started, mut report) = (Instant::now(), Report { written: plan.destinations(), ..Report::default() });
-    let cluster = engine.cluster.as_ref();
-    // A cluster chooses its own partitions.
-    let options = &engine.options.for_input(source_bytes(plan).filter(|_| cluster.is_none()).unwrap_or(0));
-    let is_here = |stage: &Stage| cluster.is_none() || stays_at_home(plan, stage);
-    let ends = plan.stages.iter().filter(|stage| is_here(stage)).flat_map(Stage::ends);
-    let store = ShuffleStore::new(options.shuffle_memory());
-    sinks::filling(plan, ends, views, control, |sinks| {
-        let mut gathered = cluster.map_or(Ok(Gathered::new(options)), |cluster| cluster.run(engine, plan, control))?;
-        let mut run = Run::new(plan, options, control, &store, gathered.take_shuffles(), sinks);
-        for (index, summary) in plan.summary().into_iter().enumerate() {
-            let (stage, tally) = if is_here(&plan.stages[index]) {
-                run.stage(index)?
-            } else {
-                let (finished, shuffled_bytes) = gathered.take_stage(index);
-                account(plan, index, finished, Tally::default(), shuffled_bytes)
-            };
-            let StageReport { tasks, seconds, bytes_read, shuffled_bytes, .. } = stage;
-            tracing::info!(stage = index + 1, cells = ?summary.cells, tasks, seconds, bytes_read, shuffled_bytes, "stage finished");
-            report.stages.push(StageReport { cells: summary.cells, ..stage });
-            report.tally.merge(tally);
-            if let Some(summary) = report.rejected_summary().filter(|_| options.strict) {
-                return Err(Error::run(summary).with_help("without --strict, such lines are counted and left out"));
-            }
-        }
-        Ok(())
-    })?;
-    Ok(Report { seconds: started.elapsed().as_secs_f64(), ..report })
-}
-
 /// `None` if a pipe is read.
-fn source_bytes(plan: &Plan) -> Option<u64> {
+pub(super) fn source_bytes(plan: &Plan) -> Option<u64> {
     plan.flow.nodes.iter().filter_map(Node::source).map(|source| source.stored_bytes()).sum()
 }
 
 /// Adds up a stage's tasks, and gives each rejected line its file and its number there.
-fn account(
+pub(super) fn account(
     plan: &Plan,
     index: usize,
     finished: Finished,
@@ -198,7 +161,7 @@ impl<'a, 's> Run<'a, 's> {
 }
 
 /// Adds what a stage's finished tasks wrote to its shuffles, in task order.
-pub(super) fn add_segments(shuffles: &mut Shuffles, plan: &Plan, stage: &Stage, finished: &Finished) {
+fn add_segments(shuffles: &mut Shuffles, plan: &Plan, stage: &Stage, finished: &Finished) {
     for (index, shuffle) in stage.ends().filter(|end| plan.flow.nodes[*end].step.is_shuffle()).enumerate() {
         shuffles
             .entry(shuffle)

@@ -1,6 +1,8 @@
 //! Finds the window functions in an expression, and puts a field in the place of each.
 
-use super::call::Call;
+mod call;
+
+use self::call::Call;
 use super::frame::BoundFrame;
 use super::function::Function;
 use crate::data::{Error, Field, Result, Schema, Value};

@@ -1,7 +1,9 @@
 //! The typing rules: which one type several values are given to be compared, or to be chosen between.
 
+pub(super) mod long_ids;
+
 use super::syntax::Direction;
-use super::{Env, Expr, long_ids};
+use super::{Env, Expr};
 use crate::data::{Error, Looks, Reading, Result, Subtype, Type, Value};
 
 /// The least whole number that is read as a date.
