@@ -62,7 +62,7 @@ impl Session {
             return Err(Error::new(format!("`{id}` is no sink: end it with `write`, or collect it")));
         }
         let goal = Goal { sinks, views: Vec::new() };
-        engine.reach(&graph, &goal, Purpose::Run, &control).map(|(_, report)| Report(report)).map_err(Error)
+        engine.run_goal(&graph, &goal, Purpose::Run, &control).map(|(_, report)| Report(report)).map_err(Error)
     }
 
     fn lower(&self, cells: &[Cell]) -> (Engine, Graph, Vec<String>) {

@@ -13,9 +13,9 @@ pub enum Action {
     /// One step to undo.
     Edit(Vec<Edit>),
     /// Adds cells that are wired to each other already, and selects the last.
-    Insert(Vec<Cell>, Spot),
+    Insert(Vec<Cell>, InsertionPoint),
     /// Asks which operator to insert.
-    ChooseOperator(Spot),
+    ChooseOperator(InsertionPoint),
     /// Selects a cell and brings it into view.
     Reveal(String),
     /// Runs a goal, once the user has agreed to its effects.
@@ -38,7 +38,7 @@ pub enum Action {
 
 /// Where new cells go.
 #[derive(Clone, Default)]
-pub struct Spot {
+pub struct InsertionPoint {
     /// The wire that the first of them reads.
     pub from: Option<String>,
     /// The cell and input that read `from` so far, and will read the last of them instead.

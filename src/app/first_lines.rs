@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::job::Job;
 use crate::engine::Engine;
 use crate::graph::{Cell, Graph};
-use crate::notebook::pattern::Files;
+use crate::notebook::pattern::SampledFiles;
 
 /// By cell.
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl FirstLines {
     pub fn of(&mut self, ctx: &egui::Context, engine: &Engine, graph: &Graph, cell: &Cell) -> Option<Arc<[String]>> {
         self.0.retain(|id, entry| *id != cell.id || entry.cell == *cell);
         let start = || {
-            let files = Files::of(engine, graph, cell);
+            let files = SampledFiles::of(engine, graph, cell);
             let reading = Job::spawn(ctx, move |cancel| files.first_lines(cancel));
             Entry { cell: cell.clone(), reading: Some(reading), lines: None }
         };

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use super::preferences::Preferences;
 use crate::data::Result;
-use crate::notebook::{Autosave, Draft};
+use crate::notebook::{Autosave, UnsavedNotebook};
 
 /// It is read before there is a window to hold up.
 pub struct Home {
     pub folder: PathBuf,
     pub preferences: Preferences,
-    pub drafts: Vec<Draft>,
+    pub drafts: Vec<UnsavedNotebook>,
     pub autosave: Result<Autosave>,
 }
 
@@ -19,7 +19,7 @@ impl Home {
         let recovery = folder.join("recovery");
         Self {
             preferences: Preferences::load(&folder),
-            drafts: Draft::abandoned_in(&recovery),
+            drafts: UnsavedNotebook::abandoned_in(&recovery),
             autosave: Autosave::start(&recovery),
             folder,
         }

@@ -4,7 +4,7 @@ use egui::{Button, RichText, Ui};
 
 use super::action::Action;
 use super::command::Command;
-use super::session::Session;
+use super::session::OpenNotebook;
 use super::{theme, widgets};
 
 /// A command as a line of a menu. Says whether it was chosen.
@@ -16,7 +16,7 @@ pub fn menu_item(ui: &mut Ui, command: Command, is_checked: bool) -> bool {
 }
 
 /// What can be done with the selected cells.
-pub fn cell_menu(ui: &mut Ui, session: &Session) {
+pub fn cell_menu(ui: &mut Ui, session: &OpenNotebook) {
     let usual = [Command::RunCell, Command::AddCell, Command::Copy, Command::Duplicate, Command::Delete];
     for command in usual.into_iter().chain(session.conversion().map(|_| Command::Convert)) {
         if menu_item(ui, command, false) {

@@ -5,6 +5,7 @@
 
 mod action;
 mod canvas;
+mod cell_summary;
 mod chosen_paths;
 mod command;
 mod dialogs;
@@ -17,7 +18,6 @@ mod menus;
 mod node_layout;
 mod outline;
 mod panels;
-mod portrait;
 mod preferences;
 mod results;
 mod runner;
@@ -47,7 +47,7 @@ pub fn open(engine: Engine, paths: Vec<PathBuf>) -> Result<()> {
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     let create = |creation: &eframe::CreationContext| {
         let ctx = creation.egui_ctx.clone();
-        let window = window::Window::new(&ctx, engine, home, paths);
+        let window = window::MainWindow::new(&ctx, engine, home, paths);
         std::thread::spawn(move || theme::add_system_fonts(&ctx));
         Ok(Box::new(window) as Box<dyn eframe::App>)
     };

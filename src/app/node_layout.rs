@@ -3,7 +3,7 @@
 use egui::{Pos2, Rect, Vec2, pos2, vec2};
 
 use crate::app::outline::Outline;
-use crate::notebook::Layout;
+use crate::notebook::CellPositions;
 
 pub const NODE: Vec2 = vec2(164.0, 52.0);
 /// From one node to the next, with room for a row count and a stage's name between them.
@@ -11,7 +11,7 @@ const PITCH: Vec2 = vec2(232.0, 100.0);
 const NOTES_IN_A_ROW: usize = 5;
 
 /// The top left corner of each cell's node.
-pub fn positions(outline: &Outline, stored: &Layout) -> Vec<Pos2> {
+pub fn positions(outline: &Outline, stored: &CellPositions) -> Vec<Pos2> {
     let mut positions = automatic(outline);
     let given = Vec::from_iter(outline.graph.cells.iter().map(|cell| stored.get(&cell.id).map(Pos2::from)));
     let mut taken: Vec<Pos2> = given.iter().flatten().copied().collect();
@@ -32,7 +32,7 @@ pub fn positions(outline: &Outline, stored: &Layout) -> Vec<Pos2> {
     positions
 }
 
-pub fn as_stored(outline: &Outline, positions: &[Pos2]) -> Layout {
+pub fn as_stored(outline: &Outline, positions: &[Pos2]) -> CellPositions {
     outline.graph.cells.iter().zip(positions).map(|(cell, at)| (cell.id.clone(), [at.x, at.y])).collect()
 }
 

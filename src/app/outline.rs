@@ -94,16 +94,16 @@ impl Outline {
 
     /// For each cell, whether it is one of `ends` or feeds one.
     pub fn upstream(&self, ends: impl IntoIterator<Item = usize>) -> Vec<bool> {
-        reach(&self.inputs, ends)
+        reachable(&self.inputs, ends)
     }
 
     /// For each cell, whether it is one of `starts` or is fed by one.
     pub fn downstream(&self, starts: impl IntoIterator<Item = usize>) -> Vec<bool> {
-        reach(&self.readers, starts)
+        reachable(&self.readers, starts)
     }
 }
 
-fn reach(neighbours: &[Vec<usize>], starts: impl IntoIterator<Item = usize>) -> Vec<bool> {
+fn reachable(neighbours: &[Vec<usize>], starts: impl IntoIterator<Item = usize>) -> Vec<bool> {
     let (mut reached, mut next) = (vec![false; neighbours.len()], Vec::from_iter(starts));
     while let Some(index) = next.pop() {
         if !std::mem::replace(&mut reached[index], true) {

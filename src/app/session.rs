@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::action::{Action, Spot};
+use super::action::{Action, InsertionPoint};
 use super::first_lines::FirstLines;
 use super::forms::{Change, Profile, Profiler};
 use super::node_layout;
@@ -20,7 +20,7 @@ use crate::notebook::{self, Document, Edit};
 use crate::ops::QUERY;
 use crate::ops::READ;
 
-pub struct Session {
+pub struct OpenNotebook {
     pub document: Document,
     pub runner: Runner,
     /// Cells, by id. The last is the one whose settings and result are shown.
@@ -36,7 +36,7 @@ pub struct Session {
     actions: RefCell<Vec<Action>>,
 }
 
-impl Session {
+impl OpenNotebook {
     pub fn new(document: Document, engine: Engine) -> Self {
         let cells = &document.graph().cells;
         let has_rows = |cell: &&Cell| !cell.output_wires().is_empty();
@@ -116,8 +116,8 @@ impl Session {
         self.shown_wire(self.selected()?)
     }
 
-    pub fn after_selected(&self) -> Spot {
-        Spot { from: self.selected_wire(), ..Spot::default() }
+    pub fn after_selected(&self) -> InsertionPoint {
+        InsertionPoint { from: self.selected_wire(), ..InsertionPoint::default() }
     }
 
     /// What running a cell means: delivering it if it is a sink, and otherwise showing it.
@@ -135,19 +135,19 @@ impl Session {
         if runner.is_held(wire) || runner.is_paused || self.selected_wire().is_some_and(is_awaited) {
             return None;
         }
-        runner.survey.schema(&runner.outline, wire)?;
-        self.profiler.borrow_mut().profile(ctx, runner.untrusted_engine(), &runner.survey.graph, wire)
+        runner.graph_check.schema(&runner.outline, wire)?;
+        self.profiler.borrow_mut().profile(ctx, runner.untrusted_engine(), &runner.graph_check.graph, wire)
     }
 
     /// The first lines of a `read` cell's files, if they are text that the cell cannot make records of.
     pub fn unread_lines(&self, ctx: &egui::Context, cell: &Cell) -> Option<Arc<[String]>> {
         let runner = &self.runner;
         let is_of_layout =
-            matches!(runner.survey.error(&cell.id)?.setting.as_deref(), None | Some("format" | "pattern"));
+            matches!(runner.graph_check.error(&cell.id)?.setting.as_deref(), None | Some("format" | "pattern"));
         if !cell.is(&READ) || !is_of_layout || runner.is_held(&cell.id) {
             return None;
         }
-        self.first_lines.borrow_mut().of(ctx, runner.untrusted_engine(), &runner.survey.graph, cell)
+        self.first_lines.borrow_mut().of(ctx, runner.untrusted_engine(), &runner.graph_check.graph, cell)
     }
 
     /// Forgets what was read, for files that may have changed.
@@ -171,20 +171,20 @@ impl Session {
         Ok(())
     }
 
-    pub fn insert(&mut self, cells: Vec<Cell>, spot: &Spot) -> Result<()> {
+    pub fn insert(&mut self, cells: Vec<Cell>, insertion: &InsertionPoint) -> Result<()> {
         let outline = self.outline();
         let mut cells = notebook::with_free_ids(&outline.graph, cells);
         let Some(first) = cells.first_mut() else { return Ok(()) };
         if first.from.is_empty() && most_inputs(first) > 0 {
-            first.from.extend(spot.from.clone());
+            first.from.extend(insertion.from.clone());
         }
         let (first, last) = (cells[0].clone(), cells[cells.len() - 1].clone());
-        let reader = spot.into.as_ref().and_then(|(id, input)| Some((outline.cell(id)?, *input)));
+        let reader = insertion.into.as_ref().and_then(|(id, input)| Some((outline.cell(id)?, *input)));
         let splice = reader.zip(last.output_wires().pop().filter(|_| !first.from.is_empty()));
         let mut edits = vec![Edit::Add { cells, after: self.place_in_order(&first, splice.is_some()) }];
         if let Some(((reader, input), _)) = splice {
             edits.push(wired(reader, input, &last.output_wires()[0]));
-        } else if let Some(at) = spot.at {
+        } else if let Some(at) = insertion.at {
             let mut places =
                 node_layout::as_stored(&outline, &node_layout::positions(&outline, self.document.layout()));
             places.insert(first.id, [at.x, at.y]);
@@ -227,7 +227,7 @@ impl Session {
         let known = Graph::of(self.document.graph().cells.iter().chain(&cells).cloned().collect());
         cells.iter_mut().for_each(|cell| cell.from.retain(|wire| known.source_of(wire).is_some()));
         let ids = notebook::with_free_ids(self.document.graph(), cells.clone()).into_iter().map(|cell| cell.id);
-        self.insert(cells, &Spot::default())?;
+        self.insert(cells, &InsertionPoint::default())?;
         self.selection = ids.collect();
         Ok(())
     }

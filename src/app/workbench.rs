@@ -5,30 +5,30 @@ use egui_commonmark::CommonMarkCache;
 
 use super::canvas::Canvas;
 use super::command::Command;
-use super::panels::column::Column;
+use super::panels::column::NotebookColumn;
 use super::panels::library::Library;
 use super::panels::{history, inspector, output, plan, status};
-use super::session::Session;
+use super::session::OpenNotebook;
 use super::theme::{self, GAP, PAD};
 use super::widgets;
 use crate::data::Result;
 use crate::engine::Engine;
-use crate::notebook::{Document, Edit, Layout};
+use crate::notebook::{CellPositions, Document, Edit};
 use crate::ops::NOTE;
 
 /// The panel beside the graph.
 #[derive(Clone, Copy, PartialEq)]
-enum Aside {
+enum SidePanel {
     Plan,
     History,
 }
 
 pub struct Workbench {
-    pub session: Session,
+    pub session: OpenNotebook,
     shows_canvas: bool,
-    aside: Option<Aside>,
+    aside: Option<SidePanel>,
     canvas: Canvas,
-    column: Column,
+    column: NotebookColumn,
     library: Library,
     markdown: CommonMarkCache,
     /// Whether the last click was on the canvas, which then takes Cut and Copy rather than the result's table.
@@ -40,10 +40,10 @@ impl Workbench {
     pub fn new(document: Document, engine: Engine) -> Self {
         Self {
             shows_canvas: document.graph().cells.iter().all(|cell| !cell.is(&NOTE)),
-            session: Session::new(document, engine),
+            session: OpenNotebook::new(document, engine),
             aside: None,
             canvas: Canvas::default(),
-            column: Column::default(),
+            column: NotebookColumn::default(),
             library: Library::default(),
             markdown: CommonMarkCache::default(),
             is_on_canvas: true,
@@ -64,7 +64,7 @@ impl Workbench {
         library.show(ui, |ui| self.library.show(ui, session));
         sidebar(Panel::right("inspector"), 0.22, 320.0).frame(surface).show(ui, |ui| inspector::show(ui, session));
         if let Some(aside) = self.aside {
-            let show = if aside == Aside::Plan { plan::show } else { history::show };
+            let show = if aside == SidePanel::Plan { plan::show } else { history::show };
             sidebar(Panel::right("aside"), 0.16, 256.0)
                 .frame(surface.inner_margin(PAD))
                 .show(ui, |ui| show(ui, session));
@@ -78,7 +78,7 @@ impl Workbench {
             });
         }
         let middle = CentralPanel::no_frame().frame(Frame::new().fill(colors.ground)).show(ui, |ui| {
-            session.runner.survey.failure.iter().for_each(|error| widgets::error_notice(ui, error));
+            session.runner.graph_check.failure.iter().for_each(|error| widgets::error_notice(ui, error));
             match self.shows_canvas {
                 true => self.canvas.show(ui, session),
                 false => self.column.show(ui, session, &mut self.markdown),
@@ -103,7 +103,7 @@ impl Workbench {
     }
 
     pub fn is_enabled(&self, command: Command) -> bool {
-        let Session { document, runner, selection, .. } = &self.session;
+        let OpenNotebook { document, runner, selection, .. } = &self.session;
         match command {
             Command::Undo => document.can_undo(),
             Command::Redo => document.can_redo(),
@@ -122,8 +122,8 @@ impl Workbench {
         match command {
             Command::ShowCanvas => self.shows_canvas,
             Command::ShowNotebook => !self.shows_canvas,
-            Command::TogglePlan => self.aside == Some(Aside::Plan),
-            Command::ToggleHistory => self.aside == Some(Aside::History),
+            Command::TogglePlan => self.aside == Some(SidePanel::Plan),
+            Command::ToggleHistory => self.aside == Some(SidePanel::History),
             Command::ToggleFollow => self.session.runner.is_following(),
             Command::TogglePause => self.session.runner.is_paused,
             _ => false,
@@ -156,9 +156,9 @@ impl Workbench {
                 session.selection = session.document.graph().cells.iter().map(|it| it.id.clone()).collect()
             }
             Command::ShowCanvas | Command::ShowNotebook => self.shows_canvas = command == Command::ShowCanvas,
-            Command::TogglePlan => self.aside = toggled(Aside::Plan),
-            Command::ToggleHistory => self.aside = toggled(Aside::History),
-            Command::Tidy => session.document.edit(&[Edit::Place(Layout::new())]).map(|()| self.canvas.fit())?,
+            Command::TogglePlan => self.aside = toggled(SidePanel::Plan),
+            Command::ToggleHistory => self.aside = toggled(SidePanel::History),
+            Command::Tidy => session.document.edit(&[Edit::Place(CellPositions::new())]).map(|()| self.canvas.fit())?,
             Command::Fit => self.canvas.fit(),
             Command::Refresh => session.refresh(ctx),
             Command::Stop => session.runner.stop(),

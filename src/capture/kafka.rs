@@ -61,7 +61,7 @@ impl Topic {
         let mut consumer = Consumer { topic: self, next: offsets.remove(&self.name).unwrap_or_default(), warn };
         let (mut partitions, mut is_failing) = (self.partitions().await?, false);
         loop {
-            let copied = match consumer.copy_for_a_while(&partitions, writer).await {
+            let copied = match consumer.copy_batch(&partitions, writer).await {
                 Err(Stop::Rewound(error)) => return Err(error),
                 Err(Stop::Passing(error)) => Err(error),
                 Ok(()) => Ok(()),
@@ -129,7 +129,7 @@ struct Consumer<'a> {
 }
 
 impl Consumer<'_> {
-    async fn copy_for_a_while(&mut self, partitions: &[PartitionClient], writer: &Writer) -> Result<(), Stop> {
+    async fn copy_batch(&mut self, partitions: &[PartitionClient], writer: &Writer) -> Result<(), Stop> {
         let start = Instant::now();
         while start.elapsed() < PARTITIONS_LAST {
             let mut is_idle = true;

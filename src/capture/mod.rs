@@ -21,7 +21,7 @@ use self::folder::Folder;
 use self::writer::Writer;
 use crate::data::{Error, Result};
 
-pub enum Origin {
+pub enum EventSource {
     Http(Listener),
     Kafka(Topic),
 }
@@ -39,20 +39,20 @@ impl Capture {
     }
 
     /// Runs until it fails or `should_stop`.
-    pub fn run(self, origin: Origin, should_stop: fn() -> bool, warn: Warn) -> Result<()> {
+    pub fn run(self, origin: EventSource, should_stop: fn() -> bool, warn: Warn) -> Result<()> {
         let runtime = tokio::runtime::Runtime::new().map_err(|cause| Error::run(format!("cannot start: {cause}")))?;
         let offsets = self.0.offsets().clone();
         let (writer, writing) = Writer::start(self.0, warn);
         let received = runtime.block_on(async move {
             let receiving = async {
                 match origin {
-                    Origin::Http(listener) => listener.serve(writer.clone()).await,
-                    Origin::Kafka(topic) => topic.consume(&writer, offsets, warn).await,
+                    EventSource::Http(listener) => listener.serve(writer.clone()).await,
+                    EventSource::Kafka(topic) => topic.consume(&writer, offsets, warn).await,
                 }
             };
             tokio::select! {
                 result = receiving => result,
-                () = writer.tend() => Ok(()),
+                () = writer.tick() => Ok(()),
                 () = stopped(should_stop) => Ok(()),
             }
         });

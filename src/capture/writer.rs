@@ -45,7 +45,7 @@ impl Writer {
     }
 
     /// Never ends. It lets yesterday's file be closed although no event comes.
-    pub async fn tend(&self) {
+    pub async fn tick(&self) {
         loop {
             tokio::time::sleep(Duration::from_secs(60)).await;
             _ = self.store(Vec::new()).await;

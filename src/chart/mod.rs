@@ -11,10 +11,10 @@ pub mod spelling;
 mod svg;
 
 pub use figure::{Figure, Target, Tip};
-pub use palette::{Color, Ink, Palette};
-pub use rows::{Numbers, Rows};
+pub use palette::{Color, Palette, SeriesColor};
+pub use rows::{ChartData, ChartRows};
 pub use scale::{Scale, round_step};
-pub use scene::{Anchor, Area, Extent, Mark, Point, Scene, Shape, Spot, TEXT_SIZE, Viewport, text_width};
+pub use scene::{Anchor, Area, Extent, HitArea, Mark, Point, Scene, Shape, TEXT_SIZE, Viewport, text_width};
 pub use scene::{Axes, Item, OVERHANG, Plotted};
 pub use svg::Escaped;
 

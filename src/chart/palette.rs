@@ -30,7 +30,7 @@ impl Color {
 
 /// A series' colour, whatever the theme.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ink {
+pub enum SeriesColor {
     Series(usize),
     /// A series' colour, for what it is compared with.
     Faint(usize),
@@ -74,23 +74,23 @@ impl Palette {
     }
 
     /// Past the seventh series the hues come round again, in other shades.
-    pub fn color(&self, ink: Ink) -> Color {
-        match ink {
-            Ink::Series(index) => {
+    pub fn color(&self, series_color: SeriesColor) -> Color {
+        match series_color {
+            SeriesColor::Series(index) => {
                 let hue = self.series[index % self.series.len()];
                 let shades = [hue, hue.towards(self.text, 0.45), hue.towards(self.background, 0.45)];
                 shades[index / self.series.len() % shades.len()]
             }
-            Ink::Faint(index) => self.color(Ink::Series(index)).towards(self.background, 0.55),
-            Ink::Ranked(place, count) => {
+            SeriesColor::Faint(index) => self.color(SeriesColor::Series(index)).towards(self.background, 0.55),
+            SeriesColor::Ranked(place, count) => {
                 // From orange to blue by way of purple, since the direct way is through mud.
                 let ([blue, orange, _, _, purple, ..], along) =
                     (self.series, 2.0 * place as f32 / (count.max(2) - 1) as f32);
                 let hue = if along < 1.0 { orange.towards(purple, along) } else { purple.towards(blue, along - 1.0) };
                 hue.towards(self.background, 0.25)
             }
-            Ink::Strong => self.text,
-            Ink::Neutral => self.muted.towards(self.background, 0.25),
+            SeriesColor::Strong => self.text,
+            SeriesColor::Neutral => self.muted.towards(self.background, 0.25),
         }
     }
 

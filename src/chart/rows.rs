@@ -9,30 +9,30 @@ use crate::data::{Error, Result, Table, Type, Value};
 
 /// What charts are drawn from.
 #[derive(Clone, Debug)]
-pub struct Numbers {
+pub struct ChartData {
     pub table: Arc<Table>,
     /// A segment of the groups that get no line of their own, taken together.
     pub other: Option<Table>,
 }
 
-impl From<Arc<Table>> for Numbers {
+impl From<Arc<Table>> for ChartData {
     fn from(table: Arc<Table>) -> Self {
         Self { table, other: None }
     }
 }
 
-impl Numbers {
+impl ChartData {
     /// The table, if it has these columns. A result that is out of date may be that of another operator.
-    pub fn rows(&self, columns: &[&str]) -> Result<Rows<'_>> {
+    pub fn rows(&self, columns: &[&str]) -> Result<ChartRows<'_>> {
         match columns.iter().find(|column| self.table.position(column).is_none()) {
             Some(column) => Err(Error::usage(format!("the result has no column `{column}` to draw"))),
-            None => Ok(Rows(&self.table)),
+            None => Ok(ChartRows(&self.table)),
         }
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Rows<'a>(pub &'a Table);
+pub struct ChartRows<'a>(pub &'a Table);
 
 /// The rows that share a value of `group`.
 pub struct Group {
@@ -41,7 +41,7 @@ pub struct Group {
     pub rows: Vec<usize>,
 }
 
-impl Rows<'_> {
+impl ChartRows<'_> {
     pub fn has(self, column: &str) -> bool {
         self.0.position(column).is_some()
     }

@@ -68,11 +68,17 @@ impl Chart {
         for shape in [&background].into_iter().chain(&scene.shapes).chain(&plotted) {
             _ = write_shape(shape, &mut out);
         }
-        let mut spots_of: HashMap<Mark, usize> = HashMap::new();
-        scene.spots.iter().for_each(|spot| *spots_of.entry(spot.mark).or_default() += 1);
-        for spot in scene.spots.iter().filter(|spot| scene.spots.len() <= MOST_TOOLTIPS && spots_of[&spot.mark] == 1) {
-            let (area, tip) =
-                (if spot.focus.width() > 0.0 { spot.focus } else { spot.reach }, self.figure.tip(spot.mark, view));
+        let mut hit_areas_of: HashMap<Mark, usize> = HashMap::new();
+        scene.hit_areas.iter().for_each(|hit_area| *hit_areas_of.entry(hit_area.mark).or_default() += 1);
+        for hit_area in scene
+            .hit_areas
+            .iter()
+            .filter(|hit_area| scene.hit_areas.len() <= MOST_TOOLTIPS && hit_areas_of[&hit_area.mark] == 1)
+        {
+            let (area, tip) = (
+                if hit_area.focus.width() > 0.0 { hit_area.focus } else { hit_area.pointer_area },
+                self.figure.tip(hit_area.mark, view),
+            );
             _ = writeln!(
                 out,
                 "<rect {} fill-opacity=\"0\"><title>{}</title></rect>",

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{flags, messages, results, session};
-use crate::capture::{self, Listener, Origin};
+use crate::capture::{self, EventSource, Listener};
 use crate::data::Result;
 
 /// Receive events into a folder of JSON-lines files, until interrupted
@@ -30,12 +30,12 @@ pub struct Capture {
 impl Capture {
     pub fn run(self) -> Result<()> {
         let origin = match self.listen {
-            Some(address) => Origin::Http(Listener::bind(&address, self.key)?),
-            None => Origin::Kafka(self.from.unwrap_or_default().parse()?),
+            Some(address) => EventSource::Http(Listener::bind(&address, self.key)?),
+            None => EventSource::Kafka(self.from.unwrap_or_default().parse()?),
         };
         let capture = capture::Capture::open(&self.into, self.file_size as u64)?;
         // Asking sets the handler up, which must come before anyone learns the URL.
-        if let (Origin::Http(listener), false) = (&origin, session::was_interrupted()) {
+        if let (EventSource::Http(listener), false) = (&origin, session::was_interrupted()) {
             results::print(format!("{}\n", listener.url()).as_bytes())?;
         }
         capture.run(origin, session::was_interrupted, messages::warning)

@@ -4,11 +4,11 @@ use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::messages::inert;
+use super::messages::escape_controls;
 use super::read::Read;
 use super::{progress, results, session};
 use crate::data::{Error, Result, Value};
-use crate::notebook::profile::{Census, Description, FieldProfile, Profile, RoleDescription, Survey};
+use crate::notebook::profile::{Description, FieldProfile, FullCounts, Profile, RoleDescription, WireSampler};
 use crate::ops::Purpose;
 
 /// Say how log files are read: their format, roles, time range and fields
@@ -31,33 +31,34 @@ impl Describe {
         let engine = flags.engine(&graph, false)?;
         let control = session::control();
         let wire = &graph.cells[graph.cells.len() - 1].id;
-        let survey = Survey { engine: &engine, graph: &graph, wire, cancel: &control.cancel, purpose: Purpose::Run };
-        let (profile, census) = progress::shown_while(&control, || {
-            let profile = survey.sample(|_| Vec::new())?;
-            let census = survey.census(&profile.schema, false, &control)?;
-            Ok((profile, census))
+        let sampler =
+            WireSampler { engine: &engine, graph: &graph, wire, cancel: &control.cancel, purpose: Purpose::Run };
+        let (profile, full_counts) = progress::shown_while(&control, || {
+            let profile = sampler.sample(|_| Vec::new())?;
+            let full_counts = sampler.full_counts(&profile.schema, false, &control)?;
+            Ok((profile, full_counts))
         })
         .map_err(Error::unplaced)?;
-        let found = Found { description: Description::of(&graph.cells[0], &profile), profile: &profile, census };
+        let found = Found { description: Description::of(&graph.cells[0], &profile), profile: &profile, full_counts };
         results::print(if self.json { found.json() } else { found.text() }.as_bytes())?;
-        session::save_report(flags, &graph, &found.census.report)
+        session::save_report(flags, &graph, &found.full_counts.report)
     }
 }
 
 struct Found<'a> {
     description: Description<'a>,
     profile: &'a Profile,
-    census: Census,
+    full_counts: FullCounts,
 }
 
 impl Found<'_> {
     fn times(&self) -> Option<[String; 2]> {
-        Some(self.census.span?.map(|time| Value::Time(time).to_text(&self.census.zone)))
+        Some(self.full_counts.span?.map(|time| Value::Time(time).to_text(&self.full_counts.zone)))
     }
 
     fn json(&self) -> String {
         const VALUES: usize = 10;
-        let Self { description, profile, census } = self;
+        let Self { description, profile, full_counts } = self;
         let by_role = |part: fn(&RoleDescription) -> serde_json::Value| {
             serde_json::Map::from_iter(description.roles.iter().map(|role| (role.name.into(), part(role))))
         };
@@ -77,30 +78,32 @@ impl Found<'_> {
             "layers": Vec::from_iter(layers),
             "files": description.files,
             "bytes": description.bytes,
-            "records": census.rows,
-            "rejected": census.report.tally.counts.rejected,
-            "skipped": census.report.tally.counts.skipped,
+            "records": full_counts.rows,
+            "rejected": full_counts.report.tally.counts.rejected,
+            "skipped": full_counts.report.tally.counts.skipped,
             "time_range": self.times(),
-            "zone": census.zone.name(),
+            "zone": full_counts.zone.name(),
             "roles": by_role(|role| json!(role.expression)),
             "role_details": by_role(|role| json!({ "set": role.is_set, "evidence": role.evidence, "doubt": role.doubt, "others": role.others })),
-            "warnings": census.report.warnings(),
+            "warnings": full_counts.report.warnings(),
             "sampled": profile.sampled,
             "fields": Vec::from_iter(description.fields.iter().map(field)),
         });
         // JSON leaves some of the characters that a terminal obeys as they are.
         let escaped = |letter: char| match letter {
-            '\u{7f}'.. if inert(&letter.to_string()).starts_with('\\') => format!("\\u{:04x}", u32::from(letter)),
+            '\u{7f}'.. if escape_controls(&letter.to_string()).starts_with('\\') => {
+                format!("\\u{:04x}", u32::from(letter))
+            }
             _ => letter.into(),
         };
         format!("{json:#}\n").chars().map(escaped).collect()
     }
 
     fn text(&self) -> String {
-        let warnings = self.census.report.warnings();
+        let warnings = self.full_counts.report.warnings();
         let warnings = warnings.iter().flat_map(|warning| warning.lines()).map(|line| vec![line.to_owned()]);
         let layers = self.description.layers.iter().map(|it| vec![it.kind.into(), it.name.clone(), it.title.clone()]);
-        let fields = match self.profile.sampled < self.census.rows {
+        let fields = match self.profile.sampled < self.full_counts.rows {
             true => format!("Fields, from the first {} records", HumanCount(self.profile.sampled)),
             false => "Fields".into(),
         };
@@ -116,16 +119,16 @@ impl Found<'_> {
     }
 
     fn summary(&self) -> Vec<Vec<String>> {
-        let Self { description, census, .. } = self;
+        let Self { description, full_counts, .. } = self;
         let size = description.bytes.map(|bytes| format!(", {}", DecimalBytes(bytes))).unwrap_or_default();
         let times = self.times().map_or("none found".into(), |[first, last]| format!("{first} to {last}"));
         let rows = [
             ("format", description.formats.join(", ")),
             ("files", format!("{}{size}", HumanCount(description.files as u64))),
-            ("records", HumanCount(census.rows).to_string()),
-            ("rejected", HumanCount(census.report.tally.counts.rejected).to_string()),
+            ("records", HumanCount(full_counts.rows).to_string()),
+            ("rejected", HumanCount(full_counts.report.tally.counts.rejected).to_string()),
             ("times", times),
-            ("zone", format!("{}, for days and for times that name none", census.zone.name())),
+            ("zone", format!("{}, for days and for times that name none", full_counts.zone.name())),
         ];
         rows.into_iter().map(|(name, value)| vec![name.into(), value]).collect()
     }
@@ -171,7 +174,8 @@ fn shortened(value: &str) -> String {
 /// Rows of one length as indented columns. All text passes through here, and comes out inert.
 fn aligned(rows: &[Vec<String>]) -> String {
     const WIDEST: usize = 40;
-    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| inert(cell)).collect()).collect();
+    let rows: Vec<Vec<String>> =
+        rows.iter().map(|row| row.iter().map(|cell| escape_controls(cell)).collect()).collect();
     let widest = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(WIDEST);
     let widths: Vec<usize> = (0..rows[0].len()).map(widest).collect();
     let line = |row: &Vec<String>| {

@@ -30,7 +30,7 @@ impl Explain {
             return results::print(format!("{:#}\n", serde_json::json!({ "stages": stages })).as_bytes());
         }
         let lines = stages.iter().enumerate().flat_map(|(index, stage)| describe(index, stage));
-        results::print(lines.map(|line| messages::inert(&line) + "\n").collect::<String>().as_bytes())
+        results::print(lines.map(|line| messages::escape_controls(&line) + "\n").collect::<String>().as_bytes())
     }
 }
 
@@ -43,10 +43,10 @@ fn describe(index: usize, stage: &StageSummary) -> Vec<String> {
     lines.extend((!stage.fields.is_empty()).then(|| format!("  extracts {}", stage.fields.join(", "))));
     lines.extend(stage.steps.iter().map(|(cell, step)| format!("    {cell:width$}  {step}")));
     lines.extend((!stage.tree.is_empty()).then(|| "  parse tree, with * on what is extracted".into()));
-    for twig in &stage.tree {
-        let mark = if stage.fields.contains(&twig.name) { '*' } else { ' ' };
-        let made = twig.expression.as_ref().map(|expression| format!(" = {expression}")).unwrap_or_default();
-        lines.push(format!("    {mark} {}{}{made}", "  ".repeat(twig.depth), twig.name));
+    for node in &stage.tree {
+        let mark = if stage.fields.contains(&node.name) { '*' } else { ' ' };
+        let made = node.expression.as_ref().map(|expression| format!(" = {expression}")).unwrap_or_default();
+        lines.push(format!("    {mark} {}{}{made}", "  ".repeat(node.depth), node.name));
     }
     lines
 }

@@ -17,7 +17,7 @@ pub fn follow(flags: &RunFlags, engine: &Engine, graph: &Graph, goal: &Goal) -> 
     let (mut printed, mut said) = (Printed::default(), HashSet::new());
     let mut refresh = || {
         let mut report = Report::default();
-        for goal in goal.in_turns(graph) {
+        for goal in goal.split_into_runs(graph) {
             let control = session::control();
             let plan = engine.plan(graph, &goal, Purpose::Run, &control)?;
             if plan.sources().iter().any(|source| source.stored_bytes().is_none()) {

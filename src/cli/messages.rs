@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use crate::data::Error;
 
 /// Text from a log, with the characters that a terminal would obey spelt out.
-pub fn inert(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     let reorders = |letter: char| matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut shown = String::new();
     for letter in text.chars() {
@@ -16,8 +16,8 @@ pub fn inert(text: &str) -> String {
     shown
 }
 
-fn inert_lines(text: &str) -> String {
-    text.lines().map(inert).collect::<Vec<_>>().join("\n")
+fn escape_controls_in_lines(text: &str) -> String {
+    text.lines().map(escape_controls).collect::<Vec<_>>().join("\n")
 }
 
 /// A closed standard error is no reason to stop.
@@ -26,7 +26,7 @@ fn say(text: &str) {
 }
 
 pub fn note(text: &str) {
-    say(&inert_lines(text));
+    say(&escape_controls_in_lines(text));
 }
 
 pub fn warning(text: &str) {
@@ -39,7 +39,7 @@ pub fn error(error: &Error) {
         (Some(cell), None) => format!("cell `{cell}`: "),
         (None, _) => String::new(),
     };
-    let title = inert_lines(&format!("{place}{}", error.message));
+    let title = escape_controls_in_lines(&format!("{place}{}", error.message));
     let mut group = Group::with_title(Level::ERROR.secondary_title(title));
     if let Some(snippet) = &error.snippet {
         let span =
@@ -47,7 +47,7 @@ pub fn error(error: &Error) {
         group = group.element(Snippet::source(&snippet.text).annotation(AnnotationKind::Primary.span(span)));
     }
     if let Some(help) = &error.help {
-        group = group.element(Level::HELP.message(inert_lines(help)));
+        group = group.element(Level::HELP.message(escape_controls_in_lines(help)));
     }
     let in_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     say(&if in_colour { Renderer::styled() } else { Renderer::plain() }.render(&[group]));

@@ -47,7 +47,7 @@ enum Command {
     Read(read::Read),
     Describe(describe::Describe),
     Query(query::Query),
-    Run(run::Run),
+    Run(run::RunCommand),
     Explain(explain::Explain),
     Compact(compact::Compact),
     Capture(capture::Capture),

@@ -86,10 +86,11 @@ impl Sink for Aligned {
 
     fn finish(&mut self) -> Result<()> {
         let (fields, zone) = (self.table.fields.clone(), self.table.zone.clone());
-        let spelt = |row| self.table.row(row).iter().map(|value| messages::inert(&value.to_text(&zone))).collect();
+        let spelt =
+            |row| self.table.row(row).iter().map(|value| messages::escape_controls(&value.to_text(&zone))).collect();
         let mut lines: Vec<Vec<String>> = (0..self.table.rows()).map(spelt).collect();
         let widths = self.widths.take().unwrap_or_else(|| {
-            lines.insert(0, fields.iter().map(|field| messages::inert(&field.name)).collect());
+            lines.insert(0, fields.iter().map(|field| messages::escape_controls(&field.name)).collect());
             let widest = |column: usize| lines.iter().map(|cells| cells[column].width()).max().unwrap_or(0);
             let widths: Vec<usize> = (0..fields.len()).map(|column| widest(column).min(Self::WIDEST)).collect();
             lines.insert(1, widths.iter().map(|width| "─".repeat(*width)).collect());

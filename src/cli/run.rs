@@ -13,7 +13,7 @@ use crate::ops::NOTE;
 
 /// Run a notebook's sinks, or print one of its cells
 #[derive(clap::Args)]
-pub struct Run {
+pub struct RunCommand {
     #[command(flatten)]
     notebook: NotebookFlags,
     /// Also write the notebook's notes, charts and final tables as one HTML page
@@ -26,7 +26,7 @@ pub struct Run {
     flags: RunFlags,
 }
 
-impl Run {
+impl RunCommand {
     pub fn run(mut self) -> Result<()> {
         self.flags.output.clone_from(&self.html);
         let (graph, shown) = self.notebook.load(if self.trust { Backticks::Run } else { Backticks::Refuse })?;

@@ -32,7 +32,7 @@ pub fn control() -> Control {
 
 pub fn run(engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
     let mut report = Report::default();
-    for goal in goal.in_turns(graph) {
+    for goal in goal.split_into_runs(graph) {
         let control = control();
         let plan = progress::shown_while(&control, || engine.plan(graph, &goal, Purpose::Run, &control))?;
         report.absorb(run_plan(engine, &plan, &control)?);

@@ -3,16 +3,16 @@
 use std::io::{self, BufRead, Write};
 
 use crate::data::{Error, Result};
-use crate::engine::{Parcel, Receipt};
+use crate::engine::{ShuffleBlock, TaskResults};
 
 /// In place of a shuffle's number. Their twins are in `assets/spark/driver.py`.
-const RECEIPT: u32 = u32::MAX;
+const RESULTS: u32 = u32::MAX;
 const FAILURE: u32 = u32::MAX - 1;
 const END: u32 = u32::MAX - 2;
 
 pub enum Frame {
-    Parcel(Parcel),
-    Receipt(Receipt),
+    Block(ShuffleBlock),
+    Results(TaskResults),
     Failure(Error),
     /// A task has all its input.
     End,
@@ -24,13 +24,13 @@ fn broken(cause: impl std::fmt::Display) -> Error {
 
 pub fn write(out: &mut impl Write, frame: &Frame) -> Result<()> {
     let (kind, bucket, payload) = match frame {
-        Frame::Parcel(parcel) => {
+        Frame::Block(block) => {
             // The bytes follow as they are, since serde would visit them one by one.
-            let head = postcard::to_stdvec(parcel).map_err(broken)?;
-            (parcel.shuffle as u32, parcel.bucket as u32, [&head[..], &parcel.bytes].concat())
+            let head = postcard::to_stdvec(block).map_err(broken)?;
+            (block.shuffle as u32, block.bucket as u32, [&head[..], &block.bytes].concat())
         }
-        Frame::Receipt(receipt) => {
-            (RECEIPT, u32::from(receipt.has_rejected()), postcard::to_stdvec(receipt).map_err(broken)?)
+        Frame::Results(results) => {
+            (RESULTS, u32::from(results.has_rejected()), postcard::to_stdvec(results).map_err(broken)?)
         }
         // As JSON, which the driver script can carry in an exception's text, and write itself.
         Frame::Failure(error) => (FAILURE, 0, serde_json::to_vec(error).map_err(broken)?),
@@ -53,13 +53,13 @@ pub fn read(input: &mut impl BufRead) -> Result<Option<Frame>> {
     let mut payload = vec![0; u64::from_le_bytes(field(input)?) as usize];
     input.read_exact(&mut payload).map_err(broken)?;
     Ok(Some(match kind {
-        RECEIPT => Frame::Receipt(postcard::from_bytes(&payload).map_err(broken)?),
+        RESULTS => Frame::Results(postcard::from_bytes(&payload).map_err(broken)?),
         FAILURE => Frame::Failure(serde_json::from_slice(&payload).map_err(broken)?),
         END => Frame::End,
         _ => {
-            let (mut parcel, bytes) = postcard::take_from_bytes::<Parcel>(&payload).map_err(broken)?;
-            parcel.bytes = bytes.into();
-            Frame::Parcel(parcel)
+            let (mut block, bytes) = postcard::take_from_bytes::<ShuffleBlock>(&payload).map_err(broken)?;
+            block.bytes = bytes.into();
+            Frame::Block(block)
         }
     }))
 }

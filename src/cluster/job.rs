@@ -10,7 +10,7 @@ use super::schedule::Schedule;
 use crate::data::{self, Error, Result};
 use crate::engine::{Engine, Options, Share};
 use crate::logs::{Agreement, Catalog, Snapshot};
-use crate::plan::{Origin, Plan, Rules, Stage};
+use crate::plan::{Plan, PlanRequest, Rules, Stage};
 use crate::steps::Step;
 
 /// A task is no part of the executor's heap, so it must keep to what an executor has beside that.
@@ -18,7 +18,7 @@ const MOST_TASK_MEMORY: usize = 512 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct Job {
-    pub recipe: Recipe,
+    pub recipe: JobSpec,
     /// As each task has them.
     pub options: Options,
     pub shares: Vec<Share>,
@@ -29,8 +29,8 @@ pub struct Job {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Recipe {
-    origin: Origin,
+pub struct JobSpec {
+    origin: PlanRequest,
     options: Options,
     /// What relative paths start from.
     working_folder: PathBuf,
@@ -42,7 +42,7 @@ pub struct Recipe {
 impl Job {
     pub fn new(engine: &Engine, plan: &Plan, schedule: &Schedule, permit: &Permit) -> Result<Self> {
         let given = &engine.options;
-        let recipe = Recipe {
+        let recipe = JobSpec {
             origin: plan.origin.clone(),
             options: Options { rules: Rules { isolate_outputs: true, ..given.rules }, ..given.clone() },
             working_folder: std::env::current_dir().map_err(|cause| Error::file("find", ".", cause))?,
@@ -60,7 +60,7 @@ impl Job {
     }
 }
 
-impl Recipe {
+impl JobSpec {
     /// For a worker, whose working folder it changes.
     pub fn plan(self) -> Result<Plan> {
         let entered = std::env::set_current_dir(&self.working_folder);

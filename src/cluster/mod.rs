@@ -39,8 +39,8 @@ impl Cluster for Spark {
         let mut gathered = Gathered::new(&engine.options);
         loop {
             match frames::read(&mut result)? {
-                Some(Frame::Parcel(parcel)) => gathered.add_parcel(&parcel)?,
-                Some(Frame::Receipt(receipt)) => gathered.add_receipt(receipt),
+                Some(Frame::Block(block)) => gathered.add_block(&block)?,
+                Some(Frame::Results(results)) => gathered.add_results(results),
                 Some(Frame::Failure(error)) => return Err(error),
                 Some(Frame::End) | None => return Ok(gathered),
             }

@@ -1,7 +1,7 @@
 //! A hidden file beside each of a run's outputs, for as long as the run lasts.
 //!
 //! A worker that cannot see it would write to a folder of its own, or for a run that is over. Attempts at the writing
-//! task take turns by locking it, and the first to commit leaves its receipt there for the others.
+//! task take turns by locking it, and the first to commit leaves its results there for the others.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::data::{Error, Result};
-use crate::engine::{Receipt, stays_at_home};
+use crate::engine::{TaskResults, runs_on_driver};
 use crate::plan::Plan;
 use crate::steps::Step;
 use crate::store::is_url;
@@ -50,22 +50,22 @@ pub fn find(plan: &Plan, name: &str) -> Result<Option<PathBuf>> {
 }
 
 /// Runs `commit`, unless another attempt has.
-pub fn once(permit: &Path, commit: impl FnOnce() -> Result<Receipt>) -> Result<Receipt> {
+pub fn once(permit: &Path, commit: impl FnOnce() -> Result<TaskResults>) -> Result<TaskResults> {
     let failed = |cause| Error::file("lock", permit, cause);
     let (mut file, mut earlier) = (File::options().read(true).append(true).open(permit).map_err(failed)?, Vec::new());
     file.lock().and_then(|()| file.read_to_end(&mut earlier)).map_err(failed)?;
-    if let Ok(receipt) = postcard::from_bytes(&earlier) {
-        return Ok(receipt);
+    if let Ok(results) = postcard::from_bytes(&earlier) {
+        return Ok(results);
     }
-    let receipt = commit()?;
+    let results = commit()?;
     // Should this fail, a later attempt only replaces the outputs with the same rows.
-    _ = postcard::to_stdvec(&receipt).map(|bytes| file.write_all(&bytes));
-    Ok(receipt)
+    _ = postcard::to_stdvec(&results).map(|bytes| file.write_all(&bytes));
+    Ok(results)
 }
 
 /// The files and folders that workers write, each with its cell.
 fn outputs(plan: &Plan) -> impl Iterator<Item = (&str, PathBuf)> {
-    let ends = plan.stages.iter().filter(|stage| !stays_at_home(plan, stage)).flat_map(|stage| stage.ends());
+    let ends = plan.stages.iter().filter(|stage| !runs_on_driver(plan, stage)).flat_map(|stage| stage.ends());
     ends.map(|end| &plan.flow.nodes[end]).filter_map(|node| {
         let Step::Output { destination: Some(destination), .. } = &node.step else { return None };
         Some(destination.name()).filter(|name| !is_url(name)).map(|name| (&*node.cell, name.into()))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::data::{Error, Result};
-use crate::engine::{Options, PARTITIONS_PER_BUCKET, Portion, Share, stays_at_home};
+use crate::engine::{Options, PARTITIONS_PER_BUCKET, Share, TaskRange, runs_on_driver};
 use crate::logs::Source;
 use crate::plan::{Plan, Stage};
 use crate::steps::{NodeId, Step};
@@ -22,7 +22,7 @@ pub struct Schedule {
     stages: Vec<SparkStage>,
     /// The one task that writes every file, once all else has succeeded.
     writer: Option<SparkStage>,
-    /// The shuffles that the stages which stay at home read.
+    /// The shuffles that the stages on the driver read.
     returned: Vec<NodeId>,
     strict: bool,
     /// What each task runs.
@@ -59,7 +59,7 @@ impl Schedule {
         let (mut schedule, mut writing) = (Self { strict: options.strict, partitions, ..Self::default() }, Vec::new());
         for (index, (stage, scan)) in plan.stages.iter().zip(scans).enumerate() {
             let root = stage.root();
-            if stays_at_home(plan, stage) {
+            if runs_on_driver(plan, stage) {
                 schedule.returned.push(root);
             } else if stage.ends().any(|end| matches!(step(end), Step::Output { .. })) {
                 writing.push(index);
@@ -84,9 +84,9 @@ impl Schedule {
         Ok(schedule)
     }
 
-    fn add_shares(&mut self, stages: &[usize], tasks: Vec<Vec<Portion>>) -> Range<usize> {
+    fn add_shares(&mut self, stages: &[usize], tasks: Vec<Vec<TaskRange>>) -> Range<usize> {
         let first = self.shares.len();
-        self.shares.extend(tasks.into_iter().map(|portions| Share { stages: stages.into(), portions }));
+        self.shares.extend(tasks.into_iter().map(|task_ranges| Share { stages: stages.into(), task_ranges }));
         first..self.shares.len()
     }
 
@@ -102,12 +102,12 @@ impl Schedule {
     }
 }
 
-fn reduce_tasks(partitions: usize) -> Vec<Vec<Portion>> {
-    Vec::from_iter((0..partitions).map(Portion::whole)).chunks(PARTITIONS_PER_BUCKET).map(Vec::from).collect()
+fn reduce_tasks(partitions: usize) -> Vec<Vec<TaskRange>> {
+    Vec::from_iter((0..partitions).map(TaskRange::whole)).chunks(PARTITIONS_PER_BUCKET).map(Vec::from).collect()
 }
 
 /// A large plain file is shared among tasks. Others must be read from their start, and small ones go together.
-fn scan_tasks(source: &Source, split_bytes: u64) -> Result<Vec<Vec<Portion>>> {
+fn scan_tasks(source: &Source, split_bytes: u64) -> Result<Vec<Vec<TaskRange>>> {
     if source.stored_bytes().is_none() {
         let error = Error::usage("Spark's workers cannot read standard input or a pipe");
         return Err(error.with_help("save it to a path that they share"));
@@ -125,7 +125,7 @@ fn scan_tasks(source: &Source, split_bytes: u64) -> Result<Vec<Vec<Portion>>> {
             }
             let end = if piece + 1 == pieces { usize::MAX } else { first_split(piece + 1) };
             let last = tasks.len() - 1;
-            tasks[last].push(Portion { feed: file, tasks: first_split(piece)..end });
+            tasks[last].push(TaskRange { feed: file, tasks: first_split(piece)..end });
             filled += bytes / pieces;
         }
     }

@@ -9,7 +9,7 @@ use super::{Permit, Spark, permit};
 use crate::data::{Error, Result};
 use crate::engine::tests::random_graphs::random_graph;
 use crate::engine::tests::sweep::{Fixture, engine, spelt};
-use crate::engine::{Cluster, Control, Engine, Gathered, Options, PARTITIONS_PER_BUCKET, Parcel, Receipt};
+use crate::engine::{Cluster, Control, Engine, Gathered, Options, PARTITIONS_PER_BUCKET, ShuffleBlock, TaskResults};
 use crate::graph::{Cell, Goal, View};
 use crate::ops::Purpose;
 use crate::plan::Plan;
@@ -21,27 +21,27 @@ impl Cluster for InTurn {
     fn run(&self, engine: &Engine, plan: &Plan, control: &Control) -> Result<Gathered> {
         let schedule = Schedule::new(plan, &engine.options)?;
         let options = Options { partitions: schedule.partitions, ..engine.options.clone() };
-        let (mut parcels, mut home) = (Vec::new(), Gathered::new(&options));
+        let (mut blocks, mut home) = (Vec::new(), Gathered::new(&options));
         for share in &schedule.shares {
             let (mut given, mut sent) = (Gathered::new(&options), Vec::new());
             for stage in share.stages.iter().map(|index| &plan.stages[*index]) {
-                let bucket = share.portions[0].feed / PARTITIONS_PER_BUCKET;
+                let bucket = share.task_ranges[0].feed / PARTITIONS_PER_BUCKET;
                 // The latest first, since Spark promises no order.
-                for parcel in parcels.iter().rev() {
-                    let Parcel { shuffle, bucket: own, .. } = parcel;
+                for block in blocks.iter().rev() {
+                    let ShuffleBlock { shuffle, bucket: own, .. } = block;
                     if stage.waits_for.contains(shuffle) && (*shuffle != stage.root() || *own == bucket) {
-                        given.add_parcel(parcel)?;
+                        given.add_block(block)?;
                     }
                 }
             }
-            let mut send = |parcel| frames::write(&mut sent, &Frame::Parcel(parcel));
-            home.add_receipt(given.run_share(plan, share, &options, control, &mut send)?);
+            let mut send = |block| frames::write(&mut sent, &Frame::Block(block));
+            home.add_results(given.run_share(plan, share, &options, control, &mut send)?);
             let mut sent = &sent[..];
-            while let Some(Frame::Parcel(parcel)) = frames::read(&mut sent)? {
-                parcels.push(parcel);
+            while let Some(Frame::Block(block)) = frames::read(&mut sent)? {
+                blocks.push(block);
             }
         }
-        parcels.iter().try_for_each(|parcel| home.add_parcel(parcel)).map(|()| home)
+        blocks.iter().try_for_each(|block| home.add_block(block)).map(|()| home)
     }
 }
 
@@ -164,7 +164,7 @@ fn only_a_worker_that_sees_the_permit_writes_and_only_one_commits() {
     let commits = AtomicUsize::new(0);
     let commit = || {
         commits.fetch_add(1, Ordering::Relaxed);
-        Ok(Receipt::default())
+        Ok(TaskResults::default())
     };
     std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| permit::once(&file, commit).unwrap())));
     assert_eq!(commits.into_inner(), 1);

@@ -8,21 +8,21 @@ use super::job::Job;
 use super::permit;
 use super::permit::unshared;
 use crate::data::{Error, Result};
-use crate::engine::{Control, Gathered, Receipt};
+use crate::engine::{Control, Gathered, TaskResults};
 use crate::steps::Step;
 
 /// Reads the share's input frames from standard input, and writes its output frames to standard output.
 pub fn run(job: &Path, share: usize, earlier_attempts: u64) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    let last = work(job, share, &mut out).map_or_else(Frame::Failure, |mut receipt| {
-        receipt.count_retries(earlier_attempts);
-        Frame::Receipt(receipt)
+    let last = work(job, share, &mut out).map_or_else(Frame::Failure, |mut results| {
+        results.count_retries(earlier_attempts);
+        Frame::Results(results)
     });
     frames::write(&mut out, &last)?;
     out.flush().map_err(|cause| Error::file("write to", "standard output", cause))
 }
 
-fn work(path: &Path, share: usize, out: &mut impl Write) -> Result<Receipt> {
+fn work(path: &Path, share: usize, out: &mut impl Write) -> Result<TaskResults> {
     let bytes = std::fs::read(path).map_err(|cause| Error::file("read", path, cause))?;
     let Job { recipe, options, shares, agreements, permit } = postcard::from_bytes(&bytes).map_err(|_| {
         Error::run("Spark's workers were given another version of Felucca").with_help("rebuild FELUCCA_WORKER")
@@ -33,11 +33,11 @@ fn work(path: &Path, share: usize, out: &mut impl Write) -> Result<Receipt> {
     let stage = &plan.stages[share.stages[0]];
     let root = &plan.flow.nodes[stage.root()];
     if let (Step::Scan { source, .. }, Some(agreement)) = (&root.step, &agreements[share.stages[0]]) {
-        let files = share.portions.iter().map(|portion| portion.feed);
-        source.abide_by(agreement, files).map_err(|error| unshared(error).in_cell(&root.cell))?;
+        let files = share.task_ranges.iter().map(|task_range| task_range.feed);
+        source.check_agreement(agreement, files).map_err(|error| unshared(error).in_cell(&root.cell))?;
     }
-    while let Frame::Parcel(parcel) = frames::read(&mut io::stdin().lock())?.ok_or_else(Error::cancelled)? {
-        gathered.add_parcel(&parcel)?;
+    while let Frame::Block(block) = frames::read(&mut io::stdin().lock())?.ok_or_else(Error::cancelled)? {
+        gathered.add_block(&block)?;
     }
     let control = Control::default();
     let cancel = control.cancel.clone();
@@ -46,7 +46,7 @@ fn work(path: &Path, share: usize, out: &mut impl Write) -> Result<Receipt> {
         _ = io::copy(&mut io::stdin(), &mut io::sink());
         cancel.cancel();
     });
-    let mut send = |parcel| frames::write(out, &Frame::Parcel(parcel));
+    let mut send = |block| frames::write(out, &Frame::Block(block));
     let run = || gathered.run_share(&plan, share, &options, &control, &mut send);
     let writes = stage.ends().any(|end| plan.outputs.contains(&end));
     match permit.filter(|_| writes) {

@@ -1,6 +1,6 @@
 //! One field's values for a batch of rows.
 
-use super::{Number, Texts, Type, Value, Window};
+use super::{Bytes32, Number, Texts, Type, Value};
 
 #[derive(Clone, Debug)]
 pub enum Column {
@@ -35,7 +35,7 @@ impl Column {
     pub fn repeat(ty: Type, value: &Value, rows: usize) -> Self {
         let texts = |bytes: Option<&[u8]>| {
             let span = bytes.map_or(super::Span::NULL, |bytes| super::Span::new(0, bytes.len()));
-            Texts::from_spans([bytes.unwrap_or_default(), &[0; Window::BYTES]].concat().into(), vec![span; rows])
+            Texts::from_spans([bytes.unwrap_or_default(), &[0; Bytes32::BYTES]].concat().into(), vec![span; rows])
         };
         match (value, ty) {
             (Value::Bool(value), _) => Self::Bool(vec![Some(*value); rows]),

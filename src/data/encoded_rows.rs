@@ -1,12 +1,12 @@
 //! The encoding of `row`, for a whole batch. Going column by column keeps each loop to one type.
 
 use super::row::{self, FLOAT, NULL, PRESENT};
-use super::{Buffer, Column, Number, Span, Texts, Type, Window};
+use super::{Buffer, Bytes32, Column, Number, Span, Texts, Type};
 
 const LONGEST_VARINT: usize = 10;
 const TOO_LARGE: &str = "a batch holds more than 2 GB";
 
-/// A batch's rows, with a gap after each so that a whole `Window` can be stored or loaded at any value.
+/// A batch's rows, with a gap after each so that a whole `Bytes32` can be stored or loaded at any value.
 #[derive(Debug, Default)]
 pub struct EncodedRows {
     bytes: Vec<u8>,
@@ -43,7 +43,7 @@ impl EncodedRows {
             Type::Time | Type::Number => 1 + LONGEST_VARINT,
         };
         self.places.clear();
-        self.places.resize(rows, (columns.iter().map(fixed_room).sum::<usize>() + Window::BYTES, 0));
+        self.places.resize(rows, (columns.iter().map(fixed_room).sum::<usize>() + Bytes32::BYTES, 0));
         for column in columns {
             if let Column::Text(texts) | Column::Bytes(texts) = column {
                 self.places.iter_mut().zip(texts.spans()).for_each(|((room, _), span)| *room += span.len());
@@ -118,8 +118,8 @@ fn put_number(number: Option<Number>, out: &mut [u8]) -> usize {
 fn put_text(text: Option<(&[u8], usize)>, out: &mut [u8]) -> usize {
     let Some((bytes, len)) = text else { return put_fixed(None::<[u8; 0]>, out) };
     let start = put_varint(len as u64 + 1, out);
-    match bytes.first_chunk::<{ Window::BYTES }>() {
-        Some(window) if len <= Window::BYTES => out[start..start + Window::BYTES].copy_from_slice(window),
+    match bytes.first_chunk::<{ Bytes32::BYTES }>() {
+        Some(window) if len <= Bytes32::BYTES => out[start..start + Bytes32::BYTES].copy_from_slice(window),
         _ => out[start..start + len].copy_from_slice(&bytes[..len]),
     }
     start + len

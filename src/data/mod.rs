@@ -3,6 +3,7 @@
 mod address;
 mod batch;
 mod bounds;
+mod bytes32;
 mod clock;
 mod column;
 mod dictionary;
@@ -28,12 +29,12 @@ mod tally;
 mod text_reading;
 mod texts;
 mod value;
-mod window;
 mod zone;
 
 pub use address::first_address;
 pub use batch::{BATCH_ROWS, Batch, Table};
 pub use bounds::Bounds;
+pub use bytes32::{Bytes32, Needle};
 pub use clock::{Clock, days_from_civil};
 pub use column::{Column, rows_where};
 pub use dictionary::Dictionary;
@@ -59,5 +60,4 @@ pub use text_reading::{
 };
 pub use texts::{Buffer, Span, Texts};
 pub use value::{Type, Value};
-pub use window::{Needle, Window};
 pub use zone::{DAY, SECOND, Zone};

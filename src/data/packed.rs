@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Buffer, Column, Dictionary, Groups, Number, Span, Texts, Type, Window, row};
+use super::{Buffer, Bytes32, Column, Dictionary, Groups, Number, Span, Texts, Type, row};
 
 const NULL: u8 = 0;
 const WHOLE: u8 = 1;
@@ -69,7 +69,7 @@ impl Packer {
         Wholes::write(&self.values, &mut bytes);
         Wholes::write(&self.entry_lengths, &mut bytes);
         bytes.extend_from_slice(&self.entry_bytes);
-        bytes.extend_from_slice(&[0; Window::BYTES]);
+        bytes.extend_from_slice(&[0; Bytes32::BYTES]);
         bytes
     }
 }

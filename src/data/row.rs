@@ -2,7 +2,7 @@
 //!
 //! Types are not stored: the plan knows them. Decoding trusts its input, which only this module wrote.
 
-use super::{Column, Number, Window};
+use super::{Bytes32, Column, Number};
 
 pub(super) const NULL: u8 = 0;
 pub(super) const PRESENT: u8 = 1;
@@ -65,7 +65,7 @@ pub fn write_bytes(bytes: Option<&[u8]>, out: &mut Vec<u8>) {
 pub fn write_onward(value: Option<(&[u8], usize)>, out: &mut Vec<u8>) {
     let Some((bytes, len)) = value else { return out.push(NULL) };
     write_varint(len as u64 + 1, out);
-    Window::append(bytes, len, out);
+    Bytes32::append(bytes, len, out);
 }
 
 /// Like `write_bytes`, for what `write` appends.
@@ -156,7 +156,7 @@ pub fn decode(input: &mut &[u8], column: &mut Column) {
             let before = *input;
             match read_bytes(input).map(<[u8]>::len) {
                 Some(len) => {
-                    values.push_with(|out| Window::append(&before[before.len() - input.len() - len..], len, out))
+                    values.push_with(|out| Bytes32::append(&before[before.len() - input.len() - len..], len, out))
                 }
                 None => values.push(None),
             }

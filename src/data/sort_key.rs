@@ -2,7 +2,7 @@
 //!
 //! No key is a prefix of another key of the same columns, so keys can be joined end to end.
 
-use super::{Column, Number, Window};
+use super::{Bytes32, Column, Number};
 
 /// After every value, in either direction.
 const NULL: u8 = 0xff;
@@ -54,9 +54,9 @@ fn write_bytes((bytes, len): (&[u8], usize), change: impl Fn(u64) -> u64, out: &
     let end = out.len() + len;
     let mut start = 0;
     while start < len {
-        let Window([a, b, c, d]) = Window::of(&bytes[start..]);
-        out.extend_from_slice(&Window([change(a), change(b), change(c), change(d)]).bytes());
-        start += Window::BYTES;
+        let Bytes32([a, b, c, d]) = Bytes32::of(&bytes[start..]);
+        out.extend_from_slice(&Bytes32([change(a), change(b), change(c), change(d)]).bytes());
+        start += Bytes32::BYTES;
     }
     out.truncate(end);
 }

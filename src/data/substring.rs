@@ -2,10 +2,10 @@
 
 use memchr::memmem::Finder;
 
-use super::{Column, Texts, Window};
+use super::{Bytes32, Column, Texts};
 
 /// In a longer text, the general search is quicker, and never takes quadratic time.
-const SHORT: usize = 8 * Window::BYTES;
+const SHORT: usize = 8 * Bytes32::BYTES;
 
 #[derive(Debug)]
 pub struct Substring(Finder<'static>);
@@ -30,7 +30,7 @@ impl Substring {
         let starts = (len + 1).saturating_sub(part.len());
         let mut from = 0;
         loop {
-            let agrees = |at: usize| Window::of(bytes.get(from + at..).unwrap_or_default()).equal(part[at]);
+            let agrees = |at: usize| Bytes32::of(bytes.get(from + at..).unwrap_or_default()).equal(part[at]);
             let within = !u32::MAX.unbounded_shl((starts - from) as u32);
             let mut candidates = agrees(0) & agrees(part.len() / 2) & agrees(part.len() - 1) & within;
             while candidates != 0 {
@@ -39,7 +39,7 @@ impl Substring {
                 }
                 candidates &= candidates - 1;
             }
-            from += Window::BYTES;
+            from += Bytes32::BYTES;
             if from >= starts {
                 return false;
             }

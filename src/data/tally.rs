@@ -100,11 +100,11 @@ impl Tally {
 
     /// Whether it would say the same of any of its rows as of all.
     pub fn counts_nothing(&self) -> bool {
-        self.clone().without_suspicions() == Self::default()
+        self.clone().without_conditional_warnings() == Self::default()
     }
 
     /// Drops the warnings that `warn_unless` was given.
-    pub fn without_suspicions(self) -> Self {
+    pub fn without_conditional_warnings(self) -> Self {
         Self { suspected: BTreeMap::new(), ..self }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Dictionary, Window};
+use super::{Bytes32, Dictionary};
 
 /// A block of input shared by the columns cut from it. Under 2 GB, as is all that one column owns.
 pub type Buffer = Arc<Vec<u8>>;
@@ -100,18 +100,18 @@ impl Texts {
         (codes.len() == self.len()).then_some((dictionary, codes))
     }
 
-    /// The same values in a buffer of their own, in which a whole `Window` can be loaded at each.
+    /// The same values in a buffer of their own, in which a whole `Bytes32` can be loaded at each.
     pub fn copied(&self) -> Self {
         let size: usize = self.spans.iter().map(|span| span.len()).sum();
         assert!(size < OWNED - 1, "{TOO_MUCH_TEXT}");
-        let mut bytes = Vec::with_capacity(size + Window::BYTES);
+        let mut bytes = Vec::with_capacity(size + Bytes32::BYTES);
         let copy = |value: Option<(&[u8], usize)>| {
             let Some((value, len)) = value else { return Span::NULL };
-            Window::append(value, len, &mut bytes);
+            Bytes32::append(value, len, &mut bytes);
             Span::new(bytes.len() - len, bytes.len())
         };
         let spans = self.iter_onward().map(copy).collect();
-        bytes.resize(size + Window::BYTES, 0);
+        bytes.resize(size + Bytes32::BYTES, 0);
         Self::from_spans(bytes.into(), spans)
     }
 
@@ -135,7 +135,7 @@ impl Texts {
         self.onward(span).map(|(bytes, len)| &bytes[..len])
     }
 
-    /// A value with whatever lies after it, which lets a `Window` be loaded whole, and the value's own length.
+    /// A value with whatever lies after it, which lets a `Bytes32` be loaded whole, and the value's own length.
     #[inline(always)]
     pub fn onward(&self, span: Span) -> Option<(&[u8], usize)> {
         if span.start() & OWNED == 0 {
@@ -220,7 +220,7 @@ impl Texts {
         }
         for span in spans {
             match self.onward(span).filter(|_| span.start() & OWNED != 0) {
-                Some((value, len)) => picked.push_with(|out| Window::append(value, len, out)),
+                Some((value, len)) => picked.push_with(|out| Bytes32::append(value, len, out)),
                 None => picked.push_span(span),
             }
         }

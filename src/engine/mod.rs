@@ -1,10 +1,10 @@
 //! Running plans: tasks on threads, shuffles between stages, progress and cancelling.
 
+mod block;
 mod cache;
 mod control;
 mod follow;
 mod options;
-mod parcel;
 mod pipeline;
 mod planning;
 mod queue;
@@ -20,12 +20,12 @@ mod turns;
 
 use std::sync::Arc;
 
+pub use block::{PARTITIONS_PER_BUCKET, ShuffleBlock};
 pub use control::Control;
 pub use options::Options;
-pub use parcel::{PARTITIONS_PER_BUCKET, Parcel};
 pub use report::{Report, StageReport};
-pub use share::{Cluster, Gathered, Receipt, Share, stays_at_home};
-pub use stage::Portion;
+pub use share::{Cluster, Gathered, Share, TaskResults, runs_on_driver};
+pub use stage::TaskRange;
 
 use crate::data::{Error, Result, Table};
 use crate::graph::{Goal, Graph};

@@ -98,11 +98,11 @@ impl Pipeline<'_> {
         let mut output = TaskOutput::default();
         let mut task = self.task(&mut output.tally);
         let out = Rest { from: &plans[0], first: 1, later: &mut running[1..], task: &mut task, deliver };
-        blaming(&self.flow.nodes[self.stage.root()], || read(out))?;
+        attributing_errors(&self.flow.nodes[self.stage.root()], || read(out))?;
         for index in 0..running.len() {
             let (step, later) = running[index..].split_first_mut().expect("the index is in range");
             let mut out = Rest { from: step.plan, first: index + 1, later, task: &mut task, deliver };
-            blaming(step.node, || {
+            attributing_errors(step.node, || {
                 let (segments, rows) = match &mut step.state {
                     State::Worker(worker) => return worker.finish(&mut out),
                     State::Combiner(combiner) => (combiner.finish(out.task)?, 0),
@@ -247,7 +247,7 @@ impl<'t> Downstream<'t> for Rest<'_, '_, 't> {
             let (step, later) =
                 self.later[next - self.first..].split_first_mut().expect("a step feeds only later ones");
             let mut out = Rest { from: step.plan, first: next + 1, later, task: self.task, deliver: self.deliver };
-            blaming(step.node, || step.push(batch, &mut out))?;
+            attributing_errors(step.node, || step.push(batch, &mut out))?;
         }
         Ok(())
     }
@@ -258,7 +258,7 @@ impl<'t> Downstream<'t> for Rest<'_, '_, 't> {
 }
 
 /// Puts a failure on the cell whose step it happened in.
-pub(super) fn blaming<T>(node: &Node, work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(super) fn attributing_errors<T>(node: &Node, work: impl FnOnce() -> Result<T>) -> Result<T> {
     catching_panics(work).map_err(|error| error.in_cell(&node.cell))
 }
 

@@ -6,8 +6,8 @@ use crate::data::{Fault, Result, Table, Zone};
 use crate::expr::Env;
 use crate::graph::{Goal, Graph};
 use crate::logs::Search;
-use crate::ops::{Facts, Need, Purpose, Surroundings, Target, command_output};
-use crate::plan::{self, Checked, Origin, Plan, Rules};
+use crate::ops::{Facts, Need, PlanContext, Purpose, Target, command_output};
+use crate::plan::{self, Checked, Plan, PlanRequest, Rules};
 use crate::steps::{Flow, NodeId};
 use crate::store::index::Index;
 use crate::store::rollup::RollupFolder;
@@ -36,7 +36,7 @@ impl Engine {
         let env = self.env(graph)?;
         let mut facts = Facts::default();
         loop {
-            let checked = plan::check(graph, &self.surroundings(graph, env.clone(), Purpose::Check, &facts));
+            let checked = plan::check(graph, &self.plan_context(graph, env.clone(), Purpose::Check, &facts));
             match facts.take_need() {
                 Some(need) => _ = self.discover(need, &mut facts, control)?,
                 None => return Ok(checked),
@@ -47,7 +47,7 @@ impl Engine {
     /// Only a plan made for `Purpose::Run` is sure to have every column of an open source.
     pub fn plan(&self, graph: &Graph, goal: &Goal, purpose: Purpose, control: &Control) -> Result<Plan> {
         let now = self.env(graph)?.now;
-        let origin = Origin {
+        let origin = PlanRequest {
             graph: graph.clone(),
             goal: goal.clone(),
             purpose,
@@ -86,7 +86,7 @@ impl Engine {
     }
 
     /// Plans and runs a goal, in as many turns as it takes, and gives its views' tables.
-    pub fn reach(
+    pub fn run_goal(
         &self,
         graph: &Graph,
         goal: &Goal,
@@ -94,7 +94,7 @@ impl Engine {
         control: &Control,
     ) -> Result<(Vec<Table>, Report)> {
         let (mut tables, mut report) = (Vec::new(), Report::default());
-        for turn in goal.in_turns(graph) {
+        for turn in goal.split_into_runs(graph) {
             let (shown, ran) = self.collect(&self.plan(graph, &turn, purpose, control)?, control)?;
             tables.extend(shown);
             report.absorb(ran);
@@ -103,7 +103,7 @@ impl Engine {
     }
 
     /// The plan that another process made from `origin`. It runs nothing.
-    pub fn plan_again(&self, origin: &Origin) -> Result<Plan> {
+    pub fn plan_again(&self, origin: &PlanRequest) -> Result<Plan> {
         let mut facts = Facts::default();
         facts.answers.clone_from(&origin.answers);
         facts.commands.clone_from(&origin.commands);
@@ -112,19 +112,20 @@ impl Engine {
         Ok(plan)
     }
 
-    fn plan_with(&self, origin: &Origin, facts: &mut Facts, control: &Control) -> Result<Planned> {
+    fn plan_with(&self, origin: &PlanRequest, facts: &mut Facts, control: &Control) -> Result<Planned> {
         let env = Env { now: origin.now, ..self.env(&origin.graph)? };
         let rules = Rules {
             isolate_outputs: self.options.rules.isolate_outputs || self.cluster.is_some(),
             ..self.options.rules
         };
         let plan = |flow: &Flow, outputs: &[NodeId], facts: &Facts| {
-            let origin = Origin { answers: facts.answers.clone(), commands: facts.commands.clone(), ..origin.clone() };
+            let origin =
+                PlanRequest { answers: facts.answers.clone(), commands: facts.commands.clone(), ..origin.clone() };
             Plan::new(flow, outputs, env.zone.clone(), rules, origin)
         };
         loop {
-            let around = self.surroundings(&origin.graph, env.clone(), origin.purpose, facts);
-            let expanded = plan::expand(&origin.graph, &origin.goal, &around);
+            let context = self.plan_context(&origin.graph, env.clone(), origin.purpose, facts);
+            let expanded = plan::expand(&origin.graph, &origin.goal, &context);
             let Some(need) = facts.take_need() else {
                 return expanded.map(|expanded| Planned::Whole(plan(&expanded.flow, &expanded.outputs, facts)));
             };
@@ -171,10 +172,10 @@ impl Engine {
         }
     }
 
-    fn surroundings<'a>(&'a self, graph: &'a Graph, env: Env, purpose: Purpose, facts: &'a Facts) -> Surroundings<'a> {
+    fn plan_context<'a>(&'a self, graph: &'a Graph, env: Env, purpose: Purpose, facts: &'a Facts) -> PlanContext<'a> {
         let Options { verbatim, trusted, memory, .. } = self.options;
         let is_on_cluster = self.options.rules.isolate_outputs || self.cluster.is_some();
         let closures = &self.closures;
-        Surroundings { env, folder: &graph.folder, facts, purpose, verbatim, trusted, memory, is_on_cluster, closures }
+        PlanContext { env, folder: &graph.folder, facts, purpose, verbatim, trusted, memory, is_on_cluster, closures }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use super::run::{Run, account, source_bytes};
-use super::{Control, Engine, Gathered, Report, StageReport, sinks, stays_at_home};
+use super::run::{PlanRun, source_bytes, total_tasks};
+use super::{Control, Engine, Gathered, Report, StageReport, runs_on_driver, sinks};
 use crate::data::{Error, Result, Tally};
 use crate::plan::{Plan, Stage};
 use crate::steps::ShuffleStore;
@@ -19,18 +19,18 @@ pub(super) fn to_completion(
     let cluster = engine.cluster.as_ref();
     // A cluster chooses its own partitions.
     let options = &engine.options.for_input(source_bytes(plan).filter(|_| cluster.is_none()).unwrap_or(0));
-    let is_here = |stage: &Stage| cluster.is_none() || stays_at_home(plan, stage);
+    let is_here = |stage: &Stage| cluster.is_none() || runs_on_driver(plan, stage);
     let ends = plan.stages.iter().filter(|stage| is_here(stage)).flat_map(Stage::ends);
     let store = ShuffleStore::new(options.shuffle_memory());
     sinks::filling(plan, ends, views, control, |sinks| {
         let mut gathered = cluster.map_or(Ok(Gathered::new(options)), |cluster| cluster.run(engine, plan, control))?;
-        let mut run = Run::new(plan, options, control, &store, gathered.take_shuffles(), sinks);
+        let mut run = PlanRun::new(plan, options, control, &store, gathered.take_shuffles(), sinks);
         for (index, summary) in plan.summary().into_iter().enumerate() {
             let (stage, tally) = if is_here(&plan.stages[index]) {
                 run.stage(index)?
             } else {
                 let (finished, shuffled_bytes) = gathered.take_stage(index);
-                account(plan, index, finished, Tally::default(), shuffled_bytes)
+                total_tasks(plan, index, finished, Tally::default(), shuffled_bytes)
             };
             let StageReport { tasks, seconds, bytes_read, shuffled_bytes, .. } = stage;
             tracing::info!(stage = index + 1, cells = ?summary.cells, tasks, seconds, bytes_read, shuffled_bytes, "stage finished");

@@ -1,17 +1,17 @@
-//! Running a plan a share at a time, in several processes. Whoever moves the parcels between them is the cluster.
+//! Running a plan a share at a time, in several processes. Whoever moves the blocks between them is the cluster.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::parcel::{self, Parcel, Place};
+use super::block::{self, Place, ShuffleBlock};
 use super::pipeline::Shuffles;
 use super::pipeline::TaskOutput;
 use super::queue::TaskId;
-use super::run::Run;
+use super::run::PlanRun;
 use super::sinks;
-use super::stage::{Finished, Portion};
+use super::stage::{Finished, TaskRange};
 use super::{Control, Engine, Options};
 use crate::data::{Result, Tally};
 use crate::plan::{Plan, Stage};
@@ -19,12 +19,12 @@ use crate::steps::{NodeId, Segment, ShuffleStore, Step};
 
 /// Somewhere else to run plans.
 pub trait Cluster: Send + Sync {
-    /// Runs every stage but those that stay at home, and brings back what they read.
+    /// Runs every stage but those that run on the driver, and brings back what they read.
     fn run(&self, engine: &Engine, plan: &Plan, control: &Control) -> Result<Gathered>;
 }
 
 /// Whether a stage ends in a sink that only the process which made the plan can hold: a view, or a store.
-pub fn stays_at_home(plan: &Plan, stage: &Stage) -> bool {
+pub fn runs_on_driver(plan: &Plan, stage: &Stage) -> bool {
     stage.ends().any(|end| match &plan.flow.nodes[end].step {
         Step::Output { destination, .. } => destination.as_ref().is_none_or(|destination| destination.keeps_ledger()),
         _ => false,
@@ -36,17 +36,17 @@ pub fn stays_at_home(plan: &Plan, stage: &Stage) -> bool {
 pub struct Share {
     /// More than one only if they all write, since no sink may commit until every sink has finished.
     pub stages: Vec<usize>,
-    pub portions: Vec<Portion>,
+    pub task_ranges: Vec<TaskRange>,
 }
 
 /// What the tasks of one share noticed.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Receipt {
+pub struct TaskResults {
     /// For each task: its stage and place there, its tally, and the bytes that it shuffled.
     tasks: Vec<(usize, TaskId, Tally, u64)>,
 }
 
-impl Receipt {
+impl TaskResults {
     pub fn has_rejected(&self) -> bool {
         self.tasks.iter().any(|(_, _, tally, _)| tally.counts.rejected > 0)
     }
@@ -69,16 +69,16 @@ impl Gathered {
         Self { store: ShuffleStore::new(options.shuffle_memory()), segments: BTreeMap::new(), stages: HashMap::new() }
     }
 
-    pub fn add_parcel(&mut self, parcel: &Parcel) -> Result<()> {
-        for (place, bytes, ends) in parcel.pieces() {
+    pub fn add_block(&mut self, block: &ShuffleBlock) -> Result<()> {
+        for (place, bytes, ends) in block.pieces() {
             let segment = self.store.keep(bytes.into(), ends.into(), &mut Tally::default())?;
-            self.segments.insert((parcel.shuffle, place), Arc::new(segment));
+            self.segments.insert((block.shuffle, place), Arc::new(segment));
         }
         Ok(())
     }
 
-    pub fn add_receipt(&mut self, receipt: Receipt) {
-        for (stage, id, tally, shuffled_bytes) in receipt.tasks {
+    pub fn add_results(&mut self, results: TaskResults) {
+        for (stage, id, tally, shuffled_bytes) in results.tasks {
             let (finished, total) = self.stages.entry(stage).or_default();
             finished.insert(id, TaskOutput { tally, ..TaskOutput::default() });
             *total += shuffled_bytes;
@@ -105,32 +105,32 @@ impl Gathered {
         share: &Share,
         options: &Options,
         control: &Control,
-        send: &mut dyn FnMut(Parcel) -> Result<()>,
-    ) -> Result<Receipt> {
-        let (shuffles, mut receipt) = (self.take_shuffles(), Receipt::default());
-        let in_stage = |((portion, number), output): (TaskId, TaskOutput)| {
-            let Portion { feed, tasks } = &share.portions[portion];
+        send: &mut dyn FnMut(ShuffleBlock) -> Result<()>,
+    ) -> Result<TaskResults> {
+        let (shuffles, mut results) = (self.take_shuffles(), TaskResults::default());
+        let in_stage = |((task_range, number), output): (TaskId, TaskOutput)| {
+            let TaskRange { feed, tasks } = &share.task_ranges[task_range];
             ((*feed, tasks.start + number), output)
         };
         let ends = share.stages.iter().flat_map(|index| plan.stages[*index].ends());
         sinks::filling(plan, ends, Vec::new(), control, |sinks| {
-            let mut run = Run::new(plan, options, control, &self.store, shuffles, sinks);
-            run.portions = Some(&share.portions);
+            let mut run = PlanRun::new(plan, options, control, &self.store, shuffles, sinks);
+            run.task_ranges = Some(&share.task_ranges);
             for &index in &share.stages {
                 let finished: Finished = run.tasks(index, &mut Tally::default())?.into_iter().map(in_stage).collect();
-                parcel::pack(plan, index, &finished, send)?;
+                block::pack(plan, index, &finished, send)?;
                 let takes_first =
                     |end: NodeId| matches!(&plan.flow.nodes[end].step, Step::Sort(sort) if sort.presorted);
-                let may_follow_gap = share.portions[0].tasks.start > 0 && plan.stages[index].ends().all(takes_first);
+                let may_follow_gap = share.task_ranges[0].tasks.start > 0 && plan.stages[index].ends().all(takes_first);
                 for (id, mut output) in finished {
                     // An earlier share of the file may have stopped short, and then no line here has a known number.
                     output.tally.rejected.retain(|_| !may_follow_gap);
                     let shuffled_bytes = output.shuffled_bytes();
-                    receipt.tasks.push((index, id, output.tally, shuffled_bytes));
+                    results.tasks.push((index, id, output.tally, shuffled_bytes));
                 }
             }
             Ok(())
         })?;
-        Ok(receipt)
+        Ok(results)
     }
 }

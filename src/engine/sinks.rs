@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Control;
-use super::pipeline::blaming;
+use super::pipeline::attributing_errors;
 use crate::data::{Batch, Result};
 use crate::plan::Plan;
 use crate::steps::{NodeId, Step};
@@ -61,7 +61,7 @@ impl<'a> Sinks<'a> {
 
     fn with(&self, output: NodeId, action: impl FnOnce(&mut dyn Sink) -> Result<()>) -> Result<()> {
         let mut sink = self.sinks[&output].lock();
-        blaming(&self.plan.flow.nodes[output], || action(*sink))
+        attributing_errors(&self.plan.flow.nodes[output], || action(*sink))
     }
 
     fn each(&self, action: fn(&mut dyn Sink) -> Result<()>) -> Result<()> {
@@ -84,7 +84,7 @@ pub(super) fn filling<T>(
     let mut opened = Vec::new();
     for (id, node) in nodes.map(|id| (id, &plan.flow.nodes[id])) {
         if let Step::Output { destination: Some(destination), .. } = &node.step {
-            opened.push((id, blaming(node, || destination.open())?));
+            opened.push((id, attributing_errors(node, || destination.open())?));
         }
     }
     let views = plan.outputs.iter().zip(views).map(|(output, sink)| (*output, sink as &mut dyn Sink));

@@ -24,12 +24,12 @@ pub(super) type Finished = BTreeMap<TaskId, TaskOutput>;
 
 /// Some tasks of one feed: a partition, or the splits that start in some stretches of a file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Portion {
+pub struct TaskRange {
     pub feed: usize,
     pub tasks: Range<usize>,
 }
 
-impl Portion {
+impl TaskRange {
     pub fn whole(feed: usize) -> Self {
         Self { feed, tasks: 0..usize::MAX }
     }
@@ -41,7 +41,7 @@ pub(super) struct StageRun<'a, 's> {
     pub threads: usize,
     pub split_bytes: u64,
     /// The tasks to run, if not all. A reduce task's portions are the partitions that its segments hold.
-    pub portions: Option<&'a [Portion]>,
+    pub task_ranges: Option<&'a [TaskRange]>,
     /// They get the rows of the stage's outputs in task order.
     pub sinks: &'a Sinks<'s>,
     /// Told of each finished task's input, with all that is finished so far.
@@ -65,7 +65,7 @@ impl StageRun<'_, '_> {
             Step::Scan { source, .. } => (source.file_count(), usize::MAX),
             _ => (reducers, reducers),
         };
-        let feeds = self.portions.map_or(feeds, <[Portion]>::len);
+        let feeds = self.task_ranges.map_or(feeds, <[TaskRange]>::len);
         let open = |number: usize| -> Result<Feed> {
             let Step::Scan { source, .. } = &root.step else {
                 let keys = ranges.as_ref().map(|ranges| TaskInput::Keys(ranges[number].clone()));
@@ -74,8 +74,8 @@ impl StageRun<'_, '_> {
             if let Some(cache) = self.cache {
                 return cache.feed(number, self.split_bytes);
             }
-            let Portion { feed, tasks } =
-                self.portions.map_or(Portion::whole(number), |portions| portions[number].clone());
+            let TaskRange { feed, tasks } =
+                self.task_ranges.map_or(TaskRange::whole(number), |task_ranges| task_ranges[number].clone());
             let splits = source.feed_part(feed, self.split_bytes, tasks)?;
             Ok(Box::new(splits.map(|split| split.map(TaskInput::Split))))
         };
@@ -104,7 +104,8 @@ impl StageRun<'_, '_> {
         let Step::Sort(sort) = root else { return None };
         let mut later = self.pipeline.stage.steps[1..].iter().map(|step| &self.pipeline.flow.nodes[step.node].step);
         let only_delivers = later.all(|step| step.is_plain_map() || matches!(step, Step::Output { .. }));
-        (only_delivers && self.threads > 1 && self.portions.is_none()).then(|| sort.ranges(self.pipeline.segments))?
+        (only_delivers && self.threads > 1 && self.task_ranges.is_none())
+            .then(|| sort.ranges(self.pipeline.segments))?
     }
 
     fn ends(&self) -> impl Iterator<Item = &Step> {

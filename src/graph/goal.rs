@@ -25,7 +25,7 @@ impl Goal {
     }
 
     /// The runs that it takes: rollups go first if a cell may recall them.
-    pub fn in_turns(&self, graph: &Graph) -> Vec<Self> {
+    pub fn split_into_runs(&self, graph: &Graph) -> Vec<Self> {
         let is_rollup = |id: &String| graph.cell(id).is_some_and(|cell| cell.is(&ROLLUP));
         let (rollups, sinks): (Vec<_>, Vec<_>) = self.sinks.iter().cloned().partition(is_rollup);
         let is_all = sinks.is_empty() && self.views.is_empty();

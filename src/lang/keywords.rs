@@ -4,16 +4,16 @@ use std::sync::LazyLock;
 
 use super::{analytics, pig, sql};
 use crate::expr::syntax;
-use crate::ops::PIG;
+use crate::ops::Kind;
 
 static ANALYTICS: LazyLock<Vec<String>> =
     LazyLock::new(|| analytics::statement_names().chain(analytics::clause_keywords()).collect());
 
-/// Those of the language of a `query` or `pig` cell, with those of the expressions in it.
-pub fn keywords(op: &str) -> Vec<&'static str> {
-    let mut words = match op == PIG.name {
-        true => [pig::KEYWORDS, &pig::builtin_names()].concat(),
-        false => {
+/// Those of `Kind::Query` or `Kind::Pig`, with those of the expressions in it.
+pub fn keywords(language: Kind) -> Vec<&'static str> {
+    let mut words = match language {
+        Kind::Pig => [pig::KEYWORDS, &pig::builtin_names()].concat(),
+        _ => {
             let shared = [&["TO", "AGO"], sql::KEYWORDS, syntax::KEYWORDS].concat();
             ANALYTICS.iter().map(String::as_str).chain(shared).collect()
         }

@@ -13,16 +13,16 @@ pub use {keywords::keywords, sql::is_select};
 
 use crate::data::{Error, Result};
 use crate::graph::{Cell, TranslateInput};
-use crate::ops::{PIG, Surroundings};
+use crate::ops::{PIG, PlanContext};
 
 /// The cells that the text of a `query` or `pig` cell stands for. They read its inputs by their wires' names, and
 /// the last one is its result.
-pub fn translate(op: &str, text: &str, inputs: &[TranslateInput], around: &Surroundings) -> Result<Vec<Cell>> {
+pub fn translate(op: &str, text: &str, inputs: &[TranslateInput], context: &PlanContext) -> Result<Vec<Cell>> {
     if op == PIG.name {
-        return pig::translate(text, inputs, around);
+        return pig::translate(text, inputs, context);
     }
     if sql::is_select(text) {
-        return sql::lower(text, inputs, &around.env);
+        return sql::lower(text, inputs, &context.env);
     }
     if let Some(cell) = cell_of_query(text)? {
         return Ok(vec![Cell { from: inputs.iter().take(1).map(|(wire, _)| wire.to_string()).collect(), ..cell }]);

@@ -56,7 +56,7 @@ impl SampledField {
 
 /// What a kind of file suggests of numbers such as `1.234`.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Writer {
+pub enum NumberStyle {
     /// It has a decimal point.
     Program,
     /// It follows the locale of whoever saved the table.
@@ -65,7 +65,7 @@ pub enum Writer {
     PersonWithSemicolons,
 }
 
-pub fn describe(columns: &[(String, Texts)], writer: Writer) -> Vec<SampledField> {
+pub fn describe(columns: &[(String, Texts)], writer: NumberStyle) -> Vec<SampledField> {
     let observed = |(_, values): &(String, Texts)| {
         let mut evidence = Evidence::default();
         values.iter().flatten().for_each(|value| evidence.observe(value));
@@ -81,12 +81,12 @@ pub fn describe(columns: &[(String, Texts)], writer: Writer) -> Vec<SampledField
     let field = |((name, values), evidence): (&(String, Texts), &Evidence)| {
         let looks = evidence.reading(DecimalMark::Point).looks;
         let has_comma = looks == Looks::Number && values.iter().flatten().any(|value| value.contains(&b','));
-        let may_vary = looks == Looks::Time || looks == Looks::Number && (has_comma || writer != Writer::Program);
+        let may_vary = looks == Looks::Time || looks == Looks::Number && (has_comma || writer != NumberStyle::Program);
         let unsettled = may_vary && evidence.is_unsettled();
         let usual = match (writer, points, commas) {
-            (Writer::PersonWithSemicolons, false, true) => DecimalMark::Comma,
-            (Writer::PersonWithSemicolons, false, false) if has_comma => DecimalMark::Comma,
-            (Writer::PersonWithSemicolons, false, false) => DecimalMark::Unsettled,
+            (NumberStyle::PersonWithSemicolons, false, true) => DecimalMark::Comma,
+            (NumberStyle::PersonWithSemicolons, false, false) if has_comma => DecimalMark::Comma,
+            (NumberStyle::PersonWithSemicolons, false, false) => DecimalMark::Unsettled,
             (_, false, true) if unsettled && has_comma => DecimalMark::Comma,
             (_, _, true) if unsettled && looks == Looks::Number => DecimalMark::Unsettled,
             _ => DecimalMark::Point,
@@ -135,5 +135,5 @@ pub fn members(columns: &[(String, Texts)]) -> Vec<Member> {
     }
     let (paths, columns): (Vec<_>, Vec<_>) =
         found.into_iter().map(|(path, values)| (path.clone(), (path.join("."), values))).unzip();
-    paths.into_iter().zip(describe(&columns, Writer::Program)).collect()
+    paths.into_iter().zip(describe(&columns, NumberStyle::Program)).collect()
 }

@@ -16,12 +16,12 @@ mod settings;
 mod source;
 mod wrapper;
 
-pub use discovery::{Catalog, Demand, Difference, FileSet, Found, Search, Snapshot};
+pub use discovery::{Catalog, Demand, Difference, DiscoveredFiles, FileSet, Search, Snapshot};
 pub use fields::POSITION;
 #[cfg(feature = "gui")]
 pub use format::Formats;
-pub use format::{Branch, Caveat, Origin};
+pub use format::{Branch, Caveat, DefinedBy};
 pub use ledger::{EachLineOnce, Ledger, Rewritten};
 pub use roles::Role;
 pub use settings::{LayoutSettings, ReadSettings};
-pub use source::{Agreement, Chunk, Layer, RawRecord, Section, Source, Split, Twig};
+pub use source::{Agreement, Chunk, FieldNode, Layer, RawRecord, Section, Source, Split};

@@ -23,7 +23,9 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use aggregates::{AGGREGATE_SYNONYMS, AGGREGATES};
+#[cfg(test)]
+pub use aggregates::AGGREGATE_SYNONYMS;
+pub use aggregates::AGGREGATES;
 pub use bloom::Membership;
 pub use catalog::{Aggregate, Input};
 pub use count::Count;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
-use super::{Edit, Layout, file, is_script, load_script};
+use super::{CellPositions, Edit, file, is_script, load_script};
 use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
 use crate::lang::pig::Backticks;
@@ -35,7 +35,7 @@ struct Version {
     text: String,
     graph: Arc<Graph>,
     title: String,
-    layout: Layout,
+    layout: CellPositions,
 }
 
 #[derive(Default, Deserialize)]
@@ -113,7 +113,7 @@ impl Document {
         &self.now.title
     }
 
-    pub fn layout(&self) -> &Layout {
+    pub fn layout(&self) -> &CellPositions {
         &self.now.layout
     }
 

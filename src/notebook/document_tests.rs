@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{Autosave, Document, Draft, Edit, with_free_ids};
+use super::{Autosave, Document, Edit, UnsavedNotebook, with_free_ids};
 use crate::graph::{Cell, Graph};
 
 const HAND_WRITTEN: &str = r#"# Weekly numbers
@@ -128,8 +128,8 @@ fn a_draft_is_offered_only_once_its_window_is_gone() {
     while fs::read_dir(folder.path()).unwrap().all(|it| !it.unwrap().path().to_string_lossy().ends_with(".draft")) {
         std::thread::yield_now();
     }
-    assert!(Draft::abandoned_in(folder.path()).is_empty());
+    assert!(UnsavedNotebook::abandoned_in(folder.path()).is_empty());
     drop(autosave);
-    let recovered = Draft::abandoned_in(folder.path())[0].document().unwrap();
+    let recovered = UnsavedNotebook::abandoned_in(folder.path())[0].document().unwrap();
     assert_eq!((recovered.text(), recovered.path(), recovered.is_modified()), (document.text(), document.path(), true));
 }

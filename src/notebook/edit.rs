@@ -8,7 +8,7 @@ use super::file::{cell_table, setting_item, wires_item};
 use crate::graph::{Cell, Graph};
 
 /// Where each cell sits on the canvas.
-pub type Layout = BTreeMap<String, [f32; 2]>;
+pub type CellPositions = BTreeMap<String, [f32; 2]>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
@@ -40,7 +40,7 @@ pub enum Edit {
         to: usize,
     },
     /// Replaces the layout. A cell that it leaves out is placed automatically.
-    Place(Layout),
+    Place(CellPositions),
     Title(String),
     Timezone(Option<String>),
     /// Sets a parameter, or removes it.

@@ -30,6 +30,6 @@ pub use tour::tour;
 pub use {
     chain::chain,
     document::{Document, Saved},
-    edit::{Edit, Layout, with_free_ids},
-    recovery::{Autosave, Draft},
+    edit::{CellPositions, Edit, with_free_ids},
+    recovery::{Autosave, UnsavedNotebook},
 };

@@ -75,12 +75,12 @@ impl Drop for Autosave {
 
 /// Unsaved work that a window left behind.
 #[derive(Clone, PartialEq)]
-pub struct Draft {
+pub struct UnsavedNotebook {
     file: PathBuf,
     stored: Stored,
 }
 
-impl Draft {
+impl UnsavedNotebook {
     pub fn abandoned_in(folder: &Path) -> Vec<Self> {
         let is_in_use = |file: &Path| File::open(file.with_extension("lock")).is_ok_and(|it| it.try_lock().is_err());
         let read = |file: PathBuf| {

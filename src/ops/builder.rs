@@ -34,7 +34,7 @@ pub enum Purpose {
 }
 
 /// What all the cells of a graph share.
-pub struct Surroundings<'a> {
+pub struct PlanContext<'a> {
     pub env: Env,
     /// What relative paths start from.
     pub folder: &'a Path,
@@ -52,7 +52,7 @@ pub struct Surroundings<'a> {
 
 pub struct Builder<'a> {
     pub flow: &'a mut Flow,
-    pub around: &'a Surroundings<'a>,
+    pub context: &'a PlanContext<'a>,
     /// The cell that the user sees.
     pub cell: &'a str,
     /// Starts the names of new columns. It differs from `cell` inside a query.
@@ -65,7 +65,7 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn env(&self) -> &'a Env {
-        &self.around.env
+        &self.context.env
     }
 
     pub fn scope<'r>(&self, rows: &'r Relation) -> Scope<'r>
@@ -187,7 +187,7 @@ impl<'a> Builder<'a> {
 
     /// The first rows of the flow so far, for an operator whose columns depend on the data. `None` while only checking.
     pub fn evaluate(&mut self, mut rows: Relation, limit: usize) -> Result<Option<&'a [Vec<Value>]>> {
-        if self.around.purpose == Purpose::Check {
+        if self.context.purpose == Purpose::Check {
             return Ok(None);
         }
         self.put_in_order(&mut rows, Some(limit));
@@ -201,6 +201,6 @@ impl<'a> Builder<'a> {
         if !self.flow.upstream(output).iter().all(|node| reads_known(&node.step)) {
             return Ok(None);
         }
-        self.around.facts.rows(self.flow, output).map(Some)
+        self.context.facts.rows(self.flow, output).map(Some)
     }
 }

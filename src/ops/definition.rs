@@ -1,7 +1,7 @@
 //! What defines an operator. Its checks, form, palette entry, query, charts and reference page all come from this.
 
 use super::{Builder, Cell, Relation, Setting, Settings, Template};
-use crate::chart::{Chart, Numbers};
+use crate::chart::{Chart, ChartData};
 use crate::data::{Result, Table};
 use crate::expr::{Env, quote_text};
 
@@ -107,17 +107,17 @@ pub struct QuerySyntax {
 /// How an analysis draws its result.
 #[derive(Clone, Copy)]
 pub struct Charts {
-    pub draw: fn(&Settings, &Numbers) -> Result<Vec<Chart>>,
+    pub draw: fn(&Settings, &ChartData) -> Result<Vec<Chart>>,
     /// Whether these settings give the table that `draw` expects.
     pub applies: fn(&Settings) -> bool,
     /// Keys and values that add columns for the charts to show. Each is set only where the user left the default.
     pub details: fn(&Settings) -> &'static [(&'static str, &'static str)],
-    /// From a cell and its result, the cell that computes `Numbers::other`, if some groups are too small to draw.
+    /// From a cell and its result, the cell that computes `ChartData::other`, if some groups are too small to draw.
     pub other_groups: fn(Cell, &Settings, &Table) -> Option<Cell>,
 }
 
 impl Charts {
-    pub const fn new(draw: fn(&Settings, &Numbers) -> Result<Vec<Chart>>) -> Self {
+    pub const fn new(draw: fn(&Settings, &ChartData) -> Result<Vec<Chart>>) -> Self {
         Self { draw, applies: |_| true, details: |_| &[], other_groups: |_, _, _| None }
     }
 }

@@ -25,12 +25,12 @@ pub fn apply_format_rules(builder: &mut Builder, rows: &mut Relation, source: &S
 }
 
 pub fn condition(builder: &Builder, rows: &Relation, text: &str, source: &Source) -> Result<Expr> {
-    let conditions = builder.scope(rows).bind_conditions(text).map_err(|error| source.format.blame(&error))?;
-    Ok(quietly(Expr::all(conditions), text))
+    let conditions = builder.scope(rows).bind_conditions(text).map_err(|error| source.format.locate_error(&error))?;
+    Ok(without_field_warnings(Expr::all(conditions), text))
 }
 
 /// For an expression that the user did not write, in which a member that no record has is no slip.
-pub fn quietly(value: Expr, text: &str) -> Expr {
+pub fn without_field_warnings(value: Expr, text: &str) -> Expr {
     if text.contains(['.', '[']) && value.as_column().is_none() { value.with_optional_members() } else { value }
 }
 
@@ -50,8 +50,11 @@ pub fn exclude(builder: &mut Builder, kinds: &[String], sources: &[Arc<Source>],
             }
         }
         let Some(telltale) = source.telltale("duplicates") else { continue };
-        let id =
-            quietly(builder.scope(rows).bind(&telltale)?, &telltale).convert(Type::Text, &telltale, builder.env())?;
+        let id = without_field_warnings(builder.scope(rows).bind(&telltale)?, &telltale).convert(
+            Type::Text,
+            &telltale,
+            builder.env(),
+        )?;
         if has_duplicates(kinds) {
             let id = builder.compute(rows, ID, id).unlisted();
             rows.schema.set(id);

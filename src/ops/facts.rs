@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 use crate::data::{Error, Result, Value, fingerprint};
-use crate::logs::{Demand, FileSet, Found};
+use crate::logs::{Demand, DiscoveredFiles, FileSet};
 use crate::steps::{Flow, NodeId};
 use crate::store::rollup::Definition;
 
@@ -20,7 +20,7 @@ pub type CommandOutputs = HashMap<String, Result<String>>;
 
 #[derive(Default)]
 pub struct Facts {
-    pub files: HashMap<FileSet, Result<Found>>,
+    pub files: HashMap<FileSet, Result<DiscoveredFiles>>,
     pub rollups: HashMap<PathBuf, Result<Option<Definition>>>,
     pub targets: HashMap<PathBuf, Target>,
     pub answers: Answers,
@@ -49,7 +49,7 @@ pub enum Need {
 }
 
 impl Facts {
-    pub fn files(&self, set: &FileSet, demand: &Demand) -> Result<&Found> {
+    pub fn files(&self, set: &FileSet, demand: &Demand) -> Result<&DiscoveredFiles> {
         let found = self.files.get(set).ok_or_else(|| self.lack(Need::Files(set.clone())))?;
         let found = found.as_ref().map_err(Error::clone)?;
         if found.meets(demand) { Ok(found) } else { Err(self.lack(Need::Search(set.clone(), demand.clone()))) }

@@ -44,7 +44,7 @@ mod values;
 mod window;
 mod write;
 
-pub use builder::{Builder, Purpose, Relation, Surroundings};
+pub use builder::{Builder, PlanContext, Purpose, Relation};
 pub use cell::Cell;
 pub use chart::CHART;
 pub use closure::{Closure, Closures};

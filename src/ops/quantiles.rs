@@ -7,7 +7,7 @@ use super::{Builder, Relation};
 use crate::data::{Batch, Column, Field, Name, Number, Result, Type, Value};
 use crate::expr::{AggregateCall, Expr};
 use crate::monoid::{Count, End, Extreme, Quantile};
-use crate::steps::{Cursor, Downstream, Spool, Transform, Worker};
+use crate::steps::{Downstream, Spool, SpoolCursor, Transform, Worker};
 
 impl Builder<'_> {
     /// One row for each key with the quantiles `calls`, which have one argument. Each then only passes its value on.
@@ -73,7 +73,7 @@ impl Worker for Finding<'_> {
         let (Quantiles { starts, value, count, wanted }, rows) = (self.quantiles, std::mem::take(&mut self.rows));
         let values = || rows.cursor(vec![value.clone(), count.clone()]);
         let (mut groups, mut counts, mut group) = (rows.cursor(vec![starts.clone()]), values(), 0..0);
-        let mut finders: Vec<Cursor> = wanted.iter().map(|_| values()).collect();
+        let mut finders: Vec<SpoolCursor> = wanted.iter().map(|_| values()).collect();
         for batch in rows.batches() {
             let batch = batch?;
             let (firsts, mut found) =
@@ -93,13 +93,13 @@ impl Worker for Finding<'_> {
 }
 
 /// A row's value, and how often it occurs. Null never does.
-fn entry(cursor: &mut Cursor, row: usize) -> Result<(f64, u64)> {
+fn entry(cursor: &mut SpoolCursor, row: usize) -> Result<(f64, u64)> {
     let (columns, index) = cursor.seek(row)?;
     let [value, count] = [0, 1].map(|column| columns[column].numbers()[index].map_or(0.0, Number::as_float));
     Ok((value, count as u64))
 }
 
-fn find(quantile: &Quantile, total: u64, cursor: &mut Cursor, mut row: usize) -> Result<Option<Number>> {
+fn find(quantile: &Quantile, total: u64, cursor: &mut SpoolCursor, mut row: usize) -> Result<Option<Number>> {
     let (mut value, mut seen) = (0.0, 0);
     quantile.among(total, |place| {
         while seen <= place {

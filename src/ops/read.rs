@@ -7,7 +7,7 @@ use super::exclusions::{self, apply_format_rules, drop_duplicates, exclude};
 use super::{Body, Builder, Category, Inputs, Kind, Operator, Purpose, Relation, Setting, Settings};
 use crate::data::{DayOrder, Error, Field, ROLES, Result, Schema, Type};
 use crate::expr::{self, Expr};
-use crate::logs::{Branch, Demand, FileSet, LayoutSettings, Origin, POSITION, ReadSettings, Source};
+use crate::logs::{Branch, DefinedBy, Demand, FileSet, LayoutSettings, POSITION, ReadSettings, Source};
 use crate::steps::Step;
 
 pub static READ: Operator = Operator {
@@ -80,7 +80,7 @@ fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Resul
         let mut rows = scan(builder, source);
         let stand_ins = add_stand_ins(builder, &mut rows, source, &sources);
         let (of_format, later) =
-            source.tree.split_at(source.tree.partition_point(|branch| branch.origin == Origin::Format));
+            source.tree.split_at(source.tree.partition_point(|branch| branch.origin == DefinedBy::Format));
         of_format.iter().try_for_each(|branch| add_branch(builder, &mut rows, branch, source))?;
         apply_format_rules(builder, &mut rows, source)?;
         later.iter().try_for_each(|branch| add_branch(builder, &mut rows, branch, source))?;
@@ -102,9 +102,9 @@ fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Resul
 }
 
 fn sources(builder: &Builder, settings: &Settings) -> Result<Vec<Source>> {
-    let (around, open) = (builder.around, &builder.open_fields);
+    let (context, open) = (builder.context, &builder.open_fields);
     let demand =
-        Demand { named: open.named(), every_field: open.all_wanted(), thorough: around.purpose == Purpose::Run };
+        Demand { named: open.named(), every_field: open.all_wanted(), thorough: context.purpose == Purpose::Run };
     let text = |key| settings.read_optional(key, |text| expr::substitute(text, builder.env()));
     let layout = LayoutSettings {
         format: text("format")?,
@@ -115,9 +115,9 @@ fn sources(builder: &Builder, settings: &Settings) -> Result<Vec<Source>> {
         encoding: text("encoding")?,
         keeps_envelopes: false,
     };
-    let mut set = FileSet { paths: settings.list("path").to_vec(), folder: around.folder.into(), layout };
-    set.layout.keeps_envelopes = around.facts.files(&set, &Demand::default())?.has_envelope_in(&demand);
-    around.facts.files(&set, &demand)?.sources(&read_settings(settings)?, &demand, &around.env)
+    let mut set = FileSet { paths: settings.list("path").to_vec(), folder: context.folder.into(), layout };
+    set.layout.keeps_envelopes = context.facts.files(&set, &Demand::default())?.has_envelope_in(&demand);
+    context.facts.files(&set, &demand)?.sources(&read_settings(settings)?, &demand, &context.env)
 }
 
 fn read_settings(settings: &Settings) -> Result<ReadSettings> {
@@ -168,17 +168,20 @@ fn add_stand_ins(builder: &mut Builder, rows: &mut Relation, source: &Source, al
 fn add_branch(builder: &mut Builder, rows: &mut Relation, branch: &Branch, source: &Source) -> Result<()> {
     let name = branch.name.as_str();
     let value = bind(builder, rows, branch).map_err(|error| match branch.origin {
-        Origin::Format => source.format.blame(&error),
-        Origin::Detected | Origin::User => error.in_setting(branch.setting()),
+        DefinedBy::Format => source.format.locate_error(&error),
+        DefinedBy::Detected | DefinedBy::User => error.in_setting(branch.setting()),
     })?;
-    let value =
-        if branch.origin == Origin::Detected { with_doubts(builder, rows, value, name, source)? } else { value };
+    let value = if branch.origin == DefinedBy::Detected {
+        with_role_warnings(builder, rows, value, name, source)?
+    } else {
+        value
+    };
     let hidden = rows.schema.get(name).cloned();
     let is_new_field = match branch.origin {
-        Origin::Format => source.format.listed.contains(&branch.name),
-        Origin::Detected | Origin::User => !branch.is_role(),
+        DefinedBy::Format => source.format.listed.contains(&branch.name),
+        DefinedBy::Detected | DefinedBy::User => !branch.is_role(),
     };
-    if is_new_field && branch.origin == Origin::Format {
+    if is_new_field && branch.origin == DefinedBy::Format {
         // Such as `c-ip`, which `ip` now lists.
         let is_repeated = |field: &&mut Field| value.as_column() == Some(&field.column);
         rows.schema.fields.iter_mut().filter(is_repeated).for_each(|field| field.listed = false);
@@ -196,7 +199,13 @@ fn add_branch(builder: &mut Builder, rows: &mut Relation, branch: &Branch, sourc
 }
 
 /// A detected role that tells each question that uses it what speaks against it.
-fn with_doubts(builder: &Builder, rows: &Relation, mut value: Expr, role: &str, source: &Source) -> Result<Expr> {
+fn with_role_warnings(
+    builder: &Builder,
+    rows: &Relation,
+    mut value: Expr,
+    role: &str,
+    source: &Source,
+) -> Result<Expr> {
     for caveat in source.caveats.iter().filter(|caveat| caveat.role.as_deref() == Some(role)) {
         value = value.counting(exclusions::condition(builder, rows, &caveat.when, source)?, caveat.say.clone());
     }
@@ -206,8 +215,8 @@ fn with_doubts(builder: &Builder, rows: &Relation, mut value: Expr, role: &str, 
 fn bind(builder: &Builder, rows: &Relation, branch: &Branch) -> Result<Expr> {
     let (schema, env) = (&rows.schema, builder.env());
     let mut value = builder.scope(rows).bind(&branch.expression)?;
-    if branch.origin != Origin::User {
-        value = exclusions::quietly(value, &branch.expression);
+    if branch.origin != DefinedBy::User {
+        value = exclusions::without_field_warnings(value, &branch.expression);
     }
     if !branch.is_role() {
         return Ok(value);

@@ -32,10 +32,10 @@ pub static RECALL: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Result<Vec<Relation>> {
-    let folder = RollupFolder(resolve(builder.around.folder, settings.text("store")));
+    let folder = RollupFolder(resolve(builder.context.folder, settings.text("store")));
     let definition = settings.read("store", |name| {
         let missing = || Error::run(format!("there is no rollup at {name}")).with_help("run its `rollup` cell first");
-        builder.around.facts.rollup(&folder.0)?.ok_or_else(missing)
+        builder.context.facts.rollup(&folder.0)?.ok_or_else(missing)
     })?;
     let stored_keys = Schema::closed(declare(builder, &definition.keys));
     let mut measures = stored_measures(builder, &definition, &stored_keys)?;

@@ -32,10 +32,10 @@ pub static ROLLUP: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result<Relation> {
-    let folder = RollupFolder(resolve(builder.around.folder, settings.text("store")));
+    let folder = RollupFolder(resolve(builder.context.folder, settings.text("store")));
     let mut new = NewLines::of(builder, &input, "a rollup")?;
     // Whether `min` and `max` take text as numbers must not change with each run's sample.
-    for stored in builder.around.facts.rollup(&folder.0)?.into_iter().flat_map(|definition| definition.inputs) {
+    for stored in builder.context.facts.rollup(&folder.0)?.into_iter().flat_map(|definition| definition.inputs) {
         let same = new.rows.schema.fields.iter_mut().filter(|field| field.name == stored.name);
         for field in same {
             field.reading.looks = stored.reading.looks;

@@ -10,7 +10,7 @@ use super::{Builder, Relation};
 use crate::data::{Batch, Column, Field, Name, Result, Texts, Type, Value, row};
 use crate::expr::{AggregateCall, Expr};
 use crate::monoid::{Count, Found, SortedValues, Summary, write_rank};
-use crate::steps::{Cursor, Downstream, Spool, Transform, Worker};
+use crate::steps::{Downstream, Spool, SpoolCursor, Transform, Worker};
 
 impl Builder<'_> {
     /// One row for each key with the results of `calls`. Each of them then only passes its result on.
@@ -169,8 +169,8 @@ impl Worker for Summarising<'_> {
 
 /// Goes over an aggregate's rows twice, since some must know how many values will come.
 struct Reader<'a> {
-    ahead: Cursor<'a>,
-    behind: Cursor<'a>,
+    ahead: SpoolCursor<'a>,
+    behind: SpoolCursor<'a>,
 }
 
 impl Reader<'_> {

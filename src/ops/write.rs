@@ -10,7 +10,7 @@ use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings
 use crate::data::{Batch, Column, Error, Field, Name, ROLES, Result, Tally, Type};
 use crate::expr::{Expr, Kernel};
 use crate::steps::{Downstream, Step, Transform, Worker};
-use crate::store::export::{CsvEncoder, Export, Format, Layout, partition_folders};
+use crate::store::export::{CsvEncoder, Export, FileLayout, Format, partition_folders};
 use crate::store::index::Append;
 use crate::store::{Destination, resolve};
 
@@ -46,14 +46,14 @@ pub static WRITE: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result<Relation> {
-    let (mut rows, path) = (input.clone(), resolve(builder.around.folder, settings.text("path")));
+    let (mut rows, path) = (input.clone(), resolve(builder.context.folder, settings.text("path")));
     let mut export = Export {
         format: format(settings, &path)?,
         path,
-        layout: if settings.flag("parts") { Layout::Parts } else { Layout::File },
+        layout: if settings.flag("parts") { FileLayout::Parts } else { FileLayout::File },
         fields: rows.schema.every_listed(),
         zone: builder.env().zone.clone(),
-        verbatim: builder.around.verbatim || settings.flag("verbatim"),
+        verbatim: builder.context.verbatim || settings.flag("verbatim"),
         header: settings.flag("header"),
         delimiter: settings.read_optional("delimiter", delimiter)?,
     };
@@ -65,7 +65,7 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
     if let Some(folder) = partition_folder(builder, settings, &mut rows, &mut export.fields)? {
         let order = vec![Expr::field(&rows.order)];
         builder.sort_groups(&mut rows, vec![Expr::field(&folder)], order);
-        export.layout = Layout::Partitioned(folder.column.clone());
+        export.layout = FileLayout::Partitioned(folder.column.clone());
         delivered = export.fields.iter().cloned().chain([folder]).collect();
     } else {
         builder.put_in_order(&mut rows, None);
@@ -78,7 +78,7 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
             new.rows = rows;
             let (partition_by, made_by) = (settings.list("partition_by").into(), made_by(builder, &input));
             let index = Append { export, partition_by, made_by };
-            new.warnings.extend(index.change_warning(&builder.around.facts.target(&index.export.path)?.made_by));
+            new.warnings.extend(index.change_warning(&builder.context.facts.target(&index.export.path)?.made_by));
             new.store(builder, delivered, index);
         }
         None => _ = builder.output(&rows, delivered, Some(Arc::new(export))),
@@ -96,11 +96,11 @@ fn start_appending(
         // With its roles, an index answers as the logs did, and its statistics know the time.
         let roles = ROLES.iter().filter_map(|role| rows.schema.get(role));
         export.fields.extend(roles.filter(|role| !role.listed).cloned());
-    } else if export.layout == Layout::File && settings.list("partition_by").is_empty() {
+    } else if export.layout == FileLayout::File && settings.list("partition_by").is_empty() {
         let error = Error::usage("`append` adds files to a folder, and not lines to a file");
         return Err(error.with_help("set `format = \"parquet\"`, `partition_by` or `parts`"));
     }
-    export.layout = Layout::Parts;
+    export.layout = FileLayout::Parts;
     NewLines::of(builder, rows, "`append`")
 }
 
@@ -134,7 +134,7 @@ fn refuse_overwriting(builder: &Builder, rows: &Relation, export: &Export) -> Re
     if let Some(other) = builder.flow.nodes.iter().find(|node| writes_there(&node.step)) {
         return Err(Error::usage(format!("`{}` writes to {name} too", other.cell)).with_help("give each its own path"));
     }
-    let target = &builder.around.facts.target(&export.path)?.real_path;
+    let target = &builder.context.facts.target(&export.path)?.real_path;
     for node in builder.flow.upstream(rows.node) {
         if let Step::Scan { source, .. } = &node.step
             && source.stored_files().any(|file| file.is_within(target))

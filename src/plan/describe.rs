@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Plan, Stage};
 use crate::data::Field;
-use crate::logs::Twig;
+use crate::logs::FieldNode;
 use crate::steps::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -32,7 +32,7 @@ pub struct StageSummary {
     pub steps: Vec<(String, String)>,
     /// The parse tree of its source, of which it walks the part that is in `fields`.
     #[serde(skip)]
-    pub tree: Vec<Twig>,
+    pub tree: Vec<FieldNode>,
 }
 
 impl Plan {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::data::{Error, OpenFields, Result, Schema};
 use crate::graph::{Cell, Goal, Graph, TranslateInput, wires};
 use crate::lang;
-use crate::ops::{self, Body, Builder, Purpose, Relation, Surroundings};
+use crate::ops::{self, Body, Builder, PlanContext, Purpose, Relation};
 use crate::steps::{Flow, NodeId, Step};
 
 /// The most cells on one path through a graph.
@@ -21,8 +21,8 @@ pub struct Expanded {
 /// For each cell, the schema of each of its outputs, or the error that stops it, which may be an upstream cell's.
 pub type Checked = BTreeMap<String, Result<Vec<Schema>>>;
 
-pub fn expand(graph: &Graph, goal: &Goal, around: &Surroundings) -> Result<Expanded> {
-    Expander::settle(around, &goal.sinks, |expander| {
+pub fn expand(graph: &Graph, goal: &Goal, context: &PlanContext) -> Result<Expanded> {
+    Expander::settle(context, &goal.sinks, |expander| {
         let mut level = Level::top(graph);
         let mut outputs = Vec::new();
         for view in &goal.views {
@@ -45,9 +45,9 @@ pub fn expand(graph: &Graph, goal: &Goal, around: &Surroundings) -> Result<Expan
     })
 }
 
-pub fn check(graph: &Graph, around: &Surroundings) -> Checked {
-    debug_assert_eq!(around.purpose, Purpose::Check);
-    Expander::settle(around, &graph.sinks(), |expander| {
+pub fn check(graph: &Graph, context: &PlanContext) -> Checked {
+    debug_assert_eq!(context.purpose, Purpose::Check);
+    Expander::settle(context, &graph.sinks(), |expander| {
         let mut level = Level::top(graph);
         let schemas = |outputs: Vec<Relation>| outputs.into_iter().map(|rows| rows.schema).collect();
         graph.cells.iter().map(|cell| (cell.id.clone(), expander.cell(&mut level, cell).map(schemas))).collect()
@@ -94,7 +94,7 @@ impl<'a> Level<'a> {
 }
 
 struct Expander<'a> {
-    around: &'a Surroundings<'a>,
+    context: &'a PlanContext<'a>,
     sinks: &'a [String],
     flow: Flow,
     open_fields: BTreeMap<String, Arc<OpenFields>>,
@@ -103,9 +103,9 @@ struct Expander<'a> {
 
 impl<'a> Expander<'a> {
     /// Repeats `pass` until it asks nothing new of an open source. The second pass nearly always settles it.
-    fn settle<T>(around: &'a Surroundings, sinks: &'a [String], pass: impl Fn(&mut Self) -> T) -> T {
+    fn settle<T>(context: &'a PlanContext, sinks: &'a [String], pass: impl Fn(&mut Self) -> T) -> T {
         let mut expander =
-            Self { around, sinks, flow: Flow::default(), open_fields: BTreeMap::new(), cells: HashMap::new() };
+            Self { context, sinks, flow: Flow::default(), open_fields: BTreeMap::new(), cells: HashMap::new() };
         loop {
             let before = expander.asked();
             let result = pass(&mut expander);
@@ -123,7 +123,7 @@ impl<'a> Expander<'a> {
 
     fn builder<'b>(&'b mut self, cell: &'b str, prefix: &'b str) -> Builder<'b> {
         let open_fields = self.open_fields.entry(prefix.into()).or_default().clone();
-        Builder { flow: &mut self.flow, around: self.around, cell, prefix, open_fields, cells: &self.cells }
+        Builder { flow: &mut self.flow, context: self.context, cell, prefix, open_fields, cells: &self.cells }
     }
 
     fn wire(&mut self, level: &mut Level, wire: &str) -> Result<Relation> {
@@ -153,7 +153,7 @@ impl<'a> Expander<'a> {
     fn apply(&mut self, level: &Level, cell: &Cell, mut inputs: Vec<Relation>) -> Result<Vec<Relation>> {
         let operator = ops::operator(&cell.op).map_err(|error| error.in_setting("op"))?;
         wires::check_input_count(cell, operator)?;
-        let settings = operator.read_settings(&cell.settings, &self.around.env)?.with_trees(&cell.trees);
+        let settings = operator.read_settings(&cell.settings, &self.context.env)?.with_trees(&cell.trees);
         let (seen_as, prefix) = match &level.outer {
             Some(outer) => (outer.seen_as, format!("{}/{}", outer.prefix, cell.id)),
             None => (cell.id.as_str(), cell.id.clone()),
@@ -178,7 +178,7 @@ impl<'a> Expander<'a> {
 
     fn translated(&mut self, op: &str, text: &str, outer: Translated) -> Result<Relation> {
         let schemas: Vec<TranslateInput> = outer.inputs.iter().map(|(wire, rows)| (*wire, &rows.schema)).collect();
-        let cells = lang::translate(op, text, &schemas, self.around)?;
+        let cells = lang::translate(op, text, &schemas, self.context)?;
         let runs_sinks = self.sinks.iter().any(|sink| sink == outer.seen_as);
         let mut level = Level { cells: &cells, outer: Some(outer), done: HashMap::new(), path: Vec::new() };
         for sink in cells.iter().filter(|cell| runs_sinks && cell.is_sink()) {

@@ -6,15 +6,15 @@ mod describe;
 mod expand;
 mod isolate;
 mod merge;
-mod origin;
 mod prune;
+mod request;
 mod share;
 mod skip;
 mod stages;
 
 pub use describe::{StageKind, StageSummary};
 pub use expand::{Checked, check, expand};
-pub use origin::Origin;
+pub use request::PlanRequest;
 pub use stages::{Stage, StageStep};
 
 use crate::data::{Table, Zone};
@@ -43,11 +43,11 @@ pub struct Plan {
     /// The `Output` nodes, in the order they were asked for.
     pub outputs: Vec<NodeId>,
     pub zone: Zone,
-    pub origin: Origin,
+    pub origin: PlanRequest,
 }
 
 impl Plan {
-    pub fn new(flow: &Flow, outputs: &[NodeId], zone: Zone, rules: Rules, origin: Origin) -> Self {
+    pub fn new(flow: &Flow, outputs: &[NodeId], zone: Zone, rules: Rules, origin: PlanRequest) -> Self {
         let (flow, outputs) = prune::unneeded_steps(flow, outputs);
         let (mut flow, mut outputs) = merge::computed_columns(flow, &outputs);
         skip::ruled_out_sections(&mut flow);

@@ -7,4 +7,4 @@ mod subject;
 mod tests;
 
 pub use report::report;
-pub use subject::Subject;
+pub use subject::CellCharts;

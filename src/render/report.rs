@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{Subject, markdown};
+use super::{CellCharts, markdown};
 use crate::chart::{Chart, Escaped, Palette, Viewport, spelling};
 use crate::data::{Result, SECOND, Table, Type, Value};
 use crate::engine::{Control, Engine, Report};
@@ -28,11 +28,11 @@ pub fn report(
     let (mut shown, mut views) = (Vec::new(), Vec::new());
     let showable = graph.cells.iter().filter(|cell| !cell.is_sink());
     for (cell, wire) in showable.flat_map(|cell| cell.output_wires().into_iter().map(move |wire| (cell, wire))) {
-        let subject = Subject::of(graph, &wire, env.clone()).map_err(|error| error.in_cell(&cell.id))?;
+        let subject = CellCharts::of(graph, &wire, env.clone()).map_err(|error| error.in_cell(&cell.id))?;
         let mut readers = graph.cells.iter().filter(|other| other.from.contains(&wire) && !other.is_sink()).peekable();
         let is_last = readers.peek().is_none();
         let is_drawn_later = readers
-            .any(|reader| Subject::of(graph, &reader.id, env.clone()).is_ok_and(|later| later.cell.id == cell.id));
+            .any(|reader| CellCharts::of(graph, &reader.id, env.clone()).is_ok_and(|later| later.cell.id == cell.id));
         if is_last || (subject.is_meant_as_chart && !is_drawn_later) {
             let detailed = subject.detailed().map(|detailed| Cell { id: format!("{} (chart)", cell.id), ..detailed });
             let limit = Some(if subject.is_meant_as_chart { CHART_ROWS } else { TABLE_ROWS } + 1);
@@ -41,7 +41,7 @@ pub fn report(
             shown.push((cell, wire, subject));
         }
     }
-    let (tables, run) = engine.reach(&extended, &Goal { sinks, views }, Purpose::Run, control)?;
+    let (tables, run) = engine.run_goal(&extended, &Goal { sinks, views }, Purpose::Run, control)?;
 
     let (mut body, mut results) = (String::new(), shown.into_iter().zip(tables).peekable());
     for cell in &graph.cells {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::chart::{Chart, Extent, Figure, Numbers, Scale};
+use crate::chart::{Chart, ChartData, Extent, Figure, Scale};
 use crate::data::{DAY, Error, Periods, Result, Table, Value};
 use crate::engine::{Control, Engine};
 use crate::expr::Env;
@@ -11,7 +11,7 @@ use crate::lang;
 use crate::ops::{CHART, Charts, QUERY, Settings, chart};
 
 #[derive(Clone, Debug)]
-pub struct Subject {
+pub struct CellCharts {
     /// The cell that the numbers come from: the one asked for, or the analysis that a plain `chart` cell reads.
     pub cell: Cell,
     /// `cell` as an analytics cell, if it is one or is a query that is one.
@@ -24,7 +24,7 @@ pub struct Subject {
     env: Env,
 }
 
-impl Subject {
+impl CellCharts {
     pub fn of(graph: &Graph, wire: &str, env: Env) -> Result<Self> {
         let asked = graph.source_of(wire).ok_or_else(|| Error::usage(format!("there is no cell `{wire}`")))?;
         let is_chart = asked.is(&CHART);
@@ -75,7 +75,7 @@ impl Subject {
     }
 
     /// Runs the analysis again for what its charts show beyond `table`, which is the cell's own result.
-    pub fn gather(&self, engine: &Engine, graph: &Graph, table: Arc<Table>, control: &Control) -> Result<Numbers> {
+    pub fn gather(&self, engine: &Engine, graph: &Graph, table: Arc<Table>, control: &Control) -> Result<ChartData> {
         let detailed = self.detailed().map(|cell| run_aside(engine, graph, cell, control)).transpose()?;
         self.with_other(engine, graph, detailed.map_or(table, Arc::new), control)
     }
@@ -87,14 +87,14 @@ impl Subject {
         graph: &Graph,
         table: Arc<Table>,
         control: &Control,
-    ) -> Result<Numbers> {
+    ) -> Result<ChartData> {
         let analysis = self.detailed().or_else(|| self.analysis.clone());
         let other = analysis.and_then(|cell| (self.own_charts()?.other_groups)(cell, &self.settings, &table));
-        Ok(Numbers { other: other.map(|cell| run_aside(engine, graph, cell, control)).transpose()?, table })
+        Ok(ChartData { other: other.map(|cell| run_aside(engine, graph, cell, control)).transpose()?, table })
     }
 
     /// None if there are no rows, or if the table suggests no chart and none was asked for.
-    pub fn charts(&self, numbers: &Numbers) -> Result<Vec<Chart>> {
+    pub fn charts(&self, numbers: &ChartData) -> Result<Vec<Chart>> {
         let mut charts = match self.own_charts() {
             _ if numbers.table.rows() == 0 => Vec::new(),
             Some(charts) => (charts.draw)(&self.settings, numbers)?,

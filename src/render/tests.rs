@@ -34,8 +34,8 @@ impl Bench {
         self.engine.show(&self.graph, "asked", &Control::default()).unwrap().0
     }
 
-    fn subject(&self) -> Subject {
-        Subject::of(&self.graph, "asked", self.engine.env(&self.graph).unwrap()).unwrap()
+    fn subject(&self) -> CellCharts {
+        CellCharts::of(&self.graph, "asked", self.engine.env(&self.graph).unwrap()).unwrap()
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {
@@ -64,9 +64,9 @@ fn tips(chart: &Chart) -> Vec<String> {
     chart
         .figure
         .draw(&view)
-        .spots
+        .hit_areas
         .iter()
-        .map(|spot| chart.figure.tip(spot.mark, &view).to_text().replace('\n', "; "))
+        .map(|hit_area| chart.figure.tip(hit_area.mark, &view).to_text().replace('\n', "; "))
         .collect()
 }
 

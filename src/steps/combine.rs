@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::partitioned::Partitioned;
 use super::{Downstream, Names, Segment, Task};
 use crate::data::{
-    BATCH_ROWS, Batch, Buffer, Column, EncodedRows, Field, Groups, Result, Window, decode_column, hash_of_key,
+    BATCH_ROWS, Batch, Buffer, Bytes32, Column, EncodedRows, Field, Groups, Result, decode_column, hash_of_key,
     prefetch, row,
 };
 use crate::expr::AggregateCall;
@@ -199,7 +199,7 @@ impl<'a> Combiner<'a> {
 
     /// Empties the table.
     fn write_records(&mut self, task: &mut Task) -> Result<()> {
-        self.records.reserve(self.groups.len() * Window::BYTES);
+        self.records.reserve(self.groups.len() * Bytes32::BYTES);
         for start in (0..self.groups.len()).step_by(BATCH_ROWS) {
             for group in start..self.groups.len().min(start + BATCH_ROWS) {
                 let part = self.records.part(self.groups.hash(group));
@@ -247,11 +247,11 @@ impl<'a> Combiner<'a> {
     }
 
     fn keys_of(&self, groups: Range<usize>) -> Batch {
-        let mut keys = Vec::with_capacity(groups.len() * Window::BYTES);
+        let mut keys = Vec::with_capacity(groups.len() * Bytes32::BYTES);
         let mut offsets = Vec::with_capacity(groups.len());
         for group in groups {
             offsets.push(keys.len() as u32);
-            self.groups.with_key(group, |key, len| Window::append(key, len, &mut keys));
+            self.groups.with_key(group, |key, len| Bytes32::append(key, len, &mut keys));
         }
         let keys = Buffer::new(keys);
         let rows = offsets.len();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::data::{Window, prefetch};
+use crate::data::{Bytes32, prefetch};
 
 /// Scratch space, which is kept from one group to the next.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl KeyOrder {
         let key_of = |row: u32| key_at(records, row);
         let window_at = |row: u32, depth: usize| {
             let (key, len) = key_of(row);
-            (Window::of(&key[depth.min(len)..]).first(len.saturating_sub(depth)), len)
+            (Bytes32::of(&key[depth.min(len)..]).first(len.saturating_sub(depth)), len)
         };
         self.tied.extend((rows.len() > 1).then_some((0..rows.len(), 0)));
         while let Some((range, depth)) = self.tied.pop() {

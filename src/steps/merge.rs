@@ -9,16 +9,16 @@ use std::sync::Arc;
 
 use super::shuffle::Blocks;
 use super::{KeyRange, Segment};
-use crate::data::{Result, Window, row};
+use crate::data::{Bytes32, Result, row};
 
 /// The first 16 bytes of a key of length `len`, as a number that compares as they do.
 #[inline(always)]
 fn prefix(key: &[u8], len: usize) -> u128 {
-    let [first, second, ..] = Window::of(key).first(len).0;
+    let [first, second, ..] = Bytes32::of(key).first(len).0;
     u128::from(first.swap_bytes()) << 64 | u128::from(second.swap_bytes())
 }
 
-struct Run<'a> {
+struct RunCursor<'a> {
     number: usize,
     blocks: Blocks<'a>,
     block: Cow<'a, [u8]>,
@@ -33,7 +33,7 @@ struct Head<'a> {
     prefix: u128,
     /// Whether the record is its run's first of its group.
     is_first: bool,
-    run: Box<Run<'a>>,
+    run: Box<RunCursor<'a>>,
 }
 
 impl Head<'_> {
@@ -64,7 +64,7 @@ impl Head<'_> {
             }
             (self.group_hash, self.is_first) = (u64::from_le_bytes(row::read_array(&mut onward)), true);
             run.group.clear();
-            Window::append(onward, key.len() - size_of::<u64>(), &mut run.group);
+            Bytes32::append(onward, key.len() - size_of::<u64>(), &mut run.group);
         }
     }
 }
@@ -113,8 +113,14 @@ impl<'a> Merge<'a> {
         for (number, segment) in segments.iter().enumerate() {
             let start = segment.index.as_ref().zip(range).map_or(0, |(index, range)| index.seek(&range.start));
             let blocks = segment.blocks_in(start..segment.size(), block_bytes);
-            let run =
-                Box::new(Run { number, blocks, block: Cow::default(), group: Vec::new(), key: 0..0, value: 0..0 });
+            let run = Box::new(RunCursor {
+                number,
+                blocks,
+                block: Cow::default(),
+                group: Vec::new(),
+                key: 0..0,
+                value: 0..0,
+            });
             let mut head = Head { group_hash: 0, prefix: 0, is_first: false, run };
             while head.advance()? {
                 if range.is_none_or(|range| head.key() >= &range.start[..]) {

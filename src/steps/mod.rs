@@ -29,7 +29,7 @@ pub use route::Route;
 pub use shuffle::{Segment, ShuffleStore};
 pub use sort::Sort;
 pub use sorter::Sorter;
-pub use spool::{Cursor, Spool};
+pub use spool::{Spool, SpoolCursor};
 pub use task::{Cancel, Downstream, Task};
 
 use crate::data::{Batch, DynHash, Field, Name, Result};

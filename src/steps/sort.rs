@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::merge::Merge;
 use super::sort_buffer::SortBuffer;
 use super::{Downstream, KeyRange, Names, Segment};
-use crate::data::{BATCH_ROWS, Batch, Buffer, Column, Name, Result, Type, Window, decode_column};
+use crate::data::{BATCH_ROWS, Batch, Buffer, Bytes32, Column, Name, Result, Type, decode_column};
 use crate::expr::Expr;
 
 /// Brings the rows of each `group` together in one task, ordered by `key`. Rows that tie keep the order of their tasks.
@@ -136,7 +136,7 @@ impl Sort {
         for _ in 0..self.limit.unwrap_or(usize::MAX) {
             let Some((is_start, value, len)) = merge.current() else { break };
             next.push(values.len(), len, is_start);
-            Window::append(value, len, &mut values);
+            Bytes32::append(value, len, &mut values);
             merge.advance()?;
             if next.is_full() {
                 let emptied = Vec::with_capacity(values.len() + values.len() / 8);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::key_order::KeyOrder;
 use super::run_index::RunIndex;
 use super::{Segment, Task};
-use crate::data::{BATCH_ROWS, Buffer, EncodedRows, Groups, Result, Window, prefetch, row};
+use crate::data::{BATCH_ROWS, Buffer, Bytes32, EncodedRows, Groups, Result, prefetch, row};
 
 /// Sorting more at once is no quicker than merging.
 const MOST_BYTES: usize = 256 << 20;
@@ -107,7 +107,7 @@ impl SortBuffer {
         for row in &mut self.rows {
             let len = columns_at(&self.records, *row).end - *row as usize;
             let start = std::mem::replace(row, kept.len() as u32);
-            Window::append(&self.records[start as usize..], len, &mut kept);
+            Bytes32::append(&self.records[start as usize..], len, &mut kept);
         }
         self.records = kept;
         cutoff
@@ -140,7 +140,7 @@ impl SortBuffer {
         while let Some((group, rows)) = sorted.sort_next() {
             row::write_appended(&mut run, |header| {
                 header.extend_from_slice(&sorted.groups.hash(group).to_le_bytes());
-                sorted.groups.with_key(group, |key, len| Window::append(key, len, header));
+                sorted.groups.with_key(group, |key, len| Bytes32::append(key, len, header));
             });
             row::write_bytes(None, &mut run);
             for place in rows.take(limit) {
@@ -180,7 +180,7 @@ impl Sorted {
         if let Some(row) = self.rows.get(index + AHEAD) {
             let record = self.records.as_ptr().wrapping_add(*row as usize);
             prefetch(record);
-            prefetch(record.wrapping_add(Window::BYTES + Window::BYTES / 2));
+            prefetch(record.wrapping_add(Bytes32::BYTES + Bytes32::BYTES / 2));
         }
     }
 

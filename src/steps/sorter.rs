@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::partitioned::Partitioned;
 use super::sort_buffer::SortBuffer;
 use super::{Segment, Sort, Task};
-use crate::data::{Batch, Column, EncodedRows, Result, Tally, Window, hash_of_key, row};
+use crate::data::{Batch, Bytes32, Column, EncodedRows, Result, Tally, hash_of_key, row};
 use crate::expr::Expr;
 
 enum Held {
@@ -101,14 +101,14 @@ fn rows_before(mut cutoff: &[u8], parts: &[Expr], batch: &Batch, tally: &mut Tal
     let mut tied = Vec::from_iter(0..batch.rows() as u32);
     for part in parts {
         let keys = Expr::joined_keys(vec![part.clone()]).evaluate_rows(batch, &tied, tally)?;
-        let start = Window::of(cutoff);
+        let start = Bytes32::of(cutoff);
         let mut shared = 0;
         for (row, (key, len)) in std::mem::take(&mut tied).into_iter().zip(keys.texts().iter_onward().flatten()) {
             let compared = len.min(cutoff.len());
-            let same = (Window::of(key).same(start).trailing_ones() as usize).min(compared);
+            let same = (Bytes32::of(key).same(start).trailing_ones() as usize).min(compared);
             let order = match same {
                 _ if same == len => Ordering::Equal,
-                ..Window::BYTES => key.get(same).cmp(&cutoff.get(same)),
+                ..Bytes32::BYTES => key.get(same).cmp(&cutoff.get(same)),
                 _ => key[..len].cmp(&cutoff[..compared]),
             };
             match order {

@@ -48,13 +48,13 @@ impl Spool {
         self.spilled.get(index).unwrap_or_else(|| Ok(self.held[index - self.spilled.count()].clone()))
     }
 
-    pub fn cursor(&self, names: Vec<Name>) -> Cursor<'_> {
-        Cursor { batches: Box::new(self.batches()), rows: self.rows, names, columns: Vec::new(), loaded: 0..0 }
+    pub fn cursor(&self, names: Vec<Name>) -> SpoolCursor<'_> {
+        SpoolCursor { batches: Box::new(self.batches()), rows: self.rows, names, columns: Vec::new(), loaded: 0..0 }
     }
 }
 
 /// Reads some of a spool's columns by row number, moving only forwards.
-pub struct Cursor<'a> {
+pub struct SpoolCursor<'a> {
     batches: Box<dyn Iterator<Item = Result<Batch>> + 'a>,
     rows: usize,
     names: Vec<Name>,
@@ -62,7 +62,7 @@ pub struct Cursor<'a> {
     loaded: Range<usize>,
 }
 
-impl Cursor<'_> {
+impl SpoolCursor<'_> {
     /// The columns of the batch that holds a row, and the row's index in them.
     #[inline]
     pub fn seek(&mut self, row: usize) -> Result<(&[Arc<Column>], usize)> {

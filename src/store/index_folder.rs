@@ -90,7 +90,7 @@ impl Index {
     }
 
     /// No file comes or goes for as long as the result is kept.
-    pub(super) fn hold_still(&self) -> Result<File> {
+    pub(super) fn lock_listing(&self) -> Result<File> {
         let lock = self.listing_lock()?;
         lock.lock_shared().map_err(self.failed())?;
         if self.own(NEXT_STATE).exists() {
@@ -131,13 +131,13 @@ impl Index {
 }
 
 /// The one process that may change an index.
-pub struct Writer {
+pub struct IndexWriter {
     pub index: Index,
     pub state: State,
     _lock: WriterLock,
 }
 
-impl Writer {
+impl IndexWriter {
     pub fn open(folder: &Path) -> Result<Self> {
         let is_data = |entry: fs::DirEntry| !is_bookkeeping(&entry.file_name().to_string_lossy());
         let has_data = || fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(is_data));
@@ -147,7 +147,7 @@ impl Writer {
         }
         let lock = WriterLock::take(&folder.join(OWN_FOLDER))?;
         let index = Index(folder.into());
-        drop(index.hold_still()?);
+        drop(index.lock_listing()?);
         let state = index.read_state(STATE)?;
         if state.is_none() && has_data() {
             return Err(Error::file("use the index", folder, format_args!("{OWN_FOLDER}/{STATE} is missing")));
@@ -188,7 +188,7 @@ impl Writer {
     }
 }
 
-impl Drop for Writer {
+impl Drop for IndexWriter {
     fn drop(&mut self) {
         if !self.index.own(NEXT_STATE).exists() {
             _ = fs::remove_dir_all(self.index.own(STAGED));

@@ -3,14 +3,14 @@
 use egui::{CursorIcon, DragAndDrop, Id, Painter, PointerButton, Popup, Pos2, Rect, Response, Sense, StrokeKind};
 use egui::{Ui, Vec2, vec2};
 
-use super::scene::Scene;
+use super::scene::CanvasScene;
 use super::{Canvas, paint};
-use crate::app::action::{Action, Spot};
+use crate::app::action::{Action, InsertionPoint};
 use crate::app::node_layout;
 use crate::app::outline::{Link, most_inputs};
-use crate::app::session::{Session, unwired, wired};
+use crate::app::session::{OpenNotebook, unwired, wired};
 use crate::app::theme::{self, icon};
-use crate::app::{menus, portrait, widgets};
+use crate::app::{cell_summary, menus, widgets};
 use crate::graph::Cell;
 use crate::notebook::Edit;
 
@@ -24,7 +24,7 @@ pub enum Gesture {
 }
 
 impl Canvas {
-    pub(super) fn dragged_positions(&self, session: &Session) -> Vec<Pos2> {
+    pub(super) fn dragged_positions(&self, session: &OpenNotebook) -> Vec<Pos2> {
         let (outline, mut positions) = self.placed.clone();
         if let Some(Gesture::Move(offset)) = self.gesture {
             session.selection.iter().filter_map(|id| outline.index(id)).for_each(|index| positions[index] += offset);
@@ -36,26 +36,33 @@ impl Canvas {
         matches!(self.gesture, Some(Gesture::Wire { detached, .. }) if detached == Some(*link))
     }
 
-    pub(super) fn background(&mut self, ui: &Ui, session: &mut Session, scene: &Scene, response: &Response) {
+    pub(super) fn background(&mut self, ui: &Ui, session: &mut OpenNotebook, scene: &CanvasScene, response: &Response) {
         let Some(pointer) = ui.ctx().pointer_interact_pos() else { return };
         let at = Some(scene.corner_for(pointer));
         if response.drag_started_by(PointerButton::Primary) && ui.input(|input| input.modifiers.shift) {
             self.gesture = ui.input(|input| input.pointer.press_origin()).map(Gesture::Marquee);
         }
         if response.double_clicked() || response.secondary_clicked() {
-            session.ask(Action::ChooseOperator(Spot { at, ..Spot::default() }));
+            session.ask(Action::ChooseOperator(InsertionPoint { at, ..InsertionPoint::default() }));
         } else if response.clicked() {
             session.selection.clear();
         }
         if let Some(cell) = response.dnd_release_payload::<Cell>() {
             let link = scene.link_at(pointer, |_| can_pass_rows(&cell));
-            let spot = link.map_or(Spot { at, ..Spot::default() }, |link| spot_on(scene, &link));
-            session.ask(Action::Insert(vec![Cell::clone(&cell)], spot));
+            let insertion =
+                link.map_or(InsertionPoint { at, ..InsertionPoint::default() }, |link| spot_on(scene, &link));
+            session.ask(Action::Insert(vec![Cell::clone(&cell)], insertion));
         }
     }
 
     /// The wire that what is being dragged would be spliced into. A node must be one that nothing reads yet.
-    pub(super) fn splice_target(&self, ui: &Ui, session: &Session, scene: &Scene, within: &Response) -> Option<Link> {
+    pub(super) fn splice_target(
+        &self,
+        ui: &Ui,
+        session: &OpenNotebook,
+        scene: &CanvasScene,
+        within: &Response,
+    ) -> Option<Link> {
         let pointer = ui.ctx().pointer_interact_pos().filter(|pointer| within.rect.contains(*pointer))?;
         match DragAndDrop::payload::<Cell>(ui.ctx()) {
             Some(cell) => scene.link_at(pointer, |_| can_pass_rows(&cell)),
@@ -63,7 +70,7 @@ impl Canvas {
         }
     }
 
-    fn splice(&self, session: &Session, scene: &Scene) -> Option<(usize, Link)> {
+    fn splice(&self, session: &OpenNotebook, scene: &CanvasScene) -> Option<(usize, Link)> {
         let (Some(Gesture::Move(_)), [id]) = (&self.gesture, session.selection.as_slice()) else { return None };
         let node = scene.outline.index(id).filter(|node| scene.outline.readers[*node].is_empty())?;
         let cell = &scene.outline.graph.cells[node];
@@ -71,7 +78,14 @@ impl Canvas {
         Some((node, scene.link_at(scene.nodes[node].center(), is_eligible)?))
     }
 
-    pub(super) fn node(&mut self, ui: &Ui, painter: &Painter, session: &mut Session, scene: &Scene, index: usize) {
+    pub(super) fn node(
+        &mut self,
+        ui: &Ui,
+        painter: &Painter,
+        session: &mut OpenNotebook,
+        scene: &CanvasScene,
+        index: usize,
+    ) {
         let (cell, rect) = (&scene.outline.graph.cells[index], scene.nodes[index]);
         if !ui.is_rect_visible(rect.expand(theme::GAP)) {
             return;
@@ -86,23 +100,23 @@ impl Canvas {
             self.gesture = Some(Gesture::Move(Vec2::ZERO));
         }
         if let Some(dropped) = response.dnd_release_payload::<Cell>() {
-            let spot = Spot { from: session.shown_wire(cell), ..Spot::default() };
-            session.ask(Action::Insert(vec![Cell::clone(&dropped)], spot));
+            let insertion = InsertionPoint { from: session.shown_wire(cell), ..InsertionPoint::default() };
+            session.ask(Action::Insert(vec![Cell::clone(&dropped)], insertion));
         }
         response.context_menu(|ui| menus::cell_menu(ui, session));
         paint::node(ui, painter, scene, session, index, response.hovered() || response.has_focus());
         response.on_hover_ui(|ui| match session.runner.own_error(&cell.id) {
             Some(error) => _ = ui.colored_label(theme::colors(ui).error, &error.message),
-            None => _ = ui.label(format!("{}: {}", portrait::title(cell), portrait::summary(cell))),
+            None => _ = ui.label(format!("{}: {}", cell_summary::title(cell), cell_summary::summary(cell))),
         });
         self.ports(ui, painter, session, scene, index);
     }
 
-    fn ports(&mut self, ui: &Ui, painter: &Painter, session: &Session, scene: &Scene, index: usize) {
+    fn ports(&mut self, ui: &Ui, painter: &Painter, session: &OpenNotebook, scene: &CanvasScene, index: usize) {
         let (cell, zoom, links) = (&scene.outline.graph.cells[index], scene.zoom(), &scene.outline.links);
         let port = |at: Pos2, name: String, is_wired: bool| {
-            let reach = Rect::from_center_size(at, Vec2::splat(16.0 * zoom));
-            let response = ui.interact(reach, Id::new(("port", index, &name)), Sense::CLICK | Sense::DRAG);
+            let hit_area = Rect::from_center_size(at, Vec2::splat(16.0 * zoom));
+            let response = ui.interact(hit_area, Id::new(("port", index, &name)), Sense::CLICK | Sense::DRAG);
             paint::port(ui, painter, at, zoom, is_wired, response.hovered());
             widgets::named(response, &name).on_hover_cursor(CursorIcon::Crosshair)
         };
@@ -121,13 +135,19 @@ impl Canvas {
                 self.gesture = Some(Gesture::Wire { source: index, output, detached: None });
             }
             if response.on_hover_text(format!("{wire}: drag to wire it, or click to add a cell")).clicked() {
-                session.ask(Action::ChooseOperator(Spot { from: Some(wire), ..Spot::default() }));
+                session.ask(Action::ChooseOperator(InsertionPoint { from: Some(wire), ..InsertionPoint::default() }));
             }
         }
     }
 
     /// Draws the gesture, and turns it into edits when the button is released.
-    pub(super) fn follow_gesture(&mut self, ui: &Ui, painter: &Painter, session: &mut Session, scene: &Scene) {
+    pub(super) fn follow_gesture(
+        &mut self,
+        ui: &Ui,
+        painter: &Painter,
+        session: &mut OpenNotebook,
+        scene: &CanvasScene,
+    ) {
         let (colors, is_over) = (theme::colors(ui), !ui.input(|input| input.pointer.any_down()));
         let pointer = ui.ctx().pointer_interact_pos().filter(|_| !ui.input(|it| it.key_pressed(egui::Key::Escape)));
         match (&mut self.gesture, pointer) {
@@ -162,7 +182,7 @@ impl Canvas {
         }
     }
 
-    fn dropped_nodes(&self, session: &Session, scene: &Scene) -> Vec<Edit> {
+    fn dropped_nodes(&self, session: &OpenNotebook, scene: &CanvasScene) -> Vec<Edit> {
         let cells = &scene.outline.graph.cells;
         let place = Edit::Place(node_layout::as_stored(&scene.outline, &self.dragged_positions(session)));
         let Some((node, link)) = self.splice(session, scene) else { return vec![place] };
@@ -178,7 +198,7 @@ impl Canvas {
     }
 }
 
-fn drop_wire(session: &Session, scene: &Scene, wire: String, detached: Option<Link>, pointer: Pos2) {
+fn drop_wire(session: &OpenNotebook, scene: &CanvasScene, wire: String, detached: Option<Link>, pointer: Pos2) {
     let detach = |link: Link| unwired(&scene.outline.graph.cells[link.target], link.input);
     match (scene.input_at(pointer), detached) {
         (Some((cell, _)), Some(link)) if cell == link.target => {}
@@ -190,13 +210,13 @@ fn drop_wire(session: &Session, scene: &Scene, wire: String, detached: Option<Li
         (None, None) if scene.nodes.iter().any(|node| node.contains(pointer)) => {}
         (None, None) => {
             let at = Some(scene.corner_for(pointer) + vec2(node_layout::NODE.x / 2.0, 0.0));
-            session.ask(Action::ChooseOperator(Spot { from: Some(wire), into: None, at }));
+            session.ask(Action::ChooseOperator(InsertionPoint { from: Some(wire), into: None, at }));
         }
     }
 }
 
 /// The menu in the middle of a wire. Says whether it is under the pointer or has the focus.
-pub fn wire_menu(ui: &Ui, session: &Session, scene: &Scene, link: &Link, at: Pos2) -> bool {
+pub fn wire_menu(ui: &Ui, session: &OpenNotebook, scene: &CanvasScene, link: &Link, at: Pos2) -> bool {
     let (wire, reader) = (scene.wire_name(link), &scene.outline.graph.cells[link.target]);
     let area = Rect::from_center_size(at, vec2(40.0, 20.0) * scene.zoom());
     let response = ui.interact(area, Id::new(("wire", link.target, link.input)), Sense::click());
@@ -215,9 +235,9 @@ pub fn wire_menu(ui: &Ui, session: &Session, scene: &Scene, link: &Link, at: Pos
     response.hovered() || response.has_focus()
 }
 
-fn spot_on(scene: &Scene, link: &Link) -> Spot {
+fn spot_on(scene: &CanvasScene, link: &Link) -> InsertionPoint {
     let into = Some((scene.outline.graph.cells[link.target].id.clone(), link.input));
-    Spot { from: Some(scene.wire_name(link).into()), into, at: None }
+    InsertionPoint { from: Some(scene.wire_name(link).into()), into, at: None }
 }
 
 fn can_pass_rows(cell: &Cell) -> bool {

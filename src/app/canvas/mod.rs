@@ -10,13 +10,13 @@ use std::sync::Arc;
 use egui::emath::TSTransform;
 use egui::{Align, Id, Layout, Painter, Pos2, Rangef, Rect, Response, Sense, Ui, UiBuilder, Vec2};
 use gestures::Gesture;
-use scene::Scene;
+use scene::CanvasScene;
 
 use super::action::Action;
 use super::command::Command;
 use super::node_layout::{self, NODE};
 use super::outline::Outline;
-use super::session::Session;
+use super::session::OpenNotebook;
 use super::theme::{self, GAP, icon};
 use super::widgets;
 
@@ -40,7 +40,7 @@ impl Canvas {
         self.wants_fit = true;
     }
 
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut OpenNotebook) {
         let (area, outline) = (ui.available_rect_before_wrap(), session.outline());
         if !Arc::ptr_eq(&self.placed.0, &outline) {
             self.placed = (outline.clone(), node_layout::positions(&outline, session.document.layout()));
@@ -48,11 +48,11 @@ impl Canvas {
         }
         ui.set_clip_rect(area);
         let background = widgets::named(ui.interact(area, Id::new("canvas"), Sense::click_and_drag()), "Graph");
-        let camera = self.aim(ui, session, &background);
+        let camera = self.update_camera(ui, session, &background);
         let to_screen = TSTransform::from_translation(area.min.to_vec2()) * camera;
-        let scene = Scene::new(outline, &self.dragged_positions(session), to_screen);
+        let scene = CanvasScene::new(outline, &self.dragged_positions(session), to_screen);
         let painter = ui.painter_at(area);
-        stages::paint(ui, &painter, &scene, &session.runner.survey.stages);
+        stages::paint(ui, &painter, &scene, &session.runner.graph_check.stages);
         self.background(ui, session, &scene, &background);
         self.wires(ui, &painter, session, &scene, &background);
         for index in 0..scene.nodes.len() {
@@ -68,7 +68,7 @@ impl Canvas {
     }
 
     /// The camera for this frame, after scrolling, zooming and revealing.
-    fn aim(&mut self, ui: &Ui, session: &mut Session, background: &Response) -> TSTransform {
+    fn update_camera(&mut self, ui: &Ui, session: &mut OpenNotebook, background: &Response) -> TSTransform {
         let (view, positions) = (Rect::from_min_size(Pos2::ZERO, background.rect.size()), &self.placed.1);
         let node = |id: &String| Some(Rect::from_min_size(positions[self.placed.0.index(id)?], NODE));
         if std::mem::take(&mut self.wants_fit) {
@@ -100,7 +100,14 @@ impl Canvas {
         camera
     }
 
-    fn wires(&mut self, ui: &Ui, painter: &Painter, session: &Session, scene: &Scene, background: &Response) {
+    fn wires(
+        &mut self,
+        ui: &Ui,
+        painter: &Painter,
+        session: &OpenNotebook,
+        scene: &CanvasScene,
+        background: &Response,
+    ) {
         let target = self.splice_target(ui, session, scene, background);
         let mut labels = Vec::new();
         for link in &scene.outline.links {
@@ -133,7 +140,7 @@ fn zoomed(camera: TSTransform, around: Pos2, factor: f32) -> TSTransform {
 }
 
 /// The buttons in the corner. Gives a factor to zoom by.
-fn controls(ui: &mut Ui, session: &Session, area: Rect) -> Option<f32> {
+fn controls(ui: &mut Ui, session: &OpenNotebook, area: Rect) -> Option<f32> {
     let corner = area.shrink(GAP).with_max_y(area.top() + 40.0);
     let mut ui = ui.new_child(UiBuilder::new().max_rect(corner).layout(Layout::right_to_left(Align::Min)));
     let frame = widgets::card(&ui).inner_margin(2).corner_radius(theme::RADIUS);

@@ -2,16 +2,16 @@
 
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, Ui, Vec2, vec2};
 
-use super::scene::Scene;
+use super::scene::CanvasScene;
 use crate::app::outline::Link;
-use crate::app::session::Session;
+use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, BODY, SMALL, icon};
-use crate::app::{portrait, widgets};
+use crate::app::{cell_summary, widgets};
 
 /// Below this zoom, text could not be read.
 const LEAST_ZOOM_FOR_TEXT: f32 = 0.35;
 
-pub fn node(ui: &Ui, painter: &Painter, scene: &Scene, session: &Session, index: usize, is_hovered: bool) {
+pub fn node(ui: &Ui, painter: &Painter, scene: &CanvasScene, session: &OpenNotebook, index: usize, is_hovered: bool) {
     let (colors, zoom) = (theme::colors(ui), scene.zoom());
     let (cell, rect, runner) = (&scene.outline.graph.cells[index], scene.nodes[index], &session.runner);
     let is_broken = runner.own_error(&cell.id).is_some();
@@ -25,8 +25,8 @@ pub fn node(ui: &Ui, painter: &Painter, scene: &Scene, session: &Session, index:
     let (sign, color) = match () {
         () if is_broken => (icon::WARNING, colors.error),
         () if runner.is_running(&cell.id) => (icon::HOURGLASS_MEDIUM, colors.accent),
-        () if runner.error(&cell.id).is_some() => (portrait::cell_icon(cell), colors.muted),
-        () => (portrait::cell_icon(cell), colors.accent),
+        () if runner.error(&cell.id).is_some() => (cell_summary::cell_icon(cell), colors.muted),
+        () => (cell_summary::cell_icon(cell), colors.accent),
     };
     painter.rect_filled(tile, 6.0 * zoom, color.gamma_multiply(0.14));
     if zoom < LEAST_ZOOM_FOR_TEXT {
@@ -38,7 +38,7 @@ pub fn node(ui: &Ui, painter: &Painter, scene: &Scene, session: &Session, index:
         painter.galley(rect.min + vec2(46.0, top) * zoom, galley, color);
     };
     line(cell.id.clone(), theme::strong(BODY), colors.text, 10.0);
-    line(portrait::summary(cell), FontId::proportional(SMALL), colors.muted, 27.0);
+    line(cell_summary::summary(cell), FontId::proportional(SMALL), colors.muted, 27.0);
 }
 
 pub fn port(ui: &Ui, painter: &Painter, at: Pos2, zoom: f32, is_wired: bool, is_hot: bool) {
@@ -48,7 +48,7 @@ pub fn port(ui: &Ui, painter: &Painter, at: Pos2, zoom: f32, is_wired: bool, is_
 }
 
 /// A wire that no row came down is dashed.
-pub fn wire(ui: &Ui, painter: &Painter, scene: &Scene, link: &Link, rows: Option<u64>, is_hot: bool) {
+pub fn wire(ui: &Ui, painter: &Painter, scene: &CanvasScene, link: &Link, rows: Option<u64>, is_hot: bool) {
     let (colors, mut curve) = (theme::colors(ui), scene.wire(link));
     let resting = colors.outline.lerp_to_gamma(colors.muted, 0.5);
     let stroke = if is_hot { Stroke::new(3.0, colors.accent) } else { Stroke::new(1.5, resting) };
@@ -61,7 +61,7 @@ pub fn wire(ui: &Ui, painter: &Painter, scene: &Scene, link: &Link, rows: Option
 }
 
 /// The pill on a wire: its row count, or under the pointer the sign of its menu.
-pub fn wire_label(ui: &Ui, painter: &Painter, scene: &Scene, at: Pos2, rows: Option<u64>, is_hovered: bool) {
+pub fn wire_label(ui: &Ui, painter: &Painter, scene: &CanvasScene, at: Pos2, rows: Option<u64>, is_hovered: bool) {
     let colors = theme::colors(ui);
     let text = rows.map(short_count).or_else(|| is_hovered.then(|| icon::PLUS.into()));
     let Some(text) = text.filter(|_| scene.zoom() >= LEAST_ZOOM_FOR_TEXT) else { return };

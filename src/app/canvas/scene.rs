@@ -9,13 +9,13 @@ use egui::{Color32, FontId, Pos2, Rect, Stroke, Vec2, pos2, vec2};
 use crate::app::node_layout::NODE;
 use crate::app::outline::{Link, Outline, most_inputs};
 
-pub struct Scene {
+pub struct CanvasScene {
     pub outline: Arc<Outline>,
     pub to_screen: TSTransform,
     pub nodes: Vec<Rect>,
 }
 
-impl Scene {
+impl CanvasScene {
     pub fn new(outline: Arc<Outline>, positions: &[Pos2], to_screen: TSTransform) -> Self {
         let nodes = positions.iter().map(|at| to_screen * Rect::from_min_size(*at, NODE)).collect();
         Self { outline, to_screen, nodes }
@@ -58,8 +58,8 @@ impl Scene {
     }
 
     pub fn curve(&self, from: Pos2, to: Pos2) -> CubicBezierShape {
-        let reach = vec2(((to.x - from.x).abs() / 2.0).max(30.0 * self.zoom()), 0.0);
-        let points = [from, from + reach, to - reach, to];
+        let margin = vec2(((to.x - from.x).abs() / 2.0).max(30.0 * self.zoom()), 0.0);
+        let points = [from, from + margin, to - margin, to];
         CubicBezierShape::from_points_stroke(points, false, Color32::TRANSPARENT, Stroke::NONE)
     }
 
@@ -86,11 +86,11 @@ impl Scene {
     /// The cell under `pointer`, and the input that a wire dropped there takes: the one that it points at, or else a
     /// free one.
     pub fn input_at(&self, pointer: Pos2) -> Option<(usize, usize)> {
-        let reach = 12.0 * self.zoom();
-        let cell = self.nodes.iter().rposition(|node| node.expand2(Vec2::splat(reach)).contains(pointer))?;
+        let margin = 12.0 * self.zoom();
+        let cell = self.nodes.iter().rposition(|node| node.expand2(Vec2::splat(margin)).contains(pointer))?;
         let distance = |port: &usize| self.input(cell, *port).distance(pointer);
         let nearest = (0..self.input_count(cell)).min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
         let free = Some(self.outline.graph.cells[cell].from.len()).filter(|free| *free < self.input_count(cell));
-        Some((cell, free.filter(|_| distance(&nearest) > reach).unwrap_or(nearest)))
+        Some((cell, free.filter(|_| distance(&nearest) > margin).unwrap_or(nearest)))
     }
 }

@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, Painter, Rect, Ui, vec2};
 
-use super::scene::Scene;
+use super::scene::CanvasScene;
 use crate::app::theme;
 use crate::plan::{StageKind, StageSummary};
 
@@ -16,7 +16,7 @@ pub fn stage_name(index: usize, stage: &StageSummary) -> String {
     format!("{} {}", if stage.kind == StageKind::Map { "Map" } else { "Reduce" }, index + 1)
 }
 
-pub fn paint(ui: &Ui, painter: &Painter, scene: &Scene, stages: &[StageSummary]) {
+pub fn paint(ui: &Ui, painter: &Painter, scene: &CanvasScene, stages: &[StageSummary]) {
     // For each cell, the stages that it works in.
     let mut memberships = vec![Vec::new(); scene.nodes.len()];
     for (index, stage) in stages.iter().enumerate() {

@@ -3,11 +3,11 @@
 use egui::{Align2, Context, Id, Key, Modal, Modifiers, RichText, ScrollArea, Vec2, vec2};
 
 use super::Answer;
-use crate::app::action::{Action, Spot};
+use crate::app::action::{Action, InsertionPoint};
 use crate::app::command::{self, Command};
 use crate::app::outline::most_inputs;
-use crate::app::session::Session;
-use crate::app::{portrait, theme, widgets};
+use crate::app::session::OpenNotebook;
+use crate::app::{cell_summary, theme, widgets};
 use crate::ops::OPERATORS;
 
 struct Item {
@@ -18,18 +18,18 @@ struct Item {
     action: Action,
 }
 
-pub struct Palette {
+pub struct CommandPalette {
     items: Vec<Item>,
     search: String,
     highlighted: usize,
 }
 
-impl Palette {
-    pub fn of_operators(spot: &Spot) -> Self {
-        Self { items: operators(spot, ""), search: String::new(), highlighted: 0 }
+impl CommandPalette {
+    pub fn of_operators(insertion: &InsertionPoint) -> Self {
+        Self { items: operators(insertion, ""), search: String::new(), highlighted: 0 }
     }
 
-    pub fn of_everything(ctx: &Context, session: Option<&Session>, is_enabled: impl Fn(Command) -> bool) -> Self {
+    pub fn of_everything(ctx: &Context, session: Option<&OpenNotebook>, is_enabled: impl Fn(Command) -> bool) -> Self {
         let entries = command::entries().filter(|it| it.command != Command::Palette && is_enabled(it.command));
         let mut items = Vec::from_iter(entries.map(|entry| Item {
             icon: entry.icon,
@@ -41,9 +41,9 @@ impl Palette {
         if let Some(session) = session {
             items.extend(operators(&session.after_selected(), "New cell: "));
             items.extend(session.document.graph().cells.iter().map(|cell| Item {
-                icon: portrait::cell_icon(cell),
+                icon: cell_summary::cell_icon(cell),
                 name: format!("Go to {}", cell.id),
-                remark: portrait::summary(cell),
+                remark: cell_summary::summary(cell),
                 help: "",
                 action: Action::Reveal(cell.id.clone()),
             }));
@@ -92,20 +92,20 @@ impl Palette {
     }
 }
 
-fn operators(spot: &Spot, prefix: &str) -> Vec<Item> {
+fn operators(insertion: &InsertionPoint, prefix: &str) -> Vec<Item> {
     let mut items = Vec::new();
-    for (category, category_name, _) in portrait::CATEGORIES {
+    for (category, category_name, _) in cell_summary::CATEGORIES {
         items.extend(OPERATORS.iter().filter(|operator| operator.category == category).map(|operator| Item {
-            icon: portrait::operator_icon(operator),
+            icon: cell_summary::operator_icon(operator),
             name: format!("{prefix}{}", operator.title),
             remark: category_name.into(),
             help: operator.help,
-            action: Action::Insert(vec![portrait::blank_cell(operator)], spot.clone()),
+            action: Action::Insert(vec![cell_summary::blank_cell(operator)], insertion.clone()),
         }));
     }
     // At the end of a wire, those that can read it come first.
     let reads_nothing = |item: &Item| matches!(&item.action, Action::Insert(cells, _) if most_inputs(&cells[0]) == 0);
-    items.sort_by_key(|item| spot.from.is_some() && reads_nothing(item));
+    items.sort_by_key(|item| insertion.from.is_some() && reads_nothing(item));
     items
 }
 

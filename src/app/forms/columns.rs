@@ -3,7 +3,7 @@
 use egui::Ui;
 
 use super::code::{self, Language};
-use super::controls::{divided, trailed};
+use super::controls::{divided, row_with_trailing};
 use super::picker::{Offer, Picker};
 use super::slot::Slot;
 use super::{FormContext, offers};
@@ -14,7 +14,7 @@ use crate::expr::quote_field;
 use crate::expr::syntax::{Ast, Comparison, Cursor, Dialect, Direction, Form, parse, parse_named};
 
 /// A measure that can be put together from lists.
-pub struct Recipe {
+pub struct MeasureTemplate {
     label: &'static str,
     /// `{}` stands for the field.
     template: &'static str,
@@ -23,11 +23,16 @@ pub struct Recipe {
     needs_numbers: bool,
 }
 
-const fn recipe(label: &'static str, template: &'static str, name: &'static str, needs_numbers: bool) -> Recipe {
-    Recipe { label, template, name, needs_numbers }
+const fn recipe(
+    label: &'static str,
+    template: &'static str,
+    name: &'static str,
+    needs_numbers: bool,
+) -> MeasureTemplate {
+    MeasureTemplate { label, template, name, needs_numbers }
 }
 
-pub const MEASURES: [Recipe; 11] = [
+pub const MEASURES: [MeasureTemplate; 11] = [
     recipe("Count rows", "count(*)", "count", false),
     recipe("Count distinct", "count(DISTINCT {})", "distinct", false),
     recipe("Sum", "sum({})", "total", true),
@@ -41,7 +46,7 @@ pub const MEASURES: [Recipe; 11] = [
     recipe("Count values", "count({})", "count", false),
 ];
 
-pub const WINDOW_MEASURES: [Recipe; 6] = [
+pub const WINDOW_MEASURES: [MeasureTemplate; 6] = [
     recipe("Rank", "rank()", "rank", false),
     recipe("Running sum", "running_sum({})", "running", true),
     recipe("Moving average", "moving_avg({}, 7)", "moving", true),
@@ -50,7 +55,7 @@ pub const WINDOW_MEASURES: [Recipe; 6] = [
     recipe("Next", "lead({})", "next", false),
 ];
 
-impl Recipe {
+impl MeasureTemplate {
     fn takes_field(&self) -> bool {
         self.template.contains("{}")
     }
@@ -85,7 +90,7 @@ impl Recipe {
 pub fn expression(ui: &mut Ui, slot: Slot, text: &mut String, offers: impl FnOnce() -> Vec<Offer>) {
     let list = |ui: &mut Ui| widgets::icon_button(ui, icon::CARET_DOWN, &slot.part("choose"));
     let slot = Slot { default: if slot.default.is_empty() { "Type or choose" } else { slot.default }, ..slot };
-    let list = trailed(ui, list, |ui| code::editor(ui, slot, Language::Expression, text));
+    let list = row_with_trailing(ui, list, |ui| code::editor(ui, slot, Language::Expression, text));
     let clear = (!text.is_empty()).then(|| Offer::new("").labelled("Clear").with_icon(icon::X));
     if let Some(chosen) = Picker::CLOSED.under(&list, || offers().into_iter().chain(clear).collect()) {
         *text = chosen;
@@ -93,8 +98,8 @@ pub fn expression(ui: &mut Ui, slot: Slot, text: &mut String, offers: impl FnOnc
 }
 
 /// Each recipe for its likeliest field.
-pub fn ready_made(recipes: &[Recipe], context: &FormContext) -> Vec<Offer> {
-    let offer = |recipe: &Recipe| {
+pub fn suggested_measures(recipes: &[MeasureTemplate], context: &FormContext) -> Vec<Offer> {
+    let offer = |recipe: &MeasureTemplate| {
         let field = recipe.suited_fields(context).into_iter().next().unwrap_or_default();
         let detail = if recipe.takes_field() { field.as_str() } else { "" };
         (!recipe.takes_field() || !field.is_empty())
@@ -103,7 +108,7 @@ pub fn ready_made(recipes: &[Recipe], context: &FormContext) -> Vec<Offer> {
     recipes.iter().filter_map(offer).collect()
 }
 
-pub fn measure(ui: &mut Ui, slot: Slot, recipes: &[Recipe], text: &mut String) {
+pub fn measure(ui: &mut Ui, slot: Slot, recipes: &[MeasureTemplate], text: &mut String) {
     let parsed = parse_named(text).ok();
     let made =
         parsed.as_ref().and_then(|(_, ast)| recipes.iter().find_map(|recipe| Some((recipe, recipe.field_in(ast)?))));
@@ -118,7 +123,7 @@ pub fn measure(ui: &mut Ui, slot: Slot, recipes: &[Recipe], text: &mut String) {
         Picker::CLOSED.select(ui, &slot.part("function"), label, "Choose…", labels)
     };
     let mut new_field = None;
-    let new_label = if recipe.is_some_and(Recipe::takes_field) {
+    let new_label = if recipe.is_some_and(MeasureTemplate::takes_field) {
         divided(ui, (ui.available_width() - TIGHT) * 0.56, pick_recipe, |ui| {
             new_field =
                 Picker::OPEN.select(ui, &slot.part("field"), &field, "", || offers::expressions(slot.context, false));
@@ -153,8 +158,11 @@ pub fn sort_key(ui: &mut Ui, slot: Slot, text: &mut String) {
         let keys = offers::expressions(slot.context, false).into_iter();
         keys.map(|offer| Offer { value: format!("{}{direction}", offer.value), ..offer }).collect()
     };
-    let turn =
-        trailed(ui, |ui| widgets::icon_button(ui, icon, &slot.part(action)), |ui| expression(ui, slot, text, keys));
+    let turn = row_with_trailing(
+        ui,
+        |ui| widgets::icon_button(ui, icon, &slot.part(action)),
+        |ui| expression(ui, slot, text, keys),
+    );
     if let Some((key, _)) = parts.filter(|_| turn.clicked()) {
         *text = format!("{key}{}", Direction { descending: !direction.descending, ..direction });
     }

@@ -4,7 +4,7 @@ use egui::{Frame, Response, Ui};
 
 use super::code::{self, Language};
 use super::condition::{Clause, Condition, Operands, TESTS, Test};
-use super::controls::{add_button, divided, select_button, trailed};
+use super::controls::{add_button, divided, row_with_trailing, select_button};
 use super::picker::{Offer, Picker};
 use super::slot::Slot;
 use super::{FormContext, day, offers};
@@ -69,7 +69,7 @@ fn edit_clause(ui: &mut Ui, slot: Slot, clause: &mut Clause) -> bool {
     const TEST_WIDTH: f32 = 104.0;
     let context = slot.context;
     let remove = |ui: &mut Ui| widgets::icon_button(ui, icon::X, &slot.part("remove"));
-    let remove = trailed(ui, remove, |ui| {
+    let remove = row_with_trailing(ui, remove, |ui| {
         let subjects = || offers::expressions(context, false);
         let chosen = Picker::OPEN.select(ui, &slot.part("field"), &clause.subject.to_string(), "", subjects);
         if let Some(subject) = chosen.and_then(|text| parse(&text).ok()).filter(|subject| *subject != clause.subject) {

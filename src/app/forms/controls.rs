@@ -16,11 +16,11 @@ pub fn caption(ui: &mut Ui, text: &str) -> Response {
 }
 
 /// A row that `trailing` fills from the right, and `main` fills the rest of.
-pub fn trailed<T>(ui: &mut Ui, trailing: impl FnOnce(&mut Ui) -> T, main: impl FnOnce(&mut Ui)) -> T {
+pub fn row_with_trailing<T>(ui: &mut Ui, trailing: impl FnOnce(&mut Ui) -> T, main: impl FnOnce(&mut Ui)) -> T {
     let row = |ui: &mut Ui| {
-        let trailed = trailing(ui);
+        let row_with_trailing = trailing(ui);
         ui.with_layout(Layout::top_down(Align::Min), main);
-        trailed
+        row_with_trailing
     };
     ui.allocate_ui_with_layout(vec2(ui.available_width(), ROW), Layout::right_to_left(Align::Min), row).inner
 }

@@ -5,7 +5,7 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::FormContext;
-use super::controls::trailed;
+use super::controls::row_with_trailing;
 use super::slot::Slot;
 use crate::app::theme::{self, BODY, SMALL, TIGHT, icon};
 use crate::app::widgets::{self, text_box};
@@ -16,7 +16,7 @@ const RELATIVE: [&str; 5] = ["today", "yesterday", "7 days ago", "30 days ago", 
 
 pub fn control(ui: &mut Ui, slot: Slot, text: &mut String) {
     let open = |ui: &mut Ui| widgets::icon_button(ui, icon::CALENDAR_BLANK, &slot.part("calendar"));
-    let open = trailed(ui, open, |ui| _ = text_box(ui, slot.name, "Any day", text));
+    let open = row_with_trailing(ui, open, |ui| _ = text_box(ui, slot.name, "Any day", text));
     if let Some(chosen) = calendar_under(&open, slot.context, text, &RELATIVE) {
         *text = chosen;
     }
@@ -24,7 +24,7 @@ pub fn control(ui: &mut Ui, slot: Slot, text: &mut String) {
 
 /// The first and last days of the data, or else today.
 fn covered(context: &FormContext) -> [Date; 2] {
-    let span = context.profile.and_then(|profile| profile.census.as_ref()?.span);
+    let span = context.profile.and_then(|profile| profile.full_counts.as_ref()?.span);
     span.unwrap_or([context.env.now; 2]).map(|time| Zone::civil_date(Clock::new(&context.env.zone).date(time)))
 }
 

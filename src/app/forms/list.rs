@@ -5,7 +5,7 @@
 use egui::{Button, Popup, RichText, Ui};
 use toml::Value;
 
-use super::controls::{add_button, divided, trailed};
+use super::controls::{add_button, divided, row_with_trailing};
 use super::picker::{Offer, Picker};
 use super::slot::Slot;
 use super::value::{self, as_text};
@@ -62,7 +62,7 @@ fn rows(ui: &mut Ui, slot: Slot, kind: Kind, items: &mut Vec<String>) {
         let slot = Slot { name: &format!("{} {}", slot.name, index + 1), default: "", ..slot };
         let row = |ui: &mut Ui| {
             let remove = |ui: &mut Ui| widgets::icon_button(ui, icon::X, &slot.part("remove"));
-            let remove = trailed(ui, remove, |ui| {
+            let remove = row_with_trailing(ui, remove, |ui| {
                 if count == 1 {
                     return value::control(ui, slot, kind, item);
                 }
@@ -104,8 +104,8 @@ fn new_item(ui: &mut Ui, slot: Slot, kind: Kind) -> Option<String> {
         Kind::Field => pick(&|| offers::names(context.schema())),
         Kind::Expression | Kind::SortKey => pick(&|| offers::expressions(context, false)),
         Kind::Column => pick(&|| offers::expressions(context, true)),
-        Kind::Measure => pick(&|| columns::ready_made(&columns::MEASURES, context)),
-        Kind::WindowMeasure => pick(&|| columns::ready_made(&columns::WINDOW_MEASURES, context)),
+        Kind::Measure => pick(&|| columns::suggested_measures(&columns::MEASURES, context)),
+        Kind::WindowMeasure => pick(&|| columns::suggested_measures(&columns::WINDOW_MEASURES, context)),
         Kind::JoinKey => pick(&|| columns::likely_join_keys(context)),
         Kind::Event => pick(&|| value::events(context)),
         Kind::FunnelStep => {
@@ -128,7 +128,8 @@ pub fn of_named_expressions(ui: &mut Ui, slot: Slot, given: Option<&Value>) -> O
             value::control(ui, slot, Kind::Expression, &mut expression);
             ui.add_space(TIGHT);
         };
-        let row = |ui: &mut Ui| trailed(ui, |ui| widgets::icon_button(ui, icon::X, &slot.part("remove")), pair);
+        let row =
+            |ui: &mut Ui| row_with_trailing(ui, |ui| widgets::icon_button(ui, icon::X, &slot.part("remove")), pair);
         if !ui.push_id(name, row).inner.clicked() {
             let is_usable = !renamed.trim().is_empty() && !is_taken(renamed.trim());
             pairs.push((if is_usable { renamed.trim().into() } else { name.clone() }, expression));

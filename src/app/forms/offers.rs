@@ -43,8 +43,12 @@ pub fn expressions(context: &FormContext, named: bool) -> Vec<Offer> {
 /// The commonest values of an expression, as plain text.
 pub fn values(context: &FormContext, expression: &str) -> Vec<Offer> {
     let Some(profile) = context.profile else { return Vec::new() };
-    if let Some(census) = profile.census.as_ref().filter(|_| expression == "event") {
-        return census.events.iter().map(|(name, rows)| Offer::new(name).with_detail(widgets::count(*rows))).collect();
+    if let Some(full_counts) = profile.full_counts.as_ref().filter(|_| expression == "event") {
+        return full_counts
+            .events
+            .iter()
+            .map(|(name, rows)| Offer::new(name).with_detail(widgets::count(*rows)))
+            .collect();
     }
     let commonest = profile.of(expression).map_or(&[][..], |field| &field.commonest);
     commonest.iter().map(|(value, rows)| Offer::new(value).with_detail(profile.share(*rows))).collect()

@@ -7,7 +7,7 @@ use egui::{Id, Response, Ui};
 use parking_lot::Mutex;
 use rfd::FileDialog;
 
-use super::controls::trailed;
+use super::controls::row_with_trailing;
 use super::slot::Slot;
 use crate::app::job::Job;
 use crate::app::theme::icon;
@@ -22,14 +22,15 @@ pub fn to_read(ui: &mut Ui, slot: Slot, text: &mut String) {
             .map(|(icon, part)| widgets::icon_button(ui, icon, &slot.part(part)))
     };
     // Half of a path may name a whole disk, which would then be read.
-    let [folder, file] = trailed(ui, buttons, |ui| settled_text_box(ui, slot.name, "A file, folder or glob", text));
+    let [folder, file] =
+        row_with_trailing(ui, buttons, |ui| settled_text_box(ui, slot.name, "A file, folder or glob", text));
     ask(&folder, slot, text, FileDialog::pick_folder);
     ask(&file, slot, text, FileDialog::pick_file);
 }
 
 pub fn to_write(ui: &mut Ui, slot: Slot, text: &mut String) {
     let browse = |ui: &mut Ui| widgets::icon_button(ui, icon::FOLDER_OPEN, &slot.part("choose"));
-    let browse = trailed(ui, browse, |ui| _ = text_box(ui, slot.name, "result.csv", text));
+    let browse = row_with_trailing(ui, browse, |ui| _ = text_box(ui, slot.name, "result.csv", text));
     ask(&browse, slot, text, |dialog| dialog.set_file_name("result.csv").save_file());
 }
 

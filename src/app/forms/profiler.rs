@@ -9,7 +9,7 @@ use crate::app::job::Job;
 use crate::data::Result;
 use crate::engine::{Control, Engine};
 use crate::graph::Graph;
-use crate::notebook::profile::{Profile, Survey};
+use crate::notebook::profile::{Profile, WireSampler};
 use crate::ops::Purpose;
 
 #[derive(Default)]
@@ -38,9 +38,9 @@ impl Latest {
     }
 
     /// An outdated job changes nothing.
-    fn update(&self, survey: &Survey, change: impl FnOnce(&mut Profile)) -> Result<()> {
+    fn update(&self, sampler: &WireSampler, change: impl FnOnce(&mut Profile)) -> Result<()> {
         let mut latest = self.lock();
-        survey.cancel.check()?;
+        sampler.cancel.check()?;
         change(Arc::make_mut(latest.get_or_insert_default()));
         Ok(())
     }
@@ -52,23 +52,23 @@ impl Profiler {
         self.wires.retain(|wire, _| graph.source_of(wire).is_some());
         let watched = self.wires.entry(wire.into()).or_default();
         if watched.graph != *graph {
-            let spawn = |graph: &Graph, work: fn(&Survey, &Latest, &egui::Context) -> Result<()>| {
+            let spawn = |graph: &Graph, work: fn(&WireSampler, &Latest, &egui::Context) -> Result<()>| {
                 let (mut engine, graph, wire) = (engine.clone(), graph.clone(), wire.to_owned());
                 // A command never runs unasked, and a bad line is what a profile is meant to show.
                 (engine.options.trusted, engine.options.strict) = (false, false);
                 let (latest, window) = (watched.latest.clone(), ctx.clone());
                 Job::spawn(ctx, move |cancel| {
-                    let survey =
-                        Survey { engine: &engine, graph: &graph, wire: &wire, cancel, purpose: Purpose::Preview };
-                    work(&survey, &latest, &window)
+                    let sampler =
+                        WireSampler { engine: &engine, graph: &graph, wire: &wire, cancel, purpose: Purpose::Preview };
+                    work(&sampler, &latest, &window)
                 })
             };
             let upstream = upstream(graph, wire);
             if upstream != watched.upstream {
-                watched.profiling = Some(spawn(&upstream, survey_rows));
+                watched.profiling = Some(spawn(&upstream, profile_rows));
             }
             if graph.cell(wire).is_some_and(|cell| cell.from.is_empty()) {
-                watched.finding_use = Some(spawn(graph, survey_use));
+                watched.finding_use = Some(spawn(graph, profile_use));
             }
             (watched.graph, watched.upstream) = (graph.clone(), upstream);
         }
@@ -80,23 +80,23 @@ impl Profiler {
     }
 }
 
-fn survey_rows(survey: &Survey, latest: &Latest, ctx: &egui::Context) -> Result<()> {
+fn profile_rows(sampler: &WireSampler, latest: &Latest, ctx: &egui::Context) -> Result<()> {
     // The cell that is at fault shows the error, so here it only empties the profile.
-    let sample = survey.sample_with_suggestions().unwrap_or_default();
+    let sample = sampler.sample_with_suggestions().unwrap_or_default();
     let schema = sample.schema.clone();
-    latest.update(survey, |profile| {
+    latest.update(sampler, |profile| {
         let in_use = std::mem::take(&mut profile.in_use);
         *profile = sample;
         profile.in_use = in_use;
     })?;
     ctx.request_repaint();
-    let census = survey.census(&schema, true, &Control::cancelled_by(survey.cancel))?;
-    latest.update(survey, |profile| profile.census = Some(census))
+    let full_counts = sampler.full_counts(&schema, true, &Control::cancelled_by(sampler.cancel))?;
+    latest.update(sampler, |profile| profile.full_counts = Some(full_counts))
 }
 
-fn survey_use(survey: &Survey, latest: &Latest, _: &egui::Context) -> Result<()> {
-    let in_use = survey.fields_in_use()?;
-    latest.update(survey, |profile| profile.in_use = in_use)
+fn profile_use(sampler: &WireSampler, latest: &Latest, _: &egui::Context) -> Result<()> {
+    let in_use = sampler.fields_in_use()?;
+    latest.update(sampler, |profile| profile.in_use = in_use)
 }
 
 /// The graph with only the cells that `wire` depends on.

@@ -3,7 +3,7 @@
 use egui::{Checkbox, Ui};
 
 use super::code::{self, Language};
-use super::controls::{self, trailed};
+use super::controls::{self, row_with_trailing};
 use super::picker::{Offer, Picker};
 use super::slot::Slot;
 use super::{FormContext, columns, condition_builder, day, offers, path};
@@ -75,7 +75,7 @@ fn count(ui: &mut Ui, slot: Slot, text: &mut String) {
         [(icon::PLUS, "more"), (icon::MINUS, "fewer")]
             .map(|(icon, part)| widgets::icon_button(ui, icon, &slot.part(part)))
     };
-    let [more, fewer] = trailed(ui, buttons, |ui| _ = text_box(ui, slot.name, slot.default, text));
+    let [more, fewer] = row_with_trailing(ui, buttons, |ui| _ = text_box(ui, slot.name, slot.default, text));
     let step = i64::from(more.clicked()) - i64::from(fewer.clicked());
     if step != 0 {
         *text = slot.or_default(text).trim().parse::<u64>().unwrap_or(0).saturating_add_signed(step).to_string();
@@ -113,7 +113,8 @@ fn funnel_step(ui: &mut Ui, slot: Slot, text: &mut String) {
     let mut condition = written.clone().unwrap_or_default();
 
     let narrow = |ui: &mut Ui| widgets::icon_button(ui, icon::FUNNEL_SIMPLE, &slot.part("add a condition"));
-    let narrow = trailed(ui, narrow, |ui| select(ui, slot, Picker::OPEN, &mut event, || events(slot.context)));
+    let narrow =
+        row_with_trailing(ui, narrow, |ui| select(ui, slot, Picker::OPEN, &mut event, || events(slot.context)));
     condition_builder::add_from(&narrow, slot.context, &mut condition);
     if !condition.is_empty() {
         controls::caption(ui, "Only where");

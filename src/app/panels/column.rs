@@ -9,9 +9,9 @@ use super::{notebook_settings, output, split_row, title};
 use crate::app::action::Action;
 use crate::app::menus::cell_menu;
 use crate::app::results::COMPACT_HEIGHT;
-use crate::app::session::Session;
+use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, GAP, PAD, WIDE, icon};
-use crate::app::{portrait, widgets};
+use crate::app::{cell_summary, widgets};
 use crate::graph::Cell;
 use crate::notebook::Edit;
 use crate::ops::Category;
@@ -21,7 +21,7 @@ const WIDEST: f32 = 1040.0;
 const FOLDED_HEIGHT: f32 = 44.0;
 
 #[derive(Default)]
-pub struct Column {
+pub struct NotebookColumn {
     /// The cells that the user folded or unfolded.
     is_open: HashMap<String, bool>,
     /// Each cell's height when it was last drawn, so that those out of sight need not be.
@@ -30,8 +30,8 @@ pub struct Column {
     kept_in_view: Option<String>,
 }
 
-impl Column {
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, markdown: &mut CommonMarkCache) {
+impl NotebookColumn {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut OpenNotebook, markdown: &mut CommonMarkCache) {
         let (outline, revealed) = (session.outline(), session.to_reveal.take());
         if revealed.is_some() || ui.input(|input| input.events.iter().any(takes_over)) {
             self.kept_in_view.clone_from(&revealed);
@@ -69,7 +69,7 @@ impl Column {
         });
     }
 
-    fn cell(&mut self, ui: &mut Ui, session: &mut Session, index: usize, markdown: &mut CommonMarkCache) -> Rect {
+    fn cell(&mut self, ui: &mut Ui, session: &mut OpenNotebook, index: usize, markdown: &mut CommonMarkCache) -> Rect {
         let (outline, colors) = (session.outline(), theme::colors(ui));
         let cell = &outline.graph.cells[index];
         let is_note = cell.is(&NOTE);
@@ -95,7 +95,7 @@ impl Column {
         card.rect
     }
 
-    fn body(&mut self, ui: &mut Ui, session: &mut Session, index: usize) {
+    fn body(&mut self, ui: &mut Ui, session: &mut OpenNotebook, index: usize) {
         let outline = session.outline();
         let cell = &outline.graph.cells[index];
         // The ends of branches are what a reader came for. A sink only passes its input on.
@@ -145,16 +145,18 @@ fn takes_over(event: &Event) -> bool {
     )
 }
 
-fn heading(ui: &mut Ui, session: &Session, cell: &Cell) {
-    let sign = if session.runner.is_running(&cell.id) { icon::HOURGLASS_MEDIUM } else { portrait::cell_icon(cell) };
+fn heading(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
+    let sign = if session.runner.is_running(&cell.id) { icon::HOURGLASS_MEDIUM } else { cell_summary::cell_icon(cell) };
     ui.label(RichText::new(sign).size(17.0).color(theme::colors(ui).accent));
     title(ui, &cell.id);
     let inputs = (!cell.from.is_empty()).then(|| format!("from {}", cell.from.join(", ")));
-    let summary = Some(portrait::summary(cell)).filter(|summary| summary != portrait::title(cell));
-    ui.weak(Vec::from_iter([portrait::title(cell).to_owned()].into_iter().chain(inputs).chain(summary)).join(" · "));
+    let summary = Some(cell_summary::summary(cell)).filter(|summary| summary != cell_summary::title(cell));
+    ui.weak(
+        Vec::from_iter([cell_summary::title(cell).to_owned()].into_iter().chain(inputs).chain(summary)).join(" · "),
+    );
 }
 
-fn menu(ui: &mut Ui, session: &Session, cell: &Cell, index: usize) {
+fn menu(ui: &mut Ui, session: &OpenNotebook, cell: &Cell, index: usize) {
     cell_menu(ui, session);
     ui.separator();
     for (sign, name, to) in
@@ -166,7 +168,7 @@ fn menu(ui: &mut Ui, session: &Session, cell: &Cell, index: usize) {
     }
 }
 
-fn parameters(ui: &mut Ui, session: &Session) {
+fn parameters(ui: &mut Ui, session: &OpenNotebook) {
     const WIDTH: f32 = 170.0;
     let params = &session.document.graph().params;
     if params.is_empty() {

@@ -5,14 +5,14 @@ use indicatif::DecimalBytes;
 
 use super::{split_row, title};
 use crate::app::runner::Record;
-use crate::app::session::Session;
+use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, icon};
 use crate::app::widgets::{self, count};
 use crate::data::Fault;
 use crate::engine::Report;
 use crate::graph::Graph;
 
-pub fn show(ui: &mut Ui, session: &Session) {
+pub fn show(ui: &mut Ui, session: &OpenNotebook) {
     title(ui, "Runs");
     if session.runner.history.is_empty() {
         return widgets::empty_state(ui, icon::CLOCK_COUNTER_CLOCKWISE, "Select a cell to run it.");

@@ -8,15 +8,15 @@ use crate::app::action::Action;
 use crate::app::forms::{self, FormContext};
 use crate::app::menus::cell_menu;
 use crate::app::outline::most_inputs;
-use crate::app::session::{Session, unwired};
+use crate::app::session::{OpenNotebook, unwired};
 use crate::app::theme::{self, icon};
-use crate::app::{portrait, widgets};
+use crate::app::{cell_summary, widgets};
 use crate::data::{Error, Fault};
 use crate::graph::Cell;
 use crate::notebook::Edit;
 use crate::ops::READ;
 
-pub fn show(ui: &mut Ui, session: &Session) {
+pub fn show(ui: &mut Ui, session: &OpenNotebook) {
     let area = ScrollArea::vertical().id_salt(session.selection.last()).auto_shrink(false);
     area.content_margin(theme::PAD).show(ui, |ui| match session.selected() {
         Some(cell) => _ = ui.push_id(&cell.id, |ui| cell_settings(ui, session, cell)),
@@ -24,7 +24,7 @@ pub fn show(ui: &mut Ui, session: &Session) {
     });
 }
 
-fn cell_settings(ui: &mut Ui, session: &Session, cell: &Cell) {
+fn cell_settings(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     heading(ui, session, cell);
     labelled(ui, "Name", |ui| name_box(ui, session, cell));
     inputs(ui, session, cell);
@@ -32,7 +32,7 @@ fn cell_settings(ui: &mut Ui, session: &Session, cell: &Cell) {
     let runner = &session.runner;
     let error = runner.own_error(&cell.id);
     widgets::optional(ui, |ui| problem(ui, session, cell, error));
-    let schemas = cell.from.iter().map(|wire| runner.survey.schema(&runner.outline, wire).cloned());
+    let schemas = cell.from.iter().map(|wire| runner.graph_check.schema(&runner.outline, wire).cloned());
     let profile = session.profile(ui.ctx(), cell.from.first().unwrap_or(&cell.id));
     let context = FormContext {
         inputs: &schemas.collect::<Option<Vec<_>>>().unwrap_or_default(),
@@ -57,10 +57,10 @@ fn cell_settings(ui: &mut Ui, session: &Session, cell: &Cell) {
     }
 }
 
-fn heading(ui: &mut Ui, session: &Session, cell: &Cell) {
+fn heading(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     let name = |ui: &mut Ui| {
-        ui.label(RichText::new(portrait::cell_icon(cell)).size(18.0).color(theme::colors(ui).accent));
-        title(ui, portrait::title(cell));
+        ui.label(RichText::new(cell_summary::cell_icon(cell)).size(18.0).color(theme::colors(ui).accent));
+        title(ui, cell_summary::title(cell));
     };
     let buttons = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
@@ -77,7 +77,7 @@ fn heading(ui: &mut Ui, session: &Session, cell: &Cell) {
     }
 }
 
-fn name_box(ui: &mut Ui, session: &Session, cell: &Cell) {
+fn name_box(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     let mut typed = cell.id.clone();
     widgets::settled_text_box(ui, "Cell name", "", &mut typed);
     let id = Vec::from_iter(typed.split(|c: char| c.is_whitespace() || c == '.').filter(|it| !it.is_empty())).join("_");
@@ -88,7 +88,7 @@ fn name_box(ui: &mut Ui, session: &Session, cell: &Cell) {
 }
 
 /// Wiring without the canvas.
-fn inputs(ui: &mut Ui, session: &Session, cell: &Cell) {
+fn inputs(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     let outline = &session.runner.outline;
     let (Some(index), most) = (outline.index(&cell.id), most_inputs(cell)) else { return };
     for input in 0..most.min(cell.from.len().max(1) + 1).max(cell.from.len()) {
@@ -117,7 +117,7 @@ pub(super) fn lacks_its_log(cell: &Cell, error: &Error) -> bool {
     cell.is(&READ) && (error.fault == Fault::Run || !cell.settings.contains_key("path"))
 }
 
-fn problem(ui: &mut Ui, session: &Session, cell: &Cell, error: Option<&Error>) {
+fn problem(ui: &mut Ui, session: &OpenNotebook, cell: &Cell, error: Option<&Error>) {
     if let Some(error) = error.filter(|error| !forms::shows_error(cell, error)) {
         widgets::error_notice(ui, error);
     }

@@ -2,10 +2,10 @@
 
 use egui::{Popup, ScrollArea, Sense, Ui};
 
-use crate::app::action::{Action, Spot};
-use crate::app::session::Session;
+use crate::app::action::{Action, InsertionPoint};
+use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, icon};
-use crate::app::{portrait, widgets};
+use crate::app::{cell_summary, widgets};
 use crate::data::{Field, ROLES};
 use crate::expr::quote_field;
 use crate::graph::Cell;
@@ -18,7 +18,7 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn show(&mut self, ui: &mut Ui, session: &Session) {
+    pub fn show(&mut self, ui: &mut Ui, session: &OpenNotebook) {
         ui.columns_const(|[operators, fields]| {
             for (ui, name, shows_fields) in [(operators, "Operators", false), (fields, "Fields", true)] {
                 ui.vertical_centered_justified(|ui| ui.selectable_value(&mut self.shows_fields, shows_fields, name));
@@ -33,32 +33,33 @@ impl Library {
     }
 }
 
-fn operators(ui: &mut Ui, session: &Session, search: &str) {
+fn operators(ui: &mut Ui, session: &OpenNotebook, search: &str) {
     let matches =
         |operator: &&&Operator| format!("{} {}", operator.title, operator.help).to_lowercase().contains(search);
-    for (category, name, _) in portrait::CATEGORIES {
+    for (category, name, _) in cell_summary::CATEGORIES {
         for (index, operator) in OPERATORS.iter().filter(|it| it.category == category).filter(matches).enumerate() {
             if index == 0 {
                 widgets::section(ui, name);
                 ui.add_space(theme::TIGHT);
             }
-            let row = widgets::list_row(ui, portrait::operator_icon(operator), operator.title, "", false);
+            let row = widgets::list_row(ui, cell_summary::operator_icon(operator), operator.title, "", false);
             let row = widgets::named(row.interact(Sense::drag()), &format!("Add {}", operator.title));
-            row.dnd_set_drag_payload(portrait::blank_cell(operator));
+            row.dnd_set_drag_payload(cell_summary::blank_cell(operator));
             if row.dragged() {
                 let tip =
                     egui::Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), row.id, egui::PopupAnchor::Pointer);
                 tip.gap(theme::PAD).show(|ui| ui.label(operator.title));
             } else if row.on_hover_text(operator.help).clicked() {
-                session.ask(Action::Insert(vec![portrait::blank_cell(operator)], session.after_selected()));
+                session.ask(Action::Insert(vec![cell_summary::blank_cell(operator)], session.after_selected()));
             }
         }
     }
 }
 
-fn fields(ui: &mut Ui, session: &Session, search: &str) {
+fn fields(ui: &mut Ui, session: &OpenNotebook, search: &str) {
     let runner = &session.runner;
-    let Some(schema) = session.selected_wire().and_then(|wire| runner.survey.schema(&runner.outline, &wire)) else {
+    let Some(schema) = session.selected_wire().and_then(|wire| runner.graph_check.schema(&runner.outline, &wire))
+    else {
         return widgets::empty_state(ui, icon::COLUMNS, "Select a cell with rows to see its fields.");
     };
     let is_shown = |field: &&Field| !field.name.starts_with('#') && field.name.to_lowercase().contains(search);
@@ -75,7 +76,7 @@ fn fields(ui: &mut Ui, session: &Session, search: &str) {
     }
 }
 
-fn field_menu(ui: &mut Ui, session: &Session, field: &Field, spot: Spot) {
+fn field_menu(ui: &mut Ui, session: &OpenNotebook, field: &Field, insertion: InsertionPoint) {
     let name = quote_field(&field.name);
     let cell = |id: &str, op: &str, key: &str, value: String| Cell::new(id, op).with(key, value);
     let counts = cell("counts", "aggregate", "by", name.clone()).with("compute", vec!["count(*) AS records"]);
@@ -88,7 +89,7 @@ fn field_menu(ui: &mut Ui, session: &Session, field: &Field, spot: Spot) {
     ];
     for (icon, name, cells) in choices {
         if widgets::button(ui, icon, name).clicked() {
-            session.ask(Action::Insert(cells, spot.clone()));
+            session.ask(Action::Insert(cells, insertion.clone()));
         }
     }
 }

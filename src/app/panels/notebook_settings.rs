@@ -5,12 +5,12 @@ use egui::{RichText, Ui};
 use super::labelled;
 use super::{split_row, title};
 use crate::app::forms::{Offer, Picker};
-use crate::app::session::Session;
+use crate::app::session::OpenNotebook;
 use crate::app::theme::icon;
 use crate::app::widgets;
 use crate::notebook::Edit;
 
-pub fn show(ui: &mut Ui, session: &Session) {
+pub fn show(ui: &mut Ui, session: &OpenNotebook) {
     title(ui, "This notebook");
     ui.label(RichText::new("Select a cell to see its settings.").small().weak());
     labelled(ui, "Title", |ui| {
@@ -40,7 +40,7 @@ pub fn show(ui: &mut Ui, session: &Session) {
 }
 
 /// A switch for a parameter that is true or false, and a text box for any other.
-pub fn parameter(ui: &mut Ui, session: &Session, name: &str, value: &str) {
+pub fn parameter(ui: &mut Ui, session: &OpenNotebook, name: &str, value: &str) {
     let (label, mut text) = (format!("Parameter {name}"), value.to_owned());
     match value.parse::<bool>() {
         Ok(mut is_on) => {
@@ -54,7 +54,7 @@ pub fn parameter(ui: &mut Ui, session: &Session, name: &str, value: &str) {
     }
 }
 
-fn time_zone(ui: &mut Ui, session: &Session) {
+fn time_zone(ui: &mut Ui, session: &OpenNotebook) {
     let current = session.document.graph().timezone.as_deref().unwrap_or("UTC");
     let offers = || {
         let mut known: Vec<String> = jiff::tz::db().available().map(|name| name.to_string()).collect();

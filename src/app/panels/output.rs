@@ -4,10 +4,10 @@ use egui::{Popup, Rect, RichText, ScrollArea, Ui, UiBuilder};
 
 use super::inspector::lacks_its_log;
 use super::{split_row, title, unread};
-use crate::app::action::{Action, Spot};
+use crate::app::action::{Action, InsertionPoint};
 use crate::app::results::{ResultAction, ResultInput};
-use crate::app::runner::{MOST_ROWS, Rows};
-use crate::app::session::Session;
+use crate::app::runner::{MOST_ROWS, WireRows};
+use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, icon};
 use crate::app::widgets;
 use crate::data::Error;
@@ -18,7 +18,7 @@ use crate::ops::READ;
 use crate::ops::TemplateInput;
 
 /// The panel under the canvas.
-pub fn panel(ui: &mut Ui, session: &mut Session, markdown: &mut egui_commonmark::CommonMarkCache) {
+pub fn panel(ui: &mut Ui, session: &mut OpenNotebook, markdown: &mut egui_commonmark::CommonMarkCache) {
     let Some(cell) = session.selected().cloned() else {
         return widgets::empty_state(ui, icon::CURSOR_CLICK, "Select a cell to see its result.");
     };
@@ -42,7 +42,7 @@ pub fn note(ui: &mut Ui, cell: &Cell, markdown: &mut egui_commonmark::CommonMark
 }
 
 /// Fills the space that is left in `ui`.
-pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
+pub fn show(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell, is_compact: bool) {
     let Some(wire) = session.shown_wire(cell) else { return };
     if let Some(lines) = session.unread_lines(ui.ctx(), cell) {
         return unread::show(ui, session, cell, &lines);
@@ -50,7 +50,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
     widgets::optional(ui, |ui| templates(ui, session, cell));
     widgets::optional(ui, |ui| tabs(ui, session, cell));
     session.runner.want(&wire);
-    widgets::optional(ui, |ui| hindrance(ui, session, cell, &wire));
+    widgets::optional(ui, |ui| missing_result_notice(ui, session, cell, &wire));
     let is_stale = session.runner.is_stale(&wire);
     let Some(rows) = session.runner.rows(&wire) else {
         let runner = &session.runner;
@@ -65,7 +65,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(room));
     let input = ResultInput {
         engine: &session.runner.engine(),
-        graph: &session.runner.survey.graph,
+        graph: &session.runner.graph_check.graph,
         title: session.document.name(),
         wire: &wire,
         table: &rows.table,
@@ -78,7 +78,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
     };
     for action in session.result_views.entry(wire.clone()).or_default().show(ui, &input) {
         match action {
-            ResultAction::AddCells(cells) => session.ask(Action::Insert(cells, Spot::default())),
+            ResultAction::AddCells(cells) => session.ask(Action::Insert(cells, InsertionPoint::default())),
             ResultAction::Set { cell, settings } => {
                 session.set(&cell, settings.into_iter().map(|(key, value)| (key.into(), value)).collect());
             }
@@ -91,7 +91,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, cell: &Cell, is_compact: bool) {
 }
 
 /// For a cell with several outputs.
-fn tabs(ui: &mut Ui, session: &mut Session, cell: &Cell) {
+fn tabs(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell) {
     let wires = cell.output_wires();
     if wires.len() > 1 {
         let shown = session.shown_outputs.entry(cell.id.clone()).or_default();
@@ -102,9 +102,9 @@ fn tabs(ui: &mut Ui, session: &mut Session, cell: &Cell) {
 }
 
 /// One-click questions about a log.
-fn templates(ui: &mut Ui, session: &Session, cell: &Cell) {
+fn templates(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     let runner = &session.runner;
-    let Some(schema) = runner.survey.schema(&runner.outline, &cell.id).filter(|_| cell.is(&READ)) else { return };
+    let Some(schema) = runner.graph_check.schema(&runner.outline, &cell.id).filter(|_| cell.is(&READ)) else { return };
     let events = session.profile(ui.ctx(), &cell.id).map(|profile| profile.widest_events.clone()).unwrap_or_default();
     let offers = templates::offered(session.document.graph(), &cell.id, &TemplateInput { schema, events: &events });
     if offers.is_empty() {
@@ -118,7 +118,7 @@ fn templates(ui: &mut Ui, session: &Session, cell: &Cell) {
             for (template, cells) in offers {
                 let button = widgets::named(ui.button(template.title), &format!("Ask: {}", template.title));
                 if button.on_hover_text(template.help).clicked() {
-                    session.ask(Action::Insert(cells, Spot::default()));
+                    session.ask(Action::Insert(cells, InsertionPoint::default()));
                 }
             }
         })
@@ -126,7 +126,7 @@ fn templates(ui: &mut Ui, session: &Session, cell: &Cell) {
 }
 
 /// Why the result is missing or out of date, if it is, and what to do.
-fn hindrance(ui: &mut Ui, session: &Session, cell: &Cell, wire: &str) {
+fn missing_result_notice(ui: &mut Ui, session: &OpenNotebook, cell: &Cell, wire: &str) {
     let runner = &session.runner;
     let is_complete = runner.rows(wire).is_some_and(|rows| rows.report.is_some()) && !runner.is_stale(wire);
     let (reason, button, action) = match runner.error(wire) {
@@ -168,7 +168,7 @@ fn unset_setting(cell: &Cell, error: &Error) -> Option<&'static str> {
 }
 
 /// The run's warnings and an offer to fetch more rows, cut from the bottom of `room`. Says whether the offer was taken.
-fn remarks(ui: &mut Ui, rows: &Rows, warnings: &[String], room: &mut Rect) -> bool {
+fn remarks(ui: &mut Ui, rows: &WireRows, warnings: &[String], room: &mut Rect) -> bool {
     if rows.report.is_none() {
         return false;
     }

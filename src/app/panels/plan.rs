@@ -5,13 +5,13 @@ use egui::{RichText, ScrollArea, Ui};
 use super::{split_row, title};
 use crate::app::action::Action;
 use crate::app::canvas::stages::{stage_color, stage_name};
-use crate::app::session::Session;
+use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, BODY, icon};
-use crate::app::{portrait, widgets};
+use crate::app::{cell_summary, widgets};
 use crate::plan::StageSummary;
 
-pub fn show(ui: &mut Ui, session: &Session) {
-    let stages = &session.runner.survey.stages;
+pub fn show(ui: &mut Ui, session: &OpenNotebook) {
+    let stages = &session.runner.graph_check.stages;
     title(ui, "Plan");
     if stages.is_empty() {
         return widgets::empty_state(ui, icon::STACK, "Add a log to see its stages.");
@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, session: &Session) {
     });
 }
 
-fn stage(ui: &mut Ui, session: &Session, stages: &[StageSummary], index: usize) {
+fn stage(ui: &mut Ui, session: &OpenNotebook, stages: &[StageSummary], index: usize) {
     let stage = &stages[index];
     ui.spacing_mut().item_spacing.y = 0.0;
     let name = RichText::new(stage_name(index, stage)).font(theme::strong(BODY)).color(stage_color(ui, stage.kind));
@@ -39,7 +39,7 @@ fn stage(ui: &mut Ui, session: &Session, stages: &[StageSummary], index: usize) 
         let mut steps =
             Vec::from_iter(stage.steps.iter().filter(|(own, _)| own == cell).map(|(_, step)| step.as_str()));
         steps.dedup();
-        let (sign, steps) = (outline.cell(cell).map_or("", portrait::cell_icon), steps.join(", "));
+        let (sign, steps) = (outline.cell(cell).map_or("", cell_summary::cell_icon), steps.join(", "));
         let row = widgets::list_row(ui, sign, cell, &steps, false);
         if if steps.is_empty() { row } else { row.on_hover_text(steps) }.clicked() {
             session.ask(Action::Reveal(cell.clone()));

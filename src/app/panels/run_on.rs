@@ -4,7 +4,7 @@ use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::{Id, PopupCloseBehavior, RichText, TextEdit, Ui};
 
 use crate::app::action::Action;
-use crate::app::session::Session;
+use crate::app::session::OpenNotebook;
 use crate::app::theme::{GAP, icon};
 use crate::app::widgets;
 use crate::cluster::Spark;
@@ -18,7 +18,7 @@ struct Draft {
     settings: String,
 }
 
-pub fn show(ui: &mut Ui, session: &Session) {
+pub fn show(ui: &mut Ui, session: &OpenNotebook) {
     let (sign, place) = match &session.runner.spark {
         Some(spark) => (icon::HARD_DRIVES, spark.master.as_str()),
         None => (icon::DESKTOP, HERE),
@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, session: &Session) {
     widgets::named(menu.ui(ui, |ui| choices(ui, session)).0, "Run on");
 }
 
-fn choices(ui: &mut Ui, session: &Session) {
+fn choices(ui: &mut Ui, session: &OpenNotebook) {
     ui.set_width(320.0);
     ui.spacing_mut().item_spacing.y = GAP;
     let choose = |ui: &mut Ui, spark| {

@@ -9,12 +9,12 @@ use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::theme::{self, GAP, PAD, WIDE, icon};
 use crate::app::widgets;
-use crate::notebook::{self, Draft};
+use crate::notebook::{self, UnsavedNotebook};
 
 const WIDTH: f32 = 600.0;
 const HEIGHT: f32 = 560.0;
 
-pub fn show(ui: &mut Ui, recent: &[PathBuf], drafts: &[Draft], actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, recent: &[PathBuf], drafts: &[UnsavedNotebook], actions: &mut Vec<Action>) {
     let margin = ((ui.available_size() - vec2(WIDTH, HEIGHT)) / 2.0).max(vec2(WIDE, WIDE));
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         let page = ui.available_rect_before_wrap().shrink2(vec2(margin.x, 0.0));
@@ -43,7 +43,7 @@ pub fn show(ui: &mut Ui, recent: &[PathBuf], drafts: &[Draft], actions: &mut Vec
     });
 }
 
-fn offer_draft(ui: &mut Ui, index: usize, draft: &Draft, actions: &mut Vec<Action>) {
+fn offer_draft(ui: &mut Ui, index: usize, draft: &UnsavedNotebook, actions: &mut Vec<Action>) {
     let buttons = |ui: &mut Ui| {
         actions.extend(widgets::primary_button(ui, "Recover").clicked().then_some(Action::Recover(index)));
         actions.extend(ui.button("Discard").clicked().then_some(Action::DiscardDraft(index)));

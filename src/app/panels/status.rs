@@ -5,16 +5,16 @@ use egui::{ProgressBar, RichText, Ui};
 use super::{history, run_on, split_row};
 use crate::app::action::Action;
 use crate::app::command::Command;
-use crate::app::session::Session;
+use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, icon};
 use crate::app::widgets;
 
-pub fn show(ui: &mut Ui, session: &Session) {
+pub fn show(ui: &mut Ui, session: &OpenNotebook) {
     ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
     split_row(ui, |ui| activity(ui, session), |ui| document(ui, session));
 }
 
-fn activity(ui: &mut Ui, session: &Session) {
+fn activity(ui: &mut Ui, session: &OpenNotebook) {
     let (runner, colors) = (&session.runner, theme::colors(ui));
     if runner.is_paused {
         ui.colored_label(colors.warning, format!("{}  Automatic runs are paused", icon::PAUSE));
@@ -36,7 +36,7 @@ fn activity(ui: &mut Ui, session: &Session) {
     }
 }
 
-fn document(ui: &mut Ui, session: &Session) {
+fn document(ui: &mut Ui, session: &OpenNotebook) {
     let file = session.document.path().and_then(|path| path.file_name()).map(|name| name.to_string_lossy());
     let state = if file.is_some() && session.document.is_modified() { " (edited)" } else { "" };
     ui.weak(format!("{}{state}", file.as_deref().unwrap_or("Not saved yet")));

@@ -5,7 +5,7 @@ use egui::{Align, Button, Layout, MenuBar, RichText, Ui};
 use super::run_on;
 use crate::app::command::{Command, MENUS};
 use crate::app::menus::menu_item;
-use crate::app::session::Session;
+use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, GAP, icon};
 use crate::app::widgets;
 
@@ -15,7 +15,7 @@ pub trait Commands {
     fn is_checked(&self, command: Command) -> bool;
 }
 
-pub fn show(ui: &mut Ui, commands: &impl Commands, session: Option<&Session>) -> Option<Command> {
+pub fn show(ui: &mut Ui, commands: &impl Commands, session: Option<&OpenNotebook>) -> Option<Command> {
     let mut bar = Toolbar { commands, chosen: None };
     MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
@@ -61,7 +61,7 @@ impl<C: Commands> Toolbar<'_, C> {
     }
 
     /// From the right edge inwards.
-    fn run_controls(&mut self, ui: &mut Ui, session: &Session) {
+    fn run_controls(&mut self, ui: &mut Ui, session: &OpenNotebook) {
         self.button(ui, Command::Palette, true);
         for group in [[Command::ToggleHistory, Command::TogglePlan], [Command::RunSinks, Command::Refresh]] {
             ui.add(egui::Separator::default().spacing(theme::PAD).shrink(theme::TIGHT));

@@ -4,11 +4,11 @@ use egui::{Label, RichText, ScrollArea, TextStyle, Ui};
 
 use super::split_row;
 use crate::app::action::Action;
-use crate::app::session::Session;
+use crate::app::session::OpenNotebook;
 use crate::app::{forms, theme, widgets};
 use crate::graph::Cell;
 
-pub fn show(ui: &mut Ui, session: &Session, cell: &Cell, lines: &[String]) {
+pub fn show(ui: &mut Ui, session: &OpenNotebook, cell: &Cell, lines: &[String]) {
     let advice =
         |ui: &mut Ui| _ = ui.label("No format fits these lines. Mark the values in one, and Felucca reads the rest.");
     let offer = |ui: &mut Ui| {

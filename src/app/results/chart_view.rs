@@ -7,11 +7,11 @@ use egui::{CursorIcon, Label, PointerButton, PopupAnchor, Response, RichText, Sc
 use egui::{RectAlign, Tooltip, Ui, UiBuilder, Vec2, vec2};
 use egui_plot::{Plot, PlotBounds, Span};
 
-use super::paint::{self, Origin};
+use super::paint::{self, ChartCorner};
 use super::{ResultInput, plot_items};
 use crate::app::theme::{self, SMALL};
 use crate::app::widgets;
-use crate::chart::{Area, Axes, Chart, Extent, OVERHANG, Plotted, Scene, Spot, Tip, Viewport, text_width};
+use crate::chart::{Area, Axes, Chart, Extent, HitArea, OVERHANG, Plotted, Scene, Tip, Viewport, text_width};
 
 /// A chart with more marks than this does not offer each to the keyboard and to screen readers. Its table does.
 const MOST_NAMED_MARKS: usize = 400;
@@ -90,7 +90,7 @@ impl ChartView {
     fn figure(&mut self, ui: &mut Ui, chart: &Arc<Chart>, view: Viewport, input: &ResultInput) -> Option<ChartEvent> {
         let scene = self.scene(chart, &view);
         let (rect, whole) = ui.allocate_exact_size(view.size.into(), Sense::click());
-        let origin = Origin(rect.min);
+        let origin = ChartCorner(rect.min);
         origin.paint(ui.painter(), &scene.shapes);
         let (response, dragged) = match &scene.plotted {
             Some(plotted) => self.plot(ui, origin, plotted, input.is_compact),
@@ -98,24 +98,25 @@ impl ChartView {
         };
         self.legend(ui, origin, &scene);
 
-        let tip_of = |spot: &Spot| {
-            let tip = chart.figure.tip(spot.mark, &view);
+        let tip_of = |hit_area: &HitArea| {
+            let tip = chart.figure.tip(hit_area.mark, &view);
             Tip { target: tip.target.filter(|_| input.is_final()), ..tip }
         };
         let mut pressed = None;
-        for spot in scene.spots.iter().filter(|_| scene.spots.len() <= MOST_NAMED_MARKS) {
-            let area = if spot.focus.height() > 0.0 { spot.focus } else { spot.focus.grown(3.0) };
-            let mark = ui.interact(origin.rect(area), response.id.with(spot.mark), Sense::focusable_noninteractive());
-            mark.widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Button, true, tip_of(spot).to_text()));
+        for hit_area in scene.hit_areas.iter().filter(|_| scene.hit_areas.len() <= MOST_NAMED_MARKS) {
+            let area = if hit_area.focus.height() > 0.0 { hit_area.focus } else { hit_area.focus.grown(3.0) };
+            let mark =
+                ui.interact(origin.rect(area), response.id.with(hit_area.mark), Sense::focusable_noninteractive());
+            mark.widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Button, true, tip_of(hit_area).to_text()));
             if mark.has_focus() {
-                highlight(ui, origin, spot, &view, &scene);
-                pressed = ui.input(|keys| keys.key_pressed(egui::Key::Enter)).then(|| tip_of(spot));
+                highlight(ui, origin, hit_area, &view, &scene);
+                pressed = ui.input(|keys| keys.key_pressed(egui::Key::Enter)).then(|| tip_of(hit_area));
             }
         }
         let pointer = ui.ctx().pointer_hover_pos().filter(|_| response.contains_pointer() && !response.dragged());
-        if let Some(spot) = pointer.and_then(|pointer| scene.spot_at(origin.point(pointer))) {
-            let tip = tip_of(spot);
-            highlight(ui, origin, spot, &view, &scene);
+        if let Some(hit_area) = pointer.and_then(|pointer| scene.hit_area_at(origin.point(pointer))) {
+            let tip = tip_of(hit_area);
+            highlight(ui, origin, hit_area, &view, &scene);
             let mut tooltip = Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), response.id, PopupAnchor::Pointer);
             tooltip.popup = tooltip.popup.align(RectAlign::RIGHT_START).align_alternatives(&BESIDE);
             tooltip.gap(18.0).show(|ui| show_tip(ui, &tip, &view));
@@ -129,7 +130,13 @@ impl ChartView {
 
     /// Draws the items, and zooms and pans them. A drag selects a range, unless there is something to pan to and Shift
     /// is up. Gives that range once it is let go.
-    fn plot(&mut self, ui: &mut Ui, origin: Origin, plotted: &Plotted, is_compact: bool) -> (Response, Option<Extent>) {
+    fn plot(
+        &mut self,
+        ui: &mut Ui,
+        origin: ChartCorner,
+        plotted: &Plotted,
+        is_compact: bool,
+    ) -> (Response, Option<Extent>) {
         let Axes { frame, extents, is_turned } = plotted.axes;
         let rect = origin.rect(frame.grown(OVERHANG));
         let overhang = plotted.axes.per_point().map(|size| size * f64::from(OVERHANG));
@@ -183,7 +190,7 @@ impl ChartView {
         (response, selected)
     }
 
-    fn legend(&mut self, ui: &Ui, origin: Origin, scene: &Scene) {
+    fn legend(&mut self, ui: &Ui, origin: ChartCorner, scene: &Scene) {
         for (index, (name, area)) in scene.legend.iter().enumerate() {
             let entry = ui.interact(origin.rect(*area), ui.id().with(("legend", index)), Sense::click());
             let entry =
@@ -200,13 +207,13 @@ impl ChartView {
     }
 }
 
-fn highlight(ui: &Ui, origin: Origin, spot: &Spot, view: &Viewport, scene: &Scene) {
-    let (focus, ink) = (origin.rect(spot.focus), paint::color(view.palette.text));
+fn highlight(ui: &Ui, origin: ChartCorner, hit_area: &HitArea, view: &Viewport, scene: &Scene) {
+    let (focus, color) = (origin.rect(hit_area.focus), paint::color(view.palette.text));
     if focus.size() != Vec2::ZERO {
-        ui.painter().rect_stroke(focus, 2.0, (1.5, ink), StrokeKind::Outside);
+        ui.painter().rect_stroke(focus, 2.0, (1.5, color), StrokeKind::Outside);
     } else if let Some(Axes { frame, .. }) = scene.zoomable_axes() {
-        ui.painter().vline(focus.left(), origin.rect(frame).y_range(), (1.0, ink.gamma_multiply(0.25)));
-        ui.painter().circle(focus.min, 4.0, paint::color(view.palette.background), (2.0, ink));
+        ui.painter().vline(focus.left(), origin.rect(frame).y_range(), (1.0, color.gamma_multiply(0.25)));
+        ui.painter().circle(focus.min, 4.0, paint::color(view.palette.background), (2.0, color));
     }
 }
 
@@ -218,9 +225,9 @@ fn show_tip(ui: &mut Ui, tip: &Tip, view: &Viewport) {
     ui.label(RichText::new(&tip.title).font(theme::strong(theme::BODY)));
     for line in &tip.lines {
         let label = |ui: &mut Ui| {
-            if let Some(ink) = line.ink {
+            if let Some(series_color) = line.series_color {
                 let (swatch, _) = ui.allocate_exact_size(Vec2::splat(9.0), Sense::hover());
-                ui.painter().rect_filled(swatch, 2.0, paint::color(view.palette.color(ink)));
+                ui.painter().rect_filled(swatch, 2.0, paint::color(view.palette.color(series_color)));
             }
             ui.add(Label::new(RichText::new(&line.label).weak()).truncate());
         };

@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use super::ResultInput;
 use crate::app::job::Job;
-use crate::chart::{Chart, Numbers};
+use crate::chart::{Chart, ChartData};
 use crate::data::{Error, Table};
 use crate::engine::Control;
-use crate::render::Subject;
+use crate::render::CellCharts;
 
 type Drawn = (Arc<Table>, Vec<Chart>);
 
 #[derive(Default)]
-pub struct Charts {
-    pub subject: Option<Subject>,
+pub struct ResultCharts {
+    pub subject: Option<CellCharts>,
     pub list: Vec<Arc<Chart>>,
     /// The table whose rows the charts point at.
     pub table: Option<Arc<Table>>,
@@ -25,7 +25,7 @@ pub struct Charts {
     refining: Option<Job<Drawn>>,
 }
 
-impl Charts {
+impl ResultCharts {
     pub fn update(&mut self, ctx: &egui::Context, input: &ResultInput) {
         let is_known = |(table, was_final): &(Arc<Table>, bool)| {
             Arc::ptr_eq(table, input.table) && (*was_final || !input.is_final())
@@ -53,7 +53,7 @@ impl Charts {
     fn start(&mut self, ctx: &egui::Context, input: &ResultInput) {
         self.asked = Some((input.table.clone(), input.is_final()));
         // Settings that cannot be read are reported on their cell.
-        self.subject = input.engine.env(input.graph).and_then(|env| Subject::of(input.graph, input.wire, env)).ok();
+        self.subject = input.engine.env(input.graph).and_then(|env| CellCharts::of(input.graph, input.wire, env)).ok();
         (self.sketching, self.refining) = (None, None);
         let Some(subject) = self.subject.clone() else { return self.list.clear() };
         if input.is_final() && input.may_rerun && subject.may_gather() {
@@ -65,8 +65,9 @@ impl Charts {
             }));
         }
         let table = input.table.clone();
-        self.sketching =
-            Some(Job::spawn(ctx, move |_| subject.charts(&Numbers::from(table.clone())).map(|charts| (table, charts))));
+        self.sketching = Some(Job::spawn(ctx, move |_| {
+            subject.charts(&ChartData::from(table.clone())).map(|charts| (table, charts))
+        }));
     }
 
     pub fn is_meant_as_chart(&self) -> bool {

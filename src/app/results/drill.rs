@@ -101,7 +101,8 @@ impl Drill {
         let target = tip.target?;
         let cells = drill_down::users_behind(input.graph, cell, table, target.row, target.column)?;
         let users = Pending::start(ctx, input, |engine, graph, control| List::run(engine, graph, cells, control));
-        let series = tip.lines.first().filter(|line| line.ink.is_some()).map(|line| format!(" · {}", line.label));
+        let series =
+            tip.lines.first().filter(|line| line.series_color.is_some()).map(|line| format!(" · {}", line.label));
         Some(Self {
             title: tip.title.clone() + &series.unwrap_or_default(),
             cell: cell.clone(),

@@ -13,9 +13,9 @@ use std::sync::Arc;
 use egui::{Button, Label, RichText, Sides, Ui};
 
 use self::chart_view::{ChartEvent, ChartView};
-use self::charts::Charts;
+use self::charts::ResultCharts;
 use self::drill::Drill;
-use self::export::{Export, Format};
+use self::export::{ExportFormat, ExportMenu};
 use self::table::{TableEvent, TableView};
 use super::theme::{self, ROW, SMALL, TIGHT, icon};
 use super::widgets;
@@ -75,10 +75,10 @@ pub enum ResultAction {
 pub struct ResultView {
     /// The name of the chart that the user chose, or `TABLE`.
     tab: Option<&'static str>,
-    charts: Charts,
+    charts: ResultCharts,
     chart_view: ChartView,
     table_view: TableView,
-    export: Export,
+    export: ExportMenu,
     drill: Option<Drill>,
 }
 
@@ -98,12 +98,12 @@ impl ResultView {
 
     /// Opens the export dialog for CSV, for a menu or a shortcut. It appears at the next `show`.
     pub fn export_csv(&mut self) {
-        self.export.ask(Format::Csv, None);
+        self.export.ask(ExportFormat::Csv, None);
     }
 
     /// The same for the notebook's HTML report.
     pub fn export_report(&mut self) {
-        self.export.ask(Format::Report, None);
+        self.export.ask(ExportFormat::Report, None);
     }
 
     fn shown_chart(&self) -> Option<Arc<Chart>> {

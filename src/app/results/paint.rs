@@ -16,9 +16,9 @@ pub fn color(Color([red, green, blue, alpha]): Color) -> Color32 {
 
 /// Where on the screen a chart's top left corner is.
 #[derive(Clone, Copy)]
-pub struct Origin(pub Pos2);
+pub struct ChartCorner(pub Pos2);
 
-impl Origin {
+impl ChartCorner {
     pub fn pos(self, point: Point) -> Pos2 {
         self.0 + Vec2::from(point)
     }
@@ -38,9 +38,9 @@ impl Origin {
     fn paint_one(self, painter: &Painter, shape: &Shape) {
         match shape {
             Shape::Rect { area, fill, radius } => _ = painter.rect_filled(self.rect(*area), *radius, color(*fill)),
-            Shape::Line { points, color: ink, width, is_dashed } => {
+            Shape::Line { points, color: rgba, width, is_dashed } => {
                 let (path, stroke) =
-                    (Vec::from_iter(points.iter().map(|point| self.pos(*point))), Stroke::new(*width, color(*ink)));
+                    (Vec::from_iter(points.iter().map(|point| self.pos(*point))), Stroke::new(*width, color(*rgba)));
                 match path[..] {
                     _ if *is_dashed => painter.extend(egui::Shape::dashed_line(&path, stroke, 4.0, 3.0)),
                     // Unlike a path, a segment is snapped to whole pixels.
@@ -57,14 +57,14 @@ impl Origin {
                 painter.add(mesh);
             }
             Shape::Dot { at, radius, fill } => _ = painter.circle_filled(self.pos(*at), *radius, color(*fill)),
-            Shape::Text { at, text, anchor, color: ink, is_strong } => {
+            Shape::Text { at, text, anchor, color: rgba, is_strong } => {
                 let align = match anchor {
                     Anchor::Start => Align2::LEFT_CENTER,
                     Anchor::Middle => Align2::CENTER_CENTER,
                     Anchor::End => Align2::RIGHT_CENTER,
                 };
                 let font = if *is_strong { theme::strong(TEXT_SIZE) } else { FontId::proportional(TEXT_SIZE) };
-                painter.text(self.pos(*at), align, text, font, color(*ink));
+                painter.text(self.pos(*at), align, text, font, color(*rgba));
             }
             Shape::Clipped { area, shapes } => self.paint(&painter.with_clip_rect(self.rect(*area)), shapes),
         }

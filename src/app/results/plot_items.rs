@@ -13,10 +13,10 @@ pub fn add(plot: &mut PlotUi, Plotted { axes, items }: &Plotted) {
     };
     for item in items {
         match item {
-            Item::Line { points, color: ink, width, is_dashed } => {
+            Item::Line { points, color: rgba, width, is_dashed } => {
                 let style = if *is_dashed { LineStyle::Dashed { length: 4.0 } } else { LineStyle::Solid };
                 plot.line(
-                    Line::new("", placed(points)).color(color(*ink)).width(*width).style(style).allow_hover(false),
+                    Line::new("", placed(points)).color(color(*rgba)).width(*width).style(style).allow_hover(false),
                 );
             }
             Item::Band { spans, fill } => {

@@ -22,7 +22,7 @@ pub struct Consent {
 }
 
 impl Consent {
-    pub fn survey(&mut self, outline: &Outline, env: &Env) {
+    pub fn collect_effects(&mut self, outline: &Outline, env: &Env) {
         self.effects = outline.graph.cells.iter().map(|cell| effects(cell, env)).collect();
     }
 

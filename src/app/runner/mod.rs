@@ -2,8 +2,8 @@
 
 mod consent;
 mod follow;
+mod graph_check;
 mod run;
-mod survey;
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use consent::Consent;
 pub use consent::{Effect, effects};
-pub use run::{Record, Run};
-use survey::Survey;
+use graph_check::GraphCheck;
+pub use run::{BackgroundRun, Record};
 
 use super::job::Job;
 use super::outline::Outline;
@@ -30,7 +30,7 @@ const RECORDS_KEPT: usize = 200;
 const PROGRESS_TICK: Duration = Duration::from_millis(100);
 
 /// The last rows that came down a wire.
-pub struct Rows {
+pub struct WireRows {
     pub table: Arc<Table>,
     pub is_truncated: bool,
     /// `None` while the table is partial.
@@ -40,7 +40,7 @@ pub struct Rows {
 
 #[derive(Default)]
 struct WireState {
-    rows: Option<Rows>,
+    rows: Option<WireRows>,
     /// The fingerprint that was last tried, so that a failed or stopped run is not tried again unasked.
     tried: Option<u64>,
     failure: Option<Error>,
@@ -52,7 +52,7 @@ pub struct Runner {
     untrusted: Engine,
     pub outline: Arc<Outline>,
     pub env: Env,
-    pub survey: Survey,
+    pub graph_check: GraphCheck,
     pub is_paused: bool,
     /// Where runs go, if not to this computer. Checks and profiles never do.
     pub spark: Option<Spark>,
@@ -67,7 +67,7 @@ pub struct Runner {
     /// What the panels showed in this frame, the most important first.
     wanted: Vec<String>,
     requested: VecDeque<Goal>,
-    running: Option<Run>,
+    running: Option<BackgroundRun>,
     /// Ends when a followed file changes.
     watching: Option<Job<()>>,
 }
@@ -78,7 +78,7 @@ impl Runner {
             untrusted: engine,
             outline: Arc::default(),
             env: Env { zone: Zone::UTC, now: 0, params: Default::default() },
-            survey: Survey::default(),
+            graph_check: GraphCheck::default(),
             is_paused: false,
             spark: None,
             history: VecDeque::new(),
@@ -100,10 +100,10 @@ impl Runner {
             self.outline = Arc::new(Outline::of(graph.clone()));
             self.wires.retain(|wire, _| self.outline.index(wire).is_some());
             if is_changed {
-                self.resurvey(ctx);
+                self.recheck(ctx);
             }
         }
-        self.survey.poll(ctx, &self.untrusted, &self.outline);
+        self.graph_check.poll(ctx, &self.untrusted, &self.outline);
         self.wanted.clear();
         let Some(mut run) = self.running.take() else { return };
         let is_outdated = |view: &View| run.outline.fingerprint(&view.wire) != self.outline.fingerprint(&view.wire);
@@ -128,32 +128,32 @@ impl Runner {
         self.running = Some(run);
     }
 
-    fn resurvey(&mut self, ctx: &egui::Context) {
+    fn recheck(&mut self, ctx: &egui::Context) {
         let graph = &self.outline.graph;
         let without_zone = Graph { params: graph.params.clone(), ..Graph::default() };
         if let Ok(env) = self.untrusted.env(graph).or_else(|_| self.untrusted.env(&without_zone)) {
             self.env = env;
         }
-        self.consent.survey(&self.outline, &self.env);
+        self.consent.collect_effects(&self.outline, &self.env);
         let remote = self.consent.behind_hosts(&self.outline);
         self.held = self.consent.behind_commands(&self.outline).iter().zip(&remote).map(|(a, b)| a | b).collect();
         let local = graph.cells.iter().zip(remote).filter(|(_, is_remote)| !is_remote).map(|(cell, _)| cell.clone());
         let local = Graph { cells: local.collect(), ..Graph::clone(graph) };
-        self.survey.start(ctx, &self.untrusted, Arc::new(local));
+        self.graph_check.start(ctx, &self.untrusted, Arc::new(local));
     }
 
-    fn keep_rows(&mut self, run: &Run, table: Table, report: Option<Arc<Report>>) {
+    fn keep_rows(&mut self, run: &BackgroundRun, table: Table, report: Option<Arc<Report>>) {
         let Some(View { wire, limit }) = run.goal.views.first() else { return };
         let is_truncated = limit.is_some_and(|limit| table.rows() >= limit);
         let fingerprint = run.outline.fingerprint(wire);
         if report.is_some() && !is_truncated {
             self.row_counts.insert(wire.clone(), (fingerprint, table.rows() as u64));
         }
-        let rows = Rows { table: Arc::new(table), is_truncated, report, fingerprint };
+        let rows = WireRows { table: Arc::new(table), is_truncated, report, fingerprint };
         self.wires.entry(wire.clone()).or_default().rows = Some(rows);
     }
 
-    fn finish(&mut self, run: &Run, record: Record, table: Option<Table>) {
+    fn finish(&mut self, run: &BackgroundRun, record: Record, table: Option<Table>) {
         if let Some(report) = record.result.as_ref().ok().filter(|report| !report.tally.stopped_early) {
             let counted = |(wire, rows): (&String, &u64)| (wire.clone(), (run.outline.fingerprint(wire), *rows));
             self.row_counts.extend(report.tally.cell_rows.iter().map(counted));
@@ -184,14 +184,14 @@ impl Runner {
     /// Ends a frame: starts what was requested, or else the first wanted wire that is out of date.
     pub fn schedule(&mut self, ctx: &egui::Context) {
         let next = self.requested.front().cloned().or_else(|| self.next_outdated().map(|wire| self.view(wire)));
-        let is_needed = |run: &Run| run.goal.views.iter().all(|view| self.wanted.contains(&view.wire));
+        let is_needed = |run: &BackgroundRun| run.goal.views.iter().all(|view| self.wanted.contains(&view.wire));
         if let Some(goal) = next.filter(|_| !self.running.as_ref().is_some_and(is_needed)) {
             let mut engine = self.engine();
             engine.options.trusted = self.requested.pop_front().is_some();
             // The graph may have been edited while the request waited its turn.
             if self.missing_consent(&goal).is_empty() {
                 self.forget_long_tables();
-                self.running = Some(Run::start(ctx, engine, self.outline.clone(), goal));
+                self.running = Some(BackgroundRun::start(ctx, engine, self.outline.clone(), goal));
             }
         }
         if self.running.is_some() || !self.requested.is_empty() {
@@ -200,9 +200,9 @@ impl Runner {
     }
 
     fn next_outdated(&self) -> Option<&String> {
-        let can_run = |wire: &str| self.survey.schema(&self.outline, wire).is_some() && !self.is_held(wire);
+        let can_run = |wire: &str| self.graph_check.schema(&self.outline, wire).is_some() && !self.is_held(wire);
         let is_due = |wire: &&String| self.current(wire).is_none() && can_run(wire);
-        self.wanted.iter().find(is_due).filter(|_| !self.is_paused && !self.survey.is_checking())
+        self.wanted.iter().find(is_due).filter(|_| !self.is_paused && !self.graph_check.is_checking())
     }
 
     /// Bounds the memory held for results that are not on screen.
@@ -230,7 +230,7 @@ impl Runner {
 
     pub fn agree(&mut self, ctx: &egui::Context, effects: Vec<Effect>) {
         self.consent.agree(effects);
-        self.resurvey(ctx);
+        self.recheck(ctx);
     }
 
     /// Runs a goal even while paused. Only such a run may start a command or deliver a sink.
@@ -253,7 +253,7 @@ impl Runner {
         }
         self.row_counts.clear();
         self.running.take_if(|run| run.goal.sinks.is_empty());
-        self.resurvey(ctx);
+        self.recheck(ctx);
     }
 
     /// Stops the run, and those that would have followed it.
@@ -272,17 +272,20 @@ impl Runner {
         self.wires.get(wire).filter(|state| state.tried == self.outline.fingerprint(wire))
     }
 
-    pub fn running(&self) -> Option<&Run> {
+    pub fn running(&self) -> Option<&BackgroundRun> {
         self.running.as_ref()
     }
 
     pub fn is_running(&self, wire: &str) -> bool {
-        let has_it = |run: &Run| run.goal.views.iter().any(|it| it.wire == wire) || run.name() == wire;
+        let has_it = |run: &BackgroundRun| run.goal.views.iter().any(|it| it.wire == wire) || run.name() == wire;
         self.running.as_ref().is_some_and(has_it)
     }
 
     pub fn is_busy(&self) -> bool {
-        self.running.is_some() || !self.requested.is_empty() || self.survey.is_checking() || self.survey.is_planning()
+        self.running.is_some()
+            || !self.requested.is_empty()
+            || self.graph_check.is_checking()
+            || self.graph_check.is_planning()
     }
 
     pub fn is_held(&self, wire: &str) -> bool {
@@ -296,7 +299,7 @@ impl Runner {
     /// What stops a wire: its cell's error or an upstream cell's, found by checking or by running.
     pub fn error(&self, wire: &str) -> Option<&Error> {
         let failure = || self.current(wire)?.failure.as_ref().filter(|error| error.fault != Fault::Cancelled);
-        self.survey.error(&self.outline.cell(wire)?.id).or_else(failure)
+        self.graph_check.error(&self.outline.cell(wire)?.id).or_else(failure)
     }
 
     /// The error that this cell caused, wherever it came to light.
@@ -306,7 +309,7 @@ impl Runner {
         errors.find(|error| error.cell.as_deref() == Some(id))
     }
 
-    pub fn rows(&self, wire: &str) -> Option<&Rows> {
+    pub fn rows(&self, wire: &str) -> Option<&WireRows> {
         self.wires.get(wire)?.rows.as_ref()
     }
 

@@ -13,7 +13,7 @@ use crate::graph::Goal;
 use crate::ops::Purpose;
 
 /// Dropping a run cancels it.
-pub struct Run {
+pub struct BackgroundRun {
     pub goal: Goal,
     /// The graph as it was when the run began.
     pub outline: Arc<Outline>,
@@ -31,7 +31,7 @@ pub struct Record {
     pub result: Result<Arc<Report>>,
 }
 
-impl Run {
+impl BackgroundRun {
     pub fn start(ctx: &egui::Context, engine: Engine, outline: Arc<Outline>, goal: Goal) -> Self {
         let (partial, mut control) = (Arc::new(Mutex::new(None)), Control::default());
         let (slot, window) = (partial.clone(), ctx.clone());
@@ -42,7 +42,7 @@ impl Run {
         let control = Arc::new(control);
         let purpose = if goal.sinks.is_empty() { Purpose::Preview } else { Purpose::Run };
         let (graph, wanted, watched) = (outline.graph.clone(), goal.clone(), control.clone());
-        let job = Job::spawn(ctx, move |_| engine.reach(&graph, &wanted, purpose, &watched));
+        let job = Job::spawn(ctx, move |_| engine.run_goal(&graph, &wanted, purpose, &watched));
         Self { goal, outline, control, partial, job: Some(job), started: Instant::now() }
     }
 
@@ -67,7 +67,7 @@ impl Run {
     }
 }
 
-impl Drop for Run {
+impl Drop for BackgroundRun {
     fn drop(&mut self) {
         self.control.cancel.cancel();
     }

@@ -10,8 +10,8 @@ use egui_kittest::kittest::Queryable;
 use tempfile::TempDir;
 
 use crate::app::home::Home;
-use crate::app::session::Session;
-use crate::app::window::{Dialog, Window};
+use crate::app::session::OpenNotebook;
+use crate::app::window::{Dialog, MainWindow};
 use crate::engine::{Engine, Options};
 
 /// Only so that a test that would hang fails instead.
@@ -83,7 +83,7 @@ pub fn dropped(path: PathBuf) -> egui::DroppedFileHandle {
 }
 
 pub struct Driver {
-    pub harness: Harness<'static, Window>,
+    pub harness: Harness<'static, MainWindow>,
     pub clipboard: String,
 }
 
@@ -94,7 +94,7 @@ impl Driver {
         let mut engine = Engine::new(Options::default());
         Arc::get_mut(&mut engine.catalog).unwrap().formats = Some(folder.path(".formats"));
         let create = |creation: &mut eframe::CreationContext| {
-            Window::new(&creation.egui_ctx, engine, Home::read(folder.path(".home")), paths.into())
+            MainWindow::new(&creation.egui_ctx, engine, Home::read(folder.path(".home")), paths.into())
         };
         let harness = Harness::builder().with_size([1600.0, 1000.0]).build_eframe(create);
         Self { harness, clipboard: String::new() }
@@ -106,7 +106,7 @@ impl Driver {
         driver
     }
 
-    pub fn session(&self) -> &Session {
+    pub fn session(&self) -> &OpenNotebook {
         &self.harness.state().workbench.as_ref().expect("a notebook is open").session
     }
 
@@ -129,7 +129,7 @@ impl Driver {
     }
 
     fn is_busy(&self) -> bool {
-        let Window { workbench, dialog, files, .. } = self.harness.state();
+        let MainWindow { workbench, dialog, files, .. } = self.harness.state();
         files.is_opening()
             || files.queue.is_busy()
             || workbench.as_ref().is_some_and(|workbench| workbench.session.is_busy())

@@ -3,7 +3,7 @@
 use egui::{Key, Modifiers};
 
 use super::driver::{Driver, Folder};
-use crate::app::window::files::Finished;
+use crate::app::window::files::DiskOutcome;
 
 const TAKE: &str = "\n# Enough to see.\n[[cell]]\nid = 'first'\nop = 'take'\nfrom = 'events'\nrows = 2 # or 3\n";
 
@@ -131,7 +131,7 @@ fn an_edit_made_during_a_slow_save_is_kept_and_stays_unsaved() {
     let (release, held) = std::sync::mpsc::channel::<()>();
     window.harness.state_mut().files.queue.push(move || {
         _ = held.recv();
-        Ok(Finished::Nothing)
+        Ok(DiskOutcome::Nothing)
     });
     window.harness.key_press_modifiers(Modifiers::COMMAND, Key::S);
     window.harness.run_steps(3);

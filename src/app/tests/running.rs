@@ -118,7 +118,7 @@ fn opening_a_notebook_does_not_even_check_a_remote_source() {
     let folder = Folder::new();
     let remote = "felucca = 1\nparams = { a = 's3:/' }\n[[cell]]\nid = 'far'\nop = 'read'\npath = '${a}/logs/x'\n";
     let mut window = Driver::open(&folder, &[folder.write("book.felucca", remote)]);
-    assert!(window.session().runner.survey.graph.cells.is_empty());
+    assert!(window.session().runner.graph_check.graph.cells.is_empty());
     window.click(&["Run now"]);
     assert!(window.shows("Contact, with your credentials") && window.shows("s3://logs"));
     window.click(&["Cancel"]);
@@ -131,7 +131,7 @@ fn the_plan_shows_which_cells_share_a_pass() {
     let mut window = Driver::open(&folder, &[folder.notebook(BRANCHES)]);
     window.click(&["MapReduce plan"]);
     assert!(window.shows("Map 1") && window.shows("Extracts amount") && window.shows("Reduce 3"));
-    assert_eq!(window.session().runner.survey.stages[0].cells, ["events", "paid", "all"]);
+    assert_eq!(window.session().runner.graph_check.stages[0].cells, ["events", "paid", "all"]);
 }
 
 #[test]

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use egui::{Context, ViewportCommand};
 
-use super::{Dialog, Window};
-use crate::app::action::{Action, Spot};
+use super::{Dialog, MainWindow};
+use crate::app::action::{Action, InsertionPoint};
 use crate::app::chosen_paths::{absolute, here, open, path_setting, read_cell, relocated};
 use crate::app::command::Command;
 use crate::app::dialogs::path::PathPrompt;
@@ -18,7 +18,7 @@ use crate::app::runner;
 use crate::app::workbench::Workbench;
 use crate::data::Result;
 use crate::graph::{Cell, Graph};
-use crate::notebook::{self, Autosave, Document, Draft, Edit, Saved};
+use crate::notebook::{self, Autosave, Document, Edit, Saved, UnsavedNotebook};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -32,7 +32,7 @@ pub enum PathPurpose {
 }
 
 /// What is left to do once queued work has ended. Those with a number apply only to that notebook.
-pub enum Finished {
+pub enum DiskOutcome {
     Nothing,
     Saved(u64, Saved, Option<Action>),
     LogAdded(u64, Cell),
@@ -42,19 +42,19 @@ pub enum Finished {
 /// A notebook that is being read.
 struct Opening {
     action: Action,
-    recovered: Option<Draft>,
+    recovered: Option<UnsavedNotebook>,
     /// The open notebook as it was when the user chose to leave it.
     left: Option<Arc<Graph>>,
     job: Option<Job<Document>>,
 }
 
 pub struct Files {
-    pub queue: DiskQueue<Finished>,
+    pub queue: DiskQueue<DiskOutcome>,
     opening: Option<Opening>,
     /// Counts the notebooks that this window has had open.
     notebook_number: u64,
     pub home: PathBuf,
-    pub drafts: Vec<Draft>,
+    pub drafts: Vec<UnsavedNotebook>,
     /// What another program wrote to the notebook's file while this window had changes of its own.
     pub conflict: Option<String>,
     autosave: Option<Autosave>,
@@ -66,7 +66,7 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(ctx: &Context, home: PathBuf, drafts: Vec<Draft>, autosave: Option<Autosave>) -> Self {
+    pub fn new(ctx: &Context, home: PathBuf, drafts: Vec<UnsavedNotebook>, autosave: Option<Autosave>) -> Self {
         Self {
             queue: DiskQueue::start(ctx),
             opening: None,
@@ -85,11 +85,11 @@ impl Files {
         self.opening.is_some()
     }
 
-    pub fn discard(&mut self, draft: Draft) {
+    pub fn discard(&mut self, draft: UnsavedNotebook) {
         self.drafts.retain(|other| *other != draft);
         self.queue.push(move || {
             draft.discard();
-            Ok(Finished::Nothing)
+            Ok(DiskOutcome::Nothing)
         });
     }
 
@@ -110,7 +110,7 @@ impl Files {
     }
 }
 
-impl Window {
+impl MainWindow {
     fn document(&self) -> Option<&Document> {
         self.workbench.as_ref().map(|workbench| &workbench.session.document)
     }
@@ -181,13 +181,13 @@ impl Window {
         self.preferences.note_recent(&absolute(path));
         let save = self.preferences_to_save();
         // A list of recent files that cannot be written is not worth an interruption.
-        self.files.queue.push(move || save().or(Ok(Finished::Nothing)));
+        self.files.queue.push(move || save().or(Ok(DiskOutcome::Nothing)));
     }
 
-    pub fn preferences_to_save(&self) -> impl FnOnce() -> Result<Finished> + use<> {
+    pub fn preferences_to_save(&self) -> impl FnOnce() -> Result<DiskOutcome> + use<> {
         let preferences = self.preferences.clone();
         let home = self.files.home.clone();
-        move || preferences.save(&home).map(|()| Finished::Nothing)
+        move || preferences.save(&home).map(|()| DiskOutcome::Nothing)
     }
 
     /// Whoever types a URL means its host to be contacted.
@@ -240,22 +240,22 @@ impl Window {
         match purpose {
             PathPurpose::Save(then) => {
                 let save = session.document.save_as(paths[0].clone());
-                queue.push(move || Ok(Finished::Saved(number, save()?, then)));
+                queue.push(move || Ok(DiskOutcome::Saved(number, save()?, then)));
             }
             PathPurpose::FindLog(id) => queue.push(move || {
                 let found = graph.cell(&id).map(|cell| path_setting(&graph.folder, &relocated(cell, paths)));
-                Ok(Finished::LogFound(number, Edit::Set { cell: id, key: "path".into(), value: found }))
+                Ok(DiskOutcome::LogFound(number, Edit::Set { cell: id, key: "path".into(), value: found }))
             }),
-            _ => queue.push(move || Ok(Finished::LogAdded(number, read_cell(&graph.folder, &paths)))),
+            _ => queue.push(move || Ok(DiskOutcome::LogAdded(number, read_cell(&graph.folder, &paths)))),
         }
         Ok(())
     }
 
-    fn finish(&mut self, ctx: &Context, finished: Finished) -> Result<()> {
+    fn finish(&mut self, ctx: &Context, finished: DiskOutcome) -> Result<()> {
         let current = self.files.notebook_number;
         let session = self.workbench.as_mut().map(|workbench| &mut workbench.session);
         match (finished, session) {
-            (Finished::Saved(number, saved, then), Some(session)) if number == current => {
+            (DiskOutcome::Saved(number, saved, then), Some(session)) if number == current => {
                 let path = saved.path.clone();
                 session.document.mark_saved(saved)?;
                 self.files.is_tour = false;
@@ -263,11 +263,11 @@ impl Window {
                 self.note_recent(&path);
                 return then.map_or(Ok(()), |action| self.perform(ctx, action));
             }
-            (Finished::LogAdded(number, cell), Some(session)) if number == current => {
+            (DiskOutcome::LogAdded(number, cell), Some(session)) if number == current => {
                 session.update(ctx);
-                session.insert(vec![cell], &Spot::default())?;
+                session.insert(vec![cell], &InsertionPoint::default())?;
             }
-            (Finished::LogFound(number, edit), Some(session)) if number == current => session.apply(&[edit])?,
+            (DiskOutcome::LogFound(number, edit), Some(session)) if number == current => session.apply(&[edit])?,
             _ => return Ok(()),
         }
         self.allow_hosts_of_selected(ctx);

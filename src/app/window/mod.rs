@@ -9,7 +9,7 @@ use egui::{Align2, CentralPanel, Context, Frame, Id, LayerId, Order, Panel, Ui, 
 use self::files::{Files, PathPurpose};
 use super::action::Action;
 use super::command::Command;
-use super::dialogs::palette::Palette;
+use super::dialogs::palette::CommandPalette;
 use super::dialogs::path::PathPrompt;
 use super::dialogs::pattern::PatternDialog;
 use super::dialogs::{self, Answer};
@@ -26,7 +26,7 @@ use crate::engine::Engine;
 use crate::graph::Goal;
 
 pub enum Dialog {
-    Palette(Palette),
+    Palette(CommandPalette),
     Path(Box<PathPrompt>, PathPurpose),
     /// Asks whether to save before this action.
     Unsaved(Action),
@@ -34,7 +34,7 @@ pub enum Dialog {
     Pattern(Box<PatternDialog>),
 }
 
-pub struct Window {
+pub struct MainWindow {
     pub engine: Engine,
     /// `None` on the start page.
     pub workbench: Option<Workbench>,
@@ -47,7 +47,7 @@ pub struct Window {
     title: String,
 }
 
-impl Window {
+impl MainWindow {
     /// The very first launch opens the tour.
     pub fn new(ctx: &Context, engine: Engine, home: Home, paths: Vec<PathBuf>) -> Self {
         theme::install(ctx);
@@ -190,8 +190,10 @@ impl Window {
                     false => self.leave_for(ctx, action),
                 }
             }
-            Action::Command(command) => self.obey(ctx, command)?,
-            Action::ChooseOperator(spot) => self.dialog = Some(Dialog::Palette(Palette::of_operators(&spot))),
+            Action::Command(command) => self.run_command(ctx, command)?,
+            Action::ChooseOperator(insertion) => {
+                self.dialog = Some(Dialog::Palette(CommandPalette::of_operators(&insertion)))
+            }
             Action::AddLogs(paths) => self.use_paths(ctx, PathPurpose::AddLog, paths)?,
             Action::FindLog(cell) => self.ask_for_path(PathPurpose::FindLog(cell)),
             Action::DiscardDraft(index) => self.files.discard(self.files.drafts[index].clone()),
@@ -211,7 +213,7 @@ impl Window {
         session.update(ctx);
         match action {
             Action::Edit(edits) => session.apply(&edits)?,
-            Action::Insert(cells, spot) => session.insert(cells, &spot)?,
+            Action::Insert(cells, insertion) => session.insert(cells, &insertion)?,
             Action::Reveal(id) => session.reveal(&id),
             Action::MarkFields(id) => {
                 self.dialog = PatternDialog::new(ctx, session, &id).map(|it| Dialog::Pattern(it.into()))
@@ -226,7 +228,7 @@ impl Window {
         Ok(())
     }
 
-    fn obey(&mut self, ctx: &Context, command: Command) -> Result<()> {
+    fn run_command(&mut self, ctx: &Context, command: Command) -> Result<()> {
         let session = self.workbench.as_ref().map(|workbench| &workbench.session);
         let next = match command {
             Command::AddCell => session.map(|session| Action::ChooseOperator(session.after_selected())),
@@ -244,7 +246,8 @@ impl Window {
             (Command::Save, _) => self.save(ctx, None)?,
             (Command::SaveAs, _) => self.ask_for_path(PathPurpose::Save(None)),
             (Command::Palette, _) => {
-                self.dialog = Some(Dialog::Palette(Palette::of_everything(ctx, session, |it| self.is_enabled(it))));
+                self.dialog =
+                    Some(Dialog::Palette(CommandPalette::of_everything(ctx, session, |it| self.is_enabled(it))));
             }
             (Command::Theme(theme), _) => self.prefer(ctx, |preferences| preferences.set_theme(theme)),
             (Command::Larger, _) => self.prefer(ctx, |preferences| preferences.scale = scale + 0.1),
@@ -273,7 +276,7 @@ impl Window {
     }
 }
 
-impl Commands for Window {
+impl Commands for MainWindow {
     fn is_enabled(&self, command: Command) -> bool {
         use Command::{ActualSize, Larger, New, Open, Palette, Quit, Smaller, Theme, Tour};
         matches!(command, New | Open | Tour | Quit | Palette | Theme(_) | Larger | Smaller | ActualSize)
@@ -286,7 +289,7 @@ impl Commands for Window {
     }
 }
 
-impl eframe::App for Window {
+impl eframe::App for MainWindow {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let ctx = &ui.ctx().clone();
         let pressed = self.listen(ctx);

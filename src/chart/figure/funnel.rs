@@ -4,7 +4,7 @@ use super::axes::Axis;
 use super::{Tip, legend};
 use crate::chart::scene::{fitted, text_width};
 use crate::chart::{
-    Anchor, Area, Axes, Color, Extent, Ink, Mark, Point, Scale, Scene, Shape, Spot, Viewport, spelling,
+    Anchor, Area, Axes, Color, Extent, HitArea, Mark, Point, Scale, Scene, SeriesColor, Shape, Viewport, spelling,
 };
 
 const CAPTION_LINE: f32 = 17.0;
@@ -21,7 +21,7 @@ pub struct Funnel {
 #[derive(Clone, Debug)]
 pub struct FunnelGroup {
     pub name: String,
-    pub ink: Ink,
+    pub series_color: SeriesColor,
     pub bars: Vec<FunnelBar>,
 }
 
@@ -48,7 +48,8 @@ impl Funnel {
 
     pub(super) fn draw(&self, view: &Viewport) -> Scene {
         let (mut scene, palette) = (Scene::default(), &view.palette);
-        let top = legend::draw(self.groups.iter().map(|group| (group.name.as_str(), group.ink)), view, &mut scene);
+        let top =
+            legend::draw(self.groups.iter().map(|group| (group.name.as_str(), group.series_color)), view, &mut scene);
         let unlabelled = Scale::Categories(Vec::new());
         let x = Axis { scale: &unlabelled, title: "", extent: [0.0, self.captions.len() as f64] };
         let y = Axis { scale: &Scale::Percent, title: "", extent: [0.0, 1.0] };
@@ -64,7 +65,7 @@ impl Funnel {
                 let start = step as f64 + 0.08 + lane * position as f64;
                 let part = |y: Extent| axes.area([start, start + lane * 0.92], y);
                 let before = group.bars[step.saturating_sub(1)].reached;
-                let color = palette.color(group.ink);
+                let color = palette.color(group.series_color);
                 let (lost, reached) = (part([0.0, before]), part([0.0, bar.reached]));
                 scene.shapes.push(Shape::Rect {
                     area: lost,
@@ -96,9 +97,9 @@ impl Funnel {
                 let edges = [0.0, bar.reached, bar.reached + bar.waiting, before];
                 for index in (0..PARTS).filter(|index| *index == 0 || edges[index + 1] - edges[*index] > 1e-9) {
                     let focus = part([edges[index], edges[index + 1]]);
-                    scene.spots.push(Spot {
+                    scene.hit_areas.push(HitArea {
                         mark: Mark(number, step * PARTS + index),
-                        reach: part([0.0, 1.0]).grown(2.0),
+                        pointer_area: part([0.0, 1.0]).grown(2.0),
                         focus,
                     });
                 }

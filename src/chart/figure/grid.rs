@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Tip;
 use crate::chart::scene::{fitted, text_width};
-use crate::chart::{Anchor, Area, Mark, Point, Scene, Shape, Spot, Viewport};
+use crate::chart::{Anchor, Area, HitArea, Mark, Point, Scene, Shape, Viewport};
 
 const HEADER: f32 = 26.0;
 const LEAST_CELL: Point = [24.0, 22.0];
@@ -93,9 +93,9 @@ impl Grid {
                 }
                 let color = if cell.is_incomplete { palette.muted } else { fill.legible() };
                 cells.push(text(area.center(), fitted(&cell.text, width), Anchor::Middle, color));
-                scene.spots.push(Spot {
+                scene.hit_areas.push(HitArea {
                     mark: Mark(index, column),
-                    reach: area.grown(1.0).within(body),
+                    pointer_area: area.grown(1.0).within(body),
                     focus: area.within(body),
                 });
             }

@@ -10,9 +10,9 @@ mod sankey;
 pub use funnel::{Funnel, FunnelBar, FunnelGroup};
 pub use grid::{Grid, GridCell, GridRow};
 pub use plot::{Datum, Plot, Series, Style};
-pub use sankey::{Flow, Node, Sankey};
+pub use sankey::{Sankey, SankeyLink, SankeyNode};
 
-use super::{Ink, Mark, Point, Scene, Viewport};
+use super::{Mark, Point, Scene, SeriesColor, Viewport};
 
 #[derive(Clone, Debug)]
 pub enum Figure {
@@ -33,7 +33,7 @@ pub struct Tip {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TipLine {
-    pub ink: Option<Ink>,
+    pub series_color: Option<SeriesColor>,
     pub label: String,
     pub value: String,
 }
@@ -51,7 +51,7 @@ impl Tip {
     }
 
     pub fn with(mut self, label: impl Into<String>, value: impl Into<String>) -> Self {
-        self.lines.push(TipLine { ink: None, label: label.into(), value: value.into() });
+        self.lines.push(TipLine { series_color: None, label: label.into(), value: value.into() });
         self
     }
 

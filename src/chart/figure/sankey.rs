@@ -2,7 +2,7 @@
 
 use super::Tip;
 use crate::chart::scene::fitted;
-use crate::chart::{Anchor, Area, Ink, Mark, Point, Scene, Shape, Spot, Viewport, spelling};
+use crate::chart::{Anchor, Area, HitArea, Mark, Point, Scene, SeriesColor, Shape, Viewport, spelling};
 
 const NODE_WIDTH: f32 = 10.0;
 /// Between nodes. It leaves the thinnest a line for its label.
@@ -17,22 +17,22 @@ const FLOWS: usize = 1;
 #[derive(Clone, Debug, Default)]
 pub struct Sankey {
     /// Those of a column are in order from its top.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<SankeyNode>,
     /// In order of their sources, then of their targets.
-    pub flows: Vec<Flow>,
+    pub flows: Vec<SankeyLink>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Node {
+pub struct SankeyNode {
     pub column: usize,
     pub name: String,
-    pub ink: Ink,
+    pub series_color: SeriesColor,
     pub size: f64,
     pub tip: Tip,
 }
 
 #[derive(Clone, Debug)]
-pub struct Flow {
+pub struct SankeyLink {
     pub source: usize,
     pub target: usize,
     pub size: f64,
@@ -62,7 +62,7 @@ impl Sankey {
         let per_unit = columns.iter().map(|(nodes, size)| room(*nodes) / *size as f32).fold(f32::MAX, f32::min);
         let stride = (view.size[0] - LAST_LABELS) / (columns.len().max(2) - 1) as f32;
         let mut tops = vec![MARGIN; columns.len()];
-        let place = |node: &Node| {
+        let place = |node: &SankeyNode| {
             let corner = [4.0 + node.column as f32 * stride, tops[node.column]];
             let area = Area::sized(corner, NODE_WIDTH, (node.size as f32 * per_unit).max(1.0));
             tops[node.column] += node.size as f32 * per_unit + GAP;
@@ -82,25 +82,25 @@ impl Sankey {
             let lower: Vec<Point> = upper.iter().map(|[x, y]| [*x, y + thickness.max(0.6)]).collect();
             for piece in upper.windows(2) {
                 let ([left, start], [right, end]) = (piece[0], piece[1]);
-                let reach = Area::new(left, start.min(end) - 1.0, right, start.max(end) + thickness + 1.0);
-                scene.spots.push(Spot {
+                let pointer_area = Area::new(left, start.min(end) - 1.0, right, start.max(end) + thickness + 1.0);
+                scene.hit_areas.push(HitArea {
                     mark: Mark(FLOWS, index),
-                    reach,
-                    focus: Area::sized(reach.center(), 0.0, 0.0),
+                    pointer_area,
+                    focus: Area::sized(pointer_area.center(), 0.0, 0.0),
                 });
             }
             scene.shapes.push(Shape::Band {
                 upper,
                 lower,
-                fill: palette.color(self.nodes[flow.target].ink).faded(0.25),
+                fill: palette.color(self.nodes[flow.target].series_color).faded(0.25),
             });
         }
         for (index, (node, area)) in self.nodes.iter().zip(areas).enumerate() {
-            scene.shapes.push(Shape::Rect { area, fill: palette.color(node.ink), radius: 2.0 });
+            scene.shapes.push(Shape::Rect { area, fill: palette.color(node.series_color), radius: 2.0 });
             let room = if node.column + 1 == columns.len() { LAST_LABELS } else { stride } - 2.0 * NODE_WIDTH;
             let label = format!("{} · {}", fitted(&node.name, room - 56.0), spelling::number(node.size));
             scene.shapes.push(Shape::text([area.right + 5.0, area.center()[1]], label, Anchor::Start, palette.text));
-            scene.spots.push(Spot { mark: Mark(NODES, index), reach: area.grown(4.0), focus: area });
+            scene.hit_areas.push(HitArea { mark: Mark(NODES, index), pointer_area: area.grown(4.0), focus: area });
         }
         scene
     }

@@ -128,9 +128,9 @@ pub struct Mark(pub usize, pub usize);
 
 /// Where the pointer finds a mark.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spot {
+pub struct HitArea {
     pub mark: Mark,
-    pub reach: Area,
+    pub pointer_area: Area,
     /// What to highlight. It has no size for a point on a line.
     pub focus: Area,
 }
@@ -160,7 +160,7 @@ impl Viewport {
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     pub shapes: Vec<Shape>,
-    pub spots: Vec<Spot>,
+    pub hit_areas: Vec<HitArea>,
     pub legend: Vec<(String, Area)>,
     /// It goes over the shapes.
     pub plotted: Option<Plotted>,
@@ -172,13 +172,13 @@ impl Scene {
         self.plotted.as_ref().map(|plotted| plotted.axes).filter(|axes| !axes.is_turned)
     }
 
-    pub fn spot_at(&self, pointer: Point) -> Option<&Spot> {
-        let distance = |spot: &Spot| {
-            let Area { left, top, right, bottom } = spot.focus;
+    pub fn hit_area_at(&self, pointer: Point) -> Option<&HitArea> {
+        let distance = |hit_area: &HitArea| {
+            let Area { left, top, right, bottom } = hit_area.focus;
             let beyond = |value: f32, least: f32, most: f32| (least - value).max(value - most).max(0.0);
             beyond(pointer[0], left, right).hypot(beyond(pointer[1], top, bottom))
         };
-        let reached = self.spots.iter().filter(|spot| spot.reach.contains(pointer));
+        let reached = self.hit_areas.iter().filter(|hit_area| hit_area.pointer_area.contains(pointer));
         reached.min_by(|one, other| distance(one).total_cmp(&distance(other)))
     }
 }

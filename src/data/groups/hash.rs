@@ -2,21 +2,21 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use crate::data::{Span, Texts, Window};
+use crate::data::{Bytes32, Span, Texts};
 
 /// A short key with its length in the last byte, or a long key's hash, start and length, and `LONG`.
-pub type Head = Window;
+pub type Head = Bytes32;
 
 #[inline(always)]
-pub fn head_of(key: Window, len: usize) -> Head {
-    let Window([a, b, c, d]) = key.first(len);
-    Window([a, b, c, d | (len as u64) << 56])
+pub fn head_of(key: Bytes32, len: usize) -> Head {
+    let Bytes32([a, b, c, d]) = key.first(len);
+    Bytes32([a, b, c, d | (len as u64) << 56])
 }
 
 #[inline(always)]
 pub fn head_if_short(keys: &Texts, span: Span) -> Option<Head> {
     let (bytes, len) = keys.onward(span).unwrap_or_default();
-    if len < Window::BYTES { Some(head_of(Window::of(bytes), len)) } else { None }
+    if len < Bytes32::BYTES { Some(head_of(Bytes32::of(bytes), len)) } else { None }
 }
 
 #[inline(always)]
@@ -46,5 +46,5 @@ pub fn hash_of_long(key: &[u8], seed: u64) -> u64 {
 /// What `Groups::hash` gives, with the seed 0, for the key that is the first `len` of `bytes`.
 #[inline(always)]
 pub fn hash_of_key(bytes: &[u8], len: usize) -> u64 {
-    if len < Window::BYTES { hash_of(head_of(Window::of(bytes), len), 0) } else { hash_of_long(&bytes[..len], 0) }
+    if len < Bytes32::BYTES { hash_of(head_of(Bytes32::of(bytes), len), 0) } else { hash_of_long(&bytes[..len], 0) }
 }

@@ -6,7 +6,7 @@ mod slots;
 #[cfg(test)]
 mod tests;
 
-use super::{Column, EncodedRows, Span, Texts, Window, prefetch};
+use super::{Bytes32, Column, EncodedRows, Span, Texts, prefetch};
 pub use hash::hash_of_key;
 use hash::{Head, hash_of, hash_of_long, head_if_short, head_of};
 use key_codes::KeyCodes;
@@ -50,7 +50,7 @@ impl Groups {
     #[inline(always)]
     pub fn hash(&self, group: usize) -> u64 {
         match self.heads[group] {
-            Window([hash, _, _, LONG]) => hash,
+            Bytes32([hash, _, _, LONG]) => hash,
             short => hash_of(short, self.seed),
         }
     }
@@ -59,7 +59,7 @@ impl Groups {
     #[inline(always)]
     pub fn with_key<T>(&self, group: usize, read: impl FnOnce(&[u8], usize) -> T) -> T {
         match self.heads[group] {
-            Window([_, start, len, LONG]) => read(&self.long_keys[start as usize..], len as usize),
+            Bytes32([_, start, len, LONG]) => read(&self.long_keys[start as usize..], len as usize),
             short => read(&short.bytes(), (short.0[3] >> 56) as usize),
         }
     }
@@ -79,7 +79,7 @@ impl Groups {
 
     fn assign_by_hash(&mut self, columns: &[&Column], rows: usize, groups: &mut Vec<u32>) {
         if let [Column::Text(texts) | Column::Bytes(texts)] = columns
-            && texts.longest() + 1 < Window::BYTES
+            && texts.longest() + 1 < Bytes32::BYTES
         {
             return self.assign_short_texts(texts, groups);
         }
@@ -138,7 +138,7 @@ impl Groups {
         self.assign_each(
             keys,
             #[inline(always)]
-            |&(start, len)| if len < Window::BYTES { Some(head_of(Window::of(&bytes[start..]), len)) } else { None },
+            |&(start, len)| if len < Bytes32::BYTES { Some(head_of(Bytes32::of(&bytes[start..]), len)) } else { None },
             |&(start, len)| &bytes[start..start + len],
             groups,
         );
@@ -150,8 +150,8 @@ impl Groups {
             texts.spans(),
             #[inline(always)]
             |span| match texts.onward(*span) {
-                Some((bytes, len)) => Some(head_of(Window::of(bytes).after(len as u8 + 1), len + 1)),
-                None => Some(head_of(Window::default(), 1)),
+                Some((bytes, len)) => Some(head_of(Bytes32::of(bytes).after(len as u8 + 1), len + 1)),
+                None => Some(head_of(Bytes32::default(), 1)),
             },
             |_| &[],
             groups,
@@ -221,7 +221,7 @@ impl Groups {
         let is_wanted = |group| group == new || has_long_key(self.heads[group as usize], &self.long_keys, key, hash);
         let group = self.slots.find_or_add(hash, new, is_wanted);
         if group == new {
-            self.heads[self.len] = Window([hash, self.long_keys.len() as u64, key.len() as u64, LONG]);
+            self.heads[self.len] = Bytes32([hash, self.long_keys.len() as u64, key.len() as u64, LONG]);
             self.long_keys.extend_from_slice(key);
             self.len += 1;
         }
@@ -247,5 +247,5 @@ impl Groups {
 
 #[inline(always)]
 fn has_long_key(head: Head, long_keys: &[u8], key: &[u8], hash: u64) -> bool {
-    matches!(head, Window([own, start, len, LONG]) if own == hash && long_keys[start as usize..][..len as usize] == *key)
+    matches!(head, Bytes32([own, start, len, LONG]) if own == hash && long_keys[start as usize..][..len as usize] == *key)
 }

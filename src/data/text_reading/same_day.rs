@@ -1,7 +1,7 @@
 //! Reads a column of times, most of which differ from the one before only in their time of day.
 
 use super::{TimeReader, Unread, digits};
-use crate::data::{DAY, SECOND, Texts, Window};
+use crate::data::{Bytes32, DAY, SECOND, Texts};
 
 const CLOCK_LEN: usize = "10:00:00".len();
 
@@ -11,7 +11,7 @@ type Onward<'a> = (&'a [u8], usize);
 /// A time in any spelling, less its `HH:MM:SS` and the fraction after that.
 #[derive(Clone, Copy)]
 struct Outline {
-    text: Window,
+    text: Bytes32,
     len: usize,
     /// Where `HH:MM:SS` starts, and where its fraction ends.
     clock: usize,
@@ -22,11 +22,11 @@ struct Outline {
 
 impl Outline {
     fn of((bytes, len): Onward) -> Option<Self> {
-        let text = Window::of(bytes);
+        let text = Bytes32::of(bytes);
         let beyond = u32::MAX.unbounded_shl(len as u32);
         let colons = text.equal(b':') & !beyond;
         let clock = ((colons & colons >> 3).checked_ilog2()? as usize).checked_sub(2)?;
-        let (_, rest) = digits::millionths(bytes.get(clock + CLOCK_LEN..len).filter(|_| len <= Window::BYTES)?);
+        let (_, rest) = digits::millionths(bytes.get(clock + CLOCK_LEN..len).filter(|_| len <= Bytes32::BYTES)?);
         let end = len - rest.len();
         let clock_bits = !u32::MAX.unbounded_shl(end as u32) & u32::MAX << clock;
         Some(Self { text, len, clock, end, free: beyond | clock_bits })
@@ -35,7 +35,7 @@ impl Outline {
     /// The time of day of a text that has this outline.
     #[inline(always)]
     fn time_of_day(&self, (bytes, len): Onward) -> Option<i64> {
-        if len != self.len || Window::of(bytes).same(self.text) | self.free != u32::MAX {
+        if len != self.len || Bytes32::of(bytes).same(self.text) | self.free != u32::MAX {
             return None;
         }
         let (clock, fraction) = bytes.get(self.clock..self.end)?.split_first_chunk()?;

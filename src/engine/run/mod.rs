@@ -10,10 +10,10 @@ use parking_lot::Mutex;
 
 use self::partial::Partials;
 use super::cache::StageCache;
-use super::pipeline::{Pipeline, Shuffles, TaskInput, TaskOutput, blaming};
+use super::pipeline::{Pipeline, Shuffles, TaskInput, TaskOutput, attributing_errors};
 use super::sinks::Sinks;
 use super::stage::{Finished, StageRun};
-use super::{Control, Options, Portion, StageReport};
+use super::{Control, Options, StageReport, TaskRange};
 use crate::data::{Batch, Result, Tally};
 use crate::logs::Split;
 use crate::plan::{Plan, Stage};
@@ -28,7 +28,7 @@ pub(super) fn source_bytes(plan: &Plan) -> Option<u64> {
 }
 
 /// Adds up a stage's tasks, and gives each rejected line its file and its number there.
-pub(super) fn account(
+pub(super) fn total_tasks(
     plan: &Plan,
     index: usize,
     finished: Finished,
@@ -49,20 +49,20 @@ pub(super) fn account(
     (StageReport { tasks, shuffled_bytes, bytes_read: tally.counts.bytes_read, ..StageReport::default() }, tally)
 }
 
-pub(super) struct Run<'a, 's> {
+pub(super) struct PlanRun<'a, 's> {
     pub plan: &'a Plan,
     pub options: &'a Options,
     pub control: &'a Control,
     pub store: &'a ShuffleStore,
     pub shuffles: Shuffles,
     /// In a cluster's worker, its share of the stage.
-    pub portions: Option<&'a [Portion]>,
+    pub task_ranges: Option<&'a [TaskRange]>,
     sinks: &'a Sinks<'s>,
     /// The progress that one reduce stage stands for.
     reduce_work: u64,
 }
 
-impl<'a, 's> Run<'a, 's> {
+impl<'a, 's> PlanRun<'a, 's> {
     pub fn new(
         plan: &'a Plan,
         options: &'a Options,
@@ -75,7 +75,7 @@ impl<'a, 's> Run<'a, 's> {
         let source_bytes = source_bytes(plan).unwrap_or(0);
         let reduce_work = source_bytes / REDUCE_SHARE;
         control.set_progress(0, source_bytes + reduce_work * reduces as u64);
-        Self { plan, options, control, store, shuffles, portions: None, sinks, reduce_work }
+        Self { plan, options, control, store, shuffles, task_ranges: None, sinks, reduce_work }
     }
 
     pub fn stage(&mut self, index: usize) -> Result<(StageReport, Tally)> {
@@ -89,7 +89,7 @@ impl<'a, 's> Run<'a, 's> {
             self.control.advance(self.reduce_work);
         }
         let shuffled_bytes = finished.values().map(TaskOutput::shuffled_bytes).sum();
-        let (report, tally) = account(plan, index, finished, tally, shuffled_bytes);
+        let (report, tally) = total_tasks(plan, index, finished, tally, shuffled_bytes);
         Ok((StageReport { seconds: started.elapsed().as_secs_f64(), ..report }, tally))
     }
 
@@ -118,7 +118,7 @@ impl<'a, 's> Run<'a, 's> {
                 partials.iter().for_each(|partials| partials.offer(finished));
             }
         };
-        let is_cached = self.options.cache && self.portions.is_none();
+        let is_cached = self.options.cache && self.task_ranges.is_none();
         let cache = is_cached.then(|| StageCache::of(&pipeline, &self.shuffles)).flatten();
         let Options { threads, split_bytes, .. } = *self.options;
         StageRun {
@@ -126,7 +126,7 @@ impl<'a, 's> Run<'a, 's> {
             cache: cache.as_ref(),
             threads,
             split_bytes,
-            portions: self.portions,
+            task_ranges: self.task_ranges,
             sinks: self.sinks,
             on_task: &on_task,
         }
@@ -145,7 +145,7 @@ impl<'a, 's> Run<'a, 's> {
                 unreachable!("a lookup's side is gathered by a sort")
             };
             let segments = self.segments(node.inputs[1]);
-            let transform = blaming(node, || {
+            let transform = attributing_errors(node, || {
                 if let Some(transform) = lookup.build_from_size(segments.iter().map(|segment| segment.size()).sum()) {
                     return Ok(transform);
                 }

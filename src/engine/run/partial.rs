@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::{Run, add_segments};
+use super::{PlanRun, add_segments};
 use crate::data::{Result, Table};
 use crate::engine::control::OnPartial;
 use crate::engine::sinks::Sinks;
@@ -20,7 +20,7 @@ const LEAST_PAUSE: Duration = Duration::from_millis(150);
 const PAUSE_FACTOR: u32 = 8;
 
 pub(super) struct Partials<'a, 'r> {
-    run: &'a Run<'a, 'r>,
+    run: &'a PlanRun<'a, 'r>,
     stage: usize,
     on_partial: &'a OnPartial,
     due: Mutex<Instant>,
@@ -28,7 +28,7 @@ pub(super) struct Partials<'a, 'r> {
 
 impl<'a, 'r> Partials<'a, 'r> {
     /// `None` if nobody wants them, or if running the plan twice could be noticed.
-    pub fn of(run: &'a Run<'a, 'r>, stage: usize) -> Option<Self> {
+    pub fn of(run: &'a PlanRun<'a, 'r>, stage: usize) -> Option<Self> {
         let is_harmless = |step: &Step| match step {
             Step::Transform(transform) => transform.is_pure(),
             Step::Output { destination, .. } => destination.is_none(),
@@ -58,7 +58,7 @@ impl<'a, 'r> Partials<'a, 'r> {
         let (control, mut tables) = (Control::cancelled_by(&self.run.control.cancel), plan.empty_views());
         let views = tables.iter_mut().map(|table| table as &mut dyn Sink);
         let sinks = Sinks::new(plan, plan.outputs.iter().copied().zip(views));
-        let mut early = Run::new(plan, &options, &control, self.run.store, shuffles, &sinks);
+        let mut early = PlanRun::new(plan, &options, &control, self.run.store, shuffles, &sinks);
         later.iter().try_for_each(|index| early.stage(*index).map(drop))?;
         let was_run = |output| later.iter().any(|index| plan.stages[*index].ends().any(|end| end == output));
         Ok(plan.outputs.iter().zip(tables).map(|(output, table)| was_run(*output).then_some(table)).collect())

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::call::{parts, range_in, whole};
 use super::{Call, Function};
-use crate::data::{Column, Result, Span, Tally, Texts, Type, Window, first_address};
+use crate::data::{Bytes32, Column, Result, Span, Tally, Texts, Type, first_address};
 use crate::expr::Expr;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -48,16 +48,16 @@ fn clean_ids(ids: &Texts, tally: &mut Tally) -> Column {
         return Column::Text(ids.clone());
     }
     let mut cleaned = ids.emptied();
-    let mut oddities = Oddities::default();
+    let mut suspects = SuspectIds::default();
     for row in odd_rows {
         cleaned.push_spans(&spans[cleaned.len()..row]);
-        oddities.push(ids.get(row).unwrap_or_default(), spans[row], &mut cleaned);
+        suspects.push(ids.get(row).unwrap_or_default(), spans[row], &mut cleaned);
     }
     cleaned.push_spans(&spans[cleaned.len()..]);
     for (examples, description) in [
-        (oddities.placeholders, "with a placeholder for the user, taken to have none"),
+        (suspects.placeholders, "with a placeholder for the user, taken to have none"),
         (
-            oddities.rounded,
+            suspects.rounded,
             "whose user a spreadsheet has rounded to scientific notation, so that different users may count as one: \
              export the ids again as text",
         ),
@@ -74,7 +74,7 @@ fn is_ordinary(bytes: &[u8], len: usize) -> bool {
         return len > 0 && bytes[..len].iter().all(u8::is_ascii_digit);
     };
     // Only the placeholders made of zeros have a digit, and an IPv6 address has a colon among its first five bytes.
-    let window = Window::of(bytes);
+    let window = Bytes32::of(bytes);
     let start = u32::from(u16::MAX >> 16usize.saturating_sub(len));
     let has_digit = window.between(b'0', b'9') & start != 0;
     let has_colon = window.equal(b':') & 0x1f != 0;
@@ -84,13 +84,13 @@ fn is_ordinary(bytes: &[u8], len: usize) -> bool {
 }
 
 #[derive(Default)]
-struct Oddities<'a> {
+struct SuspectIds<'a> {
     placeholders: Vec<&'a [u8]>,
     rounded: Vec<&'a [u8]>,
     respelled: String,
 }
 
-impl<'a> Oddities<'a> {
+impl<'a> SuspectIds<'a> {
     fn push(&mut self, written: &'a [u8], span: Span, cleaned: &mut Texts) {
         let mut id = written.trim_ascii();
         let is_number = |digits: &[u8]| !digits.is_empty() && digits.iter().all(u8::is_ascii_digit);

@@ -7,7 +7,7 @@ use memchr::{memmem, memrchr};
 
 use super::call::parts;
 use super::{Call, Function};
-use crate::data::{Result, Type, Window, first_address};
+use crate::data::{Bytes32, Result, Type, first_address};
 use crate::expr::Expr;
 use crate::expr::kernels::json;
 
@@ -102,10 +102,10 @@ fn around_first(
         let texts = args[0].texts();
         Ok(parts(&args[0], |row, text| {
             let found = match *finder.needle() {
-                [byte] if text.len() <= 2 * Window::BYTES => {
+                [byte] if text.len() <= 2 * Bytes32::BYTES => {
                     let (onward, len) = texts.onward(texts.spans()[row])?;
-                    let half = |from| u64::from(Window::of(onward.get(from..).unwrap_or_default()).equal(byte));
-                    let at = (half(0) | half(Window::BYTES) << Window::BYTES).trailing_zeros() as usize;
+                    let half = |from| u64::from(Bytes32::of(onward.get(from..).unwrap_or_default()).equal(byte));
+                    let at = (half(0) | half(Bytes32::BYTES) << Bytes32::BYTES).trailing_zeros() as usize;
                     select_unpredictable(at < len, Some(at), None)
                 }
                 _ => finder.find(text),

@@ -26,7 +26,7 @@ impl Expr {
 
     /// The parts of `column < constant`, or of `column IN (constants)`, whose comparison is `Equal`.
     pub fn as_comparison(&self) -> Option<(&Name, Comparison, &[Value])> {
-        let (kernel, args) = self.as_call::<Against>()?;
+        let (kernel, args) = self.as_call::<CompareToConstants>()?;
         Some((args[0].as_column()?, kernel.comparison, &kernel.values))
     }
 
@@ -42,20 +42,21 @@ impl Expr {
 
     /// The same test. If it looks for text that no row has as it is spelt, but some have otherwise, a warning says so.
     pub(in crate::expr) fn noting_other_spellings(self, label: &str) -> Self {
-        let Some((test, args)) = self.as_call::<Against>() else { return self };
+        let Some((test, args)) = self.as_call::<CompareToConstants>() else { return self };
         let is_equality = matches!(test.comparison, Comparison::Equal | Comparison::NotEqual);
-        if !is_equality || args[0].ty != Type::Text || test.values.len() > Against::FEW {
+        if !is_equality || args[0].ty != Type::Text || test.values.len() > CompareToConstants::FEW {
             return self;
         }
         let spellings = Some(Spellings::new(&test.values, label, args[0].reading));
-        Self::kernel(Against { spellings, ..test.clone() }, args.to_vec(), Type::Bool)
+        Self::kernel(CompareToConstants { spellings, ..test.clone() }, args.to_vec(), Type::Bool)
     }
 
     fn against(self, comparison: Comparison, mut values: Vec<Value>) -> Self {
         values.sort();
         values.dedup();
         let has_null = values.pop_if(|last| *last == Value::Null).is_some();
-        Self::kernel(Against { comparison, values, has_null, spellings: None }, vec![self], Type::Bool).folded()
+        Self::kernel(CompareToConstants { comparison, values, has_null, spellings: None }, vec![self], Type::Bool)
+            .folded()
     }
 }
 
@@ -118,7 +119,7 @@ impl Kernel for Same {
 
 /// True where the comparison holds with one of the constants. Only `Equal` has several.
 #[derive(Clone, Debug, Hash)]
-struct Against {
+struct CompareToConstants {
     comparison: Comparison,
     /// Sorted, and not null.
     values: Vec<Value>,
@@ -126,7 +127,7 @@ struct Against {
     spellings: Option<Spellings>,
 }
 
-impl Kernel for Against {
+impl Kernel for CompareToConstants {
     fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
         if let Some(spellings) = &self.spellings {
             spellings.note(args[0].texts(), tally);
@@ -153,7 +154,7 @@ impl Kernel for Against {
     }
 }
 
-impl Against {
+impl CompareToConstants {
     /// Up to this many constants, trying each is quicker than a binary search.
     const FEW: usize = 8;
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Column, Result, Span, Tally, Texts, Type, Window};
+use crate::data::{Bytes32, Column, Result, Span, Tally, Texts, Type};
 use crate::expr::{Expr, Kernel};
 
 impl Expr {
@@ -137,9 +137,9 @@ impl<'a> Scanner<'a> {
 
     /// Moves to the first byte for which `test` sets a bit, and gives it.
     #[inline(always)]
-    fn seek(&mut self, test: impl Fn(Window) -> u32) -> Option<u8> {
+    fn seek(&mut self, test: impl Fn(Bytes32) -> u32) -> Option<u8> {
         while self.at < self.json.len() {
-            let found = test(Window::of(&self.onward[self.at..]));
+            let found = test(Bytes32::of(&self.onward[self.at..]));
             self.at += found.trailing_zeros() as usize;
             if found != 0 {
                 break;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::convert::{Misses, read_numbers, read_times};
-use crate::data::{Column, DayOrder, DecimalMark, Looks, Reading, Result, Tally, Texts, Type, Window, Zone, sort_key};
+use crate::data::{Bytes32, Column, DayOrder, DecimalMark, Looks, Reading, Result, Tally, Texts, Type, Zone, sort_key};
 use crate::expr::syntax::Direction;
 use crate::expr::{Env, Expr, Kernel};
 
@@ -46,7 +46,7 @@ impl Kernel for JoinedKeys {
 
 fn keys(rows: usize, write: impl Fn(usize, &mut Vec<u8>)) -> Column {
     let mut keys = Texts::over(Default::default(), rows);
-    keys.reserve_bytes(rows * Window::BYTES);
+    keys.reserve_bytes(rows * Bytes32::BYTES);
     (0..rows).for_each(|row| keys.push_with(|out| write(row, out)));
     Column::Bytes(keys)
 }

@@ -4,10 +4,10 @@ use crate::data::{DecimalMark, Number, Reading, Tally, Texts, Value, read_number
 use crate::expr::quote_text;
 
 #[derive(Clone, Debug, Hash)]
-pub struct Spellings(Vec<Sought>);
+pub struct Spellings(Vec<SoughtText>);
 
 #[derive(Clone, Debug, Hash)]
-struct Sought {
+struct SoughtText {
     text: String,
     /// Its value, and how the rows write theirs.
     number: Option<(Number, DecimalMark)>,
@@ -25,7 +25,11 @@ impl Spellings {
                 None => format!("in other letter case or with spaces: compare normalize({label}) with lower case"),
             };
             let warning = format!("no row has {} as `{label}`, but some have it {advice}", quote_text(text));
-            Some(Sought { text: text.clone(), number: number.map(|number| (number, reading.decimal_mark)), warning })
+            Some(SoughtText {
+                text: text.clone(),
+                number: number.map(|number| (number, reading.decimal_mark)),
+                warning,
+            })
         };
         Self(constants.iter().filter_map(sought).collect())
     }
@@ -46,7 +50,7 @@ impl Spellings {
     }
 }
 
-impl Sought {
+impl SoughtText {
     #[inline]
     fn is_like(&self, text: &[u8]) -> bool {
         let own = self.text.as_bytes();

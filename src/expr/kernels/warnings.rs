@@ -43,7 +43,7 @@ impl LazyKernel for OptionalMembers {
     fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
         let mut own = Tally::default();
         let column = args[0].evaluate(batch, &mut own)?;
-        tally.merge(own.without_suspicions());
+        tally.merge(own.without_conditional_warnings());
         Ok(Arc::unwrap_or_clone(column))
     }
 }

@@ -89,7 +89,7 @@ pub enum Form {
     /// A call, which may be `Ordered`, and its `FILTER` condition.
     Filter,
     /// A call, the keys of `PARTITION BY`, and those of `ORDER BY`.
-    Over(Box<Window>),
+    Over(Box<WindowSpec>),
     /// The values that it is compared with. Lowering adds the outer query's values that it names.
     Subquery(Box<Subquery>),
 }
@@ -139,7 +139,7 @@ pub struct Direction {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Window {
+pub struct WindowSpec {
     /// The named window that it adds to.
     pub base: Option<String>,
     pub order: Vec<Direction>,

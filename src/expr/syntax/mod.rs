@@ -14,7 +14,7 @@ mod windows;
 
 pub use ast::{
     Arithmetic, Ast, Bound, Comparison, Direction, Form, Frame, NESTING_LIMIT, SIZE_LIMIT, Subquery, SubqueryUse,
-    Window, too_large,
+    WindowSpec, too_large,
 };
 pub use cursor::Cursor;
 pub use lexer::{Dialect, Token, TokenKind, tokenize};

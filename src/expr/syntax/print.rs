@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::ast::Level;
 use super::lexer::{continues_word, starts_word};
-use super::{Arithmetic, Ast, Bound, Direction, Form, KEYWORDS, SubqueryUse, Window};
+use super::{Arithmetic, Ast, Bound, Direction, Form, KEYWORDS, SubqueryUse, WindowSpec};
 use crate::data::{Value, Zone};
 use crate::expr::params::escape_parameters;
 
@@ -148,7 +148,7 @@ fn directed(keys: &[Ast], directions: &[Direction]) -> String {
     keys.iter().zip(directions).map(|(key, direction)| format!("{key}{direction}")).collect::<Vec<_>>().join(", ")
 }
 
-fn window_clauses(window: &Window, keys: &[Ast]) -> String {
+fn window_clauses(window: &WindowSpec, keys: &[Ast]) -> String {
     let (partition, order) = keys.split_at(keys.len() - window.order.len());
     let way = |preceding| if preceding { "PRECEDING" } else { "FOLLOWING" };
     let bound = |bound, side: usize| match bound {

@@ -1,19 +1,19 @@
 //! The grammar of what follows `OVER`.
 
-use super::{Ast, Bound, Cursor, Frame, Window};
+use super::{Ast, Bound, Cursor, Frame, WindowSpec};
 use crate::data::Result;
 
 impl Cursor<'_> {
     /// A window's name, or its clauses in brackets. Its keys are added to `keys`.
-    pub fn window(&mut self, keys: &mut Vec<Ast>) -> Result<Window> {
+    pub fn window(&mut self, keys: &mut Vec<Ast>) -> Result<WindowSpec> {
         if !self.is("(") {
-            return Ok(Window { base: Some(self.name()?), ..Window::default() });
+            return Ok(WindowSpec { base: Some(self.name()?), ..WindowSpec::default() });
         }
         self.bracketed(|cursor| cursor.window_clauses(keys))
     }
 
-    fn window_clauses(&mut self, keys: &mut Vec<Ast>) -> Result<Window> {
-        let mut window = Window::default();
+    fn window_clauses(&mut self, keys: &mut Vec<Ast>) -> Result<WindowSpec> {
+        let mut window = WindowSpec::default();
         if !self.is_any(&["PARTITION", "ORDER", "ROWS", "RANGE", "GROUPS", ")"]) {
             window.base = Some(self.name()?);
         }
@@ -41,7 +41,7 @@ impl Cursor<'_> {
             let error = self.error("EXCLUDE is not supported in a frame");
             return Err(error.with_help("end the frame at 1 PRECEDING, or subtract the row's own value"));
         }
-        Ok(Window { frame: Some(Frame { rows, start, end }), ..window })
+        Ok(WindowSpec { frame: Some(Frame { rows, start, end }), ..window })
     }
 
     fn frame_bound(&mut self, counts_rows: bool, unbounded: &str, distance: &mut Option<Ast>) -> Result<Bound> {

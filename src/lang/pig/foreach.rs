@@ -4,7 +4,7 @@ use super::relation::{Bag, Field, Groups, Kind, Relation, Value, all, fill, leav
 use super::script::Script;
 use crate::data::{Error, Result};
 use crate::expr::is_aggregate;
-use crate::expr::syntax::{Ast, Direction, Form, TokenKind, Window};
+use crate::expr::syntax::{Ast, Direction, Form, TokenKind, WindowSpec};
 use crate::graph::Cell;
 use crate::lang::cells::{column, named};
 
@@ -236,5 +236,9 @@ pub fn prefixed(outer: &str, mut fields: Vec<Field>) -> Vec<Field> {
 
 fn over(call: Ast, partition: Vec<Ast>, order: &[(Ast, Direction)]) -> Ast {
     let (keys, order): (Vec<_>, _) = order.iter().cloned().unzip();
-    Ast::new(Form::Over(Box::new(Window { order, ..Window::default() })), [vec![call], partition, keys].concat(), 0..0)
+    Ast::new(
+        Form::Over(Box::new(WindowSpec { order, ..WindowSpec::default() })),
+        [vec![call], partition, keys].concat(),
+        0..0,
+    )
 }

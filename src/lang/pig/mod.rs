@@ -15,19 +15,19 @@ pub use {builtins::builtin_names, script::KEYWORDS};
 
 use crate::data::{Error, Result};
 use crate::graph::{Cell, TranslateInput};
-use crate::ops::{Purpose, Surroundings};
+use crate::ops::{PlanContext, Purpose};
 use crate::store::is_url;
 
 /// The cells of a `pig` cell, with its result last.
-pub fn translate(text: &str, inputs: &[TranslateInput], around: &Surroundings) -> Result<Vec<Cell>> {
-    let backticks = match around.purpose {
+pub fn translate(text: &str, inputs: &[TranslateInput], context: &PlanContext) -> Result<Vec<Cell>> {
+    let backticks = match context.purpose {
         Purpose::Check => Backticks::Pretend,
-        _ if around.trusted => Backticks::LookUp(around.facts),
+        _ if context.trusted => Backticks::LookUp(context.facts),
         _ => Backticks::Refuse,
     };
-    let Lowered { mut cells, result, .. } = lower(text, inputs, &around.env.params, backticks, around.folder)?;
+    let Lowered { mut cells, result, .. } = lower(text, inputs, &context.env.params, backticks, context.folder)?;
     // The window asks before a host is contacted, and can only ask about what it sees.
-    let used = around.env.params.iter().filter(|(name, _)| text.contains(*name)).map(|(_, value)| value.as_str());
+    let used = context.env.params.iter().filter(|(name, _)| text.contains(*name)).map(|(_, value)| value.as_str());
     let is_remote = |cell: &Cell| cell.settings.get("path").is_some_and(|path| is_url(&path.to_string()));
     if cells.iter().any(is_remote) && !used.chain([text]).any(is_url) {
         return Err(Error::usage("the script puts a URL together from pieces").with_help("write `s3://` in one piece"));

@@ -37,8 +37,8 @@ impl Lowering<'_> {
                         (None, _) => self.text[value.span.clone()].into(),
                     };
                     let earlier_items = || items.iter().map(|item| item.name.clone()).collect();
-                    let around = has_subquery(value).then(|| Rows { earlier_items: earlier_items(), ..rows.clone() });
-                    let value = self.prepare(value, around.as_ref().unwrap_or(rows), &select.windows)?;
+                    let context = has_subquery(value).then(|| Rows { earlier_items: earlier_items(), ..rows.clone() });
+                    let value = self.prepare(value, context.as_ref().unwrap_or(rows), &select.windows)?;
                     let value = Resolver { items: Some(&items), ..self.resolver(rows) }.resolve(&value)?;
                     items.push(Output { value, name: substitute(&name, self.env)?, listed: true });
                 }

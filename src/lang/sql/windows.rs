@@ -7,7 +7,7 @@ use super::clauses::Clauses;
 use super::lowering::Lowering;
 use super::wire::{Wire, named};
 use crate::data::{Error, Result};
-use crate::expr::syntax::{Ast, Form, Window};
+use crate::expr::syntax::{Ast, Form, WindowSpec};
 use crate::lang::cells::column;
 
 /// The same `OVER` written out, if it names one of a `WINDOW` clause. That may name an earlier one in turn.
@@ -26,7 +26,8 @@ pub fn with_named_window(ast: &Ast, windows: &[(String, Ast)]) -> Result<Option<
             .with_help("write it out"));
     }
     let framed = if own.frame.is_some() { own } else { inherited };
-    let window = Window { base: None, order: [&inherited.order[..], &own.order].concat(), ..Window::clone(framed) };
+    let window =
+        WindowSpec { base: None, order: [&inherited.order[..], &own.order].concat(), ..WindowSpec::clone(framed) };
     let children = [&ast.children[..1], &base.children[1..], &ast.children[1..]].concat();
     Ok(Some(Ast::new(Form::Over(Box::new(window)), children, ast.span.clone())))
 }

@@ -70,7 +70,7 @@ pub struct FileSet {
 
 /// What a set of files holds.
 #[derive(Clone)]
-pub struct Found {
+pub struct DiscoveredFiles {
     pub(in crate::logs) probes: Vec<Arc<Probe>>,
     pub(in crate::logs) warnings: Vec<String>,
     pub(in crate::logs) formats: Formats,
@@ -80,7 +80,7 @@ pub struct Found {
     settings_key: Arc<str>,
 }
 
-impl Found {
+impl DiscoveredFiles {
     /// Whether no file need be read further to meet a demand.
     pub fn meets(&self, demand: &Demand) -> bool {
         self.probes.iter().all(|probe| probe.meets(demand, &self.formats))
@@ -97,7 +97,7 @@ impl Found {
 
 impl Catalog {
     /// Lists the files, and samples those that are new or have changed.
-    pub fn discover(&self, set: &FileSet, search: &Search) -> Result<Found> {
+    pub fn discover(&self, set: &FileSet, search: &Search) -> Result<DiscoveredFiles> {
         let formats = self.formats()?;
         set.layout.format.iter().try_for_each(|name| formats.layers(name).map(drop))?;
         let (files, warnings) = self.list(set).map_err(|error| error.in_setting("path"))?;
@@ -133,19 +133,19 @@ impl Catalog {
         if probes.len() > MOST_FILES {
             return Err(Error::run(format!("one cell reads at most {MOST_FILES} files")).in_setting("path"));
         }
-        Ok(Found { probes, warnings, formats, listed, settings_key })
+        Ok(DiscoveredFiles { probes, warnings, formats, listed, settings_key })
     }
 
     /// Reads past the samples as far as a demand needs.
-    pub fn search_further(&self, found: &Found, demand: &Demand, search: &Search) -> Result<Found> {
-        let probes = search.each(&found.probes, |probe| probe.meeting(demand, &found.formats, search))?;
+    pub fn search_further(&self, found: &DiscoveredFiles, demand: &Demand, search: &Search) -> Result<DiscoveredFiles> {
+        let probes = search.each(&found.probes, |probe| probe.search_for(demand, &found.formats, search))?;
         let mut known = self.known.lock();
         let mut rest = probes.iter().cloned();
         for (file, count) in &found.listed {
             let own = rest.by_ref().take(*count).collect();
             known.insert((found.settings_key.clone(), file.name.clone()), (file.clone(), own));
         }
-        Ok(Found { probes, ..found.clone() })
+        Ok(DiscoveredFiles { probes, ..found.clone() })
     }
 
     pub fn snapshot(&self) -> Result<Snapshot> {

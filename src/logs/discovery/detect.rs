@@ -6,13 +6,13 @@
 use std::sync::Arc;
 
 use super::general::GeneralReadings;
-use super::head::{Head, Layout};
+use super::head::{Head, TextLayout};
 use super::layouts::{Attempt, Layouts};
 use super::trial::Trial;
 use crate::data::{Error, Result, find_time};
 use crate::logs::format::{Format, Otherwise, ScannerName};
 use crate::logs::framing::{Framing, after_padding};
-use crate::logs::record::{Messages, Stamp, Syntax};
+use crate::logs::record::{LeadingTime, Messages, Syntax};
 use crate::logs::roles::Sample;
 use crate::logs::wrapper::{Cut, Wrapper};
 use crate::store::input::Holds;
@@ -27,7 +27,7 @@ const RANK_AFTER_TABLES: i32 = -10;
 pub struct Detected {
     /// Of the records themselves. The layout names those of their wrappers.
     pub format: Arc<Format>,
-    pub layout: Layout,
+    pub layout: TextLayout,
     pub trial: Trial,
     pub sample: Sample<'static>,
     pub warning: Option<String>,
@@ -290,7 +290,7 @@ impl Detector<'_> {
                 && inner.layout.stack.wrappers.is_empty()
                 && 10 * inner.trial.fields.iter().filter(|key| is_lost(key)).count() > inner.trial.fields.len();
             let drops_untimed = otherwise == Some(Otherwise::Messages)
-                && matches!(inner.layout.stack.syntax, Syntax::Messages(Messages { stamp: Stamp::Clock, .. }));
+                && matches!(inner.layout.stack.syntax, Syntax::Messages(Messages { stamp: LeadingTime::Clock, .. }));
             !is_prose && !drops_untimed && (is_lines || !inner.layout.stack.syntax.groups_lines())
         };
         let inner = match detector.by_content()?.filter(is_sound) {
@@ -304,7 +304,7 @@ impl Detector<'_> {
     }
 
     fn stacked(&self, outer: &Detected, mut wrapper: Wrapper, inner: Detected) -> Detected {
-        let Detected { format, layout: Layout { mut stack, .. }, trial, .. } = inner;
+        let Detected { format, layout: TextLayout { mut stack, .. }, trial, .. } = inner;
         let is_taken = |name: &String| {
             trial.fields.contains(name) || format.fields.contains_key(name) || format.optional.contains(name)
         };
@@ -320,7 +320,7 @@ impl Detector<'_> {
         wrapper.keeps_others =
             stack.wrappers.is_empty() && stack.is_open() && is_for_messages && outer.format.roles.contains_key("time");
         stack.wrappers.insert(0, wrapper);
-        let layout = Layout { stack, ..outer.layout.clone() };
+        let layout = TextLayout { stack, ..outer.layout.clone() };
         let trial = Trial::of(self.layouts.head, &layout);
         sampled(Attempt { format, layout, trial, warning: outer.warning.clone() }, self.layouts.head)
     }

@@ -3,7 +3,7 @@
 use super::head::Head;
 use super::layouts::{Attempt, Layouts};
 use crate::data::{Looks, Result, find_clock, find_time};
-use crate::logs::record::{Kind, Messages, Spaced, Stamp, Syntax, is_level};
+use crate::logs::record::{Kind, LeadingTime, Messages, Spaced, Syntax, is_level};
 
 /// Those that are worth having. If both are, the table is the better.
 pub struct GeneralReadings {
@@ -76,14 +76,14 @@ fn beats_messages(table: &Attempt, messages: &Messages, head: &Head) -> bool {
     let values = || fields.iter().flat_map(|field| &field.commonest);
     let time = head.whole_lines().split(|byte| *byte == b'\n').find_map(|line| Some(&line[messages.time_in(line)?]));
     let is_time =
-        |value: &String| messages.stamp != Stamp::Dated || find_time(value.as_bytes()) == Some(0..value.len());
+        |value: &String| messages.stamp != LeadingTime::Dated || find_time(value.as_bytes()) == Some(0..value.len());
     let keeps_times = values().any(|value| Some(value.len()) == time.map(<[u8]>::len) && is_time(value));
     let mut commonest = fields.iter().flat_map(|field| field.commonest.first());
     let has_levels = messages.has_levels || commonest.any(|value| is_level(value.as_bytes()));
     let is_numbers = 2 * fields.iter().filter(|field| field.reading.looks != Looks::Words).count() > fields.len() + 1;
     let is_sound = match messages.stamp {
-        _ if is_delimited(table) => keeps_times || messages.stamp == Stamp::Clock,
-        Stamp::Epoch => values().all(|value| !value.contains(' ')),
+        _ if is_delimited(table) => keeps_times || messages.stamp == LeadingTime::Clock,
+        LeadingTime::Epoch => values().all(|value| !value.contains(' ')),
         _ => keeps_times && is_numbers,
     };
     is_sound && !has_levels && fields.len() > 1 && trial.rejected <= trial.records / 20

@@ -15,7 +15,7 @@ pub const SAMPLED_BYTES: usize = 128 << 10;
 
 /// How a text file's records are written, and where they start.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Layout {
+pub struct TextLayout {
     pub stack: Stack,
     pub start: u64,
     /// The title and header lines before `start`.
@@ -24,7 +24,7 @@ pub struct Layout {
     pub open_brackets: i64,
 }
 
-impl Layout {
+impl TextLayout {
     /// The way to its records, if they are in envelopes.
     pub fn envelope(&self) -> Option<&RecordPath> {
         if let Syntax::Envelope(envelope) = self.stack.outermost() { Some(&envelope.path) } else { None }
@@ -129,13 +129,13 @@ impl Head {
         self.bytes.windows(2).filter(is_odd).count() > 2 + self.bytes.len() / 50
     }
 
-    pub fn layout(&self, syntax: Syntax, start: usize) -> Layout {
+    pub fn layout(&self, syntax: Syntax, start: usize) -> TextLayout {
         let skipped = line_feeds(&self.bytes[..start]);
-        Layout { stack: syntax.into(), start: self.hole + start as u64, skipped, open_brackets: 0 }
+        TextLayout { stack: syntax.into(), start: self.hole + start as u64, skipped, open_brackets: 0 }
     }
 
     /// Its whole records.
-    pub fn block(&self, layout: &Layout) -> Block {
+    pub fn block(&self, layout: &TextLayout) -> Block {
         let bytes = &self.bytes[(layout.start - self.hole) as usize..];
         // The first lines of a record say enough about it.
         let framing = match layout.stack.framing() {

@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use super::envelope;
-use super::head::{Head, Layout};
+use super::head::{Head, TextLayout};
 use super::table::{self, Hints};
 use super::trial::Trial;
 use crate::data::{Error, Result};
 use crate::logs::format::{Format, Formats, ScannerName};
-use crate::logs::record::{Kind, Messages, RecordLines, Spaced, Stamp, Syntax};
+use crate::logs::record::{Kind, LeadingTime, Messages, RecordLines, Spaced, Syntax};
 use crate::logs::settings::{LayoutSettings, delimiter_byte};
 use crate::store::input::{Content, Holds};
 
 /// A head as one format reads it.
 pub struct Attempt {
     pub format: Arc<Format>,
-    pub layout: Layout,
+    pub layout: TextLayout,
     pub trial: Trial,
     pub warning: Option<String>,
 }
@@ -51,7 +51,11 @@ impl Layouts<'_> {
             },
             Some(ScannerName::Messages) => {
                 let has_time = format.roles.contains_key("time");
-                let stamps = if has_time { &[Stamp::Dated, Stamp::Epoch, Stamp::Clock][..] } else { &[Stamp::Absent] };
+                let stamps = if has_time {
+                    &[LeadingTime::Dated, LeadingTime::Epoch, LeadingTime::Clock][..]
+                } else {
+                    &[LeadingTime::Absent]
+                };
                 let learnt = stamps.iter().find_map(|stamp| Messages::learn(self.head.whole_lines(), *stamp));
                 let Some(messages) = learnt.or(insists.then_some(Messages::TIME_FIRST)) else { return Ok(None) };
                 Syntax::Messages(messages)
@@ -63,11 +67,11 @@ impl Layouts<'_> {
         Ok(Some(self.tried(format, self.head.layout(syntax, 0))))
     }
 
-    fn tried(&self, format: &Arc<Format>, layout: Layout) -> Attempt {
+    fn tried(&self, format: &Arc<Format>, layout: TextLayout) -> Attempt {
         Attempt { format: format.clone(), trial: Trial::of(self.head, &layout), layout, warning: None }
     }
 
-    fn json(&self) -> Layout {
+    fn json(&self) -> TextLayout {
         let head = self.head;
         let start = head.text_start();
         let lines = head.layout(Syntax::JsonLines, 0);
@@ -83,10 +87,10 @@ impl Layouts<'_> {
         let is_open = starts_json && !self.settings.keeps_envelopes && !is_named;
         if let Some((envelope, first)) = is_open.then(|| envelope::find(&head.bytes[start..])).flatten() {
             let open_brackets = envelope.path.steps.len() as i64;
-            return Layout { open_brackets, ..head.layout(Syntax::Envelope(envelope), start + first) };
+            return TextLayout { open_brackets, ..head.layout(Syntax::Envelope(envelope), start + first) };
         }
         if let Some(first) = head.array_start() {
-            return Layout { open_brackets: 1, ..head.layout(Syntax::JsonValues, first) };
+            return TextLayout { open_brackets: 1, ..head.layout(Syntax::JsonValues, first) };
         }
         if !starts_json {
             return lines;

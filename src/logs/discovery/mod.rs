@@ -13,8 +13,8 @@ mod table;
 mod trial;
 mod watch;
 
-pub use catalog::{Catalog, FileSet, Found, Snapshot};
-pub use head::Layout;
+pub use catalog::{Catalog, DiscoveredFiles, FileSet, Snapshot};
+pub use head::TextLayout;
 pub use parallel::Search;
 pub use probe::{Findings, Probe};
 pub use search::Demand;

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Search;
 use super::detect::{Detected, Detector, Inside};
-use super::head::{Head, Layout, SAMPLED_BYTES};
+use super::head::{Head, SAMPLED_BYTES, TextLayout};
 use super::layouts::Layouts;
 use super::trial::{SAMPLED_ROWS, Trial};
 use crate::data::{Bounds, Column, DayOrder, DecimalMark, Error, Fault, Looks, Result, Type, Zone};
-use crate::logs::fields::{self, Member, SampledField, Writer};
+use crate::logs::fields::{self, Member, NumberStyle, SampledField};
 use crate::logs::format::{Format, Formats};
 use crate::logs::record::{Envelope, Syntax};
 use crate::logs::roles::{self, Roles, Sample};
@@ -29,7 +29,7 @@ const COMPARED_BYTES: usize = 2 << 10;
 pub struct Probe {
     pub content: Content,
     /// `None` for Parquet.
-    pub layout: Option<Layout>,
+    pub layout: Option<TextLayout>,
     /// Files that look alike share them.
     pub findings: Arc<Findings>,
     /// The `name=value` folders that the file is in, which are fields too.
@@ -158,7 +158,7 @@ impl Prober<'_> {
                 Some(column) => {
                     let text = |row| (!column.is_null(row)).then(|| column.value(row).to_text(&Zone::UTC));
                     let texts = (0..rows).map(text).collect();
-                    SampledField { ty, ..fields::describe(&[(name, texts)], Writer::Program).remove(0) }
+                    SampledField { ty, ..fields::describe(&[(name, texts)], NumberStyle::Program).remove(0) }
                 }
                 None => SampledField::unseen(&name, ty),
             });
@@ -215,11 +215,14 @@ fn like_one_of(content: &Content, models: &[Arc<Probe>]) -> Result<Option<Probe>
 }
 
 /// A model's layout as it would be for another head.
-fn layout_like(model: &Layout, head: &Head) -> Option<Layout> {
+fn layout_like(model: &TextLayout, head: &Head) -> Option<TextLayout> {
     let start = match model.stack.outermost() {
         Syntax::Envelope(envelope) if model.stack.wrappers.is_empty() => {
             let (own, start) = Envelope::at_first_record(&head.bytes, envelope.path.clone(), envelope.lists_members)?;
-            return Some(Layout { open_brackets: model.open_brackets, ..head.layout(Syntax::Envelope(own), start) });
+            return Some(TextLayout {
+                open_brackets: model.open_brackets,
+                ..head.layout(Syntax::Envelope(own), start)
+            });
         }
         Syntax::JsonValues if model.open_brackets > 0 => head.array_start()?,
         Syntax::Delimited(table) if !table.header.is_empty() => {
@@ -231,7 +234,7 @@ fn layout_like(model: &Layout, head: &Head) -> Option<Layout> {
         Syntax::Envelope(_) | Syntax::JsonValues | Syntax::Delimited(_) | Syntax::Messages(_) => return None,
         _ => Some(0).filter(|_| model.start == 0)?,
     };
-    Some(Layout {
+    Some(TextLayout {
         stack: model.stack.clone(),
         open_brackets: model.open_brackets,
         ..head.layout(Syntax::Access, start)

@@ -34,7 +34,12 @@ impl Probe {
         !self.lacks_fields(demand, formats) && self.evidence_wanted(demand) <= self.evidence_bytes
     }
 
-    pub(super) fn meeting(self: &Arc<Self>, demand: &Demand, formats: &Formats, search: &Search) -> Result<Arc<Self>> {
+    pub(super) fn search_for(
+        self: &Arc<Self>,
+        demand: &Demand,
+        formats: &Formats,
+        search: &Search,
+    ) -> Result<Arc<Self>> {
         let mut probe = self.clone();
         if probe.lacks_fields(demand, formats) {
             probe = probe.with_every_field(search)?.into();

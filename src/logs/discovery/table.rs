@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::head::{Head, Layout};
+use super::head::{Head, TextLayout};
 use crate::data::{DecimalMark, Evidence, Looks};
 use crate::logs::framing::{Dialect, after_padding};
 use crate::logs::record::{Delimited, Kind, Spaced, Syntax, is_remark, padded_table};
@@ -20,8 +20,8 @@ pub struct Hints<'a> {
     pub is_table: bool,
 }
 
-pub struct Table {
-    pub layout: Layout,
+pub struct DetectedTable {
+    pub layout: TextLayout,
     /// What was assumed that the user should check.
     pub doubt: Option<String>,
 }
@@ -34,7 +34,7 @@ enum Separator {
 }
 
 /// `None` if the text is no table.
-pub fn sniff(head: &Head, hints: &Hints) -> Option<Table> {
+pub fn sniff(head: &Head, hints: &Hints) -> Option<DetectedTable> {
     let first = after_padding(&head.bytes, 0);
     // Excel's way of naming the separator.
     let (start, announced) = match head.bytes[first..] {
@@ -63,7 +63,7 @@ pub fn sniff(head: &Head, hints: &Hints) -> Option<Table> {
     });
     let guesses = present.map(|separator| Guess::new(head, start, separator, hints.columns));
     // Of equally good guesses `max_by_key` keeps the last, and a comma is likelier to be text than a tab is.
-    let best = guesses.filter(|guess| !is_free || guess.is_plausible(hints)).rev().max_by_key(Guess::merit)?;
+    let best = guesses.filter(|guess| !is_free || guess.is_plausible(hints)).rev().max_by_key(Guess::rank)?;
     Some(best.table(head, hints.columns))
 }
 
@@ -187,7 +187,7 @@ impl Guess {
 
     /// The percentage of rows that have the table's width.
     fn regularity(&self) -> usize {
-        let merit = |row: &Row| match self.separator {
+        let rank = |row: &Row| match self.separator {
             _ if (row.used()..=row.cells.len()).contains(&self.width) => 100,
             // Some programs leave out the empty cells at the end of a row.
             Separator::Delimiter(_)
@@ -199,7 +199,7 @@ impl Guess {
             }
             _ => 0,
         };
-        self.body().iter().map(merit).sum::<usize>().checked_div(self.body().len()).unwrap_or(100)
+        self.body().iter().map(rank).sum::<usize>().checked_div(self.body().len()).unwrap_or(100)
     }
 
     fn is_plausible(&self, hints: &Hints) -> bool {
@@ -228,7 +228,7 @@ impl Guess {
         }
     }
 
-    fn merit(&self) -> (bool, bool, bool, usize, usize) {
+    fn rank(&self) -> (bool, bool, bool, usize, usize) {
         let is_delimited = matches!(self.separator, Separator::Delimiter(_));
         // The wrong separator cuts through quoted cells, or leaves several in one.
         let has_quotes = matches!(self.separator, Separator::Delimiter(dialect) if dialect.quotes);
@@ -240,7 +240,7 @@ impl Guess {
         (is_sound && is_delimited, self.width > 1, is_sound, self.regularity() + header.min(1) * 20, header)
     }
 
-    fn table(&self, head: &Head, given: &[String]) -> Table {
+    fn table(&self, head: &Head, given: &[String]) -> DetectedTable {
         let header = self.header.map(|header| &self.rows[header]);
         // A separator at the end of every line makes a column with neither a name nor values.
         let used = self.body().iter().filter(|row| row.cells.len() == self.width).chain(header).map(Row::used).max();
@@ -278,7 +278,7 @@ impl Guess {
                 )
             }),
         };
-        Table { layout, doubt }
+        DetectedTable { layout, doubt }
     }
 }
 

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::head::{Head, Layout};
+use super::head::{Head, TextLayout};
 use crate::data::{Column, Tally, Texts};
 use crate::logs::POSITION;
-use crate::logs::fields::{self, Writer};
+use crate::logs::fields::{self, NumberStyle};
 use crate::logs::framing::line_feeds;
 use crate::logs::record::{Keys, Syntax};
 use crate::logs::roles::Sample;
@@ -23,7 +23,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn of(head: &Head, layout: &Layout) -> Self {
+    pub fn of(head: &Head, layout: &TextLayout) -> Self {
         let block = head.block(layout);
         let mut keys = Keys::default();
         let mut tally = Tally::default();
@@ -45,15 +45,15 @@ impl Trial {
     }
 
     /// Some records from all over the head.
-    pub fn sample(&self, head: &Head, layout: &Layout) -> Sample<'static> {
+    pub fn sample(&self, head: &Head, layout: &TextLayout) -> Sample<'static> {
         let scanned = Scanner::new(&layout.stack, &self.fields).scan(&head.block(layout), None, &mut Tally::default());
         let step = scanned.starts.len().div_ceil(SAMPLED_ROWS).max(1);
         let thinned = |values: Texts| values.gather((0..values.len()).step_by(step).map(Some));
         let columns: Vec<_> = self.fields.iter().cloned().zip(scanned.columns.into_iter().map(thinned)).collect();
         let writer = match &layout.stack.syntax {
-            Syntax::Delimited(table) if table.dialect.delimiter == b';' => Writer::PersonWithSemicolons,
-            Syntax::Delimited(_) => Writer::Person,
-            _ => Writer::Program,
+            Syntax::Delimited(table) if table.dialect.delimiter == b';' => NumberStyle::PersonWithSemicolons,
+            Syntax::Delimited(_) => NumberStyle::Person,
+            _ => NumberStyle::Program,
         };
         let (fields, members) = (fields::describe(&columns, writer), fields::members(&columns));
         let columns: HashMap<_, _> =

@@ -96,7 +96,7 @@ fn parse_all<'a>(files: impl Iterator<Item = (&'a str, &'a str)>, others: &[Arc<
         let mut format = pending.swap_remove(next);
         if let Some(name) = format.extends.clone() {
             let base = done.iter().chain(others).find(|base| base.name == name);
-            let missing = || format.blame(&Error::usage(format!("there is no format `{name}` to extend")));
+            let missing = || format.locate_error(&Error::usage(format!("there is no format `{name}` to extend")));
             format.extend(base.ok_or_else(missing)?);
         }
         done.push(format.into());

@@ -12,7 +12,7 @@ use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 pub use library::Formats;
-pub use tree::{Branch, Origin, Roots, grow, parents};
+pub use tree::{Branch, DefinedBy, Roots, grow, parents};
 
 use super::record::{RecordLines, Syntax};
 use super::wrapper::{Cut, Wrapper};
@@ -222,7 +222,7 @@ impl Format {
             };
             self.pattern.as_ref().map(|pattern| Syntax::from_patterns(pattern.all(), extent)).transpose()
         };
-        self.compiled_pattern.get_or_init(compile).clone().map_err(|error| self.blame(&error))
+        self.compiled_pattern.get_or_init(compile).clone().map_err(|error| self.locate_error(&error))
     }
 
     /// Whether one of a file's first lines starts as this format's do. The very first may have been cut.
@@ -231,7 +231,7 @@ impl Format {
             let starts = self.starts.as_deref().map(Regex::new).transpose();
             starts.map_err(|error| Error::usage(format!("`starts` is no regular expression: {error}")))
         };
-        let starts = self.compiled_starts.get_or_init(compile).as_ref().map_err(|error| self.blame(error))?;
+        let starts = self.compiled_starts.get_or_init(compile).as_ref().map_err(|error| self.locate_error(error))?;
         let mut lines = head.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty()).take(5);
         Ok(starts.as_ref().is_none_or(|starts| lines.any(|line| starts.is_match(line))))
     }
@@ -242,7 +242,7 @@ impl Format {
     }
 
     /// Says that an error is in this format's definition.
-    pub fn blame(&self, error: &Error) -> Error {
+    pub fn locate_error(&self, error: &Error) -> Error {
         in_definition(&self.name, error)
     }
 }

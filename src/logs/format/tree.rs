@@ -8,7 +8,7 @@ use crate::data::{Error, OpenFields, ROLES, Result, Schema, Zone};
 use crate::expr::{Env, Scope, quote_text};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Origin {
+pub enum DefinedBy {
     Format,
     /// A role that the format or a usual name suggests.
     Detected,
@@ -23,16 +23,16 @@ pub struct Branch {
     pub expression: String,
     /// The fields that it is made from. Its own name stands for the field that it hides.
     pub parents: BTreeSet<String>,
-    pub origin: Origin,
+    pub origin: DefinedBy,
 }
 
 impl Branch {
-    fn new(name: &str, expression: &str, origin: Origin, env: &Env) -> Result<Self> {
+    fn new(name: &str, expression: &str, origin: DefinedBy, env: &Env) -> Result<Self> {
         Ok(Self { name: name.into(), expression: expression.into(), parents: names_in(expression, env)?, origin })
     }
 
     pub fn is_role(&self) -> bool {
-        self.origin != Origin::Format && ROLES.contains(&self.name.as_str())
+        self.origin != DefinedBy::Format && ROLES.contains(&self.name.as_str())
     }
 
     /// The setting that an error in it belongs to.
@@ -77,7 +77,7 @@ pub fn grow(roots: &Roots, own: &[(String, String)], env: &Env) -> Result<Vec<Br
         tree.branches.push(Branch::new(
             "time",
             &format!("parse_time(time, {})", quote_text(layout)),
-            Origin::Format,
+            DefinedBy::Format,
             env,
         )?);
     }
@@ -85,18 +85,18 @@ pub fn grow(roots: &Roots, own: &[(String, String)], env: &Env) -> Result<Vec<Br
     let mut pending = Vec::new();
     for (name, expression) in own {
         let setting = if ROLES.contains(&name.as_str()) { name } else { "fields" };
-        pending.push(Branch::new(name, expression, Origin::User, env).map_err(|error| error.in_setting(setting))?);
+        pending.push(Branch::new(name, expression, DefinedBy::User, env).map_err(|error| error.in_setting(setting))?);
     }
     for role in ROLES.into_iter().filter(|role| own.iter().all(|(name, _)| name != role)) {
         let detected =
-            roots.detected.get(role).map(|text| Branch::new(role, &roots.filled_in(text), Origin::Detected, env));
+            roots.detected.get(role).map(|text| Branch::new(role, &roots.filled_in(text), DefinedBy::Detected, env));
         pending.extend(detected.transpose()?);
     }
     while !pending.is_empty() {
         let reads = |branch: &Branch, other: &Branch| other.name != branch.name && branch.parents.contains(&other.name);
         // A role that was found in `event.time` means the source's `event`, which the role of that name will hide.
         let reads_hidden = |branch: &Branch, other: &Branch| {
-            reads(branch, other) && branch.origin == Origin::Detected && other.is_role() && tree.has(&other.name)
+            reads(branch, other) && branch.origin == DefinedBy::Detected && other.is_role() && tree.has(&other.name)
         };
         let waits_for = |branch: &Branch, other: &Branch| {
             reads(branch, other) && !reads_hidden(branch, other) || reads_hidden(other, branch)
@@ -139,8 +139,8 @@ impl Tree<'_> {
     fn first_possible(&mut self, name: &str, expressions: &[String]) -> Result<Option<Branch>> {
         for expression in expressions {
             let expression = self.roots.filled_in(expression);
-            let branch = Branch::new(name, &expression, Origin::Format, self.env)
-                .map_err(|error| self.roots.format.blame(&error))?;
+            let branch = Branch::new(name, &expression, DefinedBy::Format, self.env)
+                .map_err(|error| self.roots.format.locate_error(&error))?;
             branch.parents.iter().try_for_each(|parent| self.derive(parent))?;
             if branch.parents.iter().all(|parent| self.has(parent)) {
                 return Ok(Some(branch));

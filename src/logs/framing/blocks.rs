@@ -80,7 +80,7 @@ impl<R: Read> Blocks<R> {
             }
         };
         if !overlong {
-            self.input.give_back(&bytes[length..]);
+            self.input.unread(&bytes[length..]);
             bytes.truncate(length);
         }
         let offset = self.offset;
@@ -99,7 +99,7 @@ impl<R: Read> Blocks<R> {
         let mut ended = false;
         loop {
             if let Some(end) = framing.cut(bytes, 1, ended, &mut self.marks) {
-                self.input.give_back(&bytes[end..]);
+                self.input.unread(&bytes[end..]);
                 length += end;
                 break;
             }
@@ -161,7 +161,7 @@ impl<R: Read> Input<R> {
     }
 
     /// `last` is the end of what was read so far.
-    fn give_back(&mut self, last: &[u8]) {
+    fn unread(&mut self, last: &[u8]) {
         if self.taken < self.ahead.len() {
             self.taken -= last.len();
         } else {

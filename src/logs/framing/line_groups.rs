@@ -13,7 +13,7 @@ pub trait LineGroups: Send + Sync {
 
 /// The first start of a record at or after `wanted`, or else, if more may follow, the last before it. Never 0.
 pub(super) fn cut(groups: &dyn LineGroups, bytes: &[u8], wanted: usize, ended: bool) -> Option<usize> {
-    const FIRST_REACH: usize = 512;
+    const FIRST_LOOK_BYTES: usize = 512;
     let line_start = |at: usize| memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |end| end + 1);
     let whole = if ended { bytes.len() } else { line_start(bytes.len()) };
     let line_end = |at: usize| memchr::memchr(b'\n', &bytes[at.min(whole)..whole]).map_or(whole, |end| at + end + 1);
@@ -23,23 +23,23 @@ pub(super) fn cut(groups: &dyn LineGroups, bytes: &[u8], wanted: usize, ended: b
         starts.filter(move |start| *start >= from.max(1))
     };
     let first = line_end(wanted.saturating_sub(1));
-    let mut reach = FIRST_REACH;
+    let mut look_bytes = FIRST_LOOK_BYTES;
     let mut end = first;
     while end < whole {
-        end = line_end(first + reach);
+        end = line_end(first + look_bytes);
         if let Some(start) = starts_between(first, end).next() {
             return Some(start);
         }
-        reach *= 8;
+        look_bytes *= 8;
     }
     if ended {
         return None;
     }
-    reach = FIRST_REACH;
+    look_bytes = FIRST_LOOK_BYTES;
     loop {
-        let from = line_start(first.saturating_sub(reach));
+        let from = line_start(first.saturating_sub(look_bytes));
         match starts_between(from, first).next_back() {
-            None if from > 0 => reach *= 8,
+            None if from > 0 => look_bytes *= 8,
             found => return found,
         }
     }

@@ -16,7 +16,7 @@ pub use envelope::{PathStep, RecordPath, Token, Walk, members, value_end};
 pub use line_groups::LineGroups;
 pub use marks::{Line, Marks, Stops, after_padding, before_return, byte_at, is_escaped, line_feeds, lines};
 pub use quote_runs::QuotedCuts;
-pub use quoted::{Cell, Dialect, Quotes, Records};
+pub use quoted::{Dialect, QuotedCell, Quotes, Records};
 pub use values::Values;
 
 /// What ends a record.

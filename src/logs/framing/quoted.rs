@@ -15,14 +15,14 @@ pub struct Dialect {
     pub backslashes: bool,
 }
 
-pub struct Cell {
+pub struct QuotedCell {
     pub text: Range<usize>,
     pub quoted: bool,
     /// Whether it has escaped quotes.
     pub doubled: bool,
 }
 
-impl Cell {
+impl QuotedCell {
     #[inline(always)]
     pub fn trimmed(&self, bytes: &[u8]) -> Range<usize> {
         let Range { mut start, mut end } = self.text;
@@ -67,7 +67,7 @@ impl<'a> Records<'a> {
 
     /// Gives each cell of the next record to `found`, and returns the record's text.
     #[inline(always)]
-    pub fn next(&mut self, mut found: impl FnMut(Cell)) -> Option<(Range<usize>, Quotes)> {
+    pub fn next(&mut self, mut found: impl FnMut(QuotedCell)) -> Option<(Range<usize>, Quotes)> {
         let bytes = self.bytes;
         if self.at >= bytes.len() {
             return None;
@@ -86,7 +86,7 @@ impl<'a> Records<'a> {
                 b'"' => {}
                 byte => {
                     let end = if byte == b'\n' { before_return(bytes, start, at) } else { at };
-                    found(quoted.take().unwrap_or(Cell { text: start..end, quoted: false, doubled: false }));
+                    found(quoted.take().unwrap_or(QuotedCell { text: start..end, quoted: false, doubled: false }));
                     start = at + 1;
                     if byte == b'\n' {
                         self.at = start;
@@ -99,7 +99,7 @@ impl<'a> Records<'a> {
 
     /// The cell that the quote at `open` starts, or none if it is only text, as in `"Big" Joe`.
     #[inline]
-    fn quoted(&mut self, open: usize) -> Result<Option<Cell>, Quotes> {
+    fn quoted(&mut self, open: usize) -> Result<Option<QuotedCell>, Quotes> {
         let (bytes, mut index, mut doubled) = (self.bytes, 0, false);
         let close = loop {
             let at = self.marks[index] as usize;
@@ -115,7 +115,7 @@ impl<'a> Records<'a> {
         let next = self.marks[index] as usize;
         if byte_at(bytes, next) != b'"' && bytes[close + 1..next].iter().all(|byte| matches!(byte, b' ' | b'\r')) {
             self.marks = &self.marks[index..];
-            return Ok(Some(Cell { text: open + 1..close, quoted: true, doubled }));
+            return Ok(Some(QuotedCell { text: open + 1..close, quoted: true, doubled }));
         }
         if bytes[open..close].contains(&b'\n') { Err(Quotes::Broken) } else { Ok(None) }
     }

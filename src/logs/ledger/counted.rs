@@ -10,7 +10,7 @@ use super::records::Records;
 use crate::data::Result;
 use crate::logs::discovery::Probe;
 use crate::logs::framing::line_feeds;
-use crate::logs::source::Extent;
+use crate::logs::source::FileExtent;
 use crate::store::input::Stamp;
 
 /// How many records at each end are known one by one.
@@ -36,7 +36,7 @@ pub struct Counted {
 }
 
 /// How a file compares with what was counted.
-pub enum Likeness<'a> {
+pub enum FileMatch<'a> {
     Continues(Box<Resumed<'a>>),
     /// It ends sooner, and agrees as far as that can be told.
     Shorter,
@@ -62,28 +62,28 @@ impl Counted {
     }
 
     /// Reads the file to compare every chunk or, if it is known to have only grown, the last.
-    pub fn compare<'a>(&self, probe: &'a Probe, only_grew: bool) -> Result<Likeness<'a>> {
+    pub fn compare<'a>(&self, probe: &'a Probe, only_grew: bool) -> Result<FileMatch<'a>> {
         let trusted = if only_grew { self.chunks.len().saturating_sub(1) } else { 0 };
         let mut records = Records::from(probe, self.end_of(trusted))?;
         let (mut hasher, mut overrun) = (XxHash3_64::new(), Vec::new());
         for (end, hash) in &self.chunks[trusted..] {
             hasher = XxHash3_64::new();
             while records.offset() < *end {
-                let Some(block) = records.block_until(*end)? else { return Ok(Likeness::Shorter) };
+                let Some(block) = records.block_until(*end)? else { return Ok(FileMatch::Shorter) };
                 let beyond = records.offset().saturating_sub(*end) as usize;
                 let (counted, rest) = block.bytes.split_at(block.bytes.len().saturating_sub(beyond));
                 hasher.write(counted);
                 overrun = rest.to_vec();
             }
             if hasher.finish() != *hash {
-                return Ok(Likeness::Differs);
+                return Ok(FileMatch::Differs);
             }
         }
-        Ok(Likeness::Continues(Box::new(Resumed { records, hasher, overrun })))
+        Ok(FileMatch::Continues(Box::new(Resumed { records, hasher, overrun })))
     }
 
     /// Counts the rest of the file, and says which part of it that is.
-    pub fn extend(&mut self, Resumed { mut records, mut hasher, overrun }: Resumed) -> Result<Extent> {
+    pub fn extend(&mut self, Resumed { mut records, mut hasher, overrun }: Resumed) -> Result<FileExtent> {
         let (start, name) = (records.offset(), &records.probe.content.name);
         if let Some(last) = self.chunks.last_mut().filter(|_| !overrun.is_empty()) {
             hasher.write(&overrun);
@@ -119,7 +119,7 @@ impl Counted {
                 )
             })
         };
-        Ok(Extent { bytes: records.in_content(start..self.length()), lines_before, warning })
+        Ok(FileExtent { bytes: records.in_content(start..self.length()), lines_before, warning })
     }
 
     /// Whether a file has at least half of the records that are known one by one.

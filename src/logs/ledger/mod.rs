@@ -8,12 +8,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use counted::{Counted, EDGE, Likeness, Resumed, first_records};
+use counted::{Counted, EDGE, FileMatch, Resumed, first_records};
 pub use once::EachLineOnce;
 use serde::{Deserialize, Serialize};
 
 use super::discovery::Probe;
-use super::source::{Extent, Source};
+use super::source::{FileExtent, Source};
 use crate::data::{Error, Result};
 use crate::store::input::{Change, Content, Stamp};
 
@@ -47,10 +47,10 @@ impl Ledger {
     pub fn admit(&mut self, sources: &[Arc<Source>], rewritten: Rewritten) -> Result<Admitted> {
         let probes: Vec<&Probe> = sources.iter().flat_map(|source| &source.files).map(|file| &*file.probe).collect();
         let earlier: BTreeSet<Option<String>> = self.0.iter().map(|log| log.reading.clone()).collect();
-        let mut audit = Audit::new(&mut self.0, rewritten);
+        let mut audit = FileMatcher::new(&mut self.0, rewritten);
         let mut extents = vec![None; probes.len()];
         // A log must be looked for everywhere before the file that took its name can be judged.
-        for pass in [Audit::by_stamp, Audit::by_content, Audit::by_elimination] {
+        for pass in [FileMatcher::by_stamp, FileMatcher::by_content, FileMatcher::by_elimination] {
             for (probe, extent) in probes.iter().zip(&mut extents).filter(|(_, extent)| extent.is_none()) {
                 *extent = pass(&mut audit, probe)?;
             }
@@ -59,7 +59,7 @@ impl Ledger {
         let mut extents = extents.into_iter().flatten();
         let mut readings = HashMap::new();
         for source in sources {
-            let mut own: Vec<Extent> = extents.by_ref().take(source.files.len()).collect();
+            let mut own: Vec<FileExtent> = extents.by_ref().take(source.files.len()).collect();
             let mut new = own.iter_mut().enumerate().filter(|(_, extent)| !extent.bytes.is_empty()).peekable();
             if let Some((_, first)) = new.peek_mut() {
                 first.warning = changed_reading(&earlier, source, sources).or(first.warning.take());
@@ -90,7 +90,7 @@ fn changed_reading(earlier: &BTreeSet<Option<String>>, source: &Source, all: &[A
 }
 
 /// One run's matching of files to logs. Each pass gives a file's new part, or leaves the file to the next.
-struct Audit<'a> {
+struct FileMatcher<'a> {
     logs: &'a mut Vec<Counted>,
     rewritten: Rewritten,
     /// The last log that had each name before this run.
@@ -101,7 +101,7 @@ struct Audit<'a> {
     admitted: Vec<(Content, Stamp)>,
 }
 
-impl<'a> Audit<'a> {
+impl<'a> FileMatcher<'a> {
     fn new(logs: &'a mut Vec<Counted>, rewritten: Rewritten) -> Self {
         let by_name = logs.iter().enumerate().map(|(index, log)| (log.name.clone(), index)).collect();
         let mut by_first_record: HashMap<_, Vec<_>> = HashMap::new();
@@ -111,20 +111,20 @@ impl<'a> Audit<'a> {
         Self { logs, rewritten, by_name, by_first_record, found: HashMap::new(), admitted: Vec::new() }
     }
 
-    fn by_stamp(&mut self, probe: &Probe) -> Result<Option<Extent>> {
+    fn by_stamp(&mut self, probe: &Probe) -> Result<Option<FileExtent>> {
         let content = &probe.content;
         let Some(&index) = self.by_name.get(&content.name) else { return Ok(None) };
         match self.logs[index].stamp.change(content)? {
             Change::Unknown => Ok(None),
             Change::None if !self.logs[index].waits => {
                 self.found.insert(index, content.name.clone());
-                Ok(Some(Extent::of(0..0)))
+                Ok(Some(FileExtent::of(0..0)))
             }
             Change::None | Change::Grew => self.continued(index, probe, true),
         }
     }
 
-    fn by_content(&mut self, probe: &Probe) -> Result<Option<Extent>> {
+    fn by_content(&mut self, probe: &Probe) -> Result<Option<FileExtent>> {
         let first = first_records(probe)?;
         for index in self.alike(probe, &first) {
             if let Some(extent) = self.continued(index, probe, false)? {
@@ -135,7 +135,7 @@ impl<'a> Audit<'a> {
     }
 
     /// A file that continues no log is a copy of part of one, a rewritten one, or new.
-    fn by_elimination(&mut self, probe: &Probe) -> Result<Option<Extent>> {
+    fn by_elimination(&mut self, probe: &Probe) -> Result<Option<FileExtent>> {
         let (name, first) = (&probe.content.name, first_records(probe)?);
         let vanished = self.by_name.get(name).copied().filter(|index| !self.found.contains_key(index));
         let mut rewrites = None;
@@ -143,10 +143,10 @@ impl<'a> Audit<'a> {
             let (log, stamp) = (&self.logs[index], Stamp::of(&probe.content)?);
             match log.compare(probe, false)? {
                 // Of a log that this same pass entered.
-                Likeness::Continues(resumed) => return self.enter(index, probe, stamp, *resumed).map(Some),
-                Likeness::Shorter if Some(index) != vanished && log.first.starts_with(&first) => {
+                FileMatch::Continues(resumed) => return self.enter(index, probe, stamp, *resumed).map(Some),
+                FileMatch::Shorter if Some(index) != vanished && log.first.starts_with(&first) => {
                     let warning = format!("{name} is left out, as an earlier copy of {}", log.name);
-                    return Ok(Some(Extent { warning: Some(warning), ..Extent::of(0..0) }));
+                    return Ok(Some(FileExtent { warning: Some(warning), ..FileExtent::of(0..0) }));
                 }
                 _ if first.len() == EDGE && log.first == first => rewrites = Some(index),
                 _ => {}
@@ -183,13 +183,13 @@ impl<'a> Audit<'a> {
         alike
     }
 
-    fn continued(&mut self, index: usize, probe: &Probe, only_grew: bool) -> Result<Option<Extent>> {
+    fn continued(&mut self, index: usize, probe: &Probe, only_grew: bool) -> Result<Option<FileExtent>> {
         let stamp = Stamp::of(&probe.content)?;
-        let Likeness::Continues(resumed) = self.logs[index].compare(probe, only_grew)? else { return Ok(None) };
+        let FileMatch::Continues(resumed) = self.logs[index].compare(probe, only_grew)? else { return Ok(None) };
         self.enter(index, probe, stamp, *resumed).map(Some)
     }
 
-    fn enter(&mut self, index: usize, probe: &Probe, stamp: Stamp, resumed: Resumed) -> Result<Extent> {
+    fn enter(&mut self, index: usize, probe: &Probe, stamp: Stamp, resumed: Resumed) -> Result<FileExtent> {
         let (log, name) = (&mut self.logs[index], &probe.content.name);
         let (waited, mut extent) = (log.waits, log.extend(resumed)?);
         if let Some(other) = self.found.get(&index) {

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::ops::Range;
 
 use super::rows::Rows;
-use crate::data::{Window, first_address};
+use crate::data::{Bytes32, first_address};
 use crate::logs::framing::{Marks, Stops, after_padding, before_return};
 
 pub const COLUMNS: [&str; 10] =
@@ -42,7 +42,7 @@ pub fn scan(marks: &mut Marks, rows: &mut Rows) {
         next = line_feed as usize + 1;
         match record(line.clone(), stops, &slots, rows) {
             Ok(()) => rows.accept_line(start, next),
-            Err(flaw) => rows.turn_down(line, flaw),
+            Err(flaw) => rows.reject_line(line, flaw),
         }
     }
     rows.is_ascii = marks.saw_only_ascii;
@@ -132,7 +132,7 @@ fn status_and_size(block: &[u8], rest: Range<usize>) -> Option<(Range<usize>, Ra
         [b' ', b'-' | b'0', b' ', ..] => at + 3,
         _ => return None,
     };
-    let digits = Window::find(block, size, |window| !window.between(b'0', b'9')) - size;
+    let digits = Bytes32::find(block, size, |window| !window.between(b'0', b'9')) - size;
     let length = digits + usize::from(*bytes.get(size)? == b'-');
     let ends = bytes.get(size + length).is_none_or(u8::is_ascii_whitespace);
     (length > 0 && ends).then_some((at + 1..size - 1, size..size + length))
@@ -145,11 +145,11 @@ fn usual_head(head: Range<usize>, slots: &Slots, rows: &mut Rows) -> bool {
     const BETWEEN: &[u8] = b" - - [";
     let text = &rows.bytes[head.clone()];
     let length = text.len().wrapping_sub(TIME + BETWEEN.len());
-    if !(2..Window::BYTES).contains(&length) || !text[length..].starts_with(BETWEEN) {
+    if !(2..Bytes32::BYTES).contains(&length) || !text[length..].starts_with(BETWEEN) {
         return false;
     }
     // With a point, a colon is a port's or a prefix's. An IPv6 address has several.
-    let (window, address) = (Window::of(&rows.bytes[head.start..]), (1 << length) - 1);
+    let (window, address) = (Bytes32::of(&rows.bytes[head.start..]), (1 << length) - 1);
     let (colons, dotted) = (window.equal(b':') & address, window.between(b'.', b'9'));
     let has_port = (colons != 0) & ((colons & colons.wrapping_sub(1) == 0) | (window.equal(b'.') & address != 0));
     if has_port | ((dotted | colons | window.between(b'a', b'f')) & address != address) {

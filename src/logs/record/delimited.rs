@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::escapes::{undouble, unquote};
 use super::rows::{Rows, is_remark};
-use crate::data::{Span, Texts, Window, find_time};
-use crate::logs::framing::{Cell, Dialect, Marks, Quotes, Records, before_return};
+use crate::data::{Bytes32, Span, Texts, find_time};
+use crate::logs::framing::{Dialect, Marks, QuotedCell, Quotes, Records, before_return};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Delimited {
@@ -41,8 +41,8 @@ impl Delimited {
                 let end = record.end.min(ends[index] as usize);
                 let quoted = self.dialect.quotes && bytes[start] == b'"';
                 let text = if quoted { start + 1..end - 1 } else { start..end };
-                let doubled = quoted && Window::find(bytes, text.start, |window| window.equal(b'"')) < text.end;
-                let value = self.value(bytes, Cell { text, quoted, doubled }, column);
+                let doubled = quoted && Bytes32::find(bytes, text.start, |window| window.equal(b'"')) < text.end;
+                let value = self.value(bytes, QuotedCell { text, quoted, doubled }, column);
                 column.push_span(value);
             }
         }
@@ -55,7 +55,7 @@ impl Delimited {
         loop {
             let before = records;
             let mut count = 0;
-            let found = |cell: Cell| {
+            let found = |cell: QuotedCell| {
                 if let Some(slot) = slots.get(count)
                     && let Some(column) = rows.column(*slot)
                 {
@@ -76,7 +76,7 @@ impl Delimited {
     }
 
     #[inline(always)]
-    fn value(&self, bytes: &[u8], cell: Cell, column: &mut Texts) -> Span {
+    fn value(&self, bytes: &[u8], cell: QuotedCell, column: &mut Texts) -> Span {
         // Spaces around cells are how people lay out a table. In a bare log they are data.
         let text = if self.header.is_empty() { cell.text.clone() } else { cell.trimmed(bytes) };
         if self.dialect.backslashes && cell.quoted && bytes[text.clone()].contains(&b'\\') {
@@ -105,7 +105,7 @@ impl Delimited {
         let mut count = 0;
         let mut filled = 0;
         let mut label = 0..0;
-        let found = |cell: Cell| {
+        let found = |cell: QuotedCell| {
             let text = cell.trimmed(bytes);
             count += 1;
             if !text.is_empty() {

@@ -57,7 +57,7 @@ impl Envelope {
                 }
                 Token::Stray(text) => {
                     let key = self.path.keys().next().unwrap_or_default();
-                    rows.turn_down(text, &format!("it has no list of records under `{key}`, as the others have"));
+                    rows.reject_line(text, &format!("it has no list of records under `{key}`, as the others have"));
                 }
                 Token::Restart => rows.tally.count(1, "list", "of records cut off: some may be missing", None),
                 Token::Member { .. } | Token::Left(_) => {}

@@ -52,7 +52,7 @@ pub fn scan_lines(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
         match verdict {
             Ok(()) => rows.accept(start),
             Err(flaw) => {
-                rows.turn_down(start..before_return(bytes, start, line.end), flaw.reason(cursor.at == line.end))
+                rows.reject_line(start..before_return(bytes, start, line.end), flaw.reason(cursor.at == line.end))
             }
         }
         verdict.is_ok()

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::free_form::FreeForm;
 use super::hole::{Hole, Placed};
 use super::rows::Rows;
-use crate::data::Window;
+use crate::data::Bytes32;
 use crate::logs::framing::{Stops, byte_at};
 
 /// From just after an opening quote: where the closing one is, and whether there are escapes between them.
@@ -29,7 +29,7 @@ pub fn string_end(bytes: &[u8], mut at: usize, next_stop: impl Fn(usize) -> usiz
 #[inline(always)]
 pub fn scalar_end(bytes: &[u8], at: usize) -> Option<usize> {
     let digits =
-        |from: usize| Some(Window::find(bytes, from, |window| !window.between(b'0', b'9'))).filter(|end| *end > from);
+        |from: usize| Some(Bytes32::find(bytes, from, |window| !window.between(b'0', b'9'))).filter(|end| *end > from);
     let first = at + usize::from(byte_at(bytes, at) == b'-');
     let mut end = match bytes.get(first)? {
         b'0' => first + 1,
@@ -116,8 +116,8 @@ pub fn holes(line: Range<usize>, rows: &Rows, free_form: &mut FreeForm) -> Optio
         at += 1;
         match byte {
             b'"' => {
-                let is_stop = |window: Window| window.equal(b'"') | window.equal(b'\\') | window.between(0, 0x1f);
-                let (end, escaped) = string_end(bytes, at, |from| Window::find(bytes, from, is_stop))?;
+                let is_stop = |window: Bytes32| window.equal(b'"') | window.equal(b'\\') | window.between(0, 0x1f);
+                let (end, escaped) = string_end(bytes, at, |from| Bytes32::find(bytes, from, is_stop))?;
                 if !bytes[end + 1..].trim_ascii_start().starts_with(b":") {
                     holes.push((at..end, Hole::String, slot));
                 } else if depth == 1 {

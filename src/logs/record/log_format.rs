@@ -1,6 +1,6 @@
 //! Turns an nginx `log_format` or an Apache `LogFormat`, bare or as pasted from a configuration, into a template.
 
-use super::template::{Part, Shape, Template};
+use super::template::{LineTemplate, Part, Shape};
 use crate::data::{Error, Result};
 
 /// nginx's variables that have a name in access logs, or a known shape. Apache's directives map to these.
@@ -60,7 +60,7 @@ enum Piece {
     Time(String),
 }
 
-pub fn parse(pasted: &str) -> Result<Template> {
+pub fn parse(pasted: &str) -> Result<LineTemplate> {
     let format = unquoted(pasted.trim_matches(['\n', '\r']));
     let is_nginx =
         format.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '{'));
@@ -69,7 +69,7 @@ pub fn parse(pasted: &str) -> Result<Template> {
         .iter()
         .filter_map(|piece| if let Piece::Variable(name) = piece { Some(&**name) } else { None })
         .collect();
-    let mut template = Template::default();
+    let mut template = LineTemplate::default();
     for piece in &pieces {
         let (own, mut name, shape) = match piece {
             Piece::Text(character) => {

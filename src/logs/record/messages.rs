@@ -18,7 +18,7 @@ pub const COLUMNS: [&str; 5] = ["time", "level", "context", "message", "line"];
 const REACH: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Stamp {
+pub enum LeadingTime {
     Dated,
     /// Seconds or a smaller unit since 1970, at the very start.
     Epoch,
@@ -30,7 +30,7 @@ pub enum Stamp {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Messages {
-    pub stamp: Stamp,
+    pub stamp: LeadingTime,
     /// How many words come before most records' times. `None` if that varies, and nearly every line is a record.
     lead: Option<usize>,
     is_indented: bool,
@@ -40,10 +40,11 @@ pub struct Messages {
 
 impl Messages {
     /// Lines that have nothing but tags before their time.
-    pub const TIME_FIRST: Self = Self { stamp: Stamp::Dated, lead: Some(0), is_indented: false, has_levels: false };
+    pub const TIME_FIRST: Self =
+        Self { stamp: LeadingTime::Dated, lead: Some(0), is_indented: false, has_levels: false };
 
     /// The layout of some whole lines, if enough of them have such a stamp.
-    pub fn learn(bytes: &[u8], stamp: Stamp) -> Option<Self> {
+    pub fn learn(bytes: &[u8], stamp: LeadingTime) -> Option<Self> {
         const LEARNT_FROM: usize = 400;
         let mut marks = Marks::default();
         let texts = lines(bytes, marks.of(bytes, *b"\n")).map(|line| &bytes[line.start..line.end]);
@@ -68,7 +69,7 @@ impl Messages {
         // Prose has a time now and then, but seldom at the start of a line.
         let others = unindented.iter().filter(|text| !is_trace(text)).count().saturating_sub(records.len());
         let is_log = records.len() >= others || usual == 0 && (layout.has_levels || 10 * records.len() >= others);
-        (stamp == Stamp::Absent || !records.is_empty() && is_log).then_some(layout)
+        (stamp == LeadingTime::Absent || !records.is_empty() && is_log).then_some(layout)
     }
 
     fn is_at_margin(&self, line: &[u8]) -> bool {
@@ -78,7 +79,7 @@ impl Messages {
 
     /// Where the time is, if the line starts a record.
     pub fn time_in(&self, line: &[u8]) -> Option<Range<usize>> {
-        if self.stamp == Stamp::Absent {
+        if self.stamp == LeadingTime::Absent {
             return (self.is_at_margin(line) && !is_trace(line)).then_some(0..0);
         }
         let time = self.is_at_margin(line).then(|| self.stamp.find(line))??;
@@ -96,7 +97,7 @@ impl Messages {
         let [time_slot, level_slot, context_slot, message_slot, line_slot] = COLUMNS.map(|name| rows.slot(name));
         let wants_parts = [level_slot, context_slot, message_slot].iter().any(|slot| rows.is_wanted(*slot));
         let start = |line: &[u8], is_open: bool, rows: &mut Rows| {
-            let time = self.time_in(line).or((self.stamp == Stamp::Absent && !is_open).then_some(0..0));
+            let time = self.time_in(line).or((self.stamp == LeadingTime::Absent && !is_open).then_some(0..0));
             if time.is_none() && is_open && !is_indented(line) && !is_trace(line) && self.stamp.find(line).is_some() {
                 let description = "with a time in an unusual place, taken as part of the message above";
                 rows.tally.count(1, "line", description, Some(line));
@@ -130,7 +131,7 @@ impl Messages {
     }
 }
 
-impl Stamp {
+impl LeadingTime {
     fn find(self, line: &[u8]) -> Option<Range<usize>> {
         let line = &line[..line.len().min(REACH)];
         match self {

@@ -29,7 +29,7 @@ use serde::{Deserialize, Serialize};
 pub use delimited::Delimited;
 pub use envelope::Envelope;
 pub use levels::is_level;
-pub use messages::{Messages, Stamp};
+pub use messages::{LeadingTime, Messages};
 pub use regexes::RecordLines;
 pub use rows::{Keys, MOST_KEYS, Scanned, is_remark};
 pub use spaced::{Kind, Spaced, padded_table};
@@ -50,7 +50,7 @@ pub enum Syntax {
     Logfmt,
     Delimited(Delimited),
     Spaced(Spaced),
-    Template(template::Template),
+    Template(template::LineTemplate),
     Regexes(Regexes),
     Messages(Messages),
 }
@@ -97,7 +97,7 @@ impl Syntax {
             Self::Template(template) => Some(template.parts.iter().map(|part| part.name.clone()).collect()),
             Self::Regexes(regexes) => Some(regexes.columns()),
             Self::Messages(messages) => {
-                let has = |name: &&str| *name != "time" || messages.stamp != Stamp::Absent;
+                let has = |name: &&str| *name != "time" || messages.stamp != LeadingTime::Absent;
                 Some(messages::COLUMNS.into_iter().filter(has).map(String::from).collect())
             }
         }

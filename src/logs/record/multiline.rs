@@ -32,7 +32,7 @@ pub fn scan<T>(
             }
             (None, Some(_)) if is_blank => {}
             (None, Some((_, record))) => record.end = line.end,
-            (None, None) => rows.turn_down(line.start..line.end, "no record starts on it or before it"),
+            (None, None) => rows.reject_line(line.start..line.end, "no record starts on it or before it"),
         }
     }
     open.into_iter().for_each(|(found, record)| finish(found, record, rows));

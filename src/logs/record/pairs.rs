@@ -19,7 +19,7 @@ pub fn scan_tskv(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
             tskv(&Line { start, end, marks: &marks[..marks.len() - 1] }, bytes[start..end].contains(&b'\\'), rows);
         match verdict {
             Ok(()) => rows.accept(start),
-            Err(flaw) => rows.turn_down(start..end, flaw),
+            Err(flaw) => rows.reject_line(start..end, flaw),
         }
         verdict.is_ok()
     };
@@ -88,7 +88,7 @@ pub fn scan_logfmt(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
         let verdict = logfmt(&Line { start, end, marks: &marks[..marks.len() - 1] }, rows);
         match verdict {
             Ok(()) => rows.accept(start),
-            Err(flaw) => rows.turn_down(start..end, flaw),
+            Err(flaw) => rows.reject_line(start..end, flaw),
         }
         verdict.is_ok()
     };

@@ -91,7 +91,7 @@ impl Regexes {
             if !is_blank && matchers.iter_mut().any(|matcher| matcher.set_fields(matched.clone(), end, rows)) {
                 rows.accept(first.start);
             } else {
-                rows.turn_down(first.start..end, MISMATCH);
+                rows.reject_line(first.start..end, MISMATCH);
             }
         };
         if matches!(self.extent, RecordLines::One) {

@@ -234,7 +234,7 @@ impl<'a> Rows<'a> {
 
     /// Rejects a line that is no record, unless it is blank or a comment.
     #[cold]
-    pub fn turn_down(&mut self, line: Range<usize>, reason: &str) {
+    pub fn reject_line(&mut self, line: Range<usize>, reason: &str) {
         if is_remark(&self.bytes[line.clone()]) { self.skip() } else { self.reject(line, reason) }
     }
 

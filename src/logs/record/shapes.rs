@@ -11,7 +11,7 @@ use super::free_form::FreeForm;
 use super::hole::{Hole, Placed};
 use super::json_tokens::{nested_end, scalar_end, string_end};
 use super::rows::Rows;
-use crate::data::Window;
+use crate::data::Bytes32;
 use crate::logs::framing::{Marks, Stops};
 
 /// A line with more holes is mostly lists, whose lengths differ anyway.
@@ -23,7 +23,7 @@ const MOST_ALTERNATIVES: usize = 12;
 /// Some fixed text and the hole after it. Edge 0 stands for none.
 #[derive(Clone, Copy)]
 struct Edge {
-    text: Window,
+    text: Bytes32,
     len: u32,
     /// A bit for each byte of the window that is past the text.
     unused: u32,
@@ -37,7 +37,7 @@ struct Edge {
 impl Edge {
     fn new(text: &[u8], hole: Hole, slot: usize) -> Self {
         let (len, slot) = (text.len() as u32, slot as u32);
-        Self { text: Window::of(text), len, unused: u32::MAX.unbounded_shl(len), hole, slot, next: 0, other: 0 }
+        Self { text: Bytes32::of(text), len, unused: u32::MAX.unbounded_shl(len), hole, slot, next: 0, other: 0 }
     }
 }
 
@@ -120,7 +120,7 @@ impl Shapes {
             let edge = &edges[candidate as usize];
             candidate = edge.other;
             // No fixed text has a zero, so none matches past the end of the block.
-            if Window::of(bytes.get(at..)?).same(edge.text) | edge.unused != u32::MAX {
+            if Bytes32::of(bytes.get(at..)?).same(edge.text) | edge.unused != u32::MAX {
                 continue;
             }
             let (from, slot) = (at + edge.len as usize, edge.slot as usize);
@@ -146,7 +146,7 @@ impl Shapes {
                 if bytes.get(from) == Some(&b'"') {
                     continue;
                 }
-                let end = Window::find(bytes, from, |window| window.between(0, b' '));
+                let end = Bytes32::find(bytes, from, |window| window.between(0, b' '));
                 rows.set_unless_empty(slot, from..end);
                 end
             } else if edge.hole == Hole::Nested {
@@ -171,11 +171,11 @@ impl Shapes {
         let (mut at, mut last) = (line.start, 0);
         for (place, hole, slot) in holes.into_iter().chain([(line.end..line.end, Hole::End, 0)]) {
             let text = &bytes[at..place.start];
-            if text.contains(&0) || text.len() > MOST_HOLES * Window::BYTES {
+            if text.contains(&0) || text.len() > MOST_HOLES * Bytes32::BYTES {
                 return;
             }
-            let (leading, rest) = text.split_at(text.len().saturating_sub(1) / Window::BYTES * Window::BYTES);
-            let leading = leading.chunks(Window::BYTES).map(|text| Edge::new(text, Hole::Nothing, 0));
+            let (leading, rest) = text.split_at(text.len().saturating_sub(1) / Bytes32::BYTES * Bytes32::BYTES);
+            let leading = leading.chunks(Bytes32::BYTES).map(|text| Edge::new(text, Hole::Nothing, 0));
             for edge in leading.chain([Edge::new(rest, hole, slot)]) {
                 let Some(added) = self.add_after(last, edge) else { return };
                 last = added;

@@ -58,9 +58,9 @@ impl Spaced {
             match &self.kind {
                 Kind::Padded { header, .. } if text == header || is_rule(text) => rows.skip(),
                 _ if count == 0 || text.starts_with(b"# ") => rows.skip(),
-                _ if !closed => rows.turn_down(line.start..line.end, "a quote is not closed"),
-                _ if slots.is_empty() => rows.turn_down(line.start..line.end, "no #Fields line comes before it"),
-                _ if !fits => rows.turn_down(line.start..line.end, &wrong_count(count, slots.len())),
+                _ if !closed => rows.reject_line(line.start..line.end, "a quote is not closed"),
+                _ if slots.is_empty() => rows.reject_line(line.start..line.end, "no #Fields line comes before it"),
+                _ if !fits => rows.reject_line(line.start..line.end, &wrong_count(count, slots.len())),
                 _ => rows.accept(line.start),
             }
         }

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::escapes::unescape;
 use super::rows::Rows;
-use crate::data::{Needle, Window};
+use crate::data::{Bytes32, Needle};
 use crate::logs::framing::{Marks, byte_at, is_escaped, lines};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Template {
+pub struct LineTemplate {
     pub prefix: String,
     pub parts: Vec<Part>,
     pub time_layout: Option<String>,
@@ -36,7 +36,7 @@ pub enum Shape {
     Spaces(usize),
 }
 
-impl Template {
+impl LineTemplate {
     pub fn scan(&self, marks: &mut Marks, rows: &mut Rows) {
         let bytes = rows.bytes;
         let prefix = Literal::new(&self.prefix);
@@ -47,13 +47,13 @@ impl Template {
             let mut quotes = line.marks;
             let is_blank = bytes[line.start..line.end].iter().all(u8::is_ascii_whitespace);
             if is_blank || !self.prefix.is_empty() && !prefix.is_at(bytes, line.start..line.end) {
-                rows.turn_down(line.start..line.end, &format!("it does not start with `{}`", self.prefix));
+                rows.reject_line(line.start..line.end, &format!("it does not start with `{}`", self.prefix));
                 continue;
             }
             let mut at = line.start + self.prefix.len();
             for (part, slot, suffix) in &steps {
                 let Some(end) = part.end(bytes, at..line.end, suffix, &mut quotes) else {
-                    rows.turn_down(line.start..line.end, &format!("it does not fit the pattern at `{}`", part.name));
+                    rows.reject_line(line.start..line.end, &format!("it does not fit the pattern at `{}`", part.name));
                     continue 'lines;
                 };
                 if has_backslashes && rows.is_wanted(*slot) && bytes[at..end].contains(&b'\\') {
@@ -114,8 +114,8 @@ impl<'a> Literal<'a> {
 #[inline(always)]
 fn find_byte(bytes: &[u8], mut rest: Range<usize>, byte: u8) -> Option<usize> {
     while rest.start < rest.end {
-        match Window::of(&bytes[rest.start..]).equal(byte) {
-            0 => rest.start += Window::BYTES,
+        match Bytes32::of(&bytes[rest.start..]).equal(byte) {
+            0 => rest.start += Bytes32::BYTES,
             found => return Some(rest.start + found.trailing_zeros() as usize).filter(|at| *at < rest.end),
         }
     }
@@ -128,7 +128,7 @@ impl Part {
     fn end(&self, bytes: &[u8], mut rest: Range<usize>, suffix: &Literal, quotes: &mut &[u32]) -> Option<usize> {
         match self.shape {
             Shape::Count => {
-                let digits = Window::find(bytes, rest.start, |window| !window.between(b'0', b'9'));
+                let digits = Bytes32::find(bytes, rest.start, |window| !window.between(b'0', b'9'));
                 let end = digits + usize::from(byte_at(bytes, rest.start) == b'-');
                 let ends = match suffix.text {
                     [] => byte_at(bytes, end).is_ascii_whitespace(),

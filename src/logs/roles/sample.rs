@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::data::{Batch, Column, Field, Reading, Result, Schema, Tally, Type, Value, Zone};
 use crate::expr::{Env, Scope, quote_field};
-use crate::logs::fields::{self, Member, SampledField, Writer, path_expression};
+use crate::logs::fields::{self, Member, NumberStyle, SampledField, path_expression};
 use crate::logs::format::{Format, Formats, MODIFIED, parents};
 
 /// Gets the sampled values of a field.
@@ -41,7 +41,7 @@ impl<'a> Sample<'a> {
 
     /// Adds a field that has one value throughout.
     pub fn add_constant(&mut self, name: &str, value: Option<&str>) {
-        self.fields.extend(fields::describe(&[(name.into(), [value].into_iter().collect())], Writer::Program));
+        self.fields.extend(fields::describe(&[(name.into(), [value].into_iter().collect())], NumberStyle::Program));
         self.constants.insert(name.into(), value.map_or(Value::Null, |text| Value::Text(text.into())));
     }
 
@@ -165,7 +165,7 @@ impl<'a> Evaluator<'a> {
         let expression = expression.replace(MODIFIED, "2024-12");
         let mut schema = Schema::default();
         let mut batch = Batch::new(self.sample.rows);
-        for parent in parents(&expression).map_err(|error| self.format.blame(&error))? {
+        for parent in parents(&expression).map_err(|error| self.format.locate_error(&error))? {
             self.provide(&parent)?;
             let Some((field, column)) = self.known.get(&parent) else { return Ok(None) };
             schema.set(field.clone());

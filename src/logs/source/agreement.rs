@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::Source;
-use super::extent::Extent;
+use super::extent::FileExtent;
 use crate::data::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
 pub struct Agreement {
-    extents: Vec<Extent>,
+    extents: Vec<FileExtent>,
     /// A hash of the start of each file on a disk, since every server has an access.log of its own.
     heads: Vec<Option<u64>>,
 }
@@ -21,7 +21,7 @@ impl Source {
     }
 
     /// Fails if one of `files` is not the same here.
-    pub fn abide_by(&self, agreement: &Agreement, files: impl Iterator<Item = usize>) -> Result<()> {
+    pub fn check_agreement(&self, agreement: &Agreement, files: impl Iterator<Item = usize>) -> Result<()> {
         for file in files {
             if self.head(file)? != agreement.heads[file] {
                 return Err(Error::file("read", self.file_name(file), "it is another file there, or was just rotated"));

@@ -1,7 +1,7 @@
 //! How a source is read, in words.
 
 use super::Source;
-use crate::logs::format::Origin;
+use crate::logs::format::DefinedBy;
 use crate::logs::framing::Framing;
 use crate::logs::roles::Role;
 
@@ -81,7 +81,7 @@ impl Source {
 
     fn detected_roles(&self) -> impl Iterator<Item = (&String, &Role)> {
         let is_set =
-            |name: &String| self.tree.iter().any(|branch| branch.name == *name && branch.origin == Origin::User);
+            |name: &String| self.tree.iter().any(|branch| branch.name == *name && branch.origin == DefinedBy::User);
         self.roles.iter().filter(move |(name, _)| !is_set(name))
     }
 }

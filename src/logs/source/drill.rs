@@ -3,7 +3,7 @@
 use super::OFFSET_BITS;
 use super::Source;
 use crate::data::{Result, Value};
-use crate::logs::discovery::{Layout, Probe};
+use crate::logs::discovery::{Probe, TextLayout};
 use crate::logs::framing::{Marks, line_feeds};
 use crate::store::input::ParquetFile;
 
@@ -60,7 +60,7 @@ impl Source {
     }
 }
 
-fn lines_at(probe: &Probe, layout: &Layout, offsets: &[u64]) -> Result<Vec<(u64, String)>> {
+fn lines_at(probe: &Probe, layout: &TextLayout, offsets: &[u64]) -> Result<Vec<(u64, String)>> {
     let (mut blocks, ..) = probe.blocks_in(layout, &probe.content.file.open()?, 0..u64::MAX)?;
     let (mut found, mut lines, mut marks) = (Vec::new(), layout.skipped, Marks::default());
     let framing = layout.stack.framing();

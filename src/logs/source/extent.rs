@@ -20,7 +20,7 @@ const PAUSE_IN_RECORD: Duration = Duration::from_secs(3);
 
 /// The part of one file that a run reads.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Extent {
+pub struct FileExtent {
     /// Of the decoded content, between records.
     pub bytes: Range<u64>,
     /// How many lines lie between the first record and its start.
@@ -28,14 +28,14 @@ pub struct Extent {
     pub warning: Option<String>,
 }
 
-impl Extent {
+impl FileExtent {
     pub fn of(bytes: Range<u64>) -> Self {
         Self { bytes, lines_before: 0, warning: None }
     }
 }
 
 /// One for each file, or none to read all. A store sets them when its run starts, which is after planning.
-pub(super) type Extents = Arc<Mutex<Vec<Extent>>>;
+pub(super) type Extents = Arc<Mutex<Vec<FileExtent>>>;
 
 impl Source {
     /// The same files, with extents of their own. What is said of the set of files is left to the original.
@@ -43,18 +43,18 @@ impl Source {
         Self { extents: Extents::default(), warnings: Vec::new(), ..self.clone() }
     }
 
-    pub fn to_read(&self, file: usize) -> Extent {
+    pub fn to_read(&self, file: usize) -> FileExtent {
         let extents = self.extents.lock();
-        extents.get(file).cloned().unwrap_or(Extent::of(0..u64::MAX))
+        extents.get(file).cloned().unwrap_or(FileExtent::of(0..u64::MAX))
     }
 
-    pub(in crate::logs) fn limit(&self, extents: Vec<Extent>) {
+    pub(in crate::logs) fn limit(&self, extents: Vec<FileExtent>) {
         *self.extents.lock() = extents;
     }
 
     /// Leaves out each last line that may still be half written.
     pub fn hold_back_open_lines(&self) -> Result<()> {
-        let extents = self.files.iter().map(|file| Ok(Extent::of(0..file.probe.end_of_whole_lines()?)));
+        let extents = self.files.iter().map(|file| Ok(FileExtent::of(0..file.probe.end_of_whole_lines()?)));
         self.limit(extents.collect::<Result<_>>()?);
         Ok(())
     }
@@ -96,16 +96,16 @@ impl Probe {
             return Ok(u64::MAX);
         };
         let handle = self.content.file.open()?;
-        let mut reach = 4096;
+        let mut look_bytes = 4096;
         loop {
-            let (start, mut tail) = (size.saturating_sub(reach), Vec::new());
+            let (start, mut tail) = (size.saturating_sub(look_bytes), Vec::new());
             handle.range(start..size).read_to_end(&mut tail).map_err(|error| self.content.failure(&error))?;
             let line = memchr::memrchr(b'\n', &tail).map_or(0, |at| at + 1);
-            if line > 0 || start == 0 || reach > LONGEST_RECORD as u64 {
+            if line > 0 || start == 0 || look_bytes > LONGEST_RECORD as u64 {
                 let is_open = line < tail.len() && self.may_continue(&tail[line..]);
                 return Ok(if is_open { start + line as u64 } else { u64::MAX });
             }
-            reach *= 16;
+            look_bytes *= 16;
         }
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use super::{Source, SourceFile};
 use crate::data::{DayOrder, DecimalMark, Looks, ROLES, Reading, Result, Type, Zone, nearest};
 use crate::expr::Env;
-use crate::logs::discovery::{Demand, Findings, Found, Probe};
+use crate::logs::discovery::{Demand, DiscoveredFiles, Findings, Probe};
 use crate::logs::fields::{SampledField, are_in_capitals};
 use crate::logs::format::{self, Caveat, Format, Formats, MODIFIED, Roots};
 use crate::logs::roles::{self, Role};
@@ -32,12 +32,12 @@ struct Group {
     places: HashMap<String, Vec<usize>>,
 }
 
-impl Found {
+impl DiscoveredFiles {
     /// A source for each group of files that read alike. There is at least one.
     pub fn sources(&self, settings: &ReadSettings, demand: &Demand, env: &Env) -> Result<Vec<Source>> {
         let mut warnings = self.warnings.clone();
         let files = self.probes.iter().enumerate().map(|(number, probe)| SourceFile { number, probe: probe.clone() });
-        let files = without_companions(files.collect(), &self.formats, &mut warnings);
+        let files = without_sidecar_files(files.collect(), &self.formats, &mut warnings);
         let has_whole_lines = files.iter().any(|file| !file.probe.is_blank && file.probe.fragment.is_none());
         let all_blank = files.iter().all(|file| file.probe.is_blank);
         let has_no_say = |probe: &Probe| probe.is_blank && !all_blank || probe.fragment.is_some() && has_whole_lines;
@@ -57,7 +57,7 @@ impl Found {
 }
 
 /// Leaves out what a format's writer puts beside its logs, and says so.
-fn without_companions(files: Vec<SourceFile>, formats: &Formats, warnings: &mut Vec<String>) -> Vec<SourceFile> {
+fn without_sidecar_files(files: Vec<SourceFile>, formats: &Formats, warnings: &mut Vec<String>) -> Vec<SourceFile> {
     let names: BTreeSet<&String> = files.iter().map(|file| &file.probe.findings.format).collect();
     let hosts: Vec<_> = names.into_iter().filter_map(|name| formats.named(name).ok()).collect();
     let mut kept = files.clone();
@@ -281,8 +281,11 @@ impl Group {
             .roles
             .iter()
             .filter_map(|(name, role)| Some(Caveat { role: Some(name.clone()), ..role.caveat.clone()? }));
-        let zone =
-            format.zone.as_deref().map_or(Ok(env.zone.clone()), Zone::named).map_err(|error| format.blame(&error))?;
+        let zone = format
+            .zone
+            .as_deref()
+            .map_or(Ok(env.zone.clone()), Zone::named)
+            .map_err(|error| format.locate_error(&error))?;
         self.files.sort_by_key(|file| file.number);
         Ok(Source {
             is_open: first.is_open() || first.is_blank,

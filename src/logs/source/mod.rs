@@ -23,8 +23,8 @@ pub use agreement::Agreement;
 pub use description::Layer;
 pub use digest::Chunk;
 pub use drill::RawRecord;
-pub(super) use extent::Extent;
-pub use outline::Twig;
+pub(super) use extent::FileExtent;
+pub use outline::FieldNode;
 pub use sections::Section;
 pub use split::Split;
 

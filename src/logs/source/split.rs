@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::digest::Digest;
 use super::{Section, Source};
 use crate::data::Result;
-use crate::logs::discovery::{Layout, Probe};
+use crate::logs::discovery::{Probe, TextLayout};
 use crate::logs::framing::{Block, Blocks, Framing, QuotedCuts};
 use crate::logs::record::Syntax;
 use crate::logs::wrapper::Stack;
@@ -132,7 +132,7 @@ impl Probe {
     /// Its records within `part`, a count of the stored bytes read for them, and the stack that holds at the first.
     pub(in crate::logs) fn blocks_in(
         &self,
-        layout: &Layout,
+        layout: &TextLayout,
         handle: &Handle,
         part: Range<u64>,
     ) -> Result<(Blocks<Stream>, Arc<AtomicU64>, Stack)> {
@@ -152,7 +152,7 @@ impl Probe {
 
 fn ranges(
     handle: Handle,
-    layout: &Layout,
+    layout: &TextLayout,
     Range { start: mut counted, end: size }: Range<u64>,
     next_cut: impl Fn(u64) -> u64 + Send + 'static,
 ) -> Parts<'static> {

@@ -15,7 +15,7 @@ mod values;
 pub use marks::{Mark, field_name, snapped, word_at};
 pub use preview::Preview;
 use regex::Regex;
-pub use sample::{Files, typical_line};
+pub use sample::{SampledFiles, typical_line};
 pub use saving::{Saved, save_format};
 
 /// The marked line among the others.

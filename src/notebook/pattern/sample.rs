@@ -12,13 +12,13 @@ const LONGEST_LINE: usize = 4000;
 
 /// The files of a `read` cell, without the cell's settings of how to read their lines.
 #[derive(Clone)]
-pub struct Files {
+pub struct SampledFiles {
     pub engine: Engine,
     /// It has only that cell.
     graph: Graph,
 }
 
-impl Files {
+impl SampledFiles {
     pub fn of(engine: &Engine, graph: &Graph, cell: &Cell) -> Self {
         let mut cell = cell.clone();
         cell.settings.retain(|key, _| matches!(key, "path" | "encoding"));
@@ -35,7 +35,7 @@ impl Files {
         let cell = self.graph.cells[0].clone().with("format", "lines");
         let goal = Goal { sinks: Vec::new(), views: vec![View { wire: cell.id.clone(), limit: Some(SAMPLED_LINES) }] };
         let graph = Graph { cells: vec![cell], ..self.graph.clone() };
-        let table = self.engine.reach(&graph, &goal, Purpose::Preview, &Control::cancelled_by(cancel))?.0.remove(0);
+        let table = self.engine.run_goal(&graph, &goal, Purpose::Preview, &Control::cancelled_by(cancel))?.0.remove(0);
         let column = table.fields.iter().position(|field| field.name == "line");
         let lines = (0..table.rows()).filter_map(|row| Some(table.value(row, column?).to_text(&table.zone)));
         let lines: Vec<String> = lines.filter(|line| !line.is_empty() && line.len() <= LONGEST_LINE).collect();

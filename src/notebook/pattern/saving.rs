@@ -3,7 +3,7 @@
 use regex::Regex;
 use toml_edit::{Array, DocumentMut, Table, value};
 
-use super::{Files, literal};
+use super::{SampledFiles, literal};
 use crate::data::{Error, Result};
 use crate::logs::Formats;
 use crate::steps::Cancel;
@@ -21,7 +21,7 @@ pub enum Saved {
     NameIsTaken,
 }
 
-pub fn save_format(files: &Files, name: &str, pattern: &str, sample: &[String], replace: bool) -> Result<Saved> {
+pub fn save_format(files: &SampledFiles, name: &str, pattern: &str, sample: &[String], replace: bool) -> Result<Saved> {
     let is_plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit() || "-_".contains(letter);
     if !name.starts_with(|first: char| first.is_ascii_alphanumeric()) || !name.chars().all(is_plain) {
         let error = Error::usage(format!("`{name}` cannot be the name of a format"));

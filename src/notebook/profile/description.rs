@@ -3,7 +3,7 @@
 use super::{FieldProfile, Profile};
 use crate::data::ROLES;
 use crate::graph::Cell;
-use crate::logs::{Layer, Origin, Role, Source};
+use crate::logs::{DefinedBy, Layer, Role, Source};
 
 pub struct Description<'a> {
     /// As the `format` setting takes them. There are several if the files differ.
@@ -59,7 +59,8 @@ impl RoleDescription {
     fn of(name: &'static str, cell: &Cell, profile: &Profile) -> Self {
         let set = cell.settings.get(name).map(|value| value.as_str().map_or_else(|| value.to_string(), String::from));
         let branches = profile.sources.iter().flat_map(|source| &source.tree);
-        let detected = branches.filter(|branch| branch.origin == Origin::Detected).find(|branch| branch.name == name);
+        let detected =
+            branches.filter(|branch| branch.origin == DefinedBy::Detected).find(|branch| branch.name == name);
         let expression = set.clone().or(detected.map(|branch| branch.expression.clone()));
         let roles: Vec<&Role> = profile.sources.iter().filter_map(|source| source.roles.get(name)).collect();
         let candidates = roles.iter().flat_map(|role| [&role.expression].into_iter().chain(&role.others));

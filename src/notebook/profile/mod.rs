@@ -1,17 +1,17 @@
 //! What the rows on a wire look like, for `felucca describe` and for the window's forms.
 
 mod description;
+mod sampler;
 #[cfg(feature = "gui")]
 mod suggestions;
-mod survey;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use description::{Description, RoleDescription};
+pub use sampler::WireSampler;
 #[cfg(feature = "gui")]
 pub use suggestions::derived;
-pub use survey::Survey;
 
 use crate::data::{Field, Looks, ROLES, Schema, Type, Zone};
 use crate::engine::Report;
@@ -31,7 +31,7 @@ pub struct Profile {
     /// The sampled events that most users have, the most first, without static assets.
     pub widest_events: Vec<String>,
     /// It takes a whole pass, so it comes later.
-    pub census: Option<Census>,
+    pub full_counts: Option<FullCounts>,
     /// For a source, the fields that the notebook's cells make it extract.
     pub in_use: BTreeSet<String>,
 }
@@ -49,7 +49,7 @@ pub struct FieldProfile {
 
 #[derive(Clone)]
 #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "some of it is for the window alone"))]
-pub struct Census {
+pub struct FullCounts {
     pub rows: u64,
     /// The first and last times.
     pub span: Option<[i64; 2]>,

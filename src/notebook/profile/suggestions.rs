@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::survey::{MOST_VALUES, SAMPLED_ROWS};
-use super::{FieldProfile, Profile, Survey};
+use super::sampler::{MOST_VALUES, SAMPLED_ROWS};
+use super::{FieldProfile, Profile, WireSampler};
 use crate::data::{Field, Result, Schema, Type};
 use crate::engine::Control;
 use crate::graph::{Cell, Goal, View};
@@ -44,8 +44,8 @@ impl Profile {
     }
 }
 
-impl Survey<'_> {
-    /// Everything but the census and the fields in use.
+impl WireSampler<'_> {
+    /// Everything but the full counts and the fields in use.
     pub fn sample_with_suggestions(&self) -> Result<Profile> {
         let sample = self.sample(|schema| derived(schema).into_iter().map(|(expression, _)| expression).collect())?;
         // Rows may have no user or no event.

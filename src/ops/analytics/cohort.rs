@@ -1,6 +1,6 @@
 //! `cohort`: keeps all the rows of the users who did, or did not do, something.
 
-use super::parts::{AsCounted, Events, Layout, TimeRange, attach, present, role, summarise, tabulate};
+use super::parts::{AsCounted, Events, TableColumns, TimeRange, attach, present, role, summarise, tabulate};
 use super::{EVENT, SINCE, TIME, UNTIL, USER, WHERE};
 use crate::data::{Error, Result, Schema, Type};
 use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
@@ -40,8 +40,8 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
     let counts = summarise(builder, events.rows, &["user"], &["count(*) AS times"])?;
     // Tabulating is what points out a misspelt event, which `did-not` would otherwise hide.
     let table = [("user", user.ty), ("times", Type::Number)];
-    let layout = Layout { keys: &["user"], totals: &["times"], table: &table, order: &["user"] };
-    let counts = tabulate(builder, &events.survey, counts, AsCounted, &layout)?;
+    let layout = TableColumns { keys: &["user"], totals: &["times"], table: &table, order: &["user"] };
+    let counts = tabulate(builder, &events.input_coverage, counts, AsCounted, &layout)?;
 
     let times = counts.schema.resolve("times")?;
     let times = attach(builder, &mut rows, &user, counts, &[times])?;

@@ -1,11 +1,11 @@
 //! `lifecycle`: each period's users as new, returning or resurrected, and those who went dormant.
 
-use super::parts::{Events, PeriodSet, Timeline, TimelineColumn, Unfold, Windows};
+use super::parts::{Events, PeriodSet, PeriodWindows, Timeline, TimelineColumn, Unfold};
 use super::parts::{act_on_partial, add_field, period_of, period_set, summarise, unfold};
 use super::{EVENT, MARK_PARTIAL, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
 use crate::chart::captions::{INCOMPLETE, period_name, period_prefix};
 use crate::chart::figure::{Plot, Series, Style};
-use crate::chart::{Chart, Figure, Ink, Numbers, Scale};
+use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor};
 use crate::data::{Column, Result, Value};
 use crate::expr::Expr;
 use crate::ops::{Body, Builder, Category, Cell, Charts, DrillDown, Operator, Relation, Settings};
@@ -31,7 +31,7 @@ enum Status {
 }
 
 fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
-    let windows = Windows::read(settings, builder.env())?;
+    let windows = PeriodWindows::read(settings, builder.env())?;
     let mut events = Events::choose(builder, settings, rows, &[settings.text("event")])?;
     let (user, mut rows) = (events.user(builder, settings)?, events.rows);
     // What happened before the time range still tells the new from the old.
@@ -49,13 +49,13 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     if settings.flag("per_user") {
         let arms: String = numbered().map(|(number, name)| format!("WHEN status = {number} THEN '{name}' ")).collect();
         add_field(builder, &mut facts, &format!("CASE {arms} END AS status"))?;
-        return windows.list(builder, &events.survey, facts, &["period", "status", "user"]);
+        return windows.list(builder, &events.input_coverage, facts, &["period", "status", "user"]);
     }
     let counts: Vec<_> =
         numbered().map(|(number, name)| format!("count(*) FILTER (WHERE status = {number}) AS {name}")).collect();
     let totals = summarise(builder, facts, &["period"], &Vec::from_iter(counts.iter().map(String::as_str)))?;
     let series = STATUSES.map(|name| TimelineColumn::new(name, Value::int(0))).into();
-    let table = Timeline { windows, series }.fill(builder, &events.survey, totals)?;
+    let table = Timeline { windows, series }.fill(builder, &events.input_coverage, totals)?;
     act_on_partial(builder, settings, table)
 }
 
@@ -90,12 +90,12 @@ impl Unfold<2> for Statuses {
 /// From the axis outwards, each with its colour.
 const STACK: [(&str, usize); 4] = [("returning", 0), ("resurrected", 1), ("new", 2), ("dormant", 3)];
 
-fn charts(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+fn charts(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let rows = numbers.rows(&STATUSES)?;
     let step = settings.read("step", str::parse)?;
     let series = STACK.map(|(status, color)| {
         let data = rows.all().map(|row| rows.datum(row, "period", status)).collect();
-        Series { is_downward: status == "dormant", ..Series::new(status, Ink::Series(color), data) }
+        Series { is_downward: status == "dormant", ..Series::new(status, SeriesColor::Series(color), data) }
     });
     let plot = Plot::new(Style::StackedBars, rows.calendar("period"), Scale::Whole, series.into());
     let title = format!("Lifecycle of users per {}", period_name(step));

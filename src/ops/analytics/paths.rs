@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::parts::{AsCounted, Events, Facts, Journey, Layout, TimeRange};
+use super::parts::{AsCounted, Events, Journey, JourneyRows, TableColumns, TimeRange};
 use super::parts::{follow, order_by, present, role, summarise, tabulate};
 use super::{ANY_EVENT, PER_USER, SINCE, TIME, UNTIL, USER, WHERE};
 use crate::chart::captions::{OTHER, left_out};
-use crate::chart::figure::{Flow, Node, Sankey};
+use crate::chart::figure::{Sankey, SankeyLink, SankeyNode};
 use crate::chart::rows::label;
-use crate::chart::{Chart, Figure, Ink, Numbers, Rows, Target, Tip, spelling};
+use crate::chart::{Chart, ChartData, ChartRows, Figure, SeriesColor, Target, Tip, spelling};
 use crate::data::{Column, Result, Type, Value};
 use crate::ops::{Body, Builder, Category, Charts, DrillDown, Kind, Operator, Relation, Setting, Settings};
 
@@ -51,10 +51,10 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let table = [&MOVE[..], &[("users", Type::Number)]].concat();
     tabulate(
         builder,
-        &events.survey,
+        &events.input_coverage,
         totals,
         AsCounted,
-        &Layout { keys: &keys, totals: &["users"], table: &table, order: &keys },
+        &TableColumns { keys: &keys, totals: &["users"], table: &table, order: &keys },
     )
 }
 
@@ -68,7 +68,7 @@ struct Walk {
 }
 
 impl Walk {
-    fn move_to(&mut self, target: Value, facts: &mut Facts) {
+    fn move_to(&mut self, target: Value, facts: &mut JourneyRows) {
         if self.at != Value::Null && self.moves < self.most {
             self.moves += 1;
             facts.push(&[&Value::int(self.moves), &self.at, &target]);
@@ -78,7 +78,7 @@ impl Walk {
 }
 
 impl Journey for Walk {
-    fn visit(&mut self, columns: &[&Column], row: usize, facts: &mut Facts) {
+    fn visit(&mut self, columns: &[&Column], row: usize, facts: &mut JourneyRows) {
         let event = columns[0].texts().get(row).unwrap_or_default();
         let moves_on = match &self.at {
             Value::Text(at) => self.moves < self.most && at.as_bytes() != event,
@@ -89,7 +89,7 @@ impl Journey for Walk {
         }
     }
 
-    fn leave(&mut self, facts: &mut Facts) {
+    fn leave(&mut self, facts: &mut JourneyRows) {
         self.move_to(Value::Null, facts);
         self.moves = 0;
     }
@@ -103,12 +103,12 @@ const STOPPED: &str = "(stopped)";
 type Place = (usize, Value);
 
 /// Where a row's users were, and where they went.
-fn ends(rows: Rows, row: usize) -> [Place; 2] {
+fn ends(rows: ChartRows, row: usize) -> [Place; 2] {
     let step = (rows.count(row, "step") as usize).max(1);
     [(step - 1, rows.value(row, "source")), (step, rows.value(row, "target"))]
 }
 
-fn charts(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+fn charts(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let rows = numbers.rows(&["step", "source", "target", "users"])?;
     let moves = rows.all().map(|row| ends(rows, row)[1].0).max().unwrap_or(0);
     let drawn: Vec<usize> = rows.all().filter(|row| ends(rows, *row)[1].0 <= MOST_MOVES).collect();
@@ -134,7 +134,7 @@ fn charts(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
         let tip = tip
             .with("users", spelling::number(size))
             .with(format!("of {}", from.name), spelling::percent(size / from.size));
-        Flow { source, target, size, tip }
+        SankeyLink { source, target, size, tip }
     };
     let flows = shared.into_iter().map(flow).collect();
     let start = Some(settings.text("start")).filter(|start| *start != "*").unwrap_or("their first event");
@@ -144,25 +144,27 @@ fn charts(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
 
 /// In each column the commonest events, then the others as one, then those who stopped. A user is in one place of a
 /// column, so the counts add up.
-fn nodes(rows: Rows, sizes: BTreeMap<Place, f64>) -> (Vec<Node>, BTreeMap<Place, usize>) {
+fn nodes(rows: ChartRows, sizes: BTreeMap<Place, f64>) -> (Vec<SankeyNode>, BTreeMap<Place, usize>) {
     let everyone: f64 = sizes.iter().filter(|((column, _), _)| *column == 0).map(|(_, size)| size).sum();
     let mut places = Vec::from_iter(sizes);
     places.sort_by_key(|((column, event), size)| (*column, *event == Value::Null, std::cmp::Reverse(*size as u64)));
-    let (mut nodes, mut node_at, mut colored) = (Vec::<Node>::new(), BTreeMap::new(), Vec::new());
+    let (mut nodes, mut node_at, mut colored) = (Vec::<SankeyNode>::new(), BTreeMap::new(), Vec::new());
     for column in places.chunk_by(|((one, _), _), ((other, _), _)| one == other) {
         for (rank, (place, size)) in column.iter().enumerate() {
-            let (name, ink) = match &place.1 {
-                Value::Null => (STOPPED.into(), Ink::Neutral),
-                _ if rank >= MOST_EVENTS => (OTHER.into(), Ink::Neutral),
+            let (name, series_color) = match &place.1 {
+                Value::Null => (STOPPED.into(), SeriesColor::Neutral),
+                _ if rank >= MOST_EVENTS => (OTHER.into(), SeriesColor::Neutral),
                 event => {
                     let color = colored.iter().position(|known| *known == event).unwrap_or(colored.len());
                     colored.extend((color == colored.len()).then_some(event));
-                    (label(event, rows.0), Ink::Series(color))
+                    (label(event, rows.0), SeriesColor::Series(color))
                 }
             };
             match nodes.last_mut().filter(|_| rank > MOST_EVENTS && place.1 != Value::Null) {
                 Some(other) => other.size += size,
-                None => nodes.push(Node { column: place.0, name, ink, size: *size, tip: Tip::default() }),
+                None => {
+                    nodes.push(SankeyNode { column: place.0, name, series_color, size: *size, tip: Tip::default() })
+                }
             }
             node_at.insert(place.clone(), nodes.len() - 1);
         }

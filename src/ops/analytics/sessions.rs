@@ -1,10 +1,12 @@
 //! `sessions`: numbers each user's visits, and sums them up if asked.
 
-use super::parts::{Events, Timeline, TimelineColumn, Windows, act_on_partial, keep_fields, period_of, summarise};
+use super::parts::{
+    Events, PeriodWindows, Timeline, TimelineColumn, act_on_partial, keep_fields, period_of, summarise,
+};
 use super::{ANY_EVENT, MARK_PARTIAL, PARTIAL, STEP, TIME, USER};
 use crate::chart::captions::{INCOMPLETE, period_name, period_prefix};
 use crate::chart::figure::{Datum, Plot, Series, Style};
-use crate::chart::{Chart, Figure, Ink, Numbers, Scale};
+use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor};
 use crate::data::{Batch, Column, Interval, Name, Number, Result, SECOND, Type, Value};
 use crate::expr::Expr;
 use crate::ops::{Body, Builder, Category, Charts, Kind, Operator, Relation, Setting, Settings};
@@ -58,7 +60,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         return Ok(sessions);
     }
 
-    let windows = Windows::read(settings, builder.env())?;
+    let windows = PeriodWindows::read(settings, builder.env())?;
     let period = period_of(&sessions.schema.resolve("time")?, &windows.periods);
     let period = builder.compute(&mut sessions, "period", period);
     sessions.schema.set(period);
@@ -74,7 +76,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let others = ["median_seconds", "avg_seconds", "bounce_rate"].map(|name| TimelineColumn::new(name, Value::Null));
     let table = Timeline { windows, series: counts.into_iter().chain(others).collect() }.fill(
         builder,
-        &events.survey,
+        &events.input_coverage,
         totals,
     )?;
     act_on_partial(builder, settings, table)
@@ -130,7 +132,7 @@ impl Worker for Numberer<'_> {
     }
 }
 
-fn charts(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+fn charts(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let rows = numbers.rows(&["period", "sessions", "bounce_rate"])?;
     let step = settings.read("step", str::parse)?;
     let chart = |name, title: &str, scale: Scale, columns: &[(&str, &'static str)]| {
@@ -138,7 +140,7 @@ fn charts(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
         let line = |(index, (label, column)): (usize, &(&str, &'static str))| {
             let data = rows.all().map(|row| rows.datum(row, "period", column));
             let data = data.map(|datum| Datum { y: datum.y.map(|y| y / whole), target: None, ..datum });
-            Series::new(*label, Ink::Series(index), data.collect())
+            Series::new(*label, SeriesColor::Series(index), data.collect())
         };
         let plot =
             Plot::new(Style::Lines, rows.calendar("period"), scale, columns.iter().enumerate().map(line).collect());

@@ -1,10 +1,10 @@
 //! `stickiness`: how many users were active on how many days.
 
-use super::parts::{AsCounted, Events, Layout, PeriodSet, TimeRange, Unfold};
+use super::parts::{AsCounted, Events, PeriodSet, TableColumns, TimeRange, Unfold};
 use super::parts::{keep_fields, order_by, period_of, period_set, summarise, tabulate, unfold};
 use super::{EVENT, PER_USER, SINCE, TIME, UNTIL, USER, WHERE};
 use crate::chart::figure::{Datum, Plot, Series, Style};
-use crate::chart::{Chart, Figure, Ink, Numbers, Scale, spelling};
+use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor, spelling};
 use crate::data::{Column, Interval, Periods, Result, Type, Unit};
 use crate::ops::{Body, Builder, Category, Charts, DrillDown, Operator, Relation, Settings};
 
@@ -32,8 +32,8 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     }
     let totals = summarise(builder, facts, &["days"], &["count(*) AS users"])?;
     let table = [("days", Type::Number), ("users", Type::Number)];
-    let layout = Layout { keys: &["days"], totals: &["users"], table: &table, order: &["days"] };
-    tabulate(builder, &events.survey, totals, AsCounted, &layout)
+    let layout = TableColumns { keys: &["days"], totals: &["users"], table: &table, order: &["days"] };
+    tabulate(builder, &events.input_coverage, totals, AsCounted, &layout)
 }
 
 #[derive(Debug, Hash)]
@@ -46,14 +46,14 @@ impl Unfold<1> for SetSize {
     }
 }
 
-fn charts(_: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+fn charts(_: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let rows = numbers.rows(&["days", "users"])?;
     let everyone: f64 = rows.all().map(|row| rows.count(row, "users")).sum();
     let bar = |row| Datum {
         remark: Some(spelling::percent(rows.count(row, "users") / everyone)),
         ..rows.datum(row, "days", "users")
     };
-    let series = Series::new("Users", Ink::Series(0), rows.all().map(bar).collect());
+    let series = Series::new("Users", SeriesColor::Series(0), rows.all().map(bar).collect());
     let plot = Plot::new(Style::Bars, Scale::Whole, Scale::Whole, vec![series]).titled("Days active", "Users");
     let plot = plot.with_slot(1.0).with_prefix("Days active:".into());
     Ok(vec![Chart::new("Chart", "Users by how many days they were active", Figure::Plot(plot))])

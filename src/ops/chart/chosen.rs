@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::columns::{Columns, Places, is_calendar, number_scale, reorder};
 use crate::chart::captions::{MOST_GROUPS, left_out};
 use crate::chart::figure::{Datum, Grid, GridCell, GridRow, Plot, Series, Style};
-use crate::chart::{Chart, Figure, Ink, Scale, Tip, round_step, spelling};
+use crate::chart::{Chart, Figure, Scale, SeriesColor, Tip, round_step, spelling};
 use crate::data::{Error, Field, Result, Table, Tally};
 use crate::expr::Env;
 use crate::ops::Settings;
@@ -159,7 +159,7 @@ impl<'a> Choices<'a> {
         let series = series
             .into_iter()
             .enumerate()
-            .map(|(index, (name, points))| Series::new(name, Ink::Series(index), data(points)));
+            .map(|(index, (name, points))| Series::new(name, SeriesColor::Series(index), data(points)));
         let x_title = if matches!(x, Scale::Number | Scale::Whole) { &self.x.name } else { "" };
         let y_title = if style == Style::Dots && self.y.len() == 1 { self.measures() } else { String::new() };
         Plot::new(style, x, y, series.collect()).titled(x_title, y_title)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::broadcast::{self, least_source_bytes, most_bytes};
 use super::gate::Gate;
-use super::{How, Rules, Side, shuffle};
+use super::{How, JoinRules, Side, shuffle};
 use crate::data::{Batch, Name, Result};
 use crate::ops::{Builder, Relation};
 use crate::steps::{Flow, Lookup, Names, NodeId, Sort, Step, Task, Transform};
@@ -19,7 +19,7 @@ const LARGEST: usize = 64 << 20;
 /// The side to run first, if any. Its rows may be moved to scans of their own for that.
 pub fn small_side(builder: &mut Builder, how: How, sides: &mut [Side; 2]) -> Option<usize> {
     // A cluster would send the side to every task before it knew its size.
-    if builder.around.is_on_cluster {
+    if builder.context.is_on_cluster {
         return None;
     }
     broadcast::holdable_sides(how).find(|small| {
@@ -57,8 +57,8 @@ fn is_cheap_to_read_twice(flow: &Flow, node: NodeId, shared: &[NodeId]) -> bool 
     })
 }
 
-pub fn join(builder: &mut Builder, rules: Rules, mut sides: [Side; 2], small: usize) -> Relation {
-    let most_bytes = (builder.around.memory / GROWTH).min(LARGEST);
+pub fn join(builder: &mut Builder, rules: JoinRules, mut sides: [Side; 2], small: usize) -> Relation {
+    let most_bytes = (builder.context.memory / GROWTH).min(LARGEST);
     let by_key = Sort { group: vec![sides[small].key.column.clone()], ..Sort::default() };
     let gathered = builder.flow.add(Step::Sort(by_key), vec![sides[small].rows.node], builder.cell);
     let looked_up = broadcast::look_up(builder, rules.clone(), &sides, small, gathered, most_bytes);

@@ -4,8 +4,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::gate::Gate;
-use super::pairs::{Pairs, Surprises};
-use super::{How, Rules, Side};
+use super::pairs::{JoinWarnings, Pairs};
+use super::{How, JoinRules, Side};
 use crate::data::{Batch, Column, Field, Groups, Hits, Name, Result, rows_where};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
@@ -20,7 +20,7 @@ pub fn small_side(builder: &Builder, how: How, sides: &[Side; 2]) -> Option<usiz
     let fits = |small: &usize| {
         let Some(bytes) = most_bytes(builder.flow, sides[*small].rows.node) else { return false };
         // Since a stage then waits only for smaller sources than its own, stages never wait in a circle.
-        bytes <= (builder.around.memory as u64 / GROWTH).min(LARGEST)
+        bytes <= (builder.context.memory as u64 / GROWTH).min(LARGEST)
             && bytes < least_source_bytes(builder.flow, sides[1 - small].rows.node)
     };
     holdable_sides(how).find(fits)
@@ -59,7 +59,7 @@ pub fn least_source_bytes(flow: &Flow, node: NodeId) -> u64 {
     bytes[node]
 }
 
-pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2], small: usize) -> Relation {
+pub fn join(builder: &mut Builder, rules: JoinRules, sides: &[Side; 2], small: usize) -> Relation {
     let (held, mut rows) = (&sides[small], sides[1 - small].rows.clone());
     let gather = Sort { key: vec![Expr::field(&held.rows.order)], ..Sort::default() };
     let gathered = builder.flow.add(Step::Sort(gather), vec![held.rows.node], builder.cell);
@@ -71,7 +71,7 @@ pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2], small: usize
 /// Joins with the small side's rows from the shuffle `gathered`, or gives no rows if that has over `most_bytes`.
 pub fn look_up(
     builder: &mut Builder,
-    rules: Rules,
+    rules: JoinRules,
     sides: &[Side; 2],
     small: usize,
     gathered: NodeId,
@@ -84,7 +84,7 @@ pub fn look_up(
 
 #[derive(Clone, Debug, Hash)]
 struct Broadcast {
-    rules: Rules,
+    rules: JoinRules,
     /// 0 if the left side is the one held.
     small: usize,
     /// Of the rows that flow, then of those held.
@@ -181,23 +181,23 @@ impl Transform for Index {
     }
 
     fn start(&self) -> Box<dyn Worker + '_> {
-        Box::new(Probe { index: self, surprises: Surprises::default(), hits: Hits::new(self.rows.rows()) })
+        Box::new(Probe { index: self, warnings: JoinWarnings::default(), hits: Hits::new(self.rows.rows()) })
     }
 }
 
 struct Probe<'a> {
     index: &'a Index,
     /// Among the rows that flow.
-    surprises: Surprises,
+    warnings: JoinWarnings,
     /// Of the rows held.
     hits: Hits,
 }
 
 impl Worker for Probe<'_> {
     fn push(&mut self, mut batch: Batch, out: &mut dyn Downstream) -> Result<()> {
-        let (index, Broadcast { rules: Rules { how, .. }, small, keys, .. }) = (self.index, &self.index.join);
+        let (index, Broadcast { rules: JoinRules { how, .. }, small, keys, .. }) = (self.index, &self.index.join);
         let firsts = index.first_matches(batch.column(&keys[0]));
-        self.surprises.note(1 - small, firsts.iter().filter(|first| first.is_none()).count(), 0);
+        self.warnings.note(1 - small, firsts.iter().filter(|first| first.is_none()).count(), 0);
         batch.retain(|name| *name != keys[0]);
         let mut pairs = Pairs::at_most(index.most_repeats.min(batch.most_repeats()), [&batch, &index.rows]);
         let keeps_unmatched = if *small == 1 { how.keeps_left(false) } else { how.keeps_right() };
@@ -214,14 +214,14 @@ impl Worker for Probe<'_> {
                 self.hits.add(held);
                 pairs.push([Some(row), Some(held)], out)?;
             }
-            self.surprises.note(1 - small, 1, count);
+            self.warnings.note(1 - small, 1, count);
         }
         pairs.flush(out)
     }
 
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
         let (Broadcast { rules, small, keys, .. }, tally) = (&self.index.join, &mut *out.task().tally);
-        rules.report(&self.surprises, tally);
+        rules.report(&self.warnings, tally);
         if rules.reports() {
             let multiplied = (*small == 0).then(|| rules.multiplied());
             tally.count_hits(&keys[1], std::mem::take(&mut self.hits), rules.unmatched(*small), multiplied);

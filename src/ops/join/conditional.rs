@@ -6,15 +6,15 @@
 use std::ops::RangeInclusive;
 
 use super::condition::Condition;
-use super::pairs::{Pairs, Surprises};
+use super::pairs::{JoinWarnings, Pairs};
 use super::search::{Search, Searched, bounds, group_of};
-use super::{Rules, Side};
+use super::{JoinRules, Side};
 use crate::data::{Batch, Column, Name, Number, Result, Type, Value};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Names, Spool, Step, Transform, Worker};
 
-pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2], condition: Condition) -> Relation {
+pub fn join(builder: &mut Builder, rules: JoinRules, sides: &[Side; 2], condition: Condition) -> Relation {
     let [key, sequence] = ["#key", "#sequence"].map(|name| builder.column(name, Type::Bytes));
     let [is_left, has_key] = ["#is_left", "#has_key"].map(|name| builder.column(name, Type::Bool));
     let bounds = Vec::from_iter(condition.inequalities.iter().map(|_| builder.column("#bound", Type::Bytes)));
@@ -54,7 +54,7 @@ pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2], condition: C
 
 #[derive(Debug, Hash)]
 struct Reducer {
-    rules: Rules,
+    rules: JoinRules,
     search: Search,
     columns: [Names; 2],
     starts: Name,
@@ -142,16 +142,16 @@ impl Worker for Joining<'_> {
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
         let [lefts, rights] = std::mem::take(&mut self.spools);
         let Reducer { rules, search, .. } = self.join;
-        let mut surprises = Surprises::default();
+        let mut warnings = JoinWarnings::default();
         for left in lefts.batches() {
             let left = left?;
             let counts = self.match_batch(&left, &rights, out)?;
-            counts.iter().for_each(|count| surprises.note(0, 1, *count));
+            counts.iter().for_each(|count| warnings.note(0, 1, *count));
             self.emit_alone(0, &left, (0..left.rows()).filter(|row| rules.how.keeps_left(counts[*row] > 0)), out)?;
         }
         let ones = |block: &Block| block.matched.iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
         if !search.needs_one {
-            surprises.note(1, rights.rows() - self.blocks.iter().map(ones).sum::<usize>(), 0);
+            warnings.note(1, rights.rows() - self.blocks.iter().map(ones).sum::<usize>(), 0);
         }
         if rules.how.keeps_right() {
             for (right, block) in rights.batches().zip(&self.blocks) {
@@ -159,7 +159,7 @@ impl Worker for Joining<'_> {
                 self.emit_alone(1, &right, (0..right.rows()).filter(|row| !block.is_matched(*row)), out)?;
             }
         }
-        rules.report(&surprises, out.task().tally);
+        rules.report(&warnings, out.task().tally);
         Ok(())
     }
 }

@@ -20,7 +20,7 @@ use crate::expr::syntax::Term;
 use crate::steps::{Names, Step};
 use condition::Condition;
 use keys::Key;
-use pairs::{How, Rules};
+use pairs::{How, JoinRules};
 
 pub static JOIN: Operator = Operator {
     help: "Pairs the rows of two inputs whose keys are equal. Null keys match nothing. \
@@ -68,7 +68,7 @@ fn expand(builder: &mut Builder, settings: &Settings, mut inputs: Vec<Relation>)
         return Err(misplaced_keys(how, &left, &right).in_setting("on"));
     }
     let mut sides = [(left, 0), (right, 1)].map(|(rows, side)| Side::new(builder, rows, keys::joined(&keys, side)));
-    let rules = Rules { how, cell: builder.cell.into(), warns: settings.flag("warn") };
+    let rules = JoinRules { how, cell: builder.cell.into(), warns: settings.flag("warn") };
     let mut rows = if is_conditional {
         let condition = Condition::read(builder.env(), settings, &sides)?;
         conditional::join(builder, rules, &sides, condition)

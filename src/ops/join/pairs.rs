@@ -39,7 +39,7 @@ impl How {
 }
 
 #[derive(Clone, Debug, Hash)]
-pub struct Rules {
+pub struct JoinRules {
     pub how: How,
     pub cell: String,
     pub warns: bool,
@@ -47,14 +47,14 @@ pub struct Rules {
 
 /// The rows that a user should hear of.
 #[derive(Default)]
-pub struct Surprises {
+pub struct JoinWarnings {
     /// Left, then right.
     pub unmatched: [usize; 2],
     /// Left rows with several matches.
     pub multiplied: usize,
 }
 
-impl Surprises {
+impl JoinWarnings {
     /// Notes `rows` rows of one side that each have so many matches.
     pub fn note(&mut self, side: usize, rows: usize, matches: usize) {
         match matches {
@@ -65,7 +65,7 @@ impl Surprises {
     }
 }
 
-impl Rules {
+impl JoinRules {
     /// For the other kinds, rows with no match or with many are the very point.
     pub fn reports(&self) -> bool {
         self.warns && self.how.pairs_rows() && self.how != How::Cross
@@ -81,10 +81,10 @@ impl Rules {
         format!("on the left of `{}` met a key that is repeated on the right: multiplied", self.cell)
     }
 
-    pub fn report(&self, surprises: &Surprises, tally: &mut Tally) {
+    pub fn report(&self, warnings: &JoinWarnings, tally: &mut Tally) {
         if self.reports() {
-            (0..2).for_each(|side| tally.count(surprises.unmatched[side] as u64, "row", &self.unmatched(side), None));
-            tally.count(surprises.multiplied as u64, "row", &self.multiplied(), None);
+            (0..2).for_each(|side| tally.count(warnings.unmatched[side] as u64, "row", &self.unmatched(side), None));
+            tally.count(warnings.multiplied as u64, "row", &self.multiplied(), None);
         }
     }
 }

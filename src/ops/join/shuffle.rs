@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::pairs::{Pairs, Surprises};
-use super::{Rules, Side};
+use super::pairs::{JoinWarnings, Pairs};
+use super::{JoinRules, Side};
 use crate::data::{Batch, Name, Result, Type, Value};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Names, Spool, Step, Transform, Worker};
 
-pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2]) -> Relation {
+pub fn join(builder: &mut Builder, rules: JoinRules, sides: &[Side; 2]) -> Relation {
     let (key, is_left) = (builder.column("#key", Type::Bytes), builder.column("#is_left", Type::Bool));
     let branches = [0, 1].map(|own| {
         let mut rows = sides[own].rows.clone();
@@ -31,7 +31,7 @@ pub fn join(builder: &mut Builder, rules: Rules, sides: &[Side; 2]) -> Relation 
 
 #[derive(Debug, Hash)]
 struct Reducer {
-    rules: Rules,
+    rules: JoinRules,
     columns: [Names; 2],
     starts: Name,
     is_left: Name,
@@ -48,7 +48,7 @@ impl Transform for Reducer {
     }
 
     fn start(&self) -> Box<dyn Worker + '_> {
-        Box::new(Joining { join: self, open: OpenKey::default(), surprises: Surprises::default() })
+        Box::new(Joining { join: self, open: OpenKey::default(), warnings: JoinWarnings::default() })
     }
 }
 
@@ -79,7 +79,7 @@ impl Sorted<'_> {
 struct Joining<'a> {
     join: &'a Reducer,
     open: OpenKey,
-    surprises: Surprises,
+    warnings: JoinWarnings,
 }
 
 impl Worker for Joining<'_> {
@@ -103,7 +103,7 @@ impl Worker for Joining<'_> {
 
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
         self.close(out)?;
-        self.join.rules.report(&self.surprises, out.task().tally);
+        self.join.rules.report(&self.warnings, out.task().tally);
         Ok(())
     }
 }
@@ -120,8 +120,8 @@ impl Joining<'_> {
         for rows in keys {
             let (has_key, [lefts, rights]) = (sorted.has_key[rows.start] == Some(true), sorted.divide(rows));
             let matched = has_key && !lefts.is_empty() && !rights.is_empty();
-            self.surprises.note(0, lefts.len(), if matched { rights.len() } else { 0 });
-            self.surprises.note(1, rights.len(), usize::from(matched));
+            self.warnings.note(0, lefts.len(), if matched { rights.len() } else { 0 });
+            self.warnings.note(1, rights.len(), usize::from(matched));
             for left in lefts {
                 if how.keeps_left(matched) {
                     pairs.push([Some(left), None], out)?;
@@ -153,7 +153,7 @@ impl Joining<'_> {
             return Ok(());
         }
         open.has_left = true;
-        self.surprises.note(0, lefts.len(), open.rights.rows());
+        self.warnings.note(0, lefts.len(), open.rights.rows());
         if self.join.rules.how.keeps_left(open.rights.rows() > 0) {
             let mut pairs = Pairs::new([left, right]);
             lefts.into_iter().try_for_each(|row| pairs.push([Some(row), None], out))?;
@@ -167,7 +167,7 @@ impl Joining<'_> {
 
     fn close(&mut self, out: &mut dyn Downstream) -> Result<()> {
         let OpenKey { rights, has_left, no_left } = std::mem::take(&mut self.open);
-        self.surprises.note(1, rights.rows(), usize::from(has_left));
+        self.warnings.note(1, rights.rows(), usize::from(has_left));
         if has_left || !self.join.rules.how.keeps_right() {
             return Ok(());
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::output::{Output, Rows};
 use crate::data::{Batch, Error, Field, Name, Result, Value};
 use crate::ops::Closure;
-use crate::steps::{Cursor, Downstream, Spool, Transform, Worker};
+use crate::steps::{Downstream, Spool, SpoolCursor, Transform, Worker};
 
 #[derive(Debug, Hash)]
 pub(super) struct Calling {
@@ -68,7 +68,7 @@ struct Caller<'a> {
 }
 
 impl Caller<'_> {
-    fn call(&mut self, cursor: &mut Cursor, group: Range<usize>, out: &mut dyn Downstream) -> Result<()> {
+    fn call(&mut self, cursor: &mut SpoolCursor, group: Range<usize>, out: &mut dyn Downstream) -> Result<()> {
         out.task().cancel.check()?;
         let (columns, first) = cursor.seek(group.start)?;
         self.rows.begin(columns[0].texts().get(first));

@@ -39,7 +39,7 @@ pub(super) fn run(
     mut inputs: Vec<Field>,
     starts: Option<Name>,
 ) -> Result<Relation> {
-    let closure = builder.around.closures.get(builder.cell);
+    let closure = builder.context.closures.get(builder.cell);
     let mut names = HashSet::new();
     let fields = settings.each("columns", |name| {
         let ty = closure.map_or(Type::Text, |closure| closure.types[names.len()]);
@@ -67,7 +67,7 @@ fn script(builder: &Builder, settings: &Settings) -> Result<process::Script> {
     Ok(process::Script {
         text: parameters::as_variables(settings.text("command"), &builder.env().params),
         variables: parameters::variables(builder.env()),
-        folder: std::path::Path::new(".").join(builder.around.folder),
+        folder: std::path::Path::new(".").join(builder.context.folder),
         timeout: timeout.map(|timeout| Duration::from_micros(timeout.elapsed() as u64)),
     })
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::data::{Column, Result, Value};
 use crate::monoid::{Monoid, States};
-use crate::steps::Cursor;
+use crate::steps::SpoolCursor;
 
 const BLOCK_ROWS: usize = 1024;
 
@@ -22,9 +22,9 @@ pub trait FrameAggregate {
 pub struct TwoStacks<'a> {
     monoid: &'a dyn Monoid,
     /// The arguments: read as rows enter, as their blocks are summed up, and as their tails are made.
-    entering: Cursor<'a>,
-    summing: Cursor<'a>,
-    leaving: Cursor<'a>,
+    entering: SpoolCursor<'a>,
+    summing: SpoolCursor<'a>,
+    leaving: SpoolCursor<'a>,
     covered: Range<usize>,
     /// For each row left in the oldest block, the state of the older rows from it on. The oldest is last.
     tails: Vec<Vec<u8>>,
@@ -45,7 +45,7 @@ fn written(state: &dyn States) -> Vec<u8> {
     bytes
 }
 
-fn add_rows(state: &mut dyn States, args: &mut Cursor, mut rows: Range<usize>) -> Result<()> {
+fn add_rows(state: &mut dyn States, args: &mut SpoolCursor, mut rows: Range<usize>) -> Result<()> {
     while !rows.is_empty() {
         let (columns, first) = args.seek(rows.start)?;
         let count = rows.len().min(columns[0].len() - first);
@@ -60,7 +60,7 @@ fn slices(columns: &[Arc<Column>], rows: Range<usize>) -> Vec<Arc<Column>> {
 }
 
 impl<'a> TwoStacks<'a> {
-    pub fn new(monoid: &'a dyn Monoid, args: impl Fn() -> Cursor<'a>) -> Self {
+    pub fn new(monoid: &'a dyn Monoid, args: impl Fn() -> SpoolCursor<'a>) -> Self {
         Self {
             monoid,
             entering: args(),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::places::Place;
 use crate::data::{Name, Result};
 use crate::expr::syntax::{Bound, Frame};
-use crate::steps::{Cursor, Spool};
+use crate::steps::{Spool, SpoolCursor};
 
 #[derive(Clone, Debug, Hash)]
 pub struct BoundFrame {
@@ -58,8 +58,8 @@ impl Frames<'_> {
 }
 
 struct Search<'a> {
-    keys: Cursor<'a>,
-    limits: Cursor<'a>,
+    keys: SpoolCursor<'a>,
+    limits: SpoolCursor<'a>,
     found: usize,
 }
 

@@ -17,7 +17,7 @@ use crate::data::{Field, Result, Type};
 use crate::expr::syntax::Term;
 use crate::expr::{Expr, Scope, substitute};
 pub use binding::FUNCTIONS;
-use binding::{Calls, Window};
+use binding::{BoundWindow, Calls};
 use function::{Function, Ranking};
 use reducer::Reducer;
 
@@ -35,7 +35,7 @@ pub static WINDOW: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
-    let usual = Window {
+    let usual = BoundWindow {
         by: settings.each_term("by", Term::parse, |text, key| builder.scope(&rows).bind_ast(text, &key.ast))?,
         order: settings
             .each_term("order", Term::parse_sort_key, |text, key| builder.scope(&rows).bind_sort_key(text, key))?,
@@ -62,11 +62,11 @@ impl Builder<'_> {
     /// Numbers all the rows from 1, in their order.
     pub(super) fn row_numbers(&mut self, rows: &mut Relation) -> Field {
         let field = self.column("#number", Type::Number);
-        self.add_window(rows, Window::default(), vec![(field.clone(), Function::Rank(Ranking::RowNumber))]);
+        self.add_window(rows, BoundWindow::default(), vec![(field.clone(), Function::Rank(Ranking::RowNumber))]);
         field
     }
 
-    fn add_window(&mut self, rows: &mut Relation, window: Window, functions: Vec<(Field, Function)>) {
+    fn add_window(&mut self, rows: &mut Relation, window: BoundWindow, functions: Vec<(Field, Function)>) {
         let peers = self.compute(rows, "#peers", Expr::joined_keys(window.order));
         let keys = [&peers, &rows.order].map(Expr::field);
         let starts = self.sort_groups(rows, window.by, keys.into());

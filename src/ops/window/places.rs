@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::data::{Name, Result};
-use crate::steps::{Cursor, Spool};
+use crate::steps::{Spool, SpoolCursor};
 
 #[derive(Clone, Default)]
 pub struct Place {
@@ -16,8 +16,8 @@ pub struct Place {
 
 /// Gives each row's place in turn, by reading ahead.
 pub struct Places<'a> {
-    partitions: Cursor<'a>,
-    peers: Cursor<'a>,
+    partitions: SpoolCursor<'a>,
+    peers: SpoolCursor<'a>,
     place: Place,
 }
 

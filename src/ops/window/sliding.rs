@@ -14,10 +14,13 @@ use super::multiset::{Halves, Multiset};
 use crate::data::{Column, Number, Result, Value, Zone};
 use crate::monoid::{ApproxDistinct, ApproxQuantile, DistinctCount, Monoid, Quantile, SortedValues, Summary, TopK};
 use crate::monoid::{discrete_place, json_list};
-use crate::steps::Cursor;
+use crate::steps::SpoolCursor;
 
 /// `None` for a monoid whose state is small. Sketches give way to the exact answer.
-pub fn for_monoid<'a>(monoid: &Arc<dyn Monoid>, args: impl Fn() -> Cursor<'a>) -> Option<Box<dyn FrameAggregate + 'a>> {
+pub fn for_monoid<'a>(
+    monoid: &Arc<dyn Monoid>,
+    args: impl Fn() -> SpoolCursor<'a>,
+) -> Option<Box<dyn FrameAggregate + 'a>> {
     let any = &**monoid as &dyn Any;
     let quantile = |quantile| Box::new(Interpolated { quantile, values: Halves::default() });
     let commonest = |listed| Box::new(Commonest { listed, values: Multiset::default(), ranking: BTreeSet::new() });
@@ -43,8 +46,8 @@ trait FrameValues {
 
 struct Sliding<'a> {
     values: Box<dyn FrameValues>,
-    entering: Cursor<'a>,
-    leaving: Cursor<'a>,
+    entering: SpoolCursor<'a>,
+    leaving: SpoolCursor<'a>,
     covered: Range<usize>,
     has_result: bool,
 }

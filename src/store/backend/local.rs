@@ -148,7 +148,7 @@ impl Listing<'_> {
 
     fn hold(&mut self, index: Option<Index>) -> Result<()> {
         if let Some(index) = index.filter(|index| !self.held.contains_key(index)) {
-            self.held.insert(index.clone(), index.hold_still()?);
+            self.held.insert(index.clone(), index.lock_listing()?);
         }
         Ok(())
     }

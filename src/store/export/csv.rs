@@ -1,6 +1,6 @@
 //! RFC 4180 CSV, and TSV, in which text from a log cannot run as a spreadsheet formula.
 
-use crate::data::{Batch, Column, Field, Name, Number, Tally, Type, Window, Zone};
+use crate::data::{Batch, Bytes32, Column, Field, Name, Number, Tally, Type, Zone};
 use crate::store::LineEncoder;
 
 #[derive(Debug, Hash)]
@@ -48,7 +48,7 @@ impl CsvEncoder {
     /// Whether the first `len` of `bytes` surely need no quotes, escapes or defusing.
     #[inline(always)]
     fn is_short_and_plain(&self, bytes: &[u8], len: usize) -> bool {
-        let window = Window::of(bytes);
+        let window = Bytes32::of(bytes);
         let special = window.equal(self.delimiter) | window.equal(b'"') | window.between(b'\n', b'\r');
         (1..=special.trailing_zeros() as usize).contains(&len) && bytes[0].is_ascii_alphanumeric()
     }
@@ -109,7 +109,7 @@ impl LineEncoder for CsvEncoder {
         for row in 0..batch.rows() {
             self.write_line(&mut out, |index, out| match columns[index] {
                 Column::Text(texts) => match texts.onward(texts.spans()[row]) {
-                    Some((bytes, len)) if self.is_short_and_plain(bytes, len) => Window::append(bytes, len, out),
+                    Some((bytes, len)) if self.is_short_and_plain(bytes, len) => Bytes32::append(bytes, len, out),
                     text => self.write_text(text.map_or(&[], |(bytes, len)| &bytes[..len]), out),
                 },
                 Column::Number(numbers) if is_in_no_number && let Some(Number::Int(whole)) = numbers[row] => {

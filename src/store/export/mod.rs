@@ -46,7 +46,7 @@ impl Format {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub enum FileLayout {
     File,
     /// A folder of `part-*` files that must not exist yet, as Hadoop and Pig write.
     Parts,
@@ -59,7 +59,7 @@ pub enum Layout {
 pub struct Export {
     pub path: PathBuf,
     pub format: Format,
-    pub layout: Layout,
+    pub layout: FileLayout,
     pub fields: Vec<Field>,
     pub zone: Zone,
     /// Leaves text that a spreadsheet would run as it is.
@@ -92,9 +92,9 @@ impl Destination for Export {
 
     fn open(&self) -> Result<Box<dyn Sink>> {
         let kind = match self.layout {
-            Layout::File => DraftKind::File,
-            Layout::Parts => DraftKind::Folder { replaces: false },
-            Layout::Partitioned(_) => DraftKind::Folder { replaces: true },
+            FileLayout::File => DraftKind::File,
+            FileLayout::Parts => DraftKind::Folder { replaces: false },
+            FileLayout::Partitioned(_) => DraftKind::Folder { replaces: true },
         };
         Ok(self.sink(store_of(&self.path)?.create(&self.path, kind)?))
     }

@@ -25,9 +25,9 @@ struct Numbers {
 
 /// Settles each column's Parquet type, once it has seen every row.
 #[derive(Clone)]
-pub struct Survey(Vec<(Field, Numbers)>);
+pub struct ColumnTypes(Vec<(Field, Numbers)>);
 
-impl Survey {
+impl ColumnTypes {
     pub fn new(fields: Vec<Field>) -> Self {
         Self(fields.into_iter().map(|field| (field, Numbers::default())).collect())
     }
@@ -74,15 +74,15 @@ fn series(ty: Type, seen: Numbers, parts: &[&Column]) -> Series {
 
 /// What the writer, which must own its output, has made and we have not yet passed on.
 #[derive(Clone, Default)]
-struct Outbox(Arc<Mutex<Vec<u8>>>);
+struct SharedBuffer(Arc<Mutex<Vec<u8>>>);
 
-impl Outbox {
+impl SharedBuffer {
     fn empty_into(&self, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(&std::mem::take(&mut *self.0.lock()))
     }
 }
 
-impl Write for Outbox {
+impl Write for SharedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.lock().write(bytes)
     }
@@ -93,23 +93,24 @@ impl Write for Outbox {
 }
 
 pub struct ParquetEncoder {
-    survey: Survey,
-    writer: BatchedWriter<Outbox>,
-    outbox: Outbox,
+    column_types: ColumnTypes,
+    writer: BatchedWriter<SharedBuffer>,
+    outbox: SharedBuffer,
     group: Vec<Batch>,
     rows: usize,
     bytes: usize,
 }
 
 impl ParquetEncoder {
-    pub fn new(survey: &Survey) -> PolarsResult<Self> {
-        let outbox = Outbox::default();
-        let writer = ParquetWriter::new(outbox.clone()).set_parallel(false).batched(survey.frame(&[])?.schema())?;
-        Ok(Self { survey: survey.clone(), writer, outbox, group: Vec::new(), rows: 0, bytes: 0 })
+    pub fn new(column_types: &ColumnTypes) -> PolarsResult<Self> {
+        let outbox = SharedBuffer::default();
+        let writer =
+            ParquetWriter::new(outbox.clone()).set_parallel(false).batched(column_types.frame(&[])?.schema())?;
+        Ok(Self { column_types: column_types.clone(), writer, outbox, group: Vec::new(), rows: 0, bytes: 0 })
     }
 
     fn end_group(&mut self) -> PolarsResult<()> {
-        let frame = self.survey.frame(&std::mem::take(&mut self.group))?;
+        let frame = self.column_types.frame(&std::mem::take(&mut self.group))?;
         (self.rows, self.bytes) = (0, 0);
         if frame.height() > 0 { self.writer.write_batch(&frame) } else { Ok(()) }
     }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::json::JsonEncoder;
-use super::parquet::{ParquetEncoder, Survey};
+use super::parquet::{ColumnTypes, ParquetEncoder};
 use super::xlsx::XlsxEncoder;
-use super::{Encoder, Export, Failure, Format, Layout};
+use super::{Encoder, Export, Failure, FileLayout, Format};
 use crate::data::{Batch, Error, Result};
 use crate::store::draft::Draft;
 use crate::store::{LineEncoder, LineSink, Sink, SpilledBatches};
@@ -17,17 +17,17 @@ pub(super) struct Exporting {
     current: Option<(String, Box<dyn Encoder>)>,
     /// Parquet needs each column's type first, and only the last row settles whether numbers are whole.
     waiting: SpilledBatches,
-    survey: Survey,
+    column_types: ColumnTypes,
 }
 
 impl Exporting {
     pub fn new(export: Export, draft: Box<dyn Draft>) -> Self {
-        let survey = Survey::new(export.fields.clone());
-        Self { export, draft: Some(draft), current: None, waiting: SpilledBatches::default(), survey }
+        let column_types = ColumnTypes::new(export.fields.clone());
+        Self { export, draft: Some(draft), current: None, waiting: SpilledBatches::default(), column_types }
     }
 
     fn encode(&mut self, batch: &Batch) -> Result<(), Failure> {
-        let Layout::Partitioned(column) = &self.export.layout else { return self.append("", batch) };
+        let FileLayout::Partitioned(column) = &self.export.layout else { return self.append("", batch) };
         let folders = batch.column(column).texts();
         let mut start = 0;
         for end in (1..=batch.rows()).filter(|end| *end == batch.rows() || folders.get(*end) != folders.get(end - 1)) {
@@ -56,8 +56,8 @@ impl Exporting {
     fn start_file(&mut self, folder: &str) -> Result<(), Failure> {
         let (export, draft) = (&self.export, self.draft.as_mut().expect("nothing is written after the commit"));
         match export.layout {
-            Layout::File => {}
-            Layout::Parts if !export.header => draft.start_file("part-00000")?,
+            FileLayout::File => {}
+            FileLayout::Parts if !export.header => draft.start_file("part-00000")?,
             _ => draft.start_file(&format!("{folder}part-00000.{}", export.format.extension()))?,
         }
         let encoder: Box<dyn Encoder> = match (export.line_encoder(), export.format) {
@@ -65,7 +65,7 @@ impl Exporting {
                 draft.write_all(&if export.header { encoder.header() } else { Vec::new() })?;
                 Box::new(encoder)
             }
-            (_, Format::Parquet) => Box::new(ParquetEncoder::new(&self.survey)?),
+            (_, Format::Parquet) => Box::new(ParquetEncoder::new(&self.column_types)?),
             (_, Format::Xlsx) => Box::new(XlsxEncoder::new(export)?),
             _ => Box::new(JsonEncoder::new(export)),
         };
@@ -83,7 +83,7 @@ impl Exporting {
             self.encode(&batch?)?;
         }
         // A result with no rows still has its columns.
-        if self.current.is_none() && !matches!(self.export.layout, Layout::Partitioned(_)) {
+        if self.current.is_none() && !matches!(self.export.layout, FileLayout::Partitioned(_)) {
             self.start_file("")?;
         }
         self.end_file()?;
@@ -98,7 +98,7 @@ impl Exporting {
 impl Sink for Exporting {
     fn write(&mut self, batch: &Batch) -> Result<()> {
         if self.export.format == Format::Parquet {
-            self.survey.observe(batch);
+            self.column_types.observe(batch);
             return self.waiting.push(batch).map(drop);
         }
         self.encode(batch).map_err(|cause| self.failure(cause))
@@ -106,7 +106,7 @@ impl Sink for Exporting {
 
     fn as_lines(&mut self) -> Option<&mut dyn LineSink> {
         let has_lines = matches!(self.export.format, Format::Csv | Format::Tsv | Format::JsonLines);
-        (has_lines && !matches!(self.export.layout, Layout::Partitioned(_))).then_some(self)
+        (has_lines && !matches!(self.export.layout, FileLayout::Partitioned(_))).then_some(self)
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Adding one run's rows to an index: a new file in each partition that has any.
 
-use super::Writer;
+use super::IndexWriter;
 use super::staging::Staged;
 use crate::data::{Batch, Error, Result};
 use crate::store::appendable::{AppendableStore, StoredLedger, Update, difference};
@@ -32,7 +32,7 @@ impl AppendableStore for Append {
     }
 
     fn begin(&self) -> Result<(Box<dyn Update>, Option<StoredLedger>)> {
-        let mut writer = Writer::open(&self.export.path)?;
+        let mut writer = IndexWriter::open(&self.export.path)?;
         let state = &mut writer.state;
         if state.commits > 0 && state.partition_by != self.partition_by {
             let error =
@@ -51,7 +51,7 @@ struct Appending {
     files: Box<dyn Sink>,
     has_rows: bool,
     staged: Staged,
-    writer: Writer,
+    writer: IndexWriter,
 }
 
 impl Update for Appending {

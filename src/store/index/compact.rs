@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::staging::Staged;
-use super::{Index, Writer};
+use super::{Index, IndexWriter};
 use crate::data::{BATCH_ROWS, Batch, Column, Field, Result, Value, Zone};
 use crate::store::Sink;
-use crate::store::export::{Export, Format, Layout};
+use crate::store::export::{Export, FileLayout, Format};
 use crate::store::input::{self, ParquetFile, StoredFile};
 
 /// A merged file is about this large at most.
@@ -52,13 +52,13 @@ impl Merge {
 impl Index {
     /// Gives how many files were merged, and into how many. `check` may stop it, which leaves the index as it was.
     pub fn compact(&self, check: &dyn Fn() -> Result<()>) -> Result<(usize, usize)> {
-        let (mut writer, staged) = (Writer::open(&self.0)?, Staged::default());
+        let (mut writer, staged) = (IndexWriter::open(&self.0)?, Staged::default());
         let (mut added, mut removed) = (Vec::new(), Vec::new());
         for merge in self.merges()? {
             let export = Export {
                 path: self.0.clone(),
                 format: Format::Parquet,
-                layout: Layout::Parts,
+                layout: FileLayout::Parts,
                 fields: merge.fields.clone(),
                 zone: Zone::UTC,
                 verbatim: true,

@@ -7,4 +7,4 @@ mod staging;
 pub use append::Append;
 
 pub use super::index_folder::Index;
-use super::index_folder::Writer;
+use super::index_folder::IndexWriter;

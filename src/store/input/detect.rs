@@ -41,7 +41,7 @@ impl Content {
         for mut part in parts {
             progress(0)?;
             if part.holds == Holds::Text {
-                let start = part.peel(&handle)?;
+                let start = part.add_compression_layers(&handle)?;
                 if tar::is_header(&start) {
                     contents.extend(part.tar_members(encoding, progress, depth)?);
                     continue;
@@ -61,7 +61,7 @@ impl Content {
     }
 
     /// Adds its layers of compression, and gives the first bytes under them.
-    fn peel(&mut self, handle: &Handle) -> Result<Vec<u8>> {
+    fn add_compression_layers(&mut self, handle: &Handle) -> Result<Vec<u8>> {
         loop {
             let start = self.start(handle)?;
             self.layers.push(match start[..] {

@@ -70,7 +70,7 @@ impl Merging {
         self.transaction.as_ref().expect("nothing is written after the commit")
     }
 
-    fn age_out(&self, horizon: &Value) -> Result<(), redb::Error> {
+    fn remove_expired(&self, horizon: &Value) -> Result<(), redb::Error> {
         let (mut about, mark) = (self.transaction().open_table(ABOUT)?, json(horizon));
         if about.insert("horizon", mark.as_slice())?.is_some_and(|earlier| earlier.value() == mark) {
             return Ok(());
@@ -125,7 +125,7 @@ impl Update for Merging {
 
     fn finish(&mut self, ledger: StoredLedger) -> Result<()> {
         let folder = &self.rollup.folder;
-        self.rollup.horizon.iter().try_for_each(|horizon| self.age_out(horizon)).map_err(folder.failed())?;
+        self.rollup.horizon.iter().try_for_each(|horizon| self.remove_expired(horizon)).map_err(folder.failed())?;
         let mut about = self.transaction().open_table(ABOUT).map_err(folder.failed())?;
         if self.rollup.horizon.is_none() {
             about.remove("horizon").map_err(folder.failed())?;

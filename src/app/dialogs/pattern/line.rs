@@ -6,14 +6,14 @@ use egui::text::{LayoutJob, TextWrapping};
 use egui::{Color32, CursorIcon, FontId, Response, Sense, TextFormat, Ui, WidgetInfo, WidgetType, vec2};
 
 use crate::app::theme::{self, PAD, RADIUS};
-use crate::chart::{Color, Ink, Palette};
+use crate::chart::{Color, Palette, SeriesColor};
 use crate::notebook::pattern::{self, Mark};
 
 /// The colour behind the values of a field, which is one of a chart's.
 pub fn tint(ui: &Ui, fields: &[String], name: &str) -> Color32 {
     let palette = if ui.visuals().dark_mode { Palette::DARK } else { Palette::LIGHT };
     let index = fields.iter().position(|field| field == name).unwrap_or(fields.len());
-    let Color([red, green, blue, _]) = palette.color(Ink::Series(index));
+    let Color([red, green, blue, _]) = palette.color(SeriesColor::Series(index));
     Color32::from_rgb(red, green, blue).gamma_multiply(0.3)
 }
 

@@ -14,18 +14,18 @@ use super::{Answer, buttons, modal};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::job::Job;
-use crate::app::session::Session;
+use crate::app::session::OpenNotebook;
 use crate::app::theme::{GAP, ROW, icon};
 use crate::app::widgets;
 use crate::data::{Error, ROLES};
 use crate::notebook::Edit;
-use crate::notebook::pattern::{self, Files, Mark, Preview};
+use crate::notebook::pattern::{self, Mark, Preview, SampledFiles};
 
 const USUAL_NAMES: [&str; 5] = ["time", "user", "event", "level", "message"];
 
 pub struct PatternDialog {
     cell: String,
-    files: Files,
+    files: SampledFiles,
     reading: Option<Job<Vec<String>>>,
     sample: Arc<[String]>,
     /// Which line of the sample is being marked.
@@ -45,9 +45,9 @@ pub struct PatternDialog {
 }
 
 impl PatternDialog {
-    pub fn new(ctx: &Context, session: &Session, id: &str) -> Option<Self> {
-        let cell = session.runner.survey.graph.cell(id)?;
-        let files = Files::of(session.runner.untrusted_engine(), &session.runner.survey.graph, cell);
+    pub fn new(ctx: &Context, session: &OpenNotebook, id: &str) -> Option<Self> {
+        let cell = session.runner.graph_check.graph.cell(id)?;
+        let files = SampledFiles::of(session.runner.untrusted_engine(), &session.runner.graph_check.graph, cell);
         let regex = cell.settings.get("pattern").and_then(toml::Value::as_str).filter(|pattern| pattern.contains("(?"));
         Some(Self {
             cell: id.into(),

@@ -8,7 +8,7 @@ use crate::app::dialogs::Answer;
 use crate::app::job::Job;
 use crate::app::{theme, widgets};
 use crate::data::Result;
-use crate::notebook::pattern::{self, Files, Saved};
+use crate::notebook::pattern::{self, SampledFiles, Saved};
 
 #[derive(Default)]
 pub struct Saving {
@@ -24,7 +24,7 @@ impl Saving {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        files: &Files,
+        files: &SampledFiles,
         pattern: &str,
         sample: &Arc<[String]>,
     ) -> Answer<Option<String>> {

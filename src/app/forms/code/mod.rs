@@ -38,8 +38,8 @@ impl Language {
 
     fn keywords(self) -> Vec<&'static str> {
         match self {
-            Self::Query => lang::keywords("query"),
-            Self::Pig => lang::keywords("pig"),
+            Self::Query => lang::keywords(crate::ops::Kind::Query),
+            Self::Pig => lang::keywords(crate::ops::Kind::Pig),
             _ => KEYWORDS.into(),
         }
     }

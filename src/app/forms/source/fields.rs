@@ -32,7 +32,7 @@ pub fn show(ui: &mut Ui, profile: &Profile, fields: &[&FieldProfile]) {
             commonest(ui, profile, field);
         }
     }
-    if profile.census.as_ref().is_none_or(|census| census.rows > profile.sampled) {
+    if profile.full_counts.as_ref().is_none_or(|full_counts| full_counts.rows > profile.sampled) {
         ui.add_space(TIGHT);
         ui.label(RichText::new(format!("From the first {}.", counted(profile.sampled, "record"))).size(SMALL).weak());
     }

@@ -12,7 +12,7 @@ use super::Change;
 use crate::app::theme::{self, BODY, GAP, SMALL, TIGHT, icon};
 use crate::app::widgets;
 use crate::graph::Cell;
-use crate::notebook::profile::{Census, Description, Profile};
+use crate::notebook::profile::{Description, FullCounts, Profile};
 
 /// What the user did on the card.
 #[derive(Default)]
@@ -29,11 +29,11 @@ pub fn source_card(ui: &mut Ui, cell: &Cell, profile: Option<&Profile>) -> CardR
         ui.spacing_mut().item_spacing = egui::Vec2::splat(TIGHT);
         let mut response = CardResponse::default();
         widgets::notice(ui, theme::colors(ui).accent, |ui| {
-            summary(ui, &description, profile.census.as_ref());
+            summary(ui, &description, profile.full_counts.as_ref());
             response.changes.extend(leave_out(ui, cell, profile));
         });
-        if let Some(census) = &profile.census {
-            rejected::notice(ui, census, &description.roles);
+        if let Some(full_counts) = &profile.full_counts {
+            rejected::notice(ui, full_counts, &description.roles);
         }
         widgets::section(ui, "Roles");
         response.changes.extend(description.roles.iter().filter_map(|role| roles::show(ui, profile, role)));
@@ -55,14 +55,14 @@ fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", widgets::count(count), if count == 1 { "" } else { "s" })
 }
 
-fn summary(ui: &mut Ui, description: &Description, census: Option<&Census>) {
+fn summary(ui: &mut Ui, description: &Description, full_counts: Option<&FullCounts>) {
     ui.add(Label::new(RichText::new(description.titles.join("; ")).font(theme::strong(BODY))).wrap());
     let files = counted(description.files as u64, "file");
     let bytes = description.bytes.map(|bytes| DecimalBytes(bytes).to_string());
-    let records = census.map(|census| counted(census.rows, "record"));
+    let records = full_counts.map(|full_counts| counted(full_counts.rows, "record"));
     ui.weak([Some(files), bytes, records].into_iter().flatten().collect::<Vec<_>>().join("  ·  "));
-    match census {
-        Some(Census { days: Some([first, last]), zone, .. }) => {
+    match full_counts {
+        Some(FullCounts { days: Some([first, last]), zone, .. }) => {
             ui.weak(format!("{first} to {last}, in {}", zone.name()))
         }
         Some(_) => ui.weak("No times were found"),

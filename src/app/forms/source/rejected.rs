@@ -7,15 +7,15 @@ use crate::app::forms::controls::one_line;
 use crate::app::theme::{self, GAP, ROW, SMALL, WIDE, icon};
 use crate::app::widgets;
 use crate::data::Tally;
-use crate::notebook::profile::{Census, RoleDescription};
+use crate::notebook::profile::{FullCounts, RoleDescription};
 
 /// Each column's title and its share of the width.
 const COLUMNS: [(&str, f32); 4] = [("File", 0.18), ("Line", 0.08), ("Text", 0.44), ("Reason", 0.3)];
 
 /// A doubt about one of `roles` is left out, since it stands under its role.
-pub fn notice(ui: &mut Ui, census: &Census, roles: &[RoleDescription]) {
-    let rejected = census.report.tally.counts.rejected;
-    let mut warnings = census.report.tally.warnings();
+pub fn notice(ui: &mut Ui, full_counts: &FullCounts, roles: &[RoleDescription]) {
+    let rejected = full_counts.report.tally.counts.rejected;
+    let mut warnings = full_counts.report.tally.warnings();
     warnings.retain(|warning| roles.iter().all(|role| role.doubt.as_ref() != Some(warning)));
     if rejected == 0 && warnings.is_empty() {
         return;
@@ -33,7 +33,7 @@ pub fn notice(ui: &mut Ui, census: &Census, roles: &[RoleDescription]) {
     if is_open {
         let modal = Modal::new(id)
             .frame(widgets::card(ui).inner_margin(WIDE))
-            .show(ui.ctx(), |ui| table(ui, &census.report.tally));
+            .show(ui.ctx(), |ui| table(ui, &full_counts.report.tally));
         is_open = !modal.should_close() && !modal.inner;
     }
     ui.data_mut(|data| data.insert_temp(id, is_open));

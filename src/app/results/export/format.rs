@@ -23,7 +23,7 @@ pub type Picture = (Arc<Chart>, Viewport);
 const PICTURE_SIZE: [f32; 2] = [1000.0, 440.0];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum ExportFormat {
     Csv,
     Xlsx,
     Parquet,
@@ -32,7 +32,7 @@ pub enum Format {
     Report,
 }
 
-impl Format {
+impl ExportFormat {
     pub const MENU: [(&str, &[Self]); 3] = [
         ("The whole result", &[Self::Csv, Self::Xlsx, Self::Parquet]),
         ("This chart", &[Self::Png, Self::Svg]),
@@ -51,7 +51,7 @@ impl Format {
         matches!(self, Self::Png | Self::Svg)
     }
 
-    pub fn promise(self) -> &'static str {
+    pub fn description(self) -> &'static str {
         match self {
             Self::Csv | Self::Xlsx | Self::Parquet => "Every row of the result, in the cell's own order.",
             Self::Png | Self::Svg => {
@@ -83,7 +83,7 @@ impl Format {
 
 /// All that an export needs, for the thread that writes it.
 pub struct Request {
-    format: Format,
+    format: ExportFormat,
     picture: Option<Picture>,
     engine: Engine,
     graph: Graph,
@@ -92,7 +92,7 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(format: Format, picture: Option<Picture>, input: &ResultInput) -> Self {
+    pub fn new(format: ExportFormat, picture: Option<Picture>, input: &ResultInput) -> Self {
         let caveats = [
             (input.is_partial, "Partial: the logs were still being read."),
             (input.is_stale, "Out of date: the notebook had changed."),
@@ -111,9 +111,9 @@ impl Request {
 
     pub fn write(self, path: &Path, control: &Control) -> Result<()> {
         let bytes = match (self.format, &self.picture) {
-            (Format::Svg, Some(picture)) => svg(picture).into(),
-            (Format::Png, Some(picture)) => png(&svg(picture))?,
-            (Format::Report, _) => {
+            (ExportFormat::Svg, Some(picture)) => svg(picture).into(),
+            (ExportFormat::Png, Some(picture)) => png(&svg(picture))?,
+            (ExportFormat::Report, _) => {
                 render::report(&self.engine, &self.graph, &self.title, Vec::new(), control)?.0.into()
             }
             _ => return self.write_rows(path, control),

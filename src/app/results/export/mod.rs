@@ -5,7 +5,7 @@ mod format;
 use std::path::PathBuf;
 
 use egui::{Frame, Key, Modal, RichText, Sides, TextEdit, Ui};
-pub use format::{Format, Picture};
+pub use format::{ExportFormat, Picture};
 
 use super::ResultInput;
 use crate::app::job::Job;
@@ -15,7 +15,7 @@ use crate::data::Error;
 use crate::engine::Control;
 
 #[derive(Default)]
-pub struct Export {
+pub struct ExportMenu {
     dialog: Option<Dialog>,
     /// Where the last export went, which is where the next is offered to go.
     saved: Option<PathBuf>,
@@ -23,7 +23,7 @@ pub struct Export {
 }
 
 struct Dialog {
-    format: Format,
+    format: ExportFormat,
     picture: Option<Picture>,
     /// `None` until it is first shown.
     typed: Option<String>,
@@ -42,8 +42,8 @@ struct Target {
     exists: bool,
 }
 
-impl Export {
-    pub fn ask(&mut self, format: Format, picture: Option<Picture>) {
+impl ExportMenu {
+    pub fn ask(&mut self, format: ExportFormat, picture: Option<Picture>) {
         self.dialog = Some(Dialog {
             format,
             picture,
@@ -60,7 +60,7 @@ impl Export {
     pub fn menu(&mut self, ui: &mut Ui, picture: Option<Picture>) {
         let button = widgets::button(ui, icon::DOWNLOAD_SIMPLE, "Export");
         egui::Popup::menu(&button).show(|ui| {
-            for (group, formats) in Format::MENU {
+            for (group, formats) in ExportFormat::MENU {
                 ui.label(RichText::new(group).size(theme::SMALL).weak());
                 for format in formats {
                     if ui
@@ -102,7 +102,7 @@ impl Dialog {
     fn show(&mut self, ui: &mut Ui, input: &ResultInput, suggested: PathBuf) {
         ui.set_width(480.0);
         ui.heading(format!("Export as {}", self.format.name()));
-        ui.weak(self.format.promise());
+        ui.weak(self.format.description());
         ui.add_space(GAP);
         self.is_entered |= ui.add_enabled_ui(self.writing.is_none(), |ui| self.path_box(ui, suggested)).inner;
         let path = self.format.path(&input.graph.folder, self.typed.as_deref().unwrap_or_default());

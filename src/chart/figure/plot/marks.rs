@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Plot, Series, Style};
-use crate::chart::{Anchor, Area, Axes, Color, Extent, Item, Mark, Palette, Point, Shape, Spot, Viewport, spelling};
+use crate::chart::{Anchor, Area, Axes, Color, Extent, HitArea, Item, Mark, Palette, Point, Shape, Viewport, spelling};
 
 /// The part of a series that is in view, stacked on those before it.
 pub struct Placed<'a> {
@@ -52,7 +52,7 @@ pub struct Marks<'a> {
     pub palette: &'a Palette,
     pub items: Vec<Item>,
     pub labels: Vec<Shape>,
-    pub spots: Vec<Spot>,
+    pub hit_areas: Vec<HitArea>,
 }
 
 impl Marks<'_> {
@@ -82,7 +82,7 @@ impl Marks<'_> {
         let is_alone = placed.len() == 1;
         // The first series is the largest, and goes on top.
         for Placed { series, values } in placed.iter().rev() {
-            let color = self.palette.color(series.ink);
+            let color = self.palette.color(series.series_color);
             let has_dots =
                 placed.len() <= 4 && !series.is_reference && self.axes.frame.width() > 22.0 * values.len() as f32;
             let width = if series.is_reference { 1.25 } else { 2.0 };
@@ -118,8 +118,8 @@ impl Marks<'_> {
             let left = halfway(index.checked_sub(1).map(|before| &run[before])).unwrap_or(at[0] - 16.0);
             let right = halfway(run.get(index + 1)).unwrap_or(at[0] + 16.0);
             if frame.contains(at) {
-                let reach = Area { left, right, ..frame }.within(frame);
-                self.spots.push(Spot { mark: value.mark, reach, focus: Area::sized(at, 0.0, 0.0) });
+                let pointer_area = Area { left, right, ..frame }.within(frame);
+                self.hit_areas.push(HitArea { mark: value.mark, pointer_area, focus: Area::sized(at, 0.0, 0.0) });
             }
         }
     }
@@ -130,7 +130,7 @@ impl Marks<'_> {
         let lanes = if style == Style::Bars { placed.len() } else { 1 } as f64;
         let used = if style == Style::Bins { slot } else { (slot * 0.78).min(widest * lanes) };
         for (lane, Placed { series, values }) in placed.iter().enumerate() {
-            let color = self.palette.color(series.ink);
+            let color = self.palette.color(series.series_color);
             let offset = used * (if style == Style::Bars { lane as f64 } else { 0.0 } / lanes - 0.5);
             let drawn: Vec<PlacedValue> = values.iter().filter(|value| value.span.is_some()).copied().collect();
             let mut bars = Vec::new();
@@ -152,9 +152,9 @@ impl Marks<'_> {
                     let at = [area.right + 6.0, area.center()[1]];
                     self.labels.push(Shape::text(at, label(span[1]), Anchor::Start, self.palette.muted));
                 }
-                let reach = self.axes.area([value.x - slot / 2.0, value.x + slot / 2.0], self.axes.extents[1]);
-                let [reach, focus] = [reach, area].map(|area| area.within(self.axes.frame));
-                self.spots.push(Spot { mark: value.mark, reach, focus });
+                let pointer_area = self.axes.area([value.x - slot / 2.0, value.x + slot / 2.0], self.axes.extents[1]);
+                let [pointer_area, focus] = [pointer_area, area].map(|area| area.within(self.axes.frame));
+                self.hit_areas.push(HitArea { mark: value.mark, pointer_area, focus });
             }
             self.items.push(Item::Bars { bars, fill: color });
         }
@@ -179,14 +179,14 @@ impl Marks<'_> {
     pub fn dots(&mut self, placed: &[Placed]) {
         let is_crowded = placed.iter().map(|placed| placed.values.len()).sum::<usize>() > 500;
         for Placed { series, values } in placed {
-            let fill = self.palette.color(series.ink).faded(if is_crowded { 0.45 } else { 0.8 });
+            let fill = self.palette.color(series.series_color).faded(if is_crowded { 0.45 } else { 0.8 });
             let mut points = Vec::new();
             for value in values.iter().filter(|value| value.span.is_some()) {
                 let at = self.at(value);
                 if self.axes.frame.contains(at) {
                     points.push(self.tip(value));
                     let focus = Area::sized(at, 0.0, 0.0);
-                    self.spots.push(Spot { mark: value.mark, reach: focus.grown(12.0), focus });
+                    self.hit_areas.push(HitArea { mark: value.mark, pointer_area: focus.grown(12.0), focus });
                 }
             }
             self.items.push(Item::Dots { points, radius: if is_crowded { 2.0 } else { 3.5 }, fill });

@@ -5,7 +5,7 @@ mod marks;
 use self::marks::{Marks, Placed};
 use super::axes::Axis;
 use super::{Target, Tip, TipLine, legend};
-use crate::chart::{Area, Axes, Extent, Ink, Mark, Plotted, Point, Scale, Scene, Viewport};
+use crate::chart::{Area, Axes, Extent, Mark, Plotted, Point, Scale, Scene, SeriesColor, Viewport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -37,7 +37,7 @@ pub struct Plot {
 #[derive(Clone, Debug)]
 pub struct Series {
     pub name: String,
-    pub ink: Ink,
+    pub series_color: SeriesColor,
     /// Whether it is only there to be compared with, and so drawn thinly.
     pub is_reference: bool,
     /// Whether its values are drawn below the axis, as losses.
@@ -57,9 +57,9 @@ pub struct Datum {
 }
 
 impl Series {
-    pub fn new(name: impl Into<String>, ink: Ink, mut data: Vec<Datum>) -> Self {
+    pub fn new(name: impl Into<String>, series_color: SeriesColor, mut data: Vec<Datum>) -> Self {
         data.sort_by(|one, other| one.x.total_cmp(&other.x));
-        Self { name: name.into(), ink, is_reference: false, is_downward: false, data }
+        Self { name: name.into(), series_color, is_reference: false, is_downward: false, data }
     }
 
     fn at(&self, x: f64) -> Option<&Datum> {
@@ -108,7 +108,7 @@ impl Plot {
         let ends = self.series.iter().flat_map(|series| [series.data.first(), series.data.last()]).flatten();
         let [least, most] = extent_of(ends.map(|datum| datum.x)).unwrap_or_default();
         let margin = if self.has_bars() || least == most { self.slot * 0.6 } else { (most - least) * 0.015 };
-        roomy([least - margin, most + margin])
+        widen_if_degenerate([least - margin, most + margin])
     }
 
     /// The first and last value of x that lie within `extent`.
@@ -129,12 +129,16 @@ impl Plot {
             return [0.0, 1.0];
         }
         let margin = (most - least) * if self.turned_rows().is_some() { 0.1 } else { 0.05 };
-        roomy([if least == 0.0 && zero.is_some() { 0.0 } else { least - margin }, most + margin])
+        widen_if_degenerate([if least == 0.0 && zero.is_some() { 0.0 } else { least - margin }, most + margin])
     }
 
     pub(super) fn draw(&self, view: &Viewport) -> Scene {
         let mut scene = Scene::default();
-        let top = legend::draw(self.series.iter().map(|series| (series.name.as_str(), series.ink)), view, &mut scene);
+        let top = legend::draw(
+            self.series.iter().map(|series| (series.name.as_str(), series.series_color)),
+            view,
+            &mut scene,
+        );
         let x_extent = view.zoom.map_or_else(|| self.x_extent(), |zoom| zoom[0]);
         let placed = Placed::all(self, view, x_extent);
         let zoomed_y = view.zoom.filter(|_| self.style == Style::Dots).map(|zoom| zoom[1]);
@@ -146,14 +150,14 @@ impl Plot {
         let room = Area::new(0.0, top, view.size[0], view.size[1].min(tallest));
         let axes = Axes::draw(&x, &y, is_turned, room, &view.palette, &mut scene.shapes);
         let mut marks =
-            Marks { axes: &axes, palette: &view.palette, items: Vec::new(), labels: Vec::new(), spots: Vec::new() };
+            Marks { axes: &axes, palette: &view.palette, items: Vec::new(), labels: Vec::new(), hit_areas: Vec::new() };
         match self.style {
             Style::Lines | Style::Areas => marks.lines(&placed, self.style == Style::Areas),
             Style::Bars | Style::StackedBars | Style::Bins => marks.bars(&placed, self.style, self.slot, is_turned),
             Style::Dots => marks.dots(&placed),
         }
         scene.shapes.extend(marks.labels);
-        scene.spots = marks.spots;
+        scene.hit_areas = marks.hit_areas;
         scene.plotted = Some(Plotted { axes, items: marks.items });
         scene
     }
@@ -176,14 +180,14 @@ impl Plot {
         for (series, datum) in [(own, datum)].into_iter().chain(others).take(MOST_LINES) {
             let value = datum.y.map_or_else(|| "none".into(), |y| self.y.spell(y));
             let value = datum.remark.as_ref().map_or_else(|| value.clone(), |remark| format!("{value} ({remark})"));
-            tip.lines.push(TipLine { ink: Some(series.ink), label: series.name.clone(), value });
+            tip.lines.push(TipLine { series_color: Some(series.series_color), label: series.name.clone(), value });
         }
         tip
     }
 }
 
 /// Widens an extent whose ends are too close for a float to tell the places between them apart.
-fn roomy([least, most]: Extent) -> Extent {
+fn widen_if_degenerate([least, most]: Extent) -> Extent {
     let size = least.abs().max(most.abs());
     let margin = if most - least > (size * 1e-13).max(1e-200) { 0.0 } else { (size * 1e-6).max(1.0) };
     [least - margin, most + margin]

@@ -2,7 +2,7 @@
 
 use crate::data::Tally;
 use crate::logs::framing::{Blocks, Dialect, Framing, PathStep, RecordPath};
-use crate::logs::record::{Delimited, Envelope, Keys, Kind, Messages, RecordLines, Spaced, Stamp, Syntax};
+use crate::logs::record::{Delimited, Envelope, Keys, Kind, LeadingTime, Messages, RecordLines, Spaced, Syntax};
 use crate::logs::wrapper::{Cut, Scanner, Stack, Wrapper};
 
 #[derive(Debug, Default, PartialEq)]
@@ -68,8 +68,8 @@ fn syntax(name: &str) -> Syntax {
         "w3c" => Syntax::Spaced(Spaced { columns, kind: Kind::W3c { date: None } }),
         "fixed" => Syntax::Spaced(Spaced { columns, kind: Kind::Fixed { required: 3 } }),
         "padded" => Syntax::Spaced(Spaced { columns, kind: Kind::Padded { gap: 2, header: Vec::new() } }),
-        "messages" => Syntax::Messages(Messages::learn(b"2026-01-05 10:00:00 INFO a\n", Stamp::Dated).unwrap()),
-        "untimed" => Syntax::Messages(Messages::learn(b"INFO a\n", Stamp::Absent).unwrap()),
+        "messages" => Syntax::Messages(Messages::learn(b"2026-01-05 10:00:00 INFO a\n", LeadingTime::Dated).unwrap()),
+        "untimed" => Syntax::Messages(Messages::learn(b"INFO a\n", LeadingTime::Absent).unwrap()),
         "continued" => Syntax::from_patterns(&["^(?<a>[0-9]+) (?<b>.*)".into()], RecordLines::Continued).unwrap(),
         "paragraphs" => {
             let start = RecordLines::From(String::from("^#").try_into().unwrap());

@@ -3,7 +3,7 @@
 //! Of the attempts that have reached a step, the one that started last has the most time left, so only it is kept.
 
 use crate::data::{Column, Number, SECOND, Value};
-use crate::ops::analytics::parts::{Facts, Journey};
+use crate::ops::analytics::parts::{Journey, JourneyRows};
 
 /// The most steps in a funnel. A record's steps are the bits of a `u32`.
 pub const MOST_STEPS: usize = 32;
@@ -83,7 +83,7 @@ impl Attempts {
 
 impl Journey for Attempts {
     #[inline]
-    fn visit(&mut self, columns: &[&Column], row: usize, _: &mut Facts) {
+    fn visit(&mut self, columns: &[&Column], row: usize, _: &mut JourneyRows) {
         let (Some(time), Some(Number::Int(steps))) = (columns[0].times()[row], columns[1].numbers()[row]) else {
             return;
         };
@@ -99,7 +99,7 @@ impl Journey for Attempts {
         }
     }
 
-    fn leave(&mut self, facts: &mut Facts) {
+    fn leave(&mut self, facts: &mut JourneyRows) {
         self.advance();
         let Some(group) = self.group.take() else { return };
         for (index, time) in self.best.iter().enumerate() {

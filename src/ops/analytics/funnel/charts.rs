@@ -2,19 +2,19 @@
 
 use crate::chart::captions::{MOST_GROUPS, OTHER, pooled_note};
 use crate::chart::figure::{Funnel, FunnelBar, FunnelGroup};
-use crate::chart::rows::{Rows, breakdown};
-use crate::chart::{Chart, Figure, Ink, Numbers, Target, Tip, spelling};
+use crate::chart::rows::{ChartRows, breakdown};
+use crate::chart::{Chart, ChartData, Figure, SeriesColor, Target, Tip, spelling};
 use crate::data::Result;
 use crate::ops::Settings;
 
 /// The rows of some groups, step by step. A user is in one group only, so their counts add up.
 struct Steps<'a> {
-    rows: Rows<'a>,
+    rows: ChartRows<'a>,
     steps: Vec<Vec<usize>>,
 }
 
 impl<'a> Steps<'a> {
-    fn of(rows: Rows<'a>, own: impl Iterator<Item = usize>) -> Self {
+    fn of(rows: ChartRows<'a>, own: impl Iterator<Item = usize>) -> Self {
         let mut own: Vec<usize> = own.collect();
         own.sort_by_key(|row| rows.count(*row, "step") as usize);
         let steps = own.chunk_by(|one, other| rows.count(*one, "step") == rows.count(*other, "step"));
@@ -96,22 +96,25 @@ impl<'a> Steps<'a> {
         FunnelBar { reached: self.share(step, "users", 0), waiting: self.share(step, "waiting", 0), interval, tips }
     }
 
-    fn group(&self, name: &str, ink: Ink) -> FunnelGroup {
+    fn group(&self, name: &str, series_color: SeriesColor) -> FunnelGroup {
         let bars = (0..self.steps.len()).map(|step| self.bar(step, self.rows.has("group").then_some(name)));
-        FunnelGroup { name: name.into(), ink, bars: bars.collect() }
+        FunnelGroup { name: name.into(), series_color, bars: bars.collect() }
     }
 }
 
-pub fn draw(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let rows = numbers.rows(&["step", "event", "users"])?;
     let found = rows.groups(|row| if rows.count(row, "step") == 1.0 { rows.count(row, "users") } else { 0.0 });
     let (largest, rest) = found.split_at(found.len().min(MOST_GROUPS));
     let own = largest.iter().enumerate();
     let mut groups: Vec<FunnelGroup> = own
-        .map(|(index, group)| Steps::of(rows, group.rows.iter().copied()).group(&group.name, Ink::Series(index)))
+        .map(|(index, group)| {
+            Steps::of(rows, group.rows.iter().copied()).group(&group.name, SeriesColor::Series(index))
+        })
         .collect();
     if !rest.is_empty() {
-        groups.push(Steps::of(rows, rest.iter().flat_map(|group| group.rows.clone())).group(OTHER, Ink::Neutral));
+        groups
+            .push(Steps::of(rows, rest.iter().flat_map(|group| group.rows.clone())).group(OTHER, SeriesColor::Neutral));
     }
     let everyone = Steps::of(rows, rows.all());
     let last = everyone.steps.len() - 1;

@@ -6,7 +6,7 @@ mod charts;
 use std::sync::Arc;
 
 use self::attempts::{Attempts, MOST_STEPS};
-use super::parts::{Events, Layout, Report, Sheet, TimeRange};
+use super::parts::{Events, TableColumns, TableFiller, TableWriter, TimeRange};
 use super::parts::{add_field, follow, int, keep_fields, order_by, summarise, tabulate, type_of};
 use super::{ANY_EVENT, BY, FunnelStep, PER_USER, SINCE, TIME, UNTIL, USER, WHERE};
 use crate::data::{Column, Error, Field, Interval, Number, Result, Tally, Type, Value};
@@ -99,7 +99,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let mut events = Events::choose(builder, settings, rows, &names)?;
     let mut facts = attempts(builder, settings, &mut events, &steps)?;
     if settings.flag("waiting") || settings.flag("per_user") {
-        events.survey.add_end(builder, &mut facts);
+        events.input_coverage.add_end(builder, &mut facts);
         let outcome =
             "CASE WHEN deadline IS NULL THEN 'reached' WHEN deadline > data_end THEN 'waiting' ELSE 'dropped' END";
         add_field(builder, &mut facts, &format!("{outcome} AS outcome"))?;
@@ -120,14 +120,14 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         ("users", Type::Number),
     ];
     table.extend(EXTRAS.map(|(name, _)| (name, Type::Number)));
-    let layout = Layout {
+    let layout = TableColumns {
         keys: &["group"],
         totals: &["step", "users", "median_seconds", "waiting"],
         table: &table,
         order: &["step", "group"],
     };
     let report = Steps(steps.iter().map(|step| step.event.clone()).collect());
-    let mut table = tabulate(builder, &events.survey, totals, report, &layout)?;
+    let mut table = tabulate(builder, &events.input_coverage, totals, report, &layout)?;
     table
         .schema
         .fields
@@ -180,10 +180,10 @@ impl Kernel for StepBits {
 #[derive(Debug, Hash)]
 struct Steps(Vec<String>);
 
-impl Report for Steps {
+impl TableFiller for Steps {
     const FILLS_PERIODS: bool = false;
 
-    fn series(&self, group: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
+    fn series(&self, group: &[Value], totals: &[Vec<Value>], writer: &mut TableWriter) -> Result<()> {
         let total = |step: i64, column: usize| {
             totals.iter().find(|total| int(&total[0]) == step).map_or(&Value::Null, |total| &total[column])
         };
@@ -196,7 +196,7 @@ impl Report for Steps {
             let rates = [rate, users as f64 / before as f64, low, high].map(percent);
             let leading = [Value::int(step), Value::Text(event.clone()), group[0].clone(), Value::int(users)];
             let missed = [before - users - waiting, waiting].map(Value::int);
-            sheet.push(leading.iter().chain(&rates).chain([total(step, 2)]).chain(&missed));
+            writer.push(leading.iter().chain(&rates).chain([total(step, 2)]).chain(&missed));
         }
         Ok(())
     }

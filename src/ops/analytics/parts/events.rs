@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::survey::Survey;
+use super::input_coverage::InputCoverage;
 use super::time_range::TimeRange;
 use crate::data::{Column, Field, Result, Tally, Type, Value};
 use crate::expr::{Expr, Kernel};
@@ -15,7 +15,7 @@ pub struct Events {
     pub time: Field,
     /// For each wanted event, whether a row has it. `None` for any event.
     pub matches: Vec<Option<Expr>>,
-    pub survey: Survey,
+    pub input_coverage: InputCoverage,
 }
 
 impl Events {
@@ -25,7 +25,8 @@ impl Events {
         let event = names.iter().any(is_named).then(|| role(builder, settings, &mut rows, "event")).transpose()?;
         let named = names.iter().copied().filter(is_named);
         let range = TimeRange::read(settings, builder.env())?;
-        let survey = Survey::new(rows.clone(), time.clone(), event.clone(), named.map(String::from).collect(), range);
+        let input_coverage =
+            InputCoverage::new(rows.clone(), time.clone(), event.clone(), named.map(String::from).collect(), range);
 
         let mut matches = Vec::new();
         for name in names {
@@ -39,7 +40,7 @@ impl Events {
         }
         let conditions = settings.read_optional("where", |text| builder.scope(&rows).bind_conditions(text))?;
         builder.filter(&mut rows, conditions.into_iter().flatten().chain([present(&time)]));
-        Ok(Self { rows, time, matches, survey })
+        Ok(Self { rows, time, matches, input_coverage })
     }
 
     /// The user, leaving out the rows that have none.

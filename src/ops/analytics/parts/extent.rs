@@ -104,9 +104,9 @@ impl Fold for Coverage {
 
 /// A result of `Coverage`, read back. It has one stretch, unless there are stray times or none at all.
 #[derive(Default)]
-pub struct Extent(Vec<Stretch>);
+pub struct CoveredTimes(Vec<Stretch>);
 
-impl Extent {
+impl CoveredTimes {
     pub fn read(coverage: &Value, zone: &Zone) -> Result<Self> {
         let Value::Bytes(bytes) = coverage else { return Ok(Self::default()) };
         let Slots { mut stretches, has_times_of_day } = Slots::decode(bytes)?;

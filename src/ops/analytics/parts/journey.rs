@@ -11,19 +11,19 @@ use crate::steps::{Downstream, Step, Transform, Worker};
 
 /// A state machine over one user's events. Each task has its own copy.
 pub trait Journey: Clone + Debug + Hash + Send + Sync + 'static {
-    fn visit(&mut self, columns: &[&Column], row: usize, facts: &mut Facts);
+    fn visit(&mut self, columns: &[&Column], row: usize, facts: &mut JourneyRows);
 
     /// Ends a user, and makes ready for the next.
-    fn leave(&mut self, facts: &mut Facts);
+    fn leave(&mut self, facts: &mut JourneyRows);
 }
 
 /// The rows that journeys give. The last column is the user, if it is listed.
-pub struct Facts {
+pub struct JourneyRows {
     columns: Vec<Column>,
     user: Value,
 }
 
-impl Facts {
+impl JourneyRows {
     pub fn push(&mut self, values: &[&Value]) {
         let values = values.iter().copied().chain([&self.user]);
         self.columns.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
@@ -73,8 +73,10 @@ impl<J: Journey> Transform for Following<J> {
     }
 
     fn start(&self) -> Box<dyn Worker + '_> {
-        let facts =
-            Facts { columns: self.makes.iter().map(|field| Column::empty(field.ty)).collect(), user: Value::Null };
+        let facts = JourneyRows {
+            columns: self.makes.iter().map(|field| Column::empty(field.ty)).collect(),
+            user: Value::Null,
+        };
         Box::new(Follower { plan: self, journey: self.journey.clone(), facts })
     }
 }
@@ -82,7 +84,7 @@ impl<J: Journey> Transform for Following<J> {
 struct Follower<'a, J> {
     plan: &'a Following<J>,
     journey: J,
-    facts: Facts,
+    facts: JourneyRows,
 }
 
 impl<J: Journey> Follower<'_, J> {

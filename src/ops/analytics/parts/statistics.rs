@@ -1,4 +1,4 @@
-//! The data's times and events from Parquet's statistics and folder names, so that a survey leaves the rows unread.
+//! The data's times and events from Parquet's statistics and folder names, so that its coverage needs no scan.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -1,33 +1,33 @@
-//! The last step of an analysis: from sparse totals and the survey of its input, to a table and its warnings.
+//! The last step of an analysis: from sparse totals and what its input covers, to a table and its warnings.
 //!
-//! One task sees the survey and then the totals, one series at a time, so memory follows the longest series.
+//! One task sees the coverage and then the totals, one series at a time, so memory follows the longest series.
 
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use super::extent::Extent;
+use super::extent::CoveredTimes;
+use super::input_coverage::InputCoverage;
 use super::order_by;
-use super::survey::Survey;
 use super::time_range::TimeRange;
 use crate::data::{BATCH_ROWS, Batch, Column, Field, Name, Result, Schema, Tally, Type, Value, Zone};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Step, Transform, Worker};
 
-const IS_SURVEY: &str = "#survey";
+const IS_COVERAGE: &str = "#is_coverage";
 
-pub trait Report: Debug + Hash + Send + Sync + 'static {
+pub trait TableFiller: Debug + Hash + Send + Sync + 'static {
     /// Whether it has a row for every period of the data's time range.
     const FILLS_PERIODS: bool;
 
     /// Writes the rows for one key. The totals come in no particular order.
-    fn series(&self, key: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()>;
+    fn series(&self, key: &[Value], totals: &[Vec<Value>], writer: &mut TableWriter) -> Result<()>;
 }
 
 /// Fields by name. One that the totals lack is null to the report, and is left out of the table.
-pub struct Layout<'a> {
+pub struct TableColumns<'a> {
     /// What tells one series from another. If the totals have none of them, there is always one series.
     pub keys: &'a [&'a str],
     pub totals: &'a [&'a str],
@@ -36,14 +36,14 @@ pub struct Layout<'a> {
 }
 
 /// What a report writes on.
-pub struct Sheet {
-    pub extent: Extent,
+pub struct TableWriter {
+    pub extent: CoveredTimes,
     /// The names of the periods that the data covers only in part.
     pub partial: BTreeSet<Value>,
     columns: Vec<Column>,
 }
 
-impl Sheet {
+impl TableWriter {
     pub fn push<'a>(&mut self, row: impl IntoIterator<Item = &'a Value>) {
         self.columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
     }
@@ -54,24 +54,29 @@ pub fn int(value: &Value) -> i64 {
     if let Value::Number(number) = value { number.as_int().unwrap_or(0) } else { 0 }
 }
 
-pub fn tabulate<R: Report>(
+pub fn tabulate<R: TableFiller>(
     builder: &mut Builder,
-    survey: &Survey,
+    input_coverage: &InputCoverage,
     totals: Relation,
     report: R,
-    layout: &Layout,
+    layout: &TableColumns,
 ) -> Result<Relation> {
-    let mut survey_row = survey.row(builder);
-    let surveyed: Vec<String> = survey_row.schema.fields.iter().map(|field| field.name.clone()).collect();
+    let mut coverage_row = input_coverage.row(builder);
+    let coverage_fields: Vec<String> = coverage_row.schema.fields.iter().map(|field| field.name.clone()).collect();
     // It is null in the totals, and nulls sort last.
-    let marker = builder.compute(&mut survey_row, IS_SURVEY, Expr::constant(Value::Bool(true)));
-    survey_row.schema.set(marker);
-    let mut rows = builder.union(vec![survey_row, totals])?;
+    let marker = builder.compute(&mut coverage_row, IS_COVERAGE, Expr::constant(Value::Bool(true)));
+    coverage_row.schema.set(marker);
+    let mut rows = builder.union(vec![coverage_row, totals])?;
     let column = |name: &str| rows.schema.get(name).map(|field| field.column.clone());
     let (keys, totals) = (layout.keys.iter().map(|name| column(name)), layout.totals.iter().map(|name| column(name)));
     let (keys, totals): (Vec<_>, Vec<_>) = (keys.collect(), totals.collect());
-    let coverage = column(&surveyed[0]);
-    let events = survey.events.iter().cloned().zip(surveyed[1..].iter().filter_map(|name| column(name))).collect();
+    let coverage = column(&coverage_fields[0]);
+    let events = input_coverage
+        .events
+        .iter()
+        .cloned()
+        .zip(coverage_fields[1..].iter().filter_map(|name| column(name)))
+        .collect();
 
     let mut makes = Vec::new();
     for (name, ty) in layout.table {
@@ -82,10 +87,10 @@ pub fn tabulate<R: Report>(
     let schema = Schema::closed(makes.iter().filter(is_shown).cloned().collect());
 
     let sequence =
-        [IS_SURVEY].iter().chain(layout.keys).filter_map(|name| rows.schema.get(name)).map(Expr::field).collect();
+        [IS_COVERAGE].iter().chain(layout.keys).filter_map(|name| rows.schema.get(name)).map(Expr::field).collect();
     builder.reorder(&mut rows, sequence);
     builder.put_in_order(&mut rows, None);
-    let (range, zone) = (survey.range, builder.env().zone.clone());
+    let (range, zone) = (input_coverage.range, builder.env().zone.clone());
     let tabulation = Tabulation { report, coverage, range, events, keys, totals, makes, zone };
     let step = Step::Transform(Arc::new(tabulation));
     let mut table = builder.start(step, vec![rows.node], schema, Expr::null(Type::Bytes));
@@ -106,7 +111,7 @@ struct Tabulation<R> {
     zone: Zone,
 }
 
-impl<R: Report> Transform for Tabulation<R> {
+impl<R: TableFiller> Transform for Tabulation<R> {
     fn reads(&self) -> Vec<Name> {
         let optional = self.keys.iter().chain(&self.totals).chain([&self.coverage]).flatten();
         optional.chain(self.events.iter().map(|(_, column)| column)).cloned().collect()
@@ -118,28 +123,28 @@ impl<R: Report> Transform for Tabulation<R> {
 
     fn start(&self) -> Box<dyn Worker + '_> {
         let columns = self.makes.iter().map(|field| Column::empty(field.ty)).collect();
-        let sheet = Sheet { extent: Extent::default(), partial: BTreeSet::new(), columns };
+        let writer = TableWriter { extent: CoveredTimes::default(), partial: BTreeSet::new(), columns };
         let key = self.keys.iter().all(Option::is_none).then(|| vec![Value::Null; self.keys.len()]);
-        Box::new(Tabulator { plan: self, has_survey: false, key, totals: Vec::new(), sheet })
+        Box::new(Tabulator { plan: self, has_coverage: false, key, totals: Vec::new(), writer })
     }
 }
 
 struct Tabulator<'a, R> {
     plan: &'a Tabulation<R>,
-    has_survey: bool,
+    has_coverage: bool,
     key: Option<Vec<Value>>,
     totals: Vec<Vec<Value>>,
-    sheet: Sheet,
+    writer: TableWriter,
 }
 
-impl<R: Report> Tabulator<'_, R> {
-    fn read_survey(&mut self, batch: &Batch, tally: &mut Tally) -> Result<()> {
+impl<R: TableFiller> Tabulator<'_, R> {
+    fn read_coverage(&mut self, batch: &Batch, tally: &mut Tally) -> Result<()> {
         let Tabulation { coverage, range, events, zone, .. } = self.plan;
         if let Some(coverage) = coverage {
-            let extent = Extent::read(&batch.column(coverage).value(0), zone)?;
+            let extent = CoveredTimes::read(&batch.column(coverage).value(0), zone)?;
             let strays = extent.stray_warning(R::FILLS_PERIODS, zone);
             strays.iter().chain(&extent.outside_warning(*range, zone)).for_each(|warning| tally.warn(warning));
-            self.sheet.extent = extent;
+            self.writer.extent = extent;
         }
         for (name, most_like) in events {
             match batch.column(most_like).texts().str(0) {
@@ -148,27 +153,28 @@ impl<R: Report> Tabulator<'_, R> {
                 None => tally.warn(&format!("no row has the event {name:?}")),
             }
         }
-        self.has_survey = true;
+        self.has_coverage = true;
         Ok(())
     }
 
-    /// Writes the series so far, and emits the sheet if it has at least `enough` rows.
+    /// Writes the series so far, and emits the writer if it has at least `enough` rows.
     fn end_series(&mut self, enough: usize, out: &mut dyn Downstream) -> Result<()> {
         if let Some(key) = &self.key {
-            self.plan.report.series(key, &std::mem::take(&mut self.totals), &mut self.sheet)?;
+            self.plan.report.series(key, &std::mem::take(&mut self.totals), &mut self.writer)?;
         }
-        let rows = self.sheet.columns[0].len();
+        let rows = self.writer.columns[0].len();
         if rows < enough {
             return Ok(());
         }
-        let columns = self.sheet.columns.iter_mut().map(|column| std::mem::replace(column, Column::empty(column.ty())));
+        let columns =
+            self.writer.columns.iter_mut().map(|column| std::mem::replace(column, Column::empty(column.ty())));
         let batch = Batch::from_columns(rows, self.plan.makes().into_iter().zip(columns));
         (0..rows).step_by(BATCH_ROWS).try_for_each(|start| out.emit(batch.slice(start..rows.min(start + BATCH_ROWS))))
     }
 
     fn partial_warning(&self) -> Option<String> {
         const LISTED: usize = 4;
-        let names: Vec<String> = self.sheet.partial.iter().map(|period| period.to_text(&self.plan.zone)).collect();
+        let names: Vec<String> = self.writer.partial.iter().map(|period| period.to_text(&self.plan.zone)).collect();
         let listed = match names.as_slice() {
             [] => return None,
             [only] => format!("the period {only} is"),
@@ -181,11 +187,11 @@ impl<R: Report> Tabulator<'_, R> {
     }
 }
 
-impl<R: Report> Worker for Tabulator<'_, R> {
+impl<R: TableFiller> Worker for Tabulator<'_, R> {
     fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()> {
         for row in 0..batch.rows() {
-            if !self.has_survey {
-                self.read_survey(&batch, out.task().tally)?;
+            if !self.has_coverage {
+                self.read_coverage(&batch, out.task().tally)?;
                 continue;
             }
             let values = |names: &[Option<Name>]| -> Vec<Value> {
@@ -215,11 +221,11 @@ impl<R: Report> Worker for Tabulator<'_, R> {
 #[derive(Debug, Hash)]
 pub struct AsCounted;
 
-impl Report for AsCounted {
+impl TableFiller for AsCounted {
     const FILLS_PERIODS: bool = false;
 
-    fn series(&self, key: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
-        totals.iter().for_each(|total| sheet.push(key.iter().chain(total)));
+    fn series(&self, key: &[Value], totals: &[Vec<Value>], writer: &mut TableWriter) -> Result<()> {
+        totals.iter().for_each(|total| writer.push(key.iter().chain(total)));
         Ok(())
     }
 }

@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::survey::Survey;
-use super::{Layout, Report, Sheet, Windows, int, keep_fields, label_periods, order_by, period_of, tabulate, type_of};
+use super::input_coverage::InputCoverage;
+use super::{
+    PeriodWindows, TableColumns, TableFiller, TableWriter, int, keep_fields, label_periods, order_by, period_of,
+    tabulate, type_of,
+};
 use crate::data::{Result, Type, Value};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation, Settings};
@@ -26,50 +29,50 @@ impl TimelineColumn {
 
 #[derive(Debug, Hash)]
 pub struct Timeline {
-    pub windows: Windows,
+    pub windows: PeriodWindows,
     pub series: Vec<TimelineColumn>,
 }
 
 impl Timeline {
     /// From totals by period number and perhaps group, to `period,[group,]partial` and the series.
-    pub fn fill(self, builder: &mut Builder, survey: &Survey, totals: Relation) -> Result<Relation> {
+    pub fn fill(self, builder: &mut Builder, input_coverage: &InputCoverage, totals: Relation) -> Result<Relation> {
         let names: Vec<&str> = ["period"].into_iter().chain(self.series.iter().map(|series| series.name)).collect();
         let mut table = vec![("period", self.windows.periods.label_type()), ("group", type_of(&totals, "group"))];
         table.extend(self.series.iter().map(|series| (series.name, type_of(&totals, series.name))));
         table.push(("partial", Type::Bool));
-        let layout = Layout { keys: &["group"], totals: &names, table: &table, order: &["period", "group"] };
-        tabulate(builder, survey, totals, self, &layout)
+        let layout = TableColumns { keys: &["group"], totals: &names, table: &table, order: &["period", "group"] };
+        tabulate(builder, input_coverage, totals, self, &layout)
     }
 }
 
-impl Report for Timeline {
+impl TableFiller for Timeline {
     const FILLS_PERIODS: bool = true;
 
-    fn series(&self, group: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
-        let Windows { periods, range, span } = &self.windows;
-        let ends = range.start.or(sheet.extent.first()).zip(range.end.map(|end| end - 1).or(sheet.extent.last()));
+    fn series(&self, group: &[Value], totals: &[Vec<Value>], writer: &mut TableWriter) -> Result<()> {
+        let PeriodWindows { periods, range, span } = &self.windows;
+        let ends = range.start.or(writer.extent.first()).zip(range.end.map(|end| end - 1).or(writer.extent.last()));
         let Some((first, last)) = ends.filter(|(first, last)| first <= last) else { return Ok(()) };
         let mut calendar = periods.calendar();
         let (first, last) = (calendar.period(first), calendar.period(last));
-        let data_starts = sheet.extent.first().map_or(i64::MAX, |time| calendar.period(time));
+        let data_starts = writer.extent.first().map_or(i64::MAX, |time| calendar.period(time));
         let mut known = HashMap::new();
         for total in totals {
             let values = total[1..].iter().enumerate().filter(|(_, value)| **value != Value::Null);
             known.extend(values.map(|(index, value)| ((int(&total[0]), index), value)));
         }
-        for period in sheet.extent.periods(first, last, &mut calendar)? {
+        for period in writer.extent.periods(first, last, &mut calendar)? {
             let (label, times) = (calendar.label(period), self.windows.of(period, &mut calendar));
-            let is_partial = !sheet.extent.covers(&times) || span.is_none() && times != calendar.times(period);
+            let is_partial = !writer.extent.covers(&times) || span.is_none() && times != calendar.times(period);
             let values = self.series.iter().enumerate().map(|(index, TimelineColumn { empty, lag, .. })| {
                 let otherwise = if *lag > 0 && period - lag < data_starts { &Value::Null } else { empty };
                 known.get(&(period - lag, index)).copied().unwrap_or(otherwise)
             });
-            sheet.push([&label, &group[0]].into_iter().chain(values).chain([&Value::Bool(is_partial)]));
-            sheet.partial.extend(is_partial.then_some(label));
+            writer.push([&label, &group[0]].into_iter().chain(values).chain([&Value::Bool(is_partial)]));
+            writer.partial.extend(is_partial.then_some(label));
             // A comparison with an incomplete period misleads as much as that period does.
             for earlier in self.series.iter().filter(|series| series.lag > 0).map(|series| period - series.lag) {
-                if (data_starts..first).contains(&earlier) && !sheet.extent.covers(&calendar.times(earlier)) {
-                    sheet.partial.insert(calendar.label(earlier));
+                if (data_starts..first).contains(&earlier) && !writer.extent.covers(&calendar.times(earlier)) {
+                    writer.partial.insert(calendar.label(earlier));
                 }
             }
         }
@@ -77,12 +80,12 @@ impl Report for Timeline {
     }
 }
 
-impl Windows {
+impl PeriodWindows {
     /// Lists facts about users by period, in the order of `fields`.
     pub fn list(
         &self,
         builder: &mut Builder,
-        survey: &Survey,
+        input_coverage: &InputCoverage,
         mut facts: Relation,
         fields: &[&str],
     ) -> Result<Relation> {
@@ -90,7 +93,7 @@ impl Windows {
         let last_time = match self.range.end {
             Some(end) => builder.compute(&mut facts, "end", Expr::constant(Value::Time(end - 1))),
             None => {
-                survey.add_end(builder, &mut facts);
+                input_coverage.add_end(builder, &mut facts);
                 facts.schema.resolve("data_end")?
             }
         };

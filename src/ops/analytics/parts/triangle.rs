@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::survey::Survey;
-use super::{Layout, Report, Sheet, int, tabulate, type_of};
+use super::input_coverage::InputCoverage;
+use super::{TableColumns, TableFiller, TableWriter, int, tabulate, type_of};
 use crate::data::{Error, Number, Periods, Result, Type, Value};
 use crate::ops::{Builder, Relation};
 
@@ -21,7 +21,7 @@ pub struct Triangle {
 
 impl Triangle {
     /// From `users` and `value` by the numbers of cohort and period, to every column that retention can have.
-    pub fn fill(self, builder: &mut Builder, survey: &Survey, totals: Relation) -> Result<Relation> {
+    pub fn fill(self, builder: &mut Builder, input_coverage: &InputCoverage, totals: Relation) -> Result<Relation> {
         let table = [
             ("cohort", self.periods.label_type()),
             ("group", type_of(&totals, "group")),
@@ -33,16 +33,17 @@ impl Triangle {
             ("partial", Type::Bool),
         ];
         let order = ["cohort", "group", "period"];
-        let layout = Layout { keys: &order[..2], totals: &["period", "users", "value"], table: &table, order: &order };
-        tabulate(builder, survey, totals, self, &layout)
+        let layout =
+            TableColumns { keys: &order[..2], totals: &["period", "users", "value"], table: &table, order: &order };
+        tabulate(builder, input_coverage, totals, self, &layout)
     }
 }
 
-impl Report for Triangle {
+impl TableFiller for Triangle {
     const FILLS_PERIODS: bool = true;
 
-    fn series(&self, key: &[Value], totals: &[Vec<Value>], sheet: &mut Sheet) -> Result<()> {
-        let Some((first, last)) = sheet.extent.first().zip(sheet.extent.last()) else { return Ok(()) };
+    fn series(&self, key: &[Value], totals: &[Vec<Value>], writer: &mut TableWriter) -> Result<()> {
+        let Some((first, last)) = writer.extent.first().zip(writer.extent.last()) else { return Ok(()) };
         let (mut calendar, cohort) = (self.periods.calendar(), int(&key[0]));
         let by_period = |column: usize| -> HashMap<i64, &Value> {
             let known = totals.iter().filter(|total| total[column] != Value::Null);
@@ -54,18 +55,18 @@ impl Report for Triangle {
         let (last, mut value) = (calendar.period(last).min(cohort.saturating_add(self.most)), self.empty.clone());
         let later = totals.iter().filter(|total| int(&total[0]) > cohort);
         let mut remaining: i64 = later.map(|total| int(&total[1])).sum();
-        for period in sheet.extent.periods(cohort, last, &mut calendar)? {
+        for period in writer.extent.periods(cohort, last, &mut calendar)? {
             value = match (&value, values.get(&period).copied().unwrap_or(&self.empty)) {
                 (Value::Number(total), Value::Number(more)) if self.cumulative => Value::Number(added(*total, *more)?),
                 (_, own) => own.clone(),
             };
-            let (offset, is_partial) = (Value::int(period - cohort), !sheet.extent.covers(&calendar.times(period)));
+            let (offset, is_partial) = (Value::int(period - cohort), !writer.extent.covers(&calendar.times(period)));
             let mut retained = users(period).clone();
             if self.or_after && period > cohort {
                 retained = Value::int(remaining);
                 remaining -= int(users(period));
             }
-            sheet.push([
+            writer.push([
                 &label,
                 &key[1],
                 &offset,
@@ -75,7 +76,7 @@ impl Report for Triangle {
                 &is_first,
                 &Value::Bool(is_partial),
             ]);
-            sheet.partial.extend(is_partial.then(|| calendar.label(period)));
+            writer.partial.extend(is_partial.then(|| calendar.label(period)));
         }
         Ok(())
     }

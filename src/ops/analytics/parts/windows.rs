@@ -18,13 +18,13 @@ pub fn too_many_periods() -> Error {
 }
 
 #[derive(Clone, Debug, Hash)]
-pub struct Windows {
+pub struct PeriodWindows {
     pub periods: Periods,
     pub range: TimeRange,
     pub span: Option<Interval>,
 }
 
-impl Windows {
+impl PeriodWindows {
     /// From the settings `step`, `since`, `until` and `span`.
     pub fn read(settings: &Settings, env: &Env) -> Result<Self> {
         let (step, span): (Interval, _) =
@@ -109,7 +109,7 @@ impl Kernel for Label {
 
 /// From a time and its first period, the last period whose window holds it, or null if none does.
 #[derive(Debug, Hash)]
-struct LastWindow(Windows, Interval);
+struct LastWindow(PeriodWindows, Interval);
 
 impl LastWindow {
     /// The answer, and other times that have the same one.

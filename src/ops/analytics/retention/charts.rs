@@ -3,8 +3,8 @@
 use super::cohorts::{Cohort, Population};
 use crate::chart::captions::{INCOMPLETE, MOST_GROUPS, capitalised, left_out, period_name, pooled_note};
 use crate::chart::figure::{Datum, Grid, GridCell, GridRow, Plot, Series, Style};
-use crate::chart::rows::Rows;
-use crate::chart::{Chart, Figure, Ink, Numbers, Scale, Target, Tip, spelling};
+use crate::chart::rows::ChartRows;
+use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor, Target, Tip, spelling};
 use crate::data::{Interval, Result};
 use crate::ops::Settings;
 
@@ -27,7 +27,7 @@ impl Metric {
         if self == Self::Retained { "users" } else { "value" }
     }
 
-    fn of(self, rows: Rows, row: usize) -> Option<f64> {
+    fn of(self, rows: ChartRows, row: usize) -> Option<f64> {
         let divisor = if self == Self::Value { 1.0 } else { rows.count(row, "cohort_size") };
         rows.number(row, self.column()).map(|total| total / divisor)
     }
@@ -38,7 +38,7 @@ impl Metric {
 }
 
 struct Retention<'a> {
-    rows: Rows<'a>,
+    rows: ChartRows<'a>,
     populations: Vec<Population>,
     groups: usize,
     /// What a period is called, as in "Week".
@@ -47,7 +47,7 @@ struct Retention<'a> {
     can_pool: bool,
 }
 
-pub fn draw(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let rows = numbers.rows(&["period", "users", "cohort_size"])?;
     let (step, (populations, groups)): (Interval, _) = (settings.read("step", str::parse)?, Population::all(rows));
     let period = if step.count == 1 { capitalised(step.unit.name()) } else { "Period".into() };
@@ -161,7 +161,11 @@ impl Retention<'_> {
                 remark: out_of(pool.total, pool.size),
                 ..Datum::default()
             });
-            Series::new(&population.name, if compares_cohorts { Ink::Strong } else { population.ink }, data.collect())
+            Series::new(
+                &population.name,
+                if compares_cohorts { SeriesColor::Strong } else { population.series_color },
+                data.collect(),
+            )
         };
         let mut series: Vec<Series> = self.populations.iter().filter(|_| self.can_pool).map(average).collect();
         let cohorts: Vec<&Cohort> = self.cohorts().filter(|_| compares_cohorts).collect();
@@ -171,7 +175,7 @@ impl Retention<'_> {
                 let remark = out_of(rows.count(*row, metric.column()), rows.count(*row, "cohort_size"));
                 Datum { y: metric.of(rows, *row), remark, ..rows.datum(*row, "period", "users") }
             });
-            let line = Series::new(Self::cohort_name(cohort), Ink::Ranked(index, drawn.len()), data.collect());
+            let line = Series::new(Self::cohort_name(cohort), SeriesColor::Ranked(index, drawn.len()), data.collect());
             series.push(Series { is_reference: true, ..line });
         }
         let scale = if metric == Metric::Retained { Scale::Percent } else { Scale::Number };

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::chart::Ink;
+use crate::chart::SeriesColor;
 use crate::chart::captions::{MOST_GROUPS, OTHER};
-use crate::chart::rows::{Rows, label};
+use crate::chart::rows::{ChartRows, label};
 use crate::data::Value;
 
 pub struct Cohort {
@@ -18,7 +18,7 @@ pub struct Cohort {
 /// The rows of one group, or of all the small ones.
 pub struct Population {
     pub name: String,
-    pub ink: Ink,
+    pub series_color: SeriesColor,
     /// None for the small groups.
     pub cohorts: Vec<Cohort>,
     rows: Vec<usize>,
@@ -33,7 +33,7 @@ pub struct Pool {
 
 impl Population {
     /// The largest groups and the rest, and how many groups there are.
-    pub fn all(rows: Rows) -> (Vec<Self>, usize) {
+    pub fn all(rows: ChartRows) -> (Vec<Self>, usize) {
         let mut groups =
             rows.groups(|row| if rows.count(row, "period") == 0.0 { rows.count(row, "users") } else { 0.0 });
         let count = groups.len();
@@ -41,16 +41,25 @@ impl Population {
             groups.split_off(count.min(MOST_GROUPS)).into_iter().flat_map(|group| group.rows).collect();
         let own = groups.into_iter().enumerate().map(|(index, group)| {
             let name = if rows.has("group") { group.name } else { "Average".into() };
-            Self { name, ink: Ink::Series(index), cohorts: cohorts(rows, &group.rows), rows: group.rows }
+            Self {
+                name,
+                series_color: SeriesColor::Series(index),
+                cohorts: cohorts(rows, &group.rows),
+                rows: group.rows,
+            }
         });
-        let other =
-            (!rest.is_empty()).then(|| Self { name: OTHER.into(), ink: Ink::Neutral, cohorts: Vec::new(), rows: rest });
+        let other = (!rest.is_empty()).then(|| Self {
+            name: OTHER.into(),
+            series_color: SeriesColor::Neutral,
+            cohorts: Vec::new(),
+            rows: rest,
+        });
         (own.chain(other).collect(), count)
     }
 
     /// By period, over the cohorts that the data covers for the whole of it: one that has had less time to return
     /// would drag the average down.
-    pub fn pooled(&self, rows: Rows, column: &str) -> BTreeMap<usize, Pool> {
+    pub fn pooled(&self, rows: ChartRows, column: &str) -> BTreeMap<usize, Pool> {
         let mut pools: BTreeMap<usize, Pool> = BTreeMap::new();
         for row in self.rows.iter().copied().filter(|row| !rows.flag(*row, "partial")) {
             let pool = pools.entry(rows.count(row, "period") as usize).or_default();
@@ -61,7 +70,7 @@ impl Population {
     }
 }
 
-fn cohorts(rows: Rows, own: &[usize]) -> Vec<Cohort> {
+fn cohorts(rows: ChartRows, own: &[usize]) -> Vec<Cohort> {
     let mut cohorts: BTreeMap<Value, Cohort> = BTreeMap::new();
     for row in own.iter().copied().filter(|_| rows.has("cohort")) {
         let new = |start: &Value| Cohort {

@@ -5,7 +5,7 @@ mod cohorts;
 
 use std::sync::Arc;
 
-use super::parts::{Events, Extent, PeriodMeasure, PeriodSet, Triangle, Unfold, Windows};
+use super::parts::{CoveredTimes, Events, PeriodMeasure, PeriodSet, PeriodWindows, Triangle, Unfold};
 use super::parts::{act_on_partial, add_field, attach, keep_fields, label_periods, order_by, period_of};
 use super::parts::{period_set, summarise, unfold};
 use super::{ANY_EVENT, BY, MARK_PARTIAL, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
@@ -90,7 +90,7 @@ pub static RETENTION: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
-    let windows = Windows::read(settings, builder.env())?;
+    let windows = PeriodWindows::read(settings, builder.env())?;
     let start = settings.text("start");
     let names = Vec::from_iter([start].into_iter().chain(settings.optional("return").filter(|name| *name != start)));
     let mut events = Events::choose(builder, settings, rows, &names)?;
@@ -109,7 +109,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         (false, _) => Counted::Each,
         (true, false) => Counted::Last,
         (true, true) => {
-            reads.push(events.survey.add_coverage(builder, &mut facts));
+            reads.push(events.input_coverage.add_coverage(builder, &mut facts));
             Counted::UpToLast(windows.periods.clone())
         }
     };
@@ -136,7 +136,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     }
     let triangle =
         Triangle { periods: windows.periods, most, empty: empty.unwrap_or(Value::Null), cumulative, or_after };
-    let table = triangle.fill(builder, &events.survey, totals)?;
+    let table = triangle.fill(builder, &events.input_coverage, totals)?;
     present(builder, settings, table)
 }
 
@@ -153,7 +153,7 @@ fn cohorts(
     settings: &Settings,
     events: &mut Events,
     user: &Field,
-    windows: &Windows,
+    windows: &PeriodWindows,
     starts: &Option<Expr>,
     return_period: Expr,
 ) -> Result<(Relation, Field)> {
@@ -248,7 +248,7 @@ impl Unfold<1> for Returns {
             }
             Counted::UpToLast(periods) => {
                 let Some(last) = later.last() else { return Ok(()) };
-                let extent = Extent::read(&columns[2].value(row), &periods.zone)?;
+                let extent = CoveredTimes::read(&columns[2].value(row), &periods.zone)?;
                 let stayed = extent.periods(cohort, last.min(limit), &mut periods.calendar())?;
                 out.extend(stayed.into_iter().skip(1).map(|period| [period]));
             }

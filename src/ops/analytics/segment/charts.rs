@@ -2,13 +2,13 @@
 
 use crate::chart::captions::{INCOMPLETE, MOST_GROUPS, OTHER, left_out, period_name, period_prefix, pooled_note};
 use crate::chart::figure::{Datum, Plot, Series, Style};
-use crate::chart::rows::{Group, Rows, breakdown};
-use crate::chart::{Chart, Figure, Ink, Numbers, Scale, spelling};
+use crate::chart::rows::{ChartRows, Group, breakdown};
+use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor, spelling};
 use crate::data::{Interval, Result, Table};
 use crate::expr;
 use crate::ops::{Cell, Settings};
 
-fn groups(rows: Rows) -> Vec<Group> {
+fn groups(rows: ChartRows) -> Vec<Group> {
     rows.groups(|row| rows.count(row, "value"))
 }
 
@@ -16,7 +16,7 @@ fn groups(rows: Rows) -> Vec<Group> {
 /// `segment` with no breakdown, over the events of the groups in its result that get no line. `None` if all get one.
 pub fn other_groups(mut segment: Cell, settings: &Settings, result: &Table) -> Option<Cell> {
     // A line break ends a comment in the user's text.
-    let (groups, by) = (groups(Rows(result)), format!("({}\n)", settings.optional("by")?));
+    let (groups, by) = (groups(ChartRows(result)), format!("({}\n)", settings.optional("by")?));
     if groups.len() <= MOST_GROUPS {
         return None;
     }
@@ -27,23 +27,24 @@ pub fn other_groups(mut segment: Cell, settings: &Settings, result: &Table) -> O
     Some(segment.with("where", format!("{own}NOT coalesce({}, false)", drawn.join(" OR "))))
 }
 
-pub fn draw(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
+pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let rows = numbers.rows(&["period", "value"])?;
-    let other = numbers.other.as_ref().map(Rows);
+    let other = numbers.other.as_ref().map(ChartRows);
     let (step, groups): (Interval, _) = (settings.read("step", str::parse)?, groups(rows));
     let measure = settings.optional("measure").unwrap_or(if settings.flag("unique") { "Users" } else { "Events" });
-    let lines = |column: &'static str, point: &dyn Fn(Rows, usize, Datum) -> Datum| {
-        let data = |rows: Rows, own: &[usize]| {
+    let lines = |column: &'static str, point: &dyn Fn(ChartRows, usize, Datum) -> Datum| {
+        let data = |rows: ChartRows, own: &[usize]| {
             own.iter().map(|row| point(rows, *row, rows.datum(*row, "period", column))).collect()
         };
         let named = |group: &Group| if rows.has("group") { group.name.clone() } else { measure.into() };
-        let line =
-            |(index, group): (usize, &Group)| Series::new(named(group), Ink::Series(index), data(rows, &group.rows));
+        let line = |(index, group): (usize, &Group)| {
+            Series::new(named(group), SeriesColor::Series(index), data(rows, &group.rows))
+        };
         let mut lines: Vec<Series> = groups.iter().take(MOST_GROUPS).enumerate().map(line).collect();
         lines.extend(other.map(|other| {
             let mut data: Vec<Datum> = data(other, &Vec::from_iter(other.all()));
             data.iter_mut().for_each(|datum| datum.target = None);
-            Series::new(OTHER, Ink::Neutral, data)
+            Series::new(OTHER, SeriesColor::Neutral, data)
         }));
         lines
     };
@@ -54,15 +55,19 @@ pub fn draw(settings: &Settings, numbers: &Numbers) -> Result<Vec<Chart>> {
         Chart::new(name, title, Figure::Plot(plot)).noting(rest).noting(rows.any_partial().then_some(INCOMPLETE))
     };
 
-    let change = |rows: Rows, row| rows.number(row, "change").map(|change| format!("{change:+.1}%"));
-    let share = |rows: Rows, row| rows.number(row, "rate").map(|rate| spelling::percent(rate / 100.0));
+    let change = |rows: ChartRows, row| rows.number(row, "change").map(|change| format!("{change:+.1}%"));
+    let share = |rows: ChartRows, row| rows.number(row, "rate").map(|rate| spelling::percent(rate / 100.0));
     let mut series =
         lines("value", &|rows, row, datum| Datum { remark: change(rows, row).or(share(rows, row)), ..datum });
     if let Some(lag) = settings.optional("compare").filter(|_| rows.has("previous")) {
         let earlier = lines("previous", &|_, _, datum| Datum { is_incomplete: false, target: None, ..datum });
         let renamed = |line: Series| Series {
             name: format!("{}, {lag} before", line.name),
-            ink: if let Ink::Series(index) = line.ink { Ink::Faint(index) } else { line.ink },
+            series_color: if let SeriesColor::Series(index) = line.series_color {
+                SeriesColor::Faint(index)
+            } else {
+                line.series_color
+            },
             is_reference: true,
             ..line
         };

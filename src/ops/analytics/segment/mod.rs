@@ -2,7 +2,7 @@
 
 mod charts;
 
-use super::parts::{EachPeriod, Events, PeriodMeasure, Timeline, TimelineColumn, Windows};
+use super::parts::{EachPeriod, Events, PeriodMeasure, PeriodWindows, Timeline, TimelineColumn};
 use super::parts::{act_on_partial, add_field, attach, order_by, period_set, summarise, unfold};
 use super::{BY, EVENT, MARK_PARTIAL, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
 use crate::data::{Error, Field, Interval, Result, Unit, Value};
@@ -67,20 +67,20 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         let error = Error::usage("a segment counts users or gives a measure, not both");
         return Err(error.with_help("turn off counting users (`unique`), or clear `measure`").in_setting("measure"));
     }
-    let windows = Windows::read(settings, builder.env())?;
+    let windows = PeriodWindows::read(settings, builder.env())?;
     let mut events = Events::choose(builder, settings, rows, &[settings.text("event")])?;
     let user =
         (settings.flag("unique") || settings.flag("per_user")).then(|| events.user(builder, settings)).transpose()?;
     let segment = Segment { settings, group: events.group(builder, settings)?, user, events };
     if let Some(user) = segment.user.as_ref().filter(|_| settings.flag("per_user")) {
         let facts = segment.active_users(builder, &windows, user);
-        return windows.list(builder, &segment.events.survey, facts, &["period", "group", "user"]);
+        return windows.list(builder, &segment.events.input_coverage, facts, &["period", "group", "user"]);
     }
 
     let mut parts = vec![segment.totals(builder, &windows, "value")?];
     if let Some((interval, lag)) = settings.read_optional("compare", |text| whole_steps(text, windows.periods.step))? {
         let range = windows.range.earlier_by(interval, &mut windows.periods.calendar());
-        let (totals, series) = segment.totals(builder, &Windows { range, ..windows.clone() }, "previous")?;
+        let (totals, series) = segment.totals(builder, &PeriodWindows { range, ..windows.clone() }, "previous")?;
         parts.push((totals, TimelineColumn { lag, ..series }));
     }
     if settings.flag("ratio") {
@@ -88,18 +88,18 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
             let error = Error::usage("`ratio` compares each period with its trailing window, and there is none");
             return Err(error.with_help("set `span`, such as `30 days`").in_setting("ratio"));
         }
-        parts.push(segment.totals(builder, &Windows { span: None, ..windows.clone() }, "active")?);
+        parts.push(segment.totals(builder, &PeriodWindows { span: None, ..windows.clone() }, "active")?);
     }
     let (totals, series) = parts.into_iter().unzip();
     let totals = builder.union(totals)?;
-    let mut table = Timeline { windows, series }.fill(builder, &segment.events.survey, totals)?;
+    let mut table = Timeline { windows, series }.fill(builder, &segment.events.input_coverage, totals)?;
     add_percentages(builder, settings, &mut table)?;
     act_on_partial(builder, settings, table)
 }
 
 impl Segment<'_> {
     /// A row for each user and group, and each period that they count in.
-    fn active_users(&self, builder: &mut Builder, windows: &Windows, user: &Field) -> Relation {
+    fn active_users(&self, builder: &mut Builder, windows: &PeriodWindows, user: &Field) -> Relation {
         let mut rows = self.events.rows.clone();
         let periods = windows.place(builder, &mut rows, &self.events.time);
         let (call, set) = period_set(builder, periods.iter().map(Expr::field).collect());
@@ -114,7 +114,7 @@ impl Segment<'_> {
     fn totals(
         &self,
         builder: &mut Builder,
-        windows: &Windows,
+        windows: &PeriodWindows,
         name: &'static str,
     ) -> Result<(Relation, TimelineColumn)> {
         if let Some(user) = &self.user {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Calls, FUNCTIONS, Window, signature};
+use super::{BoundWindow, Calls, FUNCTIONS, signature};
 use crate::data::{Error, Field, Result, Schema, Type, Value, fingerprint};
 use crate::expr::syntax::{Arithmetic, Ast, Bound, Form};
 use crate::expr::{Expr, is_aggregate};
@@ -17,7 +17,7 @@ pub struct Call<'c, 'b> {
     pub rows: &'c mut Relation,
     pub text: &'c str,
     pub ast: &'c Ast,
-    pub window: Window,
+    pub window: BoundWindow,
 }
 
 impl Call<'_, '_> {

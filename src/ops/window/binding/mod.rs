@@ -32,7 +32,7 @@ pub const FUNCTIONS: [(&str, &str); 14] = [
 const UP_TO_PEERS: Frame = Frame { rows: false, start: Bound::Unbounded, end: Bound::Offset(0) };
 
 #[derive(Clone, Debug, Default, Hash)]
-pub struct Window {
+pub struct BoundWindow {
     pub by: Vec<Expr>,
     /// Sort keys.
     pub order: Vec<Expr>,
@@ -41,15 +41,15 @@ pub struct Window {
 /// The functions found so far.
 pub struct Calls {
     /// The cell's own `by` and `order`, for what an `OVER` leaves out.
-    usual: Window,
+    usual: BoundWindow,
     /// The input's fields, and one for each function.
     pub schema: Schema,
     /// Each window costs a sort, so functions share them.
-    pub windows: Vec<(Window, Vec<(Field, Function)>)>,
+    pub windows: Vec<(BoundWindow, Vec<(Field, Function)>)>,
 }
 
 impl Calls {
-    pub fn new(usual: Window, input: &Schema) -> Self {
+    pub fn new(usual: BoundWindow, input: &Schema) -> Self {
         Self { usual, schema: input.clone(), windows: Vec::new() }
     }
 
@@ -95,8 +95,8 @@ fn bind_frame(
     rows: &mut Relation,
     text: &str,
     ast: &Ast,
-    over: &syntax::Window,
-    window: &mut Window,
+    over: &syntax::WindowSpec,
+    window: &mut BoundWindow,
 ) -> Result<BoundFrame> {
     let env = builder.env();
     let frame = over.frame.unwrap_or(UP_TO_PEERS);

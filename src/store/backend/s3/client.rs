@@ -11,7 +11,7 @@ use ureq::Agent;
 use ureq::http::{self, Response};
 use ureq::tls::{PemItem, RootCerts, TlsConfig};
 
-use super::settings::Settings;
+use super::settings::AwsSettings;
 use crate::data::{Error, Result};
 
 const LARGEST_REPLY: u64 = 64 << 20;
@@ -63,7 +63,7 @@ pub fn not_s3() -> Error {
 
 pub struct Client {
     bucket: String,
-    settings: Settings,
+    settings: AwsSettings,
 }
 
 /// Makes a request afresh for each attempt, since its signature covers the time and the region.
@@ -71,7 +71,7 @@ type Make<'m, 'b> = &'m dyn Fn(&Bucket, Option<&Credentials>) -> Request<'b>;
 
 impl Client {
     pub fn new(bucket: &str) -> Result<Self> {
-        Ok(Self { bucket: bucket.into(), settings: Settings::load()? })
+        Ok(Self { bucket: bucket.into(), settings: AwsSettings::load()? })
     }
 
     /// The reply, if it is a success.

@@ -12,7 +12,7 @@ const FETCHED: [&str; 5] = ["role_arn", "sso_session", "sso_start_url", "credent
 const USUAL_ATTEMPTS: u32 = 5;
 
 /// It has no `Debug`, so that it cannot be printed.
-pub struct Settings {
+pub struct AwsSettings {
     /// With none, requests are not signed, which suits public buckets.
     pub credentials: Option<Credentials>,
     pub region: String,
@@ -25,7 +25,7 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-impl Settings {
+impl AwsSettings {
     pub fn load() -> Result<Self> {
         let profile = Profile::load()?;
         let setting = |names: &[&str], key| names.iter().find_map(|name| variable(name)).or_else(|| profile.get(key));

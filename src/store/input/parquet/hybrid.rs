@@ -9,12 +9,12 @@ pub struct Hybrid {
     /// What is left of it in its page.
     bytes: Range<usize>,
     width: usize,
-    run: Run,
+    run: HybridRun,
     /// The rest of a group of which only a part was asked for.
     spare: Vec<u32>,
 }
 
-enum Run {
+enum HybridRun {
     Repeated { value: u32, count: usize },
     Packed { groups: usize },
 }
@@ -22,13 +22,13 @@ enum Run {
 impl Hybrid {
     /// `None` if values cannot have so many bits.
     pub fn new(bytes: Range<usize>, width: u8) -> Option<Self> {
-        let run = Run::Packed { groups: 0 };
+        let run = HybridRun::Packed { groups: 0 };
         (width <= 32).then_some(Self { bytes, width: width.into(), run, spare: Vec::new() })
     }
 
     /// Single bits with no header, as plain booleans are stored.
     pub fn bits(bytes: Range<usize>) -> Self {
-        Self { run: Run::Packed { groups: bytes.len() }, bytes, width: 1, spare: Vec::new() }
+        Self { run: HybridRun::Packed { groups: bytes.len() }, bytes, width: 1, spare: Vec::new() }
     }
 
     /// The next `count` values, or `None` if the page ends before them.
@@ -39,13 +39,13 @@ impl Hybrid {
             let wanted = count - values.len();
             let bytes = page.get(self.bytes.clone())?;
             match &mut self.run {
-                Run::Repeated { count: 0, .. } | Run::Packed { groups: 0 } => self.start_run(bytes)?,
-                Run::Repeated { value, count } => {
+                HybridRun::Repeated { count: 0, .. } | HybridRun::Packed { groups: 0 } => self.start_run(bytes)?,
+                HybridRun::Repeated { value, count } => {
                     let taken = wanted.min(*count);
                     values.resize(values.len() + taken, *value);
                     *count -= taken;
                 }
-                Run::Packed { groups } => {
+                HybridRun::Packed { groups } => {
                     let taken = wanted.div_ceil(GROUP).min(*groups);
                     // Some writers leave out the padding of the last group.
                     if (wanted.min(taken * GROUP) * self.width).div_ceil(8) > bytes.len() {
@@ -66,11 +66,11 @@ impl Hybrid {
         let header = bytes[..header_len].iter().rev().fold(0, |header, byte| header << 7 | usize::from(byte & 0x7f));
         self.bytes.start += header_len;
         self.run = if header & 1 == 1 {
-            Run::Packed { groups: header >> 1 }
+            HybridRun::Packed { groups: header >> 1 }
         } else {
             let value = bytes[header_len..].get(..self.width.div_ceil(8))?;
             self.bytes.start += value.len();
-            Run::Repeated {
+            HybridRun::Repeated {
                 value: value.iter().rev().fold(0, |value, byte| value << 8 | u32::from(*byte)),
                 count: header >> 1,
             }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Census, FieldProfile, Profile, apparent_type, visible};
+use super::{FieldProfile, FullCounts, Profile, apparent_type, visible};
 use crate::data::{Number, Result, Schema, Table, Type, Value};
 use crate::engine::{Control, Engine, Report};
 use crate::expr::quote_field;
@@ -17,7 +17,7 @@ pub(super) const MOST_VALUES: usize = 100;
 const MOST_EVENTS: usize = 500;
 
 /// Asks questions about one wire.
-pub struct Survey<'a> {
+pub struct WireSampler<'a> {
     pub engine: &'a Engine,
     pub graph: &'a Graph,
     pub wire: &'a str,
@@ -26,7 +26,7 @@ pub struct Survey<'a> {
     pub purpose: Purpose,
 }
 
-impl Survey<'_> {
+impl WireSampler<'_> {
     /// The sources, and what the first rows hold in their fields and in the expressions that `derive` gives.
     pub fn sample(&self, derive: impl Fn(&Schema) -> Vec<String>) -> Result<Profile> {
         let control = Control::cancelled_by(self.cancel);
@@ -76,7 +76,7 @@ impl Survey<'_> {
     }
 
     /// A pass over all rows, which `control` follows.
-    pub fn census(&self, schema: &Schema, counts_events: bool, control: &Control) -> Result<Census> {
+    pub fn full_counts(&self, schema: &Schema, counts_events: bool, control: &Control) -> Result<FullCounts> {
         let mut totals = vec!["count(*)"];
         if schema.get("time").is_some_and(|time| time.ty == Type::Time) {
             totals.extend(["min(time)", "max(time)", "date(min(time))", "date(max(time))"]);
@@ -100,7 +100,7 @@ impl Survey<'_> {
             }
             _ => (None, None),
         };
-        Ok(Census { rows: count(&totals[0]), span, days, events: events.collect(), zone, report: report.into() })
+        Ok(FullCounts { rows: count(&totals[0]), span, days, events: events.collect(), zone, report: report.into() })
     }
 
     pub(super) fn ask(&self, cells: Vec<Cell>, views: Vec<View>, control: &Control) -> Result<(Vec<Table>, Report)> {

@@ -12,7 +12,7 @@ use crate::plan::{Checked, StageSummary};
 
 /// While a newer graph is being checked it keeps the last answers, so that nothing flickers.
 #[derive(Default)]
-pub struct Survey {
+pub struct GraphCheck {
     /// The graph without the cells that may not be looked at yet.
     pub graph: Arc<Graph>,
     pub stages: Vec<StageSummary>,
@@ -23,7 +23,7 @@ pub struct Survey {
     planning: Option<Job<Vec<StageSummary>>>,
 }
 
-impl Survey {
+impl GraphCheck {
     pub fn start(&mut self, ctx: &egui::Context, engine: &Engine, graph: Arc<Graph>) {
         let engine = engine.clone();
         (self.graph, self.planning) = (graph.clone(), None);
@@ -47,10 +47,10 @@ impl Survey {
     /// The sinks and loose ends among the cells that are sound.
     fn everything(&self, outline: &Outline) -> Goal {
         let (cells, mut goal) = (&outline.graph.cells, Goal::default());
-        for (cell, readers) in cells.iter().zip(&outline.readers).filter(|(cell, _)| self.is_sound(&cell.id)) {
+        for (cell, readers) in cells.iter().zip(&outline.readers).filter(|(cell, _)| self.is_valid(&cell.id)) {
             if cell.is_sink() {
                 goal.sinks.push(cell.id.clone());
-            } else if !readers.iter().any(|reader| self.is_sound(&cells[*reader].id)) {
+            } else if !readers.iter().any(|reader| self.is_valid(&cells[*reader].id)) {
                 goal.views.extend(cell.output_wires().into_iter().map(|wire| View { wire, limit: None }));
             }
         }
@@ -65,7 +65,7 @@ impl Survey {
         self.planning.is_some()
     }
 
-    pub fn is_sound(&self, id: &str) -> bool {
+    pub fn is_valid(&self, id: &str) -> bool {
         self.checked.get(id).is_some_and(Result::is_ok)
     }
 
@@ -96,11 +96,11 @@ mod tests {
         let graph = Arc::new(Graph::of(cells.collect()));
         let ctx = egui::Context::default();
         let engine = Engine::new(Default::default());
-        let mut survey = Survey::default();
+        let mut graph_check = GraphCheck::default();
 
-        survey.start(&ctx, &engine, graph.clone());
+        graph_check.start(&ctx, &engine, graph.clone());
         let mut first = std::fs::File::options().write(true).open(&pipes[0].1).unwrap();
-        survey.start(&ctx, &engine, Arc::default());
+        graph_check.start(&ctx, &engine, Arc::default());
         _ = std::io::Write::write_all(&mut first, EVENTS.as_bytes());
         drop(first);
 

@@ -6,9 +6,9 @@
 use std::mem::MaybeUninit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Window(pub [u64; 4]);
+pub struct Bytes32(pub [u64; 4]);
 
-impl Window {
+impl Bytes32 {
     pub const BYTES: usize = 32;
 
     /// The start of `bytes`, with zeros past their end.
@@ -100,21 +100,21 @@ impl Window {
 #[derive(Clone, Debug)]
 pub struct Needle<'a> {
     bytes: &'a [u8],
-    start: Window,
+    start: Bytes32,
     /// A bit for each byte of `start` that is past the constant's end.
     unused: u32,
 }
 
 impl<'a> Needle<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, start: Window::of(bytes), unused: u32::MAX.unbounded_shl(bytes.len().min(32) as u32) }
+        Self { bytes, start: Bytes32::of(bytes), unused: u32::MAX.unbounded_shl(bytes.len().min(32) as u32) }
     }
 
     /// Whether it is the first `len` of `bytes`.
     #[inline(always)]
     pub fn is(&self, (bytes, len): (&[u8], usize)) -> bool {
-        let starts_alike = (len == self.bytes.len()) & (Window::of(bytes).same(self.start) | self.unused == u32::MAX);
-        if self.bytes.len() <= Window::BYTES { starts_alike } else { starts_alike && bytes[..len] == *self.bytes }
+        let starts_alike = (len == self.bytes.len()) & (Bytes32::of(bytes).same(self.start) | self.unused == u32::MAX);
+        if self.bytes.len() <= Bytes32::BYTES { starts_alike } else { starts_alike && bytes[..len] == *self.bytes }
     }
 }
 
@@ -122,16 +122,16 @@ impl<'a> Needle<'a> {
 mod lanes {
     use std::arch::x86_64::*;
 
-    use super::Window;
+    use super::Bytes32;
 
     #[inline(always)]
-    fn halves(window: Window) -> [__m128i; 2] {
+    fn halves(window: Bytes32) -> [__m128i; 2] {
         // SAFETY: both types are 32 plain bytes.
         unsafe { std::mem::transmute(window.0) }
     }
 
     #[inline(always)]
-    pub fn same(left: Window, right: Window) -> u32 {
+    pub fn same(left: Bytes32, right: Bytes32) -> u32 {
         let (left, right) = (halves(left), halves(right));
         // SAFETY: every x86-64 processor has SSE2.
         let half = |half: usize| unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(left[half], right[half])) as u32 };
@@ -139,7 +139,7 @@ mod lanes {
     }
 
     #[inline(always)]
-    pub fn between(window: Window, low: u8, high: u8) -> u32 {
+    pub fn between(window: Bytes32, low: u8, high: u8) -> u32 {
         // SAFETY: every x86-64 processor has SSE2.
         let half = |bytes: __m128i| unsafe {
             let above = _mm_sub_epi8(bytes, _mm_set1_epi8(low as i8));
@@ -154,23 +154,23 @@ use portable as lanes;
 
 #[cfg(any(test, not(target_arch = "x86_64")))]
 mod portable {
-    use super::Window;
+    use super::Bytes32;
 
     /// Tests in a loop that compilers vectorise, then gathers each eight flags into a byte by multiplying.
     #[inline(always)]
     fn bits(test: impl Fn(usize) -> bool) -> u32 {
         let flags: [u8; 32] = std::array::from_fn(|at| u8::from(test(at)));
-        u32::from_le_bytes(Window::of(&flags).0.map(|flags| (flags.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8))
+        u32::from_le_bytes(Bytes32::of(&flags).0.map(|flags| (flags.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8))
     }
 
     #[inline(always)]
-    pub fn same(left: Window, right: Window) -> u32 {
+    pub fn same(left: Bytes32, right: Bytes32) -> u32 {
         let (left, right) = (left.bytes(), right.bytes());
         bits(|at| left[at] == right[at])
     }
 
     #[inline(always)]
-    pub fn between(window: Window, low: u8, high: u8) -> u32 {
+    pub fn between(window: Bytes32, low: u8, high: u8) -> u32 {
         let bytes = window.bytes();
         bits(|at| bytes[at].wrapping_sub(low) <= high - low)
     }
@@ -186,17 +186,17 @@ mod tests {
         for _ in 0..2000 {
             let mut text = || Vec::from_iter((0..random.usize(..80)).map(|_| b"aaaa09:/\0\xff"[random.usize(..10)]));
             let (bytes, other) = (text(), text());
-            let (window, len) = (Window::of(&bytes), random.usize(..=bytes.len()));
+            let (window, len) = (Bytes32::of(&bytes), random.usize(..=bytes.len()));
             let digits = bytes.iter().take(32).rev().fold(0, |bits, byte| bits << 1 | u32::from(byte.is_ascii_digit()));
             assert_eq!([window.between(b'0', b'9'), portable::between(window, b'0', b'9')], [digits; 2]);
-            assert_eq!(window.same(Window::of(&other)), portable::same(window, Window::of(&other)));
-            assert_eq!(window.first(len), Window::of(&bytes[..len]));
+            assert_eq!(window.same(Bytes32::of(&other)), portable::same(window, Bytes32::of(&other)));
+            assert_eq!(window.first(len), Bytes32::of(&bytes[..len]));
             let colon = bytes[len..].iter().position(|byte| *byte == b':').map_or(bytes.len(), |at| len + at);
-            assert_eq!(Window::find(&bytes, len, |window| window.equal(b':')), colon);
+            assert_eq!(Bytes32::find(&bytes, len, |window| window.equal(b':')), colon);
             assert!(Needle::new(&bytes[..len]).is((&bytes, len)));
             assert_eq!(Needle::new(&other).is((&bytes, len)), other == bytes[..len]);
             let mut appended = other.clone();
-            Window::append(&bytes, len, &mut appended);
+            Bytes32::append(&bytes, len, &mut appended);
             assert_eq!(appended, [&other, &bytes[..len]].concat());
         }
     }

@@ -6,7 +6,7 @@ use crate::graph::{Goal, Graph};
 use crate::ops::{Answers, CommandOutputs, Purpose};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Origin {
+pub struct PlanRequest {
     /// As JSON, since a cell's settings can only be read from a format that describes itself.
     #[serde(with = "as_json")]
     pub graph: Graph,

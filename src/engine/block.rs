@@ -17,7 +17,7 @@ pub(super) type Place = (usize, TaskId, usize);
 
 /// The records that some segments have for one bucket.
 #[derive(Serialize, Deserialize)]
-pub struct Parcel {
+pub struct ShuffleBlock {
     pub shuffle: NodeId,
     pub bucket: usize,
     /// Each with the ends of its partitions.
@@ -26,7 +26,7 @@ pub struct Parcel {
     pub bytes: Vec<u8>,
 }
 
-impl Parcel {
+impl ShuffleBlock {
     fn new(shuffle: NodeId, bucket: usize) -> Self {
         Self { shuffle, bucket, pieces: Vec::new(), bytes: Vec::new() }
     }
@@ -50,12 +50,12 @@ impl Parcel {
     }
 }
 
-/// Sends all that a stage's tasks shuffled, in as few parcels as their size allows.
+/// Sends all that a stage's tasks shuffled, in as few blocks as their size allows.
 pub(super) fn pack(
     plan: &Plan,
     stage: usize,
     finished: &Finished,
-    send: &mut dyn FnMut(Parcel) -> Result<()>,
+    send: &mut dyn FnMut(ShuffleBlock) -> Result<()>,
 ) -> Result<()> {
     let shuffles = plan.stages[stage].ends().filter(|end| plan.flow.nodes[*end].step.is_shuffle());
     for (index, shuffle) in shuffles.enumerate() {
@@ -65,15 +65,15 @@ pub(super) fn pack(
         }
         let partitions = segments.first().map_or(0, |(_, segment)| segment.ends().len());
         for bucket in 0..partitions.div_ceil(PARTITIONS_PER_BUCKET) {
-            let mut parcel = Parcel::new(shuffle, bucket);
+            let mut block = ShuffleBlock::new(shuffle, bucket);
             for (place, segment) in &segments {
-                parcel.add(*place, segment)?;
-                if parcel.bytes.len() >= FULL_BYTES {
-                    send(std::mem::replace(&mut parcel, Parcel::new(shuffle, bucket)))?;
+                block.add(*place, segment)?;
+                if block.bytes.len() >= FULL_BYTES {
+                    send(std::mem::replace(&mut block, ShuffleBlock::new(shuffle, bucket)))?;
                 }
             }
-            if !parcel.pieces.is_empty() {
-                send(parcel)?;
+            if !block.pieces.is_empty() {
+                send(block)?;
             }
         }
     }

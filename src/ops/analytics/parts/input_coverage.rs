@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::extent::{Coverage, Extent};
+use super::extent::{Coverage, CoveredTimes};
 use super::statistics::stand_in;
 use super::time_range::TimeRange;
 use crate::data::{Batch, Column, Field, Name, Result, Schema, Tally, Type, Value, Zone, nearest, row};
@@ -11,7 +11,7 @@ use crate::monoid::Fold;
 use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Lookup, Names, Sort, Step, Task, Transform, Worker};
 
-pub struct Survey {
+pub struct InputCoverage {
     data: Relation,
     time: Field,
     event: Option<Field>,
@@ -20,7 +20,7 @@ pub struct Survey {
     pub(super) range: TimeRange,
 }
 
-impl Survey {
+impl InputCoverage {
     pub fn new(data: Relation, time: Field, event: Option<Field>, events: Vec<String>, range: TimeRange) -> Self {
         Self { data, time, event, events, range }
     }
@@ -49,12 +49,13 @@ impl Survey {
 
     /// Gives every row the data's `Coverage`.
     pub fn add_coverage(&self, builder: &mut Builder, rows: &mut Relation) -> Field {
-        let mut survey = self.row(builder);
+        let mut input_coverage = self.row(builder);
         let field = builder.column("#coverage", Type::Bytes);
-        builder.add(&mut survey, Step::Sort(Sort::default()));
-        let coverage = survey.schema.fields[0].column.clone();
+        builder.add(&mut input_coverage, Step::Sort(Sort::default()));
+        let coverage = input_coverage.schema.fields[0].column.clone();
         let lookup = CoverageLookup { coverage, makes: field.column.clone() };
-        rows.node = builder.flow.add(Step::Lookup(Arc::new(lookup)), vec![rows.node, survey.node], builder.cell);
+        rows.node =
+            builder.flow.add(Step::Lookup(Arc::new(lookup)), vec![rows.node, input_coverage.node], builder.cell);
         field
     }
 }
@@ -133,7 +134,7 @@ struct DataEnd(Zone);
 impl Kernel for DataEnd {
     fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
         let coverage = if rows == 0 { Value::Null } else { args[0].value(0) };
-        let end = Extent::read(&coverage, &self.0)?.last();
+        let end = CoveredTimes::read(&coverage, &self.0)?.last();
         Ok(Column::repeat(Type::Time, &end.map_or(Value::Null, Value::Time), rows))
     }
 }
