@@ -122,7 +122,8 @@ impl Site {
             (0..(3.0 * usual) as usize).for_each(|_| self.arrive(day, &SOCIAL));
         }
         for _ in 0..self.random.usize(60..90) {
-            let (second, bot) = (day * DAY + self.random.i64(0..DAY), self.random.usize(..60));
+            let second = day * DAY + self.random.i64(0..DAY);
+            let bot = self.random.usize(..60);
             let path = if self.chance(0.2) { "/robots.txt" } else { self.pick(&LANDING_PAGES) };
             let ip = format!("203.0.113.{}", 190 + bot);
             self.request(second, &ip, path, "-", BOT_AGENTS[bot % BOT_AGENTS.len()]);
@@ -134,7 +135,8 @@ impl Site {
         self.visitors += 1;
         let (network, hosts) = [("192.0.2", 254), ("198.51.100", 254), ("203.0.113", 189)][self.random.usize(..3)];
         let ip = format!("{network}.{}", self.random.u8(1..=hosts));
-        let (agent, country) = (*self.pick(&AGENTS), *self.pick(&COUNTRIES));
+        let agent = *self.pick(&AGENTS);
+        let country = *self.pick(&COUNTRIES);
         let mut visitor = Visitor { number: self.visitors, ip, agent, country, medium, login: None };
 
         let mut second = self.moment(day);
@@ -159,7 +161,8 @@ impl Site {
     }
 
     fn land(&mut self, second: i64, visitor: &Visitor) {
-        let (page, Medium { name, referer, .. }) = (self.pick(&LANDING_PAGES), visitor.medium);
+        let page = self.pick(&LANDING_PAGES);
+        let Medium { name, referer, .. } = visitor.medium;
         self.event(second, visitor, "page-visit", &format!(r#","page":"{page}","utm_medium":"{name}""#));
         self.request(second, &visitor.ip, &format!("{page}?utm_medium={name}"), referer, visitor.agent);
         for asset in ["/static/site.css", "/static/app.js", "/static/logo.svg"] {
@@ -172,7 +175,8 @@ impl Site {
         let mean_days = if stays { 110.0 } else { 5.0 };
         let last_day = first_day + (-mean_days * (1.0 - self.random.f64()).ln()) as i64;
         let pay_day = self.chance(visitor.medium.pays * if stays { 1.6 } else { 0.7 }).then(|| {
-            let (one, other) = (self.random.i64(1..20), self.random.i64(1..20));
+            let one = self.random.i64(1..20);
+            let other = self.random.i64(1..20);
             first_day + one.min(other)
         });
         for day in first_day + 1..DAYS {
@@ -195,10 +199,12 @@ impl Site {
     fn pay(&mut self, second: i64, visitor: &Visitor) {
         let (plan, amount) = self.pick(&PLANS);
         self.act(second, visitor, "pay", "/checkout", &format!(r#","plan":"{plan}","amount":{amount}"#));
-        let (login, country) = (visitor.login.as_deref().unwrap_or_default(), visitor.country);
+        let login = visitor.login.as_deref().unwrap_or_default();
+        let country = visitor.country;
         // The first payment, then a renewal every 30 days.
         for (month, second) in (second..DAYS * DAY).step_by(30 * DAY as usize).enumerate() {
-            let (when, kind) = (time(second).strftime("%F %T"), if month == 0 { "purchase" } else { "renewal" });
+            let when = time(second).strftime("%F %T");
+            let kind = if month == 0 { "purchase" } else { "renewal" };
             self.payments.push((second, format!("{when},{login},{kind},{plan},{amount}.00,{country}")));
         }
     }

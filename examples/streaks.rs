@@ -12,11 +12,14 @@ fn main() -> Result<()> {
 
     // An aggregate's rows are in the order of its keys, so each user's days arrive in order.
     let streaks = active_days.reduce(&["user"], &[("days", Type::Number)], |rows, out| {
-        let (mut longest, mut current, mut next_day) = (0, 0, None);
+        let mut longest = 0;
+        let mut current = 0;
+        let mut next_day = None;
         for row in rows {
             let day = row.get("day")?.as_number();
             current = if day == next_day { current + 1 } else { 1 };
-            (longest, next_day) = (longest.max(current), day.map(|day| day + 1.0));
+            longest = longest.max(current);
+            next_day = day.map(|day| day + 1.0);
         }
         out.emit([Value::Int(longest)])
     });

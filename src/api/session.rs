@@ -57,7 +57,8 @@ impl Session {
 
     /// Runs sinks together, with one pass over each source. None is written unless all succeed.
     pub fn run(&self, sinks: &[Cell]) -> Result<Report> {
-        let ((engine, graph, sinks), control) = (self.lower(sinks), Control::default());
+        let (engine, graph, sinks) = self.lower(sinks);
+        let control = Control::default();
         if let Some(id) = sinks.iter().find(|id| !graph.sinks().contains(id)) {
             return Err(Error::new(format!("`{id}` is no sink: end it with `write`, or collect it")));
         }
@@ -66,7 +67,8 @@ impl Session {
     }
 
     fn lower(&self, cells: &[Cell]) -> (Engine, Graph, Vec<String>) {
-        let (mut lowered, mut engine) = (Lowered::default(), Engine::new(self.0.clone()));
+        let mut lowered = Lowered::default();
+        let mut engine = Engine::new(self.0.clone());
         let ids = cells.iter().map(|cell| lowered.add(cell)).collect();
         engine.closures = lowered.closures;
         (engine, Graph::of(lowered.cells), ids)

@@ -32,7 +32,8 @@ fn closures_map_and_reduce_in_order_whatever_the_memory() {
 #[test]
 fn sinks_share_one_pass() {
     let folder = TempDir::new().unwrap();
-    let (orders, path) = (orders(&folder), |name| folder.path().join(name).display().to_string());
+    let orders = orders(&folder);
+    let path = |name| folder.path().join(name).display().to_string();
     let count = orders.filter("who = '${who}'").query("SELECT count(*) AS n FROM logs");
     let sinks = [count.write(&path("count.csv")), orders.take(1).write(&path("first.jsonl"))];
     assert_eq!(Session::new().param("who", "bo").run(&sinks).unwrap().records(), 5000);

@@ -17,7 +17,8 @@ impl<T: Send + 'static> Job<T> {
     pub fn spawn(ctx: &egui::Context, work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static) -> Self {
         let (sender, result) = channel();
         let cancel = Cancel::default();
-        let (ctx, switch) = (ctx.clone(), cancel.clone());
+        let ctx = ctx.clone();
+        let switch = cancel.clone();
         std::thread::spawn(move || {
             if sender.send(catching_panics(|| work(&switch))).is_ok() {
                 ctx.request_repaint();

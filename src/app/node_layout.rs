@@ -40,7 +40,9 @@ fn automatic(outline: &Outline) -> Vec<Pos2> {
     let cells = &outline.graph.cells;
     let (notes, flow): (Vec<usize>, Vec<usize>) =
         outline.order.iter().partition(|index| cells[**index].output_wires().is_empty());
-    let (mut grid, mut rows, mut previous) = (vec![(0, 0); cells.len()], 0, None);
+    let mut grid = vec![(0, 0); cells.len()];
+    let mut rows = 0;
+    let mut previous = None;
     for index in flow {
         let inputs = &outline.inputs[index];
         rows += usize::from(!previous.is_some_and(|previous| inputs.contains(&previous)));

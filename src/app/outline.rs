@@ -69,7 +69,8 @@ impl Outline {
     }
 
     fn hash(&self, index: usize) -> u64 {
-        let (Graph { timezone, params, folder, .. }, cell) = (&*self.graph, &self.graph.cells[index]);
+        let Graph { timezone, params, folder, .. } = &*self.graph;
+        let cell = &self.graph.cells[index];
         let settings = format!("{:?}", cell.settings);
         let mut hasher = DefaultHasher::new();
         (&cell.id, &cell.op, &cell.from, &settings, timezone, folder).hash(&mut hasher);
@@ -104,7 +105,8 @@ impl Outline {
 }
 
 fn reachable(neighbours: &[Vec<usize>], starts: impl IntoIterator<Item = usize>) -> Vec<bool> {
-    let (mut reached, mut next) = (vec![false; neighbours.len()], Vec::from_iter(starts));
+    let mut reached = vec![false; neighbours.len()];
+    let mut next = Vec::from_iter(starts);
     while let Some(index) = next.pop() {
         if !std::mem::replace(&mut reached[index], true) {
             next.extend(&neighbours[index]);

@@ -105,7 +105,8 @@ impl OpenNotebook {
     }
 
     pub fn reveal(&mut self, id: &str) {
-        (self.selection, self.to_reveal) = (vec![id.into()], Some(id.into()));
+        self.selection = vec![id.into()];
+        self.to_reveal = Some(id.into());
     }
 
     pub fn shown_wire(&self, cell: &Cell) -> Option<String> {
@@ -178,7 +179,8 @@ impl OpenNotebook {
         if first.from.is_empty() && most_inputs(first) > 0 {
             first.from.extend(insertion.from.clone());
         }
-        let (first, last) = (cells[0].clone(), cells[cells.len() - 1].clone());
+        let first = cells[0].clone();
+        let last = cells[cells.len() - 1].clone();
         let reader = insertion.into.as_ref().and_then(|(id, input)| Some((outline.cell(id)?, *input)));
         let splice = reader.zip(last.output_wires().pop().filter(|_| !first.from.is_empty()));
         let mut edits = vec![Edit::Add { cells, after: self.place_in_order(&first, splice.is_some()) }];
@@ -208,7 +210,8 @@ impl OpenNotebook {
     /// Wires `wire` into an input of a cell, unless that would close a circle.
     pub fn connect(&self, wire: &str, target: usize, input: usize) -> Option<Edit> {
         let outline = &self.runner.outline;
-        let (source, cell) = (outline.index(wire)?, &outline.graph.cells[target]);
+        let source = outline.index(wire)?;
+        let cell = &outline.graph.cells[target];
         (input < most_inputs(cell) && !outline.upstream([source])[target]).then(|| wired(cell, input, wire))
     }
 

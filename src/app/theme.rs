@@ -187,7 +187,8 @@ fn apply(style: &mut Style, colors: &Colors) {
     spacing.menu_margin = Margin::same(6);
     spacing.combo_height = 320.0;
     spacing.tooltip_width = 360.0;
-    (spacing.scroll.active_handle_opacity, spacing.scroll.interact_handle_opacity) = (0.3, 0.45);
+    spacing.scroll.active_handle_opacity = 0.3;
+    spacing.scroll.interact_handle_opacity = 0.45;
     spacing.scroll.bar_width = GAP;
 
     let visuals = &mut style.visuals;
@@ -208,9 +209,12 @@ fn apply(style: &mut Style, colors: &Colors) {
     visuals.selection.stroke = Stroke::new(1.0, colors.accent);
     visuals.weak_text_color = Some(colors.muted);
     visuals.hyperlink_color = colors.accent;
-    (visuals.warn_fg_color, visuals.error_fg_color) = (colors.warning, colors.error);
-    (visuals.faint_bg_color, visuals.code_bg_color) = (colors.subtle, colors.subtle);
-    (visuals.panel_fill, visuals.window_fill) = (colors.surface, colors.surface);
+    visuals.warn_fg_color = colors.warning;
+    visuals.error_fg_color = colors.error;
+    visuals.faint_bg_color = colors.subtle;
+    visuals.code_bg_color = colors.subtle;
+    visuals.panel_fill = colors.surface;
+    visuals.window_fill = colors.surface;
     visuals.extreme_bg_color = colors.surface;
     visuals.window_stroke = Stroke::new(1.0, colors.border);
     visuals.window_corner_radius = CornerRadius::same(RADIUS + 4);

@@ -116,7 +116,8 @@ pub fn list_row(ui: &mut Ui, icon: &str, name: &str, remark: &str, is_selected: 
         if is_selected || response.hovered() || response.has_focus() {
             ui.painter().rect_filled(rect, RADIUS, if is_selected { colors.accent_soft } else { colors.subtle });
         }
-        let (inner, painter) = (rect.shrink2(vec2(6.0, 0.0)), ui.painter());
+        let inner = rect.shrink2(vec2(6.0, 0.0));
+        let painter = ui.painter();
         painter.text(inner.left_center(), Align2::LEFT_CENTER, icon, FontId::proportional(15.0), colors.muted);
         let name = one_line(ui, name, FontId::proportional(theme::BODY), colors.text, inner.width() - 24.0);
         let room = inner.width() - 24.0 - name.size().x - PAD;

@@ -51,7 +51,9 @@ impl Workbench {
     }
 
     pub fn show(&mut self, ui: &mut Ui) {
-        let (colors, size, session) = (theme::colors(ui), ui.available_size(), &mut self.session);
+        let colors = theme::colors(ui);
+        let size = ui.available_size();
+        let session = &mut self.session;
         let surface = Frame::new().fill(colors.surface);
         let sidebar = |panel: Panel, share: f32, least: f32| {
             panel
@@ -137,7 +139,8 @@ impl Workbench {
     }
 
     pub fn perform(&mut self, ctx: &Context, command: Command) -> Result<()> {
-        let (exported, session) = (self.exported_wire(command), &mut self.session);
+        let exported = self.exported_wire(command);
+        let session = &mut self.session;
         let toggled = |aside| Some(aside).filter(|aside| self.aside != Some(*aside));
         match command {
             Command::Undo => session.document.undo(),

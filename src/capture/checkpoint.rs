@@ -62,7 +62,9 @@ impl Checkpoint {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        let (next_file, ids, offsets) = (self.next_file, self.ids_by_age.len(), self.offsets.clone());
+        let next_file = self.next_file;
+        let ids = self.ids_by_age.len();
+        let offsets = self.offsets.clone();
         let mut bytes =
             serde_json::to_vec(&Header { version: VERSION, next_file, ids, offsets }).expect("it is plain data");
         bytes.push(b'\n');

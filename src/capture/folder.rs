@@ -53,7 +53,8 @@ impl Folder {
                 folder.checkpoint.next_file = number;
             } else {
                 // It was compressed, so it cannot go on.
-                (folder.open, folder.checkpoint.next_file) = (None, number + 1);
+                folder.open = None;
+                folder.checkpoint.next_file = number + 1;
             }
         }
         Ok(folder)
@@ -66,7 +67,9 @@ impl Folder {
     /// Learns what a file holds, and cuts off a last line that a crash left unfinished, which nobody was told of.
     fn recover(&mut self, path: &Path) -> io::Result<OpenFile> {
         let file = File::options().read(true).append(true).open(path)?;
-        let (mut lines, mut line, mut length) = (BufReader::new(&file), Vec::new(), 0);
+        let mut lines = BufReader::new(&file);
+        let mut line = Vec::new();
+        let mut length = 0;
         while lines.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             length += line.len() as u64;
             Identity::of_line(&line).into_iter().for_each(|identity| self.checkpoint.remember(identity));

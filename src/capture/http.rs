@@ -66,8 +66,8 @@ impl Listener {
     pub(super) async fn serve(self, writer: Writer) -> Result<()> {
         let socket = tokio::net::TcpListener::from_std(self.socket)
             .map_err(|cause| Error::run(format!("cannot listen on {}: {cause}", self.address)))?;
-        let (endpoint, places) =
-            (Arc::new(Endpoint { key: self.key, writer }), Arc::new(Semaphore::new(MOST_CONNECTIONS)));
+        let endpoint = Arc::new(Endpoint { key: self.key, writer });
+        let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
         loop {
             let place = places.clone().acquire_owned().await;
             let Ok((stream, _)) = socket.accept().await else {
@@ -151,7 +151,8 @@ impl Endpoint {
 }
 
 async fn receive(mut body: Incoming) -> Result<Vec<u8>, Refusal> {
-    let (mut bytes, mut length) = (Vec::new(), 0);
+    let mut bytes = Vec::new();
+    let mut length = 0;
     let is_hopeless = body.size_hint().lower() > LARGEST_DISCARDED as u64;
     while !is_hopeless
         && length <= LARGEST_DISCARDED

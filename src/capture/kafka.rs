@@ -59,7 +59,8 @@ impl Topic {
     /// A broker that cannot be reached at the start is an error. Later on it is waited for.
     pub(super) async fn consume(&self, writer: &Writer, mut offsets: Offsets, warn: Warn) -> Result<()> {
         let mut consumer = Consumer { topic: self, next: offsets.remove(&self.name).unwrap_or_default(), warn };
-        let (mut partitions, mut is_failing) = (self.partitions().await?, false);
+        let mut partitions = self.partitions().await?;
+        let mut is_failing = false;
         loop {
             let copied = match consumer.copy_batch(&partitions, writer).await {
                 Err(Stop::Rewound(error)) => return Err(error),
@@ -149,7 +150,8 @@ impl Consumer<'_> {
     }
 
     async fn fetch(&mut self, client: &PartitionClient) -> Result<Vec<RecordAndOffset>, Stop> {
-        let (topic, partition) = (self.topic, client.partition());
+        let topic = self.topic;
+        let partition = client.partition();
         let stored = self.next.get(&partition).copied();
         let fetch = async {
             match client.fetch_records(stored.unwrap_or(0), 0..FETCHED_BYTES, 0).await {

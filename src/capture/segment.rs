@@ -53,7 +53,8 @@ impl<'a> Body<'a> {
         let batch = self.0.get(BATCH).and_then(|batch| serde_json::from_str::<Vec<&RawValue>>(batch.get()).ok());
         let batch = batch.ok_or_else(|| Refusal::malformed("`batch` must be a list of events"))?;
         let context = self.0.get("context").and_then(|context| event::members(context.get().as_bytes()).ok());
-        let (context, mut stored) = (context.unwrap_or_default(), 0);
+        let context = context.unwrap_or_default();
+        let mut stored = 0;
         let one = |(index, json): (usize, &RawValue)| {
             let event = complete(json.get().as_bytes(), None, &context, now).map_err(|Refusal(status, message)| {
                 Refusal(status, format!("event {} of the batch: {message}", index + 1))

@@ -22,7 +22,8 @@ impl Writer {
         let (sender, mut queue) = mpsc::channel(QUEUED);
         let writer = Self(sender);
         let thread = std::thread::spawn(move || {
-            let (mut group, mut last_error) = (Vec::new(), None);
+            let mut group = Vec::new();
+            let mut last_error = None;
             while queue.blocking_recv_many(&mut group, QUEUED) > 0 {
                 let (events, replies): (Vec<_>, Vec<_>) = group.drain(..).unzip();
                 let result = folder.append(events.into_iter().flatten().collect());

@@ -84,8 +84,8 @@ impl Palette {
             SeriesColor::Faint(index) => self.color(SeriesColor::Series(index)).towards(self.background, 0.55),
             SeriesColor::Ranked(place, count) => {
                 // From orange to blue by way of purple, since the direct way is through mud.
-                let ([blue, orange, _, _, purple, ..], along) =
-                    (self.series, 2.0 * place as f32 / (count.max(2) - 1) as f32);
+                let [blue, orange, _, _, purple, ..] = self.series;
+                let along = 2.0 * place as f32 / (count.max(2) - 1) as f32;
                 let hue = if along < 1.0 { orange.towards(purple, along) } else { purple.towards(blue, along - 1.0) };
                 hue.towards(self.background, 0.25)
             }

@@ -35,7 +35,8 @@ impl Display for Escaped<'_> {
 impl Chart {
     /// A picture that stands alone: the figure as `view` says, under its title and over its notes.
     pub fn to_svg(&self, view: &Viewport) -> String {
-        let ([width, height], palette) = (view.size, &view.palette);
+        let [width, height] = view.size;
+        let palette = &view.palette;
         let mut scene = self.figure.draw(view);
         scene.shapes.push(Shape::strong_text([4.0, -LINE], fitted(&self.title, width), Anchor::Start, palette.text));
         for (index, note) in self.notes.iter().enumerate() {
@@ -55,7 +56,8 @@ impl Chart {
     }
 
     fn picture(&self, scene: &Scene, view: &Viewport, bounds: Area) -> String {
-        let (width, height) = (bounds.width().ceil(), bounds.height().ceil());
+        let width = bounds.width().ceil();
+        let height = bounds.height().ceil();
         let mut out = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"{} {} {width} {height}\" \
              role=\"img\" aria-label=\"{}\" font-family=\"Inter, 'Segoe UI', Helvetica, Arial, sans-serif\" font-size=\"{TEXT_SIZE}\">\n",
@@ -75,10 +77,8 @@ impl Chart {
             .iter()
             .filter(|hit_area| scene.hit_areas.len() <= MOST_TOOLTIPS && hit_areas_of[&hit_area.mark] == 1)
         {
-            let (area, tip) = (
-                if hit_area.focus.width() > 0.0 { hit_area.focus } else { hit_area.pointer_area },
-                self.figure.tip(hit_area.mark, view),
-            );
+            let area = if hit_area.focus.width() > 0.0 { hit_area.focus } else { hit_area.pointer_area };
+            let tip = self.figure.tip(hit_area.mark, view);
             _ = writeln!(
                 out,
                 "<rect {} fill-opacity=\"0\"><title>{}</title></rect>",
@@ -97,7 +97,8 @@ fn write_shape(shape: &Shape, out: &mut String) -> fmt::Result {
         }
         Shape::Line { points, color, width, is_dashed } => {
             let dashes = if *is_dashed { " stroke-dasharray=\"4 3\"" } else { "" };
-            let (points, stroke) = (listed(points.iter()), paint("stroke", *color));
+            let points = listed(points.iter());
+            let stroke = paint("stroke", *color);
             writeln!(
                 out,
                 "<polyline points=\"{points}\" fill=\"none\" {stroke} stroke-width=\"{width}\" stroke-linejoin=\"round\"{dashes}/>"
@@ -120,7 +121,8 @@ fn write_shape(shape: &Shape, out: &mut String) -> fmt::Result {
                 Anchor::Middle => "middle",
                 Anchor::End => "end",
             };
-            let (baseline, fill) = (y + 0.35 * TEXT_SIZE, paint("fill", *color));
+            let baseline = y + 0.35 * TEXT_SIZE;
+            let fill = paint("fill", *color);
             let weight = if *is_strong { " font-weight=\"600\"" } else { "" };
             writeln!(
                 out,
@@ -130,7 +132,8 @@ fn write_shape(shape: &Shape, out: &mut String) -> fmt::Result {
         }
         // A nested picture clips without an id, which would have to be unique in a page of many charts.
         Shape::Clipped { area, shapes } => {
-            let (width, height) = (area.width(), area.height());
+            let width = area.width();
+            let height = area.height();
             writeln!(
                 out,
                 "<svg {} viewBox=\"{:.1} {:.1} {width:.1} {height:.1}\">",

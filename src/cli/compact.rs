@@ -16,7 +16,8 @@ pub struct Compact {
 
 impl Compact {
     pub fn run(self) -> Result<()> {
-        let (rollup, name) = (RollupFolder(self.folder.clone()), self.folder.display());
+        let rollup = RollupFolder(self.folder.clone());
+        let name = self.folder.display();
         if rollup.exists() {
             return rollup.compact().map(|()| messages::note(&format!("compacted {name}")));
         }

@@ -14,7 +14,8 @@ use crate::store::Sink;
 
 /// Only a failure of the first run, or an interrupt, ends it.
 pub fn follow(flags: &RunFlags, engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
-    let (mut printed, mut said) = (Printed::default(), HashSet::new());
+    let mut printed = Printed::default();
+    let mut said = HashSet::new();
     let mut refresh = || {
         let mut report = Report::default();
         for goal in goal.split_into_runs(graph) {
@@ -55,7 +56,8 @@ struct Printed {
 
 impl Printed {
     fn add_new_rows(&mut self, engine: &Engine, plan: &Plan, control: &Control) -> Result<Report> {
-        let (mut ledger, table) = (self.ledger.clone(), plan.empty_views().remove(0));
+        let mut ledger = self.ledger.clone();
+        let table = plan.empty_views().remove(0);
         let admitted = ledger.admit(&plan.sources(), Rewritten::CountAgain)?;
         let spelt =
             |fields: &[Field]| Vec::from_iter(fields.iter().map(|field| (field.name.clone(), field.column.clone())));

@@ -90,7 +90,8 @@ fn dispatch(arguments: Arguments) -> Result<()> {
 }
 
 fn refuse_misspelt_command(file: &Path) -> Result<()> {
-    let (word, commands) = (file.to_string_lossy(), Arguments::command());
+    let word = file.to_string_lossy();
+    let commands = Arguments::command();
     let shown = commands.get_subcommands().filter(|command| !command.is_hide_set());
     match nearest(&word, shown.map(|command| command.get_name())).filter(|_| !file.exists()) {
         Some(command) => {

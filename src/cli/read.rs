@@ -46,7 +46,8 @@ impl Read {
 
 /// Splits at the commas that are outside brackets and quotes.
 fn split_list(list: &str) -> impl Iterator<Item = &str> {
-    let (mut depth, mut quote) = (0, None);
+    let mut depth = 0;
+    let mut quote = None;
     list.split(move |letter| {
         match (letter, quote) {
             (_, Some(open)) => quote = quote.filter(|_| letter != open),

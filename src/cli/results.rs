@@ -85,7 +85,8 @@ impl Sink for Aligned {
     }
 
     fn finish(&mut self) -> Result<()> {
-        let (fields, zone) = (self.table.fields.clone(), self.table.zone.clone());
+        let fields = self.table.fields.clone();
+        let zone = self.table.zone.clone();
         let spelt =
             |row| self.table.row(row).iter().map(|value| messages::escape_controls(&value.to_text(&zone))).collect();
         let mut lines: Vec<Vec<String>> = (0..self.table.rows()).map(spelt).collect();

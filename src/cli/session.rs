@@ -62,7 +62,8 @@ pub fn notes(report: &Report) -> Vec<String> {
 
 /// Runs a graph's sinks, and writes all that it shows as HTML.
 pub fn run_to_page(flags: &RunFlags, trusted: bool, graph: &Graph, title: &str, path: &Path) -> Result<()> {
-    let (engine, control) = (flags.engine(graph, trusted)?, control());
+    let engine = flags.engine(graph, trusted)?;
+    let control = control();
     let (page, mut report) =
         progress::shown_while(&control, || render::report(&engine, graph, title, graph.sinks(), &control))?;
     WholeFile::save(path, page.as_bytes())?;

@@ -49,7 +49,8 @@ pub fn read(input: &mut impl BufRead) -> Result<Option<Frame>> {
     if input.fill_buf().map_err(broken)?.is_empty() {
         return Ok(None);
     }
-    let (kind, _bucket) = (u32::from_le_bytes(field(input)?), field::<4>(input)?);
+    let kind = u32::from_le_bytes(field(input)?);
+    let _bucket = field::<4>(input)?;
     let mut payload = vec![0; u64::from_le_bytes(field(input)?) as usize];
     input.read_exact(&mut payload).map_err(broken)?;
     Ok(Some(match kind {

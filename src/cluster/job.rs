@@ -49,7 +49,8 @@ impl Job {
             catalog: engine.catalog.snapshot()?,
             fingerprint: fingerprint(plan),
         };
-        let (memory, partitions) = (given.memory.min(MOST_TASK_MEMORY), schedule.partitions);
+        let memory = given.memory.min(MOST_TASK_MEMORY);
+        let partitions = schedule.partitions;
         let options = Options { threads: 1, memory, partitions, cache: false, ..given.clone() };
         let agree = |stage: &Stage| match &plan.flow.nodes[stage.root()].step {
             Step::Scan { source, .. } => source.agreement().map(Some),

@@ -22,12 +22,14 @@ pub struct Permit {
 
 impl Permit {
     pub fn issue(plan: &Plan) -> Result<Self> {
-        let (name, mut files) = (format!(".felucca-permit-{:032x}", fastrand::u128(..)), Vec::new());
+        let name = format!(".felucca-permit-{:032x}", fastrand::u128(..));
+        let mut files = Vec::new();
         for (cell, output) in outputs(plan) {
             let mut place = || {
                 let folder = folders_above(&output).into_iter().find(|folder| folder.is_dir());
                 let folder = folder.ok_or(ErrorKind::NotFound)?;
-                let (path, file) = (folder.join(&name), File::create(folder.join(&name))?);
+                let path = folder.join(&name);
+                let file = File::create(folder.join(&name))?;
                 files.push(TempPath::try_from_path(path)?);
                 // Whoever may write the output may lock this. Some file systems have no permissions to set.
                 _ = file.set_permissions(fs::metadata(folder)?.permissions());
@@ -52,7 +54,8 @@ pub fn find(plan: &Plan, name: &str) -> Result<Option<PathBuf>> {
 /// Runs `commit`, unless another attempt has.
 pub fn once(permit: &Path, commit: impl FnOnce() -> Result<TaskResults>) -> Result<TaskResults> {
     let failed = |cause| Error::file("lock", permit, cause);
-    let (mut file, mut earlier) = (File::options().read(true).append(true).open(permit).map_err(failed)?, Vec::new());
+    let mut file = File::options().read(true).append(true).open(permit).map_err(failed)?;
+    let mut earlier = Vec::new();
     file.lock().and_then(|()| file.read_to_end(&mut earlier)).map_err(failed)?;
     if let Ok(results) = postcard::from_bytes(&earlier) {
         return Ok(results);

@@ -56,7 +56,8 @@ impl Schedule {
         let scans = plan.stages.iter().map(scan).collect::<Result<Vec<_>>>()?;
         let map_tasks: usize = scans.iter().flatten().map(Vec::len).sum();
         let partitions = (map_tasks / MAP_TASKS_PER_BUCKET).clamp(2, MOST_BUCKETS) * PARTITIONS_PER_BUCKET;
-        let (mut schedule, mut writing) = (Self { strict: options.strict, partitions, ..Self::default() }, Vec::new());
+        let mut schedule = Self { strict: options.strict, partitions, ..Self::default() };
+        let mut writing = Vec::new();
         for (index, (stage, scan)) in plan.stages.iter().zip(scans).enumerate() {
             let root = stage.root();
             if runs_on_driver(plan, stage) {
@@ -113,7 +114,8 @@ fn scan_tasks(source: &Source, split_bytes: u64) -> Result<Vec<Vec<TaskRange>>> 
         return Err(error.with_help("save it to a path that they share"));
     }
     let task_bytes = SPLITS_PER_TASK * split_bytes;
-    let (mut tasks, mut filled) = (vec![Vec::new()], 0);
+    let mut tasks = vec![Vec::new()];
+    let mut filled = 0;
     for file in 0..source.file_count() {
         let (bytes, is_seekable) = source.extent(file);
         let pieces = if is_seekable { bytes.div_ceil(task_bytes).max(1) } else { 1 };

@@ -34,7 +34,8 @@ pub fn run(spark: &Spark, job: &Job, schedule: &Schedule, control: &Control) -> 
     private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     let folder = private.prefix("felucca-spark-").tempdir();
     let folder = folder.map_err(|cause| Error::file("write to", std::env::temp_dir(), cause))?;
-    let (folder, total) = (folder.path(), schedule.shares.len() as u64);
+    let folder = folder.path();
+    let total = schedule.shares.len() as u64;
     let log = prepare(folder, job, schedule).map_err(|cause| Error::file("prepare Spark's job in", folder, cause))?;
     copy_worker(&folder.join("felucca-worker"))?;
     let mut submitted = start(spark, folder, log)?;

@@ -21,9 +21,11 @@ impl Cluster for InTurn {
     fn run(&self, engine: &Engine, plan: &Plan, control: &Control) -> Result<Gathered> {
         let schedule = Schedule::new(plan, &engine.options)?;
         let options = Options { partitions: schedule.partitions, ..engine.options.clone() };
-        let (mut blocks, mut home) = (Vec::new(), Gathered::new(&options));
+        let mut blocks = Vec::new();
+        let mut home = Gathered::new(&options);
         for share in &schedule.shares {
-            let (mut given, mut sent) = (Gathered::new(&options), Vec::new());
+            let mut given = Gathered::new(&options);
+            let mut sent = Vec::new();
             for stage in share.stages.iter().map(|index| &plan.stages[*index]) {
                 let bucket = share.task_ranges[0].feed / PARTITIONS_PER_BUCKET;
                 // The latest first, since Spark promises no order.
@@ -55,7 +57,8 @@ struct Graphs {
 impl Graphs {
     fn random(seeds: std::ops::Range<u64>) -> Self {
         let parts = Vec::from_iter(seeds.map(|seed| random_graph(seed, &format!("g{seed}c"))));
-        let (mut all, mut goal) = (Fixture::new(&[], Vec::new()), Goal::default());
+        let mut all = Fixture::new(&[], Vec::new());
+        let mut goal = Goal::default();
         for (number, (part, _)) in parts.iter().enumerate() {
             let mut cells = part.graph.cells.clone();
             cells[0] = cells[0].clone().with("path", part.folder.path().to_str().unwrap());
@@ -145,7 +148,8 @@ fn an_executor_that_is_killed_mid_stage_changes_nothing() {
     const KILL_ONCE: &str = r#"if mkdir killed; then pgrep -xP "$WORKER_ID" java > killed/id && kill -9 $(cat killed/id) && sleep 60; fi; cat"#;
     let mut graphs = Graphs::random(20..26);
     let has_rows = graphs.parts.iter().rposition(|(_, rows)| !rows.is_empty()).unwrap();
-    let (view, columns) = (&mut graphs.goal.views[has_rows], vec!["k", "g", "n", "m"]);
+    let view = &mut graphs.goal.views[has_rows];
+    let columns = vec!["k", "g", "n", "m"];
     let piped = Cell::new("piped", "map").reading(&view.wire).with("command", KILL_ONCE).with("columns", columns);
     view.wire.clone_from(&piped.id);
     graphs.all.graph.cells.push(piped);
@@ -159,7 +163,8 @@ fn only_a_worker_that_sees_the_permit_writes_and_only_one_commits() {
     let graphs = Graphs::random(0..1);
     let plan = graphs.planned(Some(Arc::new(InTurn))).1;
     let issued = Permit::issue(&plan).unwrap();
-    let (name, file) = (issued.name.clone(), permit::find(&plan, &issued.name).unwrap().unwrap());
+    let name = issued.name.clone();
+    let file = permit::find(&plan, &issued.name).unwrap().unwrap();
     assert!(permit::once(&file, || Err(Error::cancelled())).is_err());
     let commits = AtomicUsize::new(0);
     let commit = || {

@@ -27,7 +27,9 @@ fn work(path: &Path, share: usize, out: &mut impl Write) -> Result<TaskResults> 
     let Job { recipe, options, shares, agreements, permit } = postcard::from_bytes(&bytes).map_err(|_| {
         Error::run("Spark's workers were given another version of Felucca").with_help("rebuild FELUCCA_WORKER")
     })?;
-    let (plan, share, mut gathered) = (recipe.plan()?, &shares[share], Gathered::new(&options));
+    let plan = recipe.plan()?;
+    let share = &shares[share];
+    let mut gathered = Gathered::new(&options);
     // Every task looks, so that a job which could not write its result fails at its start.
     let permit = permit::find(&plan, &permit)?;
     let stage = &plan.stages[share.stages[0]];

@@ -25,7 +25,8 @@ impl Bytes32 {
             Some(whole) => whole,
             None => padded(bytes, &mut spare),
         };
-        let (words, word) = (bytes.as_chunks().0, u64::from_le_bytes);
+        let words = bytes.as_chunks().0;
+        let word = u64::from_le_bytes;
         Self([word(words[0]), word(words[1]), word(words[2]), word(words[3])])
     }
 
@@ -132,7 +133,8 @@ mod lanes {
 
     #[inline(always)]
     pub fn same(left: Bytes32, right: Bytes32) -> u32 {
-        let (left, right) = (halves(left), halves(right));
+        let left = halves(left);
+        let right = halves(right);
         // SAFETY: every x86-64 processor has SSE2.
         let half = |half: usize| unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(left[half], right[half])) as u32 };
         half(0) | half(1) << 16
@@ -165,7 +167,8 @@ mod portable {
 
     #[inline(always)]
     pub fn same(left: Bytes32, right: Bytes32) -> u32 {
-        let (left, right) = (left.bytes(), right.bytes());
+        let left = left.bytes();
+        let right = right.bytes();
         bits(|at| left[at] == right[at])
     }
 
@@ -185,8 +188,10 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let mut text = || Vec::from_iter((0..random.usize(..80)).map(|_| b"aaaa09:/\0\xff"[random.usize(..10)]));
-            let (bytes, other) = (text(), text());
-            let (window, len) = (Bytes32::of(&bytes), random.usize(..=bytes.len()));
+            let bytes = text();
+            let other = text();
+            let window = Bytes32::of(&bytes);
+            let len = random.usize(..=bytes.len());
             let digits = bytes.iter().take(32).rev().fold(0, |bits, byte| bits << 1 | u32::from(byte.is_ascii_digit()));
             assert_eq!([window.between(b'0', b'9'), portable::between(window, b'0', b'9')], [digits; 2]);
             assert_eq!(window.same(Bytes32::of(&other)), portable::same(window, Bytes32::of(&other)));

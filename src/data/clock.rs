@@ -39,8 +39,10 @@ impl Clock {
             self.current = stretch.clone();
             return;
         }
-        let (rules, second) = (self.zone.rules(), time - time.rem_euclid(SECOND));
-        let (at, next_second) = (Zone::timestamp(second), Zone::timestamp(second.saturating_add(SECOND)));
+        let rules = self.zone.rules();
+        let second = time - time.rem_euclid(SECOND);
+        let at = Zone::timestamp(second);
+        let next_second = Zone::timestamp(second.saturating_add(SECOND));
         let start = rules.preceding(next_second).next().map_or(i64::MIN, |change| change.timestamp().as_microsecond());
         let end = rules.following(at).next().map_or(i64::MAX, |change| change.timestamp().as_microsecond());
         self.current = Stretch { times: start..end, offset: i64::from(rules.to_offset(at).seconds()) * SECOND };
@@ -91,7 +93,8 @@ pub fn days_from_civil(year: i32, month: u8, day: u8) -> Option<i32> {
     }
     let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     let before = |month: u8| DAYS_BEFORE[usize::from(month) - 1] + i32::from(leap && month > 2);
-    let (day_of_year, years) = (before(month) + i32::from(day) - 1, year - 1);
+    let day_of_year = before(month) + i32::from(day) - 1;
+    let years = year - 1;
     (day > 0 && day_of_year < before(month + 1))
         .then_some(years * 365 + years / 4 - years / 100 + years / 400 + day_of_year - DAYS_BEFORE_1970)
 }
@@ -116,7 +119,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for name in ["America/New_York", "Africa/Cairo", "Australia/Lord_Howe", "Pacific/Apia", "Europe/Dublin"] {
             let zone = Zone::named(name).unwrap();
-            let (rules, mut clock) = (zone.rules(), Clock::new(&zone));
+            let rules = zone.rules();
+            let mut clock = Clock::new(&zone);
             let changes: Vec<_> = rules.following(Zone::timestamp(40 * 365 * DAY)).take(40).collect();
             for _ in 0..4000 {
                 let change = changes[random.usize(..changes.len())].timestamp().as_microsecond();

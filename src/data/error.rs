@@ -102,7 +102,8 @@ impl Error {
 
     /// Forgets the cell and setting, for an error in a generated cell that the user never saw.
     pub fn unplaced(mut self) -> Self {
-        (self.0.cell, self.0.setting) = (None, None);
+        self.0.cell = None;
+        self.0.setting = None;
         self
     }
 }

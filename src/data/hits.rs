@@ -16,7 +16,8 @@ impl Hits {
 
     #[inline]
     pub fn add(&mut self, row: usize) {
-        let ((once, twice), bit) = (&mut self.bits[row / 64], 1 << (row % 64));
+        let (once, twice) = &mut self.bits[row / 64];
+        let bit = 1 << (row % 64);
         *twice |= *once & bit;
         *once |= bit;
     }

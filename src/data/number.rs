@@ -63,7 +63,8 @@ impl Ord for Number {
         if let (Self::Int(left), Self::Int(right)) = (self, other) {
             return left.cmp(right);
         }
-        let (left, right) = (self.float_and_remainder(), other.float_and_remainder());
+        let left = self.float_and_remainder();
+        let right = other.float_and_remainder();
         left.0.total_cmp(&right.0).then(left.1.cmp(&right.1))
     }
 }

@@ -19,7 +19,8 @@ pub fn write_varint(mut value: u64, out: &mut Vec<u8>) {
 
 #[inline(always)]
 pub fn read_varint(input: &mut &[u8]) -> u64 {
-    let (mut value, mut shift) = (0, 0);
+    let mut value = 0;
+    let mut shift = 0;
     loop {
         let [byte] = read_array(input);
         value |= u64::from(byte & 0x7f) << shift;

@@ -32,7 +32,8 @@ impl Control {
 
     /// From 0 to 1, or `None` before the run starts and while it reads a pipe.
     pub fn progress(&self) -> Option<f32> {
-        let (done, total) = (self.done.load(Ordering::Relaxed), self.total.load(Ordering::Relaxed));
+        let done = self.done.load(Ordering::Relaxed);
+        let total = self.total.load(Ordering::Relaxed);
         (total > 0).then(|| (done as f32 / total as f32).min(1.0))
     }
 

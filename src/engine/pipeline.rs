@@ -217,7 +217,8 @@ impl Running<'_> {
                 out.emit(batch)
             }
             Step::Filter(condition) => {
-                let (keep, mut batch) = (condition.evaluate(&batch, out.task.tally)?, batch);
+                let keep = condition.evaluate(&batch, out.task.tally)?;
+                let mut batch = batch;
                 batch.retain(|name| self.plan.keep.contains(name));
                 out.emit(batch.filter(keep.bools()))
             }

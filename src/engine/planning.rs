@@ -93,7 +93,8 @@ impl Engine {
         purpose: Purpose,
         control: &Control,
     ) -> Result<(Vec<Table>, Report)> {
-        let (mut tables, mut report) = (Vec::new(), Report::default());
+        let mut tables = Vec::new();
+        let mut report = Report::default();
         for turn in goal.split_into_runs(graph) {
             let (shown, ran) = self.collect(&self.plan(graph, &turn, purpose, control)?, control)?;
             tables.extend(shown);

@@ -15,7 +15,8 @@ pub(super) fn to_completion(
     views: Vec<&mut dyn Sink>,
     control: &Control,
 ) -> Result<Report> {
-    let (started, mut report) = (Instant::now(), Report { written: plan.destinations(), ..Report::default() });
+    let started = Instant::now();
+    let mut report = Report { written: plan.destinations(), ..Report::default() };
     let cluster = engine.cluster.as_ref();
     // A cluster chooses its own partitions.
     let options = &engine.options.for_input(source_bytes(plan).filter(|_| cluster.is_none()).unwrap_or(0));

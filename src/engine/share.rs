@@ -107,7 +107,8 @@ impl Gathered {
         control: &Control,
         send: &mut dyn FnMut(ShuffleBlock) -> Result<()>,
     ) -> Result<TaskResults> {
-        let (shuffles, mut results) = (self.take_shuffles(), TaskResults::default());
+        let shuffles = self.take_shuffles();
+        let mut results = TaskResults::default();
         let in_stage = |((task_range, number), output): (TaskId, TaskOutput)| {
             let TaskRange { feed, tasks } = &share.task_ranges[task_range];
             ((*feed, tasks.start + number), output)

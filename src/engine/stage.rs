@@ -79,7 +79,8 @@ impl StageRun<'_, '_> {
             let splits = source.feed_part(feed, self.split_bytes, tasks)?;
             Ok(Box::new(splits.map(|split| split.map(TaskInput::Split))))
         };
-        let (queue, shared) = (Queue::new(feeds, &open, self.in_order()), Shared::default());
+        let queue = Queue::new(feeds, &open, self.in_order());
+        let shared = Shared::default();
         std::thread::scope(|scope| {
             for _ in 0..self.threads.min(most_tasks) {
                 let thread = std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES);
@@ -140,7 +141,8 @@ impl StageRun<'_, '_> {
     }
 
     fn complete(&self, Job { id, ticket, input }: Job, shared: &Shared) -> Result<()> {
-        let (mut held, mut held_bytes) = (Vec::new(), 0);
+        let mut held = Vec::new();
+        let mut held_bytes = 0;
         let release = |held: &mut Vec<(NodeId, Prepared)>| {
             shared.turns.wait_for(ticket, self.pipeline.cancel)?;
             held.drain(..).try_for_each(|(output, rows)| self.sinks.write(output, &rows))

@@ -69,7 +69,8 @@ impl Scope<'_> {
 impl Binder<'_, '_> {
     /// In a measure, binds an aggregate or a key. `None` for any other node.
     pub fn bind_grouped(&mut self, ast: &Ast) -> Option<Result<Expr>> {
-        let (scope, text) = (self.scope, self.text);
+        let scope = self.scope;
+        let text = self.text;
         let aggregation = self.aggregation.as_mut()?;
         let keys = aggregation.grouping.keys;
         if is_aggregate(ast) {

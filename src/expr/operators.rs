@@ -46,7 +46,8 @@ fn noting_midnight(test: Expr, time: &Operand, day: &Operand, env: &Env) -> Expr
     if !has_time_of_day || day.expr.as_constant().is_none() || !day.is_whole_day(env) {
         return test;
     }
-    let (time, day) = (&time.label, &day.label);
+    let time = &time.label;
+    let day = &day.label;
     let warning = format!("beside `{time}`, {day} means the midnight that starts it: for whole days, use date({time})");
     with_warning(test, warning)
 }
@@ -138,9 +139,11 @@ pub(super) fn member(json: &Operand, key: &Operand, may_count_from_one: bool, la
 }
 
 pub(super) fn chain(operators: &[Arithmetic], operands: &[Operand], env: &Env) -> Result<Expr> {
-    let (mut left, mut done) = (operands[0].clone(), 0);
+    let mut left = operands[0].clone();
+    let mut done = 0;
     while let Some(operator @ (Arithmetic::Add | Arithmetic::Subtract)) = operators.get(done) {
-        let (right, backwards) = (&operands[done + 1], *operator == Arithmetic::Subtract);
+        let right = &operands[done + 1];
+        let backwards = *operator == Arithmetic::Subtract;
         let is_date = matches!(right.expr.as_constant(), Some(Value::Text(_)))
             || left.is_whole_day(env) && right.as_whole_number(env).is_some_and(|number| number >= FIRST_DATE);
         left.expr = match (left.is_temporal(), right.is_temporal()) {

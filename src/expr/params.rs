@@ -16,7 +16,8 @@ pub fn substitute(text: &str, env: &Env) -> Result<String> {
     if !text.contains("${") {
         return Ok(text.into());
     }
-    let (mut replaced, mut copied) = (String::new(), 0);
+    let mut replaced = String::new();
+    let mut copied = 0;
     for found in PARAMETER.captures_iter(text) {
         let (whole, [escape, name]) = found.extract();
         let span = found.get_match().range();

@@ -95,7 +95,8 @@ pub fn plain_cell(cell: &Cell) -> Option<Cell> {
 }
 
 fn read_argument(cursor: &mut Cursor, mut cell: Cell, setting: &Setting) -> Result<Cell> {
-    let (text, start) = (cursor.text, cursor.span().start);
+    let text = cursor.text;
+    let start = cursor.span().start;
     let value: Value = match setting.kind {
         Kind::Flag => true.into(),
         Kind::Event => FunnelStep::parse_event(cursor)?.into(),

@@ -76,8 +76,8 @@ pub fn describe(columns: &[(String, Texts)], writer: NumberStyle) -> Vec<Sampled
         let mut readings = evidence.iter().map(|evidence| evidence.reading(other));
         readings.any(|reading| reading.looks == Looks::Number && reading.decimal_mark == mark)
     };
-    let (points, commas) =
-        (shows(DecimalMark::Point, DecimalMark::Comma), shows(DecimalMark::Comma, DecimalMark::Point));
+    let points = shows(DecimalMark::Point, DecimalMark::Comma);
+    let commas = shows(DecimalMark::Comma, DecimalMark::Point);
     let field = |((name, values), evidence): (&(String, Texts), &Evidence)| {
         let looks = evidence.reading(DecimalMark::Point).looks;
         let has_comma = looks == Looks::Number && values.iter().flatten().any(|value| value.contains(&b','));

@@ -77,7 +77,9 @@ impl Aggregate {
             && !parameter.is_some_and(|value| range.contains(&value) && (!whole || value.fract() == 0.0))
         {
             let kind = if *whole { "whole number" } else { "number" };
-            let (signature, least, most) = (self.signature, range.start(), range.end());
+            let signature = self.signature;
+            let least = range.start();
+            let most = range.end();
             return Err(Error::usage(format!("in `{signature}`, `{name}` must be a {kind} from {least} to {most}")));
         }
         Ok((self.build)(Call {

@@ -20,7 +20,8 @@ impl Quantile {
     /// Of `total` sorted values. `nth` gives the one at a place from 0, and is never asked to go back.
     pub fn among(&self, total: u64, mut nth: impl FnMut(u64) -> Result<f64>) -> Result<Option<Number>> {
         let Some(place) = total.checked_sub(1).map(|last| self.0 * last as f64) else { return Ok(None) };
-        let (below, above) = (nth(place.floor() as u64)?, nth(place.ceil() as u64)?);
+        let below = nth(place.floor() as u64)?;
+        let above = nth(place.ceil() as u64)?;
         Ok(Number::from_float(below + (above - below) * place.fract()))
     }
 }

@@ -60,7 +60,8 @@ impl States for StoredStates {
         if !self.saves {
             return self.inner.finish(groups);
         }
-        let (mut states, mut state) = (Texts::default(), Vec::new());
+        let mut states = Texts::default();
+        let mut state = Vec::new();
         for group in groups {
             state.clear();
             self.inner.write(group, &mut state);

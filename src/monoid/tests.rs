@@ -12,7 +12,8 @@ use crate::data::{Number, Value, Zone};
 type Row = (Value, u8);
 
 fn state(monoid: &dyn Monoid, args: &[Column]) -> Vec<u8> {
-    let (mut states, mut out) = (monoid.states(), Vec::new());
+    let mut states = monoid.states();
+    let mut out = Vec::new();
     states.grow(2);
     states.update(&vec![1; args[0].len()], &args.iter().cloned().map(Arc::new).collect::<Vec<_>>()).unwrap();
     states.write(1, &mut out);
@@ -20,7 +21,8 @@ fn state(monoid: &dyn Monoid, args: &[Column]) -> Vec<u8> {
 }
 
 fn merged(monoid: &dyn Monoid, parts: &[&[u8]]) -> Box<dyn States> {
-    let (mut states, mut inputs) = (monoid.states(), parts.to_vec());
+    let mut states = monoid.states();
+    let mut inputs = parts.to_vec();
     states.grow(1);
     states.merge(&vec![0; parts.len()], &mut inputs).unwrap();
     assert!(inputs.iter().all(|rest| rest.is_empty()), "{monoid:?} left part of a state unread");
@@ -85,7 +87,8 @@ proptest! {
                 });
                 let monoid = &*aggregate.monoid(ty, Some(1.0), &Zone::UTC).unwrap();
                 let [a, b, c] = rows.each_ref().map(|rows| state(monoid, &columns(ty, rows)));
-                let (whole, empty) = (state(monoid, &columns(ty, &rows.concat())), state(monoid, &columns(ty, &[])));
+                let whole = state(monoid, &columns(ty, &rows.concat()));
+let empty = state(monoid, &columns(ty, &[]));
                 let mut bc = Vec::new();
                 merged(monoid, &[&b, &c]).write(0, &mut bc);
                 let ways: [&[&[u8]]; 4] = [&[&a, &b, &c], &[&c, &a, &b], &[&a, &bc], &[&empty, &whole, &empty]];
@@ -100,7 +103,9 @@ proptest! {
     fn exact_aggregates_match_their_definitions(numbers in prop::collection::vec(-50..50i64, 1..1500)) {
         let values: Vec<Value> = numbers.iter().map(|number| Value::int(*number)).chain([Value::Null]).collect();
         let of = |name| aggregate(name, Some(0.25), &values).unwrap();
-        let (mut sorted, count, sum) = (numbers.clone(), numbers.len(), numbers.iter().sum::<i64>());
+        let mut sorted = numbers.clone();
+let count = numbers.len();
+let sum = numbers.iter().sum::<i64>();
         sorted.sort_unstable();
         prop_assert_eq!(of("count"), Value::int(count as i64));
         prop_assert_eq!(of("sum"), Value::int(sum));

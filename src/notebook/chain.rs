@@ -6,7 +6,8 @@ use crate::graph::{Cell, Graph};
 pub fn chain(graph: &Graph, input: &str, cells: Vec<Cell>) -> Vec<Cell> {
     let mut chained: Vec<Cell> = Vec::new();
     for cell in cells {
-        let (mut id, mut number) = (cell.id.clone(), 1);
+        let mut id = cell.id.clone();
+        let mut number = 1;
         while graph.cells.iter().chain(&chained).any(|other| other.id == id) {
             number += 1;
             id = format!("{}_{number}", cell.id);

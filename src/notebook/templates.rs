@@ -53,7 +53,8 @@ fn top_pages(input: &TemplateInput) -> Option<Vec<Cell>> {
 }
 
 fn latency_by_route(input: &TemplateInput) -> Option<Vec<Cell>> {
-    let (path, duration) = (input.path()?, input.field(DURATIONS)?);
+    let path = input.path()?;
+    let duration = input.field(DURATIONS)?;
     let quantiles = [50, 95, 99].map(|rank| format!("quantile({duration}, 0.{rank}) AS p{rank}"));
     let measures = Vec::from_iter(quantiles.into_iter().chain([format!("count({duration}) AS requests")]));
     Some(vec![

@@ -134,7 +134,8 @@ impl<'a> Builder<'a> {
     /// Says that the rows are now ordered by `keys`, which must tell any two apart. Nothing is sorted yet.
     pub fn reorder(&mut self, rows: &mut Relation, keys: Vec<Expr>) {
         rows.order = self.compute(rows, "#order", Expr::joined_keys(keys));
-        (rows.in_order, rows.ordered_by) = (false, self.cell.into());
+        rows.in_order = false;
+        rows.ordered_by = self.cell.into();
     }
 
     /// Makes the rows flow in their order, and keeps the first `limit`.

@@ -32,7 +32,8 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
     let list = builder.column("#list", Type::Text);
     builder.add(&mut rows, Step::compute(list.clone(), value));
 
-    let (element, index) = (builder.column(name, Type::Text), builder.column("#index", Type::Number));
+    let element = builder.column(name, Type::Text);
+    let index = builder.column("#index", Type::Number);
     let explode = Explode { list: list.column, element: element.clone(), index: index.column.clone() };
     builder.transform(&mut rows, explode);
     let order = Expr::joined_keys(vec![Expr::field(&rows.order), Expr::field(&index)]);
@@ -99,7 +100,8 @@ impl Worker for &Explode {
     fn push(&mut self, mut batch: Batch, out: &mut dyn Downstream) -> Result<()> {
         let lists = batch.column(&self.list).clone();
         batch.retain(|name| *name != self.list);
-        let (most, mut pending) = (batch.most_repeats(), Elements::default());
+        let most = batch.most_repeats();
+        let mut pending = Elements::default();
         for (row, list) in (0..batch.rows()).filter_map(|row| Some((row, lists.texts().str(row)?))) {
             for (index, value) in (0..).zip(self.elements(list, out.task().tally)) {
                 pending.rows.push(row as u32);

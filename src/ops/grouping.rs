@@ -117,7 +117,8 @@ impl Builder<'_> {
 
     fn distinct_values(&mut self, mut rows: Relation, keys: &[Field], call: &mut AggregateCall) -> Relation {
         let value = self.compute(&mut rows, "#distinct", call.args[0].clone());
-        (call.args[0], call.distinct) = (Expr::field(&value), false);
+        call.args[0] = Expr::field(&value);
+        call.distinct = false;
         self.add(&mut rows, combine_step(&[keys, &[value]].concat(), Vec::new()));
         rows
     }

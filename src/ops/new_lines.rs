@@ -40,7 +40,8 @@ impl NewLines {
 
 /// The settings of the cells that the rows come through, in their order, and which output of each they take.
 pub(super) fn upstream_settings(builder: &Builder, input: &Relation) -> Vec<String> {
-    let (mut lines, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut lines = Vec::new();
+    let mut seen = BTreeSet::new();
     for node in builder.flow.upstream(input.node).into_iter().rev() {
         let Some((op, given)) = builder.cells.get(&node.cell) else { continue };
         if seen.insert(&node.cell) {

@@ -39,7 +39,8 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
 
     let mut cells = builder.combine(rows, &both, measure.calls);
     let value = builder.compute(&mut cells, "#value", measure.value);
-    let (mut calls, mut columns) = (Vec::new(), Vec::new());
+    let mut calls = Vec::new();
+    let mut columns = Vec::new();
     for own in headings.iter().flatten() {
         let (mut name, is_own) = match own {
             Value::Null => ("null".into(), Expr::field(&heading).absent()),

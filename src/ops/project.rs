@@ -26,7 +26,8 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
         if column.ast.form == Form::Star {
             let unnamed = rows.schema.fields.iter().filter(|field| !names.contains(&field.name));
             unnamed.for_each(|field| schema.set(field.clone()));
-            (schema.missing, schema.open) = (rows.schema.missing.clone(), rows.schema.open.clone());
+            schema.missing = rows.schema.missing.clone();
+            schema.open = rows.schema.open.clone();
             return Ok(());
         }
         let (name, value) = builder.scope(&rows).bind_column(text, column)?;

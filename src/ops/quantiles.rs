@@ -25,7 +25,8 @@ impl Builder<'_> {
             let result = self.column("#quantile", Type::Number);
             wanted.extend(as_quantile(call).map(|quantile| (result.column.clone(), quantile)));
             call.monoid = Arc::new(Extreme { end: End::Least, ty: Type::Number });
-            (call.args, call.distinct) = (vec![Expr::field(&result)], false);
+            call.args = vec![Expr::field(&result)];
+            call.distinct = false;
         }
         self.transform(&mut rows, Quantiles { starts, value: value.column, count: count.column, wanted });
         rows
@@ -70,14 +71,17 @@ impl Worker for Finding<'_> {
     }
 
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
-        let (Quantiles { starts, value, count, wanted }, rows) = (self.quantiles, std::mem::take(&mut self.rows));
+        let Quantiles { starts, value, count, wanted } = self.quantiles;
+        let rows = std::mem::take(&mut self.rows);
         let values = || rows.cursor(vec![value.clone(), count.clone()]);
-        let (mut groups, mut counts, mut group) = (rows.cursor(vec![starts.clone()]), values(), 0..0);
+        let mut groups = rows.cursor(vec![starts.clone()]);
+        let mut counts = values();
+        let mut group = 0..0;
         let mut finders: Vec<SpoolCursor> = wanted.iter().map(|_| values()).collect();
         for batch in rows.batches() {
             let batch = batch?;
-            let (firsts, mut found) =
-                (batch.clone().filter(batch.column(starts).bools()), vec![Vec::new(); wanted.len()]);
+            let firsts = batch.clone().filter(batch.column(starts).bools());
+            let mut found = vec![Vec::new(); wanted.len()];
             for _ in 0..firsts.rows() {
                 group = group.end..groups.end_of_group(group.end)?;
                 let total = group.clone().map(|row| Ok(entry(&mut counts, row)?.1)).sum::<Result<u64>>()?;
@@ -100,11 +104,14 @@ fn entry(cursor: &mut SpoolCursor, row: usize) -> Result<(f64, u64)> {
 }
 
 fn find(quantile: &Quantile, total: u64, cursor: &mut SpoolCursor, mut row: usize) -> Result<Option<Number>> {
-    let (mut value, mut seen) = (0.0, 0);
+    let mut value = 0.0;
+    let mut seen = 0;
     quantile.among(total, |place| {
         while seen <= place {
             let (next, count) = entry(cursor, row)?;
-            (value, seen, row) = (next, seen + count, row + 1);
+            value = next;
+            seen += count;
+            row += 1;
         }
         Ok(value)
     })

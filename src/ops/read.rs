@@ -102,7 +102,8 @@ fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Resul
 }
 
 fn sources(builder: &Builder, settings: &Settings) -> Result<Vec<Source>> {
-    let (context, open) = (builder.context, &builder.open_fields);
+    let context = builder.context;
+    let open = &builder.open_fields;
     let demand =
         Demand { named: open.named(), every_field: open.all_wanted(), thorough: context.purpose == Purpose::Run };
     let text = |key| settings.read_optional(key, |text| expr::substitute(text, builder.env()));
@@ -213,7 +214,8 @@ fn with_role_warnings(
 }
 
 fn bind(builder: &Builder, rows: &Relation, branch: &Branch) -> Result<Expr> {
-    let (schema, env) = (&rows.schema, builder.env());
+    let schema = &rows.schema;
+    let env = builder.env();
     let mut value = builder.scope(rows).bind(&branch.expression)?;
     if branch.origin != DefinedBy::User {
         value = exclusions::without_field_warnings(value, &branch.expression);

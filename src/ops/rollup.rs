@@ -49,7 +49,8 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
         let bucket = definition.bucket().map(|index| &keys[index]).ok_or_else(|| {
             Error::usage("`keep` needs a time bucket").with_help("add a key such as `date(time) AS day` to `by`")
         })?;
-        let (horizon, value) = (oldest_bucket(builder, &new.rows, bucket, text)?, Expr::field(bucket));
+        let horizon = oldest_bucket(builder, &new.rows, bucket, text)?;
+        let value = Expr::field(bucket);
         let is_recent = value.clone().compare(Comparison::GreaterOrEqual, Expr::constant(horizon.clone()));
         let is_kept = Expr::any(vec![is_recent, value.absent()]);
         builder.filter(&mut new.rows, [is_kept.counting_failures(format!("older than `keep` ({text}): not stored"))]);
@@ -85,7 +86,8 @@ fn define(
     calls: &[AggregateCall],
 ) -> Definition {
     let upstream = upstream_settings(builder, input);
-    let (by, compute) = (settings.list("by").to_vec(), settings.list("compute").to_vec());
+    let by = settings.list("by").to_vec();
+    let compute = settings.list("compute").to_vec();
     let texts = [&upstream[..], &by, &compute].concat().concat();
     let params = parameters_in(&texts, builder.env());
     let read: Names = calls.iter().flat_map(|call| &call.args).flat_map(Expr::columns).collect();
@@ -94,13 +96,15 @@ fn define(
     let inputs = input.schema.fields.iter().filter(|field| read.contains(&field.column) && is_named(field));
     let mut inputs: Vec<Typed> = inputs.map(Typed::from).collect();
     inputs.sort_by(|left, right| left.name.cmp(&right.name));
-    let (timezone, keys) = (builder.env().zone.name().into(), keys.iter().map(Typed::from).collect());
+    let timezone = builder.env().zone.name().into();
+    let keys = keys.iter().map(Typed::from).collect();
     Definition { version: VERSION, timezone, upstream, by, compute, params, keys, inputs }
 }
 
 /// The bucket that a record from `keep` ago falls in, so that a bucket goes only when all of it is too old.
 fn oldest_bucket(builder: &Builder, rows: &Relation, bucket: &Field, keep: &str) -> Result<Value> {
-    let (env, step) = (builder.env(), keep.parse()?);
+    let env = builder.env();
+    let step = keep.parse()?;
     let cutoff = Value::Time(Periods { step, zone: env.zone.clone() }.calendar().before(env.now, step));
     let time = rows.schema.get("time").filter(|time| time.ty == Type::Time);
     let mut record =

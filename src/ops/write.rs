@@ -46,7 +46,8 @@ pub static WRITE: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result<Relation> {
-    let (mut rows, path) = (input.clone(), resolve(builder.context.folder, settings.text("path")));
+    let mut rows = input.clone();
+    let path = resolve(builder.context.folder, settings.text("path"));
     let mut export = Export {
         format: format(settings, &path)?,
         path,
@@ -76,7 +77,8 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
     match new {
         Some(mut new) => {
             new.rows = rows;
-            let (partition_by, made_by) = (settings.list("partition_by").into(), made_by(builder, &input));
+            let partition_by = settings.list("partition_by").into();
+            let made_by = made_by(builder, &input);
             let index = Append { export, partition_by, made_by };
             new.warnings.extend(index.change_warning(&builder.context.facts.target(&index.export.path)?.made_by));
             new.store(builder, delivered, index);
@@ -105,7 +107,8 @@ fn start_appending(
 }
 
 fn made_by(builder: &Builder, input: &Relation) -> Vec<String> {
-    let (env, upstream) = (builder.env(), upstream_settings(builder, input));
+    let env = builder.env();
+    let upstream = upstream_settings(builder, input);
     let params = parameters_in(&upstream.concat(), env).into_iter().map(|(name, value)| format!("{name} = {value}"));
     [format!("timezone = {}", env.zone.name())].into_iter().chain(upstream).chain(params).collect()
 }

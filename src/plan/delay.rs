@@ -38,7 +38,8 @@ impl Pending<'_> {
 }
 
 pub(super) fn computed_columns(flow: &Flow, outputs: &[NodeId]) -> (Flow, Vec<NodeId>) {
-    let (wanted, readers) = (wanted_columns(flow), flow.readers());
+    let wanted = wanted_columns(flow);
+    let readers = flow.readers();
     let mut delayed = Flow { nodes: Vec::new(), types: flow.types.clone() };
     let mut moved: Vec<Pending> = Vec::new();
     for (id, node) in flow.nodes.iter().enumerate() {
@@ -63,7 +64,8 @@ pub(super) fn computed_columns(flow: &Flow, outputs: &[NodeId]) -> (Flow, Vec<No
         };
         // What several branches need is computed once, before they part.
         if readers[id].len() > 1 {
-            let (mut seen, mut shared) = (Names::new(), Names::new());
+            let mut seen = Names::new();
+            let mut shared = Names::new();
             for (reader, index) in &readers[id] {
                 let needed = rows.sources_of(flow.nodes[*reader].step.needs(*index, &wanted[*reader]));
                 shared.extend(needed.into_iter().filter(|column| !seen.insert(column.clone())));

@@ -36,7 +36,8 @@ impl Stage {
 }
 
 pub(super) fn fuse(flow: &Flow) -> Vec<Stage> {
-    let (wanted, mut readers) = (wanted_columns(flow), flow.readers());
+    let wanted = wanted_columns(flow);
+    let mut readers = flow.readers();
     // A lookup's side, which is always a shuffle, is read whole instead of flowing into it.
     for readers in &mut readers {
         readers.retain(|(reader, index)| *index == 0 || !matches!(flow.nodes[*reader].step, Step::Lookup(_)));
@@ -51,7 +52,8 @@ fn stage_from(root: NodeId, flow: &Flow, readers: &[Vec<(NodeId, usize)>], wante
         let ends_here = id != root && flow.nodes[id].step.is_shuffle();
         readers[id].iter().map(|(reader, _)| *reader).filter(move |_| !ends_here)
     };
-    let (mut members, mut unvisited) = (BTreeSet::new(), vec![root]);
+    let mut members = BTreeSet::new();
+    let mut unvisited = vec![root];
     while let Some(id) = unvisited.pop() {
         if members.insert(id) {
             unvisited.extend(feeds(id));

@@ -24,8 +24,10 @@ pub fn report(
     sinks: Vec<String>,
     control: &Control,
 ) -> Result<(String, Report)> {
-    let (env, mut extended) = (engine.env(graph)?, graph.clone());
-    let (mut shown, mut views) = (Vec::new(), Vec::new());
+    let env = engine.env(graph)?;
+    let mut extended = graph.clone();
+    let mut shown = Vec::new();
+    let mut views = Vec::new();
     let showable = graph.cells.iter().filter(|cell| !cell.is_sink());
     for (cell, wire) in showable.flat_map(|cell| cell.output_wires().into_iter().map(move |wire| (cell, wire))) {
         let subject = CellCharts::of(graph, &wire, env.clone()).map_err(|error| error.in_cell(&cell.id))?;
@@ -43,7 +45,8 @@ pub fn report(
     }
     let (tables, run) = engine.run_goal(&extended, &Goal { sinks, views }, Purpose::Run, control)?;
 
-    let (mut body, mut results) = (String::new(), shown.into_iter().zip(tables).peekable());
+    let mut body = String::new();
+    let mut results = shown.into_iter().zip(tables).peekable();
     for cell in &graph.cells {
         if cell.is(&NOTE) {
             body += &markdown::to_html(cell.settings.get("text").and_then(toml::Value::as_str).unwrap_or_default());
@@ -69,7 +72,9 @@ pub fn report(
 }
 
 fn page(title: &str, about: &str, body: &str) -> String {
-    let (title, about, style) = (Escaped(title), Escaped(about), include_str!("../../assets/report.css"));
+    let title = Escaped(title);
+    let about = Escaped(about);
+    let style = include_str!("../../assets/report.css");
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
@@ -83,7 +88,8 @@ fn write_result(wire: &str, charts: &[Chart], table: &Table, out: &mut String) {
     _ = writeln!(out, "<section>\n<p class=\"cell\">{}</p>", Escaped(wire));
     for chart in charts {
         let picture = chart.figure_svg(&Viewport::whole(chart.figure.size(CHART_SIZE), Palette::LIGHT));
-        let (title, notes) = (Escaped(&chart.title), chart.notes.join(" "));
+        let title = Escaped(&chart.title);
+        let notes = chart.notes.join(" ");
         _ = writeln!(
             out,
             "<figure><h3>{title}</h3><div class=\"scroll\">{picture}</div><figcaption>{}</figcaption></figure>",

@@ -116,7 +116,8 @@ impl CellCharts {
         let (Figure::Plot(plot), Some(analysis)) = (figure, &self.analysis) else { return None };
         analysis.operator()?.setting("since")?;
         let [first, last] = plot.places_within(extent).filter(|_| plot.x.is_calendar())?;
-        let (step, zone) = (self.settings.text("step").parse().ok()?, plot.x.zone());
+        let step = self.settings.text("step").parse().ok()?;
+        let zone = plot.x.zone();
         let mut calendar = Periods { step, zone: zone.clone() }.calendar();
         let [start, last] = [first, last].map(|place| calendar.period(Scale::micros(place)));
         let ends = [calendar.start(start), calendar.start(last + 1) - 1];
@@ -154,7 +155,8 @@ fn analysis_of(cell: &Cell, env: &Env) -> Result<Option<(Cell, Settings)>> {
 
 /// Runs `cell` in the place of the one with its id, so that its stages are those that the cache already holds.
 fn run_aside(engine: &Engine, graph: &Graph, cell: Cell, control: &Control) -> Result<Table> {
-    let (mut graph, id) = (graph.clone(), cell.id.clone());
+    let mut graph = graph.clone();
+    let id = cell.id.clone();
     graph.cells.retain(|other| other.id != id);
     graph.cells.push(cell);
     Ok(engine.show(&graph, &id, control)?.0)

@@ -50,9 +50,11 @@ impl Head<'_> {
         loop {
             if run.value.end == run.block.len() {
                 let Some(block) = run.blocks.next_block()? else { return Ok(false) };
-                (run.block, run.value) = (block, 0..0);
+                run.block = block;
+                run.value = 0..0;
             }
-            let (block, mut rest) = (&*run.block, &run.block[run.value.end..]);
+            let block = &*run.block;
+            let mut rest = &run.block[run.value.end..];
             let key = row::read_bytes(&mut rest).unwrap_or_default();
             run.key = block.len() - rest.len() - key.len()..block.len() - rest.len();
             let value = row::read_bytes(&mut rest);
@@ -62,7 +64,8 @@ impl Head<'_> {
                 self.prefix = prefix(onward, key.len());
                 return Ok(true);
             }
-            (self.group_hash, self.is_first) = (u64::from_le_bytes(row::read_array(&mut onward)), true);
+            self.group_hash = u64::from_le_bytes(row::read_array(&mut onward));
+            self.is_first = true;
             run.group.clear();
             Bytes32::append(onward, key.len() - size_of::<u64>(), &mut run.group);
         }

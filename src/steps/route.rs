@@ -25,7 +25,8 @@ impl Flow {
     /// `None` if there are too many.
     pub fn routes_to(&self, node: NodeId) -> Option<Vec<Route<'_>>> {
         const MOST: usize = 256;
-        let (mut routes, mut pending) = (Vec::new(), vec![Route { flow: self, origin: node, steps: Vec::new() }]);
+        let mut routes = Vec::new();
+        let mut pending = vec![Route { flow: self, origin: node, steps: Vec::new() }];
         while let Some(mut route) = pending.pop().filter(|_| routes.len() <= MOST) {
             let node = &self.nodes[route.origin];
             if node.step.is_plain_map() {

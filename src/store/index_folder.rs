@@ -175,8 +175,12 @@ impl IndexWriter {
     }
 
     pub fn commit(&mut self, added: Vec<String>, removed: Vec<String>) -> Result<()> {
-        let (index, state) = (&self.index, &mut self.state);
-        (state.version, state.commits, state.added, state.removed) = (VERSION, state.commits + 1, added, removed);
+        let index = &self.index;
+        let state = &mut self.state;
+        state.version = VERSION;
+        state.commits += 1;
+        state.added = added;
+        state.removed = removed;
         // Not every system can flush a folder.
         let flush = |folder: &str| _ = File::open(index.own(folder)).and_then(|folder| folder.sync_all());
         flush(STAGED);

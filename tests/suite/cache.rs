@@ -22,7 +22,9 @@ pub fn compress(workspace: &Workspace, from: &str, to: &str) {
 /// One JSON line for each number, which is its `n`.
 pub fn events(numbers: std::ops::Range<u32>) -> String {
     let event = |n: u32| {
-        let (day, user, event) = (1 + n % 9, n % 7, ["view", "pay"][n as usize % 2]);
+        let day = 1 + n % 9;
+        let user = n % 7;
+        let event = ["view", "pay"][n as usize % 2];
         format!(r#"{{"time":"2026-01-0{day}T10:00:00Z","user":"u{user}","event":"{event}","n":{n}}}"#) + "\n"
     };
     numbers.map(event).collect()
@@ -37,7 +39,8 @@ fn bytes_read(workspace: &Workspace, query: &str, files: &str) -> u64 {
         let counts = ["records", "rejected", "skipped", "cells"].map(|count| report[count].clone());
         ((ran.status, ran.out, ran.err, counts), report["bytes_read"].as_u64().unwrap())
     };
-    let (cached, plain) = (run(&[]), run(&["--no-cache"]));
+    let cached = run(&[]);
+    let plain = run(&["--no-cache"]);
     assert_eq!(cached.0, plain.0);
     assert_eq!(plain.0.0, Some(0), "{}", plain.0.2);
     cached.1
@@ -49,7 +52,8 @@ const TOTAL: &str = "SELECT user, count(*) AS lines, sum(n) AS total FROM logs G
 fn only_what_was_appended_is_read() {
     let rows =
         |numbers: std::ops::Range<u32>| numbers.map(|n| format!("u{},\"a\nb\",{n}\n", n % 7)).collect::<String>();
-    let (json, csv) = (events(500..510) + "no record\n", rows(500..510));
+    let json = events(500..510) + "no record\n";
+    let csv = rows(500..510);
     for (start, more) in [(events(0..500), json), (format!("user,note,n\n{}", rows(0..500)), csv)] {
         let workspace = Workspace::with(&[("a.log", &start)]);
         assert!(bytes_read(&workspace, TOTAL, "a.log") > 4000);
@@ -133,7 +137,8 @@ fn a_rewrite_at_the_same_size_and_date_is_seen() {
 #[test]
 fn no_history_of_a_log_changes_an_answer() {
     let mut random = fastrand::Rng::with_seed(7);
-    let (workspace, mut written) = (Workspace::with(&[("logs/a.log", &events(0..3))]), 3);
+    let workspace = Workspace::with(&[("logs/a.log", &events(0..3))]);
+    let mut written = 3;
     for step in 0..24 {
         let lines = events(written..written + 5);
         let (half, rest) = lines.split_at(random.usize(100..lines.len()));

@@ -185,10 +185,13 @@ fn no_acknowledged_event_is_lost_or_doubled_by_a_hundred_kills() {
         let events = (0..BATCH).map(|index| PAY.replace("m1", &format!("m{}", number * BATCH + index)));
         format!(r#"{{"batch":[{}]}}"#, Vec::from_iter(events).join(","))
     };
-    let (workspace, mut random, mut acknowledged) = (Workspace::with(&[]), fastrand::Rng::with_seed(8), 0);
+    let workspace = Workspace::with(&[]);
+    let mut random = fastrand::Rng::with_seed(8);
+    let mut acknowledged = 0;
     for _ in 0..100 {
         let server = Server::start(&workspace, &["--file-size", "2KB"]);
-        let (address, (progress, answers)) = (server.address.clone(), mpsc::channel());
+        let address = server.address.clone();
+        let (progress, answers) = mpsc::channel();
         let client = std::thread::spawn(move || {
             let is_stored = |number| {
                 send(&address, "POST /v1/batch", "", batch(number).as_bytes())

@@ -18,7 +18,8 @@ impl Following {
     fn start(workspace: &Workspace, args: &[&str]) -> Self {
         let mut child =
             workspace.command(args).arg("--follow").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let (out, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
+        let out = BufReader::new(child.stdout.take().unwrap());
+        let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || out.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         Self { child, lines }
     }
@@ -39,7 +40,8 @@ impl Drop for Following {
 #[test]
 fn each_row_is_printed_once() {
     let line = |n: u32| format!("192.0.2.1 - - [05/Jan/2026:10:00:00 +0000] \"GET /{n} HTTP/1.1\" 200 {n}{n}\n");
-    let (second, fourth) = (line(2), line(4));
+    let second = line(2);
+    let fourth = line(4);
     let (half, rest) = second.split_at(second.len() - 2);
     let workspace = Workspace::with(&[("a.log", &(line(1) + half))]);
     let following = Following::start(&workspace, &["read", "a.log*", "--fields", "bytes"]);

@@ -173,7 +173,8 @@ fn archives_are_opened_by_content_and_damaged_ones_are_named() {
     let mut bzip2 = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
     bzip2.write_all(line(6).as_bytes()).unwrap();
     let workspace = Workspace::with(&[]);
-    let (zip, zstd) = (zip.finish().unwrap().into_inner(), zstd::encode_all(line(5).as_bytes(), 1).unwrap());
+    let zip = zip.finish().unwrap().into_inner();
+    let zstd = zstd::encode_all(line(5).as_bytes(), 1).unwrap();
     let archives = [[gzip(&line(1)), gzip(&line(2))].concat(), zip, zstd, bzip2.finish().unwrap()];
     for (name, bytes) in ["a", "b", "c", "d"].into_iter().zip(archives) {
         workspace.write(&format!("logs/{name}"), &bytes);
@@ -191,8 +192,8 @@ fn a_workbook_is_read_past_its_cover_and_title() {
     book.add_worksheet().set_name("Cover").unwrap().write(0, 0, "Report").unwrap();
     let sheet = book.add_worksheet().set_name("Orders").unwrap();
     sheet.write(0, 0, "Orders").unwrap().write_row(2, 1, ["User", "Date", "Amount"]).unwrap();
-    let (time, format) =
-        (ExcelDateTime::parse_from_str("2026-01-05 10:00:00").unwrap(), Format::new().set_num_format("d/m/yy"));
+    let time = ExcelDateTime::parse_from_str("2026-01-05 10:00:00").unwrap();
+    let format = Format::new().set_num_format("d/m/yy");
     sheet.write(3, 1, "007").unwrap().write_with_format(3, 2, &time, &format).unwrap().write(3, 3, 0.1 + 0.2).unwrap();
     let workspace = Workspace::with(&[]);
     book.save(workspace.path("a.xlsx")).unwrap();

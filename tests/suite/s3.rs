@@ -32,8 +32,8 @@ impl Store {
     /// `answer` gets a request's head, and how many came before it.
     fn new(answer: fn(&str, usize) -> String) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (endpoint, requests) =
-            (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<Vec<_>>>::default());
+        let endpoint = format!("http://{}", listener.local_addr().unwrap());
+        let requests = Arc::<Mutex<Vec<_>>>::default();
         let seen = requests.clone();
         std::thread::spawn(move || {
             for mut stream in listener.incoming().map(|stream| BufReader::new(stream.unwrap())) {
@@ -41,7 +41,8 @@ impl Store {
                     stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
                 let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
                 stream.read_exact(&mut vec![0; length.unwrap_or(0)]).unwrap();
-                let (head, mut seen) = (head.join("\n"), seen.lock().unwrap());
+                let head = head.join("\n");
+                let mut seen = seen.lock().unwrap();
                 _ = stream.get_mut().write_all(answer(&head, seen.len()).as_bytes());
                 seen.push(head);
             }

@@ -41,9 +41,12 @@ fn filled(notebook: &str, log: &str) -> Workspace {
 #[test]
 fn no_history_of_a_log_loses_or_doubles_a_line() {
     for (seed, notebook) in [(1, ROLLUP), (2, INDEX)] {
-        let (mut random, workspace, mut written) = (fastrand::Rng::with_seed(seed), filled(notebook, &events(0..2)), 2);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let workspace = filled(notebook, &events(0..2));
+        let mut written = 2;
         for step in 0..25 {
-            let (live, rotated) = (workspace.path("logs/a.log"), format!("logs/a.log.{}", 100 - step));
+            let live = workspace.path("logs/a.log");
+            let rotated = format!("logs/a.log.{}", 100 - step);
             let run = || workspace.output(RUN);
             match random.u8(0..6) {
                 0 => compress(&workspace, "logs/a.log", &format!("{rotated}.gz")),

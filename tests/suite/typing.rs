@@ -64,7 +64,8 @@ fn a_field_that_only_has_a_role_s_name_does_not_play_it() {
 
 #[test]
 fn the_notebook_s_zone_has_first_claim_on_an_abbreviation() {
-    let (text, query) = ("time,n\nMon Jan 05 10:00:00 CST 2026,1\n", "SELECT time FROM logs");
+    let text = "time,n\nMon Jan 05 10:00:00 CST 2026,1\n";
+    let query = "SELECT time FROM logs";
     assert_eq!(ask(text, query, &[]).0, "2026-01-05T16:00:00Z");
     assert_eq!(ask(text, query, &["--tz", "Asia/Shanghai"]).0, "2026-01-05T10:00:00+08:00");
 }

@@ -86,7 +86,8 @@ impl Canvas {
         scene: &CanvasScene,
         index: usize,
     ) {
-        let (cell, rect) = (&scene.outline.graph.cells[index], scene.nodes[index]);
+        let cell = &scene.outline.graph.cells[index];
+        let rect = scene.nodes[index];
         if !ui.is_rect_visible(rect.expand(theme::GAP)) {
             return;
         }
@@ -113,7 +114,9 @@ impl Canvas {
     }
 
     fn ports(&mut self, ui: &Ui, painter: &Painter, session: &OpenNotebook, scene: &CanvasScene, index: usize) {
-        let (cell, zoom, links) = (&scene.outline.graph.cells[index], scene.zoom(), &scene.outline.links);
+        let cell = &scene.outline.graph.cells[index];
+        let zoom = scene.zoom();
+        let links = &scene.outline.links;
         let port = |at: Pos2, name: String, is_wired: bool| {
             let hit_area = Rect::from_center_size(at, Vec2::splat(16.0 * zoom));
             let response = ui.interact(hit_area, Id::new(("port", index, &name)), Sense::CLICK | Sense::DRAG);
@@ -148,7 +151,8 @@ impl Canvas {
         session: &mut OpenNotebook,
         scene: &CanvasScene,
     ) {
-        let (colors, is_over) = (theme::colors(ui), !ui.input(|input| input.pointer.any_down()));
+        let colors = theme::colors(ui);
+        let is_over = !ui.input(|input| input.pointer.any_down());
         let pointer = ui.ctx().pointer_interact_pos().filter(|_| !ui.input(|it| it.key_pressed(egui::Key::Escape)));
         match (&mut self.gesture, pointer) {
             (None, _) | (_, None) => {}
@@ -186,7 +190,8 @@ impl Canvas {
         let cells = &scene.outline.graph.cells;
         let place = Edit::Place(node_layout::as_stored(&scene.outline, &self.dragged_positions(session)));
         let Some((node, link)) = self.splice(session, scene) else { return vec![place] };
-        let (cell, to) = (&cells[node], link.source + usize::from(link.source < node));
+        let cell = &cells[node];
+        let to = link.source + usize::from(link.source < node);
         let mut edits = vec![
             wired(cell, 0, scene.wire_name(&link)),
             wired(&cells[link.target], link.input, &cell.output_wires()[0]),
@@ -217,7 +222,8 @@ fn drop_wire(session: &OpenNotebook, scene: &CanvasScene, wire: String, detached
 
 /// The menu in the middle of a wire. Says whether it is under the pointer or has the focus.
 pub fn wire_menu(ui: &Ui, session: &OpenNotebook, scene: &CanvasScene, link: &Link, at: Pos2) -> bool {
-    let (wire, reader) = (scene.wire_name(link), &scene.outline.graph.cells[link.target]);
+    let wire = scene.wire_name(link);
+    let reader = &scene.outline.graph.cells[link.target];
     let area = Rect::from_center_size(at, vec2(40.0, 20.0) * scene.zoom());
     let response = ui.interact(area, Id::new(("wire", link.target, link.input)), Sense::click());
     let response = widgets::named(response, &format!("Wire from {wire} to {}", reader.id));

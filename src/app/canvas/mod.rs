@@ -41,7 +41,8 @@ impl Canvas {
     }
 
     pub fn show(&mut self, ui: &mut Ui, session: &mut OpenNotebook) {
-        let (area, outline) = (ui.available_rect_before_wrap(), session.outline());
+        let area = ui.available_rect_before_wrap();
+        let outline = session.outline();
         if !Arc::ptr_eq(&self.placed.0, &outline) {
             self.placed = (outline.clone(), node_layout::positions(&outline, session.document.layout()));
             self.gesture = None;
@@ -69,7 +70,8 @@ impl Canvas {
 
     /// The camera for this frame, after scrolling, zooming and revealing.
     fn update_camera(&mut self, ui: &Ui, session: &mut OpenNotebook, background: &Response) -> TSTransform {
-        let (view, positions) = (Rect::from_min_size(Pos2::ZERO, background.rect.size()), &self.placed.1);
+        let view = Rect::from_min_size(Pos2::ZERO, background.rect.size());
+        let positions = &self.placed.1;
         let node = |id: &String| Some(Rect::from_min_size(positions[self.placed.0.index(id)?], NODE));
         if std::mem::take(&mut self.wants_fit) {
             self.camera = Some(fitted(positions, view, ZOOM.min)).filter(|fit| fit.scaling < LEGIBLE_ZOOM);
@@ -115,7 +117,8 @@ impl Canvas {
             if self.is_detaching(link) || !ui.is_rect_visible(curve.logical_bounding_rect().expand(GAP)) {
                 continue;
             }
-            let (rows, middle) = (session.runner.row_count(scene.wire_name(link)), curve.sample(0.5));
+            let rows = session.runner.row_count(scene.wire_name(link));
+            let middle = curve.sample(0.5);
             paint::wire(ui, painter, scene, link, rows, target == Some(*link));
             labels.push((middle, rows, gestures::wire_menu(ui, session, scene, link, middle)));
         }

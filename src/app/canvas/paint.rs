@@ -12,8 +12,11 @@ use crate::app::{cell_summary, widgets};
 const LEAST_ZOOM_FOR_TEXT: f32 = 0.35;
 
 pub fn node(ui: &Ui, painter: &Painter, scene: &CanvasScene, session: &OpenNotebook, index: usize, is_hovered: bool) {
-    let (colors, zoom) = (theme::colors(ui), scene.zoom());
-    let (cell, rect, runner) = (&scene.outline.graph.cells[index], scene.nodes[index], &session.runner);
+    let colors = theme::colors(ui);
+    let zoom = scene.zoom();
+    let cell = &scene.outline.graph.cells[index];
+    let rect = scene.nodes[index];
+    let runner = &session.runner;
     let is_broken = runner.own_error(&cell.id).is_some();
     let border = match (session.is_selected(&cell.id), is_broken) {
         (true, _) => Stroke::new(2.0, colors.accent),
@@ -49,7 +52,8 @@ pub fn port(ui: &Ui, painter: &Painter, at: Pos2, zoom: f32, is_wired: bool, is_
 
 /// A wire that no row came down is dashed.
 pub fn wire(ui: &Ui, painter: &Painter, scene: &CanvasScene, link: &Link, rows: Option<u64>, is_hot: bool) {
-    let (colors, mut curve) = (theme::colors(ui), scene.wire(link));
+    let colors = theme::colors(ui);
+    let mut curve = scene.wire(link);
     let resting = colors.outline.lerp_to_gamma(colors.muted, 0.5);
     let stroke = if is_hot { Stroke::new(3.0, colors.accent) } else { Stroke::new(1.5, resting) };
     if rows == Some(0) {

@@ -55,7 +55,8 @@ pub fn paint(ui: &Ui, painter: &Painter, scene: &CanvasScene, stages: &[StageSum
             }
             painter.rect_filled(part, 13.0 * zoom, tint(stage));
             if is_first_of_stage {
-                let (name, color) = (stage_name(stage, &stages[stage]), stage_color(ui, stages[stage].kind));
+                let name = stage_name(stage, &stages[stage]);
+                let color = stage_color(ui, stages[stage].kind);
                 let at = part.left_top() + vec2(8.0, -1.0) * zoom;
                 painter.text(at, Align2::LEFT_BOTTOM, name, scene.scaled(theme::strong(10.5)), color);
             }

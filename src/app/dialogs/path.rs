@@ -38,7 +38,8 @@ pub struct PathPrompt {
 
 impl PathPrompt {
     pub fn to_open(title: &'static str, folder: &Path) -> Self {
-        let (typed, home) = (as_folder(folder), folder.into());
+        let typed = as_folder(folder);
+        let home = folder.into();
         Self {
             title,
             extension: None,
@@ -156,7 +157,8 @@ impl PathPrompt {
     }
 
     fn ask_system(&mut self, ctx: &Context) {
-        let ((folder, name), saves) = (self.split(), self.extension.is_some());
+        let (folder, name) = self.split();
+        let saves = self.extension.is_some();
         let dialog = rfd::FileDialog::new().set_title(self.title).set_directory(folder);
         let ask =
             move || if saves { dialog.set_file_name(name).save_file().map(|it| vec![it]) } else { dialog.pick_files() };
@@ -165,7 +167,8 @@ impl PathPrompt {
 
     /// Says whether a file was picked to open.
     fn list(&mut self, ui: &mut Ui) -> bool {
-        let ((folder, name), mut clicked) = (self.split(), None);
+        let (folder, name) = self.split();
+        let mut clicked = None;
         let wanted = if self.extension.is_some() { String::new() } else { name.to_lowercase() };
         let pattern = glob::Pattern::new(&format!("{wanted}*").replace("**", "*")).ok();
         let is_shown = |entry: &&Entry| {

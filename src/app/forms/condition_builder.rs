@@ -16,7 +16,8 @@ use crate::expr::{Scope, escape_parameters, substitute};
 
 pub fn show(ui: &mut Ui, slot: Slot, text: &mut String) {
     // While the text is half typed the last clauses stay, so that the editor under them does not jump.
-    let (id, read) = (ui.make_persistent_id("clauses"), Condition::read(text).ok());
+    let id = ui.make_persistent_id("clauses");
+    let read = Condition::read(text).ok();
     let is_readable = read.is_some();
     let before = read.or_else(|| ui.data(|data| data.get_temp(id))).unwrap_or_default();
     let mut condition = before.clone();
@@ -95,7 +96,8 @@ fn edit_operands(ui: &mut Ui, slot: Slot, clause: &mut Clause) {
     if clause.test.operands == Operands::None {
         return;
     }
-    let (context, subject) = (slot.context, clause.subject.to_string());
+    let context = slot.context;
+    let subject = clause.subject.to_string();
     let values = values_of(clause, context);
     let button = select_button(ui, &slot.part("value"), &values.join(", "), "empty text");
     let is_day = matches!(type_of(&clause.subject, context), Type::Time | Type::Date) && !clause.test.searches_text();
@@ -165,7 +167,8 @@ fn set_values(clause: &mut Clause, values: &[String], context: &FormContext) {
 
 /// A value that a field holds as text is matched as text, so that `7` is not `007` and a long id keeps its digits.
 fn literal(value: &str, clause: &Clause, context: &FormContext) -> Ast {
-    let (test, subject) = (clause.test, &clause.subject);
+    let test = clause.test;
+    let subject = &clause.subject;
     let is_in_data = || offers::values(context, &subject.to_string()).iter().any(|offer| offer.value == value);
     let is_plain = value.parse::<f64>().is_ok_and(|number| number.to_string() == value);
     let equals_as_number = bound_type(subject, context) == Some(Type::Number)

@@ -34,7 +34,8 @@ pub fn first_day(context: &FormContext) -> Date {
 
 /// The calendar that `button` opens, with `shortcuts` under it.
 pub fn calendar_under(button: &Response, context: &FormContext, text: &str, shortcuts: &[&str]) -> Option<String> {
-    let (id, chosen) = (button.id.with("month"), text.trim().parse::<Date>().ok());
+    let id = button.id.with("month");
+    let chosen = text.trim().parse::<Date>().ok();
     let popup = Popup::menu(button).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
     let shown = popup.show(|ui| {
         ui.set_width(DAY_SIZE.x * 7.0);

@@ -57,7 +57,8 @@ fn toggles(ui: &mut Ui, slot: Slot, choices: &[&str], items: &mut Vec<String>) {
 
 fn rows(ui: &mut Ui, slot: Slot, kind: Kind, items: &mut Vec<String>) {
     let count = items.len();
-    let (mut removed, mut swapped) = (None, None);
+    let mut removed = None;
+    let mut swapped = None;
     for (index, item) in items.iter_mut().enumerate() {
         let slot = Slot { name: &format!("{} {}", slot.name, index + 1), default: "", ..slot };
         let row = |ui: &mut Ui| {
@@ -98,7 +99,8 @@ fn place_menu(ui: &mut Ui, slot: Slot, index: usize, count: usize) -> Option<usi
 }
 
 fn new_item(ui: &mut Ui, slot: Slot, kind: Kind) -> Option<String> {
-    let (button, context) = (add_button(ui, "Add", &slot.part("add")), slot.context);
+    let button = add_button(ui, "Add", &slot.part("add"));
+    let context = slot.context;
     let pick = |offers: &dyn Fn() -> Vec<Offer>| Picker::OPEN.under(&button, offers);
     match kind {
         Kind::Field => pick(&|| offers::names(context.schema())),
@@ -122,7 +124,8 @@ pub fn of_named_expressions(ui: &mut Ui, slot: Slot, given: Option<&Value>) -> O
     let mut pairs = Vec::new();
     for (name, expression) in &before {
         let slot = Slot { name: &slot.part(name), ..slot };
-        let (mut renamed, mut expression) = (name.clone(), expression.clone());
+        let mut renamed = name.clone();
+        let mut expression = expression.clone();
         let pair = |ui: &mut Ui| {
             settled_text_box(ui, &slot.part("name"), "Name", &mut renamed);
             value::control(ui, slot, Kind::Expression, &mut expression);

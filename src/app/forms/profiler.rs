@@ -53,10 +53,14 @@ impl Profiler {
         let watched = self.wires.entry(wire.into()).or_default();
         if watched.graph != *graph {
             let spawn = |graph: &Graph, work: fn(&WireSampler, &Latest, &egui::Context) -> Result<()>| {
-                let (mut engine, graph, wire) = (engine.clone(), graph.clone(), wire.to_owned());
+                let mut engine = engine.clone();
+                let graph = graph.clone();
+                let wire = wire.to_owned();
                 // A command never runs unasked, and a bad line is what a profile is meant to show.
-                (engine.options.trusted, engine.options.strict) = (false, false);
-                let (latest, window) = (watched.latest.clone(), ctx.clone());
+                engine.options.trusted = false;
+                engine.options.strict = false;
+                let latest = watched.latest.clone();
+                let window = ctx.clone();
                 Job::spawn(ctx, move |cancel| {
                     let sampler =
                         WireSampler { engine: &engine, graph: &graph, wire: &wire, cancel, purpose: Purpose::Preview };
@@ -70,7 +74,8 @@ impl Profiler {
             if graph.cell(wire).is_some_and(|cell| cell.from.is_empty()) {
                 watched.finding_use = Some(spawn(graph, profile_use));
             }
-            (watched.graph, watched.upstream) = (graph.clone(), upstream);
+            watched.graph = graph.clone();
+            watched.upstream = upstream;
         }
         watched.latest.lock().clone()
     }
@@ -101,7 +106,8 @@ fn profile_use(sampler: &WireSampler, latest: &Latest, _: &egui::Context) -> Res
 
 /// The graph with only the cells that `wire` depends on.
 fn upstream(graph: &Graph, wire: &str) -> Graph {
-    let (mut needed, mut pending) = (BTreeSet::new(), vec![wire]);
+    let mut needed = BTreeSet::new();
+    let mut pending = vec![wire];
     while let Some(wire) = pending.pop() {
         if let Some(cell) = graph.source_of(wire).filter(|cell| needed.insert(cell.id.as_str())) {
             pending.extend(cell.from.iter().map(String::as_str));

@@ -42,7 +42,8 @@ impl Bench {
         let profile: Option<Arc<Profile>> = self.profiler.profile(ui.ctx(), &self.engine, &self.graph, "log");
         let checked = self.engine.check(&self.graph, &Default::default()).unwrap();
         let inputs: Vec<Schema> = cell.from.iter().map(|id| checked[id].clone().unwrap().remove(0)).collect();
-        let (env, error) = (self.engine.env(&self.graph).unwrap(), checked[&cell.id].as_ref().err());
+        let env = self.engine.env(&self.graph).unwrap();
+        let error = checked[&cell.id].as_ref().err();
         let context =
             FormContext { inputs: &inputs, profile: profile.as_deref(), error, env: &env, folder: &self.graph.folder };
         ui.set_max_width(PANEL_WIDTH);

@@ -32,7 +32,8 @@ pub struct NotebookColumn {
 
 impl NotebookColumn {
     pub fn show(&mut self, ui: &mut Ui, session: &mut OpenNotebook, markdown: &mut CommonMarkCache) {
-        let (outline, revealed) = (session.outline(), session.to_reveal.take());
+        let outline = session.outline();
+        let revealed = session.to_reveal.take();
         if revealed.is_some() || ui.input(|input| input.events.iter().any(takes_over)) {
             self.kept_in_view.clone_from(&revealed);
         }
@@ -70,7 +71,8 @@ impl NotebookColumn {
     }
 
     fn cell(&mut self, ui: &mut Ui, session: &mut OpenNotebook, index: usize, markdown: &mut CommonMarkCache) -> Rect {
-        let (outline, colors) = (session.outline(), theme::colors(ui));
+        let outline = session.outline();
+        let colors = theme::colors(ui);
         let cell = &outline.graph.cells[index];
         let is_note = cell.is(&NOTE);
         let mut frame = widgets::card(ui).inner_margin(vec2(PAD, GAP));
@@ -102,7 +104,8 @@ impl NotebookColumn {
         let is_end = !cell.is_sink() && outline.readers[index].iter().all(|it| outline.graph.cells[*it].is_sink());
         let is_source = cell.operator().is_some_and(|operator| operator.category == Category::Source);
         let is_open = self.is_open.get(&cell.id).copied().unwrap_or(is_end || is_source && outline.links.is_empty());
-        let (mut toggles, mut opens_menu) = (false, false);
+        let mut toggles = false;
+        let mut opens_menu = false;
         let buttons = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
             let (sign, verb) = if is_open { (icon::CARET_UP, "Fold") } else { (icon::CARET_DOWN, "Unfold") };
@@ -122,7 +125,8 @@ impl NotebookColumn {
         if opens_menu {
             session.selection = vec![cell.id.clone()];
         }
-        let (runner, wire) = (&session.runner, session.shown_wire(cell).unwrap_or_default());
+        let runner = &session.runner;
+        let wire = session.shown_wire(cell).unwrap_or_default();
         let rows = runner.rows(&wire).map(|rows| rows.table.rows());
         if is_open && rows.is_none() && (runner.error(&wire).is_some() || runner.is_held(&wire)) {
             output::show(ui, session, cell, true);

@@ -41,7 +41,8 @@ pub fn show(ui: &mut Ui, session: &OpenNotebook) {
 
 /// A switch for a parameter that is true or false, and a text box for any other.
 pub fn parameter(ui: &mut Ui, session: &OpenNotebook, name: &str, value: &str) {
-    let (label, mut text) = (format!("Parameter {name}"), value.to_owned());
+    let label = format!("Parameter {name}");
+    let mut text = value.to_owned();
     match value.parse::<bool>() {
         Ok(mut is_on) => {
             widgets::named(ui.checkbox(&mut is_on, ""), &label);

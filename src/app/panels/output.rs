@@ -172,7 +172,8 @@ fn remarks(ui: &mut Ui, rows: &WireRows, warnings: &[String], room: &mut Rect) -
     if rows.report.is_none() {
         return false;
     }
-    let (offers_more, mut wants_more) = (rows.is_truncated && rows.table.rows() < MOST_ROWS, false);
+    let offers_more = rows.is_truncated && rows.table.rows() < MOST_ROWS;
+    let mut wants_more = false;
     if warnings.is_empty() && !offers_more {
         ui.skip_ahead_auto_ids(1);
         return false;

@@ -39,7 +39,8 @@ fn stage(ui: &mut Ui, session: &OpenNotebook, stages: &[StageSummary], index: us
         let mut steps =
             Vec::from_iter(stage.steps.iter().filter(|(own, _)| own == cell).map(|(_, step)| step.as_str()));
         steps.dedup();
-        let (sign, steps) = (outline.cell(cell).map_or("", cell_summary::cell_icon), steps.join(", "));
+        let sign = outline.cell(cell).map_or("", cell_summary::cell_icon);
+        let steps = steps.join(", ");
         let row = widgets::list_row(ui, sign, cell, &steps, false);
         if if steps.is_empty() { row } else { row.on_hover_text(steps) }.clicked() {
             session.ask(Action::Reveal(cell.clone()));

@@ -15,7 +15,8 @@ pub fn show(ui: &mut Ui, session: &OpenNotebook) {
 }
 
 fn activity(ui: &mut Ui, session: &OpenNotebook) {
-    let (runner, colors) = (&session.runner, theme::colors(ui));
+    let runner = &session.runner;
+    let colors = theme::colors(ui);
     if runner.is_paused {
         ui.colored_label(colors.warning, format!("{}  Automatic runs are paused", icon::PAUSE));
     }

@@ -73,7 +73,8 @@ impl<C: Commands> Toolbar<'_, C> {
     }
 
     fn button(&mut self, ui: &mut Ui, command: Command, shows_name: bool) {
-        let (entry, is_checked) = (command.entry(), self.commands.is_checked(command));
+        let entry = command.entry();
+        let is_checked = self.commands.is_checked(command);
         let text = match shows_name {
             true => RichText::new(format!("{}  {}", entry.icon, entry.name)),
             false => RichText::new(entry.icon).size(16.0),

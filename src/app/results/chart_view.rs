@@ -67,10 +67,8 @@ impl ChartView {
         let room = (ui.available_size() - vec2(0.0, below)).max(Vec2::splat(60.0)).floor();
         let scrolled = ScrollArea::both().id_salt(chart.name).auto_shrink(false).max_height(room.y);
         let shown = scrolled.show_viewport(ui, |ui, visible| {
-            let (size, visible) = (
-                chart.figure.size(room.into()),
-                Area::new(visible.left(), visible.top(), visible.right(), visible.bottom()),
-            );
+            let size = chart.figure.size(room.into());
+            let visible = Area::new(visible.left(), visible.top(), visible.right(), visible.bottom());
             let view =
                 Viewport { size, visible, palette: paint::palette(ui), hidden: self.hidden.clone(), zoom: self.zoom };
             self.figure(ui, chart, view, input)
@@ -208,7 +206,8 @@ impl ChartView {
 }
 
 fn highlight(ui: &Ui, origin: ChartCorner, hit_area: &HitArea, view: &Viewport, scene: &Scene) {
-    let (focus, color) = (origin.rect(hit_area.focus), paint::color(view.palette.text));
+    let focus = origin.rect(hit_area.focus);
+    let color = paint::color(view.palette.text);
     if focus.size() != Vec2::ZERO {
         ui.painter().rect_stroke(focus, 2.0, (1.5, color), StrokeKind::Outside);
     } else if let Some(Axes { frame, .. }) = scene.zoomable_axes() {

@@ -47,18 +47,23 @@ impl ResultCharts {
     }
 
     fn adopt(&mut self, (table, charts): Drawn) {
-        (self.table, self.list, self.error) = (Some(table), charts.into_iter().map(Arc::new).collect(), None);
+        self.table = Some(table);
+        self.list = charts.into_iter().map(Arc::new).collect();
+        self.error = None;
     }
 
     fn start(&mut self, ctx: &egui::Context, input: &ResultInput) {
         self.asked = Some((input.table.clone(), input.is_final()));
         // Settings that cannot be read are reported on their cell.
         self.subject = input.engine.env(input.graph).and_then(|env| CellCharts::of(input.graph, input.wire, env)).ok();
-        (self.sketching, self.refining) = (None, None);
+        self.sketching = None;
+        self.refining = None;
         let Some(subject) = self.subject.clone() else { return self.list.clear() };
         if input.is_final() && input.may_rerun && subject.may_gather() {
-            let (subject, engine, graph, table) =
-                (subject.clone(), input.engine.clone(), input.graph.clone(), input.table.clone());
+            let subject = subject.clone();
+            let engine = input.engine.clone();
+            let graph = input.graph.clone();
+            let table = input.table.clone();
             self.refining = Some(Job::spawn(ctx, move |cancel| {
                 let numbers = subject.gather(&engine, &graph, table, &Control::cancelled_by(cancel))?;
                 subject.charts(&numbers).map(|charts| (numbers.table, charts))

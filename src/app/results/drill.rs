@@ -51,7 +51,8 @@ impl<T: Send + 'static> Pending<T> {
         input: &ResultInput,
         work: impl FnOnce(&Engine, &Graph, &Control) -> Result<T> + Send + 'static,
     ) -> Self {
-        let (engine, graph) = (input.engine.clone(), input.graph.clone());
+        let engine = input.engine.clone();
+        let graph = input.graph.clone();
         let job = Job::spawn(ctx, move |cancel| work(&engine, &graph, &Control::cancelled_by(cancel)));
         Self { job: Some(job), outcome: None }
     }
@@ -114,7 +115,8 @@ impl Drill {
 
     /// Shows the dialog in `slot` until it is closed. Returns the cells that the user wants to keep.
     pub fn show(slot: &mut Option<Self>, ui: &Ui, input: &ResultInput) -> Option<Vec<Cell>> {
-        let (drill, mut kept) = (slot.as_mut()?, None);
+        let drill = slot.as_mut()?;
+        let mut kept = None;
         let size = (ui.ctx().content_rect().size() - vec2(4.0 * WIDE, 4.0 * WIDE)).min(vec2(1120.0, 720.0));
         let dialog = Modal::new(ui.id().with("drill")).frame(Frame::window(ui.style())).show(ui.ctx(), |ui| {
             ui.set_width(size.x);
@@ -143,13 +145,16 @@ impl Drill {
     fn show_users(&mut self, ui: &mut Ui, input: &ResultInput, kept: &mut Option<Vec<Cell>>) {
         let Some(users) = self.users.ready(ui) else { return };
         let Some(user) = users.show(ui, "user", "", kept).map(|row| users.table.value(row, 0)) else { return };
-        let (cell, whose) = (self.cell.clone(), user.clone());
+        let cell = self.cell.clone();
+        let whose = user.clone();
         let timeline = Pending::start(ui.ctx(), input, move |engine, graph, control| {
-            let (schema, zone) = (drill_down::input_schema(engine, graph, &cell, control)?, engine.env(graph)?.zone);
+            let schema = drill_down::input_schema(engine, graph, &cell, control)?;
+            let zone = engine.env(graph)?.zone;
             let cells = drill_down::timeline(graph, &cell, &schema, &whose, &zone);
             List::run(engine, graph, cells.ok_or_else(|| Error::usage("this cell has no events"))?, control)
         });
-        (self.timeline, self.record) = (Some((user, timeline)), None);
+        self.timeline = Some((user, timeline));
+        self.record = None;
     }
 
     fn show_timeline(&mut self, ui: &mut Ui, input: &ResultInput, kept: &mut Option<Vec<Cell>>) {

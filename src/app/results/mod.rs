@@ -116,8 +116,9 @@ impl ResultView {
     fn toolbar(&mut self, ui: &mut Ui, input: &ResultInput) -> Option<ResultAction> {
         let chart = self.shown_chart();
         let Self { tab, charts, chart_view, table_view, export, .. } = self;
-        let (charts, is_zoomed, picture) =
-            (&*charts, chart_view.is_zoomed(), chart.clone().zip(chart_view.viewport().cloned()));
+        let charts = &*charts;
+        let is_zoomed = chart_view.is_zoomed();
+        let picture = chart.clone().zip(chart_view.viewport().cloned());
         let left = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = TIGHT;
             let shown = chart.as_ref().map_or(TABLE, |chart| chart.name);
@@ -173,7 +174,8 @@ impl ResultView {
             let TableEvent::Add(cell) = self.table_view.show(ui, input.table, true)? else { return None };
             return Some(ResultAction::AddCells(notebook::chain(input.graph, input.wire, vec![cell])));
         };
-        let (event, subject) = (self.chart_view.show(ui, &chart, input), self.charts.subject.as_ref()?);
+        let event = self.chart_view.show(ui, &chart, input);
+        let subject = self.charts.subject.as_ref()?;
         match event? {
             ChartEvent::Clicked(tip) => {
                 self.drill = Drill::open(ui.ctx(), input, &subject.cell, self.charts.table.as_ref()?, &tip);

@@ -39,8 +39,8 @@ impl ChartCorner {
         match shape {
             Shape::Rect { area, fill, radius } => _ = painter.rect_filled(self.rect(*area), *radius, color(*fill)),
             Shape::Line { points, color: rgba, width, is_dashed } => {
-                let (path, stroke) =
-                    (Vec::from_iter(points.iter().map(|point| self.pos(*point))), Stroke::new(*width, color(*rgba)));
+                let path = Vec::from_iter(points.iter().map(|point| self.pos(*point)));
+                let stroke = Stroke::new(*width, color(*rgba));
                 match path[..] {
                     _ if *is_dashed => painter.extend(egui::Shape::dashed_line(&path, stroke, 4.0, 3.0)),
                     // Unlike a path, a segment is snapped to whole pixels.

@@ -32,7 +32,8 @@ impl Consent {
 
     /// What showing these cells, or delivering their sinks too, would do that the user has not agreed to.
     pub fn missing(&self, outline: &Outline, cells: &[usize], delivers: bool) -> Vec<Effect> {
-        let (upstream, mut missing) = (outline.upstream(cells.iter().copied()), Vec::new());
+        let upstream = outline.upstream(cells.iter().copied());
+        let mut missing = Vec::new();
         for (index, effects) in self.effects.iter().enumerate().filter(|(index, _)| upstream[*index]) {
             let applies = |effect: &&Effect| !matches!(effect, Effect::Writes(_)) || delivers && cells.contains(&index);
             for effect in effects.iter().filter(applies).filter(|effect| !self.agreed.contains(effect)) {

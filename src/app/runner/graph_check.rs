@@ -26,7 +26,8 @@ pub struct GraphCheck {
 impl GraphCheck {
     pub fn start(&mut self, ctx: &egui::Context, engine: &Engine, graph: Arc<Graph>) {
         let engine = engine.clone();
-        (self.graph, self.planning) = (graph.clone(), None);
+        self.graph = graph.clone();
+        self.planning = None;
         self.checking = Some(Job::spawn(ctx, move |cancel| engine.check(&graph, &Control::cancelled_by(cancel))));
     }
 
@@ -34,7 +35,9 @@ impl GraphCheck {
         if let Some(checked) = Job::finished(&mut self.checking) {
             self.failure = checked.as_ref().err().cloned();
             self.checked = checked.unwrap_or_default();
-            let (engine, graph, goal) = (engine.clone(), self.graph.clone(), self.everything(outline));
+            let engine = engine.clone();
+            let graph = self.graph.clone();
+            let goal = self.everything(outline);
             self.planning = Some(Job::spawn(ctx, move |cancel| {
                 Ok(engine.plan(&graph, &goal, Purpose::Check, &Control::cancelled_by(cancel))?.summary())
             }));
@@ -46,7 +49,8 @@ impl GraphCheck {
 
     /// The sinks and loose ends among the cells that are sound.
     fn everything(&self, outline: &Outline) -> Goal {
-        let (cells, mut goal) = (&outline.graph.cells, Goal::default());
+        let cells = &outline.graph.cells;
+        let mut goal = Goal::default();
         for (cell, readers) in cells.iter().zip(&outline.readers).filter(|(cell, _)| self.is_valid(&cell.id)) {
             if cell.is_sink() {
                 goal.sinks.push(cell.id.clone());

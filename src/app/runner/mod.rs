@@ -163,7 +163,8 @@ impl Runner {
         }
         for wire in run.goal.views.iter().map(|view| &view.wire) {
             let state = self.wires.entry(wire.clone()).or_default();
-            (state.tried, state.failure) = (run.outline.fingerprint(wire), record.result.clone().err());
+            state.tried = run.outline.fingerprint(wire);
+            state.failure = record.result.clone().err();
         }
         for sink in &run.goal.sinks {
             let state = self.wires.entry(sink.clone()).or_default();
@@ -242,7 +243,8 @@ impl Runner {
 
     /// A cluster is too slow to start, and too dear, for a run after every edit.
     pub fn run_on(&mut self, spark: Option<Spark>) {
-        (self.is_paused, self.spark) = (spark.is_some(), spark);
+        self.is_paused = spark.is_some();
+        self.spark = spark;
     }
 
     /// Outdates every result, for files that may have changed.
@@ -261,9 +263,11 @@ impl Runner {
         self.requested.clear();
         self.running.iter().for_each(|run| run.control.cancel.cancel());
         for wire in &self.wanted {
-            let (state, fingerprint) = (self.wires.entry(wire.clone()).or_default(), self.outline.fingerprint(wire));
+            let state = self.wires.entry(wire.clone()).or_default();
+            let fingerprint = self.outline.fingerprint(wire);
             if state.tried != fingerprint {
-                (state.tried, state.failure) = (fingerprint, Some(Error::cancelled()));
+                state.tried = fingerprint;
+                state.failure = Some(Error::cancelled());
             }
         }
     }

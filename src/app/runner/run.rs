@@ -33,15 +33,19 @@ pub struct Record {
 
 impl BackgroundRun {
     pub fn start(ctx: &egui::Context, engine: Engine, outline: Arc<Outline>, goal: Goal) -> Self {
-        let (partial, mut control) = (Arc::new(Mutex::new(None)), Control::default());
-        let (slot, window) = (partial.clone(), ctx.clone());
+        let partial = Arc::new(Mutex::new(None));
+        let mut control = Control::default();
+        let slot = partial.clone();
+        let window = ctx.clone();
         control.on_partial = Some(Box::new(move |views| {
             *slot.lock() = views.into_iter().next().flatten();
             window.request_repaint();
         }));
         let control = Arc::new(control);
         let purpose = if goal.sinks.is_empty() { Purpose::Preview } else { Purpose::Run };
-        let (graph, wanted, watched) = (outline.graph.clone(), goal.clone(), control.clone());
+        let graph = outline.graph.clone();
+        let wanted = goal.clone();
+        let watched = control.clone();
         let job = Job::spawn(ctx, move |_| engine.run_goal(&graph, &wanted, purpose, &watched));
         Self { goal, outline, control, partial, job: Some(job), started: Instant::now() }
     }

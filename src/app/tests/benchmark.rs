@@ -33,7 +33,9 @@ fn time_frames(name: &str, window: &mut Driver, wheel: Vec2) {
     let mut times: Vec<f64> = (0..FRAMES)
         .map(|frame| {
             let delta = if frame < FRAMES / 2 { wheel } else { -wheel };
-            let (unit, phase, modifiers) = (MouseWheelUnit::Point, TouchPhase::Move, Modifiers::NONE);
+            let unit = MouseWheelUnit::Point;
+            let phase = TouchPhase::Move;
+            let modifiers = Modifiers::NONE;
             window.harness.event(Event::MouseWheel { unit, delta, phase, modifiers });
             let started = Instant::now();
             window.harness.step();
@@ -47,7 +49,8 @@ fn time_frames(name: &str, window: &mut Driver, wheel: Vec2) {
 }
 
 fn many_cells() {
-    let (folder, mut cells) = (Folder::new(), String::new());
+    let folder = Folder::new();
+    let mut cells = String::new();
     for number in 1..200 {
         let from = if number % 20 == 1 { "events".into() } else { format!("c{}", number - 1) };
         writeln!(cells, "[[cell]]\nid = 'c{number}'\nop = 'filter'\nfrom = '{from}'\nwhere = 'amount != {number}'")
@@ -63,7 +66,8 @@ fn many_cells() {
 }
 
 fn many_rows() {
-    let (folder, mut text) = (Folder::new(), String::from("time,user,event,path,amount\n"));
+    let folder = Folder::new();
+    let mut text = String::from("time,user,event,path,amount\n");
     for row in 0..MOST_ROWS {
         writeln!(text, "{},u{},visit,/page/{},{}", 1_767_600_000 + row, row % 9973, row % 311, row % 97).unwrap();
     }

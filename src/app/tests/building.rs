@@ -89,7 +89,8 @@ fn a_box_of_cells_is_copied_pasted_and_deleted() {
     let cells = "[[cell]]\nid = 'a'\nop = 'take'\nfrom = 'events'\nrows = 5\n\
                  [[cell]]\nid = 'b'\nop = 'take'\nfrom = 'a'\nrows = 2\n";
     let mut window = Driver::open(&folder, &[folder.notebook(cells)]);
-    let (first, last) = (window.find("Cell a"), window.find("Cell b"));
+    let first = window.find("Cell a");
+    let last = window.find("Cell b");
     window.drag(first - vec2(0.0, 70.0), last, Modifiers::SHIFT);
     window.send(Event::Copy);
     window.send(Event::Paste(window.clipboard.clone()));
@@ -125,7 +126,8 @@ fn an_analysis_becomes_a_query_and_a_form_again() {
     let notebook =
         folder.notebook("[[cell]]\nid = 'dau'\nop = 'segment'\nfrom = 'events'\nevent = 'pay'\nunique = true");
     let mut window = Driver::open(&folder, &[notebook]);
-    let (form, numbers) = (window.session().selected().cloned(), window.export(&folder));
+    let form = window.session().selected().cloned();
+    let numbers = window.export(&folder);
     window.click(&["Edit", "Switch between form and query"]);
     assert_eq!(window.session().selected().unwrap().settings["text"].as_str(), Some(r#"SEGMENT "pay" UNIQUE"#));
     assert_eq!(window.export(&folder), numbers);

@@ -197,7 +197,8 @@ impl Driver {
     }
 
     pub fn drag_onto(&mut self, name: &str, target: &str) {
-        let (from, to) = (self.find(name), self.find(target));
+        let from = self.find(name);
+        let to = self.find(target);
         self.drag(from, to, Modifiers::NONE);
     }
 

@@ -163,7 +163,8 @@ impl MainWindow {
         self.workbench = document.map(|document| Workbench::new(document, self.engine.clone()));
         self.files.notebook_number += 1;
         self.files.opening = None;
-        (self.failure, self.files.is_tour) = (None, matches!(action, Action::Command(Command::Tour)));
+        self.failure = None;
+        self.files.is_tour = matches!(action, Action::Command(Command::Tour));
         self.note_saved(ctx);
         match action {
             Action::Command(Command::Quit) => ctx.send_viewport_cmd(ViewportCommand::Close),

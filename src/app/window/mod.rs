@@ -79,7 +79,8 @@ impl MainWindow {
     }
 
     fn draw(&mut self, ui: &mut Ui) {
-        let (colors, ctx) = (theme::colors(ui), ui.ctx().clone());
+        let colors = theme::colors(ui);
+        let ctx = ui.ctx().clone();
         let bar = Frame::new().fill(colors.surface).inner_margin(vec2(PAD, 6.0));
         let session = self.workbench.as_ref().map(|workbench| &workbench.session);
         let chosen = Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::show(ui, self, session)).inner;
@@ -103,7 +104,8 @@ impl MainWindow {
             }
         }
         if ctx.input(|input| !input.raw.hovered_files.is_empty()) {
-            let (veil, area) = (ctx.layer_painter(LayerId::new(Order::Tooltip, Id::new("drop"))), ctx.content_rect());
+            let veil = ctx.layer_painter(LayerId::new(Order::Tooltip, Id::new("drop")));
+            let area = ctx.content_rect();
             veil.rect_filled(area, 0, colors.accent_soft.gamma_multiply(0.9));
             veil.text(area.center(), Align2::CENTER_CENTER, "Drop to open", theme::strong(28.0), colors.accent);
         }

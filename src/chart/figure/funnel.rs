@@ -47,7 +47,8 @@ impl Funnel {
     }
 
     pub(super) fn draw(&self, view: &Viewport) -> Scene {
-        let (mut scene, palette) = (Scene::default(), &view.palette);
+        let mut scene = Scene::default();
+        let palette = &view.palette;
         let top =
             legend::draw(self.groups.iter().map(|group| (group.name.as_str(), group.series_color)), view, &mut scene);
         let unlabelled = Scale::Categories(Vec::new());
@@ -66,7 +67,8 @@ impl Funnel {
                 let part = |y: Extent| axes.area([start, start + lane * 0.92], y);
                 let before = group.bars[step.saturating_sub(1)].reached;
                 let color = palette.color(group.series_color);
-                let (lost, reached) = (part([0.0, before]), part([0.0, bar.reached]));
+                let lost = part([0.0, before]);
+                let reached = part([0.0, bar.reached]);
                 scene.shapes.push(Shape::Rect {
                     area: lost,
                     fill: palette.background.towards(color, 0.13),
@@ -106,9 +108,11 @@ impl Funnel {
             }
         }
         for (step, lines) in self.captions.iter().enumerate() {
-            let (left, width) = (axes.x(step as f64 + 0.08), axes.x(0.98) - axes.x(0.0));
+            let left = axes.x(step as f64 + 0.08);
+            let width = axes.x(0.98) - axes.x(0.0);
             for (index, line) in lines.iter().enumerate() {
-                let (at, line) = ([left, axes.frame.bottom + 14.0 + index as f32 * CAPTION_LINE], fitted(line, width));
+                let at = [left, axes.frame.bottom + 14.0 + index as f32 * CAPTION_LINE];
+                let line = fitted(line, width);
                 scene.shapes.push(match index {
                     0 => Shape::strong_text(at, line, Anchor::Start, palette.text),
                     _ => Shape::text(at, line, Anchor::Start, palette.muted),
@@ -124,7 +128,8 @@ impl Funnel {
 }
 
 fn whisker(area: Area, color: Color) -> [Shape; 3] {
-    let (middle, half) = (area.center()[0], (area.width() / 4.0).min(5.0));
+    let middle = area.center()[0];
+    let half = (area.width() / 4.0).min(5.0);
     let cap = |height: f32| Shape::rule([middle - half, height], [middle + half, height], color);
     [Shape::rule([middle, area.top], [middle, area.bottom], color), cap(area.top), cap(area.bottom)]
 }

@@ -61,7 +61,9 @@ impl Grid {
     }
 
     pub(super) fn draw(&self, view: &Viewport) -> Scene {
-        let (palette, visible, [labels, remarks]) = (&view.palette, view.visible, self.side_width);
+        let palette = &view.palette;
+        let visible = view.visible;
+        let [labels, remarks] = self.side_width;
         let side = labels + remarks;
         let width = ((view.size[0] - side) / self.columns.len().max(1) as f32).min(MOST_CELL[0]);
         let height = ((view.size[1] - HEADER) / self.rows.len().max(1) as f32).min(MOST_CELL[1]);
@@ -75,9 +77,12 @@ impl Grid {
             Area::sized([side + column as f32 * width, HEADER + row as f32 * height], width, height)
         };
 
-        let (mut scene, mut cells, mut side_texts) = (Scene::default(), Vec::new(), Vec::new());
+        let mut scene = Scene::default();
+        let mut cells = Vec::new();
+        let mut side_texts = Vec::new();
         for index in rows {
-            let (row, middle) = (&self.rows[index], cell_area(index, 0).center()[1]);
+            let row = &self.rows[index];
+            let middle = cell_area(index, 0).center()[1];
             let text = if row.is_summary { Shape::strong_text } else { Shape::text };
             let label = fitted(&row.label, labels - 2.0 * PADDING);
             side_texts.push(text([visible.left + 4.0, middle], label, Anchor::Start, palette.text));

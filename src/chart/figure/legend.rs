@@ -16,12 +16,15 @@ pub fn draw<'a>(
         return 0.0;
     }
     let longest = if entries.len() > 8 { 130.0 } else { 240.0 };
-    let (palette, mut left, mut top) = (&view.palette, 0.0, 0.0);
+    let palette = &view.palette;
+    let mut left = 0.0;
+    let mut top = 0.0;
     for (name, series_color) in entries {
         let label = fitted(name, longest);
         let width = SWATCH + text_width(&label) + 18.0;
         if left > 0.0 && left + width > view.size[0] {
-            (left, top) = (0.0, top + ROW);
+            left = 0.0;
+            top += ROW;
         }
         let opacity = if view.hidden.contains(name) { 0.3 } else { 1.0 };
         let swatch = Area::sized([left + 4.0, top + (ROW - SWATCH) / 2.0], SWATCH, SWATCH);

@@ -57,7 +57,9 @@ impl Sankey {
     }
 
     pub(super) fn draw(&self, view: &Viewport) -> Scene {
-        let (mut scene, palette, columns) = (Scene::default(), &view.palette, self.columns());
+        let mut scene = Scene::default();
+        let palette = &view.palette;
+        let columns = self.columns();
         let room = |nodes: f32| view.size[1] - 2.0 * MARGIN - (nodes - 1.0) * GAP;
         let per_unit = columns.iter().map(|(nodes, size)| room(*nodes) / *size as f32).fold(f32::MAX, f32::min);
         let stride = (view.size[0] - LAST_LABELS) / (columns.len().max(2) - 1) as f32;
@@ -74,14 +76,15 @@ impl Sankey {
         let mut arriving = leaving.clone();
         for (index, flow) in self.flows.iter().enumerate() {
             let thickness = flow.size as f32 * per_unit;
-            let (from, to) =
-                ([areas[flow.source].right, leaving[flow.source]], [areas[flow.target].left, arriving[flow.target]]);
+            let from = [areas[flow.source].right, leaving[flow.source]];
+            let to = [areas[flow.target].left, arriving[flow.target]];
             leaving[flow.source] += thickness;
             arriving[flow.target] += thickness;
             let upper = curve(from, to);
             let lower: Vec<Point> = upper.iter().map(|[x, y]| [*x, y + thickness.max(0.6)]).collect();
             for piece in upper.windows(2) {
-                let ([left, start], [right, end]) = (piece[0], piece[1]);
+                let [left, start] = piece[0];
+                let [right, end] = piece[1];
                 let pointer_area = Area::new(left, start.min(end) - 1.0, right, start.max(end) + thickness + 1.0);
                 scene.hit_areas.push(HitArea {
                     mark: Mark(FLOWS, index),

@@ -47,7 +47,8 @@ impl Area {
     }
 
     pub fn within(self, outer: Self) -> Self {
-        let (left, top) = (self.left.max(outer.left), self.top.max(outer.top));
+        let left = self.left.max(outer.left);
+        let top = self.top.max(outer.top);
         Self::new(left, top, self.right.min(outer.right).max(left), self.bottom.min(outer.bottom).max(top))
     }
 

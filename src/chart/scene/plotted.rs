@@ -90,7 +90,8 @@ impl Axes {
     }
 
     pub fn area(&self, x: Extent, y: Extent) -> Area {
-        let ([x0, y0], [x1, y1]) = (self.point(x[0], y[0]), self.point(x[1], y[1]));
+        let [x0, y0] = self.point(x[0], y[0]);
+        let [x1, y1] = self.point(x[1], y[1]);
         Area::new(x0.min(x1), y0.min(y1), x0.max(x1), y0.max(y1))
     }
 

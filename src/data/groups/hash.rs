@@ -32,7 +32,10 @@ pub fn hash_of(head: Head, seed: u64) -> u64 {
     const MIXERS: [u64; 4] =
         [0x9e37_79ff_7f4a_7c15, 0xc2b2_aeff_27d4_eb4f, 0x1656_67ff_9e37_79f9, 0xd6e8_feff_6659_fd93];
     let [a, b, c, d] = head.0;
-    let (a, b, c, d) = (a ^ MIXERS[0], b ^ MIXERS[1], c ^ MIXERS[2], d ^ MIXERS[3]);
+    let a = a ^ MIXERS[0];
+    let b = b ^ MIXERS[1];
+    let c = c ^ MIXERS[2];
+    let d = d ^ MIXERS[3];
     fold(fold(a, b) ^ fold(c, d) ^ seed, MIXERS[0])
 }
 

@@ -5,7 +5,8 @@ use crate::data::{Number, Value};
 fn a_text_is_one_group_whatever_else_its_batch_holds() {
     let short = Vec::from_iter([None].into_iter().chain((0..31).map(|len| Some("k".repeat(len)))));
     let mixed = [&short[..], &[Some("k".repeat(31)), Some("k".repeat(200))]].concat();
-    let (mut table, mut groups) = (Groups::new(0), Vec::new());
+    let mut table = Groups::new(0);
+    let mut groups = Vec::new();
     for texts in [&short, &mixed, &short] {
         table.assign_rows(&[&Column::Text(texts.iter().cloned().collect())], texts.len(), &mut groups);
         assert_eq!(groups, Vec::from_iter(0..texts.len() as u32));

@@ -33,10 +33,12 @@ pub fn leading(mut text: &[u8]) -> (u64, &[u8]) {
     while let Some((chunk, rest)) = text.split_first_chunk()
         && let Some(digits) = eight(*chunk)
     {
-        (value, text) = (value.wrapping_mul(100_000_000).wrapping_add(digits), rest);
+        value = value.wrapping_mul(100_000_000).wrapping_add(digits);
+        text = rest;
     }
     while let [digit @ b'0'..=b'9', rest @ ..] = text {
-        (value, text) = (value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')), rest);
+        value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+        text = rest;
     }
     (value, text)
 }
@@ -60,10 +62,13 @@ pub fn seconds_of_day(bytes: [u8; 8]) -> Option<i64> {
 pub fn millionths(text: &[u8]) -> (i64, &[u8]) {
     const PLACES: [i64; 6] = [100_000, 10_000, 1000, 100, 10, 1];
     let [b'.' | b',', b'0'..=b'9', ..] = text else { return (0, text) };
-    let (mut value, mut place, mut text) = (0, 0, &text[1..]);
+    let mut value = 0;
+    let mut place = 0;
+    let mut text = &text[1..];
     while let [digit @ b'0'..=b'9', rest @ ..] = text {
         value += i64::from(digit - b'0') * PLACES.get(place).unwrap_or(&0);
-        (place, text) = (place + 1, rest);
+        place += 1;
+        text = rest;
     }
     (value, text)
 }

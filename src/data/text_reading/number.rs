@@ -90,7 +90,8 @@ impl<'a> Written<'a> {
             // `48213e12` is far more likely an id in hexadecimal.
             let scientific = mantissa.len() <= 2 || mantissa.contains(['.', ',']) || power.starts_with(['+', '-']);
             let power: i16 = power.parse().ok().filter(|_| scientific && power.len() <= 4)?;
-            (number.body, number.exponent) = (mantissa, number.exponent + power);
+            number.body = mantissa;
+            number.exponent += power;
         }
         Some(number)
     }
@@ -110,16 +111,21 @@ impl<'a> Written<'a> {
                 && (!before.starts_with('(') || after.ends_with(')'))
             {
                 after = if before.starts_with('(') { &after[..after.len() - 1] } else { after };
-                (self.negative, signed, before) = (!before.starts_with('+'), true, rest);
+                self.negative = !before.starts_with('+');
+                signed = true;
+                before = rest;
             } else if after == "%" && !self.money {
-                (self.exponent, after) = (-2, "");
+                self.exponent = -2;
+                after = "";
             } else if let Some(rest) = currencies().find_map(|currency| before.strip_prefix(currency)) {
-                (self.money, before) = (true, rest);
+                self.money = true;
+                before = rest;
             } else {
                 after = currencies().find_map(|currency| after.strip_suffix(currency))?;
                 self.money = true;
             }
-            (before, after) = (before.trim(), after.trim());
+            before = before.trim();
+            after = after.trim();
         }
         Some(())
     }
@@ -131,7 +137,8 @@ impl<'a> Written<'a> {
         if !all_digits(fraction) || !(all_digits(whole) || is_grouped(whole)) || is_address {
             return None;
         }
-        let (mut buffer, mut length) = ([0; LONGEST + 8], 0);
+        let mut buffer = [0; LONGEST + 8];
+        let mut length = 0;
         let mut append = |bytes: &[u8]| {
             buffer[length..length + bytes.len()].copy_from_slice(bytes);
             length += bytes.len();

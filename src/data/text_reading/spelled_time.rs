@@ -86,7 +86,9 @@ pub struct Numeric {
 
 impl Spelled {
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let (mut spelled, mut rest, mut separator) = (Self::default(), text.trim_ascii(), b' ');
+        let mut spelled = Self::default();
+        let mut rest = text.trim_ascii();
+        let mut separator = b' ';
         if rest.len() > LONGEST || !rest.first()?.is_ascii_alphanumeric() && rest[0] != b'[' {
             return None;
         }
@@ -150,12 +152,14 @@ impl Spelled {
             }
             4 if self.filled < 3 => self.push(Part::Year(value as i32), separator)?,
             8 if self.filled == 0 => {
-                let (month, day) = (Part::Month((value / 100 % 100) as u8), Part::Short((value % 100) as u8));
-                (self.parts, self.filled) = ([Part::Year((value / 10_000) as i32), month, day], 3);
+                let month = Part::Month((value / 100 % 100) as u8);
+                let day = Part::Short((value % 100) as u8);
+                self.parts = [Part::Year((value / 10_000) as i32), month, day];
+                self.filled = 3;
             }
             length @ (4 | 6) if self.filled == 3 && self.time.is_none() => {
-                let (value, (fraction, rest)) =
-                    (if length == 4 { value * 100 } else { value }, digits::millionths(rest));
+                let value = if length == 4 { value * 100 } else { value };
+                let (fraction, rest) = digits::millionths(rest);
                 self.time = Some(time_of_day(value / 10_000, value / 100 % 100, value % 100)? + fraction);
                 return Some(rest);
             }
@@ -178,7 +182,8 @@ impl Spelled {
             spaced.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name.as_bytes()))
         });
         if let Some((name, hours)) = half {
-            (hour, rest) = ((hour <= 12).then_some(hour % 12 + hours)?, &spaced[name.len()..]);
+            hour = (hour <= 12).then_some(hour % 12 + hours)?;
+            rest = &spaced[name.len()..];
         }
         self.time.replace(time_of_day(hour, minute, second)? + fraction).is_none().then_some(rest)
     }
@@ -209,7 +214,8 @@ impl Spelled {
         } else if self.offset.is_some() && word.len() <= 5 && word.iter().all(u8::is_ascii_uppercase) {
             // The offset has been given, so its abbreviation adds nothing.
         } else if let Some((name, minutes)) = zone_names::abbreviation(word) {
-            (self.offset, self.zone_name) = (Some(minutes * 60 * SECOND), Some(name));
+            self.offset = Some(minutes * 60 * SECOND);
+            self.zone_name = Some(name);
         } else if !FILLERS.into_iter().any(is) && !is_weekday(word) {
             return None;
         }
@@ -247,7 +253,8 @@ impl Spelled {
             | [Month(month), Short(day), year] => civil(year, month, day),
             [year @ Year(_), Short(month), Absent] | [Month(month), year @ Year(_), Absent] => civil(year, month, 1),
             [Short(first), Short(second), last] => {
-                let (day_first, month_first) = (civil(last, second, first), civil(last, first, second));
+                let day_first = civil(last, second, first);
+                let month_first = civil(last, first, second);
                 let year_first = if let Short(day) = last { civil(Short(first), second, day) } else { None };
                 match order {
                     DayOrder::DayFirst => day_first,

@@ -59,7 +59,8 @@ fn the_decimal_mark_settles_three_digits() {
 fn decimals_round_as_the_standard_library_does() {
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..20_000 {
-        let (whole, places) = (random.i64(..) >> random.u32(..64), random.usize(..12));
+        let whole = random.i64(..) >> random.u32(..64);
+        let places = random.usize(..12);
         let text = format!("{whole}.{}", String::from_iter((0..=places).map(|_| random.digit(10))));
         assert_eq!(number(&text, DecimalMark::Point), Ok(text.parse().unwrap()), "{text}");
         assert_eq!(read_number(whole.to_string().as_bytes(), DecimalMark::Point), Ok(Number::Int(whole)));
@@ -107,8 +108,10 @@ fn what_is_no_time_is_not_read_as_one() {
 
 #[test]
 fn times_agree_with_jiff() {
-    let (mut random, zone) = (fastrand::Rng::with_seed(3), Zone::named("America/St_Johns").unwrap());
-    let (mut reader, mut micros) = (TimeReader::new(&zone, DayOrder::MonthFirst), 0);
+    let mut random = fastrand::Rng::with_seed(3);
+    let zone = Zone::named("America/St_Johns").unwrap();
+    let mut reader = TimeReader::new(&zone, DayOrder::MonthFirst);
+    let mut micros = 0;
     for _ in 0..2000 {
         micros = if micros > 0 && random.bool() { micros + SECOND } else { random.i64(9000 * DAY..30_000 * DAY) };
         let zoned = Zone::timestamp(micros).to_zoned_datetime(zone.rules().clone());
@@ -128,7 +131,8 @@ fn damaged_text_never_panics() {
     for _ in 0..30_000 {
         let mut text = seeds[random.usize(..seeds.len())].as_bytes().to_vec();
         for _ in 0..random.usize(1..4) {
-            let (at, byte) = (random.usize(..text.len()), *random.choice(b"0123456789:+-.,/ e%T\xff").unwrap());
+            let at = random.usize(..text.len());
+            let byte = *random.choice(b"0123456789:+-.,/ e%T\xff").unwrap();
             text.splice(at..at + random.usize(..2), random.bool().then_some(byte));
         }
         Evidence::default().observe(&text);

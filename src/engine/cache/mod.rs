@@ -104,7 +104,9 @@ impl<'a> StageCache<'a> {
             return Ok(Box::new(std::iter::empty()));
         }
         let (known, is_complete) = self.recall(file, split_bytes)?;
-        let (mut known, mut tasks, mut resume_at) = (known.into_iter(), 0, 0);
+        let mut known = known.into_iter();
+        let mut tasks = 0;
+        let mut resume_at = 0;
         let mut splits = None;
         let mut has_new_entries = false;
         let mut next = move || {
@@ -155,7 +157,8 @@ impl<'a> StageCache<'a> {
 
     /// Starts on a file. Gives the pieces of it that are still valid, and whether they are all of it.
     fn recall(&self, file: usize, split_bytes: u64) -> Result<(Vec<Piece>, bool)> {
-        let (content, extent) = (self.source.content(file), self.source.to_read(file).bytes);
+        let content = self.source.content(file);
+        let extent = self.source.to_read(file).bytes;
         if extent.start > 0 || extent.is_empty() {
             return Ok((Vec::new(), false));
         }

@@ -35,12 +35,15 @@ pub(super) fn total_tasks(
     mut tally: Tally,
     shuffled_bytes: u64,
 ) -> (StageReport, Tally) {
-    let (tasks, mut lines_before, mut last_file) = (finished.len(), 0, None);
+    let tasks = finished.len();
+    let mut lines_before = 0;
+    let mut last_file = None;
     for ((file, _), mut output) in finished {
         if let Step::Scan { source, .. } = &plan.flow.nodes[plan.stages[index].root()].step {
             lines_before = if last_file.replace(file) == Some(file) { lines_before } else { 0 };
             for rejected in &mut output.tally.rejected {
-                (rejected.file, rejected.line) = (source.file_name(file).into(), lines_before + rejected.line);
+                rejected.file = source.file_name(file).into();
+                rejected.line += lines_before;
             }
             lines_before += output.tally.lines;
         }
@@ -79,7 +82,9 @@ impl<'a, 's> PlanRun<'a, 's> {
     }
 
     pub fn stage(&mut self, index: usize) -> Result<(StageReport, Tally)> {
-        let (started, plan, stage) = (Instant::now(), self.plan, &self.plan.stages[index]);
+        let started = Instant::now();
+        let plan = self.plan;
+        let stage = &self.plan.stages[index];
         let mut tally = Tally::default();
         let finished = self.tasks(index, &mut tally)?;
         add_segments(&mut self.shuffles, plan, stage, &finished);
@@ -94,7 +99,8 @@ impl<'a, 's> PlanRun<'a, 's> {
     }
 
     pub fn tasks(&self, index: usize, tally: &mut Tally) -> Result<Finished> {
-        let (flow, stage) = (&self.plan.flow, &self.plan.stages[index]);
+        let flow = &self.plan.flow;
+        let stage = &self.plan.stages[index];
         let holds_rows = |step: &&Step| step.is_shuffle() || matches!(step, Step::Transform(_) | Step::Output { .. });
         let holding_steps = stage.steps.iter().map(|step| &flow.nodes[step.node].step).filter(holds_rows).count();
         let mut pipeline = Pipeline {
@@ -138,7 +144,8 @@ impl<'a, 's> PlanRun<'a, 's> {
     }
 
     fn build_lookups(&self, stage: &Stage, task: Task) -> Result<HashMap<NodeId, Arc<dyn Transform>>> {
-        let (mut built, mut side) = (HashMap::new(), Collected { batches: Vec::new(), task });
+        let mut built = HashMap::new();
+        let mut side = Collected { batches: Vec::new(), task };
         for (id, node) in stage.steps.iter().map(|step| (step.node, &self.plan.flow.nodes[step.node])) {
             let Step::Lookup(lookup) = &node.step else { continue };
             let Step::Sort(gather) = &self.plan.flow.nodes[node.inputs[1]].step else {

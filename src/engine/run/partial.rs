@@ -55,7 +55,8 @@ impl<'a, 'r> Partials<'a, 'r> {
         let is_reduce = |index: &usize| plan.flow.nodes[plan.stages[*index].root()].step.is_shuffle();
         let later: Vec<usize> = (self.stage + 1..plan.stages.len()).filter(is_reduce).collect();
         let options = Options { threads: 1, ..self.run.options.clone() };
-        let (control, mut tables) = (Control::cancelled_by(&self.run.control.cancel), plan.empty_views());
+        let control = Control::cancelled_by(&self.run.control.cancel);
+        let mut tables = plan.empty_views();
         let views = tables.iter_mut().map(|table| table as &mut dyn Sink);
         let sinks = Sinks::new(plan, plan.outputs.iter().copied().zip(views));
         let mut early = PlanRun::new(plan, &options, &control, self.run.store, shuffles, &sinks);

@@ -63,14 +63,16 @@ impl<F: FnMut() + Send> Sink for Calling<F> {
 }
 
 fn run_calling(control: &Control, on_batch: impl FnMut() + Send) -> Result<()> {
-    let (fixture, engine) = (numbers(5000, []), engine(Options { split_bytes: 500, threads: 3, ..Options::default() }));
+    let fixture = numbers(5000, []);
+    let engine = engine(Options { split_bytes: 500, threads: 3, ..Options::default() });
     let plan = engine.plan(&fixture.graph, &Goal::show("read"), Purpose::Run, control)?;
     engine.run(&plan, vec![&mut Calling(on_batch)], control).map(drop)
 }
 
 #[test]
 fn cancelling_stops_every_thread() {
-    let (control, mut batches) = (Control::default(), 0);
+    let control = Control::default();
+    let mut batches = 0;
     let result = run_calling(&control, || {
         batches += 1;
         control.cancel.cancel();

@@ -68,7 +68,8 @@ fn every_kind_of_join_gives_the_naive_rows_and_counts() {
         let rng = &mut Rng::with_seed(seed);
         let sizes = if seed % 2 == 0 { [90, 14] } else { [14, 90] };
         let [left, right] = sizes.map(|rows| keys(rng, rows));
-        let (sides, fixture) = ([&left[..], &right[..]], fixture([&left, &right], how));
+        let sides = [&left[..], &right[..]];
+        let fixture = fixture([&left, &right], how);
         fixture.assert_rows(&naive_rows(sides, how));
         for (name, options) in variations() {
             broadcasts += usize::from(is_broadcast(&fixture, options.clone()));

@@ -35,7 +35,8 @@ impl Row {
 }
 
 fn condition(rng: &mut Rng, depth: u8) -> (String, Condition) {
-    let (field, bound) = (rng.usize(..2), rng.i64(-10..10));
+    let field = rng.usize(..2);
+    let bound = rng.i64(-10..10);
     match rng.u8(..if depth == 0 { 4 } else { 7 }) {
         0 => (format!("{} > {bound}", NUMBERS[field]), Box::new(move |row| Some(row.numbers[field]? > bound))),
         1 => ("n <= m".into(), Box::new(|row| Some(row.numbers[0]? <= row.numbers[1]?))),
@@ -46,7 +47,8 @@ fn condition(rng: &mut Rng, depth: u8) -> (String, Condition) {
             (format!("NOT ({text})"), Box::new(move |row| Some(!inner(row)?)))
         }
         kind => {
-            let ((left_text, left), (right_text, right)) = (condition(rng, depth - 1), condition(rng, depth - 1));
+            let (left_text, left) = condition(rng, depth - 1);
+            let (right_text, right) = condition(rng, depth - 1);
             let (word, decisive) = if kind == 5 { ("AND", false) } else { ("OR", true) };
             let value = move |row: &Row| match [left(row), right(row)] {
                 sides if sides.contains(&Some(decisive)) => Some(decisive),
@@ -62,7 +64,8 @@ fn nulls_last<T: Ord>(left: &Option<T>, right: &Option<T>, descending: bool) -> 
 }
 
 fn measure(rng: &mut Rng) -> (String, impl Fn(&[Row]) -> Option<i64> + use<>) {
-    let (kind, field) = (rng.usize(..7), rng.usize(..2));
+    let kind = rng.usize(..7);
+    let field = rng.usize(..2);
     let text =
         ["count(*)", "count(#)", "sum(#)", "min(#)", "max(#)", "count(DISTINCT #)", "sum(#) FILTER (WHERE n > 0)"];
     let value = move |rows: &[Row]| {
@@ -81,7 +84,9 @@ fn measure(rng: &mut Rng) -> (String, impl Fn(&[Row]) -> Option<i64> + use<>) {
 }
 
 fn aggregate(rng: &mut Rng, cell: Cell, rows: &mut Vec<Row>) -> Cell {
-    let (by_both, (first_text, first), (second_text, second)) = (rng.bool(), measure(rng), measure(rng));
+    let by_both = rng.bool();
+    let (first_text, first) = measure(rng);
+    let (second_text, second) = measure(rng);
     let mut groups = BTreeMap::<_, Vec<Row>>::new();
     for row in rows.drain(..) {
         let key = [row.words[0].clone(), row.words[1].clone().filter(|_| by_both)];
@@ -115,7 +120,9 @@ fn random_cell(rng: &mut Rng, id: String, rows: &mut Vec<Row>) -> Cell {
             Cell::new(id, "project").with("columns", vec!["g AS k", "k AS g", "n", "m"])
         }
         4 | 5 => {
-            let (word, number, descending) = (rng.usize(..2), rng.usize(..2), rng.bool());
+            let word = rng.usize(..2);
+            let number = rng.usize(..2);
+            let descending = rng.bool();
             rows.sort_by(|left, right| {
                 let by_number = nulls_last(&left.numbers[number], &right.numbers[number], descending);
                 by_number.then(nulls_last(&left.words[word], &right.words[word], !descending))
@@ -131,7 +138,8 @@ fn random_cell(rng: &mut Rng, id: String, rows: &mut Vec<Row>) -> Cell {
             Cell::new(id, "take").with("rows", count)
         }
         7 => {
-            let (word, mut seen) = (rng.usize(..2), BTreeSet::new());
+            let word = rng.usize(..2);
+            let mut seen = BTreeSet::new();
             rows.retain(|row| seen.insert(row.words[word].clone()));
             Cell::new(id, "unique").with("by", WORDS[word])
         }

@@ -56,7 +56,8 @@ fn a_sample_is_a_stable_subsequence_of_the_right_size() {
     ];
     let mut samples = Vec::new();
     for (cells, sizes) in cases {
-        let (sample, mut all) = (stable_rows(&chain(&rows, cells)), lines(&rows).into_iter());
+        let sample = stable_rows(&chain(&rows, cells));
+        let mut all = lines(&rows).into_iter();
         assert!(sizes.contains(&sample.len()), "{} rows", sample.len());
         assert!(sample.iter().all(|row| all.any(|other| other == *row)) && !samples.contains(&sample));
         samples.push(sample);

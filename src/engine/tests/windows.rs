@@ -93,7 +93,8 @@ fn spelt(value: Option<f64>) -> String {
 }
 
 fn window_case(seed: u64, count: usize, groups: u8, functions: &[(&str, Naive)]) -> (Fixture, Vec<String>) {
-    let ((rows, csv), mut wanted) = (rows_and_csv(seed, count, groups), vec![String::new(); count]);
+    let (rows, csv) = rows_and_csv(seed, count, groups);
+    let mut wanted = vec![String::new(); count];
     for group in 0..groups {
         let mut partition: Vec<&Row> = rows.iter().filter(|row| row.group == group).collect();
         partition.sort_by_key(|row| std::cmp::Reverse(row.rank));

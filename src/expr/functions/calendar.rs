@@ -129,7 +129,8 @@ pub(super) fn truncate(call: &Call, time: usize, period: Period) -> Result<Expr>
 }
 
 pub(super) fn boundaries_crossed(call: &Call) -> Result<Expr> {
-    let (period, zone) = (call.constant(0)?.parse::<Period>()?, call.env.zone.clone());
+    let period = call.constant(0)?.parse::<Period>()?;
+    let zone = call.env.zone.clone();
     let ty = if period.is_days() { Type::Date } else { Type::Time };
     call.kernel(vec![call.arg(1, ty)?, call.arg(2, ty)?], Type::Number, move |args, _| {
         let mut clock = Clock::new(&zone);
@@ -143,10 +144,12 @@ pub(super) fn boundaries_crossed(call: &Call) -> Result<Expr> {
 
 /// `date_add(unit, count, time)`. A date stays one unless the unit is shorter than a day.
 pub(super) fn add(call: &Call) -> Result<Expr> {
-    let (period, zone) = (call.constant(0)?.parse::<Period>()?, call.env.zone.clone());
+    let period = call.constant(0)?.parse::<Period>()?;
+    let zone = call.env.zone.clone();
     let ty = if period.is_days() && call.args[2].is_whole_day(call.env) { Type::Date } else { Type::Time };
     call.kernel(vec![call.arg(2, ty)?, call.arg(1, Type::Number)?], ty, move |args, _| {
-        let (rows, mut clock) = (0..args[0].len(), Clock::new(&zone));
+        let rows = 0..args[0].len();
+        let mut clock = Clock::new(&zone);
         Ok(match &*args[0] {
             Column::Date(dates) => {
                 Column::Date(rows.map(|row| period.move_date(dates[row]?, whole(&args[1], row)?)).collect())

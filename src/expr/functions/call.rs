@@ -161,7 +161,8 @@ pub fn parts(column: &Column, mut find: impl FnMut(usize, &[u8]) -> Option<Range
 /// The text that `write` makes for each row, or null where it gives `None`.
 #[inline]
 pub fn written(rows: usize, mut write: impl FnMut(usize, &mut String) -> Option<()>) -> Column {
-    let (mut texts, mut text) = (Texts::over(Default::default(), rows), String::new());
+    let mut texts = Texts::over(Default::default(), rows);
+    let mut text = String::new();
     for row in 0..rows {
         text.clear();
         texts.push(write(row, &mut text).map(|()| text.as_bytes()));

@@ -63,12 +63,14 @@ fn extreme(call: &Call, beats: Comparison) -> Result<Expr> {
         false => for_equality(&call.args, call.env)?,
     };
     let keys = for_ordering(&call.args, call.env)?;
-    let (ty, count) = (values[0].ty, values.len());
+    let ty = values[0].ty;
+    let count = values.len();
     // Only text has keys apart from its values.
     let args = if keys[0].ty == ty { values } else { [values, keys].concat() };
     let reading = shared_reading(&call.args).filter(|_| ty == Type::Text).unwrap_or_default();
     let best = call.kernel(args, ty, move |args, _| {
-        let (values, keys) = (&args[..count], &args[args.len() - count..]);
+        let values = &args[..count];
+        let keys = &args[args.len() - count..];
         let mut best = [Column::clone(&values[0]), Column::clone(&keys[0])];
         for (value, key) in values.iter().zip(keys).skip(1) {
             let wins = compare(key, beats, &best[1]);

@@ -119,7 +119,8 @@ fn around_first(
 #[inline(always)]
 fn url(request: &[u8]) -> Option<Range<usize>> {
     let method = request.iter().take_while(|byte| byte.is_ascii_uppercase() || matches!(byte, b'-' | b'_')).count();
-    let (start, rest) = (method + 1, request[method..].strip_prefix(b" ").filter(|_| request[0].is_ascii_uppercase())?);
+    let start = method + 1;
+    let rest = request[method..].strip_prefix(b" ").filter(|_| request[0].is_ascii_uppercase())?;
     let length = match rest {
         [url @ .., b' ', b'H', b'T', b'T', b'P', b'/', _, b'.', _] => url.len(),
         _ => match memrchr(b' ', rest) {

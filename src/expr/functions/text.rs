@@ -97,7 +97,8 @@ pub const FUNCTIONS: &[Function] = &[
         build: |call| {
             call.kernel(call.all(Type::Text)?, Type::Number, |args, _| {
                 Ok(integers(args[0].len(), |row| {
-                    let (text, part) = (args[0].texts().str(row)?, args[1].texts().str(row)?);
+                    let text = args[0].texts().str(row)?;
+                    let part = args[1].texts().str(row)?;
                     Some(text.find(part).map_or(0, |at| text[..at].chars().count() as i64 + 1))
                 }))
             })
@@ -111,7 +112,9 @@ pub const FUNCTIONS: &[Function] = &[
             call.spelled_alike(call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
                 Ok(written(args[0].len(), |row, out| {
                     let [text, old, new] = [0, 1, 2].map(|arg| args[arg].texts().str(row));
-                    let (text, old, new) = (text?, old?, new?);
+                    let text = text?;
+                    let old = old?;
+                    let new = new?;
                     let mut pieces = text.splitn(if old.is_empty() { 1 } else { usize::MAX }, old);
                     out.extend(pieces.next());
                     out.extend(pieces.flat_map(|piece| [new, piece]));
@@ -162,7 +165,8 @@ pub const FUNCTIONS: &[Function] = &[
             let list = call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
                 let mut pieces = Vec::new();
                 Ok(written(args[0].len(), |row, out| {
-                    let (text, separator) = (args[0].texts().str(row)?, args[1].texts().str(row)?);
+                    let text = args[0].texts().str(row)?;
+                    let separator = args[1].texts().str(row)?;
                     pieces.clear();
                     pieces.extend(text.split(separator).filter(|piece| !(piece.is_empty() && separator.is_empty())));
                     *out = serde_json::to_string(&pieces).ok()?;
@@ -180,7 +184,8 @@ pub const FUNCTIONS: &[Function] = &[
             let args = vec![call.arg(0, Type::Text)?, call.arg(1, Type::Text)?, call.arg(2, Type::Number)?];
             call.spelled_alike(call.kernel(args, Type::Text, |args, _| {
                 Ok(parts(&args[0], |row, bytes| {
-                    let (text, separator) = (args[0].texts().str(row)?, args[1].texts().str(row)?);
+                    let text = args[0].texts().str(row)?;
+                    let separator = args[1].texts().str(row)?;
                     let piece = match whole(&args[2], row)? {
                         position @ 1.. => text.split(separator).nth(position as usize - 1),
                         0 => None,
@@ -265,7 +270,9 @@ fn substr(call: &Call) -> Result<Expr> {
     let args = vec![call.arg(0, Type::Text)?, call.arg(1, Type::Number)?, call.number_or(2, i64::MAX)?];
     let part = call.kernel(args, Type::Text, |args, _| {
         Ok(parts(&args[0], |row, _| {
-            let (text, start, length) = (args[0].texts().str(row)?, whole(&args[1], row)?, whole(&args[2], row)?);
+            let text = args[0].texts().str(row)?;
+            let start = whole(&args[1], row)?;
+            let length = whole(&args[2], row)?;
             let first = if start < 0 { start + text.chars().count() as i64 } else { start - 1 };
             let offset = |index: i64| text.char_indices().nth(index.max(0) as usize).map_or(text.len(), |(at, _)| at);
             let last = first.saturating_add(length);

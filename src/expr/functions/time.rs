@@ -136,7 +136,8 @@ pub const FUNCTIONS: &[Function] = &[
         help: "Writes a time by a `strftime` format.",
         examples: &[("format_time('2026-01-08 17:45', '%a %d %b, %H:%M')", "Thu 08 Jan, 17:45")],
         build: |call| {
-            let (format, zone) = (checked_format(call)?, call.env.zone.clone());
+            let format = checked_format(call)?;
+            let zone = call.env.zone.clone();
             call.kernel(vec![call.arg(0, Type::Time)?], Type::Text, move |args, _| {
                 Ok(written(args[0].len(), |row, out| {
                     let time = Zone::timestamp(args[0].times()[row]?).to_zoned_datetime(zone.rules().clone());
@@ -183,7 +184,8 @@ fn part(call: &Call, time: usize, name: &str) -> Result<Expr> {
     };
     let zone = call.env.zone.clone();
     call.kernel(vec![call.arg(time, Type::Time)?], Type::Number, move |args, _| {
-        let (times, mut clock) = (args[0].times(), Clock::new(&zone));
+        let times = args[0].times();
+        let mut clock = Clock::new(&zone);
         Ok(integers(times.len(), |row| Some(of_local(clock.local(times[row]?)))))
     })
 }
@@ -198,9 +200,13 @@ fn checked_format(call: &Call) -> Result<String> {
 }
 
 fn parse_time(call: &Call) -> Result<Expr> {
-    let (format, zone, label) = (checked_format(call)?, call.env.zone.clone(), call.args[0].label.clone());
+    let format = checked_format(call)?;
+    let zone = call.env.zone.clone();
+    let label = call.args[0].label.clone();
     call.kernel(vec![call.arg(0, Type::Text)?], Type::Time, move |args, tally| {
-        let (mut misses, mut previous, mut time) = (Misses::default(), Vec::new(), None);
+        let mut misses = Misses::default();
+        let mut previous = Vec::new();
+        let mut time = None;
         let times = misses.read_all(args[0].texts(), |text| {
             if text != previous {
                 text.clone_into(&mut previous);

@@ -149,8 +149,10 @@ fn cookie(header: &[u8], name: &[u8]) -> Option<Range<usize>> {
 
 fn url_param(call: &Call) -> Result<Expr> {
     call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
-        let (urls, names) = (args[0].texts(), args[1].texts());
-        let (mut values, mut decoded) = (urls.emptied(), Vec::new());
+        let urls = args[0].texts();
+        let names = args[1].texts();
+        let mut values = urls.emptied();
+        let mut decoded = Vec::new();
         for (row, span) in urls.spans().iter().enumerate() {
             match urls.get(row).zip(names.get(row)).and_then(|(url, name)| Some((url, parameter(url, name)?))) {
                 Some((url, value)) if is_encoded(&url[value.clone()]) => {

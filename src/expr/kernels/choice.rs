@@ -9,7 +9,8 @@ use crate::expr::tree::LazyKernel;
 impl Expr {
     /// The value where `condition` is true, else null.
     pub fn only_where(self, condition: Self) -> Self {
-        let (ty, reading) = (self.ty, self.reading);
+        let ty = self.ty;
+        let reading = self.reading;
         Self::case(vec![(condition, self)], Self::null(ty)).read_as(reading)
     }
 
@@ -35,7 +36,8 @@ impl LazyKernel for Case {
     }
 
     fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
-        let (arms, otherwise) = (args.chunks_exact(2), &args[args.len() - 1]);
+        let arms = args.chunks_exact(2);
+        let otherwise = &args[args.len() - 1];
         let mut choices = Choices::new(batch);
         let mut open: Vec<u32> = (0..batch.rows() as u32).collect();
         for arm in arms {

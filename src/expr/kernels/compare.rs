@@ -74,7 +74,8 @@ impl Kernel for Compare {
     }
 
     fn bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
-        let (left, mut others) = (args[0].as_ref()?, self.0.iter().zip(&args[1..]));
+        let left = args[0].as_ref()?;
+        let mut others = self.0.iter().zip(&args[1..]);
         Some(Bounds::of_condition(
             others.all(|(comparison, other)| other.as_ref().is_none_or(|other| may_hold(left, *comparison, other))),
         ))
@@ -83,7 +84,8 @@ impl Kernel for Compare {
 
 /// Whether the comparison holds of some pair of values within these bounds.
 fn may_hold(left: &Bounds, comparison: Comparison, right: &Bounds) -> bool {
-    let (lowest, highest) = (left.least.cmp(&right.greatest), left.greatest.cmp(&right.least));
+    let lowest = left.least.cmp(&right.greatest);
+    let highest = left.greatest.cmp(&right.least);
     let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
     let has_values = left.least != Value::Null && right.least != Value::Null;
     has_values && orders.into_iter().any(|order| (lowest..=highest).contains(&order) && comparison.holds(order))
@@ -149,7 +151,8 @@ impl Kernel for CompareToConstants {
     }
 
     fn bounds(&self, args: &[Option<Bounds>]) -> Option<Bounds> {
-        let (left, mut constants) = (args[0].as_ref()?, self.values.iter().cloned().map(Bounds::exactly));
+        let left = args[0].as_ref()?;
+        let mut constants = self.values.iter().cloned().map(Bounds::exactly);
         Some(Bounds::of_condition(constants.any(|constant| may_hold(left, self.comparison, &constant))))
     }
 }

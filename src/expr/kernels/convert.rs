@@ -43,7 +43,8 @@ impl Expr {
                 Err(Error::usage(format!("`{label}` is a length of time, but a {to} is needed here")))
             }
             (Text | Number, Bool | Number | Time | Date) | (Bool, Number) | (Time | Date, Time | Date) | (_, Text) => {
-                let (reading, is_constant) = (self.reading, self.as_constant().is_some());
+                let reading = self.reading;
+                let is_constant = self.as_constant().is_some();
                 let kernel = Convert { to, label: label.into(), reading, zone: env.zone.clone(), is_constant };
                 Ok(Self::kernel(kernel, vec![self], to).folded())
             }
@@ -153,7 +154,9 @@ fn read_bool(text: &[u8]) -> Result<bool, Unread> {
 
 /// The values as exports spell them.
 fn spelled(column: &Column, zone: &Zone) -> Texts {
-    let (mut texts, mut text, mut previous) = (Texts::default(), String::new(), Value::Null);
+    let mut texts = Texts::default();
+    let mut text = String::new();
+    let mut previous = Value::Null;
     for value in (0..column.len()).map(|row| column.value(row)) {
         if value != previous {
             text.clear();

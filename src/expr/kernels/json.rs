@@ -23,7 +23,8 @@ struct Member {
 impl Kernel for Member {
     fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
         let texts = args[0].texts();
-        let (mut members, mut any) = (texts.emptied(), false);
+        let mut members = texts.emptied();
+        let mut any = false;
         for (span, json) in texts.spans().iter().zip(texts.iter_onward()) {
             match json.and_then(|(onward, len)| Some((onward, Scanner::within(onward, len).find(&self.key)?))) {
                 Some((json, value)) => {

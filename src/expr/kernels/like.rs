@@ -35,7 +35,8 @@ impl Like {
     fn compile(&self, pattern: &str) -> Result<Regex> {
         const ANY: &str = ".*";
         let mut source = String::new();
-        let (mut characters, mut open_end) = (pattern.chars(), false);
+        let mut characters = pattern.chars();
+        let mut open_end = false;
         while let Some(next) = characters.next() {
             let escaped = if Some(next) == self.escape { characters.next() } else { None };
             open_end = escaped.is_none() && next == '%';
@@ -62,7 +63,8 @@ impl Hash for Like {
 
 impl Kernel for Like {
     fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
-        let (texts, patterns) = (args[0].texts(), args[1].texts());
+        let texts = args[0].texts();
+        let patterns = args[1].texts();
         if let Some(part) = &self.part {
             return Ok(part.is_in_each(texts));
         }

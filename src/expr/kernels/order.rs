@@ -77,7 +77,8 @@ enum Class {
 
 impl Kernel for SortKey {
     fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
-        let (column, Direction { descending, nulls_first }) = (&*args[0], self.direction);
+        let column = &*args[0];
+        let Direction { descending, nulls_first } = self.direction;
         let read = self.read(column)?;
         let values = read.as_ref().unwrap_or(column);
         // Among numbers or times, a stray word is last either way: it should not head a top ten.

@@ -91,7 +91,8 @@ impl Cursor<'_> {
             Level::Not | Level::Test => return self.test(left, start),
             Level::Sign | Level::Suffix => return self.suffix(left, start),
         };
-        let (mut operands, mut operators) = (vec![left], Vec::new());
+        let mut operands = vec![left];
+        let mut operators = Vec::new();
         while self.operator_level() == Some(level) {
             operators.extend(Arithmetic::from_symbol(self.advance()));
             operands.push(self.operand(tighter)?);

@@ -72,7 +72,8 @@ impl Ast {
 
     fn write(&self, negated: bool, out: &mut Formatter<'_>) -> fmt::Result {
         let not = if negated { "NOT " } else { "" };
-        let (children, operand) = (&self.children, |child| self.operand(child));
+        let children = &self.children;
+        let operand = |child| self.operand(child);
         match &self.form {
             Form::Null => out.write_str("NULL"),
             Form::Bool(value) => write!(out, "{value}"),

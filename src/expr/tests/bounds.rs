@@ -39,7 +39,8 @@ fn bounds_rule_out_only_what_no_row_meets() {
 }
 
 fn condition(random: &mut fastrand::Rng, depth: u8) -> String {
-    let (operator, number) = (random.choice(["=", "<>", "<", "<=", ">", ">="]).unwrap(), random.u8(1..10));
+    let operator = random.choice(["=", "<>", "<", "<=", ">", ">="]).unwrap();
+    let number = random.u8(1..10);
     match random.u8(0..if depth == 0 { 6 } else { 10 }) {
         0 => format!("n {operator} {number}"),
         1 => format!("n IN ({number}, 4, NULL)"),

@@ -25,7 +25,8 @@ fn number(random: &mut Rng, depth: u32) -> Known<i64> {
             (format!("({text})"), rowwise(|_| constant))
         };
     }
-    let ((left, a), (right, b)) = (number(random, depth - 1), number(random, depth - 1));
+    let (left, a) = number(random, depth - 1);
+    let (right, b) = number(random, depth - 1);
     match random.u8(..7) {
         0 => (format!("({left} - {right})"), rowwise(|row| Some(a[row]? - b[row]?))),
         1 => (format!("({left} * {right})"), rowwise(|row| Some(a[row]? * b[row]?))),
@@ -51,7 +52,8 @@ fn not(value: Option<bool>) -> Option<bool> {
 
 fn condition(random: &mut Rng, depth: u32) -> Known<bool> {
     if depth > 0 && random.bool() {
-        let ((left, a), (right, b)) = (condition(random, depth - 1), condition(random, depth - 1));
+        let (left, a) = condition(random, depth - 1);
+        let (right, b) = condition(random, depth - 1);
         return match random.bool() {
             true => (format!("({left} OR {right})"), rowwise(|row| either(a[row], b[row]))),
             false => (format!("(NOT {left} AND {right})"), rowwise(|row| not(either(a[row], not(b[row]))))),
@@ -102,7 +104,8 @@ fn like_agrees_with_a_naive_matcher() {
         (0..random.u8(..4)).filter_map(|_| random.choice(letters)).copied().collect()
     };
     for _ in 0..300 {
-        let (text, pattern) = (word(&['é', '.', '\n']), word(&['é', '.', '*', '%', '%', '_']));
+        let text = word(&['é', '.', '\n']);
+        let pattern = word(&['é', '.', '*', '%', '%', '_']);
         let [written, wanted] = [&text, &pattern].map(String::from_iter);
         let found = Rows::of(Looks::Words, &[&written]).values(&format!("x LIKE '{wanted}'"));
         assert_eq!(found, matches(&text, &pattern).to_string(), "{written:?} LIKE {wanted:?}");

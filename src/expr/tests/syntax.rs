@@ -97,7 +97,8 @@ fn long_runs_are_not_nesting() {
 fn no_text_makes_it_panic() {
     let pieces = "x ( ) , ' ` “ . [ ] - * :: ${ } 1 1e 0.5 'é' NULL NOT IN IS CASE WHEN THEN END AS LIKE BETWEEN AND \
                   INTERVAL DAY substr( round( date_add( today() 9223372036854775807 OVER FILTER /* ||";
-    let (pieces, mut random): (Vec<_>, _) = (pieces.split(' ').collect(), fastrand::Rng::with_seed(1));
+    let pieces: Vec<_> = pieces.split(' ').collect();
+    let mut random = fastrand::Rng::with_seed(1);
     let rows = Rows::of(Looks::Unknown, &["1", "é", "null"]);
     let mut text =
         || (0..random.usize(1..7)).map(|_| pieces[random.usize(..pieces.len())]).collect::<Vec<_>>().join(" ");

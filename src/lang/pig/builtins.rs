@@ -98,7 +98,8 @@ pub fn builtin_names() -> Vec<&'static str> {
 
 impl Script<'_> {
     pub fn call(&mut self, rows: &mut Relation) -> Result<Field> {
-        let (start, written) = (self.cursor.span().start, self.cursor.peek());
+        let start = self.cursor.span().start;
+        let written = self.cursor.peek();
         let Some(name) = builtin_names().into_iter().find(|name| name.eq_ignore_ascii_case(written)) else {
             return Err(self
                 .cursor
@@ -220,7 +221,8 @@ fn groups(args: &[Scalar]) -> Result<Vec<Field>> {
 }
 
 fn strftime(pattern: &Scalar) -> Result<Ast> {
-    let (mut rest, mut format) = (constant(pattern)?, String::new());
+    let mut rest = constant(pattern)?;
+    let mut format = String::new();
     while let Some(next) = rest.chars().next() {
         let (taken, code) = match DATE_CODES.iter().find(|(java, _)| rest.starts_with(java)) {
             Some((java, code)) => (java.len(), *code),

@@ -51,13 +51,16 @@ impl Script<'_> {
         let mut inputs = self.list(Self::keyed)?;
         self.same_keys(&mut inputs, start)?;
         self.skip_strategy()?;
-        let (mut names, mut wires, is_cogroup) = (Names::default(), Vec::new(), inputs.len() > 1);
+        let mut names = Names::default();
+        let mut wires = Vec::new();
+        let is_cogroup = inputs.len() > 1;
         let mut key = inputs[0].keys.clone();
         let key_names: Vec<String> = leaves(&mut key).iter().map(|_| names.fresh("group")).collect();
         leaves(&mut key).into_iter().zip(&key_names).for_each(|((_, key), name)| key.ast = column(name));
         let single = inputs.iter_mut().all(|input| input.values() == [text("all")]);
         let value = if key.len() == 1 { key.remove(0).value } else { Value::Tuple(key) };
-        let (mut fields, side) = (vec![Field { name: "group".into(), value }], names.fresh("relation"));
+        let mut fields = vec![Field { name: "group".into(), value }];
+        let side = names.fresh("relation");
         for (number, input) in inputs.iter_mut().enumerate() {
             let mut columns: Vec<String> =
                 input.values().iter().zip(&key_names).map(|(key, name)| named(key, name)).collect();
@@ -71,8 +74,8 @@ impl Script<'_> {
             wires.push(input.rows.wire.clone());
             fields.push(Field { name: input.alias.clone(), value: Value::Bag(bag) });
         }
-        let (mut keys, mut wire): (Vec<Ast>, _) =
-            (key_names.iter().map(|name| column(name)).collect(), wires[0].clone());
+        let mut keys: Vec<Ast> = key_names.iter().map(|name| column(name)).collect();
+        let mut wire = wires[0].clone();
         if is_cogroup {
             wire = self.cells.add(Cell { from: wires, ..Cell::new("concat", "concat") });
             // Null keys of different relations are different groups.
@@ -86,7 +89,8 @@ impl Script<'_> {
     }
 
     pub fn join(&mut self) -> Result<Relation> {
-        let (start, mut how) = (self.cursor.span().start, "inner");
+        let start = self.cursor.span().start;
+        let mut how = "inner";
         let mut inputs = self.list(|script| {
             let input = script.keyed()?;
             how = ["left", "right", "full"].into_iter().find(|side| script.cursor.eat(side)).unwrap_or(how);
@@ -154,7 +158,8 @@ impl Script<'_> {
     }
 
     pub fn union(&mut self) -> Result<Relation> {
-        let (by_name, start) = (self.cursor.eat("ONSCHEMA"), self.cursor.span().start);
+        let by_name = self.cursor.eat("ONSCHEMA");
+        let start = self.cursor.span().start;
         let mut inputs = self.list(Self::flat_input)?;
         let mut union = Relation { fields: inputs[0].fields.clone(), ..Relation::default() };
         for field in inputs.iter().flat_map(|input| &input.fields).filter(|_| by_name) {

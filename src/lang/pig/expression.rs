@@ -25,7 +25,8 @@ impl<'s> Script<'s> {
             if !script.cursor.eat("?") {
                 return Ok(value);
             }
-            let (condition, then) = (script.as_scalar(value, start)?, script.scalar(rows)?);
+            let condition = script.as_scalar(value, start)?;
+            let then = script.scalar(rows)?;
             script.cursor.expect(":")?;
             let otherwise = script.scalar(rows)?;
             let ast =
@@ -121,7 +122,8 @@ impl<'s> Script<'s> {
         if !self.cursor.is_any(symbols) {
             return Ok(first);
         }
-        let (mut operands, mut operators) = (vec![self.as_scalar(first, start)?], Vec::new());
+        let mut operands = vec![self.as_scalar(first, start)?];
+        let mut operators = Vec::new();
         let mut kind = operands[0].kind.clone();
         while self.cursor.is_any(symbols) {
             let operator = Arithmetic::from_symbol(self.cursor.advance());
@@ -156,7 +158,8 @@ impl<'s> Script<'s> {
         let mut value = self.primary(rows)?;
         loop {
             if self.cursor.eat("#") {
-                let (map, key) = (self.as_scalar(value, start)?, text(&self.string()?));
+                let map = self.as_scalar(value, start)?;
+                let key = text(&self.string()?);
                 value = self.checked(fill("$0[$1]", &[&map.ast, &key]), Kind::Untyped, start)?;
             } else if self.cursor.eat(".") {
                 value = self.member(rows, value).map_err(|error| self.placed(error, start))?;
@@ -232,7 +235,8 @@ impl<'s> Script<'s> {
     }
 
     fn number(&mut self) -> Scalar {
-        let (end, digits) = (self.cursor.span().end, self.cursor.advance());
+        let end = self.cursor.span().end;
+        let digits = self.cursor.advance();
         let has_suffix = self.cursor.span().start == end && self.cursor.is_any(&["L", "F"]);
         let is_float =
             has_suffix && self.cursor.advance().eq_ignore_ascii_case("F") || digits.contains(['.', 'e', 'E']);

@@ -46,7 +46,8 @@ impl Script<'_> {
         if !self.cursor.eat("USING") {
             return Ok(("PigStorage", "\t".into()));
         }
-        let (start, mut written) = (self.cursor.span().start, self.cursor.name()?);
+        let start = self.cursor.span().start;
+        let mut written = self.cursor.name()?;
         while self.cursor.eat(".") {
             written = self.cursor.name()?;
         }
@@ -68,8 +69,10 @@ impl Script<'_> {
     }
 
     pub fn load(&mut self) -> Result<Relation> {
-        let (path, start) = (self.string()?, self.cursor.span().start);
-        let ((storage, delimiter), schema) = (self.storage(&STORAGES)?, self.schema()?);
+        let path = self.string()?;
+        let start = self.cursor.span().start;
+        let (storage, delimiter) = self.storage(&STORAGES)?;
+        let schema = self.schema()?;
         let read = Cell::new("read", "read").with("path", paths(&path));
         let wire = self.cells.add(read.with("format", if storage == "JsonLoader" { "json" } else { "lines" }));
         // Lines are cut here, not by the reader, since Pig pads a short row with nulls and cuts a long one short.
@@ -92,12 +95,14 @@ impl Script<'_> {
     pub fn store(&mut self) -> Result<()> {
         let rows = self.flat_input()?;
         self.cursor.expect("INTO")?;
-        let (path, (_, mut delimiter)) = (self.string()?, self.storage(&STORAGES[..1])?);
+        let path = self.string()?;
+        let (_, mut delimiter) = self.storage(&STORAGES[..1])?;
         let mut fields = as_text(&rows.fields, &delimiter);
         if rows.fields.iter().any(holds_delimiters) {
             // They would be escaped, so the row is written as one field, with a delimiter that no line of text has.
             let row = joined(rows.fields.iter().map(|field| spelled(&field.value, &delimiter)), &delimiter);
-            (fields, delimiter) = (vec![Field::scalar("row", row, Kind::Text)], "\0".into());
+            fields = vec![Field::scalar("row", row, Kind::Text)];
+            delimiter = "\0".into();
         }
         let cell = Cell::new("write", "write").reading(self.projected(rows, fields).wire).with("path", path);
         let cell = cell.with("format", "tsv").with("delimiter", delimiter).with("header", false);
@@ -106,7 +111,8 @@ impl Script<'_> {
     }
 
     pub fn stream(&mut self) -> Result<Relation> {
-        let (start, rows) = (self.cursor.span().start, self.flat_input()?);
+        let start = self.cursor.span().start;
+        let rows = self.flat_input()?;
         if rows.fields.iter().any(|field| matches!(field.value, Value::Scalar(Scalar { kind: Kind::Line(_), .. }))) {
             let error = Error::usage("streaming a relation with no schema is not supported");
             return Err(self.placed(error.with_help("name its fields: LOAD … AS (a, b)"), start));

@@ -41,7 +41,8 @@ impl Script<'_> {
         if !self.cursor.is_any(&["DISTINCT", "FILTER", "ORDER", "LIMIT"]) {
             return Ok(self.expression(rows)?.value);
         }
-        let (operator, start) = (self.cursor.advance().to_uppercase(), self.cursor.span().start);
+        let operator = self.cursor.advance().to_uppercase();
+        let start = self.cursor.span().start;
         let Value::Bag(mut bag) = self.expression(rows)?.value else {
             return Err(self.placed(Error::usage(format!("a nested {operator} needs a bag of a GROUP")), start));
         };
@@ -78,7 +79,8 @@ impl Script<'_> {
     fn keep_first(&mut self, rows: &mut Relation, bag: &mut Bag, by: Vec<Ast>, limit: i64) {
         let keys = rows.groups.iter().flat_map(|groups| groups.keys.clone());
         let partition = keys.chain(all(&bag.conditions)).chain(by).collect();
-        let (name, place) = (rows.names.fresh("place"), over(fill("row_number()", &[]), partition, &bag.order));
+        let name = rows.names.fresh("place");
+        let place = over(fill("row_number()", &[]), partition, &bag.order);
         self.cells.then(&mut rows.wire, "window", "compute", vec![named(&place, &name)]);
         bag.conditions.push(fill(&format!("$0 <= {limit}"), &[&column(&name)]));
     }

@@ -29,7 +29,8 @@ impl Script<'_> {
         }
         let name = self.cursor.name()?;
         self.parameters_used.insert(name.clone());
-        let (start, is_needed) = (self.cursor.span(), overrides || !self.parameters.contains_key(&name));
+        let start = self.cursor.span();
+        let is_needed = overrides || !self.parameters.contains_key(&name);
         let value = match self.cursor.kind() {
             TokenKind::Text => Some(self.string()?),
             TokenKind::QuotedName => {
@@ -84,9 +85,11 @@ impl Script<'_> {
 
     /// A string, with its escapes undone and its parameters filled in.
     pub fn string(&mut self) -> Result<String> {
-        let (span, mut inner) = (self.cursor.span(), self.cursor.peek().chars());
+        let span = self.cursor.span();
+        let mut inner = self.cursor.peek().chars();
         self.cursor.string()?;
-        (_, _) = (inner.next(), inner.next_back());
+        _ = inner.next();
+        _ = inner.next_back();
         self.interpolated(inner.as_str()).map_err(|error| error.at(self.cursor.text, span))
     }
 

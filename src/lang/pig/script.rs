@@ -308,7 +308,8 @@ impl Script<'_> {
         if self.cursor.is("(") {
             return self.nested(|script| script.bracketed(Self::operation));
         }
-        let (start, alias) = (self.cursor.span().start, self.cursor.name()?);
+        let start = self.cursor.span().start;
+        let alias = self.cursor.name()?;
         self.relations.get(&alias).cloned().ok_or_else(|| {
             let known = self.relations.keys().map(String::as_str);
             self.placed(Error::usage(format!("there is no relation `{alias}`")).suggesting(&alias, known), start)
@@ -317,7 +318,8 @@ impl Script<'_> {
 
     /// An input that is not grouped.
     pub fn flat_input(&mut self) -> Result<Relation> {
-        let (start, rows) = (self.cursor.span().start, self.input()?);
+        let start = self.cursor.span().start;
+        let rows = self.input()?;
         if rows.groups.is_some() {
             let error = Error::usage("a grouped relation is not supported here, since it holds bags");
             return Err(self.placed(error.with_help("aggregate or FLATTEN them with FOREACH first"), start));
@@ -342,7 +344,8 @@ impl Script<'_> {
 
     /// A row goes to every branch whose condition is true, and to `OTHERWISE` if all are false.
     fn split(&mut self) -> Result<()> {
-        let (mut rows, mut conditions) = (self.input()?, Vec::new());
+        let mut rows = self.input()?;
+        let mut conditions = Vec::new();
         self.cursor.expect("INTO")?;
         let branches = self.list(|script| {
             let alias = script.cursor.name()?;
@@ -365,7 +368,8 @@ impl Script<'_> {
     pub fn sort_keys(&mut self, rows: &mut Relation) -> Result<Vec<(Ast, Direction)>> {
         self.cursor.expect("BY")?;
         let keys = self.list(|script| {
-            let (start, key) = (script.cursor.span().start, script.expression(rows)?);
+            let start = script.cursor.span().start;
+            let key = script.expression(rows)?;
             let mut keys = if matches!(key.value, Value::Tuple(_)) {
                 [key]
             } else {
@@ -388,7 +392,8 @@ impl Script<'_> {
 
     /// A number, written out or as a parameter.
     fn constant<T: std::str::FromStr>(&mut self, what: &str) -> Result<T> {
-        let (error, written) = (self.cursor.expected(what), self.parameter());
+        let error = self.cursor.expected(what);
+        let written = self.parameter();
         let value = written.unwrap_or_else(|| self.cursor.advance().into()).parse().map_err(|_| error)?;
         self.cursor.eat("L");
         Ok(value)
@@ -399,7 +404,8 @@ impl Script<'_> {
     }
 
     fn limit(&mut self) -> Result<Relation> {
-        let (mut rows, count) = (self.flat_input()?, self.count()?);
+        let mut rows = self.flat_input()?;
+        let count = self.count()?;
         self.cells.then(&mut rows.wire, "take", "rows", count);
         Ok(Relation { single: rows.single || count <= 1, ..rows })
     }
@@ -412,7 +418,8 @@ impl Script<'_> {
     }
 
     fn sample(&mut self) -> Result<Relation> {
-        let (mut rows, fraction) = (self.flat_input()?, self.constant::<f64>("a fraction, such as 0.1")?);
+        let mut rows = self.flat_input()?;
+        let fraction = self.constant::<f64>("a fraction, such as 0.1")?;
         // Two samples of one relation should differ.
         let cell = Cell::new("random", "random").with("fraction", fraction).with("seed", self.cells.list.len() as i64);
         rows.wire = self.cells.add(cell.reading(rows.wire));

@@ -236,7 +236,8 @@ impl Detector<'_> {
                 }
                 if detected.format.wrapper.as_ref().is_some_and(|wrapping| wrapping.otherwise.is_some()) {
                     let Some(base) = unrefined.take() else { return Ok(None) };
-                    (detected.format, tries_wrappers) = (base, false);
+                    detected.format = base;
+                    tries_wrappers = false;
                 }
             }
             let Some(refined) = detected.sample.refinement(self.layouts.formats, &detected.format, tries_wrappers)?

@@ -151,7 +151,8 @@ impl Guess {
         found.pop_if(|(text, _)| !head.ended && text.start > 0 && start + text.end == head.bytes.len());
         let is_comment = |text: &Range<usize>| is_remark(&head.bytes[start..][text.clone()]);
         let usual = found.iter().find(|(text, _)| !is_comment(text)).map(|(_, cells)| cells.len());
-        let (mut rows, mut after_blank) = (Vec::new(), false);
+        let mut rows = Vec::new();
+        let mut after_blank = false;
         for (text, cells) in found {
             let cells: Vec<String> = cells.iter().map(|cell| cell.trim().into()).collect();
             let is_blank = cells.iter().all(String::is_empty)
@@ -304,7 +305,9 @@ fn unnamed_column(rows: &[Row]) -> Option<usize> {
 /// The first row, unless all rows above a later one are slighter than it, as titles and notes are.
 fn find_header(rows: &[Row]) -> Option<usize> {
     let is_below_titles = |index: &usize| {
-        let (above, row, below) = (&rows[..*index], &rows[*index], &rows[index + 1..]);
+        let above = &rows[..*index];
+        let row = &rows[*index];
+        let below = &rows[index + 1..];
         let fitting = below.iter().filter(|other| other.cells.len() == row.cells.len()).count();
         if row.typed.contains(&true) && !row.is_series() || 2 * fitting <= below.len() {
             return false;
@@ -328,7 +331,8 @@ fn find_header(rows: &[Row]) -> Option<usize> {
 
 /// A distinct name for each cell of a header.
 fn names(cells: &[String]) -> Vec<String> {
-    let (written, mut taken): (HashSet<&String>, _) = (cells.iter().collect(), HashSet::new());
+    let written: HashSet<&String> = cells.iter().collect();
+    let mut taken = HashSet::new();
     let name = |(index, cell): (usize, &String)| {
         let mut name = if cell.is_empty() { format!("column{}", index + 1) } else { cell.clone() };
         while taken.contains(&name) || name != *cell && written.contains(&name) {

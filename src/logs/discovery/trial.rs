@@ -55,7 +55,8 @@ impl Trial {
             Syntax::Delimited(_) => NumberStyle::Person,
             _ => NumberStyle::Program,
         };
-        let (fields, members) = (fields::describe(&columns, writer), fields::members(&columns));
+        let fields = fields::describe(&columns, writer);
+        let members = fields::members(&columns);
         let columns: HashMap<_, _> =
             columns.into_iter().map(|(name, texts)| (name, Arc::new(Column::Text(texts)))).collect();
         let rows = scanned.starts.len().div_ceil(step);

@@ -60,7 +60,8 @@ impl<R: Read> Blocks<R> {
         let is_spent = self.buffers.len() >= MOST_BUFFERS;
         let oldest = self.buffers.pop_front_if(|buffer| is_spent || Arc::strong_count(buffer) == 1);
         let mut bytes = oldest.and_then(Arc::into_inner).unwrap_or_default();
-        let (mut filled, mut size) = (0, 0);
+        let mut filled = 0;
+        let mut size = 0;
         let (length, overlong, is_last) = loop {
             let wanted = until.saturating_sub(self.offset).clamp(1, BLOCK as u64) as usize;
             size = (2 * size).clamp(wanted + SLACK, LONGEST_RECORD + 1);
@@ -69,7 +70,9 @@ impl<R: Read> Blocks<R> {
             let hole = bytes.iter().take_while(|byte| **byte == 0).count();
             if hole > 0 {
                 bytes.drain(..hole);
-                (self.offset, filled, size) = (self.offset + hole as u64, bytes.len(), bytes.len());
+                self.offset += hole as u64;
+                filled = bytes.len();
+                size = bytes.len();
                 continue;
             }
             filled = bytes.len();

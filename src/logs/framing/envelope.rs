@@ -83,7 +83,8 @@ impl<'a> Walk<'a> {
     }
 
     fn record(&mut self) -> Option<Token> {
-        let (start, rest) = (self.at, &self.bytes[self.at..]);
+        let start = self.at;
+        let rest = &self.bytes[self.at..];
         let starts_line = start > 0 && self.bytes[start - 1] == b'\n';
         if starts_line && self.path.opening.as_ref().is_some_and(|opening| rest.starts_with(opening.as_bytes())) {
             self.depth = 0;

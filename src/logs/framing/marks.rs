@@ -163,7 +163,8 @@ impl Marks {
         if self.positions.len() < at + 64 {
             self.positions.resize(2 * at + 1024, 0);
         }
-        let (room, count) = (&mut self.positions[at..at + 64], mask.count_ones() as usize);
+        let room = &mut self.positions[at..at + 64];
+        let count = mask.count_ones() as usize;
         let mut run = |positions: &mut [u32]| {
             for position in positions {
                 *position = base + mask.trailing_zeros();
@@ -232,9 +233,11 @@ pub fn lines<'a>(bytes: &'a [u8], mut marks: &'a [u32]) -> impl Iterator<Item = 
             return None;
         }
         let inside = marks.iter().position(|mark| byte_at(bytes, *mark as usize) == b'\n')?;
-        let (start, end) = (after_padding(bytes, next), marks[inside] as usize);
+        let start = after_padding(bytes, next);
+        let end = marks[inside] as usize;
         let line = Line { start, end: before_return(bytes, start, end), marks: &marks[..inside] };
-        (next, marks) = (end + 1, &marks[inside + 1..]);
+        next = end + 1;
+        marks = &marks[inside + 1..];
         Some(line)
     })
 }

@@ -73,7 +73,9 @@ impl<'a> Records<'a> {
             return None;
         }
         let first = after_padding(bytes, self.at);
-        let (mut start, mut quotes, mut quoted) = (first, Quotes::Sound, None);
+        let mut start = first;
+        let mut quotes = Quotes::Sound;
+        let mut quoted = None;
         loop {
             let at = self.marks[0] as usize;
             self.marks = &self.marks[1..];
@@ -100,7 +102,9 @@ impl<'a> Records<'a> {
     /// The cell that the quote at `open` starts, or none if it is only text, as in `"Big" Joe`.
     #[inline]
     fn quoted(&mut self, open: usize) -> Result<Option<QuotedCell>, Quotes> {
-        let (bytes, mut index, mut doubled) = (self.bytes, 0, false);
+        let bytes = self.bytes;
+        let mut index = 0;
+        let mut doubled = false;
         let close = loop {
             let at = self.marks[index] as usize;
             index += 1;

@@ -36,7 +36,9 @@ impl Iterator for Values<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         let start = self.at + self.bytes[self.at..].iter().position(|byte| !is_separator(*byte))?;
         // A bit for each open bracket or brace, the innermost lowest, which is set for a bracket.
-        let (mut depth, mut brackets, mut last) = (0usize, 0u128, start);
+        let mut depth = 0usize;
+        let mut brackets = 0u128;
+        let mut last = start;
         self.at = start;
         while let Some(&byte) = self.bytes.get(self.at) {
             if depth == 0 && self.at > start && (is_separator(byte) || byte == b'{') {

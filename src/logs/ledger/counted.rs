@@ -65,7 +65,8 @@ impl Counted {
     pub fn compare<'a>(&self, probe: &'a Probe, only_grew: bool) -> Result<FileMatch<'a>> {
         let trusted = if only_grew { self.chunks.len().saturating_sub(1) } else { 0 };
         let mut records = Records::from(probe, self.end_of(trusted))?;
-        let (mut hasher, mut overrun) = (XxHash3_64::new(), Vec::new());
+        let mut hasher = XxHash3_64::new();
+        let mut overrun = Vec::new();
         for (end, hash) in &self.chunks[trusted..] {
             hasher = XxHash3_64::new();
             while records.offset() < *end {
@@ -84,12 +85,15 @@ impl Counted {
 
     /// Counts the rest of the file, and says which part of it that is.
     pub fn extend(&mut self, Resumed { mut records, mut hasher, overrun }: Resumed) -> Result<FileExtent> {
-        let (start, name) = (records.offset(), &records.probe.content.name);
+        let start = records.offset();
+        let name = &records.probe.content.name;
         if let Some(last) = self.chunks.last_mut().filter(|_| !overrun.is_empty()) {
             hasher.write(&overrun);
-            (*last, self.lines) = ((start, hasher.finish()), self.lines + line_feeds(&overrun));
+            *last = (start, hasher.finish());
+            self.lines += line_feeds(&overrun);
         }
-        let (lines_before, mut latest) = (self.lines, Vec::new());
+        let lines_before = self.lines;
+        let mut latest = Vec::new();
         while let Some(block) = records.whole_block()? {
             if self.length() - self.end_of(self.chunks.len().saturating_sub(1)) >= CHUNK_BYTES {
                 hasher = XxHash3_64::new();
@@ -125,7 +129,8 @@ impl Counted {
     /// Whether a file has at least half of the records that are known one by one.
     pub fn is_mostly_in(&self, probe: &Probe) -> Result<bool> {
         let mut missing: HashSet<u64> = self.first.iter().chain(&self.last).copied().collect();
-        let (half, mut records) = (missing.len() / 2, Records::from(probe, 0)?);
+        let half = missing.len() / 2;
+        let mut records = Records::from(probe, 0)?;
         while missing.len() > half
             && let Some(block) = records.whole_block()?
         {
@@ -137,7 +142,8 @@ impl Counted {
 
 /// The hashes of a file's first records.
 pub fn first_records(probe: &Probe) -> Result<Vec<u64>> {
-    let (mut records, mut first) = (Records::from(probe, 0)?, Vec::new());
+    let mut records = Records::from(probe, 0)?;
+    let mut first = Vec::new();
     while first.len() < EDGE
         && let Some(block) = records.whole_block()?
     {

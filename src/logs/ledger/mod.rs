@@ -136,11 +136,13 @@ impl<'a> FileMatcher<'a> {
 
     /// A file that continues no log is a copy of part of one, a rewritten one, or new.
     fn by_elimination(&mut self, probe: &Probe) -> Result<Option<FileExtent>> {
-        let (name, first) = (&probe.content.name, first_records(probe)?);
+        let name = &probe.content.name;
+        let first = first_records(probe)?;
         let vanished = self.by_name.get(name).copied().filter(|index| !self.found.contains_key(index));
         let mut rewrites = None;
         for index in self.alike(probe, &first) {
-            let (log, stamp) = (&self.logs[index], Stamp::of(&probe.content)?);
+            let log = &self.logs[index];
+            let stamp = Stamp::of(&probe.content)?;
             match log.compare(probe, false)? {
                 // Of a log that this same pass entered.
                 FileMatch::Continues(resumed) => return self.enter(index, probe, stamp, *resumed).map(Some),
@@ -190,8 +192,10 @@ impl<'a> FileMatcher<'a> {
     }
 
     fn enter(&mut self, index: usize, probe: &Probe, stamp: Stamp, resumed: Resumed) -> Result<FileExtent> {
-        let (log, name) = (&mut self.logs[index], &probe.content.name);
-        let (waited, mut extent) = (log.waits, log.extend(resumed)?);
+        let log = &mut self.logs[index];
+        let name = &probe.content.name;
+        let waited = log.waits;
+        let mut extent = log.extend(resumed)?;
         if let Some(other) = self.found.get(&index) {
             extent.warning = Some(format!("the lines that {name} has in common with {other} count once"));
             if extent.bytes.is_empty() {
@@ -199,7 +203,8 @@ impl<'a> FileMatcher<'a> {
                 return Ok(extent);
             }
         }
-        (log.name, log.stamp) = (name.clone(), stamp);
+        log.name = name.clone();
+        log.stamp = stamp;
         self.found.insert(index, name.clone());
         self.admitted.extend((!extent.bytes.is_empty()).then(|| (probe.content.clone(), stamp)));
         Ok(extent)

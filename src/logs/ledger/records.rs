@@ -76,7 +76,8 @@ impl<'a> Records<'a> {
             return Ok(Some(block));
         }
         self.ends_line = open.ends_with(b"\n");
-        (self.waits, self.offset) = (!is_bracket, self.offset - open.len() as u64);
+        self.waits = !is_bracket;
+        self.offset -= open.len() as u64;
         Ok((closed > 0).then(|| Block { bytes: Arc::new(whole.into()), ..block.clone() }))
     }
 
@@ -87,7 +88,8 @@ impl<'a> Records<'a> {
         let folders = self.probe.partitions.iter().flat_map(|(name, value)| [name].into_iter().chain(value));
         let seed = folders.fold(0, |seed, text| XxHash3_64::oneshot_with_seed(seed, text.as_bytes()));
         let ends = starts.iter().skip(1).map(|next| *next as usize).chain([block.bytes.len()]);
-        let (framing, mut marks) = (self.stack.framing(), Marks::default());
+        let framing = self.stack.framing();
+        let mut marks = Marks::default();
         let hash = |(start, next): (&u32, usize)| {
             let bytes = &block.bytes[*start as usize..next];
             let record = &bytes[..framing.cut(bytes, 1, true, &mut marks).unwrap_or(bytes.len())];

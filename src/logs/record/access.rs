@@ -68,7 +68,8 @@ impl Quotes<'_> {
             }
             self.left.start = at + 1;
             if self.bytes[at] == b'\\' {
-                (self.left.start, self.escaped) = (at + 2, true);
+                self.left.start = at + 2;
+                self.escaped = true;
             } else if let Some(found) = test(at) {
                 return Some((at, found));
             }
@@ -78,7 +79,8 @@ impl Quotes<'_> {
 
 #[inline(always)]
 fn record(line: Range<usize>, stops: Stops, slots: &Slots, rows: &mut Rows) -> Result<(), Flaw> {
-    let (block, bytes) = (rows.bytes, &rows.bytes[..line.end]);
+    let block = rows.bytes;
+    let bytes = &rows.bytes[..line.end];
     let mut quotes = Quotes { bytes: block, stops, left: line.clone(), escaped: false };
     let follows_time = |quote| matches!(bytes[line.start..quote], [.., b']', b' ']).then_some(());
     let (open, ()) = quotes.next_with(follows_time).ok_or("no [time] before a quoted request")?;
@@ -126,7 +128,8 @@ fn set_text(slot: usize, value: Range<usize>, escaped: bool, rows: &mut Rows) {
 
 #[inline(always)]
 fn status_and_size(block: &[u8], rest: Range<usize>) -> Option<(Range<usize>, Range<usize>)> {
-    let (bytes, at) = (&block[..rest.end], rest.start);
+    let bytes = &block[..rest.end];
+    let at = rest.start;
     let size = match bytes[at..] {
         [b' ', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b' ', ..] => at + 5,
         [b' ', b'-' | b'0', b' ', ..] => at + 3,
@@ -149,8 +152,10 @@ fn usual_head(head: Range<usize>, slots: &Slots, rows: &mut Rows) -> bool {
         return false;
     }
     // With a point, a colon is a port's or a prefix's. An IPv6 address has several.
-    let (window, address) = (Bytes32::of(&rows.bytes[head.start..]), (1 << length) - 1);
-    let (colons, dotted) = (window.equal(b':') & address, window.between(b'.', b'9'));
+    let window = Bytes32::of(&rows.bytes[head.start..]);
+    let address = (1 << length) - 1;
+    let colons = window.equal(b':') & address;
+    let dotted = window.between(b'.', b'9');
     let has_port = (colons != 0) & ((colons & colons.wrapping_sub(1) == 0) | (window.equal(b'.') & address != 0));
     if has_port | ((dotted | colons | window.between(b'a', b'f')) & address != address) {
         return false;
@@ -197,7 +202,8 @@ fn vhost_and_client(text: &[u8]) -> Option<(Range<usize>, Range<usize>)> {
     let Some(space) = text.iter().position(|byte| *byte == b' ') else {
         return (!matches!(text, [] | [b'#', ..])).then_some((0..0, 0..text.len()));
     };
-    let (first, rest) = (&text[..space], &text[space + 1..]);
+    let first = &text[..space];
+    let rest = &text[space + 1..];
     let is_list = |text: &[u8]| {
         text.starts_with(b"\"") || text.split(|byte| *byte == b' ').next().is_some_and(|word| word.contains(&b','))
     };

@@ -45,7 +45,8 @@ struct Cursor<'a, const MULTILINE: bool> {
 
 pub fn scan_lines(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
     let parse = |line: Range<usize>, rows: &mut Rows| {
-        let (bytes, start) = (&rows.bytes[..line.end], after_padding(rows.bytes, line.start));
+        let bytes = &rows.bytes[..line.end];
+        let start = after_padding(rows.bytes, line.start);
         let marks = marks.in_line::<2, true>(bytes, start..line.end, *b"\"\\");
         let mut cursor = Cursor::<false> { bytes, marks, at: start, mark: 0 };
         let verdict = cursor.record(rows).and_then(|()| cursor.line_end());
@@ -203,7 +204,8 @@ impl<const MULTILINE: bool> Cursor<'_, MULTILINE> {
             }
             escaped = true;
         }
-        (self.at, self.mark) = (self.at + 1, self.mark + 1);
+        self.at += 1;
+        self.mark += 1;
         Ok(escaped)
     }
 
@@ -216,7 +218,8 @@ impl<const MULTILINE: bool> Cursor<'_, MULTILINE> {
     /// Passes over an object or an array, keeping a bit for each open one instead of recursing.
     #[inline(always)]
     fn nested(&mut self) -> Result<(), Flaw> {
-        let (mut objects, mut depth) = (0u128, 1);
+        let mut objects = 0u128;
+        let mut depth = 1;
         loop {
             if objects & 1 == 1 {
                 if self.token() != b'"' {
@@ -231,7 +234,8 @@ impl<const MULTILINE: bool> Cursor<'_, MULTILINE> {
                 open @ (b'{' | b'[') => {
                     self.at += 1;
                     if !self.eat(if open == b'{' { b'}' } else { b']' }) {
-                        (objects, depth) = (objects << 1 | u128::from(open == b'{'), depth + 1);
+                        objects = objects << 1 | u128::from(open == b'{');
+                        depth += 1;
                         continue;
                     }
                 }
@@ -239,7 +243,8 @@ impl<const MULTILINE: bool> Cursor<'_, MULTILINE> {
             }
             while depth > 1 && !self.eat(b',') {
                 self.expect(if objects & 1 == 1 { b'}' } else { b']' })?;
-                (objects, depth) = (objects >> 1, depth - 1);
+                objects >>= 1;
+                depth -= 1;
             }
             if depth == 1 {
                 return Ok(());
@@ -257,7 +262,8 @@ fn escaped_key(raw: &[u8], rows: &mut Rows) -> Option<usize> {
 
 /// Drops the layout of a pretty-printed value, so that equal values are equal text at any indentation.
 fn compact(raw: &[u8], out: &mut Vec<u8>) {
-    let (mut in_string, mut escaped) = (false, false);
+    let mut in_string = false;
+    let mut escaped = false;
     for byte in raw {
         in_string ^= *byte == b'"' && !escaped;
         escaped = *byte == b'\\' && !escaped;

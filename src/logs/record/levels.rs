@@ -39,7 +39,9 @@ pub fn find_level(text: &[u8], expected: bool) -> Option<Range<usize>> {
         if spaced_words > if expected { MOST_WORDS } else { 1 } {
             break;
         }
-        let (word, before, after) = (&text[start..at], &text[..start], &text[at..]);
+        let word = &text[start..at];
+        let before = &text[..start];
+        let after = &text[at..];
         if !is_level(word) || matches!(after, [b'.' | b'/' | b'=', b'!'..=b'~', ..] | [b'-', b'a'..=b'z', ..]) {
             continue;
         }

@@ -124,7 +124,9 @@ fn unquoted(pasted: &str) -> String {
     let trimmed = pasted.trim();
     let is_directive = ["log_format", "LogFormat"].iter().any(|name| trimmed.starts_with(name));
     let is_quoted = is_directive || trimmed.starts_with('\'') && trimmed.trim_end_matches(';').ends_with('\'');
-    let (mut format, mut quote, mut characters) = (String::new(), None, pasted.chars());
+    let mut format = String::new();
+    let mut quote = None;
+    let mut characters = pasted.chars();
     while let Some(character) = characters.next() {
         match character {
             '\\' => match characters.next() {
@@ -147,7 +149,8 @@ fn unquoted(pasted: &str) -> String {
 }
 
 fn nginx_pieces(format: &str) -> Vec<Piece> {
-    let (mut pieces, mut characters) = (Vec::new(), format.chars().peekable());
+    let mut pieces = Vec::new();
+    let mut characters = format.chars().peekable();
     while let Some(character) = characters.next() {
         if character != '$' {
             pieces.push(Piece::Text(character));
@@ -163,7 +166,8 @@ fn nginx_pieces(format: &str) -> Vec<Piece> {
 }
 
 fn apache_pieces(format: &str) -> Result<Vec<Piece>> {
-    let (mut pieces, mut characters) = (Vec::new(), format.chars().peekable());
+    let mut pieces = Vec::new();
+    let mut characters = format.chars().peekable();
     while let Some(character) = characters.next() {
         if character != '%' || characters.next_if_eq(&'%').is_some() {
             pieces.push(Piece::Text(character));

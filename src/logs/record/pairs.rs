@@ -12,7 +12,8 @@ type Flaw = &'static str;
 
 pub fn scan_tskv(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
     let parse = |line: Range<usize>, rows: &mut Rows| {
-        let (bytes, start) = (rows.bytes, after_padding(rows.bytes, line.start));
+        let bytes = rows.bytes;
+        let start = after_padding(rows.bytes, line.start);
         let end = before_return(bytes, start, line.end);
         let marks = marks.in_line::<2, false>(bytes, start..end, *b"\t=");
         let verdict =
@@ -29,7 +30,8 @@ pub fn scan_tskv(shapes: &mut Shapes, marks: &mut Marks, rows: &mut Rows) {
 /// The values of an accepted line, unless it has escapes or starts with padding.
 fn tskv_holes(line: Range<usize>, rows: &Rows) -> Option<Vec<Placed>> {
     let text = &rows.bytes[line.start..before_return(rows.bytes, line.start, line.end)];
-    let (mut holes, mut start) = (Vec::new(), line.start);
+    let mut holes = Vec::new();
+    let mut start = line.start;
     for part in text.split(|byte| *byte == b'\t') {
         if let Some(equals) = part.iter().position(|byte| *byte == b'=') {
             holes.push((start + equals + 1..start + part.len(), Hole::Plain, rows.slot(&part[..equals])));
@@ -43,10 +45,12 @@ fn tskv_holes(line: Range<usize>, rows: &Rows) -> Option<Vec<Placed>> {
 fn tskv(line: &Line, has_escapes: bool, rows: &mut Rows) -> Result<(), Flaw> {
     let bytes = rows.bytes;
     let mut marks = line.marks.iter().map(|mark| *mark as usize);
-    let (mut start, mut parts) = (line.start, 0);
+    let mut start = line.start;
+    let mut parts = 0;
     if bytes[line.start..line.end].starts_with(b"tskv\t") {
         marks.next();
-        (start, parts) = (start + 5, 1);
+        start += 5;
+        parts = 1;
     }
     while start < line.end {
         let equals = marks.find(|mark| !has_escapes || bytes[*mark] == b'\t' || !is_escaped(bytes, *mark));
@@ -59,7 +63,8 @@ fn tskv(line: &Line, has_escapes: bool, rows: &mut Rows) -> Result<(), Flaw> {
             _ => return Err("a part has no `=`"),
         };
         let end = marks.find(|mark| bytes[*mark] == b'\t').unwrap_or(line.end);
-        let (key, value) = (&bytes[start..equals], &bytes[equals + 1..end]);
+        let key = &bytes[start..equals];
+        let value = &bytes[equals + 1..end];
         let slot = if has_escapes && key.contains(&b'\\') { rows.key(&unescaped(key)) } else { rows.key(key) };
         match slot {
             None => {}
@@ -67,7 +72,8 @@ fn tskv(line: &Line, has_escapes: bool, rows: &mut Rows) -> Result<(), Flaw> {
             Some(slot) if value == b"\\N" => rows.set_null(slot),
             Some(slot) => rows.set_with(slot, |out| unescape(value, out)),
         }
-        (start, parts) = (end + 1, parts + 1);
+        start = end + 1;
+        parts += 1;
     }
     if parts > 1 { Ok(()) } else { Err("no tab-separated key=value pairs") }
 }
@@ -124,7 +130,8 @@ fn logfmt(line: &Line, rows: &mut Rows) -> Result<(), Flaw> {
     const NO_PAIR: Flaw = "it does not start with key=value";
     let bytes = &rows.bytes[..line.end];
     let mut marks = line.marks.iter().map(|mark| *mark as usize);
-    let (mut start, mut has_pair) = (line.start, false);
+    let mut start = line.start;
+    let mut has_pair = false;
     while start < line.end {
         let key_end = marks.next().unwrap_or(line.end);
         let key = &bytes[start..key_end];

@@ -39,7 +39,8 @@ impl Wanted {
 
 #[inline(always)]
 fn bucket(name: &[u8]) -> usize {
-    let (first, last) = (name.first().copied().unwrap_or(0), name.last().copied().unwrap_or(0));
+    let first = name.first().copied().unwrap_or(0);
+    let last = name.last().copied().unwrap_or(0);
     (name.len() * 37 + usize::from(first) * 11 + usize::from(last)) % 256
 }
 

@@ -36,7 +36,8 @@ struct Edge {
 
 impl Edge {
     fn new(text: &[u8], hole: Hole, slot: usize) -> Self {
-        let (len, slot) = (text.len() as u32, slot as u32);
+        let len = text.len() as u32;
+        let slot = slot as u32;
         Self { text: Bytes32::of(text), len, unused: u32::MAX.unbounded_shl(len), hole, slot, next: 0, other: 0 }
     }
 }
@@ -67,9 +68,11 @@ impl Shapes {
         mut parse: impl FnMut(Range<usize>, &mut Rows) -> bool,
         holes: impl Fn(Range<usize>, &Rows, &mut FreeForm) -> Option<Vec<Placed>>,
     ) {
-        let (bytes, mut marks) = (rows.bytes, std::mem::take(&mut self.marks));
+        let bytes = rows.bytes;
+        let mut marks = std::mem::take(&mut self.marks);
         let (line_ends, stops) = marks.lines_and_stops::<N, true>(bytes, needles);
-        let (mut start, mut line_ends) = (0, line_ends.iter());
+        let mut start = 0;
+        let mut line_ends = line_ends.iter();
         while let Some(Range { start: unknown, end }) = self.accept_known(start, &mut line_ends, stops, rows) {
             rows.forget();
             if parse(unknown..end, rows) && end < bytes.len() && self.lessons < MOST_LESSONS {
@@ -114,8 +117,10 @@ impl Shapes {
     /// Sets the fields of the line at `at`, if it has a known shape.
     #[inline(always)]
     fn walk(&self, mut at: usize, stops: Stops, rows: &mut Rows) -> Option<()> {
-        let (bytes, edges) = (rows.bytes, &self.edges[..]);
-        let (mut candidate, mut opened) = (edges[0].next, 0);
+        let bytes = rows.bytes;
+        let edges = &self.edges[..];
+        let mut candidate = edges[0].next;
+        let mut opened = 0;
         while candidate != 0 {
             let edge = &edges[candidate as usize];
             candidate = edge.other;
@@ -123,7 +128,8 @@ impl Shapes {
             if Bytes32::of(bytes.get(at..)?).same(edge.text) | edge.unused != u32::MAX {
                 continue;
             }
-            let (from, slot) = (at + edge.len as usize, edge.slot as usize);
+            let from = at + edge.len as usize;
+            let slot = edge.slot as usize;
             at = if edge.hole == Hole::String {
                 let (end, escaped) = string_end(bytes, from, |at| stops.next(at))?;
                 rows.set_escaped(slot, from..end, escaped);
@@ -168,7 +174,8 @@ impl Shapes {
 
     #[cold]
     fn learn(&mut self, bytes: &[u8], line: Range<usize>, holes: Vec<Placed>) {
-        let (mut at, mut last) = (line.start, 0);
+        let mut at = line.start;
+        let mut last = 0;
         for (place, hole, slot) in holes.into_iter().chain([(line.end..line.end, Hole::End, 0)]) {
             let text = &bytes[at..place.start];
             if text.contains(&0) || text.len() > MOST_HOLES * Bytes32::BYTES {
@@ -185,7 +192,9 @@ impl Shapes {
     }
 
     fn add_after(&mut self, before: usize, edge: Edge) -> Option<usize> {
-        let (new, mut last, mut candidate) = (self.edges.len(), None, self.edges[before].next as usize);
+        let new = self.edges.len();
+        let mut last = None;
+        let mut candidate = self.edges[before].next as usize;
         for _ in 0..MOST_ALTERNATIVES {
             if candidate == 0 {
                 *match last {
@@ -199,7 +208,8 @@ impl Shapes {
             if (known.text, known.len, known.hole, known.slot) == (edge.text, edge.len, edge.hole, edge.slot) {
                 return Some(candidate);
             }
-            (last, candidate) = (Some(candidate as u32), known.other as usize);
+            last = Some(candidate as u32);
+            candidate = known.other as usize;
         }
         None
     }
@@ -215,7 +225,8 @@ mod tests {
 
     /// Each record's values, and the counts of records, rejected, skipped and all lines.
     fn scanned(syntax: &Syntax, text: &[u8]) -> (Vec<Record>, [u64; 4]) {
-        let (block, mut tally) = (Block::whole(text.into()), Tally::default());
+        let block = Block::whole(text.into());
+        let mut tally = Tally::default();
         let found =
             RecordScanner::new(syntax.clone(), ["a", "b", "c"].map(String::from).into()).scan(&block, None, &mut tally);
         let row = |row| found.columns.iter().map(|column| column.get(row).map(Vec::from)).collect();
@@ -235,14 +246,14 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let cases = [(Syntax::JsonLines, json), (Syntax::Tskv, tskv), (Syntax::Logfmt, logfmt)];
         for (syntax, lines) in cases.iter().cycle().take(150) {
-            let (mut text, mut rows, mut counts) = (Vec::new(), Vec::new(), [0; 4]);
+            let mut text = Vec::new();
+            let mut rows = Vec::new();
+            let mut counts = [0; 4];
             for _ in 0..100 {
                 let mut line: Vec<char> = lines[random.usize(..2)].chars().collect();
                 for _ in 0..random.usize(..3) {
-                    let (at, letter) = (
-                        random.usize(..line.len()),
-                        random.choice("\"\\{}[]:,=\t\r 01.enuabc\0".chars().collect::<Vec<_>>()),
-                    );
+                    let at = random.usize(..line.len());
+                    let letter = random.choice("\"\\{}[]:,=\t\r 01.enuabc\0".chars().collect::<Vec<_>>());
                     line.splice(at..at + random.usize(..2), letter.filter(|_| random.bool()));
                 }
                 let line = String::from_iter(line) + "\n";

@@ -156,7 +156,8 @@ impl Kind {
 
 /// The first lines of padded columns, each with its place and its cells.
 pub fn padded_table(bytes: &[u8], gap: usize, most: usize) -> Vec<(Range<usize>, Vec<String>)> {
-    let (kind, mut marks) = (Kind::Padded { gap, header: Vec::new() }, Marks::default());
+    let kind = Kind::Padded { gap, header: Vec::new() };
+    let mut marks = Marks::default();
     let row = |line: Line| {
         let mut cells = Vec::new();
         kind.values(bytes, &line, |value, _| cells.push(String::from_utf8_lossy(&bytes[value]).into_owned()));

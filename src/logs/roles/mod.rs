@@ -87,7 +87,8 @@ impl Candidate {
         for other in all.iter().filter(|other| other.expression != self.expression) {
             others.extend((!others.contains(&other.expression)).then(|| other.expression.clone()));
         }
-        let (fill, distinct) = (percent(self.values.fill()), self.values.distinct());
+        let fill = percent(self.values.fill());
+        let distinct = self.values.distinct();
         let plural = if distinct == 1 { "" } else { "s" };
         Role {
             evidence: format!(

@@ -39,7 +39,9 @@ impl Source {
     }
 
     fn rows_at(&self, probe: &Probe, mut rows: &[u64]) -> Result<Vec<(u64, String)>> {
-        let (file, mut found, mut first) = (ParquetFile::open(&probe.content.file)?, Vec::new(), 0);
+        let file = ParquetFile::open(&probe.content.file)?;
+        let mut found = Vec::new();
+        let mut first = 0;
         for (group, (count, _)) in file.row_groups().into_iter().enumerate() {
             let here;
             (here, rows) = rows.split_at(rows.partition_point(|row| *row < first + count as u64));
@@ -62,7 +64,9 @@ impl Source {
 
 fn lines_at(probe: &Probe, layout: &TextLayout, offsets: &[u64]) -> Result<Vec<(u64, String)>> {
     let (mut blocks, ..) = probe.blocks_in(layout, &probe.content.file.open()?, 0..u64::MAX)?;
-    let (mut found, mut lines, mut marks) = (Vec::new(), layout.skipped, Marks::default());
+    let mut found = Vec::new();
+    let mut lines = layout.skipped;
+    let mut marks = Marks::default();
     let framing = layout.stack.framing();
     while found.len() < offsets.len() {
         let Some(block) = blocks.next(u64::MAX).map_err(|error| probe.content.failure(&error))? else { break };

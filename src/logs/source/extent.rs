@@ -98,7 +98,8 @@ impl Probe {
         let handle = self.content.file.open()?;
         let mut look_bytes = 4096;
         loop {
-            let (start, mut tail) = (size.saturating_sub(look_bytes), Vec::new());
+            let start = size.saturating_sub(look_bytes);
+            let mut tail = Vec::new();
             handle.range(start..size).read_to_end(&mut tail).map_err(|error| self.content.failure(&error))?;
             let line = memchr::memrchr(b'\n', &tail).map_or(0, |at| at + 1);
             if line > 0 || start == 0 || look_bytes > LONGEST_RECORD as u64 {

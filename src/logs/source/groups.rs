@@ -66,7 +66,8 @@ fn without_sidecar_files(files: Vec<SourceFile>, formats: &Formats, warnings: &m
             |file: &mut SourceFile| file.probe.content.name.contains(mark) && file.probe.findings.format != host.name;
         let left_out: Vec<_> = kept.extract_if(.., is_companion).collect();
         warnings.extend(left_out.first().map(|first| {
-            let (count, name) = (left_out.len(), &first.probe.content.name);
+            let count = left_out.len();
+            let name = &first.probe.content.name;
             let files = if count == 1 { format!("{name} is") } else { format!("{count} files such as {name} are") };
             format!("{files} left out, as no part of the `{}` logs around; name it alone to read it", host.name)
         }));
@@ -170,7 +171,8 @@ fn best_roles(probes: &[Arc<Probe>]) -> HashMap<(&str, &str), &Role> {
 fn chosen_roles(probe: &Probe, best: &HashMap<(&str, &str), &Role>) -> BTreeMap<String, Role> {
     let Findings { format, roles, .. } = &*probe.findings;
     let choose = |name: &str| {
-        let (own, best) = (roles.chosen.get(name), best.get(&(format.as_str(), name)).copied());
+        let own = roles.chosen.get(name);
+        let best = best.get(&(format.as_str(), name)).copied();
         let follows = best.is_some_and(|best| match own {
             Some(own) => {
                 own.others.contains(&best.expression) || probe.is_open() && best.others.contains(&own.expression)
@@ -202,7 +204,8 @@ impl Group {
             // Spelled in another case, it gets a source of its own, whose field can be renamed to match.
             None => self.alike(field).next().is_none(),
             Some(known) => {
-                let (own, other) = (field.reading, known.reading);
+                let own = field.reading;
+                let other = known.reading;
                 let agree = (own.decimal_mark, own.day_order) == (other.decimal_mark, other.day_order);
                 // Among words, an address such as 10.100.200.123 says nothing of the file's decimal mark.
                 let is_moot = matches!(

@@ -81,7 +81,8 @@ impl Source {
 
     /// All that a scan takes from a file besides the content of its splits.
     pub fn context(&self, file: usize, with_position: bool) -> impl Hash {
-        let (number, probe) = (self.files[file].number, &self.files[file].probe);
+        let number = self.files[file].number;
+        let probe = &self.files[file].probe;
         let layout = postcard::to_stdvec(&probe.layout).expect("a layout is plain data");
         let warnings = (&probe.warnings, probe.unlisted_keys_warning(), &self.warnings, self.to_read(file).warning);
         (layout, &probe.partitions, warnings, self.cut_off_warning(file), with_position.then_some(number))

@@ -221,7 +221,8 @@ impl Output<'_> {
         offsets: impl ExactSizeIterator<Item = u64> + Clone,
         tally: &mut Tally,
     ) -> Result<()> {
-        let (rows, base) = (offsets.len(), (self.file.number as u64) << OFFSET_BITS);
+        let rows = offsets.len();
+        let base = (self.file.number as u64) << OFFSET_BITS;
         let column = |name: &String| match self.file.probe.partitions.iter().find(|(own, _)| own == name) {
             Some((_, value)) => Column::repeat(Type::Text, &value.clone().map_or(Value::Null, Value::Text), rows),
             None if name == POSITION => {

@@ -21,8 +21,8 @@ impl Source {
         let mut nodes: Vec<FieldNode> =
             scanned.map(|name| FieldNode { depth: 0, name: name.clone(), expression: None }).collect();
         let mut latest: HashMap<String, usize> = nodes.iter().map(|node| node.name.clone()).zip(0..).collect();
-        let (mut roots, mut children) =
-            (Vec::from_iter(0..nodes.len()), vec![Vec::new(); nodes.len() + self.tree.len()]);
+        let mut roots = Vec::from_iter(0..nodes.len());
+        let mut children = vec![Vec::new(); nodes.len() + self.tree.len()];
         for branch in self.tree.iter().filter(|branch| branch.expression != branch.name) {
             // A field with several parents goes under the one that is made last.
             let parent = branch.parents.iter().filter_map(|name| latest.get(name).copied()).max();

@@ -70,7 +70,8 @@ impl Source {
 
     /// The splits that start in some of a file's stretches of `split_bytes`. Only a seekable file has several.
     pub fn feed_part(&self, file: usize, split_bytes: u64, stretches: Range<usize>) -> Result<Feed<'_>> {
-        let (probe, (size, _)) = (&self.files[file].probe, self.extent(file));
+        let probe = &self.files[file].probe;
+        let (size, _) = self.extent(file);
         let first =
             probe.layout.as_ref().map_or(0, |layout| layout.start).max(self.to_read(file).bytes.start).min(size);
         let [from, to] = [stretches.start, stretches.end].map(|number| split_bytes.saturating_mul(number as u64));
@@ -87,8 +88,10 @@ impl Source {
 
     /// The splits that follow `resumed`, which is the end of an earlier one, or else all.
     pub fn feed_from(&self, file: usize, split_bytes: u64, resumed: Option<u64>) -> Result<Feed<'_>> {
-        let (probe, extent) = (&self.files[file].probe, self.to_read(file).bytes);
-        let (wanted, is_fresh) = (resumed.unwrap_or(extent.start)..extent.end, resumed.is_none());
+        let probe = &self.files[file].probe;
+        let extent = self.to_read(file).bytes;
+        let wanted = resumed.unwrap_or(extent.start)..extent.end;
+        let is_fresh = resumed.is_none();
         let split = move |is_first, was_replaced, part, stored_bytes| Split {
             file,
             stored_bytes,
@@ -183,9 +186,12 @@ fn owned(
     mut stack: Stack,
     next_cut: impl Fn(u64) -> u64 + Send + 'static,
 ) -> Parts<'static> {
-    let (mut ended, mut is_first) = (false, true);
+    let mut ended = false;
+    let mut is_first = true;
     Box::new(std::iter::from_fn(move || {
-        let (until, at_start, mut blocks) = (next_cut(stream.offset()), stack.clone(), Vec::new());
+        let until = next_cut(stream.offset());
+        let at_start = stack.clone();
+        let mut blocks = Vec::new();
         while !ended && (blocks.is_empty() || stream.offset() < until) {
             match stream.next(until) {
                 Ok(Some(block)) => {
@@ -194,7 +200,8 @@ fn owned(
                 }
                 Ok(None) => ended = true,
                 Err(error) => {
-                    (ended, is_first) = (true, false);
+                    ended = true;
+                    is_first = false;
                     return Some(Err(error));
                 }
             }
@@ -205,7 +212,9 @@ fn owned(
 }
 
 fn row_groups(file: ParquetFile) -> Parts<'static> {
-    let (groups, file, mut first) = (file.row_groups(), Arc::new(file), 0);
+    let groups = file.row_groups();
+    let file = Arc::new(file);
+    let mut first = 0;
     Box::new(groups.into_iter().enumerate().map(move |(group, (rows, bytes))| {
         first += rows;
         Ok((Part::RowGroup { file: file.clone(), group, rows: first - rows..first }, bytes))

@@ -30,7 +30,8 @@ fn scan(source: &Source, split: &Split, tally: &mut Tally) -> Vec<(i64, String)>
 #[test]
 fn a_compressed_copy_has_the_same_splits_and_positions_lead_back_to_lines() {
     let folder = tempfile::tempdir().unwrap();
-    let (plain, packed) = (folder.path().join("a"), folder.path().join("b"));
+    let plain = folder.path().join("a");
+    let packed = folder.path().join("b");
     for (text, line, record) in [
         ("{\"b\":1}\n\n{\"b\":2}\r\n\0\0{\"b\":3}", 4, "{\"b\":3}"),
         ("Title\na,b\n\"x\ny\",1\nx,2\n\"x\n\",3\n", 6, "\"x\n\",3"),
@@ -60,9 +61,11 @@ fn a_compressed_copy_has_the_same_splits_and_positions_lead_back_to_lines() {
 #[test]
 fn a_file_that_is_rotated_or_truncated_during_a_run_is_survived() {
     let folder = tempfile::tempdir().unwrap();
-    let (live, old) = (folder.path().join("a.log"), folder.path().join("a.log.1"));
+    let live = folder.path().join("a.log");
+    let old = folder.path().join("a.log.1");
     std::fs::write(&live, "{\"b\":1}\n{\"b\":2}\n{\"b\":3}\n").unwrap();
-    let (source, mut tally) = (open(&live), Tally::default());
+    let source = open(&live);
+    let mut tally = Tally::default();
     let splits: Vec<Split> = source.feed(0, 8).unwrap().map(Result::unwrap).collect();
     std::fs::rename(&live, &old).unwrap();
     assert_eq!((scan(&source, &splits[1], &mut tally), tally.warnings()), (vec![(8, "2".into())], vec![]));

@@ -68,7 +68,8 @@ fn for_random_logs(cases: u64, check: impl Fn(&Log, &Bench, &mut Rng)) {
 fn agrees(op: &str, cases: u64, naive: fn(&mut Question) -> Vec<Row>) {
     for_random_logs(cases, |log, bench, random| {
         let mut question = Question::new(op, log, random.fork());
-        let (expected, cell) = (naive(&mut question), question.cell);
+        let expected = naive(&mut question);
+        let cell = question.cell;
         let context = format!("{}in {:?}\n{}", cell.settings, log.zone, log.csv());
         let table = bench.run(std::slice::from_ref(&cell));
         let found = if op == "cohort" { column(&table, "user") } else { lines(&table) };
@@ -176,7 +177,8 @@ fn one_device_with_more_rows_than_memory_gets_its_login() {
     let anonymous: String = (1..10_000).map(|second| format!("{},abc,\n", 1_780_000_000 + second)).collect();
     let mut bench =
         Bench::new(&format!("time,device,login\n1780000000,abc,ana\n{anonymous}"), "UTC", &mut Rng::with_seed(1));
-    (bench.engine.options.memory, bench.engine.options.split_bytes) = (1 << 18, 1 << 16);
+    bench.engine.options.memory = 1 << 18;
+    bench.engine.options.split_bytes = 1 << 16;
     let cell = Cell::new("cell", "attribute").reading("logs").with("device", "device").with("login", "login");
     assert_eq!(column(&bench.run(&[cell]), "user"), vec!["ana"; 10_000]);
 }

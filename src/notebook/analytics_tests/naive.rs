@@ -32,16 +32,20 @@ pub struct Question<'a> {
 
 impl<'a> Question<'a> {
     pub fn new(op: &str, log: &'a Log, mut random: Rng) -> Self {
-        let (mut cell, least_amount) = (Cell::new("analysis", op).reading("logs"), pick(&mut random, &[0, 0, 3]));
+        let mut cell = Cell::new("analysis", op).reading("logs");
+        let least_amount = pick(&mut random, &[0, 0, 3]);
         cell = cell.with("where", if least_amount > 0 { "amount >= 3" } else { "" });
         let since = log.first_day + random.i64(-1..5).days();
-        let (until, mut range) = (since + random.i64(0..Log::DAYS).days(), i64::MIN..i64::MAX);
+        let until = since + random.i64(0..Log::DAYS).days();
+        let mut range = i64::MIN..i64::MAX;
         if random.bool() {
-            (cell, range.start) = (cell.with("since", since.to_string()), log.moment(since.into()));
+            cell = cell.with("since", since.to_string());
+            range.start = log.moment(since.into());
         }
         let end = random.bool().then(|| DateTime::from(until + 1.day()));
         if let Some(end) = end {
-            (cell, range.end) = (cell.with("until", until.to_string()), log.moment(end));
+            cell = cell.with("until", until.to_string());
+            range.end = log.moment(end);
         }
         Self { log, random, cell, least_amount, until: end, range, grouped: false }
     }
@@ -53,7 +57,8 @@ impl<'a> Question<'a> {
     }
 
     fn event(&mut self, key: &str) -> impl Fn(&Event) -> bool + use<> {
-        let (name, least) = (self.set(key, &["*", "view", "pay"]), self.least_amount);
+        let name = self.set(key, &["*", "view", "pay"]);
+        let least = self.least_amount;
         move |event| event.amount >= least && (name == "*" || event.name == name)
     }
 
@@ -86,7 +91,9 @@ fn users<'e>(events: impl IntoIterator<Item = &'e Event>) -> Users {
 }
 
 pub fn segment(question: &mut Question) -> Vec<Row> {
-    let (matches, periods, log) = (question.event("event"), question.periods(), question.log);
+    let matches = question.event("event");
+    let periods = question.periods();
+    let log = question.log;
     let span: Option<jiff::Span> = question.set("span", &["", "", "1 day", "3 days", "1 month"]).parse().ok();
     let measure = question.set("measure", &["", "", "", "sum(amount)", "max(amount)", "count(DISTINCT plan)"]);
     let unique = measure.is_empty() && question.set("unique", &[true, true, false]);
@@ -101,7 +108,8 @@ pub fn segment(question: &mut Question) -> Vec<Row> {
     let reached = periods
         .iter()
         .filter(|period| period.times.end > question.range.start && period.times.start < question.range.end);
-    let (groups, mut rows) = (question.groups(reached.flat_map(covered)), Vec::new());
+    let groups = question.groups(reached.flat_map(covered));
+    let mut rows = Vec::new();
     for period in periods.iter().filter(|period| question.shows(period)) {
         for group in &groups {
             let events = || covered(period).into_iter().filter(|event| question.group(event) == *group);
@@ -122,8 +130,11 @@ pub fn segment(question: &mut Question) -> Vec<Row> {
 }
 
 pub fn retention(question: &mut Question) -> Vec<Row> {
-    let (starts, returns, periods) = (question.event("start"), question.event("return"), question.periods());
-    let (or_after, most) = (question.set("mode", &["on", "on-or-after"]) != "on", question.set("periods", &[2, 1000]));
+    let starts = question.event("start");
+    let returns = question.event("return");
+    let periods = question.periods();
+    let or_after = question.set("mode", &["on", "on-or-after"]) != "on";
+    let most = question.set("periods", &[2, 1000]);
     let measured = question.set("measure", &["", "sum(amount)"]) == "sum(amount)";
     let cumulative = measured && question.set("cumulative", &[true, false]);
     question.maybe_group();
@@ -246,13 +257,15 @@ fn median(mut values: Vec<i64>) -> String {
 }
 
 pub fn lifecycle(question: &mut Question) -> Vec<Row> {
-    let (matches, periods) = (question.event("event"), question.periods());
+    let matches = question.event("event");
+    let periods = question.periods();
     let active = |times: Range<i64>| {
         users(question.log.events.iter().filter(|event| matches(event) && times.contains(&event.time)))
     };
     let row = |pair: &[Period]| {
         let now = active(pair[1].times.start.max(question.range.start)..pair[1].times.end.min(question.range.end));
-        let (before, ever) = (active(pair[0].times.clone()), active(i64::MIN..pair[1].times.start));
+        let before = active(pair[0].times.clone());
+        let ever = active(i64::MIN..pair[1].times.start);
         let sets = [&now - &ever, &now & &before, &(&now & &ever) - &before, &before - &now];
         let counts = sets.each_ref().map(|set| set.len().to_string()).join(",");
         (format!("{},{counts}", pair[1].name), STATUSES.into_iter().zip(sets).collect())
@@ -261,7 +274,8 @@ pub fn lifecycle(question: &mut Question) -> Vec<Row> {
 }
 
 pub fn stickiness(question: &mut Question) -> Vec<Row> {
-    let (matches, days) = (question.event("event"), question.log.periods("1 day"));
+    let matches = question.event("event");
+    let days = question.log.periods("1 day");
     let mut by_days: BTreeMap<usize, Users> = BTreeMap::new();
     for events in question.log.by_user(|event| matches(event) && question.range.contains(&event.time)) {
         let active = days.iter().filter(|day| events.iter().any(|event| day.times.contains(&event.time)));
@@ -271,7 +285,8 @@ pub fn stickiness(question: &mut Question) -> Vec<Row> {
 }
 
 pub fn paths(question: &mut Question) -> Vec<Row> {
-    let (starts, most) = (question.event("start"), question.set("steps", &[1, 3, 99]));
+    let starts = question.event("start");
+    let most = question.set("steps", &[1, 3, 99]);
     let mut moves: BTreeMap<_, Users> = BTreeMap::new();
     for events in
         question.log.by_user(|event| event.amount >= question.least_amount && question.range.contains(&event.time))
@@ -290,7 +305,8 @@ pub fn paths(question: &mut Question) -> Vec<Row> {
 }
 
 pub fn cohort(question: &mut Question) -> Vec<Row> {
-    let (matches, did) = (question.event("event"), question.set("users", &["did", "did-not"]) == "did");
+    let matches = question.event("event");
+    let did = question.set("users", &["did", "did-not"]) == "did";
     let times = question.set("at_least", &[0, 1, 2])..=question.set("at_most", &[2, 99]);
     let counts = |user, event: &Event| event.user == user && matches(event) && question.range.contains(&event.time);
     let count = |user| question.log.events.iter().filter(|event| counts(user, event)).count() as i32;

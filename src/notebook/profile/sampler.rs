@@ -116,7 +116,8 @@ fn count(value: &Value) -> u64 {
 }
 
 fn field_profile(expression: String, table: &Table, column: usize) -> FieldProfile {
-    let (mut counts, mut nulls) = (HashMap::<String, u64>::new(), 0);
+    let mut counts = HashMap::<String, u64>::new();
+    let mut nulls = 0;
     for row in 0..table.rows() {
         match table.value(row, column) {
             Value::Null => nulls += 1,

@@ -21,13 +21,15 @@ pub static ATTRIBUTE: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
-    let (env, time) = (builder.env(), role(builder, settings, &mut rows, "time")?);
+    let env = builder.env();
+    let time = role(builder, settings, &mut rows, "time")?;
     builder.filter(&mut rows, [present(&time)]);
     let [device, login] = ["device", "login"].map(|key| {
         let value = settings.read(key, |text| builder.scope(&rows).bind(text)?.convert(Type::Text, key, env));
         value.map(|value| builder.compute(&mut rows, key, value))
     });
-    let (device, login) = (device?, login?);
+    let device = device?;
+    let login = login?;
     let backwards = [&time, &rows.order].map(|field| Expr::field(field).sort_key(true, env)).into();
     let starts = builder.sort_groups(&mut rows, vec![Expr::field(&device)], backwards);
     let user = builder.column("user", Type::Text);
@@ -89,7 +91,8 @@ impl Attributor<'_> {
 
 impl Worker for Attributor<'_> {
     fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()> {
-        let (devices, logins) = (batch.column(&self.plan.device).texts(), batch.column(&self.plan.login).texts());
+        let devices = batch.column(&self.plan.device).texts();
+        let logins = batch.column(&self.plan.login).texts();
         let mut users = Texts::default();
         for (row, starts) in batch.column(&self.plan.starts).bools().iter().enumerate() {
             let [device, login] = [devices, logins].map(|texts| texts.get(row).filter(|text| !text.is_empty()));

@@ -23,8 +23,8 @@ pub static COHORT: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
-    let (least, most) =
-        (settings.number("at_least").unwrap_or(i64::MAX), settings.number("at_most").unwrap_or(i64::MAX));
+    let least = settings.number("at_least").unwrap_or(i64::MAX);
+    let most = settings.number("at_most").unwrap_or(i64::MAX);
     if least > most {
         let error = Error::usage(format!("nobody does something at least {least} and at most {most} times"));
         return Err(error

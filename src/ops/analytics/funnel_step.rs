@@ -40,7 +40,8 @@ impl FunnelStep {
     /// Reads a step of a query.
     pub fn parse(cursor: &mut Cursor) -> Result<Self> {
         let bracketed = cursor.eat("(");
-        let (event, mut condition) = (Self::parse_event(cursor)?, None);
+        let event = Self::parse_event(cursor)?;
+        let mut condition = None;
         if bracketed {
             if cursor.eat("WHERE") {
                 let start = cursor.span().start;

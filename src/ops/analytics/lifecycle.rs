@@ -33,7 +33,8 @@ enum Status {
 fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
     let windows = PeriodWindows::read(settings, builder.env())?;
     let mut events = Events::choose(builder, settings, rows, &[settings.text("event")])?;
-    let (user, mut rows) = (events.user(builder, settings)?, events.rows);
+    let user = events.user(builder, settings)?;
+    let mut rows = events.rows;
     // What happened before the time range still tells the new from the old.
     builder.filter(&mut rows, windows.range.without_start().condition(&events.time));
     let period = Expr::field(&builder.compute(&mut rows, "#period", period_of(&events.time, &windows.periods)));

@@ -35,10 +35,11 @@ const MOVE: [(&str, Type); 3] = [("step", Type::Number), ("source", Type::Text),
 fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
     let start = settings.text("start");
     let mut events = Events::choose(builder, settings, rows, &[start, ANY_EVENT])?;
-    let (range, event) =
-        (TimeRange::read(settings, builder.env())?, role(builder, settings, &mut events.rows, "event")?);
+    let range = TimeRange::read(settings, builder.env())?;
+    let event = role(builder, settings, &mut events.rows, "event")?;
     builder.filter(&mut events.rows, range.condition(&events.time).into_iter().chain([present(&event)]));
-    let (user, sequence) = (events.user(builder, settings)?, events.sequence());
+    let user = events.user(builder, settings)?;
+    let sequence = events.sequence();
     let start = (start != ANY_EVENT).then(|| start.into());
     let walk = Walk { start, most: settings.number("steps").unwrap_or(i64::MAX), moves: 0, at: Value::Null };
     let mut facts = follow(builder, events.rows, (&user, settings.flag("per_user")), sequence, walk, &[event], &MOVE);
@@ -128,7 +129,9 @@ fn charts(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         }
     }
     let flow = |([source, target], own): ([usize; 2], Vec<usize>)| {
-        let (from, to, size) = (&nodes[source], &nodes[target], own.iter().map(|row| rows.count(*row, "users")).sum());
+        let from = &nodes[source];
+        let to = &nodes[target];
+        let size = own.iter().map(|row| rows.count(*row, "users")).sum();
         let behind = (own.len() == 1).then(|| Target { row: own[0], column: "users" });
         let tip = Tip::new(format!("Move {}: {} → {}", to.column, from.name, to.name), behind);
         let tip = tip
@@ -148,7 +151,9 @@ fn nodes(rows: ChartRows, sizes: BTreeMap<Place, f64>) -> (Vec<SankeyNode>, BTre
     let everyone: f64 = sizes.iter().filter(|((column, _), _)| *column == 0).map(|(_, size)| size).sum();
     let mut places = Vec::from_iter(sizes);
     places.sort_by_key(|((column, event), size)| (*column, *event == Value::Null, std::cmp::Reverse(*size as u64)));
-    let (mut nodes, mut node_at, mut colored) = (Vec::<SankeyNode>::new(), BTreeMap::new(), Vec::new());
+    let mut nodes = Vec::<SankeyNode>::new();
+    let mut node_at = BTreeMap::new();
+    let mut colored = Vec::new();
     for column in places.chunk_by(|((one, _), _), ((other, _), _)| one == other) {
         for (rank, (place, size)) in column.iter().enumerate() {
             let (name, series_color) = match &place.1 {

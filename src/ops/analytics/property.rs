@@ -25,14 +25,16 @@ pub static PROPERTY: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Relation> {
-    let (time, user) = (role(builder, settings, &mut rows, "time")?, role(builder, settings, &mut rows, "user")?);
+    let time = role(builder, settings, &mut rows, "time")?;
+    let user = role(builder, settings, &mut rows, "user")?;
     builder.filter(&mut rows, [present(&time), present(&user)]);
 
     let mut touches = rows.clone();
     let conditions = settings.read_optional("where", |text| builder.scope(&rows).bind_conditions(text))?;
     builder.filter(&mut touches, conditions.unwrap_or_default());
     let value = settings.read("value", |text| builder.scope(&rows).bind(text))?;
-    let (reading, end) = (value.reading, if settings.text("pick") == "last" { End::Greatest } else { End::Least });
+    let reading = value.reading;
+    let end = if settings.text("pick") == "last" { End::Greatest } else { End::Least };
     let sequence = Expr::joined_keys(vec![Expr::field(&time), Expr::field(&rows.order)]);
     let (call, picked) =
         builder.call(settings.text("name"), Arc::new(Pick::present(end, value.ty)), vec![value, sequence]);

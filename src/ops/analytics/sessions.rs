@@ -42,7 +42,9 @@ pub static SESSIONS: Operator = Operator {
 fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
     let gap: Interval = settings.read("gap", str::parse)?;
     let mut events = Events::choose(builder, settings, rows, &[ANY_EVENT])?;
-    let (user, time, mut rows) = (events.user(builder, settings)?, events.time, events.rows);
+    let user = events.user(builder, settings)?;
+    let time = events.time;
+    let mut rows = events.rows;
     let starts = builder.sort_groups(&mut rows, vec![Expr::field(&user)], vec![Expr::field(&time)]);
     let [session, elapsed] = ["session", "elapsed"].map(|name| builder.column(name, Type::Number));
     let makes = [session.column.clone(), elapsed.column.clone()];
@@ -120,9 +122,11 @@ impl Worker for Numberer<'_> {
             .map(|(starts, time)| {
                 let time = time.unwrap_or(self.last_seen);
                 if *starts == Some(true) {
-                    (self.session, self.began) = (1, time);
+                    self.session = 1;
+                    self.began = time;
                 } else if time - self.last_seen > *gap {
-                    (self.session, self.began) = (self.session + 1, time);
+                    self.session += 1;
+                    self.began = time;
                 }
                 self.last_seen = time;
                 (Some(Number::Int(self.session)), Number::from_float((time - self.began) as f64 / SECOND as f64))

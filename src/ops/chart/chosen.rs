@@ -68,8 +68,9 @@ impl<'a> Choices<'a> {
             };
             fields.iter().find(|field| field.name == name).ok_or_else(missing)
         };
-        let (x, mut y, mut by) =
-            (settings.read_optional("x", named)?, settings.each("y", named)?, settings.read_optional("by", named)?);
+        let x = settings.read_optional("x", named)?;
+        let mut y = settings.each("y", named)?;
+        let mut by = settings.read_optional("by", named)?;
         let kind = settings.text("kind");
         let fitting = fields
             .iter()

@@ -26,7 +26,8 @@ pub fn is_calendar(field: &Field) -> bool {
 
 impl Columns<'_> {
     fn read(&mut self, field: &Field, ty: Type) -> Result<Vec<Option<f64>>> {
-        let (converted, mut places) = (Expr::field(field).convert(ty, &field.name, self.env)?, Vec::new());
+        let converted = Expr::field(field).convert(ty, &field.name, self.env)?;
+        let mut places = Vec::new();
         for batch in self.table.batches() {
             let column = converted.evaluate(batch, &mut self.tally)?;
             places.extend((0..batch.rows()).map(|row| place(&column.value(row))));
@@ -57,7 +58,8 @@ impl Columns<'_> {
     /// which a `sort` cell may have chosen; numbers and times are in their own.
     pub fn categories(&mut self, field: &Field) -> Result<(Vec<String>, Vec<usize>)> {
         let mut numbered: BTreeMap<Value, usize> = BTreeMap::new();
-        let (mut firsts, mut rows) = (Vec::new(), Vec::new());
+        let mut firsts = Vec::new();
+        let mut rows = Vec::new();
         for batch in self.table.batches() {
             let column = batch.column(&field.column);
             for row in 0..batch.rows() {

@@ -60,7 +60,8 @@ pub fn least_source_bytes(flow: &Flow, node: NodeId) -> u64 {
 }
 
 pub fn join(builder: &mut Builder, rules: JoinRules, sides: &[Side; 2], small: usize) -> Relation {
-    let (held, mut rows) = (&sides[small], sides[1 - small].rows.clone());
+    let held = &sides[small];
+    let mut rows = sides[1 - small].rows.clone();
     let gather = Sort { key: vec![Expr::field(&held.rows.order)], ..Sort::default() };
     let gathered = builder.flow.add(Step::Sort(gather), vec![held.rows.node], builder.cell);
     rows.node = look_up(builder, rules, sides, small, gathered, usize::MAX);
@@ -195,7 +196,8 @@ struct Probe<'a> {
 
 impl Worker for Probe<'_> {
     fn push(&mut self, mut batch: Batch, out: &mut dyn Downstream) -> Result<()> {
-        let (index, Broadcast { rules: JoinRules { how, .. }, small, keys, .. }) = (self.index, &self.index.join);
+        let index = self.index;
+        let Broadcast { rules: JoinRules { how, .. }, small, keys, .. } = &self.index.join;
         let firsts = index.first_matches(batch.column(&keys[0]));
         self.warnings.note(1 - small, firsts.iter().filter(|first| first.is_none()).count(), 0);
         batch.retain(|name| *name != keys[0]);
@@ -220,7 +222,8 @@ impl Worker for Probe<'_> {
     }
 
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
-        let (Broadcast { rules, small, keys, .. }, tally) = (&self.index.join, &mut *out.task().tally);
+        let Broadcast { rules, small, keys, .. } = &self.index.join;
+        let tally = &mut *out.task().tally;
         rules.report(&self.warnings, tally);
         if rules.reports() {
             let multiplied = (*small == 0).then(|| rules.multiplied());

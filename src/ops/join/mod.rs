@@ -58,7 +58,9 @@ pub static JOIN: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, mut inputs: Vec<Relation>) -> Result<Vec<Relation>> {
-    let (how, right, left) = (How::named(settings.text("how")), inputs.remove(1), inputs.remove(0));
+    let how = How::named(settings.text("how"));
+    let right = inputs.remove(1);
+    let left = inputs.remove(0);
     let keys = settings.each_term("on", Term::parse, |text, key| {
         Key::bind(text, &key.ast, [builder.scope(&left), builder.scope(&right)])
     })?;
@@ -107,8 +109,10 @@ struct Side {
 
 impl Side {
     fn new(builder: &mut Builder, mut rows: Relation, key: Expr) -> Self {
-        let (mut schema, mut order) = (rows.schema.clone(), rows.order.clone());
-        let (mut copies, mut columns) = (HashMap::<Name, Name>::new(), Vec::new());
+        let mut schema = rows.schema.clone();
+        let mut order = rows.order.clone();
+        let mut copies = HashMap::<Name, Name>::new();
+        let mut columns = Vec::new();
         for field in schema.fields.iter_mut().chain([&mut order]) {
             let copy = copies.entry(field.column.clone()).or_insert_with(|| {
                 let copy = builder.column(&field.name, field.ty);

@@ -9,7 +9,8 @@ use crate::logs::POSITION;
 use crate::ops::{Builder, Relation};
 
 pub fn joined(builder: &mut Builder, rows: &mut Relation, how: How, keys: &[Key], sides: &[Side; 2]) -> Result<Schema> {
-    let (left, right) = (&sides[0].rows.schema, &sides[1].rows.schema);
+    let left = &sides[0].rows.schema;
+    let right = &sides[1].rows.schema;
     let mut schema = Schema { fields: Fields::default(), ..left.clone() };
     let mut others = left.fields.clone();
     let merged: Vec<&[String; 2]> = keys.iter().filter_map(|key| key.fields.as_ref()).collect();

@@ -10,7 +10,8 @@ use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Names, Spool, Step, Transform, Worker};
 
 pub fn join(builder: &mut Builder, rules: JoinRules, sides: &[Side; 2]) -> Relation {
-    let (key, is_left) = (builder.column("#key", Type::Bytes), builder.column("#is_left", Type::Bool));
+    let key = builder.column("#key", Type::Bytes);
+    let is_left = builder.column("#is_left", Type::Bool);
     let branches = [0, 1].map(|own| {
         let mut rows = sides[own].rows.clone();
         let absent = sides[1 - own].columns.iter().map(|field| (field, Expr::null(field.ty)));
@@ -116,9 +117,11 @@ impl Joining<'_> {
         keys: impl Iterator<Item = Range<usize>>,
         out: &mut dyn Downstream,
     ) -> Result<()> {
-        let (how, mut pairs) = (self.join.rules.how, Pairs::new(sorted.sides.each_ref()));
+        let how = self.join.rules.how;
+        let mut pairs = Pairs::new(sorted.sides.each_ref());
         for rows in keys {
-            let (has_key, [lefts, rights]) = (sorted.has_key[rows.start] == Some(true), sorted.divide(rows));
+            let has_key = sorted.has_key[rows.start] == Some(true);
+            let [lefts, rights] = sorted.divide(rows);
             let matched = has_key && !lefts.is_empty() && !rights.is_empty();
             self.warnings.note(0, lefts.len(), if matched { rights.len() } else { 0 });
             self.warnings.note(1, rights.len(), usize::from(matched));
@@ -144,7 +147,9 @@ impl Joining<'_> {
         if sorted.has_key[rows.start] != Some(true) {
             return self.join_whole(sorted, std::iter::once(rows), out);
         }
-        let ([left, right], [lefts, rights], open) = (&sorted.sides, sorted.divide(rows), &mut self.open);
+        let [left, right] = &sorted.sides;
+        let [lefts, rights] = sorted.divide(rows);
+        let open = &mut self.open;
         if !rights.is_empty() {
             open.rights.push(&right.slice(rights), out.task())?;
             open.no_left = left.slice(0..0);

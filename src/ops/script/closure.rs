@@ -92,7 +92,8 @@ impl Worker for Caller<'_> {
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
         let waiting = std::mem::take(&mut self.waiting);
         let mut groups = self.calling.starts.clone().map(|starts| waiting.cursor(vec![starts]));
-        let (mut cursor, mut start) = (waiting.cursor(self.calling.columns()), 0);
+        let mut cursor = waiting.cursor(self.calling.columns());
+        let mut start = 0;
         while start < waiting.rows() {
             let end = groups.as_mut().map_or(Ok(start + 1), |groups| groups.end_of_group(start))?;
             self.call(&mut cursor, start..end, out)?;

@@ -52,11 +52,13 @@ pub(super) fn run(
         builder.transform(&mut rows, closure::Calling { closure: closure.clone(), inputs, starts, output });
     } else {
         let encoder = CsvEncoder::new(inputs, builder.env().zone.clone(), true).unquoted(b'\t');
-        let (script, attempts) = (script(builder, settings)?, settings.number("attempts").unwrap_or_default());
+        let script = script(builder, settings)?;
+        let attempts = settings.number("attempts").unwrap_or_default();
         if attempts == 0 {
             return Err(Error::usage("`attempts` must be 1 or more").in_setting("attempts"));
         }
-        let (cell, command) = (builder.cell.into(), settings.text("command").into());
+        let cell = builder.cell.into();
+        let command = settings.text("command").into();
         builder.transform(&mut rows, streaming::Streaming { cell, command, script, attempts, encoder, output });
     }
     Ok(Relation { schema: Schema::closed(fields), order, ordered_by: builder.cell.into(), ..rows })

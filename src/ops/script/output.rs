@@ -52,13 +52,14 @@ impl Rows<'_> {
     pub fn end_row(&mut self, bytes: usize, out: &mut dyn Downstream) -> Result<()> {
         const BATCH_BYTES: usize = 1 << 20;
         self.orders.push_with(|key| key.extend(self.stem.iter().chain(&self.count.to_be_bytes())));
-        (self.count, self.bytes) = (self.count + 1, self.bytes + bytes);
+        self.count += 1;
+        self.bytes += bytes;
         if self.orders.len() == BATCH_ROWS || self.bytes > BATCH_BYTES { self.flush(out) } else { Ok(()) }
     }
 
     pub fn flush(&mut self, out: &mut dyn Downstream) -> Result<()> {
-        let (rows, mut columns) =
-            (self.orders.len(), std::mem::replace(&mut self.columns, self.output.empty_columns()));
+        let rows = self.orders.len();
+        let mut columns = std::mem::replace(&mut self.columns, self.output.empty_columns());
         columns.push(Column::Bytes(std::mem::take(&mut self.orders)));
         self.bytes = 0;
         out.emit(Batch::from_columns(rows, self.output.names().into_iter().zip(columns)))

@@ -22,7 +22,9 @@ pub fn with_parameters(command: &str, params: &BTreeMap<String, String>) -> Stri
 
 /// Replaces each `${parameter}` by its variable, quoted to suit its place. Other names are left to the shell.
 pub fn as_variables(command: &str, params: &BTreeMap<String, String>) -> String {
-    let (mut script, mut rest, mut quote) = (String::new(), command, None);
+    let mut script = String::new();
+    let mut rest = command;
+    let mut quote = None;
     while let Some(next) = rest.chars().next() {
         let named = rest.strip_prefix("${").and_then(|inner| inner.split_once('}'));
         if let Some((name, after)) = named.filter(|(name, _)| params.contains_key(*name)) {

@@ -45,7 +45,8 @@ pub fn command_output(command: &str, folder: &Path, cancel: &Cancel) -> Result<S
 
 impl Script {
     pub fn attempt(&self, input: &File, cancel: &Cancel) -> Result<Attempt> {
-        let (output, errors) = (tempfile::tempfile().map_err(failure)?, tempfile::tempfile().map_err(failure)?);
+        let output = tempfile::tempfile().map_err(failure)?;
+        let errors = tempfile::tempfile().map_err(failure)?;
         let status = self.start([input, &output, &errors]).map_err(failure)?.wait(self.timeout, cancel)?;
         [&output, &errors].into_iter().try_for_each(|mut file| file.rewind()).map_err(failure)?;
         Ok(Attempt { status, output, errors })

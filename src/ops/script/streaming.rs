@@ -81,7 +81,8 @@ impl Worker for Piping<'_> {
 
 impl Streaming {
     fn read_rows(&self, printed: File, first: &[u8], out: &mut dyn Downstream) -> Result<()> {
-        let (mut rows, width) = (self.output.rows(), self.output.fields.len());
+        let mut rows = self.output.rows();
+        let width = self.output.fields.len();
         let misfit = format!("printed by `{}` did not have {width} cells: padded, or joined in the last", self.cell);
         rows.begin(Some(first));
         each_line(printed, |line| {
@@ -136,7 +137,8 @@ impl Streaming {
 }
 
 fn each_line(file: File, mut take: impl FnMut(&str) -> Result<()>) -> Result<()> {
-    let (mut reader, mut line) = (BufReader::with_capacity(64 << 10, file), Vec::new());
+    let mut reader = BufReader::with_capacity(64 << 10, file);
+    let mut line = Vec::new();
     while reader.by_ref().take(LONGEST_LINE as u64).read_until(b'\n', &mut line).map_err(failure)? > 0 {
         if line.len() == LONGEST_LINE {
             return Err(Error::run(format!("the command printed a line of more than {} MB", LONGEST_LINE >> 20)));

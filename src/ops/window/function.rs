@@ -23,7 +23,8 @@ pub enum Ranking {
 impl Ranking {
     #[inline]
     fn of(self, Place { row, partition, peers, dense_rank }: &Place) -> Number {
-        let (first, size) = (partition.start, partition.len());
+        let first = partition.start;
+        let size = partition.len();
         let whole = |from_zero: usize| Number::Int(from_zero as i64 + 1);
         match self {
             Self::RowNumber => whole(row - first),

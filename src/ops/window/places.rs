@@ -30,12 +30,15 @@ impl<'a> Places<'a> {
 
     #[inline]
     pub fn advance(&mut self) -> Result<Place> {
-        let (row, place) = (self.place.row, &mut self.place);
+        let row = self.place.row;
+        let place = &mut self.place;
         if row == place.partition.end {
-            (place.partition, place.dense_rank) = (row..self.partitions.end_of_group(row)?, 0);
+            place.partition = row..self.partitions.end_of_group(row)?;
+            place.dense_rank = 0;
         }
         if row == place.peers.end {
-            (place.peers, place.dense_rank) = (row..self.peers.end_of_group(row)?, place.dense_rank + 1);
+            place.peers = row..self.peers.end_of_group(row)?;
+            place.dense_rank += 1;
         }
         place.row += 1;
         Ok(Place { row, ..place.clone() })

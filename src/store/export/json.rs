@@ -27,7 +27,8 @@ fn is_nested(text: &str) -> bool {
 impl LineEncoder for JsonEncoder {
     fn lines(&self, batch: &Batch) -> Vec<u8> {
         let columns: Vec<&Column> = self.fields.iter().map(|(field, _)| &**batch.column(&field.column)).collect();
-        let (mut lines, mut spelt) = (Vec::new(), String::new());
+        let mut lines = Vec::new();
+        let mut spelt = String::new();
         for row in 0..batch.rows() {
             lines.push(b'{');
             for (index, ((field, key), column)) in self.fields.iter().zip(&columns).enumerate() {

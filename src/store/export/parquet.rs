@@ -111,14 +111,16 @@ impl ParquetEncoder {
 
     fn end_group(&mut self) -> PolarsResult<()> {
         let frame = self.column_types.frame(&std::mem::take(&mut self.group))?;
-        (self.rows, self.bytes) = (0, 0);
+        self.rows = 0;
+        self.bytes = 0;
         if frame.height() > 0 { self.writer.write_batch(&frame) } else { Ok(()) }
     }
 }
 
 impl Encoder for ParquetEncoder {
     fn write(&mut self, batch: &Batch, out: &mut (dyn Write + Send)) -> Result<(), Failure> {
-        (self.rows, self.bytes) = (self.rows + batch.rows(), self.bytes + batch.memory());
+        self.rows += batch.rows();
+        self.bytes += batch.memory();
         self.group.push(batch.clone());
         if self.rows >= GROUP_ROWS || self.bytes >= GROUP_BYTES {
             self.end_group()?;

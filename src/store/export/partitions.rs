@@ -11,11 +11,13 @@ const LONGEST_NAME: usize = 255;
 
 /// Each row's folder, such as `event=pay/day=2026-01-05/`, from the names and the text of its keys.
 pub fn partition_folders(keys: &[(&str, &Texts)], rows: usize) -> Result<Column> {
-    let (mut folders, mut folder) = (Texts::default(), String::new());
+    let mut folders = Texts::default();
+    let mut folder = String::new();
     for row in 0..rows {
         folder.clear();
         for (name, values) in keys {
-            let (start, value) = (folder.len(), values.str(row).unwrap_or(NULL));
+            let start = folder.len();
+            let value = values.str(row).unwrap_or(NULL);
             folder.extend(utf8_percent_encode(name, ESCAPED).chain(["="]).chain(utf8_percent_encode(value, ESCAPED)));
             if folder.len() - start > LONGEST_NAME {
                 return Err(Error::run(format!("a value of `{name}` is too long to name a folder: {value:.60}…"))

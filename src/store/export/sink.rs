@@ -54,7 +54,8 @@ impl Exporting {
     }
 
     fn start_file(&mut self, folder: &str) -> Result<(), Failure> {
-        let (export, draft) = (&self.export, self.draft.as_mut().expect("nothing is written after the commit"));
+        let export = &self.export;
+        let draft = self.draft.as_mut().expect("nothing is written after the commit");
         match export.layout {
             FileLayout::File => {}
             FileLayout::Parts if !export.header => draft.start_file("part-00000")?,

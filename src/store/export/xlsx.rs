@@ -47,10 +47,12 @@ impl Encoder for XlsxEncoder {
             return Err(format!("a sheet holds at most {MOST_ROWS} rows: write CSV or Parquet instead").into());
         }
         let [date, time] = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"].map(|pattern| Format::new().set_num_format(pattern));
-        let (sheet, mut clock) = (self.book.worksheet_from_index(0)?, Clock::new(&self.zone));
+        let sheet = self.book.worksheet_from_index(0)?;
+        let mut clock = Clock::new(&self.zone);
         for index in 0..batch.rows() {
             for (column, field) in (0..).zip(&self.fields) {
-                let (row, value) = (self.rows, batch.column(&field.column).value(index));
+                let row = self.rows;
+                let value = batch.column(&field.column).value(index);
                 let serial = match value {
                     Value::Date(days) => Some((f64::from(days) + EPOCH_SERIAL, &date)),
                     Value::Time(micros) => Some((clock.local(micros) as f64 / DAY as f64 + EPOCH_SERIAL, &time)),

@@ -41,7 +41,8 @@ impl AppendableStore for Append {
         }
         state.partition_by.clone_from(&self.partition_by);
         state.made_by.clone_from(&self.made_by);
-        let (ledger, staged) = (state.ledger.take(), Staged::default());
+        let ledger = state.ledger.take();
+        let staged = Staged::default();
         let files = self.export.sink(staged.draft(&writer.index, format!("part-{}", writer.next_number())));
         Ok((Box::new(Appending { files, has_rows: false, staged, writer }), ledger))
     }

@@ -52,8 +52,10 @@ impl Merge {
 impl Index {
     /// Gives how many files were merged, and into how many. `check` may stop it, which leaves the index as it was.
     pub fn compact(&self, check: &dyn Fn() -> Result<()>) -> Result<(usize, usize)> {
-        let (mut writer, staged) = (IndexWriter::open(&self.0)?, Staged::default());
-        let (mut added, mut removed) = (Vec::new(), Vec::new());
+        let mut writer = IndexWriter::open(&self.0)?;
+        let staged = Staged::default();
+        let mut added = Vec::new();
+        let mut removed = Vec::new();
         for merge in self.merges()? {
             let export = Export {
                 path: self.0.clone(),

@@ -107,17 +107,15 @@ impl Content {
             if !member.is_file() || inner.split('/').any(|part| part != "." && is_bookkeeping(part)) {
                 continue;
             }
-            let (name, deflated) =
-                (format!("{}/{inner}", self.name), member.compression() == CompressionMethod::DEFLATE);
+            let name = format!("{}/{inner}", self.name);
+            let deflated = member.compression() == CompressionMethod::DEFLATE;
             let is_readable = !member.encrypted() && (deflated || member.compression() == CompressionMethod::STORE);
             let Some(start) = member.data_start().filter(|_| is_readable) else {
                 return Err(Error::file("read", name, "it is encrypted, or not packed with Deflate")
                     .with_help("unzip it first"));
             };
-            let (stored, layers) = (
-                start..start.saturating_add(member.compressed_size()),
-                vec![Layer::Zipped { deflated, crc: member.crc32() }],
-            );
+            let stored = start..start.saturating_add(member.compressed_size());
+            let layers = vec![Layer::Zipped { deflated, crc: member.crc32() }];
             members.push(Self { name, stored, layers, ..self.clone() });
         }
         if members.is_empty() {

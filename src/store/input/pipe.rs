@@ -29,7 +29,8 @@ struct State {
 impl Pipe {
     /// Standard input if there is no path.
     pub fn at(path: Option<&Path>) -> io::Result<Arc<Self>> {
-        let (mut pipes, key) = (PIPES.lock(), path.map(Path::to_owned));
+        let mut pipes = PIPES.lock();
+        let key = path.map(Path::to_owned);
         if let Some(pipe) = pipes.get(&key) {
             return Ok(pipe.clone());
         }

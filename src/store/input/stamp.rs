@@ -117,8 +117,10 @@ impl Content {
 
     /// Of the first `size` bytes: the first block, the last, and others evenly between.
     fn sample_hash(&self, size: u64) -> Result<u64> {
-        let (handle, mut samples) = (self.file.open()?, Vec::new());
-        let (count, last) = (size.div_ceil(SAMPLE_BYTES).clamp(2, SAMPLES), size.saturating_sub(SAMPLE_BYTES));
+        let handle = self.file.open()?;
+        let mut samples = Vec::new();
+        let count = size.div_ceil(SAMPLE_BYTES).clamp(2, SAMPLES);
+        let last = size.saturating_sub(SAMPLE_BYTES);
         for start in (0..count).map(|sample| sample * last / (count - 1)) {
             let mut sample = handle.range(start..size.min(start + SAMPLE_BYTES));
             sample.read_to_end(&mut samples).map_err(|error| self.failure(&error))?;

@@ -30,7 +30,8 @@ pub fn choose_sheet(file: &str, sheet: Option<&str>, handle: &Handle) -> Result<
     let chosen = chosen.ok_or_else(|| Error::file("read", file, "it has no sheets"))?;
     let others: Vec<&str> = used.iter().map(|(name, _)| name.as_str()).filter(|name| name != chosen).collect();
     let warning = others.first().map(|other| {
-        let (name, others) = (file, others.join("`, `"));
+        let name = file;
+        let others = others.join("`, `");
         format!("{name}: the sheet `{chosen}` is read, not `{others}`; name another as {name}#{other}")
     });
     Ok((chosen.clone(), warning))
@@ -39,7 +40,8 @@ pub fn choose_sheet(file: &str, sheet: Option<&str>, handle: &Handle) -> Result<
 /// Whether a sheet starts with two rows of several cells, unlike a cover. `None` if it is empty.
 fn has_table<R: Read + Seek>(book: &mut Xlsx<R>, sheet: &str) -> Result<Option<bool>, XlsxError> {
     const LOOKED_AT: usize = 2000;
-    let (mut cells, mut rows) = (book.worksheet_cells_reader(sheet)?, Vec::new());
+    let mut cells = book.worksheet_cells_reader(sheet)?;
+    let mut rows = Vec::new();
     while let Some(cell) = cells.next_cell()?.filter(|_| rows.len() < LOOKED_AT) {
         rows.extend((*cell.get_value() != DataRef::Empty).then_some(cell.get_position().0));
     }
@@ -50,7 +52,9 @@ fn has_table<R: Read + Seek>(book: &mut Xlsx<R>, sheet: &str) -> Result<Option<b
 pub fn sheet_as_csv(book: impl Read + Seek, sheet: &str) -> Result<Vec<u8>, XlsxError> {
     const MOST_ROWS: u32 = 1 << 20;
     let mut book = Xlsx::new(book)?;
-    let (mut reader, mut cells, mut texts) = (book.worksheet_cells_reader(sheet)?, Vec::new(), String::new());
+    let mut reader = book.worksheet_cells_reader(sheet)?;
+    let mut cells = Vec::new();
+    let mut texts = String::new();
     while let Some(cell) = reader.next_cell()? {
         let start = texts.len();
         write_cell(cell.get_value(), &mut texts);
@@ -58,7 +62,8 @@ pub fn sheet_as_csv(book: impl Read + Seek, sheet: &str) -> Result<Vec<u8>, Xlsx
     }
     cells.sort_by_key(|(position, _)| *position);
     let columns: std::collections::BTreeSet<u32> = cells.iter().map(|((_, column), _)| *column).collect();
-    let (mut csv, mut lines) = (Vec::new(), 0);
+    let mut csv = Vec::new();
+    let mut lines = 0;
     for row in cells.chunk_by(|left, right| left.0.0 == right.0.0) {
         let number = row[0].0.0.min(MOST_ROWS);
         csv.resize(csv.len() + number.saturating_sub(lines) as usize, b'\n');
@@ -107,7 +112,8 @@ fn write_text(text: &str, out: &mut String) {
 fn write_time(time: &ExcelDateTime, out: &mut String) {
     let days = time.as_f64();
     if time.is_duration() || days < 1.0 {
-        let (sign, seconds) = (if days < 0.0 { "-" } else { "" }, (days.abs() * 86_400.0).round() as u64);
+        let sign = if days < 0.0 { "-" } else { "" };
+        let seconds = (days.abs() * 86_400.0).round() as u64;
         _ = write!(out, "{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
         return;
     }

@@ -99,7 +99,8 @@ impl RollupFolder {
         let table = transaction.open_table(STATES).map_err(self.failed())?;
         let types = definition.keys.iter().map(|key| key.ty).chain(std::iter::repeat_n(Type::Bytes, calls));
         let empty = (0, 0, Vec::from_iter(types.map(Column::empty)));
-        let ((mut rows, mut bytes, mut columns), order) = (empty.clone(), definition.key_order());
+        let (mut rows, mut bytes, mut columns) = empty.clone();
+        let order = definition.key_order();
         for prefix in prefixes(definition, wanted) {
             for entry in table.range(prefix.as_slice()..).map_err(self.failed())? {
                 let (key, value) = entry.map_err(self.failed())?;
@@ -108,7 +109,8 @@ impl RollupFolder {
                     break;
                 }
                 let mut states = self.checked(key, value.value())?;
-                (rows, bytes) = (rows + 1, bytes + states.len());
+                rows += 1;
+                bytes += states.len();
                 order.iter().for_each(|index| row::decode(&mut key, &mut columns[*index]));
                 columns[order.len()..].iter_mut().for_each(|column| row::decode(&mut states, column));
                 if rows == BATCH_ROWS || bytes >= BATCH_BYTES {

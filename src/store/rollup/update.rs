@@ -71,7 +71,8 @@ impl Merging {
     }
 
     fn remove_expired(&self, horizon: &Value) -> Result<(), redb::Error> {
-        let (mut about, mark) = (self.transaction().open_table(ABOUT)?, json(horizon));
+        let mut about = self.transaction().open_table(ABOUT)?;
+        let mark = json(horizon);
         if about.insert("horizon", mark.as_slice())?.is_some_and(|earlier| earlier.value() == mark) {
             return Ok(());
         }
@@ -97,7 +98,9 @@ impl Update for Merging {
         self.rollup.refuse(self.stored.changed_types(definition))?;
         let mut table = self.transaction().open_table(STATES).map_err(folder.failed())?;
         let keys: Vec<&Column> = definition.key_order().iter().map(|key| &**batch.column(&keys[*key])).collect();
-        let (mut key, mut value, mut state) = (Vec::new(), Vec::new(), Vec::new());
+        let mut key = Vec::new();
+        let mut value = Vec::new();
+        let mut state = Vec::new();
         for index in 0..batch.rows() {
             key.clear();
             keys.iter().for_each(|column| row::encode(column, index, &mut key));

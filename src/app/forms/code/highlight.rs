@@ -20,7 +20,8 @@ pub fn layout(ui: &Ui, text: &str, language: Language, fault: Option<&Snippet>) 
     let mut job = LayoutJob::default();
     let mut append = |span: Range<usize>, color: Color32| {
         let cut = |at: usize| at.clamp(span.start, span.end);
-        let (start, end) = (cut(underlined.start), cut(underlined.end));
+        let start = cut(underlined.start);
+        let end = cut(underlined.end);
         for (part, is_faulty) in [(span.start..start, false), (start..end, true), (end..span.end, false)] {
             let underline = if is_faulty { Stroke::new(1.5, colors.error) } else { Stroke::NONE };
             if !part.is_empty() {
@@ -49,7 +50,8 @@ fn visible(text: &str, span: Range<usize>) -> Range<usize> {
 }
 
 fn color(token: &Token, text: &str, keywords: &[&str], colors: &Colors) -> Color32 {
-    let (word, after) = (&text[token.span.clone()], &text[token.span.end..]);
+    let word = &text[token.span.clone()];
+    let after = &text[token.span.end..];
     // `time` is a clause of a query, but in lower case it is nearly always the field.
     let is_keyword = !ROLES.contains(&word) && keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(word));
     match token.kind {

@@ -20,7 +20,8 @@ pub fn notice(ui: &mut Ui, full_counts: &FullCounts, roles: &[RoleDescription]) 
     if rejected == 0 && warnings.is_empty() {
         return;
     }
-    let (id, color) = (ui.make_persistent_id("rejected lines"), theme::colors(ui).warning);
+    let id = ui.make_persistent_id("rejected lines");
+    let color = theme::colors(ui).warning;
     let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
     widgets::notice(ui, color, |ui| {
         for warning in &warnings {

@@ -22,7 +22,8 @@ pub fn show(ui: &mut Ui, profile: &Profile) {
 
 /// Draws a field, then the branches from `first` on that are made from it. They come after their parents, so it ends.
 fn branch(ui: &mut Ui, profile: &Profile, source: &Source, (name, expression): (&str, &str), first: usize, depth: u8) {
-    let (colors, is_used) = (theme::colors(ui), profile.in_use.contains(name));
+    let colors = theme::colors(ui);
+    let is_used = profile.in_use.contains(name);
     ui.horizontal(|ui| {
         ui.add_space(TIGHT + f32::from(depth) * PAD);
         let (mark, color) = if is_used { (icon::CHECK_CIRCLE, colors.accent) } else { (icon::CIRCLE, colors.outline) };

@@ -105,7 +105,9 @@ impl Request {
             let warnings = warnings.map(|warning| format!("Warning: {warning}"));
             (Arc::new(Arc::unwrap_or_clone(chart).noting(held).noting(warnings)), view)
         };
-        let (engine, graph, picture) = (input.engine.clone(), input.graph.clone(), picture.map(with_caveats));
+        let engine = input.engine.clone();
+        let graph = input.graph.clone();
+        let picture = picture.map(with_caveats);
         Self { format, picture, engine, graph, wire: input.wire.into(), title: input.title.into() }
     }
 
@@ -150,7 +152,8 @@ fn png(svg: &str) -> Result<Vec<u8>> {
     });
     let resolvers = usvg::Resolvers { font: &fonts, ..usvg::Resolvers::default() };
     let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers).map_err(|cause| failed(&cause))?;
-    let (width, height) = (tree.size().width(), tree.size().height());
+    let width = tree.size().width();
+    let height = tree.size().height();
     let scale = (MOST_PIXELS / (width * height)).sqrt().min(2.0);
     let mut pixels = tiny_skia::Pixmap::new((width * scale) as u32, (height * scale) as u32)
         .ok_or_else(|| failed(&"it is empty"))?;

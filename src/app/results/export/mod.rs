@@ -128,7 +128,8 @@ impl Dialog {
         if let Some(path) = path.filter(|_| is_clicked || (is_entered && !exists)) {
             let request = format::Request::new(self.format, self.picture.clone(), input);
             let write = move |cancel: &_| request.write(&path, &Control::cancelled_by(cancel)).map(|()| path);
-            (self.writing, self.error) = (Some(Job::spawn(ui.ctx(), write)), None);
+            self.writing = Some(Job::spawn(ui.ctx(), write));
+            self.error = None;
         }
     }
 
@@ -174,7 +175,8 @@ impl Dialog {
             self.error = None;
         }
         if browse.clicked() {
-            let (path, extension) = (PathBuf::from(&typed), self.format.extension());
+            let path = PathBuf::from(&typed);
+            let extension = self.format.extension();
             self.choosing = Some(Job::spawn(ui.ctx(), move |_| {
                 let chooser = rfd::FileDialog::new()
                     .add_filter(extension, &[extension])

@@ -43,7 +43,8 @@ impl Arrangement {
                     || pattern.is_match(spelling::value(&value, &table.zone).as_bytes())
             }),
         };
-        let (mut rows, mut first) = (Vec::new(), 0);
+        let mut rows = Vec::new();
+        let mut first = 0;
         for batch in table.batches() {
             cancel.check()?;
             let columns: Vec<&Column> = table.fields.iter().map(|field| &**batch.column(&field.column)).collect();

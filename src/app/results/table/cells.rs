@@ -37,7 +37,8 @@ impl TableDelegate for Cells<'_> {
         if ui.clip_rect().width() < 1.0 && !ui.is_sizing_pass() {
             return;
         }
-        let (rect, colors) = (ui.max_rect(), theme::colors(ui));
+        let rect = ui.max_rect();
+        let colors = theme::colors(ui);
         ui.painter().rect_filled(rect, 0.0, colors.subtle);
         let Some(column) = cell.col_range.start.checked_sub(1) else { return };
         let field = &self.table.fields[column];
@@ -89,7 +90,8 @@ impl TableDelegate for Cells<'_> {
     }
 
     fn row_ui(&mut self, ui: &mut Ui, _line: u64) {
-        let (rect, colors) = (ui.max_rect(), theme::colors(ui));
+        let rect = ui.max_rect();
+        let colors = theme::colors(ui);
         if ui.rect_contains_pointer(rect) {
             ui.painter().rect_filled(rect, 0.0, colors.subtle);
         }
@@ -97,7 +99,9 @@ impl TableDelegate for Cells<'_> {
     }
 
     fn cell_ui(&mut self, ui: &mut Ui, cell: &CellInfo) {
-        let (rect, colors, line) = (ui.max_rect(), theme::colors(ui), cell.row_nr as usize);
+        let rect = ui.max_rect();
+        let colors = theme::colors(ui);
+        let line = cell.row_nr as usize;
         let row = self.view.row(line);
         let Some(column) = cell.col_nr.checked_sub(1) else {
             write(ui, rect, spelling::count(row + 1), FontId::proportional(SMALL), colors.muted, Align::Max);
@@ -109,7 +113,8 @@ impl TableDelegate for Cells<'_> {
         if is_selected {
             ui.painter().rect_filled(rect, 0.0, colors.accent_soft);
         }
-        let (field, value) = (&self.table.fields[column], self.table.value(row, column));
+        let field = &self.table.fields[column];
+        let value = self.table.value(row, column);
         let text = cell_text(&value, self.table);
         let color = if value == Value::Null { colors.muted.gamma_multiply(0.6) } else { colors.text };
         let align = if field.holds_numbers() { Align::Max } else { Align::Min };
@@ -182,7 +187,8 @@ impl Cells<'_> {
 
 /// Paints one line of text in `rect`, cut to fit. Returns the width that all of it would need, up to `WIDEST`.
 fn write(ui: &Ui, rect: Rect, text: String, font: FontId, color: Color32, align: Align) -> f32 {
-    let (inner, mut job) = (rect.shrink2(egui::vec2(GAP, 0.0)), LayoutJob::simple_singleline(text, font, color));
+    let inner = rect.shrink2(egui::vec2(GAP, 0.0));
+    let mut job = LayoutJob::simple_singleline(text, font, color);
     let whole = ui.painter().layout_job(job.clone());
     let width = whole.size().x;
     job.wrap = TextWrapping::truncate_at_width(inner.width().max(1.0));

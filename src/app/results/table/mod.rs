@@ -66,7 +66,8 @@ impl TableView {
         let field = ui.add(field.desired_width(ui.available_width().min(170.0)));
         ui.ctx().accesskit_node_builder(field.id, |node| node.set_label("Search the rows"));
         ui.add_space(4.0);
-        let (shown, all) = (self.lines(table), spelling::counted(table.rows(), "row"));
+        let shown = self.lines(table);
+        let all = spelling::counted(table.rows(), "row");
         match self.arranging {
             Some(_) => _ = ui.weak("Working…"),
             None if shown < table.rows() => _ = ui.weak(format!("{} of {all}", spelling::count(shown))),
@@ -113,19 +114,23 @@ impl TableView {
     fn update(&mut self, ctx: &egui::Context, table: &Arc<Table>) {
         let is_same_table = self.asked.as_ref().is_some_and(|(asked, _)| Arc::ptr_eq(asked, table));
         if !is_same_table {
-            (self.rows, self.profile, self.profiling) = (None, None, None);
+            self.rows = None;
+            self.profile = None;
+            self.profiling = None;
         }
         if !is_same_table || self.asked.as_ref().is_some_and(|(_, asked)| *asked != self.wanted) {
             let (table, wanted) = self.asked.insert((table.clone(), self.wanted.clone())).clone();
             self.arranging =
                 (wanted != Arrangement::default()).then(|| Job::spawn(ctx, move |cancel| wanted.rows(&table, cancel)));
-            (self.rows, self.selection, self.error) =
-                (self.rows.take().filter(|_| self.arranging.is_some()), None, None);
+            self.rows = self.rows.take().filter(|_| self.arranging.is_some());
+            self.selection = None;
+            self.error = None;
             ctx.request_repaint();
         }
         if let Some(arranged) = Job::finished(&mut self.arranging) {
-            (self.error, self.rows, self.selection) =
-                (arranged.as_ref().err().cloned(), arranged.ok().map(Arc::new), None);
+            self.error = arranged.as_ref().err().cloned();
+            self.rows = arranged.ok().map(Arc::new);
+            self.selection = None;
             ctx.request_repaint();
         }
         if let Some(Ok(text)) = Job::finished(&mut self.copying) {
@@ -138,7 +143,8 @@ impl TableView {
         let arrows = EventFilter { horizontal_arrows: true, vertical_arrows: true, ..EventFilter::default() };
         ui.memory_mut(|memory| memory.set_focus_lock_filter(focus, arrows));
         let last = [self.lines(table).checked_sub(1)?, table.fields.len().checked_sub(1)?];
-        let (mut moved_to, events) = (None, ui.input(|input| input.events.clone()));
+        let mut moved_to = None;
+        let events = ui.input(|input| input.events.clone());
         for event in events {
             let [start, end] = self.selection.unwrap_or_default();
             let (steps, extends) = match event {
@@ -164,7 +170,8 @@ impl TableView {
                 _ => continue,
             };
             let end = [0, 1].map(|axis| end[axis].saturating_add_signed(steps[axis]).min(last[axis]));
-            (self.selection, moved_to) = (Some([if extends { start } else { end }, end]), Some(end));
+            self.selection = Some([if extends { start } else { end }, end]);
+            moved_to = Some(end);
         }
         moved_to
     }
@@ -180,7 +187,8 @@ impl TableView {
         if lines.start() == lines.end() && columns.start() == columns.end() {
             return ctx.copy_text(table.value(self.row(*lines.start()), *columns.start()).to_text(&table.zone));
         }
-        let (table, rows) = (table.clone(), self.rows.clone());
+        let table = table.clone();
+        let rows = self.rows.clone();
         self.copying = Some(Job::spawn(ctx, move |_| {
             let rows = lines.map(|line| rows.as_ref().map_or(line, |rows| rows[line] as usize));
             Ok(tab_separated(&table, rows, columns))
@@ -190,7 +198,8 @@ impl TableView {
 
 /// As spreadsheets paste it, and with the same guard against formulas as an export.
 fn tab_separated(table: &Table, rows: impl Iterator<Item = usize>, columns: RangeInclusive<usize>) -> String {
-    let (rows, mut fields) = (Vec::from_iter(rows), table.fields[columns.clone()].to_vec());
+    let rows = Vec::from_iter(rows);
+    let mut fields = table.fields[columns.clone()].to_vec();
     let mut batch = Batch::new(rows.len());
     for (field, column) in fields.iter_mut().zip(columns) {
         let mut values = data::Column::empty(field.ty);

@@ -25,7 +25,9 @@ impl ColumnProfile {
     pub fn of(table: &Table, column: usize, cancel: &Cancel) -> Result<Self> {
         let field = &table.fields[column];
         // By encoded value: its first row, and how many rows have it.
-        let (mut counts, mut first, mut encoded) = (HashMap::<Vec<u8>, (usize, usize)>::new(), 0, Vec::new());
+        let mut counts = HashMap::<Vec<u8>, (usize, usize)>::new();
+        let mut first = 0;
+        let mut encoded = Vec::new();
         for batch in table.batches() {
             cancel.check()?;
             let values = batch.column(&field.column);
@@ -77,7 +79,8 @@ impl ColumnProfile {
 
 fn averages(table: &Table, column: usize) -> Result<Option<[(&'static str, String); 2]>> {
     let field = &table.fields[column];
-    let (as_number, mut numbers) = (Expr::field(field).convert(Type::Number, &field.name, &env_of(table))?, Vec::new());
+    let as_number = Expr::field(field).convert(Type::Number, &field.name, &env_of(table))?;
+    let mut numbers = Vec::new();
     for batch in table.batches() {
         numbers.extend(
             as_number
@@ -90,7 +93,7 @@ fn averages(table: &Table, column: usize) -> Result<Option<[(&'static str, Strin
     }
     numbers.sort_unstable_by(f64::total_cmp);
     let Some(last) = numbers.len().checked_sub(1) else { return Ok(None) };
-    let (mean, median) =
-        (numbers.iter().sum::<f64>() / numbers.len() as f64, numbers[last / 2].midpoint(numbers[last.div_ceil(2)]));
+    let mean = numbers.iter().sum::<f64>() / numbers.len() as f64;
+    let median = numbers[last / 2].midpoint(numbers[last.div_ceil(2)]);
     Ok(Some([("Mean", spelling::number(mean)), ("Median", spelling::number(median))]))
 }

@@ -165,7 +165,8 @@ impl Plot {
     /// The mark's own value first, then those of the other series at its place.
     pub(super) fn tip(&self, Mark(series, index): Mark, view: &Viewport) -> Tip {
         const MOST_LINES: usize = 10;
-        let (own, datum) = (&self.series[series], &self.series[series].data[index]);
+        let own = &self.series[series];
+        let datum = &self.series[series].data[index];
         let place = match self.style {
             Style::Bins => [-0.5, 0.5].map(|side| self.x.spell(datum.x + side * self.slot)).join(" to under "),
             Style::Dots => format!("{} {}", self.x_title, self.x.spell(datum.x)),

@@ -88,7 +88,8 @@ fn syntax(name: &str) -> Syntax {
 pub fn read(stack: &Stack, bytes: &[u8], fields: &[String], step: u64) -> Reading {
     let mut blocks = Blocks::new(bytes, stack.framing(), 0);
     let mut scanner = Scanner::new(stack, fields);
-    let (mut reading, mut keys) = (Reading::default(), Keys::default());
+    let mut reading = Reading::default();
+    let mut keys = Keys::default();
     while let Some(block) = blocks.next(blocks.offset().saturating_add(step)).unwrap() {
         let scanned = scanner.scan(&block, Some(&mut keys), &mut reading.tally);
         for (row, start) in scanned.starts.iter().enumerate() {
@@ -120,7 +121,8 @@ pub fn check(stack: &Stack, bytes: &[u8]) {
     }
     if matches!(stack.framing(), Framing::Lines) {
         let lines = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.iter().any(|byte| *byte != 0));
-        let (lines, counts) = (lines.count() as u64, whole.tally.counts);
+        let lines = lines.count() as u64;
+        let counts = whole.tally.counts;
         assert_eq!((whole.tally.lines, counts.records + counts.rejected + counts.skipped), (lines, lines));
     }
     if matches!(stack.syntax, Syntax::JsonLines) && stack.wrappers.is_empty() {

@@ -79,7 +79,8 @@ fn log_formats_as_they_are_pasted() {
 fn a_line_past_the_limit_is_rejected_alone() {
     let long = std::io::repeat(b'x').take(LONGEST_RECORD as u64 + 10);
     let mut blocks = Blocks::new(b"{}\n".chain(long).chain(&b"\n{}\n"[..]), Framing::Lines, 0);
-    let (mut scanner, mut tally) = (Scanner::new(&stack("json"), &[]), Tally::default());
+    let mut scanner = Scanner::new(&stack("json"), &[]);
+    let mut tally = Tally::default();
     while let Some(block) = blocks.next(u64::MAX).unwrap() {
         scanner.scan(&block, None, &mut tally);
     }

@@ -147,13 +147,15 @@ fn attempts(builder: &mut Builder, settings: &Settings, events: &mut Events, ste
     }
     let bits = builder.compute(&mut events.rows, "#steps", Expr::kernel(StepBits, tests, Type::Number));
     builder.filter(&mut events.rows, [Expr::field(&bits).present()]);
-    let (user, group) = (events.user(builder, settings)?, events.group(builder, settings)?);
+    let user = events.user(builder, settings)?;
+    let group = events.group(builder, settings)?;
     // Equal times are in order either way, so the order of the files only chooses between groups.
     let sequence = if group.is_some() { events.sequence() } else { vec![Expr::field(&events.time)] };
     let reads: Vec<Field> = [events.time.clone(), bits].into_iter().chain(group.clone()).collect();
     let group_type = group.as_ref().map_or(Type::Bool, |group| group.ty);
     let makes = [("group", group_type), ("step", Type::Number), ("seconds", Type::Number), ("deadline", Type::Time)];
-    let (user, journey) = ((&user, settings.flag("per_user")), Attempts::new(steps.len(), within.elapsed()));
+    let user = (&user, settings.flag("per_user"));
+    let journey = Attempts::new(steps.len(), within.elapsed());
     let mut facts = follow(builder, events.rows.clone(), user, sequence, journey, &reads, &makes);
     match group {
         Some(group) => facts.schema.fields[0].reading = group.reading,
@@ -190,7 +192,9 @@ impl TableFiller for Steps {
         let percent = |fraction: f64| Number::from_float(100.0 * fraction).map_or(Value::Null, Value::Number);
         let entered = int(total(1, 1)) as f64;
         for (step, event) in (1..).zip(&self.0) {
-            let (users, before, waiting) = (int(total(step, 1)), int(total((step - 1).max(1), 1)), int(total(step, 3)));
+            let users = int(total(step, 1));
+            let before = int(total((step - 1).max(1), 1));
+            let waiting = int(total(step, 3));
             let rate = users as f64 / entered;
             let (low, high) = if step == 1 { (rate, rate) } else { wilson(users as f64, entered) };
             let rates = [rate, users as f64 / before as f64, low, high].map(percent);

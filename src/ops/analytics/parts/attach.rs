@@ -27,7 +27,8 @@ pub fn attach(
     rows.schema.set(key.renamed(KEY));
     *rows = builder.union(vec![rows.clone(), summaries])?;
 
-    let (key, marker) = (rows.schema.resolve(KEY)?, rows.schema.resolve(IS_SUMMARY)?);
+    let key = rows.schema.resolve(KEY)?;
+    let marker = rows.schema.resolve(IS_SUMMARY)?;
     let from = names.iter().map(|name| Ok(rows.schema.resolve(name)?.column)).collect::<Result<_>>()?;
     rows.schema.fields.retain(|field| ![KEY, IS_SUMMARY].contains(&&*field.name) && !names.contains(&field.name));
     let starts = builder.sort_groups(rows, vec![Expr::field(&key)], vec![Expr::field(&marker)]);

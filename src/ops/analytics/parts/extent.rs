@@ -138,9 +138,11 @@ impl CoveredTimes {
     /// The periods from `first` to `last`, less long runs of empty ones between stray times and the rest.
     pub fn periods(&self, first: i64, last: i64, calendar: &mut Calendar) -> Result<Vec<i64>> {
         const LONGEST_EMPTY_RUN: i64 = 1000;
-        let (mut runs, mut next) = (Vec::new(), first);
+        let mut runs = Vec::new();
+        let mut next = first;
         for pair in self.0.windows(2) {
-            let (before, after) = (calendar.period(pair[0].last), calendar.period(pair[1].first));
+            let before = calendar.period(pair[0].last);
+            let after = calendar.period(pair[1].first);
             if after.min(last) - before.max(first) > LONGEST_EMPTY_RUN {
                 runs.push(next..before + 1);
                 next = after;
@@ -163,7 +165,8 @@ impl CoveredTimes {
     pub fn stray_warning(&self, fills_periods: bool, zone: &Zone) -> Option<String> {
         let main = self.0.iter().max_by_key(|stretch| stretch.rows)?;
         let strays = || self.0.iter().filter(|stretch| stretch.first != main.first);
-        let (example, rows) = (strays().next()?.first, strays().map(|stretch| stretch.rows).sum::<u64>());
+        let example = strays().next()?.first;
+        let rows = strays().map(|stretch| stretch.rows).sum::<u64>();
         let effect = if fills_periods {
             "long runs of empty periods between them are left out"
         } else {

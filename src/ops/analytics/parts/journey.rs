@@ -44,7 +44,8 @@ pub fn follow(
     let starts = builder.sort_groups(&mut rows, vec![Expr::field(user)], sequence);
     let mut fields: Vec<Field> = makes.iter().map(|(name, ty)| builder.column(name, *ty)).collect();
     fields.extend(lists_user.then(|| Field { reading: user.reading, ..builder.column("user", user.ty) }));
-    let (user, reads) = (lists_user.then(|| user.column.clone()), reads.iter().map(|field| field.column.clone()));
+    let user = lists_user.then(|| user.column.clone());
+    let reads = reads.iter().map(|field| field.column.clone());
     let following = Following { journey, starts, user, reads: reads.collect(), makes: fields.clone() };
     builder.start(
         Step::Transform(Arc::new(following)),

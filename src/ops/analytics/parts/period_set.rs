@@ -79,7 +79,8 @@ impl Fold for Collect {
             return Ok(());
         };
         for block in first >> 6..=last >> 6 {
-            let (low, high) = ((first - block * 64).max(0), (last - block * 64).min(63));
+            let low = (first - block * 64).max(0);
+            let high = (last - block * 64).min(63);
             set.insert((block, u64::MAX << low & u64::MAX >> (63 - high)));
         }
         Ok(())

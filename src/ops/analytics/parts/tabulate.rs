@@ -68,8 +68,10 @@ pub fn tabulate<R: TableFiller>(
     coverage_row.schema.set(marker);
     let mut rows = builder.union(vec![coverage_row, totals])?;
     let column = |name: &str| rows.schema.get(name).map(|field| field.column.clone());
-    let (keys, totals) = (layout.keys.iter().map(|name| column(name)), layout.totals.iter().map(|name| column(name)));
-    let (keys, totals): (Vec<_>, Vec<_>) = (keys.collect(), totals.collect());
+    let keys = layout.keys.iter().map(|name| column(name));
+    let totals = layout.totals.iter().map(|name| column(name));
+    let keys: Vec<_> = keys.collect();
+    let totals: Vec<_> = totals.collect();
     let coverage = column(&coverage_fields[0]);
     let events = input_coverage
         .events
@@ -90,7 +92,8 @@ pub fn tabulate<R: TableFiller>(
         [IS_COVERAGE].iter().chain(layout.keys).filter_map(|name| rows.schema.get(name)).map(Expr::field).collect();
     builder.reorder(&mut rows, sequence);
     builder.put_in_order(&mut rows, None);
-    let (range, zone) = (input_coverage.range, builder.env().zone.clone());
+    let range = input_coverage.range;
+    let zone = builder.env().zone.clone();
     let tabulation = Tabulation { report, coverage, range, events, keys, totals, makes, zone };
     let step = Step::Transform(Arc::new(tabulation));
     let mut table = builder.start(step, vec![rows.node], schema, Expr::null(Type::Bytes));

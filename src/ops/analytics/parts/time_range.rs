@@ -19,7 +19,8 @@ impl TimeRange {
         let start = settings.read_optional("since", |text| day(text, env))?.map(|(start, _)| start);
         let end = settings.read_optional("until", |text| day(text, env))?.map(|(_, end)| end);
         if start.zip(end).is_some_and(|(start, end)| start >= end) {
-            let (since, until) = (settings.text("since"), settings.text("until"));
+            let since = settings.text("since");
+            let until = settings.text("until");
             let error = Error::usage(format!("the time range ends ({until}) before it starts ({since})"));
             return Err(error.with_help("swap its ends").in_setting("until"));
         }
@@ -64,7 +65,8 @@ impl Kernel for TimeRange {
 /// The start and end of a day. With a time of day, it is that moment alone.
 fn day(text: &str, env: &Env) -> Result<(i64, i64)> {
     const SHORTEST_DATE: usize = "1/1/26".len();
-    let (mut clock, words) = (Clock::new(&env.zone), text.trim().to_lowercase());
+    let mut clock = Clock::new(&env.zone);
+    let words = text.trim().to_lowercase();
     let date = match words.as_str() {
         "today" => clock.date(env.now),
         "yesterday" => clock.date(env.now) - 1,

@@ -53,7 +53,8 @@ impl TableFiller for Timeline {
         let ends = range.start.or(writer.extent.first()).zip(range.end.map(|end| end - 1).or(writer.extent.last()));
         let Some((first, last)) = ends.filter(|(first, last)| first <= last) else { return Ok(()) };
         let mut calendar = periods.calendar();
-        let (first, last) = (calendar.period(first), calendar.period(last));
+        let first = calendar.period(first);
+        let last = calendar.period(last);
         let data_starts = writer.extent.first().map_or(i64::MAX, |time| calendar.period(time));
         let mut known = HashMap::new();
         for total in totals {
@@ -61,7 +62,8 @@ impl TableFiller for Timeline {
             known.extend(values.map(|(index, value)| ((int(&total[0]), index), value)));
         }
         for period in writer.extent.periods(first, last, &mut calendar)? {
-            let (label, times) = (calendar.label(period), self.windows.of(period, &mut calendar));
+            let label = calendar.label(period);
+            let times = self.windows.of(period, &mut calendar);
             let is_partial = !writer.extent.covers(&times) || span.is_none() && times != calendar.times(period);
             let values = self.series.iter().enumerate().map(|(index, TimelineColumn { empty, lag, .. })| {
                 let otherwise = if *lag > 0 && period - lag < data_starts { &Value::Null } else { empty };

@@ -44,15 +44,20 @@ impl TableFiller for Triangle {
 
     fn series(&self, key: &[Value], totals: &[Vec<Value>], writer: &mut TableWriter) -> Result<()> {
         let Some((first, last)) = writer.extent.first().zip(writer.extent.last()) else { return Ok(()) };
-        let (mut calendar, cohort) = (self.periods.calendar(), int(&key[0]));
+        let mut calendar = self.periods.calendar();
+        let cohort = int(&key[0]);
         let by_period = |column: usize| -> HashMap<i64, &Value> {
             let known = totals.iter().filter(|total| total[column] != Value::Null);
             known.map(|total| (int(&total[0]), &total[column])).collect()
         };
-        let (users, values, nobody) = (by_period(1), by_period(2), Value::int(0));
+        let users = by_period(1);
+        let values = by_period(2);
+        let nobody = Value::int(0);
         let users = |period: i64| users.get(&period).copied().unwrap_or(&nobody);
-        let (label, is_first) = (calendar.label(cohort), Value::Bool(cohort == calendar.period(first)));
-        let (last, mut value) = (calendar.period(last).min(cohort.saturating_add(self.most)), self.empty.clone());
+        let label = calendar.label(cohort);
+        let is_first = Value::Bool(cohort == calendar.period(first));
+        let last = calendar.period(last).min(cohort.saturating_add(self.most));
+        let mut value = self.empty.clone();
         let later = totals.iter().filter(|total| int(&total[0]) > cohort);
         let mut remaining: i64 = later.map(|total| int(&total[1])).sum();
         for period in writer.extent.periods(cohort, last, &mut calendar)? {
@@ -60,7 +65,8 @@ impl TableFiller for Triangle {
                 (Value::Number(total), Value::Number(more)) if self.cumulative => Value::Number(added(*total, *more)?),
                 (_, own) => own.clone(),
             };
-            let (offset, is_partial) = (Value::int(period - cohort), !writer.extent.covers(&calendar.times(period)));
+            let offset = Value::int(period - cohort);
+            let is_partial = !writer.extent.covers(&calendar.times(period));
             let mut retained = users(period).clone();
             if self.or_after && period > cohort {
                 retained = Value::int(remaining);

@@ -74,7 +74,8 @@ impl<R: Unfold<N>, const N: usize> Worker for &Unfolding<R, N> {
         let columns: Vec<&Column> = self.reads.iter().map(|field| &**batch.column(&field.column)).collect();
         let mut kept = batch.clone();
         kept.retain(|name| !self.reads.iter().any(|field| field.ty == Type::Bytes && field.column == *name));
-        let (mut facts, mut sources) = (Vec::new(), Vec::new());
+        let mut facts = Vec::new();
+        let mut sources = Vec::new();
         for row in 0..batch.rows() {
             self.rule.facts(&columns, row, &mut facts)?;
             sources.resize(facts.len(), row as u32);

@@ -27,8 +27,8 @@ pub struct PeriodWindows {
 impl PeriodWindows {
     /// From the settings `step`, `since`, `until` and `span`.
     pub fn read(settings: &Settings, env: &Env) -> Result<Self> {
-        let (step, span): (Interval, _) =
-            (settings.read("step", str::parse)?, settings.read_optional("span", str::parse)?);
+        let step: Interval = settings.read("step", str::parse)?;
+        let span = settings.read_optional("span", str::parse)?;
         const MOST_STEPS: i64 = 10_000;
         if span.is_some_and(|span: Interval| span.elapsed() / step.elapsed() > MOST_STEPS) {
             let error = Error::usage(format!("the span is more than {MOST_STEPS} steps long"));
@@ -99,7 +99,8 @@ struct Label(Periods);
 
 impl Kernel for Label {
     fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
-        let (mut calendar, mut labels) = (self.0.calendar(), Column::empty(self.0.label_type()));
+        let mut calendar = self.0.calendar();
+        let mut labels = Column::empty(self.0.label_type());
         for period in args[0].numbers() {
             labels.push(&period.and_then(Number::as_int).map_or(Value::Null, |period| calendar.label(period)));
         }
@@ -117,7 +118,8 @@ impl LastWindow {
         let Self(windows, span) = self;
         let furthest = time + span.elapsed() / 30 * 31 + DAY;
         let furthest = windows.range.end.map_or(furthest, |end| furthest.min(end - 1));
-        let (mut holds, mut misses) = (first - 1, calendar.period(furthest) + 1);
+        let mut holds = first - 1;
+        let mut misses = calendar.period(furthest) + 1;
         let mut alike = i64::MIN..i64::MAX;
         while misses - holds > 1 {
             let middle = holds.midpoint(misses);
@@ -134,11 +136,15 @@ impl LastWindow {
 
 impl Kernel for LastWindow {
     fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
-        let (mut calendar, mut known_first, mut known) = (self.0.periods.calendar(), 0, (None, 0..0));
+        let mut calendar = self.0.periods.calendar();
+        let mut known_first = 0;
+        let mut known = (None, 0..0);
         let last = args[0].times().iter().zip(args[1].numbers()).map(|(time, first)| {
-            let (time, first) = ((*time)?, (*first)?.as_int()?);
+            let time = (*time)?;
+            let first = (*first)?.as_int()?;
             if first != known_first || !known.1.contains(&time) {
-                (known_first, known) = (first, self.search(time, first, &mut calendar));
+                known_first = first;
+                known = self.search(time, first, &mut calendar);
             }
             known.0.map(Number::Int)
         });

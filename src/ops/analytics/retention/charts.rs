@@ -49,7 +49,8 @@ struct Retention<'a> {
 
 pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let rows = numbers.rows(&["period", "users", "cohort_size"])?;
-    let (step, (populations, groups)): (Interval, _) = (settings.read("step", str::parse)?, Population::all(rows));
+    let step: Interval = settings.read("step", str::parse)?;
+    let (populations, groups) = Population::all(rows);
     let period = if step.count == 1 { capitalised(step.unit.name()) } else { "Period".into() };
     let can_pool = rows.has("partial") || settings.text("partial") == "drop" || !rows.has("cohort");
     let retention = Retention { rows, populations, groups, period, can_pool };
@@ -118,7 +119,8 @@ impl Retention<'_> {
                     Some(cell(metric.of(rows, row)?, rows.flag(row, "partial"), self.tip(cohort, row)))
                 };
                 let size = cohort.periods.values().next().map_or(0.0, |row| rows.count(*row, "cohort_size"));
-                let (label, cells) = (Self::cohort_name(cohort), (0..shown).map(own).collect());
+                let label = Self::cohort_name(cohort);
+                let cells = (0..shown).map(own).collect();
                 lines.push(GridRow { label, remark: spelling::number(size), is_summary: false, cells });
             }
         }

@@ -102,7 +102,8 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let (users, set) = cohorts(builder, settings, &mut events, &user, &windows, &starts, return_period.clone())?;
 
     let most = settings.number::<u64>("periods").map_or(i64::MAX, |most| most.min(u32::MAX.into()) as i64);
-    let (mut facts, cohort) = (users.clone(), users.schema.resolve("cohort")?);
+    let mut facts = users.clone();
+    let cohort = users.schema.resolve("cohort")?;
     let or_after = settings.text("mode") == "on-or-after";
     let mut reads = vec![cohort, set];
     let counted = match (or_after, settings.flag("per_user")) {

@@ -16,7 +16,8 @@ fn groups(rows: ChartRows) -> Vec<Group> {
 /// `segment` with no breakdown, over the events of the groups in its result that get no line. `None` if all get one.
 pub fn other_groups(mut segment: Cell, settings: &Settings, result: &Table) -> Option<Cell> {
     // A line break ends a comment in the user's text.
-    let (groups, by) = (groups(ChartRows(result)), format!("({}\n)", settings.optional("by")?));
+    let groups = groups(ChartRows(result));
+    let by = format!("({}\n)", settings.optional("by")?);
     if groups.len() <= MOST_GROUPS {
         return None;
     }
@@ -30,7 +31,8 @@ pub fn other_groups(mut segment: Cell, settings: &Settings, result: &Table) -> O
 pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let rows = numbers.rows(&["period", "value"])?;
     let other = numbers.other.as_ref().map(ChartRows);
-    let (step, groups): (Interval, _) = (settings.read("step", str::parse)?, groups(rows));
+    let step: Interval = settings.read("step", str::parse)?;
+    let groups = groups(rows);
     let measure = settings.optional("measure").unwrap_or(if settings.flag("unique") { "Users" } else { "Events" });
     let lines = |column: &'static str, point: &dyn Fn(ChartRows, usize, Datum) -> Datum| {
         let data = |rows: ChartRows, own: &[usize]| {

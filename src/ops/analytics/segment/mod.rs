@@ -154,7 +154,8 @@ fn add_percentages(builder: &mut Builder, settings: &Settings, table: &mut Relat
     }
     if settings.flag("rates") {
         let sums = summarise(builder, table.clone(), &["period"], &["sum(value) AS rate"])?;
-        let (period, sum) = (table.schema.resolve("period")?, sums.schema.resolve("rate")?);
+        let period = table.schema.resolve("period")?;
+        let sum = sums.schema.resolve("rate")?;
         attach(builder, table, &period, sums, &[sum])?.into_iter().for_each(|field| table.schema.set(field));
         add_field(builder, table, "100 * value / rate AS rate")?;
         order_by(builder, table, &["period", "group"]);

@@ -81,7 +81,9 @@ impl Client {
 
     /// A success, or the store's last refusal. It is an error if the store cannot be reached.
     pub fn ask(&self, make: Make) -> Result<Result<Reply, Reply>> {
-        let (agent, mut attempts, mut moved) = (AGENT.get_or_init(|| self.agent()).clone()?, 0, false);
+        let agent = AGENT.get_or_init(|| self.agent()).clone()?;
+        let mut attempts = 0;
+        let mut moved = false;
         loop {
             let bucket = self.bucket()?;
             let request = make(&bucket, self.settings.credentials.as_ref());
@@ -136,14 +138,16 @@ impl Client {
                 ureq::tls::parse_pem(&pem).filter_map(certificate),
             )));
         }
-        let (brief, long) = (Some(Duration::from_secs(5)), Some(Duration::from_secs(30)));
+        let brief = Some(Duration::from_secs(5));
+        let long = Some(Duration::from_secs(30));
         let config = Agent::config_builder().tls_config(tls.build()).http_status_as_error(false).max_redirects(0);
         let config = config.timeout_connect(brief).timeout_per_read(long).timeout_per_write(long);
         Ok(config.max_idle_connections(64).max_idle_connections_per_host(64).build().into())
     }
 
     fn explain(&self, refusal: &Reply) -> Error {
-        let (status, code) = (refusal.0.status(), refusal.code());
+        let status = refusal.0.status();
+        let code = refusal.code();
         let error = Error::run(format!(
             "the store answered {status}{}",
             code.map(|code| format!(", {code}")).unwrap_or_default()

@@ -78,7 +78,8 @@ fn whole_seconds(time: Timestamp) -> Option<SystemTime> {
 
 /// The wanted objects whose keys start with `prefix`, from every page.
 pub(super) fn under(client: &Client, bucket: &str, prefix: &str, wanted: impl Fn(&str) -> bool) -> Result<Vec<Object>> {
-    let (mut objects, mut token) = (Vec::new(), None::<String>);
+    let mut objects = Vec::new();
+    let mut token = None::<String>;
     loop {
         let reply = client.send(&|bucket, keys| {
             let mut listing = bucket.list_objects_v2(keys);

@@ -74,7 +74,8 @@ impl Profile {
     fn load() -> Result<Self> {
         let asked = variable("AWS_PROFILE").or_else(|| variable("AWS_DEFAULT_PROFILE"));
         let name = asked.clone().unwrap_or_else(|| "default".into());
-        let (keys, config) = (file("AWS_SHARED_CREDENTIALS_FILE", "credentials")?, file("AWS_CONFIG_FILE", "config")?);
+        let keys = file("AWS_SHARED_CREDENTIALS_FILE", "credentials")?;
+        let config = file("AWS_CONFIG_FILE", "config")?;
         let configured = config.section(Some(format!("profile {name}"))).or_else(|| config.section(Some(&name)));
         let sections: Vec<_> = keys.section(Some(&name)).into_iter().chain(configured).cloned().collect();
         if asked.is_some() && sections.is_empty() {

@@ -103,7 +103,8 @@ impl Upload {
     fn complete_all(&mut self) -> Result<()> {
         let delete =
             |client: &Client, key: &str| client.send(&|bucket, keys| Request::of(&bucket.delete_object(keys, key)));
-        let (mut stale, marker) = (self.earlier_keys()?, self.address.folder() + MARKER);
+        let mut stale = self.earlier_keys()?;
+        let marker = self.address.folder() + MARKER;
         if stale.remove(&marker) {
             delete(&self.client, &marker)?;
         }

@@ -78,7 +78,8 @@ impl ParquetFile {
 
     /// What the footer says of a column's values in a row group.
     pub fn bounds(&self, group: usize, name: &str) -> Option<Bounds> {
-        let (group, dtype) = (&self.metadata.row_groups[group], DataType::from_arrow_field(self.schema.get(name)?));
+        let group = &self.metadata.row_groups[group];
+        let dtype = DataType::from_arrow_field(self.schema.get(name)?);
         let statistics = group.columns_under_root_iter(name)?.next()?.statistics(&self.metadata.footer_buf)?;
         bounds_of(statistics.ok()?, &dtype, group.num_rows())
     }
@@ -119,7 +120,9 @@ impl ParquetFile {
     pub fn read(&self, group: usize, name: &str, rows: usize) -> Result<Option<(Chunk, u64)>> {
         let Some(field) = self.schema.get(name) else { return Ok(None) };
         guarded(&self.name, || {
-            let (mut pages, mut types, mut read) = (Vec::new(), Vec::new(), 0);
+            let mut pages = Vec::new();
+            let mut types = Vec::new();
+            let mut read = 0;
             for leaf in self.metadata.row_groups[group].columns_under_root_iter(name).into_iter().flatten() {
                 let stored_as = &leaf.descriptor().descriptor.primitive_type;
                 if stored_as.logical_type == Some(PrimitiveLogicalType::Float16) {
