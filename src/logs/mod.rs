@@ -2,8 +2,8 @@
 //!
 //! Under a file's containers, which `store::input` opens, a format is a stack of layers, each with its folder: the
 //! `framing` of records, any `wrapper`s, the `record` itself, and its `roles`. A `format` file describes them.
-//! `discovery` finds out which a file has, and groups the files that read alike into a `source`, which is cut into
-//! splits and scanned.
+//! `discovery` finds out which a file has. Files that read alike make a `source`, which is cut into splits and
+//! scanned. The `ledger` remembers what a store has counted, across rotation.
 
 mod discovery;
 mod fields;

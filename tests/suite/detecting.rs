@@ -149,6 +149,20 @@ fn many_files_share_a_detection_unless_they_differ() {
 }
 
 #[test]
+fn a_file_among_many_keeps_its_own_decimal_mark() {
+    let workspace = Workspace::with(&[]);
+    (1..31).for_each(|day| workspace.write(&format!("logs/{day:02}.csv"), "item;amount\na;1,500.00\nb;2.25\n"));
+    workspace.write("logs/02.csv", "item;amount\na;1,500\nb;2,25\n");
+    assert_eq!(workspace.output(&["query", "SELECT sum(amount) AS n FROM logs", "logs"]), "n\n43569\n");
+}
+
+#[test]
+fn a_title_that_may_be_the_header_and_a_total_in_any_case_are_pointed_out() {
+    assert!(read("city,\nrome,it\noslo,no\nbern,ch\n", "1").err.contains("line 2 is taken as the header"));
+    assert!(read("a,b\nx,2\ntotal,2\n", "b").err.contains("labelled as a total"));
+}
+
+#[test]
 fn an_error_log_beside_an_access_log_is_pointed_out() {
     let error = "2026/01/05 10:00:00 [error] 7#7: *1 no such file, client: 192.0.2.1\n";
     let workspace = Workspace::with(&[("logs/access.log", &request("192.0.2.1", "\"A\"")), ("logs/error.log", error)]);

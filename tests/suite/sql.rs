@@ -346,3 +346,12 @@ fn the_manual_s_statements_give_its_results() {
         assert_eq!(workspace.output(&["query", statement, "payments.csv"]), result, "{statement}");
     }
 }
+
+#[test]
+fn having_knows_a_key_however_its_fields_are_spelled() {
+    let workspace = Workspace::with(&[("a.csv", "Amount\n5\n15\n25\n35\n")]);
+    for key in ["floor(Amount / 10)", "floor(amount / 10)", "floor(logs.amount / 10)"] {
+        let query = format!("SELECT {key} AS amount FROM logs GROUP BY 1 HAVING {key} >= 2 ORDER BY 1");
+        assert_eq!(workspace.output(&["query", &query, "a.csv"]), "amount\n2\n3\n", "{key}");
+    }
+}

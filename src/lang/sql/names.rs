@@ -180,7 +180,10 @@ impl Resolver<'_> {
         let rewritten = match &ast.form {
             Form::Path(steps) => self.path(steps, keys, ast.span.clone()),
             _ => {
-                let keys = keys.filter(|keys| !is_aggregate(ast) && !keys.contains(&ast.to_string()));
+                // Keys are known by their resolved text, which has each field's own spelling and no table's name.
+                let is_key =
+                    |keys: &HashSet<String>| self.rewrite(ast, None).is_ok_and(|own| keys.contains(&own.to_string()));
+                let keys = keys.filter(|keys| !is_aggregate(ast) && !is_key(keys));
                 // The arguments of an unknown function may be anything, such as a lambda.
                 ast.map_children(|child| self.rewrite(child, keys))
                     .map_err(|error| unknown_function(ast).unwrap_or(error))

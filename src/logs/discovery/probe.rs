@@ -13,11 +13,12 @@ use super::detect::{Detected, Detector, Inside};
 use super::head::{Head, SAMPLED_BYTES, TextLayout};
 use super::layouts::Layouts;
 use super::trial::{SAMPLED_ROWS, Trial};
-use crate::data::{Bounds, Column, DayOrder, DecimalMark, Error, Fault, Looks, Result, Type, Zone};
+use crate::data::{Bounds, Column, DayOrder, DecimalMark, Error, Fault, Looks, Result, Tally, Type, Zone};
 use crate::logs::fields::{self, Member, NumberStyle, SampledField};
 use crate::logs::format::{Format, Formats};
 use crate::logs::record::{Envelope, Syntax};
 use crate::logs::roles::{self, Roles, Sample};
+use crate::logs::wrapper::Scanner;
 use crate::logs::{LayoutSettings, POSITION};
 use crate::store::input::{Content, Holds, ParquetFile, Stamp, StoredFile};
 
@@ -197,7 +198,8 @@ fn like_one_of(content: &Content, models: &[Arc<Probe>]) -> Result<Option<Probe>
         let has_same_folders =
             partitions.iter().map(|(name, _)| name).eq(model.partitions.iter().map(|(name, _)| name));
         let has_same_fields = !layout.stack.is_open() || trial.fields.iter().all(is_known);
-        (trial.records > 0 && trial.rejected == 0 && has_same_fields && has_same_folders).then_some((model, layout))
+        let fits = trial.records > 0 && trial.rejected == 0 && has_same_fields && has_same_folders;
+        (fits && !may_have_decimal_commas(&head, &layout, &model.findings)).then_some((model, layout))
     });
     Ok(fitting.map(|(model, layout)| Probe {
         has_every_field: !layout.stack.is_open(),
@@ -212,6 +214,18 @@ fn like_one_of(content: &Content, models: &[Arc<Probe>]) -> Result<Option<Probe>
         key_search: None,
         evidence_bytes: 0,
     }))
+}
+
+/// Whether a table has a number such as `1,500` or `2,25`, which only its own sample can say how to read.
+fn may_have_decimal_commas(head: &Head, layout: &Layout, model: &Findings) -> bool {
+    if !matches!(layout.stack.syntax, Syntax::Delimited(_)) {
+        return false;
+    }
+    let numeric = model.fields.iter().filter(|field| matches!(field.reading.looks, Looks::Number | Looks::Unknown));
+    let names = Vec::from_iter(numeric.map(|field| field.name.clone()));
+    let scanned = Scanner::new(&layout.stack, &names).scan(&head.block(layout), None, &mut Tally::default());
+    let mut values = scanned.columns.iter().flat_map(|column| column.iter().flatten());
+    values.any(|value| value.iter().rfind(|byte| b".,".contains(byte)) == Some(&b','))
 }
 
 /// A model's layout as it would be for another head.

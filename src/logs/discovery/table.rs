@@ -203,6 +203,13 @@ impl Guess {
         self.body().iter().map(rank).sum::<usize>().checked_div(self.body().len()).unwrap_or(100)
     }
 
+    /// Whether the title just above the header may be the real one with names left blank, as nothing but words follow.
+    fn may_skip_header(&self, header: usize) -> bool {
+        let row = &self.rows[header];
+        let above = self.rows[..header].last();
+        above.is_some_and(|above| above.cells.len() == row.cells.len()) && !row.after_blank && !row.heads(self.body())
+    }
+
     fn is_plausible(&self, hints: &Hints) -> bool {
         let is_named =
             |header: usize| self.rows[header].cells.iter().all(|name| name.len() <= 80 && !name.starts_with('<'));
@@ -269,7 +276,7 @@ impl Guess {
                 "its first row looks like data, not a header, so its columns are numbered; name them with `columns`"
                     .into(),
             ),
-            Some(header) if self.rows[..header].iter().any(|row| row.filled() > 1) => {
+            Some(header) if self.rows[..header].iter().any(|row| row.filled() > 1) || self.may_skip_header(header) => {
                 Some(format!("line {} is taken as the header, and the lines above it are skipped", layout.skipped))
             }
             _ => self.unnamed.map(|column| {

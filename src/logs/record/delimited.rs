@@ -92,7 +92,7 @@ impl Delimited {
     #[inline(always)]
     fn is_ordinary(&self, text: &[u8]) -> bool {
         let (&[b'"', first, ..] | &[first, ..]) = text else { return false };
-        let may_be_total = matches!(first, b'T' | b'G') && is_total_first(text);
+        let may_be_total = matches!(first, b'T' | b'G' | b't' | b'g') && is_total_first(text);
         let may_be_padding = matches!(first, b' ' | b'"' | 0 | 0xef);
         first != self.dialect.delimiter && !may_be_padding && !may_be_total && text != self.header
     }
@@ -124,7 +124,7 @@ impl Delimited {
         if count < expected {
             rows.tally.count(1, "row", "with too few cells: the last are taken to be empty", Some(text));
         }
-        if TOTALS.contains(&&bytes[label]) {
+        if TOTALS.iter().any(|total| total.eq_ignore_ascii_case(&bytes[label.clone()])) {
             let description = "labelled as a total, yet counted as a record: filter it out if it sums the others";
             rows.tally.count(1, "row", description, Some(text));
         }
@@ -143,10 +143,12 @@ fn record_texts(bytes: &[u8], ends: &[u32], width: usize) -> Vec<Range<usize>> {
     ends.chunks_exact(width).map(text).collect()
 }
 
-const TOTALS: [&[u8]; 6] = [b"Total", b"TOTAL", b"Totals", b"Total:", b"Grand Total", b"Grand total"];
+/// In any letter case.
+const TOTALS: [&[u8]; 4] = [b"total", b"totals", b"total:", b"grand total"];
 
 fn is_total_first(row: &[u8]) -> bool {
-    TOTALS.iter().any(|label| row.strip_prefix(b"\"").unwrap_or(row).starts_with(label))
+    let row = row.strip_prefix(b"\"").unwrap_or(row);
+    TOTALS.iter().any(|label| row.get(..label.len()).is_some_and(|start| start.eq_ignore_ascii_case(label)))
 }
 
 /// Whether a short row is a note, such as `(3 rows)`, and not a record that lacks its last cells.
