@@ -213,10 +213,9 @@ def main() -> int:
                 title = f"{shape}: {name}"
                 if args.names and not any(part in title for part in args.names):
                     continue
+                runs = [(by_size[size][name], files[size], sizes[size][0]) for size in (0, 1)]
                 try:
-                    figures, passes = compare(
-                        lambda size: measure(args.felucca.resolve(), by_size[size][name], files[size], sizes[size][0])
-                    )
+                    figures, passes = compare(lambda size, runs=runs: measure(args.felucca.resolve(), *runs[size]))
                 except RuntimeError as error:
                     figures, passes = str(error), False
                 failures += not passes
