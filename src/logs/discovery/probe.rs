@@ -217,7 +217,7 @@ fn like_one_of(content: &Content, models: &[Arc<Probe>]) -> Result<Option<Probe>
 }
 
 /// Whether a table has a number such as `1,500` or `2,25`, which only its own sample can say how to read.
-fn may_have_decimal_commas(head: &Head, layout: &Layout, model: &Findings) -> bool {
+fn may_have_decimal_commas(head: &Head, layout: &TextLayout, model: &Findings) -> bool {
     if !matches!(layout.stack.syntax, Syntax::Delimited(_)) {
         return false;
     }
