@@ -149,11 +149,12 @@ fn many_files_share_a_detection_unless_they_differ() {
 }
 
 #[test]
-fn a_file_among_many_keeps_its_own_decimal_mark() {
+fn a_file_among_many_does_not_take_the_others_decimal_mark() {
     let workspace = Workspace::with(&[]);
     (1..31).for_each(|day| workspace.write(&format!("logs/{day:02}.csv"), "item;amount\na;1,500.00\nb;2.25\n"));
     workspace.write("logs/02.csv", "item;amount\na;1,500\nb;2,25\n");
-    assert_eq!(workspace.output(&["query", "SELECT sum(amount) AS n FROM logs", "logs"]), "n\n43569\n");
+    let refusal = workspace.failure(1, &["query", "SELECT sum(amount) AS n FROM logs", "logs"]);
+    assert!(refusal.contains("`1,500` in `amount` is ambiguous"), "{refusal}");
 }
 
 #[test]
