@@ -85,8 +85,8 @@ def plain_cases() -> dict[str, Case]:
         "join": [cell("join", from_=["all", "all"], on="id", how="full")],
         "concat": [cell("concat", from_=["all", "all"])],
         "pig": [cell("pig", text="kept = FILTER all BY v > 5; out = FOREACH kept GENERATE *;")],
-        "map": [cell("map", command="cat")],
-        "reduce": [cell("reduce", by="user", command="cat")],
+        "map": [cell("map", columns=["line"], command="cat")],
+        "reduce": [cell("reduce", columns=["line"], by="user", command="cat")],
         **{f"write {kind}": [cell("write", path=f"out.{kind}")] for kind in ["csv", "jsonl", "parquet"]},
     }
 
