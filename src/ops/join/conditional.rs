@@ -9,33 +9,27 @@ use super::condition::Condition;
 use super::pairs::{JoinWarnings, Pairs};
 use super::search::{Search, Searched, bounds, group_of};
 use super::{JoinRules, Side};
-use crate::data::{Batch, Column, Name, Number, Result, Type, Value};
+use crate::data::{Batch, Column, Name, Number, Result, Type};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
-use crate::steps::{Downstream, Names, Spool, Step, Transform, Worker};
+use crate::steps::{Downstream, Names, Spool, Transform, Worker};
 
 pub fn join(builder: &mut Builder, rules: JoinRules, sides: &[Side; 2], condition: Condition) -> Relation {
     let [key, sequence] = ["#key", "#sequence"].map(|name| builder.column(name, Type::Bytes));
     let [is_left, has_key] = ["#is_left", "#has_key"].map(|name| builder.column(name, Type::Bool));
     let bounds = Vec::from_iter(condition.inequalities.iter().map(|_| builder.column("#bound", Type::Bytes)));
-    let branches = [0, 1].map(|own| {
-        let mut rows = sides[own].rows.clone();
+    let mut rows = Side::union(builder, sides, &is_left, |own| {
         let inequalities = condition.inequalities.iter();
         let can_match = Expr::all(inequalities.clone().map(|inequality| inequality.present[own].clone()).collect());
         let mut columns = Vec::from_iter(bounds.iter().cloned().zip(inequalities.map(|each| each.keys[own].clone())));
-        let order = bounds.first().into_iter().chain([&rows.order]).map(Expr::field).collect();
-        columns.extend(sides[1 - own].columns.iter().map(|field| (field.clone(), Expr::null(field.ty))));
+        let order = bounds.first().into_iter().chain([&sides[own].rows.order]).map(Expr::field).collect();
         columns.extend([
             (key.clone(), Expr::field(&sides[own].key).only_where(can_match)),
             (has_key.clone(), Expr::field(&key).present()),
             (sequence.clone(), Expr::joined_keys(order)),
-            (is_left.clone(), Expr::constant(Value::Bool(own == 0))),
         ]);
-        builder.add(&mut rows, Step::Compute(columns));
-        rows.node
+        columns
     });
-    let mut rows = sides[0].rows.clone();
-    rows.node = builder.flow.add(Step::Union, branches.into(), builder.cell);
     let starts = builder.sort_groups(&mut rows, vec![Expr::field(&key)], vec![Expr::field(&sequence)]);
     let strictness = condition.inequalities.iter().map(|inequality| inequality.is_strict);
     let search = Search {

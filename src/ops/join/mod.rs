@@ -14,7 +14,7 @@ mod shuffle;
 use std::collections::HashMap;
 
 use super::{Body, Builder, Category, Inputs, Kind, Operator, Relation, Setting, Settings};
-use crate::data::{Error, Field, Name, Result, Type};
+use crate::data::{Error, Field, Name, Result, Type, Value};
 use crate::expr::Expr;
 use crate::expr::syntax::Term;
 use crate::steps::{Names, Step};
@@ -108,6 +108,23 @@ struct Side {
 }
 
 impl Side {
+    /// The rows of both sides, each with nulls for the other's columns, with `is_left`, and with its own `columns`.
+    fn union(
+        builder: &mut Builder,
+        sides: &[Self; 2],
+        is_left: &Field,
+        columns: impl Fn(usize) -> Vec<(Field, Expr)>,
+    ) -> Relation {
+        let branches = [0, 1].map(|own| {
+            let mut rows = sides[own].rows.clone();
+            let absent = sides[1 - own].columns.iter().map(|field| (field.clone(), Expr::null(field.ty)));
+            let side = (is_left.clone(), Expr::constant(Value::Bool(own == 0)));
+            builder.add(&mut rows, Step::Compute(absent.chain(columns(own)).chain([side]).collect()));
+            rows.node
+        });
+        Relation { node: builder.flow.add(Step::Union, branches.into(), builder.cell), ..sides[0].rows.clone() }
+    }
+
     fn new(builder: &mut Builder, mut rows: Relation, key: Expr) -> Self {
         let mut schema = rows.schema.clone();
         let mut order = rows.order.clone();

@@ -4,25 +4,15 @@ use std::ops::Range;
 
 use super::pairs::{JoinWarnings, Pairs};
 use super::{JoinRules, Side};
-use crate::data::{Batch, Name, Result, Type, Value};
+use crate::data::{Batch, Name, Result, Type};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
-use crate::steps::{Downstream, Names, Spool, Step, Transform, Worker};
+use crate::steps::{Downstream, Names, Spool, Transform, Worker};
 
 pub fn join(builder: &mut Builder, rules: JoinRules, sides: &[Side; 2]) -> Relation {
     let key = builder.column("#key", Type::Bytes);
     let is_left = builder.column("#is_left", Type::Bool);
-    let branches = [0, 1].map(|own| {
-        let mut rows = sides[own].rows.clone();
-        let absent = sides[1 - own].columns.iter().map(|field| (field, Expr::null(field.ty)));
-        let marks = [(&key, Expr::field(&sides[own].key)), (&is_left, Expr::constant(Value::Bool(own == 0)))];
-        for (field, value) in absent.chain(marks) {
-            builder.add(&mut rows, Step::compute(field.clone(), value));
-        }
-        rows.node
-    });
-    let mut rows = sides[0].rows.clone();
-    rows.node = builder.flow.add(Step::Union, branches.into(), builder.cell);
+    let mut rows = Side::union(builder, sides, &is_left, |own| vec![(key.clone(), Expr::field(&sides[own].key))]);
     let has_key = builder.compute(&mut rows, "#has_key", Expr::field(&key).present()).column;
     let starts = builder.sort_groups(&mut rows, vec![Expr::field(&key)], vec![Expr::field(&is_left)]);
     let columns = sides.each_ref().map(Side::names);
