@@ -43,6 +43,10 @@ impl Combine {
         self.needs(&self.calls.iter().map(|call| call.output.clone()).collect())
     }
 
+    fn empty_states(&self) -> Vec<Box<dyn States>> {
+        self.calls.iter().map(|call| call.monoid.states()).collect()
+    }
+
     pub fn partitions(&self, most: usize) -> usize {
         if self.keys.is_empty() { 1 } else { most }
     }
@@ -110,7 +114,7 @@ impl<'a> Combiner<'a> {
             combine,
             depth,
             groups: Groups::new(depth),
-            states: combine.calls.iter().map(|call| call.monoid.states()).collect(),
+            states: combine.empty_states(),
             rows: 0,
             rows_to_pass: 0,
             encoded_keys: EncodedRows::default(),
@@ -156,7 +160,7 @@ impl<'a> Combiner<'a> {
             row::write_onward(Some((key, len)), part);
             row::write_appended(part, |value| self.states.iter().for_each(|states| states.write(row, value)));
         }
-        self.states = self.combine.calls.iter().map(|call| call.monoid.states()).collect();
+        self.states = self.combine.empty_states();
         if self.records.is_full(task.memory) {
             self.segments.push(self.records.write_segment(task)?);
         }
@@ -211,7 +215,7 @@ impl<'a> Combiner<'a> {
             }
         }
         self.groups.clear();
-        self.states = self.combine.calls.iter().map(|call| call.monoid.states()).collect();
+        self.states = self.combine.empty_states();
         self.rows = 0;
         Ok(())
     }

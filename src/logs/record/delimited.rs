@@ -23,11 +23,14 @@ impl Delimited {
     pub fn scan(&self, marks: &mut Marks, rows: &mut Rows) {
         let slots: Vec<usize> = self.columns.iter().map(|name| rows.slot(name)).collect();
         let bytes = rows.bytes;
-        let ends = self.dialect.regular_cell_ends(bytes, slots.len().max(1), marks).filter(|_| !slots.is_empty());
-        let records = ends.map(|ends| record_texts(bytes, ends, slots.len()));
-        match ends.zip(records.filter(|records| records.iter().all(|text| self.is_ordinary(&bytes[text.clone()])))) {
-            Some((ends, records)) => self.scan_regular(&records, ends, &slots, rows),
-            None => self.scan_any(marks, &slots, rows),
+        if !slots.is_empty()
+            && let Some(ends) = self.dialect.regular_cell_ends(bytes, slots.len(), marks)
+            && let records = record_texts(bytes, ends, slots.len())
+            && records.iter().all(|text| self.is_ordinary(&bytes[text.clone()]))
+        {
+            self.scan_regular(&records, ends, &slots, rows);
+        } else {
+            self.scan_any(marks, &slots, rows);
         }
     }
 
