@@ -54,10 +54,11 @@ impl Roles {
             telltales.extend(first_present(evaluator, named)?.map(|expression| (kind.into(), expression)));
         }
         telltales.extend(event_id(evaluator)?.map(|expression| ("duplicates".into(), expression)));
-        Ok(Self {
-            chosen: chosen.into_iter().filter_map(|(name, role)| Some((name.into(), role?))).collect(),
-            telltales,
-        })
+        let mut chosen: BTreeMap<String, Role> =
+            chosen.into_iter().filter_map(|(name, role)| Some((name.into(), role?))).collect();
+        // A name with a space brings backticks of its own into a message that puts some around it.
+        chosen.values_mut().flat_map(|role| &mut role.doubt).for_each(|doubt| *doubt = doubt.replace("``", "`"));
+        Ok(Self { chosen, telltales })
     }
 }
 
@@ -182,11 +183,6 @@ fn merge_spellings(chosen: &Candidate, all: &[Candidate]) -> Candidate {
         }
     }
     merged
-}
-
-/// A name with a space brings backticks of its own into a message that puts some around it.
-fn with_single_backticks(message: String) -> String {
-    message.replace("``", "`")
 }
 
 impl Candidate {

@@ -74,11 +74,7 @@ pub(super) fn choose(evaluator: &mut Evaluator, users: Option<&Values>) -> Resul
     all.extend(outer);
     let is_completed = chosen.expression.starts_with("zoned_time(");
     let role = chosen.into_role(&all);
-    Ok(Some(Role {
-        doubt: doubt.or(zone_doubt).map(super::with_single_backticks),
-        is_plain: role.is_plain && !is_completed,
-        ..role
-    }))
+    Ok(Some(Role { doubt: doubt.or(zone_doubt), is_plain: role.is_plain && !is_completed, ..role }))
 }
 
 /// Whether a value is a time, or an epoch under a name that suggests one.

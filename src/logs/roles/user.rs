@@ -52,10 +52,7 @@ pub(super) fn choose(evaluator: &mut Evaluator) -> Result<Option<(Role, Values)>
     }
     let values = chosen.values.clone();
     let role = chosen.into_role(&all);
-    Ok(Some((
-        Role { doubt: doubt.map(super::with_single_backticks), caveat, is_plain: role.is_plain && was_clean, ..role },
-        values,
-    )))
+    Ok(Some((Role { doubt, caveat, is_plain: role.is_plain && was_clean, ..role }, values)))
 }
 
 fn holds_addresses(candidate: &Candidate) -> bool {
@@ -154,13 +151,13 @@ fn by_values(evaluator: &mut Evaluator) -> Result<Vec<Candidate>> {
             all.extend(Candidate::of(evaluator, expression, &field.name, reason)?);
         }
     }
+    let repeats = |found: &Candidate| (2..=found.values.filled().count() / 2).contains(&found.values.distinct());
     for (expression, field) in &fields {
-        let Some(reason) = visitor_reason(field) else { continue };
-        let repeats = |values: &Values| (2..=values.filled().count() / 2).contains(&values.distinct());
-        let is_new = all.is_empty();
-        all.extend(
-            Candidate::of(evaluator, expression, &field.name, reason)?.filter(|found| is_new && repeats(&found.values)),
-        );
+        if all.is_empty()
+            && let Some(reason) = visitor_reason(field)
+        {
+            all.extend(Candidate::of(evaluator, expression, &field.name, reason)?.filter(repeats));
+        }
     }
     // A server's own address is the same in every record.
     all.sort_by_key(|candidate| candidate.values.distinct() == 1);
