@@ -47,7 +47,11 @@ pub(super) fn upstream_settings(builder: &Builder, input: &Relation) -> Vec<Stri
         if seen.insert(&node.cell) {
             // Logs may move.
             let given = given.iter().filter(|(key, _)| *key != "path");
-            let spelt = given.map(|(key, value)| format!("{op}.{key} = {}", serde_json::json!(value)));
+            let spelt = given.map(|(key, value)| {
+                let mut json = serde_json::json!(value);
+                json.sort_all_objects();
+                format!("{op}.{key} = {json}")
+            });
             lines.extend(BTreeSet::from_iter(spelt));
         }
         if let Step::Mark(wire) = &node.step

@@ -124,6 +124,7 @@ fn sources(builder: &Builder, settings: &Settings) -> Result<Vec<Source>> {
 fn read_settings(settings: &Settings) -> Result<ReadSettings> {
     let roles = ROLES.into_iter().filter_map(|role| Some((role.to_string(), settings.optional(role)?.to_string())));
     let mut fields = settings.table("fields").to_vec();
+    fields.sort();
     for (role, expression) in roles {
         if fields.iter().any(|(name, _)| *name == role) {
             return Err(Error::usage(format!("`{role}` is set, and is also among `fields`")).in_setting(&role));
