@@ -18,6 +18,8 @@ const DAY: i64 = 86_400;
 const CAMPAIGN: std::ops::Range<i64> = 21..28;
 /// Version 2.0 offers templates to new users, and more of them come back.
 const RELEASE: i64 = 42;
+/// A fault in the tracking loses all of this country's events on this day.
+const LOST_EVENTS: (&str, i64) = ("US", 65);
 /// The web server keeps its log for the last two weeks.
 const ACCESS_LOG_STARTS: i64 = DAYS - 14;
 /// The search backend is down for most of this day.
@@ -216,6 +218,9 @@ impl Site {
     }
 
     fn event(&mut self, second: i64, visitor: &Visitor, event: &str, properties: &str) {
+        if (visitor.country, second / DAY) == LOST_EVENTS {
+            return;
+        }
         let login = visitor.login.as_ref().map_or("null".into(), |login| format!("\"{login}\""));
         let who =
             format!(r#""anonymous_id":"d{:04}","user_id":{login},"country":"{}""#, visitor.number, visitor.country);
