@@ -12,6 +12,7 @@ mod messages;
 mod progress;
 mod query;
 mod read;
+mod reading;
 mod results;
 mod run;
 mod session;

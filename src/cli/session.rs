@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::flags::RunFlags;
-use super::{messages, progress, results};
-use crate::data::Result;
+use super::{messages, progress, reading, results};
+use crate::data::{Result, Table};
 use crate::engine::{Control, Engine, Report};
-use crate::graph::{Goal, Graph};
+use crate::graph::{Goal, Graph, View};
 use crate::ops::Purpose;
 use crate::plan::Plan;
 use crate::render;
@@ -43,8 +43,11 @@ pub fn run(engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
 
 /// Prints its views.
 pub fn run_plan(engine: &Engine, plan: &Plan, control: &Control) -> Result<Report> {
-    let mut printers: Vec<Box<dyn Sink>> =
-        plan.empty_views().into_iter().map(|table| results::printer(table, engine.options.verbatim)).collect();
+    let printer = |(table, view): (Table, &View)| {
+        let printer = results::printer(table.clone(), engine.options.verbatim);
+        reading::after(printer, table, engine, &plan.origin.graph, &view.wire)
+    };
+    let mut printers = Vec::from_iter(plan.empty_views().into_iter().zip(&plan.origin.goal.views).map(printer));
     let views = printers.iter_mut().map(|printer| &mut **printer as &mut dyn Sink).collect();
     progress::shown_while(control, || engine.run(plan, views, control))
 }

@@ -1,7 +1,7 @@
 //! What defines an operator. Its checks, form, palette entry, query, charts and reference page all come from this.
 
 use super::{Builder, Cell, Relation, Setting, Settings, Template};
-use crate::chart::{Chart, ChartData};
+use crate::chart::{Chart, ChartData, ChartRows};
 use crate::data::{Result, Table};
 use crate::expr::{Env, quote_text};
 
@@ -108,6 +108,8 @@ pub struct QuerySyntax {
 #[derive(Clone, Copy)]
 pub struct Charts {
     pub draw: fn(&Settings, &ChartData) -> Result<Vec<Chart>>,
+    /// The result in one sentence, from a table that may have no rows, and may or may not have the `details`.
+    pub reading: Option<fn(&Settings, ChartRows) -> Option<String>>,
     /// Whether these settings give the table that `draw` expects.
     pub applies: fn(&Settings) -> bool,
     /// Keys and values that add columns for the charts to show. Each is set only where the user left the default.
@@ -118,7 +120,7 @@ pub struct Charts {
 
 impl Charts {
     pub const fn new(draw: fn(&Settings, &ChartData) -> Result<Vec<Chart>>) -> Self {
-        Self { draw, applies: |_| true, details: |_| &[], other_groups: |_, _, _| None }
+        Self { draw, reading: None, applies: |_| true, details: |_| &[], other_groups: |_, _, _| None }
     }
 }
 

@@ -59,7 +59,8 @@ pub fn report(
                 (!is_whole).then(|| format!("Drawn from the first {} only.", spelling::counted(CHART_ROWS, "row")));
             let charts =
                 charts.map_err(|error| error.in_cell(&cell.id))?.into_iter().map(|chart| chart.noting(cut.clone()));
-            write_result(&wire, &Vec::from_iter(charts), &numbers.table, &mut body);
+            let reading = subject.reading(&numbers.table).filter(|_| is_whole);
+            write_result(&wire, reading, &Vec::from_iter(charts), &numbers.table, &mut body);
         }
     }
     for warning in run.warnings() {
@@ -84,8 +85,11 @@ fn page(title: &str, about: &str, body: &str) -> String {
     )
 }
 
-fn write_result(wire: &str, charts: &[Chart], table: &Table, out: &mut String) {
+fn write_result(wire: &str, reading: Option<String>, charts: &[Chart], table: &Table, out: &mut String) {
     _ = writeln!(out, "<section>\n<p class=\"cell\">{}</p>", Escaped(wire));
+    if let Some(reading) = reading {
+        _ = writeln!(out, "<p class=\"reading\">{}</p>", Escaped(&reading));
+    }
     for chart in charts {
         let picture = chart.figure_svg(&Viewport::whole(chart.figure.size(CHART_SIZE), Palette::LIGHT));
         let title = Escaped(&chart.title);

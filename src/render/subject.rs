@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::chart::{Chart, ChartData, Extent, Figure, Scale};
+use crate::chart::{Chart, ChartData, ChartRows, Extent, Figure, Scale};
 use crate::data::{DAY, Error, Periods, Result, Table, Value};
 use crate::engine::{Control, Engine};
 use crate::expr::Env;
@@ -105,6 +105,15 @@ impl CellCharts {
             charts.iter_mut().for_each(|chart| chart.title = title.clone());
         }
         Ok(charts)
+    }
+
+    pub fn has_reading(&self) -> bool {
+        self.own_charts().is_some_and(|charts| charts.reading.is_some())
+    }
+
+    /// What an analysis's result says, in one sentence.
+    pub fn reading(&self, table: &Table) -> Option<String> {
+        self.own_charts()?.reading?(&self.settings, ChartRows(table))
     }
 
     pub fn has_time_range(&self) -> bool {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::ResultInput;
 use crate::app::job::Job;
 use crate::chart::{Chart, ChartData};
-use crate::data::{Error, Table};
+use crate::data::{Error, Result, Table};
 use crate::engine::Control;
 use crate::render::CellCharts;
 
-type Drawn = (Arc<Table>, Vec<Chart>);
+type Drawn = (Arc<Table>, Vec<Chart>, Option<String>);
 
 #[derive(Default)]
 pub struct ResultCharts {
@@ -18,6 +18,8 @@ pub struct ResultCharts {
     pub list: Vec<Arc<Chart>>,
     /// The table whose rows the charts point at.
     pub table: Option<Arc<Table>>,
+    /// The result in one sentence.
+    pub reading: Option<String>,
     pub error: Option<Error>,
     /// The result that was last asked for, and whether it was final.
     asked: Option<(Arc<Table>, bool)>,
@@ -46,7 +48,8 @@ impl ResultCharts {
         }
     }
 
-    fn adopt(&mut self, (table, charts): Drawn) {
+    fn adopt(&mut self, (table, charts, reading): Drawn) {
+        self.reading = reading;
         self.table = Some(table);
         self.list = charts.into_iter().map(Arc::new).collect();
         self.error = None;
@@ -66,13 +69,11 @@ impl ResultCharts {
             let table = input.table.clone();
             self.refining = Some(Job::spawn(ctx, move |cancel| {
                 let numbers = subject.gather(&engine, &graph, table, &Control::cancelled_by(cancel))?;
-                subject.charts(&numbers).map(|charts| (numbers.table, charts))
+                draw(&subject, numbers)
             }));
         }
         let table = input.table.clone();
-        self.sketching = Some(Job::spawn(ctx, move |_| {
-            subject.charts(&ChartData::from(table.clone())).map(|charts| (table, charts))
-        }));
+        self.sketching = Some(Job::spawn(ctx, move |_| draw(&subject, ChartData::from(table))));
     }
 
     pub fn is_meant_as_chart(&self) -> bool {
@@ -87,4 +88,10 @@ impl ResultCharts {
     pub fn is_refining(&self) -> bool {
         self.refining.is_some()
     }
+}
+
+fn draw(subject: &CellCharts, numbers: ChartData) -> Result<Drawn> {
+    let charts = subject.charts(&numbers)?;
+    let reading = subject.reading(&numbers.table);
+    Ok((numbers.table, charts, reading))
 }

@@ -160,6 +160,12 @@ impl ResultView {
         if let Some(error) = self.charts.error.as_ref().filter(|_| !input.is_stale) {
             widgets::error_notice(ui, error);
         }
+        if let Some(reading) = self.charts.reading.as_ref().filter(|_| input.is_final() && !input.is_truncated) {
+            ui.add(Label::new(reading).wrap().selectable(true));
+            if input.table.rows() == 0 {
+                return None;
+            }
+        }
         if input.table.rows() == 0 && !input.is_partial {
             widgets::empty_state(ui, icon::TRAY, "No rows. Try a wider condition or time range, here or upstream.");
             return None;
