@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use egui::style::WidgetVisuals;
-use egui::text::{LayoutJob, TextWrapping};
+use egui::text::{CCursor, CCursorRange, LayoutJob, TextWrapping};
 use egui::{Align2, Button, Color32, FontId, Frame, Galley, Label, Margin, Response, RichText, Sense, Stroke};
 use egui::{ComboBox, Rect, TextEdit, Ui, UiBuilder, WidgetInfo, WidgetType, vec2};
 
@@ -168,4 +168,14 @@ pub fn settled_text_box(ui: &mut Ui, name: &str, hint: &str, text: &mut String) 
     } else if response.has_focus() && draft != *text {
         ui.data_mut(|data| data.insert_temp(id, draft));
     }
+}
+
+/// Selects the name in a text box that holds a path, without its folder and extension, so that typing replaces that.
+pub fn select_file_stem(response: &Response, path: &str) {
+    let start = path.rfind(std::path::is_separator).map_or(0, |at| at + 1);
+    let end = path[start..].rfind('.').map_or(path.len(), |at| start + at);
+    let [start, end] = [start, end].map(|at| CCursor::new(path[..at].chars().count()));
+    let mut state = TextEdit::load_state(&response.ctx, response.id).unwrap_or_default();
+    state.cursor.set_char_range(Some(CCursorRange::two(start, end)));
+    state.store(&response.ctx, response.id);
 }

@@ -84,7 +84,7 @@ impl Found<'_> {
             "time_range": self.times(),
             "zone": full_counts.zone.name(),
             "roles": by_role(|role| json!(role.expression)),
-            "role_details": by_role(|role| json!({ "set": role.is_set, "evidence": role.evidence, "doubt": role.doubt, "others": role.others })),
+            "role_details": by_role(|role| json!({ "set": role.is_set, "evidence": role.evidence, "doubt": role.doubt.as_ref().map(ToString::to_string), "others": role.others })),
             "warnings": full_counts.report.warnings(),
             "sampled": profile.sampled,
             "fields": Vec::from_iter(description.fields.iter().map(field)),
@@ -158,7 +158,7 @@ fn role_rows(role: &RoleDescription) -> Vec<Vec<String>> {
     let expression = role.expression.clone().unwrap_or_else(|| format!("none found: name one with --{name}"));
     let others =
         (!role.others.is_empty()).then(|| format!("Other candidates for --{name}: {}", role.others.join(", ")));
-    let notes = [role.evidence.clone(), role.doubt.clone(), others].into_iter().flatten();
+    let notes = [role.evidence.clone(), role.doubt.as_ref().map(ToString::to_string), others].into_iter().flatten();
     [vec![name.into(), expression]].into_iter().chain(notes.map(|note| vec![String::new(), note])).collect()
 }
 

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::Remedy;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Whose fault an error is, which decides the exit status.
@@ -34,6 +36,7 @@ pub struct Details {
     pub cell: Option<String>,
     pub setting: Option<String>,
     pub snippet: Option<Snippet>,
+    pub remedies: Vec<Remedy>,
 }
 
 /// Boxed, so that a `Result` on a hot path stays small.
@@ -42,7 +45,15 @@ pub struct Error(Box<Details>);
 
 impl Error {
     fn new(fault: Fault, message: String) -> Self {
-        Self(Box::new(Details { fault, message, help: None, cell: None, setting: None, snippet: None }))
+        Self(Box::new(Details {
+            fault,
+            message,
+            help: None,
+            cell: None,
+            setting: None,
+            snippet: None,
+            remedies: Vec::new(),
+        }))
     }
 
     pub fn usage(message: impl Into<String>) -> Self {
@@ -67,12 +78,17 @@ impl Error {
         self
     }
 
+    pub fn with_remedy(mut self, remedy: Remedy) -> Self {
+        self.0.remedies.push(remedy);
+        self
+    }
+
     /// Suggests the candidate nearest to `wrong`, or else lists the first few.
     pub fn suggesting<'a>(self, wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         const LISTED: usize = 30;
         let candidates: Vec<&str> = candidates.into_iter().collect();
         match nearest(wrong, candidates.iter().copied()) {
-            Some(name) => self.with_help(format!("did you mean `{name}`?")),
+            Some(name) => self.with_help(format!("did you mean `{name}`?")).with_remedy(Remedy::respell(wrong, name)),
             None if candidates.is_empty() => self,
             None => {
                 let more = if candidates.len() > LISTED { ", …" } else { "" };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hits, Repeats};
+use super::{Hits, Repeats, Warning};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
@@ -50,6 +50,8 @@ pub struct Tally {
     unclosed: BTreeMap<String, i64>,
     /// By the description of the records that repeat an id.
     repeats: BTreeMap<String, Repeats>,
+    /// By its message or description, each warning that has advice or remedies.
+    advised: BTreeMap<String, Warning>,
 }
 
 impl Tally {
@@ -67,6 +69,23 @@ impl Tally {
     pub fn count(&mut self, count: u64, noun: &str, description: &str, example: Option<&[u8]>) {
         if count > 0 {
             self.add_counted((noun.into(), description.into()), count, example.map(|text| excerpt(text, 60)));
+        }
+    }
+
+    /// Like `count`, for a description that comes with advice or remedies.
+    pub fn count_with(&mut self, count: u64, noun: &str, description: &Warning, example: Option<&[u8]>) {
+        if count > 0 {
+            self.count(count, noun, &description.text, example);
+            self.advise(description);
+        }
+    }
+
+    /// Gives its advice and remedies to the warning that has the same message or description, if one is shown.
+    pub fn advise(&mut self, warning: &Warning) {
+        match self.advised.get_mut(&warning.text) {
+            Some(known) => known.merge(warning),
+            None if warning.advice.is_none() && warning.remedies.is_empty() => {}
+            None => _ = self.advised.insert(warning.text.clone(), warning.clone()),
         }
     }
 
@@ -90,6 +109,11 @@ impl Tally {
         self.warn_unless(false, message);
     }
 
+    pub fn warn_with(&mut self, warning: &Warning) {
+        self.warn(&warning.text);
+        self.advise(warning);
+    }
+
     /// A warning that is shown only if no task calls this with `disproved`, such as "no record has `amuont`".
     pub fn warn_unless(&mut self, disproved: bool, message: &str) {
         match self.suspected.get_mut(message) {
@@ -104,7 +128,8 @@ impl Tally {
     }
 
     /// Drops the warnings that `warn_unless` was given.
-    pub fn without_conditional_warnings(self) -> Self {
+    pub fn without_conditional_warnings(mut self) -> Self {
+        self.advised.retain(|text, _| !self.suspected.contains_key(text));
         Self { suspected: BTreeMap::new(), ..self }
     }
 
@@ -141,10 +166,17 @@ impl Tally {
         other.unclosed.into_iter().for_each(|(message, opened)| self.warn_if_unclosed(opened, &message));
         other.repeats.into_iter().for_each(|(description, repeats)| self.count_repeats(repeats, &description));
         other.suspected.into_iter().for_each(|(message, disproved)| self.warn_unless(disproved, &message));
+        other.advised.values().for_each(|warning| self.advise(warning));
     }
 
     /// Every warning but the one about rejected lines.
     pub fn warnings(&self) -> Vec<String> {
+        self.warnings_with_remedies().iter().map(Warning::to_string).collect()
+    }
+
+    pub fn warnings_with_remedies(&self) -> Vec<Warning> {
+        let advised =
+            |key: &String, text: String| Warning { text, ..self.advised.get(key).cloned().unwrap_or_default() };
         let mut all = Self { counted: self.counted.clone(), ..Self::default() };
         for ((_, never, repeatedly), hits) in &self.hits {
             all.count(hits.never(), "row", never, None);
@@ -153,18 +185,20 @@ impl Tally {
         let counted = all.counted.iter().map(|((noun, description), (count, example))| {
             let plural = if *count == 1 { "" } else { "s" };
             let example = example.as_ref().map(|text| format!(" (such as {text:?})")).unwrap_or_default();
-            format!("{count} {noun}{plural} {description}{example}")
+            advised(description, format!("{count} {noun}{plural} {description}{example}"))
         });
-        let standing = self.suspected.iter().filter(|(_, disproved)| !**disproved).map(|(message, _)| message.clone());
+        let standing = self.suspected.iter().filter(|(_, disproved)| !**disproved).map(|(message, _)| message);
         let unclosed = self.unclosed.iter().filter(|(_, open)| **open > 0 && !self.stopped_early);
         let repeated = self.repeats.iter().filter_map(|(description, repeats)| match repeats.count() {
             (0, _) => None,
             (count, is_exact) => {
                 let about = if is_exact { "" } else { "about " };
-                Some(format!("{about}{count} record{} {description}", if count == 1 { "" } else { "s" }))
+                let plural = if count == 1 { "" } else { "s" };
+                Some(advised(description, format!("{about}{count} record{plural} {description}")))
             }
         });
-        counted.chain(standing).chain(unclosed.map(|(message, _)| message.clone())).chain(repeated).collect()
+        let plain = standing.chain(unclosed.map(|(message, _)| message)).map(|text| advised(text, text.clone()));
+        counted.chain(plain).chain(repeated).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::data::Tally;
+use crate::data::{Tally, Warning};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -35,7 +35,11 @@ impl Report {
 
     /// Every warning, with that about rejected lines first.
     pub fn warnings(&self) -> Vec<String> {
-        self.rejected_summary().into_iter().chain(self.tally.warnings()).collect()
+        self.warnings_with_remedies().iter().map(Warning::to_string).collect()
+    }
+
+    pub fn warnings_with_remedies(&self) -> Vec<Warning> {
+        self.rejected_summary().map(Warning::new).into_iter().chain(self.tally.warnings_with_remedies()).collect()
     }
 
     /// The rows that came into a cell along its `inputs`.

@@ -22,6 +22,6 @@ pub use fields::POSITION;
 pub use format::Formats;
 pub use format::{Branch, Caveat, DefinedBy};
 pub use ledger::{EachLineOnce, Ledger, Rewritten};
-pub use roles::Role;
+pub use roles::{Role, role_doubt};
 pub use settings::{LayoutSettings, ReadSettings};
 pub use source::{Agreement, Chunk, FieldNode, Layer, RawRecord, Section, Source, Split};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Builder, Relation};
-use crate::data::{Error, Field, Result, Type, Value};
+use crate::data::{Error, Field, Remedy, Result, Type, Value, Warning};
 use crate::expr::Expr;
 use crate::logs::{Caveat, Source};
 
@@ -59,10 +59,9 @@ pub fn exclude(builder: &mut Builder, kinds: &[String], sources: &[Arc<Source>],
             let id = builder.compute(rows, ID, id).unlisted();
             rows.schema.set(id);
         } else {
-            let description = format!(
-                "with the `{telltale}` of an earlier one, and so counted twice: to leave such duplicates out, add \
-                 `duplicates` to `exclude` in the read cell, or pass --exclude duplicates"
-            );
+            let description = Warning::new(format!("with the `{telltale}` of an earlier one, and so counted twice"))
+                .with_advice("to leave such duplicates out, add `duplicates` to `exclude` in the read cell, or pass --exclude duplicates")
+                .with_remedy(Remedy::include("Leave out duplicates", "exclude", "duplicates").in_cell(builder.cell));
             builder.filter(rows, [Expr::constant(Value::Bool(true)).counting_repeats(id, description)]);
         }
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::exclusions::{self, apply_format_rules, drop_duplicates, exclude};
 use super::{Body, Builder, Category, Inputs, Kind, Operator, Purpose, Relation, Setting, Settings};
-use crate::data::{DayOrder, Error, Field, ROLES, Result, Schema, Type};
+use crate::data::{DayOrder, Error, Field, ROLES, Result, Schema, Type, Warning};
 use crate::expr::{self, Expr};
-use crate::logs::{Branch, DefinedBy, Demand, FileSet, LayoutSettings, POSITION, ReadSettings, Source};
+use crate::logs::{Branch, DefinedBy, Demand, FileSet, LayoutSettings, POSITION, ReadSettings, Source, role_doubt};
 use crate::steps::Step;
 
 pub static READ: Operator = Operator {
@@ -209,9 +209,14 @@ fn with_role_warnings(
     source: &Source,
 ) -> Result<Expr> {
     for caveat in source.caveats.iter().filter(|caveat| caveat.role.as_deref() == Some(role)) {
-        value = value.counting(exclusions::condition(builder, rows, &caveat.when, source)?, caveat.say.clone());
+        let description = match &caveat.instead {
+            Some(other) => role_doubt(caveat.say.clone(), role, other).in_cell(builder.cell),
+            None => Warning::new(&caveat.say),
+        };
+        value = value.counting(exclusions::condition(builder, rows, &caveat.when, source)?, description);
     }
-    Ok(source.roles.get(role).and_then(|role| role.doubt.clone()).into_iter().fold(value, Expr::with_warning))
+    let doubt = source.roles.get(role).and_then(|role| role.doubt.clone());
+    Ok(doubt.into_iter().fold(value, |value, doubt| value.with_warning(doubt.in_cell(builder.cell))))
 }
 
 fn bind(builder: &Builder, rows: &Relation, branch: &Branch) -> Result<Expr> {

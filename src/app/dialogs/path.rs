@@ -145,6 +145,9 @@ impl PathPrompt {
             is_entered = path.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             if !self.has_had_focus {
                 path.request_focus();
+                if self.extension.is_some() {
+                    widgets::select_file_stem(&path, &self.typed);
+                }
                 self.has_had_focus = !ui.is_sizing_pass();
             }
         });

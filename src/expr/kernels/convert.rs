@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::data::{
-    Bounds, Clock, Column, Error, Number, Reading, Result, SECOND, Subtype, Tally, Texts, TimeReader, Type, Unread,
-    Value, Zone, read_number, short_whole,
+    Bounds, Clock, Column, Error, Number, Reading, Remedy, Result, SECOND, Subtype, Tally, Texts, TimeReader, Type,
+    Unread, Value, Zone, read_number, short_whole,
 };
 use crate::expr::tree::rising_bounds;
 use crate::expr::{Env, Expr, Kernel};
@@ -230,7 +230,10 @@ impl Misses {
             ("it may be day/month or month/day", help)
         };
         let message = format!("`{value}` in `{label}` is ambiguous: {doubt}, and the data does not settle it");
-        Err(Error::run(message).with_help(help))
+        let orders = [("Day first", "day-first"), ("Month first", "month-first"), ("Year first", "year-first")];
+        let remedies = orders.map(|(label, order)| Remedy::set(label, &[("day_order", order)]));
+        let remedies = remedies.into_iter().filter(|_| ty != Type::Number);
+        Err(remedies.fold(Error::run(message).with_help(help), Error::with_remedy))
     }
 }
 

@@ -4,23 +4,23 @@ use std::sync::Arc;
 
 use twox_hash::XxHash3_64;
 
-use crate::data::{Batch, Bounds, Column, Repeats, Result, Tally, Type};
+use crate::data::{Batch, Bounds, Column, Repeats, Result, Tally, Type, Warning};
 use crate::expr::tree::LazyKernel;
 use crate::expr::{Expr, Kernel};
 
 impl Expr {
-    pub fn with_warning(self, warning: String) -> Self {
-        self.passed_through(Warn(warning), None)
+    pub fn with_warning(self, warning: impl Into<Warning>) -> Self {
+        self.passed_through(Warn(warning.into()), None)
     }
 
     /// A warning counts the rows for which `condition` is true, as "3 records `description`".
-    pub fn counting(self, condition: Self, description: String) -> Self {
-        self.passed_through(Count(description), Some(condition))
+    pub fn counting(self, condition: Self, description: impl Into<Warning>) -> Self {
+        self.passed_through(Count(description.into()), Some(condition))
     }
 
     /// A warning counts the rows whose `id`, which is text, an earlier row has.
-    pub fn counting_repeats(self, id: Self, description: String) -> Self {
-        self.passed_through(CountRepeats(description), Some(id))
+    pub fn counting_repeats(self, id: Self, description: impl Into<Warning>) -> Self {
+        self.passed_through(CountRepeats(description.into()), Some(id))
     }
 
     /// Without the warning that no record has a member, for members that a format only tries.
@@ -49,11 +49,11 @@ impl LazyKernel for OptionalMembers {
 }
 
 #[derive(Debug, Hash)]
-struct Warn(String);
+struct Warn(Warning);
 
 impl Kernel for Warn {
     fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
-        tally.warn(&self.0);
+        tally.warn_with(&self.0);
         Ok(Column::clone(&args[0]))
     }
 
@@ -63,23 +63,24 @@ impl Kernel for Warn {
 }
 
 #[derive(Debug, Hash)]
-struct Count(String);
+struct Count(Warning);
 
 impl Kernel for Count {
     fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
         let count = args[1].bools().iter().filter(|holds| **holds == Some(true)).count();
-        tally.count(count as u64, "record", &self.0, None);
+        tally.count_with(count as u64, "record", &self.0, None);
         Ok(Column::clone(&args[0]))
     }
 }
 
 #[derive(Debug, Hash)]
-struct CountRepeats(String);
+struct CountRepeats(Warning);
 
 impl Kernel for CountRepeats {
     fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
         let ids = args[1].texts().iter().flatten().filter(|id| !id.is_empty());
-        tally.count_repeats(Repeats::of_batch(ids.map(XxHash3_64::oneshot).collect()), &self.0);
+        tally.count_repeats(Repeats::of_batch(ids.map(XxHash3_64::oneshot).collect()), &self.0.text);
+        tally.advise(&self.0);
         Ok(Column::clone(&args[0]))
     }
 }

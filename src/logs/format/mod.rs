@@ -63,6 +63,8 @@ pub struct Caveat {
     pub when: String,
     pub say: String,
     pub role: Option<String>,
+    /// An expression that could play the role without this fault.
+    pub instead: Option<String>,
 }
 
 #[derive(Clone, Deserialize)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::escapes::unescape;
-use crate::data::{Buffer, Span, Tally, Texts};
+use crate::data::{Buffer, Remedy, Span, Tally, Texts, Warning};
 use crate::logs::framing::{byte_at, line_feeds};
 
 /// How many keys of an open format are listed. Others can still be named.
@@ -253,8 +253,10 @@ impl<'a> Rows<'a> {
         self.tally.counts.records += self.scanned.starts.len() as u64;
         if !self.is_ascii && !is_utf8(self.bytes) {
             let damaged = self.bytes.split(|byte| *byte == b'\n').filter(|line| !is_utf8(line));
-            let description = "with bytes that are not UTF-8, read as \u{fffd}: set `encoding`, such as windows-1252";
-            self.tally.count(damaged.count() as u64, "line", description, None);
+            let description = Warning::new("with bytes that are not UTF-8, read as \u{fffd}")
+                .with_advice("set `encoding`, such as windows-1252")
+                .with_remedy(Remedy::set("Read as Windows-1252", &[("encoding", "windows-1252")]));
+            self.tally.count_with(damaged.count() as u64, "line", &description, None);
             let repair = |value: &[u8]| String::from_utf8_lossy(value).into_owned();
             for column in &mut self.scanned.columns {
                 *column = column.iter().map(|value| value.map(repair)).collect();

@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 
 use super::sample::{Evaluator, Values};
-use super::{Candidate, advice};
-use crate::data::{Result, first_address};
+use super::{Candidate, advised, role_doubt};
+use crate::data::{Result, Warning, first_address};
 
 /// The networks from which Cloudflare connects to a site, as it publishes them, each with the length of its prefix.
 #[rustfmt::skip]
@@ -42,7 +42,7 @@ pub(super) fn behind_proxy(
     evaluator: &mut Evaluator,
     direct: Candidate,
     all: &mut Vec<Candidate>,
-) -> Result<(Candidate, Option<String>)> {
+) -> Result<(Candidate, Option<Warning>)> {
     let name = &direct.expression;
     let connected = direct.values.distinct();
     let is_proxy = direct.values.mostly(|address| is_private(address) || is_public_proxy(address));
@@ -62,26 +62,24 @@ pub(super) fn behind_proxy(
         all.push(visitor.clone());
         if is_proxy && is_public && visitors >= connected.min(5) || visitors >= 2 * connected && (is_public || is_proxy)
         {
-            let doubt = format!(
-                "the user is the forwarded address in `{}`, since `{name}` holds those of a proxy or balancer; {}",
+            let text = format!(
+                "the user is the forwarded address in `{}`, since `{name}` holds those of a proxy or balancer",
                 named.expression,
-                advice("user", name)
             );
-            return Ok((visitor, Some(doubt)));
+            return Ok((visitor, Some(role_doubt(text, "user", name))));
         }
         if is_public && visitors > 1 {
-            let doubt = format!(
-                "the user is `{name}`, though requests come through a proxy that forwards another address; {}",
-                advice("user", &visitor.expression)
-            );
-            return Ok((direct, Some(doubt)));
+            let text =
+                format!("the user is `{name}`, though requests come through a proxy that forwards another address");
+            return Ok((direct, Some(role_doubt(text, "user", &visitor.expression))));
         }
     }
     let doubt = (is_proxy && stands_for_many(evaluator, &direct.values)?).then(|| {
-        format!(
+        let text = format!(
             "the addresses in `{name}` seem to be those of a proxy or balancer, and not of visitors, so that users \
-             are miscounted: log the X-Forwarded-For header, or set `user` to a field that tells people apart"
-        )
+             are miscounted"
+        );
+        advised(text, "log the X-Forwarded-For header, or set `user` to a field that tells people apart")
     });
     Ok((direct, doubt))
 }

@@ -16,7 +16,7 @@ pub use time::looks_like_time;
 
 use super::fields::SampledField;
 use super::format::{Caveat, Format, parents};
-use crate::data::{Error, Looks, Result, Type};
+use crate::data::{Error, Looks, Remedy, Result, Type, Warning};
 use crate::expr::quote_field;
 use sample::{Evaluator, Values};
 
@@ -26,7 +26,7 @@ pub struct Role {
     /// Why it was taken.
     pub evidence: String,
     /// What to tell every question that uses it, if another choice is plausible and answers differently.
-    pub doubt: Option<String>,
+    pub doubt: Option<Warning>,
     /// The other expressions that could play it, best first.
     pub others: Vec<String>,
     /// The records that would show the choice to be wrong.
@@ -54,10 +54,7 @@ impl Roles {
             telltales.extend(first_present(evaluator, named)?.map(|expression| (kind.into(), expression)));
         }
         telltales.extend(event_id(evaluator)?.map(|expression| ("duplicates".into(), expression)));
-        let mut chosen: BTreeMap<String, Role> =
-            chosen.into_iter().filter_map(|(name, role)| Some((name.into(), role?))).collect();
-        // A name with a space brings backticks of its own into a message that puts some around it.
-        chosen.values_mut().flat_map(|role| &mut role.doubt).for_each(|doubt| *doubt = doubt.replace("``", "`"));
+        let chosen = chosen.into_iter().filter_map(|(name, role)| Some((name.into(), role?))).collect();
         Ok(Self { chosen, telltales })
     }
 }
@@ -228,9 +225,16 @@ fn percent(share: f64) -> String {
     }
 }
 
-/// How to take another expression for a role.
-fn advice(role: &str, other: &str) -> String {
-    format!("to take `{other}` instead, set `{role}` to it in the read cell, or pass --{role}")
+/// A warning about a role, which offers `other` for it.
+pub fn role_doubt(text: String, role: &str, other: &str) -> Warning {
+    let advice = format!("to take `{other}` instead, set `{role}` to it in the read cell, or pass --{role}");
+    let remedy = Remedy::set(format!("Use {} as the {role}", other.replace('`', "")), &[(role, other)]);
+    advised(text, &advice).with_remedy(remedy)
+}
+
+/// A name with a space brings backticks of its own into a message that puts some around it.
+fn advised(text: String, advice: &str) -> Warning {
+    Warning::new(text.replace("``", "`")).with_advice(advice.replace("``", "`"))
 }
 
 /// What to tell a question that needs a role that none of `fields` plays.
@@ -248,6 +252,8 @@ pub fn undetected(role: &str, file: &str, fields: &[SampledField]) -> Error {
     let times: Vec<&SampledField> = fields.iter().filter(|field| role == "time" && is_time(field)).collect();
     let likely = if times.is_empty() { fields.iter().collect() } else { times };
     let names: Vec<String> = likely.iter().take(30).map(|field| quote_field(&field.name)).collect();
-    Error::usage(format!("no field of {file} was recognised as the {role}"))
-        .with_help(format!("set `{role}` in the read cell, or pass --{role}, to one of: {}", names.join(", ")))
+    let error = Error::usage(format!("no field of {file} was recognised as the {role}"))
+        .with_help(format!("set `{role}` in the read cell, or pass --{role}, to one of: {}", names.join(", ")));
+    let remedy = |name: &String| Remedy::set(format!("Use {} as the {role}", name.replace('`', "")), &[(role, name)]);
+    names.iter().map(remedy).fold(error, Error::with_remedy)
 }

@@ -6,8 +6,12 @@ use jiff::civil::DateTime;
 
 use super::names::{self, HeaderZone};
 use super::sample::{Evaluator, Values};
-use super::{BY_NAME, Candidate, Role, advice, by_format, by_name_alone, by_wrapper, merge_spellings, rank};
-use crate::data::{DAY, DayOrder, Looks, Result, SECOND, TimeReader, Type, Zone, find_clock, find_time, read_number};
+use super::{
+    BY_NAME, Candidate, Role, advised, by_format, by_name_alone, by_wrapper, merge_spellings, rank, role_doubt,
+};
+use crate::data::{
+    DAY, DayOrder, Looks, Result, SECOND, TimeReader, Type, Warning, Zone, find_clock, find_time, read_number,
+};
 use crate::expr::{quote_field, quote_text};
 use crate::logs::fields::{SampledField, path_expression};
 use crate::logs::format::MODIFIED;
@@ -64,12 +68,8 @@ pub(super) fn choose(evaluator: &mut Evaluator, users: Option<&Values>) -> Resul
     };
     let zone_doubt = if is_defined { None } else { with_zone_column(evaluator, &mut chosen)? };
     let doubt = rival(&chosen, &all).filter(|_| !is_defined && outer.is_empty()).map(|other| {
-        format!(
-            "the time is `{}`, though `{}` gives other days; {}",
-            chosen.expression,
-            other.expression,
-            advice("time", &other.expression)
-        )
+        let text = format!("the time is `{}`, though `{}` gives other days", chosen.expression, other.expression);
+        role_doubt(text, "time", &other.expression)
     });
     all.extend(outer);
     let is_completed = chosen.expression.starts_with("zoned_time(");
@@ -297,7 +297,7 @@ fn rival<'a>(chosen: &Candidate, all: &'a [Candidate]) -> Option<&'a Candidate> 
 }
 
 /// Deals with a column that may hold the zone of times that have none, and gives any doubt that is left.
-fn with_zone_column(evaluator: &mut Evaluator, time: &mut Candidate) -> Result<Option<String>> {
+fn with_zone_column(evaluator: &mut Evaluator, time: &mut Candidate) -> Result<Option<Warning>> {
     if has_zone(&time.values) || !time.values.mostly(|value| value.contains(':')) {
         return Ok(None);
     }
@@ -322,17 +322,17 @@ fn with_zone_column(evaluator: &mut Evaluator, time: &mut Candidate) -> Result<O
             if !names::ranks_by("zones", &field.name, "tz") {
                 continue;
             }
-            return Ok(Some(format!(
-                "`{}` is taken to be in the notebook's zone, since `{}` holds no zone that is known, but such as `{}`; \
-                 to give it one, set `time` with `zoned_time`",
+            let text = format!(
+                "`{}` is taken to be in the notebook's zone, since `{}` holds no zone that is known, but such as `{}`",
                 time.expression, field.name, field.commonest[0]
-            )));
+            );
+            return Ok(Some(advised(text, "to give it one, set `time` in the read cell with `zoned_time`")));
         };
         // A `timezone` may as well be where the user lives.
         if !is_beside && !names::has_word("local", &time.name) && !time.expression.contains("||") {
             let doubt =
                 format!("`{}` is taken to be in the notebook's zone, and not in `{}`", time.expression, field.name);
-            return Ok(Some(format!("{doubt}; {}", advice("time", &expression))));
+            return Ok(Some(role_doubt(doubt, "time", &expression)));
         }
         *time = zoned;
         break;

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::sample::{Evaluator, Values};
 use super::{
-    BY_NAME, Candidate, Role, address, advice, by_format, by_name_alone, by_wrapper, merge_spellings, names, percent,
-    rank,
+    BY_NAME, Candidate, Role, address, advised, by_format, by_name_alone, by_wrapper, merge_spellings, names, percent,
+    rank, role_doubt,
 };
-use crate::data::Result;
+use crate::data::{Result, Warning};
 use crate::expr::{quote_field, quote_text};
 use crate::logs::fields::{SampledField, path_expression};
 use crate::logs::format::Caveat;
@@ -38,11 +38,10 @@ pub(super) fn choose(evaluator: &mut Evaluator) -> Result<Option<(Role, Values)>
     let caveat = (all[0].values.fill() == 0.0 && chosen.values.fill() > 0.0).then(|| Caveat {
         when: format!("clean_id({}) IS NOT NULL", all[0].expression),
         say: format!(
-            "with `{}`, which the first records lack, so that the user is `{}`; {}",
-            all[0].expression,
-            chosen.expression,
-            advice("user", &all[0].expression)
+            "with `{}`, which the first records lack, so that the user is `{}`",
+            all[0].expression, chosen.expression
         ),
+        instead: Some(all[0].expression.clone()),
         role: None,
     });
     if holds_addresses(&chosen) {
@@ -204,44 +203,39 @@ fn spell_one_way(evaluator: &mut Evaluator, candidate: &mut Candidate) -> Result
 }
 
 /// The first candidate, or a fuller one, and what to say if another gives other numbers.
-fn weigh(first: Candidate, all: &[Candidate]) -> (Candidate, Option<String>) {
+fn weigh(first: Candidate, all: &[Candidate]) -> (Candidate, Option<Warning>) {
     let fill = first.values.fill();
     let name = &first.expression;
     let others = || all.iter().filter(|other| !name.contains(&other.expression) || other.values.fill() > fill);
     let fuller = others().find(|other| other.values.fill() >= NEARLY_ALL.max(fill + 0.05));
     let doubt = match fuller {
         Some(fuller) if fill <= SPARSE => {
-            let doubt = format!(
-                "the user is `{}`, since only {} of the first records have `{name}`; {}",
+            let text = format!(
+                "the user is `{}`, since only {} of the first records have `{name}`",
                 fuller.expression,
-                percent(fill),
-                advice("user", name)
+                percent(fill)
             );
-            return (merge_spellings(fuller, all), Some(doubt));
+            return (merge_spellings(fuller, all), Some(role_doubt(text, "user", name)));
         }
-        Some(fuller) if fill < NEARLY_ALL => Some(format!(
-            "the user is `{name}`, which only {} of the first records have; {}",
-            percent(fill),
-            advice("user", &fuller.expression)
-        )),
+        Some(fuller) if fill < NEARLY_ALL => {
+            let text = format!("the user is `{name}`, which only {} of the first records have", percent(fill));
+            Some(role_doubt(text, "user", &fuller.expression))
+        }
         _ if is_owner(&first) => {
             let same = "is the same in all of the first records";
             let Some(other) = others().find(|other| other.values.distinct() > 1 && other.values.fill() >= NEARLY_ALL)
             else {
                 let advice = "to take another, set `user` in the read cell, or pass --user";
-                return (first.clone(), Some(format!("the user is `{name}`, which {same}; {advice}")));
+                return (first.clone(), Some(advised(format!("the user is `{name}`, which {same}"), advice)));
             };
-            let doubt = format!("the user is `{}`, since `{name}` {same}; {}", other.expression, advice("user", name));
-            return (merge_spellings(other, all), Some(doubt));
+            let text = format!("the user is `{}`, since `{name}` {same}", other.expression);
+            return (merge_spellings(other, all), Some(role_doubt(text, "user", name)));
         }
         _ => others().find(|other| is_rival(&first, other)).map(|other| {
             let counts =
                 format!("{} values in the first records, not {}", other.values.distinct(), first.values.distinct());
-            format!(
-                "the user is `{name}`, though `{}` has {counts}; {}",
-                other.expression,
-                advice("user", &other.expression)
-            )
+            let text = format!("the user is `{name}`, though `{}` has {counts}", other.expression);
+            role_doubt(text, "user", &other.expression)
         }),
     };
     (first, doubt)

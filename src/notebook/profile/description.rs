@@ -1,7 +1,7 @@
 //! How a `read` cell's files are read. `felucca describe` prints this, and the window's source card shows it.
 
 use super::{FieldProfile, Profile};
-use crate::data::ROLES;
+use crate::data::{ROLES, Warning};
 use crate::graph::Cell;
 use crate::logs::{DefinedBy, Layer, Role, Source};
 
@@ -30,7 +30,7 @@ pub struct RoleDescription {
     pub is_set: bool,
     pub evidence: Option<String>,
     /// Why it may be wrong.
-    pub doubt: Option<String>,
+    pub doubt: Option<Warning>,
     /// What else could play it, best first.
     pub others: Vec<String>,
 }

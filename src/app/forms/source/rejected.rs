@@ -16,7 +16,9 @@ const COLUMNS: [(&str, f32); 4] = [("File", 0.18), ("Line", 0.08), ("Text", 0.44
 pub fn notice(ui: &mut Ui, full_counts: &FullCounts, roles: &[RoleDescription]) {
     let rejected = full_counts.report.tally.counts.rejected;
     let mut warnings = full_counts.report.tally.warnings();
-    warnings.retain(|warning| roles.iter().all(|role| role.doubt.as_ref() != Some(warning)));
+    warnings.retain(|warning| {
+        roles.iter().all(|role| role.doubt.as_ref().is_none_or(|doubt| doubt.to_string() != *warning))
+    });
     if rejected == 0 && warnings.is_empty() {
         return;
     }

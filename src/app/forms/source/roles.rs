@@ -23,8 +23,10 @@ pub fn show(ui: &mut Ui, profile: &Profile, role: &RoleDescription) -> Option<Ch
         let name = format!("The {} role", role.name);
         let current = role.expression.as_deref().unwrap_or_default();
         chosen = Picker::OPEN.select(ui, &name, current, "Not found: choose a field", || candidates(profile, role));
-        let notes =
-            [(role.evidence.as_ref(), theme::colors(ui).muted), (role.doubt.as_ref(), theme::colors(ui).warning)];
+        let notes = [
+            (role.evidence.as_ref(), theme::colors(ui).muted),
+            (role.doubt.as_ref().map(|doubt| &doubt.text), theme::colors(ui).warning),
+        ];
         for (note, color) in notes.into_iter().filter_map(|(note, color)| Some((note?, color))) {
             ui.add(Label::new(RichText::new(note.replace('`', "")).size(SMALL).color(color)).wrap());
         }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::input_coverage::InputCoverage;
 use super::time_range::TimeRange;
-use crate::data::{Column, Field, Result, Tally, Type, Value};
-use crate::expr::{Expr, Kernel};
+use crate::data::{Column, Field, Remedy, Result, Tally, Type, Value, Warning};
+use crate::expr::{Expr, Kernel, quote_field};
 use crate::ops::analytics::ANY_EVENT;
 use crate::ops::{Builder, Relation, Settings};
 
@@ -48,8 +48,18 @@ impl Events {
         let user = role(builder, settings, &mut self.rows, "user")?;
         let is_device = |field: &&Field| field.name.replace('_', "").eq_ignore_ascii_case("anonymousid");
         let device = self.rows.schema.fields.iter().find(is_device).filter(|field| field.column != user.column);
-        let advice = device.map(|field| format!(". An `attribute` cell can give them one by `{}`", field.name));
-        builder.filter(&mut self.rows, [present_or(&user, &advice.unwrap_or_default())]);
+        let mut warning = left_out(&user);
+        if let Some(device) = device.filter(|_| settings.optional("user").is_none()) {
+            let login =
+                self.rows.schema.listed().find(|field| field.name.replace('_', "").eq_ignore_ascii_case("userid"));
+            let login = login.map_or("user".into(), |field| quote_field(&field.name));
+            let settings = [("device", &*quote_field(&device.name)), ("login", &login)];
+            warning = warning
+                .with_advice(format!("an `attribute` cell can give them one by `{}`", device.name))
+                .with_remedy(Remedy::after_source("Count anonymous visitors too", "attribute", &settings))
+                .in_cell(builder.cell);
+        }
+        builder.filter(&mut self.rows, [present_or(&user, warning)]);
         Ok(user)
     }
 
@@ -80,15 +90,19 @@ pub fn role(builder: &mut Builder, settings: &Settings, rows: &mut Relation, nam
 
 /// A condition that the role has a value. The rows that fail it are counted in a warning.
 pub fn present(role: &Field) -> Expr {
-    present_or(role, "")
+    present_or(role, left_out(role))
 }
 
-fn present_or(role: &Field, advice: &str) -> Expr {
-    Expr::kernel(Present(format!("with no {}: left out{advice}", role.name)), vec![Expr::field(role)], Type::Bool)
+fn left_out(role: &Field) -> Warning {
+    Warning::new(format!("with no {}: left out", role.name))
+}
+
+fn present_or(role: &Field, warning: Warning) -> Expr {
+    Expr::kernel(Present(warning), vec![Expr::field(role)], Type::Bool)
 }
 
 #[derive(Debug, Hash)]
-struct Present(String);
+struct Present(Warning);
 
 impl Kernel for Present {
     fn call(&self, args: &[Arc<Column>], rows: usize, tally: &mut Tally) -> Result<Column> {
@@ -97,7 +111,12 @@ impl Kernel for Present {
             Column::Time(times) => times.iter().map(|time| Some(time.is_some())).collect(),
             other => (0..rows).map(|row| Some(!other.is_null(row))).collect(),
         };
-        tally.count(present.iter().filter(|present| **present == Some(false)).count() as u64, "row", &self.0, None);
+        tally.count_with(
+            present.iter().filter(|present| **present == Some(false)).count() as u64,
+            "row",
+            &self.0,
+            None,
+        );
         Ok(Column::Bool(present))
     }
 }

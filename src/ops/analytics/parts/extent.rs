@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::time_range::TimeRange;
 use super::windows::{MOST_PERIODS, too_many_periods};
-use crate::data::{Calendar, Clock, Column, DAY, Error, Result, SECOND, Type, Value, Zone, row};
+use crate::data::{Calendar, Clock, Column, DAY, Error, Remedy, Result, SECOND, Type, Value, Warning, Zone, row};
 use crate::monoid::Fold;
 
 /// Data that pauses for this long has stray times.
@@ -155,14 +155,15 @@ impl CoveredTimes {
         Ok(runs.into_iter().flatten().collect())
     }
 
-    pub fn outside_warning(&self, range: TimeRange, zone: &Zone) -> Option<String> {
+    pub fn outside_warning(&self, range: TimeRange, zone: &Zone) -> Option<Warning> {
         let (first, last) = self.first().zip(self.last())?;
         let is_outside = range.start.is_some_and(|start| last < start) || range.end.is_some_and(|end| end <= first);
         let [first, last] = [first, last].map(|time| Value::Date(Clock::new(zone).date(time)).to_text(zone));
-        is_outside.then(|| format!("the time range lies outside the data, which is from {first} to {last}"))
+        let warning = Warning::new(format!("the time range lies outside the data, which is from {first} to {last}"));
+        is_outside.then(|| warning.with_remedy(Remedy::set("Use all of the data", &[("since", ""), ("until", "")])))
     }
 
-    pub fn stray_warning(&self, fills_periods: bool, zone: &Zone) -> Option<String> {
+    pub fn stray_warning(&self, fills_periods: bool, zone: &Zone) -> Option<Warning> {
         let main = self.0.iter().max_by_key(|stretch| stretch.rows)?;
         let strays = || self.0.iter().filter(|stretch| stretch.first != main.first);
         let example = strays().next()?.first;
@@ -172,10 +173,13 @@ impl CoveredTimes {
         } else {
             "counted like any other"
         };
-        Some(format!(
+        let [first, last] = [main.first, main.last].map(|time| Value::Date(Clock::new(zone).date(time)).to_text(zone));
+        let remedy = Remedy::set(format!("Keep {first} to {last}"), &[("since", &first), ("until", &last)]);
+        let warning = Warning::new(format!(
             "{rows} {} a stray time, ten years or more from the rest (such as {}): {effect}",
             if rows == 1 { "row has" } else { "rows have" },
             Value::Time(example).to_text(zone),
-        ))
+        ));
+        Some(warning.with_remedy(remedy))
     }
 }

@@ -11,7 +11,7 @@ use super::extent::CoveredTimes;
 use super::input_coverage::InputCoverage;
 use super::order_by;
 use super::time_range::TimeRange;
-use crate::data::{BATCH_ROWS, Batch, Column, Field, Name, Result, Schema, Tally, Type, Value, Zone};
+use crate::data::{BATCH_ROWS, Batch, Column, Field, Name, Remedy, Result, Schema, Tally, Type, Value, Warning, Zone};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Step, Transform, Worker};
@@ -146,13 +146,16 @@ impl<R: TableFiller> Tabulator<'_, R> {
         if let Some(coverage) = coverage {
             let extent = CoveredTimes::read(&batch.column(coverage).value(0), zone)?;
             let strays = extent.stray_warning(R::FILLS_PERIODS, zone);
-            strays.iter().chain(&extent.outside_warning(*range, zone)).for_each(|warning| tally.warn(warning));
+            strays.iter().chain(&extent.outside_warning(*range, zone)).for_each(|warning| tally.warn_with(warning));
             self.writer.extent = extent;
         }
         for (name, most_like) in events {
             match batch.column(most_like).texts().str(0) {
                 Some(found) if found == name => {}
-                Some(other) => tally.warn(&format!("no row has the event {name:?}: did you mean {other:?}?")),
+                Some(other) => {
+                    let warning = Warning::new(format!("no row has the event {name:?}: did you mean {other:?}?"));
+                    tally.warn_with(&warning.with_remedy(Remedy::respell(name, other)));
+                }
                 None => tally.warn(&format!("no row has the event {name:?}")),
             }
         }
@@ -175,7 +178,7 @@ impl<R: TableFiller> Tabulator<'_, R> {
         (0..rows).step_by(BATCH_ROWS).try_for_each(|start| out.emit(batch.slice(start..rows.min(start + BATCH_ROWS))))
     }
 
-    fn partial_warning(&self) -> Option<String> {
+    fn partial_warning(&self) -> Option<Warning> {
         const LISTED: usize = 4;
         let names: Vec<String> = self.writer.partial.iter().map(|period| period.to_text(&self.plan.zone)).collect();
         let listed = match names.as_slice() {
@@ -186,7 +189,13 @@ impl<R: TableFiller> Tabulator<'_, R> {
             }
             [others @ .., last] => format!("the periods {} and {last} are", others.join(", ")),
         };
-        Some(format!("{listed} incomplete: covered only in part by the data or the time range"))
+        let warning = Warning::new(format!("{listed} incomplete: covered only in part by the data or the time range"));
+        let ways = [("Leave them out", "drop"), ("Mark them", "mark")];
+        Some(
+            ways.into_iter()
+                .map(|(label, way)| Remedy::set(label, &[("partial", way)]))
+                .fold(warning, Warning::with_remedy),
+        )
     }
 }
 
@@ -215,7 +224,7 @@ impl<R: TableFiller> Worker for Tabulator<'_, R> {
 
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
         self.end_series(1, out)?;
-        self.partial_warning().iter().for_each(|warning| out.task().tally.warn(warning));
+        self.partial_warning().iter().for_each(|warning| out.task().tally.warn_with(warning));
         Ok(())
     }
 }
