@@ -17,6 +17,7 @@ mod stage;
 #[cfg(test)]
 pub mod tests;
 mod turns;
+mod views;
 
 use std::sync::Arc;
 

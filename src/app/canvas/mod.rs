@@ -22,7 +22,7 @@ use super::widgets;
 
 const ZOOM: Rangef = Rangef { min: 0.15, max: 2.0 };
 /// Fitting goes no smaller than this unless it is asked for, so that the nodes can be read.
-const LEGIBLE_ZOOM: f32 = 0.62;
+const LEGIBLE_ZOOM: f32 = 0.9;
 const EDGE: f32 = 32.0;
 
 #[derive(Default)]

@@ -70,7 +70,7 @@ pub fn wire_label(ui: &Ui, painter: &Painter, scene: &CanvasScene, at: Pos2, row
     let text = rows.map(short_count).or_else(|| is_hovered.then(|| icon::PLUS.into()));
     let Some(text) = text.filter(|_| scene.zoom() >= LEAST_ZOOM_FOR_TEXT) else { return };
     let color = if is_hovered { colors.accent } else { colors.muted };
-    let galley = painter.layout_no_wrap(text, scene.scaled(FontId::proportional(10.5)), color);
+    let galley = painter.layout_no_wrap(text, scene.scaled(FontId::proportional(SMALL)), color);
     let pill = Rect::from_center_size(at, galley.size() + vec2(10.0, 4.0) * scene.zoom());
     painter.rect(pill, pill.height() / 2.0, colors.surface, (1.0, colors.border), StrokeKind::Inside);
     painter.galley(at - galley.size() / 2.0, galley, color);

@@ -58,7 +58,7 @@ pub fn paint(ui: &Ui, painter: &Painter, scene: &CanvasScene, stages: &[StageSum
                 let name = stage_name(stage, &stages[stage]);
                 let color = stage_color(ui, stages[stage].kind);
                 let at = part.left_top() + vec2(8.0, -1.0) * zoom;
-                painter.text(at, Align2::LEFT_BOTTOM, name, scene.scaled(theme::strong(10.5)), color);
+                painter.text(at, Align2::LEFT_BOTTOM, name, scene.scaled(theme::strong(theme::SMALL)), color);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! A chart on the screen: hovering, clicking, the legend, zooming and dragging out a range.
+//! A chart on the screen: hovering, clicking, the legend, zooming and selecting.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -8,7 +8,8 @@ use egui::{RectAlign, Tooltip, Ui, UiBuilder, Vec2, vec2};
 use egui_plot::{Plot, PlotBounds, Span};
 
 use super::paint::{self, ChartCorner};
-use super::{ResultInput, plot_items};
+use super::plot_items;
+use super::selection::{ChartEvent, ShownChart, TimeSelection, time_plot};
 use crate::app::theme::{self, SMALL};
 use crate::app::widgets;
 use crate::chart::{Area, Axes, Chart, Extent, HitArea, OVERHANG, Plotted, Scene, Tip, Viewport, text_width};
@@ -19,19 +20,13 @@ const MOST_NAMED_MARKS: usize = 400;
 /// Where else a tooltip may go, without covering what it is about.
 const BESIDE: [RectAlign; 3] = [RectAlign::RIGHT_END, RectAlign::LEFT_START, RectAlign::LEFT_END];
 
-pub enum ChartEvent {
-    /// On a number that has users behind it.
-    Clicked(Tip),
-    /// Along x.
-    Dragged(Extent),
-}
-
 #[derive(Default)]
 pub struct ChartView {
     hidden: BTreeSet<String>,
     zoom: Option<[Extent; 2]>,
     /// Where along x a drag that selects began.
     drag_start: Option<f64>,
+    selection: Option<TimeSelection>,
     drawn: Option<(Arc<Chart>, Viewport, Arc<Scene>)>,
 }
 
@@ -48,11 +43,13 @@ impl ChartView {
         self.zoom = None;
     }
 
-    pub fn zoom_to(&mut self, x: Extent) {
+    fn zoom_to(&mut self, x: Extent) {
         self.zoom = self.drawn.as_ref().and_then(|(.., scene)| scene.zoomable_axes()).map(|axes| [x, axes.extents[1]]);
     }
 
-    pub fn show(&mut self, ui: &mut Ui, chart: &Arc<Chart>, input: &ResultInput) -> Option<ChartEvent> {
+    /// Zooming is done here, so the caller has nothing to do for it.
+    pub fn show(&mut self, ui: &mut Ui, shown: ShownChart) -> Option<ChartEvent> {
+        let chart = shown.chart;
         if self.drawn.as_ref().is_some_and(|(drawn, ..)| (drawn.name, &drawn.title) != (chart.name, &chart.title)) {
             *self = Self::default();
         }
@@ -66,17 +63,22 @@ impl ChartView {
         let below = if chart.notes.is_empty() { 0.0 } else { notes.size().y + ui.spacing().item_spacing.y };
         let room = (ui.available_size() - vec2(0.0, below)).max(Vec2::splat(60.0)).floor();
         let scrolled = ScrollArea::both().id_salt(chart.name).auto_shrink(false).max_height(room.y);
-        let shown = scrolled.show_viewport(ui, |ui, visible| {
+        let scrolled = scrolled.show_viewport(ui, |ui, visible| {
             let size = chart.figure.size(room.into());
             let visible = Area::new(visible.left(), visible.top(), visible.right(), visible.bottom());
             let view =
                 Viewport { size, visible, palette: paint::palette(ui), hidden: self.hidden.clone(), zoom: self.zoom };
-            self.figure(ui, chart, view, input)
+            self.figure(ui, shown, view)
         });
         if !chart.notes.is_empty() {
             ui.label(notes);
         }
-        shown.inner
+        match scrolled.inner {
+            Some(ChartEvent::Zoom(extent)) => self.zoom_to(extent),
+            Some(ChartEvent::SetRange(_)) => self.reset_zoom(),
+            _ => {}
+        }
+        scrolled.inner
     }
 
     fn scene(&mut self, chart: &Arc<Chart>, view: &Viewport) -> Arc<Scene> {
@@ -85,7 +87,9 @@ impl ChartView {
         self.drawn.insert(drawn).2.clone()
     }
 
-    fn figure(&mut self, ui: &mut Ui, chart: &Arc<Chart>, view: Viewport, input: &ResultInput) -> Option<ChartEvent> {
+    fn figure(&mut self, ui: &mut Ui, shown: ShownChart, view: Viewport) -> Option<ChartEvent> {
+        let ShownChart { chart, input, .. } = shown;
+        let over_time = time_plot(&chart.figure);
         let scene = self.scene(chart, &view);
         let (rect, whole) = ui.allocate_exact_size(view.size.into(), Sense::click());
         let origin = ChartCorner(rect.min);
@@ -108,22 +112,52 @@ impl ChartView {
             mark.widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Button, true, tip_of(hit_area).to_text()));
             if mark.has_focus() {
                 highlight(ui, origin, hit_area, &view, &scene);
-                pressed = ui.input(|keys| keys.key_pressed(egui::Key::Enter)).then(|| tip_of(hit_area));
+                pressed = ui.input(|keys| keys.key_pressed(egui::Key::Enter)).then_some(hit_area);
             }
         }
         let pointer = ui.ctx().pointer_hover_pos().filter(|_| response.contains_pointer() && !response.dragged());
+        let pointer = pointer.filter(|_| self.selection.is_none());
         if let Some(hit_area) = pointer.and_then(|pointer| scene.hit_area_at(origin.point(pointer))) {
             let tip = tip_of(hit_area);
             highlight(ui, origin, hit_area, &view, &scene);
             let mut tooltip = Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), response.id, PopupAnchor::Pointer);
             tooltip.popup = tooltip.popup.align(RectAlign::RIGHT_START).align_alternatives(&BESIDE);
-            tooltip.gap(18.0).show(|ui| show_tip(ui, &tip, &view));
-            if tip.target.is_some() {
+            let hint = match over_time {
+                Some(_) => Some("Click for more, or drag over a range"),
+                None if shown.condition(&tip).is_some() => Some("Click to filter, or right-click to list these users"),
+                None => tip.target.as_ref().map(|_| "Click to list these users"),
+            };
+            tooltip.gap(18.0).show(|ui| show_tip(ui, &tip, hint, &view));
+            if hint.is_some() {
                 ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
             }
-            pressed = pressed.or(response.clicked().then_some(tip));
+            pressed = pressed.or((response.clicked() || response.secondary_clicked()).then_some(hit_area));
         }
-        dragged.map(ChartEvent::Dragged).or(pressed.filter(|tip| tip.target.is_some()).map(ChartEvent::Clicked))
+        let Some(plot) = over_time else {
+            let counted = pressed.map(tip_of).filter(|tip| tip.target.is_some());
+            let condition =
+                counted.as_ref().filter(|_| !response.secondary_clicked()).and_then(|it| shown.condition(it));
+            let clicked = condition.map(ChartEvent::Filter).or(counted.map(ChartEvent::ListUsers));
+            return dragged.map(ChartEvent::Zoom).or(clicked);
+        };
+        if let (Some(selection), Some(axes)) = (&self.selection, scene.zoomable_axes()) {
+            shade(ui, origin, axes, selection.places);
+        }
+        let event = TimeSelection::show_menu(&mut self.selection, ui, response.id.with("selection"), shown);
+        if let Some(hit_area) = pressed {
+            let beside = origin.rect(hit_area.focus).right_top();
+            self.selection = Some(TimeSelection::of_point(plot, hit_area.mark, tip_of(hit_area), beside));
+            ui.ctx().request_repaint();
+        } else if let Some((extent, pointer)) = dragged.zip(response.interact_pointer_pos()) {
+            self.selection = TimeSelection::of_drag(plot, extent, pointer);
+            ui.ctx().request_repaint();
+            let is_direct = shown.tile_conditions.is_some() && !ui.input(|keys| keys.modifiers.shift);
+            if let Some(range) = self.selection.as_ref().filter(|_| is_direct).and_then(|it| it.range(shown)) {
+                self.selection = None;
+                return Some(ChartEvent::SetRange(range));
+            }
+        }
+        event
     }
 
     /// Draws the items, and zooms and pans them. A drag selects a range, unless there is something to pan to and Shift
@@ -216,7 +250,13 @@ fn highlight(ui: &Ui, origin: ChartCorner, hit_area: &HitArea, view: &Viewport, 
     }
 }
 
-fn show_tip(ui: &mut Ui, tip: &Tip, view: &Viewport) {
+fn shade(ui: &Ui, origin: ChartCorner, axes: Axes, places: Extent) {
+    let accent = theme::colors(ui).accent;
+    let area = origin.rect(axes.area(places, axes.extents[1])).expand2(vec2(OVERHANG, 0.0));
+    ui.painter().rect(area, 2.0, accent.gamma_multiply(0.12), (1.0, accent), StrokeKind::Inside);
+}
+
+fn show_tip(ui: &mut Ui, tip: &Tip, hint: Option<&str>, view: &Viewport) {
     ui.spacing_mut().interact_size.y = 16.0;
     ui.spacing_mut().item_spacing.y = 3.0;
     let widths = tip.lines.iter().map(|line| text_width(&line.label) + text_width(&line.value) + 44.0);
@@ -232,7 +272,7 @@ fn show_tip(ui: &mut Ui, tip: &Tip, view: &Viewport) {
         };
         egui::Sides::new().shrink_left().truncate().show(ui, label, |ui| ui.label(&line.value));
     }
-    if tip.target.is_some() {
-        ui.label(RichText::new("Click to list these users").size(SMALL).color(theme::colors(ui).accent));
+    if let Some(hint) = hint {
+        ui.label(RichText::new(hint).size(SMALL).color(theme::colors(ui).accent));
     }
 }

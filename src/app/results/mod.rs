@@ -6,16 +6,18 @@ mod drill;
 mod export;
 mod paint;
 mod plot_items;
+mod selection;
 mod table;
 
 use std::sync::Arc;
 
 use egui::{Button, Label, RichText, Sides, Ui};
 
-use self::chart_view::{ChartEvent, ChartView};
+use self::chart_view::ChartView;
 use self::charts::ResultCharts;
 use self::drill::Drill;
 use self::export::{ExportFormat, ExportMenu};
+use self::selection::{ChartEvent, ShownChart};
 use self::table::{TableEvent, TableView};
 use super::theme::{self, ROW, SMALL, TIGHT, icon};
 use super::widgets;
@@ -180,24 +182,17 @@ impl ResultView {
             let TableEvent::Add(cell) = self.table_view.show(ui, input.table, true)? else { return None };
             return Some(ResultAction::AddCells(notebook::chain(input.graph, input.wire, vec![cell])));
         };
-        let event = self.chart_view.show(ui, &chart, input);
-        let subject = self.charts.subject.as_ref()?;
-        match event? {
-            ChartEvent::Clicked(tip) => {
-                self.drill = Drill::open(ui.ctx(), input, &subject.cell, self.charts.table.as_ref()?, &tip);
+        let subject = self.charts.subject.as_ref();
+        match self.chart_view.show(ui, ShownChart { chart: &chart, subject, input, tile_conditions: None })? {
+            ChartEvent::ListUsers(tip) => {
+                self.drill = Drill::open(ui.ctx(), input, &subject?.cell, self.charts.table.as_ref()?, &tip);
                 None
             }
-            ChartEvent::Dragged(extent) => {
-                let Some(range) = subject.time_range(&chart.figure, extent) else {
-                    self.chart_view.zoom_to(extent);
-                    return None;
-                };
-                self.chart_view.reset_zoom();
-                Some(ResultAction::Set {
-                    cell: subject.cell.id.clone(),
-                    settings: subject.with_time_range(Some(range)),
-                })
-            }
+            ChartEvent::SetRange(range) => Some(ResultAction::Set {
+                cell: subject?.cell.id.clone(),
+                settings: subject?.with_time_range(Some(range)),
+            }),
+            ChartEvent::Zoom(_) | ChartEvent::Filter(_) => None,
         }
     }
 }

@@ -70,10 +70,24 @@ fn a_drag_across_a_chart_sets_the_cells_own_time_range() {
     let mut window = with_cell(&folder, "op = 'segment'\nunique = true");
     let [from, to] = ["Tue 6 Jan 2026", "Wed 7 Jan 2026"].map(|day| find(&mut window, day));
     window.drag(from - vec2(20.0, 0.0), to + vec2(20.0, 0.0), Modifiers::NONE);
+    window.click(&["Set as the time range"]);
     assert_eq!(leading(&window.export(&folder), 2), ["2026-01-06,1", "2026-01-07,1"]);
     assert_eq!(window.wiring(), ["events<", "asked<events"]);
     click(&mut window, "Clear the time range");
     assert_eq!(window.export(&folder).len(), 9);
+}
+
+#[test]
+fn a_point_of_a_time_chart_offers_its_users_and_its_period() {
+    let folder = Folder::new();
+    let mut window = with_cell(&folder, "op = 'segment'\nunique = true");
+    click(&mut window, "Mon 12 Jan 2026");
+    window.click(&["List these users"]);
+    find(&mut window, "2 users");
+    window.press(Modifiers::NONE, Key::Escape);
+    click(&mut window, "Tue 6 Jan 2026");
+    window.click(&["Set as the time range"]);
+    assert_eq!(leading(&window.export(&folder), 2), ["2026-01-06,1"]);
 }
 
 #[test]
