@@ -71,7 +71,9 @@ impl Outline {
     fn hash(&self, index: usize) -> u64 {
         let Graph { timezone, params, folder, .. } = &*self.graph;
         let cell = &self.graph.cells[index];
-        let settings = format!("{:?}", cell.settings);
+        // Of the keys that say how a result is shown, only the formats are in its table.
+        let settings =
+            format!("{:?}", (crate::ops::Presentation::other_settings(&cell.settings), cell.settings.get("formats")));
         let mut hasher = DefaultHasher::new();
         (&cell.id, &cell.op, &cell.from, &settings, timezone, folder).hash(&mut hasher);
         params.iter().filter(|(name, _)| settings.contains(*name)).for_each(|param| param.hash(&mut hasher));

@@ -242,7 +242,7 @@ impl OpenNotebook {
             true => lang::cell_of_query(old.settings.get("text")?.as_str()?).ok()??,
             false => Cell::new("", "query").with("text", lang::query_of_cell(old)?),
         };
-        let removed = old.settings.keys().map(|key| (key.clone(), None));
+        let removed = crate::ops::Presentation::other_settings(&old.settings).into_iter().map(|(key, _)| (key, None));
         let added =
             [("op".into(), new.op.into())].into_iter().chain(new.settings).map(|(key, value)| (key, Some(value)));
         Some(removed.chain(added).map(|(key, value)| Edit::Set { cell: old.id.clone(), key, value }).collect())

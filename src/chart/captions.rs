@@ -1,6 +1,7 @@
 //! Words that the titles and notes of many charts share.
 
 use super::spelling;
+pub use super::wording::{condition_words, plain_words};
 use crate::data::{Interval, Unit};
 
 /// A breakdown draws this many groups, the largest.
@@ -26,11 +27,25 @@ pub fn capitalised(word: &str) -> String {
     word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
 }
 
+/// A field's name or an expression in plain words, to start a title or to head a column.
+pub fn heading(text: &str) -> String {
+    let words = plain_words(text);
+    // A capital would spoil `iPhone` or `example.com`.
+    let first = words.split(' ').next().unwrap_or_default().trim_end_matches(',');
+    if first.chars().all(|letter| letter.is_lowercase() || letter.is_numeric()) { capitalised(&words) } else { words }
+}
+
 /// A note about what a chart has no room for, if anything.
 pub fn left_out(shown: usize, all: usize, noun: &str) -> Option<String> {
     (all > shown).then(|| {
         format!("{} of {} are drawn. The table has them all.", spelling::count(shown), spelling::counted(all, noun))
     })
+}
+
+/// The same, where the largest were kept.
+pub fn smallest_left_out(shown: usize, all: usize, noun: &str) -> Option<String> {
+    (all > shown)
+        .then(|| format!("The {} largest of {} are drawn.", spelling::count(shown), spelling::counted(all, noun)))
 }
 
 pub fn pooled_note(groups: usize) -> Option<String> {

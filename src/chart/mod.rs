@@ -3,14 +3,18 @@
 
 pub mod captions;
 pub mod figure;
+mod page;
 mod palette;
 pub mod rows;
 mod scale;
 mod scene;
 pub mod spelling;
 mod svg;
+mod wording;
 
 pub use figure::{Figure, Target, Tip};
+#[cfg(feature = "gui")]
+pub use page::Page;
 pub use palette::{Color, Palette, SeriesColor};
 pub use rows::{ChartData, ChartRows};
 pub use scale::{Scale, round_step};
@@ -23,6 +27,8 @@ pub struct Chart {
     /// Tells it from the other charts of the same result.
     pub name: &'static str,
     pub title: String,
+    /// The days and the time zone, for a reader who has only the picture.
+    pub context: String,
     pub figure: Figure,
     /// What a reader must know not to misread it.
     pub notes: Vec<String>,
@@ -30,7 +36,7 @@ pub struct Chart {
 
 impl Chart {
     pub fn new(name: &'static str, title: impl Into<String>, figure: Figure) -> Self {
-        Self { name, title: title.into(), figure, notes: Vec::new() }
+        Self { name, title: title.into(), context: String::new(), figure, notes: Vec::new() }
     }
 
     pub fn noting(mut self, notes: impl IntoIterator<Item = impl Into<String>>) -> Self {

@@ -13,11 +13,13 @@ pub struct ChartData {
     pub table: Arc<Table>,
     /// A segment of the groups that get no line of their own, taken together.
     pub other: Option<Table>,
+    /// Whether the log tells bots from people, and nothing leaves them out.
+    pub includes_bots: bool,
 }
 
 impl From<Arc<Table>> for ChartData {
     fn from(table: Arc<Table>) -> Self {
-        Self { table, other: None }
+        Self { table, other: None, includes_bots: false }
     }
 }
 

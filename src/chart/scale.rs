@@ -4,7 +4,7 @@ use jiff::civil::DateTime;
 
 use super::scene::Extent;
 use super::spelling;
-use crate::data::{Clock, DAY, SECOND, Zone, days_from_civil};
+use crate::data::{Clock, DAY, Field, Number, NumberFormat, SECOND, Zone, days_from_civil};
 
 const DAY_SECONDS: i64 = DAY / SECOND;
 
@@ -13,6 +13,8 @@ pub enum Scale {
     Number,
     /// A number with no labels between the whole ones.
     Whole,
+    /// A number in a field's own format, such as money.
+    Formatted(NumberFormat),
     /// A share of 1.
     Percent,
     /// Seconds since 1970, each at the midnight of UTC that starts a date.
@@ -24,6 +26,11 @@ pub enum Scale {
 }
 
 impl Scale {
+    /// For the numbers of a field.
+    pub fn of_field(field: &Field) -> Self {
+        field.reading.format.map_or(Self::Number, Self::Formatted)
+    }
+
     pub fn date_place(days: i32) -> f64 {
         (i64::from(days) * DAY_SECONDS) as f64
     }
@@ -54,10 +61,23 @@ impl Scale {
     pub fn spell(&self, place: f64) -> String {
         match self {
             Self::Number | Self::Whole => spelling::number(place),
+            Self::Formatted(format) => spelling::formatted(Number::Float(place), *format),
             Self::Percent => spelling::percent(place),
             Self::Date => self.civil(place).strftime("%a %-d %b %Y").to_string(),
             Self::Time(_) => self.civil(place).strftime("%a %-d %b %Y, %H:%M:%S%.f").to_string(),
             Self::Categories(names) => names.get(place as usize).cloned().unwrap_or_default(),
+        }
+    }
+
+    /// A value where there is little room, as on a bar.
+    pub fn spell_briefly(&self, place: f64) -> String {
+        match self {
+            Self::Formatted(format) if place.abs() >= 1e6 => {
+                spelling::with_symbols(&spelling::short_number(format.scaled(place)), *format)
+            }
+            Self::Number | Self::Whole if place.abs() >= 1e6 || place.abs() < 100.0 => spelling::short_number(place),
+            Self::Number | Self::Whole => spelling::number(place.round()),
+            _ => self.spell(place),
         }
     }
 
@@ -71,6 +91,10 @@ impl Scale {
         match self {
             Self::Number => at_steps(round_step(least_step), &|place| number_label(place, extent)),
             Self::Whole => at_steps(round_step(least_step).max(1.0), &|place| number_label(place, extent)),
+            Self::Formatted(format) => at_steps(round_step(least_step), &|place| {
+                let digits = number_label(format.scaled(place), extent.map(|end| format.scaled(end)));
+                spelling::with_symbols(&digits, *format)
+            }),
             Self::Percent => at_steps(round_step(least_step), &|place| spelling::number(place * 100.0) + "%"),
             Self::Date => self.calendar_ticks(extent, least_step.max(DAY_SECONDS as f64)),
             Self::Time(_) => self.calendar_ticks(extent, least_step),

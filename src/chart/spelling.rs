@@ -1,6 +1,6 @@
 //! Values as people read them, in charts, tables and reports. Exports spell them for programs instead.
 
-use crate::data::{Number, Value, Zone};
+use crate::data::{Field, Number, NumberFormat, Value, Zone, read_number};
 
 /// What stands for a missing value.
 pub const NULL: &str = "(null)";
@@ -82,9 +82,51 @@ pub fn value(value: &Value, zone: &Zone) -> String {
     }
 }
 
+/// A value of `field`, in the field's number format if it has one.
+pub fn field_value(shown: &Value, field: &Field, zone: &Zone) -> String {
+    let number = || match shown {
+        Value::Number(number) => Some(*number),
+        Value::Text(text) => read_number(text.as_bytes(), field.reading.decimal_mark).ok(),
+        _ => None,
+    };
+    let format = field.reading.format.filter(|_| field.holds_numbers());
+    format.and_then(|format| Some(formatted(number()?, format))).unwrap_or_else(|| value(shown, zone))
+}
+
+/// Halves are rounded away from zero, as a spreadsheet rounds them.
+pub fn formatted(number: Number, format: NumberFormat) -> String {
+    let decimals = usize::from(format.decimals());
+    let scaled = format.scaled(number.as_float());
+    let digits = match number {
+        Number::Int(whole) if scaled == whole as f64 => format!("{whole}{}", &format!("{:.decimals$}", 0.0)[1..]),
+        // The nudge lifts 2.675, which a float holds as slightly less.
+        _ if scaled.abs() < 1e12 => format!("{:.decimals$}", scaled * (1.0 + 2.0 * f64::EPSILON)),
+        _ => format!("{scaled:.decimals$}"),
+    };
+    with_symbols(&separated(&digits), format)
+}
+
+/// Puts a format's currency or percent sign around some digits.
+pub(super) fn with_symbols(digits: &str, format: NumberFormat) -> String {
+    let unsigned = digits.trim_start_matches('-');
+    let is_negative = digits.starts_with('-') && unsigned.contains(|digit| matches!(digit, '1'..='9'));
+    format!("{}{}{unsigned}{}", if is_negative { "-" } else { "" }, format.prefix(), format.suffix())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn formats_round_as_a_spreadsheet_does() {
+        let spell = |number, format: &str| formatted(number, format.parse().unwrap());
+        assert_eq!(spell(Number::Float(-1234.5), "money $"), "-$1,234.50");
+        assert_eq!(spell(Number::Float(2.675), "money CHF"), "CHF 2.68");
+        assert_eq!(spell(Number::Float(2.5), "decimals 0"), "3");
+        assert_eq!(spell(Number::Float(-0.001), "decimals 2"), "0.00");
+        assert_eq!(spell(Number::Int(i64::MAX), "decimals 1"), "9,223,372,036,854,775,807.0");
+        assert_eq!([spell(Number::Int(1), "percent 0"), spell(Number::Int(25), "percentage")], ["100%", "25.0%"]);
+    }
 
     #[test]
     fn numbers_are_spelt_for_people() {

@@ -3,11 +3,9 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display, Write};
 
-use super::scene::{TEXT_SIZE, fitted};
+use super::scene::TEXT_SIZE;
 use super::{Anchor, Area, Chart, Color, Mark, Plotted, Point, Scene, Shape, Viewport};
 
-const MARGIN: f32 = 16.0;
-const LINE: f32 = 18.0;
 /// A picture with more marks than this has no tooltips, which would be most of its size.
 const MOST_TOOLTIPS: usize = 2500;
 
@@ -33,29 +31,12 @@ impl Display for Escaped<'_> {
 }
 
 impl Chart {
-    /// A picture that stands alone: the figure as `view` says, under its title and over its notes.
-    pub fn to_svg(&self, view: &Viewport) -> String {
-        let [width, height] = view.size;
-        let palette = &view.palette;
-        let mut scene = self.figure.draw(view);
-        scene.shapes.push(Shape::strong_text([4.0, -LINE], fitted(&self.title, width), Anchor::Start, palette.text));
-        for (index, note) in self.notes.iter().enumerate() {
-            let at = [4.0, height + LINE * (index as f32 + 0.8)];
-            scene.shapes.push(Shape::text(at, fitted(note, width), Anchor::Start, palette.muted));
-        }
-        self.picture(
-            &scene,
-            view,
-            Area::new(0.0, -1.5 * LINE, width, height + LINE * self.notes.len() as f32).grown(MARGIN),
-        )
-    }
-
     /// The figure alone, for a page that has the title and notes as text.
     pub fn figure_svg(&self, view: &Viewport) -> String {
         self.picture(&self.figure.draw(view), view, view.visible)
     }
 
-    fn picture(&self, scene: &Scene, view: &Viewport, bounds: Area) -> String {
+    pub fn picture(&self, scene: &Scene, view: &Viewport, bounds: Area) -> String {
         let width = bounds.width().ceil();
         let height = bounds.height().ceil();
         let mut out = format!(
@@ -90,7 +71,7 @@ impl Chart {
     }
 }
 
-fn write_shape(shape: &Shape, out: &mut String) -> fmt::Result {
+pub(super) fn write_shape(shape: &Shape, out: &mut String) -> fmt::Result {
     match shape {
         Shape::Rect { area, fill, radius } => {
             writeln!(out, "<rect {} rx=\"{radius}\" {}/>", placed(*area), paint("fill", *fill))

@@ -58,6 +58,9 @@ pub struct RunFlags {
     /// What a flag of the command itself writes.
     #[arg(skip)]
     pub output: Option<PathBuf>,
+    /// The same, for a command that writes two files.
+    #[arg(skip)]
+    pub workbook: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -91,7 +94,7 @@ impl RunFlags {
             follow: self.follow,
             strict: self.strict,
             verbatim: self.verbatim,
-            also_written: self.report.iter().chain(&self.output).cloned().collect(),
+            also_written: self.report.iter().chain(&self.output).chain(&self.workbook).cloned().collect(),
             timezone: self.tz.clone(),
             now: self.now.as_ref().map(read_time).transpose()?,
             ..usual

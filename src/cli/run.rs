@@ -10,6 +10,7 @@ use crate::graph::{Goal, Graph};
 use crate::lang::pig::{Backticks, Shown};
 use crate::notebook;
 use crate::ops::NOTE;
+use crate::render;
 
 /// Run a notebook's sinks, or print one of its cells
 #[derive(clap::Args)]
@@ -19,6 +20,9 @@ pub struct RunCommand {
     /// Also write the notebook's notes, charts and final tables as one HTML page
     #[arg(long, value_name = "FILE", value_parser = no_notebook, conflicts_with_all = ["show", "follow"])]
     html: Option<PathBuf>,
+    /// Also write the results that --html shows as one workbook, with a sheet for each
+    #[arg(long, value_name = "FILE", value_parser = no_notebook, conflicts_with_all = ["show", "follow"])]
+    xlsx: Option<PathBuf>,
     /// Let the notebook run its commands
     #[arg(long)]
     trust: bool,
@@ -29,7 +33,16 @@ pub struct RunCommand {
 impl RunCommand {
     pub fn run(mut self) -> Result<()> {
         self.flags.output.clone_from(&self.html);
+        self.flags.workbook.clone_from(&self.xlsx);
         let (graph, shown) = self.notebook.load(if self.trust { Backticks::Run } else { Backticks::Refuse })?;
+        if let Some(path) = &self.xlsx {
+            // With a page too, the sinks run once, in the page's plan.
+            let sinks = if self.html.is_some() { Vec::new() } else { graph.sinks() };
+            session::run_to_workbook(&self.flags, self.trust, &graph, sinks, path)?;
+            if self.html.is_none() {
+                return Ok(());
+            }
+        }
         if let Some(path) = &self.html {
             return session::run_to_page(
                 &self.flags,
@@ -42,7 +55,15 @@ impl RunCommand {
         if self.notebook.show.is_none() && !shown.is_empty() {
             return self.run_script(&graph, shown);
         }
-        let goal = goal(&graph, self.notebook.show.as_deref())?;
+        let mut goal = goal(&graph, self.notebook.show.as_deref())?;
+        let mut graph = graph;
+        if let Some(view) = goal.views.first_mut()
+            && let Some(sort) =
+                render::sort_cell(&self.flags.engine(&graph, self.trust)?, &graph, &view.wire, &session::control())?
+        {
+            view.wire.clone_from(&sort.id);
+            graph.cells.push(sort);
+        }
         execute::run_with(&self.flags, self.trust, &graph, &goal).map(drop)
     }
 

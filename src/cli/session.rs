@@ -75,6 +75,19 @@ pub fn run_to_page(flags: &RunFlags, trusted: bool, graph: &Graph, title: &str, 
     save_report(flags, graph, &report)
 }
 
+/// Runs `sinks`, and writes all that a graph shows as a workbook.
+pub fn run_to_workbook(flags: &RunFlags, trusted: bool, graph: &Graph, sinks: Vec<String>, path: &Path) -> Result<()> {
+    let engine = flags.engine(graph, trusted)?;
+    let control = control();
+    let wires = render::shown_wires(graph, &engine.env(graph)?)?;
+    let (bytes, mut report) =
+        progress::shown_while(&control, || render::workbook(&engine, graph, &wires, sinks, &control))?;
+    WholeFile::save(path, &bytes)?;
+    report.written.push(path.display().to_string());
+    announce(&report);
+    save_report(flags, graph, &report)
+}
+
 pub fn save_report(flags: &RunFlags, graph: &Graph, report: &Report) -> Result<()> {
     let Some(path) = &flags.report else { return Ok(()) };
     let json = report.to_json(|wire| graph.source_of(wire).map_or(&[], |cell| &cell.from));

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::NumberFormat;
+
 /// What most of a field's sampled values are. It informs forms and sort order, and never changes a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Looks {
@@ -65,6 +67,9 @@ pub struct Reading {
     pub long_ids: bool,
     #[serde(skip)]
     pub subtype: Subtype,
+    /// How its numbers are shown. It is here so that it follows the values through renames, joins and sums.
+    #[serde(skip)]
+    pub format: Option<NumberFormat>,
 }
 
 impl Reading {
@@ -80,6 +85,7 @@ impl Reading {
             whole_days: self.whole_days && other.whole_days,
             long_ids: self.long_ids || other.long_ids,
             subtype: agreed(self.subtype, other.subtype, Subtype::None),
+            format: agreed(self.format, other.format, None),
         }
     }
 }

@@ -42,6 +42,8 @@ pub struct Tally {
     pub stopped_early: bool,
     /// By noun and description: how many, and one example.
     counted: BTreeMap<(String, String), (u64, Option<String>)>,
+    /// By noun and description: how many in each field.
+    in_fields: BTreeMap<(String, String), BTreeMap<String, u64>>,
     /// By table, and by the descriptions of its rows that were never used and of those used repeatedly.
     hits: BTreeMap<(String, String, Option<String>), Hits>,
     /// Each warning, and whether some task disproved it.
@@ -86,6 +88,14 @@ impl Tally {
             Some(known) => known.merge(warning),
             None if warning.advice.is_none() && warning.remedies.is_empty() => {}
             None => _ = self.advised.insert(warning.text.clone(), warning.clone()),
+        }
+    }
+
+    /// Adds to one warning about several fields, such as "`description`: 3 keys in `plan`, 1 key in `country`".
+    pub fn count_in_field(&mut self, count: u64, noun: &str, description: &str, field: &str) {
+        if count > 0 {
+            *self.in_fields.entry((noun.into(), description.into())).or_default().entry(field.into()).or_default() +=
+                count;
         }
     }
 
@@ -160,6 +170,9 @@ impl Tally {
         }
         other.cell_rows.into_iter().for_each(|(cell, rows)| *self.cell_rows.entry(cell).or_default() += rows);
         other.counted.into_iter().for_each(|(key, (count, example))| self.add_counted(key, count, example));
+        for ((noun, description), fields) in other.in_fields {
+            fields.into_iter().for_each(|(field, count)| self.count_in_field(count, &noun, &description, &field));
+        }
         for ((table, never, repeatedly), hits) in other.hits {
             self.count_hits(&table, hits, never, repeatedly);
         }
@@ -197,8 +210,14 @@ impl Tally {
                 Some(advised(description, format!("{about}{count} record{plural} {description}")))
             }
         });
+        let in_fields = self.in_fields.iter().map(|((noun, description), fields)| {
+            let each = fields
+                .iter()
+                .map(|(field, count)| format!("{count} {noun}{} in `{field}`", if *count == 1 { "" } else { "s" }));
+            advised(description, format!("{description}: {}", Vec::from_iter(each).join(", ")))
+        });
         let plain = standing.chain(unclosed.map(|(message, _)| message)).map(|text| advised(text, text.clone()));
-        counted.chain(plain).chain(repeated).collect()
+        counted.chain(in_fields).chain(plain).chain(repeated).collect()
     }
 }
 

@@ -61,6 +61,9 @@ pub(super) fn bind(rows: &mut Binder, ast: &Ast, grouping: &mut Grouping) -> Res
     {
         result.reading.subtype = value.expr.reading.subtype;
     }
+    if matches!(aggregate.name, "sum" | "avg" | "min" | "max" | "median" | "quantile" | "approx_quantile") {
+        result.reading.format = value.expr.reading.format;
+    }
     let call = AggregateCall { output: result.column.clone(), monoid, args, distinct: *distinct && !picks_a_value };
     Ok((call, Expr::field(&result)))
 }

@@ -143,7 +143,7 @@ fn words(cursor: &mut Cursor, what: &str) -> Result<String> {
 pub fn query_of_cell(cell: &Cell) -> Option<String> {
     let statement = Statement::all().find(|statement| cell.is(statement.operator))?;
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-    let mut settings = cell.settings.clone();
+    let mut settings = crate::ops::Presentation::other_settings(&cell.settings);
     settings.retain(|_, value| value.as_bool() != Some(false) && !text(value).trim().is_empty());
     let event = |event| FunnelStep { event, condition: None }.to_string();
 

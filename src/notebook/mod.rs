@@ -20,7 +20,15 @@ pub mod profile;
 mod recovery;
 mod script;
 #[cfg(feature = "gui")]
+#[allow(dead_code)]
+pub mod table_edits;
+#[cfg(all(test, feature = "gui"))]
+mod table_edits_tests;
+#[cfg(feature = "gui")]
+#[allow(dead_code)]
 pub mod templates;
+#[cfg(all(test, feature = "gui"))]
+mod templates_tests;
 mod tour;
 
 pub use file::{is_notebook, load, parse, path_setting, save, title_of, to_text};

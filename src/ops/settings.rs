@@ -9,6 +9,9 @@ use crate::data::{Error, Result};
 use crate::expr::syntax::{Ast, Term};
 use crate::expr::{self, Env};
 
+/// Any cell may have these, which `Presentation` reads.
+pub(super) const PRESENTATION_KEYS: [&str; 5] = ["title", "show", "sort", "totals", "formats"];
+
 /// The expressions of a cell that a language made. They are bound as they are, so errors point into its text.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trees {
@@ -28,7 +31,8 @@ pub struct Settings {
 
 impl Settings {
     pub(super) fn check(op: &str, defined: &[Setting], given: &toml::Table, env: &Env) -> Result<Self> {
-        if let Some(key) = given.keys().find(|key| defined.iter().all(|setting| setting.key != *key)) {
+        let known = || defined.iter().map(|setting| setting.key).chain(PRESENTATION_KEYS);
+        if let Some(key) = given.keys().find(|key| known().all(|known| known != *key)) {
             let error = Error::usage(format!("`{op}` has no setting `{key}`"));
             return Err(error.suggesting(key, defined.iter().map(|setting| setting.key)).in_setting(key));
         }

@@ -1,8 +1,9 @@
-//! A common question that the window builds in one click, from whichever fields the rows have.
+//! A common question that the window builds in one click, and what all such questions mean by a user, a bot and a page
+//! view.
 
 use super::Cell;
-use crate::data::Schema;
-use crate::expr::quote_field;
+use crate::data::{Field, Schema, Type};
+use crate::expr::{quote_field, quote_text};
 
 pub struct Template {
     pub title: &'static str,
@@ -16,6 +17,14 @@ pub struct TemplateInput<'a> {
     pub schema: &'a Schema,
     /// The events that most users have, the most first. With none, a funnel starts with steps to be filled in.
     pub events: &'a [String],
+    /// The site whose log it is, if its referrers show that.
+    pub own_host: Option<&'a str>,
+    /// The sign that its amounts are written with.
+    pub currency: Option<char>,
+    /// How many days it covers, if that is known.
+    pub days: Option<i64>,
+    /// Whether its times are more than dates.
+    pub has_hours: bool,
 }
 
 const URLS: &[&str] = &[
@@ -24,23 +33,72 @@ const URLS: &[&str] = &[
     "request_uri",
     "request.uri",
     "page_url",
+    "page_location",
     "context.page.url",
     "properties.url",
     "properties.$current_url",
 ];
+const PATHS: &[&str] = &["path", "page", "page_path", "context.page.path", "properties.path", "properties.$pathname"];
+const AGENTS: &[&str] = &["agent", "user_agent", "http_user_agent", "ua", "raw_user_agent", "context.user_agent"];
+const REFERRERS: &[&str] = &[
+    "referer",
+    "referrer",
+    "http_referer",
+    "page_referrer",
+    "context.page.referrer",
+    "properties.$referrer",
+    "referring_domain",
+];
+const STATUSES: &[&str] = &["status", "status_code", "http_status", "response_code", "response_status", "response"];
+const METHODS: &[&str] = &["method", "request_method", "http_method", "verb"];
+const AMOUNTS: &[&str] = &[
+    "revenue",
+    "properties.revenue",
+    "amount",
+    "properties.amount",
+    "total_amount",
+    "amount_paid",
+    "order_total",
+    "total_price",
+    "total_charges",
+    "sales",
+    "total",
+];
+const PAGE_EVENTS: &[&str] = &["page", "page_view", "page_viewed", "page_visit", "view_page", "viewed_page"];
 
-const PATHS: &[&str] = &["path", "page", "context.page.path", "properties.path", "properties.$pathname"];
+/// Whether two names differ only in letter case and punctuation.
+fn is_alike(one: &str, other: &str) -> bool {
+    let letters = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+    letters(one) == letters(other)
+}
 
-impl TemplateInput<'_> {
-    /// The first of these fields that the rows have, in any letter case or punctuation, as an expression.
-    pub fn field(&self, names: &[&str]) -> Option<String> {
-        let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        let find = |name: &&str| self.schema.fields.iter().find(|field| letters(&field.name) == letters(name));
+impl<'a> TemplateInput<'a> {
+    pub fn new(schema: &'a Schema) -> Self {
+        Self { schema, events: &[], own_host: None, currency: None, days: None, has_hours: false }
+    }
+
+    fn field_where(&self, names: &[&str], suits: fn(&Field) -> bool) -> Option<String> {
+        let find = |name: &&str| self.schema.fields.iter().find(|field| is_alike(&field.name, name) && suits(field));
         names.iter().find_map(find).map(|field| quote_field(&field.name))
     }
 
+    /// The first of these fields that the rows have, in any letter case or punctuation, as an expression.
+    pub fn field(&self, names: &[&str]) -> Option<String> {
+        self.field_where(names, |_| true)
+    }
+
+    /// The same, among the fields that hold numbers.
+    pub fn number_field(&self, names: &[&str]) -> Option<String> {
+        self.field_where(names, Field::holds_numbers)
+    }
+
+    /// The first sampled event that has one of these names, in any letter case or punctuation.
+    pub fn event(&self, names: &[&str]) -> Option<&'a String> {
+        self.events.iter().find(|event| !event.starts_with('/') && names.iter().any(|name| is_alike(event, name)))
+    }
+
     pub fn require(&self, roles: &[&str]) -> Option<()> {
-        roles.iter().all(|role| self.schema.get(role).is_some()).then_some(())
+        roles.iter().all(|role| self.schema.get(role).is_some() && self.schema.check_role(role).is_ok()).then_some(())
     }
 
     pub fn url(&self) -> Option<String> {
@@ -48,11 +106,104 @@ impl TemplateInput<'_> {
     }
 
     pub fn path(&self) -> Option<String> {
-        self.field(PATHS).or_else(|| Some(format!("url_path({})", self.url()?)))
+        let named = self.field_where(PATHS, |field| !field.holds_numbers());
+        named.or_else(|| Some(format!("url_path({})", self.url()?)))
+    }
+
+    pub fn agent(&self) -> Option<String> {
+        self.field_where(AGENTS, |field| field.ty == Type::Text && !field.holds_numbers())
+    }
+
+    pub fn referrer(&self) -> Option<String> {
+        self.field_where(REFERRERS, |field| !field.holds_numbers())
+    }
+
+    /// An HTTP status. A `status` that holds words, or that no URL goes with, is something else.
+    pub fn status(&self) -> Option<String> {
+        let is_request = self.path().or_else(|| self.field(METHODS)).is_some();
+        self.number_field(if is_request { STATUSES } else { &STATUSES[..5] })
+    }
+
+    /// What a row earned.
+    pub fn amount(&self) -> Option<String> {
+        self.number_field(AMOUNTS).or_else(|| {
+            let price = self.number_field(&["price", "unit_price", "properties.price"])?;
+            let quantity = self.number_field(&["quantity", "qty", "properties.quantity"]);
+            Some(quantity.map_or_else(|| price.clone(), |quantity| format!("{price} * coalesce({quantity}, 1)")))
+        })
+    }
+
+    /// Where a visitor came from.
+    pub fn source(&self) -> Option<String> {
+        let own_host = self.own_host.map(quote_text).or_else(|| self.field(&["vhost"])).or_else(|| self.url());
+        let own_host = own_host.map(|host| format!(", {host}")).unwrap_or_default();
+        Some(format!("referrer_source({}{own_host})", self.referrer()?))
     }
 
     /// What names a visitor who has not logged in, where that is not already the user.
     pub fn device(&self) -> Option<String> {
         self.field(&["anonymous_id"]).filter(|_| self.field(&["user_id"]).is_some())
+    }
+
+    /// Whether the rows are a web server's requests.
+    pub fn is_web(&self) -> bool {
+        self.path().is_some() && self.status().is_some()
+    }
+
+    /// The condition that no bot made a row, if the rows can tell.
+    pub fn is_person(&self) -> Option<String> {
+        Some(format!("NOT is_bot({})", self.agent()?))
+    }
+
+    /// The condition that a row is a page view: a GET answered 2xx or 304, by no bot, for no asset. Among a product's
+    /// events, it is the event that is named so.
+    pub fn page_view(&self) -> Option<String> {
+        let conditions = [
+            self.field(METHODS).filter(|_| self.is_web()).map(|method| format!("{method} = 'GET'")),
+            self.status().map(|status| format!("({status} BETWEEN 200 AND 299 OR {status} = 304)")),
+            self.event(PAGE_EVENTS).map(|event| format!("event = {}", quote_text(event))),
+            Some(format!("NOT is_asset({})", self.path()?)),
+            self.is_person(),
+        ];
+        Some(Vec::from_iter(conditions.into_iter().flatten()).join(" AND "))
+    }
+
+    /// The condition that a row shows a person to be active: in a web server's log, that it is a page view.
+    pub fn activity(&self) -> Option<String> {
+        if self.is_web() { self.page_view() } else { self.is_person() }
+    }
+
+    /// The cell that makes one user of a visitor before and after they log in. A notebook's questions share it.
+    pub fn identity(&self) -> Option<Cell> {
+        self.require(&["time"])?;
+        Some(Cell::new("people", "attribute").with("device", self.device()?).with("login", self.field(&["user_id"])?))
+    }
+
+    /// Cells that count people: the identity comes first, and the first of `cells` keeps only their activity.
+    pub fn about_people(&self, cells: Vec<Cell>) -> Vec<Cell> {
+        self.narrowed(self.activity(), cells)
+    }
+
+    /// The identity, then `cells`, of which the first gets `condition` beside its own `where`.
+    pub fn narrowed(&self, condition: Option<String>, mut cells: Vec<Cell>) -> Vec<Cell> {
+        if let Some((first, condition)) = cells.first_mut().zip(condition) {
+            let own = first.settings.get("where").and_then(toml::Value::as_str).map(|own| format!("({own}) AND "));
+            first.settings.insert("where".into(), (own.unwrap_or_default() + &condition).into());
+        }
+        self.identity().into_iter().chain(cells).collect()
+    }
+
+    /// To start a question about every request, even where the source leaves out bots or assets.
+    pub fn every_request() -> Cell {
+        Cell::new("all_requests", "read")
+    }
+
+    /// A period of which the data has enough to compare, and not too many.
+    pub fn period(&self) -> &'static str {
+        match self.days {
+            Some(..14) => "1 day",
+            Some(280..) => "1 month",
+            _ => "1 week",
+        }
     }
 }

@@ -34,6 +34,7 @@ pub static WRITE: Operator = Operator {
             Kind::Flag,
             "Keep `path` as a folder to which each run adds the new source lines.",
         ),
+        Setting::new("bom", "For Excel", Kind::Flag, "Start CSV and TSV with the mark by which Excel knows UTF-8."),
         Setting::new("header", "Header", Kind::Flag, "Start CSV, TSV and xlsx with the names.").or("true").advanced(),
         Setting::new("delimiter", "Delimiter", Kind::Text, "One character, in place of the comma or tab.").advanced(),
         Setting::new("parts", "Part files", Kind::Flag, "Make `path` a new folder of `part-*` files, as Pig does.")
@@ -56,6 +57,7 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
         zone: builder.env().zone.clone(),
         verbatim: builder.context.verbatim || settings.flag("verbatim"),
         header: settings.flag("header"),
+        bom: settings.flag("bom"),
         delimiter: settings.read_optional("delimiter", delimiter)?,
     };
     refuse_overwriting(builder, &rows, &export).map_err(|error| error.in_setting("path"))?;

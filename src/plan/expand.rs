@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::data::{Error, OpenFields, Result, Schema};
 use crate::graph::{Cell, Goal, Graph, TranslateInput, wires};
 use crate::lang;
-use crate::ops::{self, Body, Builder, PlanContext, Purpose, Relation};
+use crate::ops::{self, Body, Builder, PlanContext, Presentation, Purpose, Relation};
 use crate::steps::{Flow, NodeId, Step};
 
 /// The most cells on one path through a graph.
@@ -158,7 +158,8 @@ impl<'a> Expander<'a> {
             Some(outer) => (outer.seen_as, format!("{}/{}", outer.prefix, cell.id)),
             None => (cell.id.as_str(), cell.id.clone()),
         };
-        self.cells.insert(prefix.clone(), (operator.name, cell.settings.clone()));
+        let presentation = Presentation::read(&cell.settings)?;
+        self.cells.insert(prefix.clone(), (operator.name, Presentation::other_settings(&cell.settings)));
         let mut outputs = match operator.body {
             Body::Map(body) => vec![body(&mut self.builder(seen_as, &prefix), &settings, inputs.remove(0))?],
             Body::General(body) => body(&mut self.builder(seen_as, &prefix), &settings, inputs)?,
@@ -168,6 +169,7 @@ impl<'a> Expander<'a> {
                 vec![settings.read("text", |text| self.translated(operator.name, text, outer))?]
             }
         };
+        outputs.iter_mut().for_each(|rows| presentation.set_formats(&mut rows.schema));
         if level.outer.is_none() {
             for (rows, output) in outputs.iter_mut().zip(operator.outputs) {
                 self.builder(seen_as, &prefix).add(rows, Step::Mark(wires::label(&cell.id, output)));

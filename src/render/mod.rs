@@ -1,10 +1,21 @@
-//! Showing results: the charts of a cell, and the HTML report of a notebook.
+//! Showing results: the charts of a cell, and a notebook as an HTML report or a workbook.
 
+mod coverage;
+mod headings;
+mod lineage;
 mod markdown;
+#[cfg(test)]
+mod ranking_tests;
 mod report;
+mod results;
 mod subject;
 #[cfg(test)]
 mod tests;
+mod workbook;
 
 pub use report::report;
+pub use results::{shown_wires, sort_cell};
 pub use subject::CellCharts;
+pub use workbook::workbook;
+#[cfg(feature = "gui")]
+pub use {results::context_of, workbook::grid_csv};

@@ -1,17 +1,16 @@
 //! A notebook as one HTML page that needs nothing else: no script, and nothing to fetch.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
-use super::{CellCharts, markdown};
-use crate::chart::{Chart, Escaped, Palette, Viewport, spelling};
-use crate::data::{Result, SECOND, Table, Type, Value};
+use super::markdown;
+use super::results::{ShownResult, run_results, shown_wires};
+use crate::chart::{Escaped, Palette, Viewport, spelling};
+use crate::data::{Result, SECOND, Value};
 use crate::engine::{Control, Engine, Report};
-use crate::graph::{Cell, Goal, Graph, View};
-use crate::ops::{NOTE, Purpose};
+use crate::graph::Graph;
+use crate::ops::NOTE;
 
 const TABLE_ROWS: usize = 200;
-const CHART_ROWS: usize = 1_000_000;
 const CHART_SIZE: [f32; 2] = [880.0, 340.0];
 /// A second guard, should markup ever get past the escaping.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -25,42 +24,15 @@ pub fn report(
     control: &Control,
 ) -> Result<(String, Report)> {
     let env = engine.env(graph)?;
-    let mut extended = graph.clone();
-    let mut shown = Vec::new();
-    let mut views = Vec::new();
-    let showable = graph.cells.iter().filter(|cell| !cell.is_sink());
-    for (cell, wire) in showable.flat_map(|cell| cell.output_wires().into_iter().map(move |wire| (cell, wire))) {
-        let subject = CellCharts::of(graph, &wire, env.clone()).map_err(|error| error.in_cell(&cell.id))?;
-        let mut readers = graph.cells.iter().filter(|other| other.from.contains(&wire) && !other.is_sink()).peekable();
-        let is_last = readers.peek().is_none();
-        let is_drawn_later = readers
-            .any(|reader| CellCharts::of(graph, &reader.id, env.clone()).is_ok_and(|later| later.cell.id == cell.id));
-        if is_last || (subject.is_meant_as_chart && !is_drawn_later) {
-            let detailed = subject.detailed().map(|detailed| Cell { id: format!("{} (chart)", cell.id), ..detailed });
-            let limit = Some(if subject.is_meant_as_chart { CHART_ROWS } else { TABLE_ROWS } + 1);
-            views.push(View { wire: detailed.as_ref().map_or(&wire, |detailed| &detailed.id).clone(), limit });
-            extended.cells.extend(detailed);
-            shown.push((cell, wire, subject));
-        }
-    }
-    let (tables, run) = engine.run_goal(&extended, &Goal { sinks, views }, Purpose::Run, control)?;
-
+    let (results, run) = run_results(engine, graph, &shown_wires(graph, &env)?, sinks, TABLE_ROWS, control)?;
     let mut body = String::new();
-    let mut results = shown.into_iter().zip(tables).peekable();
+    let mut results = results.into_iter().peekable();
     for cell in &graph.cells {
         if cell.is(&NOTE) {
             body += &markdown::to_html(cell.settings.get("text").and_then(toml::Value::as_str).unwrap_or_default());
         }
-        while let Some(((_, wire, subject), table)) = results.next_if(|((own, ..), _)| own.id == cell.id) {
-            let numbers = subject.with_other(engine, graph, Arc::new(table), control)?;
-            let is_whole = numbers.table.rows() <= if subject.is_meant_as_chart { CHART_ROWS } else { TABLE_ROWS };
-            let charts = if is_whole || subject.is_meant_as_chart { subject.charts(&numbers) } else { Ok(Vec::new()) };
-            let cut =
-                (!is_whole).then(|| format!("Drawn from the first {} only.", spelling::counted(CHART_ROWS, "row")));
-            let charts =
-                charts.map_err(|error| error.in_cell(&cell.id))?.into_iter().map(|chart| chart.noting(cut.clone()));
-            let reading = subject.reading(&numbers.table).filter(|_| is_whole);
-            write_result(&wire, reading, &Vec::from_iter(charts), &numbers.table, &mut body);
+        while let Some(result) = results.next_if(|result| cell.output_wires().contains(&result.wire)) {
+            write_result(&result, &mut body);
         }
     }
     for warning in run.warnings() {
@@ -85,10 +57,11 @@ fn page(title: &str, about: &str, body: &str) -> String {
     )
 }
 
-fn write_result(wire: &str, reading: Option<String>, charts: &[Chart], table: &Table, out: &mut String) {
-    _ = writeln!(out, "<section>\n<p class=\"cell\">{}</p>", Escaped(wire));
-    if let Some(reading) = reading {
-        _ = writeln!(out, "<p class=\"reading\">{}</p>", Escaped(&reading));
+fn write_result(result: &ShownResult, out: &mut String) {
+    let ShownResult { name, charts, table, context, .. } = result;
+    _ = writeln!(out, "<section>\n<p class=\"cell\">{} · {}</p>", Escaped(name), Escaped(context));
+    if let Some(reading) = &result.reading {
+        _ = writeln!(out, "<p class=\"reading\">{}</p>", Escaped(reading));
     }
     for chart in charts {
         let picture = chart.figure_svg(&Viewport::whole(chart.figure.size(CHART_SIZE), Palette::LIGHT));
@@ -100,6 +73,9 @@ fn write_result(wire: &str, reading: Option<String>, charts: &[Chart], table: &T
             Escaped(&notes)
         );
     }
+    if charts.is_empty() && !result.notes.is_empty() {
+        _ = writeln!(out, "<p class=\"cell\">{}</p>", Escaped(&result.notes.join(" ")));
+    }
     let rows = if table.rows() > TABLE_ROWS {
         format!("The first {TABLE_ROWS} rows")
     } else {
@@ -108,21 +84,26 @@ fn write_result(wire: &str, reading: Option<String>, charts: &[Chart], table: &T
     _ = writeln!(
         out,
         "<details{}><summary>{rows}</summary><div class=\"scroll\"><table>",
-        if charts.is_empty() { " open" } else { "" }
+        if charts.is_empty() || result.subject.presentation.show.as_deref() == Some("Table") { " open" } else { "" }
     );
     let mut write_row = |tag: &str, texts: Vec<String>| {
         out.push_str("<tr>");
         for (text, field) in texts.iter().zip(&table.fields) {
-            let class = if field.ty == Type::Number { " class=\"number\"" } else { "" };
+            let class = if field.holds_numbers() { " class=\"number\"" } else { "" };
             _ = write!(out, "<{tag}{class}>{}</{tag}>", Escaped(text));
         }
         out.push_str("</tr>\n");
     };
-    write_row("th", table.fields.iter().map(|field| field.name.clone()).collect());
+    write_row("th", result.subject.headings(table));
+    let spell = |(value, field)| match value {
+        Value::Null => String::new(),
+        value => spelling::field_value(&value, field, &table.zone),
+    };
     for row in 0..table.rows().min(TABLE_ROWS) {
-        let spell =
-            |value: &Value| if *value == Value::Null { String::new() } else { spelling::value(value, &table.zone) };
-        write_row("td", table.row(row).iter().map(spell).collect());
+        write_row("td", table.row(row).into_iter().zip(&table.fields).map(spell).collect());
+    }
+    if let Some(totals) = result.totals_row() {
+        write_row("th", totals.into_iter().zip(&table.fields).map(spell).collect());
     }
     out.push_str("</table></div></details>\n</section>\n");
 }

@@ -2,13 +2,19 @@
 
 use std::sync::Arc;
 
+use super::lineage::Lineage;
 use crate::chart::{Chart, ChartData, ChartRows, Extent, Figure, Scale};
 use crate::data::{DAY, Error, Periods, Result, Table, Value};
 use crate::engine::{Control, Engine};
 use crate::expr::Env;
-use crate::graph::{Cell, Graph};
+use crate::graph::{Cell, Goal, Graph, View};
 use crate::lang;
-use crate::ops::{CHART, Charts, QUERY, Settings, chart};
+use crate::ops::chart::{self, Order};
+use crate::ops::{CHART, Charts, Presentation, Purpose, QUERY, Settings, TemplateInput};
+
+pub(super) const CHART_ROWS: usize = 1_000_000;
+/// A table this long may be only the first rows of its result.
+const LONG_TABLE: usize = 50_000;
 
 #[derive(Clone, Debug)]
 pub struct CellCharts {
@@ -18,9 +24,12 @@ pub struct CellCharts {
     analysis: Option<Cell>,
     /// Those of the analysis, or else of a `chart` cell.
     settings: Settings,
-    title: Option<String>,
-    /// Whether someone asked for a chart, so that a table that cannot be drawn is an error.
+    wire: String,
+    /// Whether the cell asked for is a `chart` cell, so that a table that cannot be drawn is an error.
+    is_chart: bool,
     pub is_meant_as_chart: bool,
+    pub presentation: Presentation,
+    pub(super) lineage: Lineage,
     env: Env,
 }
 
@@ -33,19 +42,36 @@ impl CellCharts {
         let is_plain =
             choices.text("kind") == "auto" && ["x", "y", "by"].iter().all(|key| choices.list(key).is_empty());
         let input = asked.from.first().and_then(|input| graph.source_of(input)).filter(|_| is_chart && is_plain);
-        let title = choices.optional("title").map(String::from);
+        let mut presentation = Presentation::of(asked);
+        let lineage = Lineage::of(graph, asked);
+        // A table is drawn in the order that it was left in.
+        let drawn = lineage.cells().get(1).filter(|_| is_chart);
+        presentation.sort = presentation.sort.or_else(|| Presentation::of(drawn?).sort);
         let cell = input.unwrap_or(asked);
-        if let Some((analysis, settings)) = analysis_of(cell, &env)? {
-            return Ok(Self {
-                cell: cell.clone(),
-                analysis: Some(analysis),
-                settings,
-                title,
-                is_meant_as_chart: true,
-                env,
-            });
-        }
-        Ok(Self { cell: asked.clone(), analysis: None, settings: choices, title, is_meant_as_chart: is_chart, env })
+        let (cell, analysis, settings) = match analysis_of(cell, &env)? {
+            Some((analysis, settings)) => (cell.clone(), Some(analysis), settings),
+            None => (asked.clone(), None, choices),
+        };
+        let is_meant_as_chart = is_chart || analysis.is_some() || presentation.show.as_deref() == Some("Chart");
+        Ok(Self {
+            cell,
+            analysis,
+            settings,
+            wire: wire.into(),
+            is_chart,
+            is_meant_as_chart,
+            presentation,
+            lineage,
+            env,
+        })
+    }
+
+    pub(super) fn is_analysis(&self) -> bool {
+        self.analysis.is_some()
+    }
+
+    pub(super) fn analysis_settings(&self) -> Option<&Settings> {
+        self.is_analysis().then_some(&self.settings)
     }
 
     fn own_charts(&self) -> Option<Charts> {
@@ -71,11 +97,17 @@ impl CellCharts {
 
     /// Whether `gather` may find more than the cell's own result has.
     pub fn may_gather(&self) -> bool {
-        self.detailed().is_some() || (self.analysis.is_some() && self.settings.optional("by").is_some())
+        self.is_meant_as_chart
     }
 
     /// Runs the analysis again for what its charts show beyond `table`, which is the cell's own result.
     pub fn gather(&self, engine: &Engine, graph: &Graph, table: Arc<Table>, control: &Control) -> Result<ChartData> {
+        // The largest values may be in any row.
+        if !self.is_analysis() && table.rows() >= LONG_TABLE {
+            let views = vec![View { wire: self.wire.clone(), limit: Some(CHART_ROWS) }];
+            let mut tables = engine.run_goal(graph, &Goal { sinks: Vec::new(), views }, Purpose::Run, control)?.0;
+            return self.with_other(engine, graph, Arc::new(tables.remove(0)), control);
+        }
         let detailed = self.detailed().map(|cell| run_aside(engine, graph, cell, control)).transpose()?;
         self.with_other(engine, graph, detailed.map_or(table, Arc::new), control)
     }
@@ -90,7 +122,41 @@ impl CellCharts {
     ) -> Result<ChartData> {
         let analysis = self.detailed().or_else(|| self.analysis.clone());
         let other = analysis.and_then(|cell| (self.own_charts()?.other_groups)(cell, &self.settings, &table));
-        Ok(ChartData { other: other.map(|cell| run_aside(engine, graph, cell, control)).transpose()?, table })
+        let other = other.map(|cell| run_aside(engine, graph, cell, control)).transpose()?;
+        Ok(ChartData { other, table, includes_bots: self.includes_bots(engine, graph, control)? })
+    }
+
+    fn includes_bots(&self, engine: &Engine, graph: &Graph, control: &Control) -> Result<bool> {
+        let Some(source) = self.lineage.cells().last().filter(|_| !self.lineage.minds_bots()) else { return Ok(false) };
+        let outputs = engine.check(graph, control)?.remove(&source.id).and_then(Result::ok).unwrap_or_default();
+        Ok(outputs.iter().any(|schema| TemplateInput::new(schema).agent().is_some()))
+    }
+
+    /// What the result leaves out, and whether it counts bots.
+    pub(super) fn notes(&self, numbers: &ChartData) -> Vec<String> {
+        let bots = numbers.includes_bots.then(|| "Bots are included.".into());
+        self.lineage.notes(&self.env).into_iter().chain(bots).collect()
+    }
+
+    fn plain_chart(&self, table: &Table) -> Result<Option<Chart>> {
+        let sorted = self.presentation.sorted(table, &self.env)?;
+        let order = if sorted.is_some() || self.lineage.is_sorted() { Order::Given } else { Order::Ranked };
+        let table = sorted.as_ref().unwrap_or(table);
+        let chosen = || chart::as_chosen(&self.settings, table, order, &self.env);
+        match (self.is_chart, self.is_meant_as_chart) {
+            (true, _) => chosen().map(Some),
+            (false, true) => Ok(chosen().ok()),
+            (false, false) => Ok(chart::suggested(&self.settings, table, order, &self.env)),
+        }
+    }
+
+    /// A cell's title may outlive its settings, so only a `chart` cell's replaces what the chart says that it is.
+    fn titled(&self, made: &str) -> String {
+        match &self.presentation.title {
+            Some(title) if self.is_chart => title.clone(),
+            Some(title) if !made.to_lowercase().starts_with(&title.to_lowercase()) => format!("{title}: {made}"),
+            _ => made.into(),
+        }
     }
 
     /// None if there are no rows, or if the table suggests no chart and none was asked for.
@@ -98,11 +164,11 @@ impl CellCharts {
         let mut charts = match self.own_charts() {
             _ if numbers.table.rows() == 0 => Vec::new(),
             Some(charts) => (charts.draw)(&self.settings, numbers)?,
-            None if self.is_meant_as_chart => vec![chart::as_chosen(&self.settings, &numbers.table, &self.env)?],
-            None => Vec::from_iter(chart::suggested(&self.settings, &numbers.table, &self.env)),
+            None => Vec::from_iter(self.plain_chart(&numbers.table)?),
         };
-        if let Some(title) = &self.title {
-            charts.iter_mut().for_each(|chart| chart.title = title.clone());
+        for chart in &mut charts {
+            chart.title = self.titled(&chart.title);
+            chart.notes.splice(0..0, self.notes(numbers));
         }
         Ok(charts)
     }
@@ -163,7 +229,7 @@ fn analysis_of(cell: &Cell, env: &Env) -> Result<Option<(Cell, Settings)>> {
 }
 
 /// Runs `cell` in the place of the one with its id, so that its stages are those that the cache already holds.
-fn run_aside(engine: &Engine, graph: &Graph, cell: Cell, control: &Control) -> Result<Table> {
+pub(super) fn run_aside(engine: &Engine, graph: &Graph, cell: Cell, control: &Control) -> Result<Table> {
     let mut graph = graph.clone();
     let id = cell.id.clone();
     graph.cells.retain(|other| other.id != id);

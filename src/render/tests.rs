@@ -11,15 +11,15 @@ use crate::data::{Result, Table, Value};
 use crate::engine::{Control, Engine, Options};
 use crate::graph::{Cell, Graph};
 
-struct Bench {
+pub(super) struct Bench {
     _folder: TempDir,
-    engine: Engine,
-    graph: Graph,
+    pub engine: Engine,
+    pub graph: Graph,
 }
 
 impl Bench {
     /// `cell` reads `csv`.
-    fn new(csv: &str, cell: Cell) -> Self {
+    pub fn new(csv: &str, cell: Cell) -> Self {
         let folder = TempDir::new().unwrap();
         std::fs::write(folder.path().join("log.csv"), csv).unwrap();
         let cells = vec![
@@ -38,12 +38,12 @@ impl Bench {
         CellCharts::of(&self.graph, "asked", self.engine.env(&self.graph).unwrap()).unwrap()
     }
 
-    fn charts(&self) -> Result<Vec<Chart>> {
+    pub fn charts(&self) -> Result<Vec<Chart>> {
         let subject = self.subject();
         subject.charts(&subject.gather(&self.engine, &self.graph, Arc::new(self.table()), &Control::default())?)
     }
 
-    fn plot(&self, index: usize) -> Plot {
+    pub fn plot(&self, index: usize) -> Plot {
         let Figure::Plot(plot) = self.charts().unwrap().remove(index).figure else { panic!("it is not a plot") };
         plot
     }

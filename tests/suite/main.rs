@@ -1,6 +1,7 @@
 //! End-to-end tests of the built program. They are one binary, since each one links everything.
 
 mod analytics;
+mod answers;
 mod archives;
 mod cache;
 mod capture;
@@ -21,5 +22,6 @@ mod sql;
 mod stores;
 mod stress;
 mod typing;
+mod workbooks;
 mod workspace;
 mod writing;

@@ -80,7 +80,10 @@ pub fn cell_form(ui: &mut Ui, cell: &Cell, context: &FormContext) -> Vec<Change>
                 .open(advanced.iter().any(|setting| faulty == Some(setting.key)).then_some(true))
                 .show_unindented(ui, |ui| show(ui, &advanced));
         }
-        for key in cell.settings.keys().filter(|key| operator.setting(key).is_none()) {
+        for key in crate::ops::Presentation::other_settings(&cell.settings)
+            .keys()
+            .filter(|key| operator.setting(key).is_none())
+        {
             if widgets::button(ui, icon::TRASH, &format!("Remove the unknown setting `{key}`")).clicked() {
                 changes.push((key.clone(), None));
             }

@@ -105,8 +105,9 @@ fn tabs(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell) {
 fn templates(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     let runner = &session.runner;
     let Some(schema) = runner.graph_check.schema(&runner.outline, &cell.id).filter(|_| cell.is(&READ)) else { return };
-    let events = session.profile(ui.ctx(), &cell.id).map(|profile| profile.widest_events.clone()).unwrap_or_default();
-    let offers = templates::offered(session.document.graph(), &cell.id, &TemplateInput { schema, events: &events });
+    let profile = session.profile(ui.ctx(), &cell.id);
+    let input = profile.as_ref().map_or_else(|| TemplateInput::new(schema), |profile| profile.template_input());
+    let offers = templates::offered(session.document.graph(), &cell.id, &input);
     if offers.is_empty() {
         return;
     }

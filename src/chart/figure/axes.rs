@@ -61,7 +61,7 @@ fn label_room(scale: &Scale) -> f32 {
     match scale {
         Scale::Categories(names) => names.iter().map(|name| text_width(name)).fold(0.0, f32::max).min(90.0) + 10.0,
         Scale::Date | Scale::Time(_) => 84.0,
-        Scale::Number | Scale::Percent => 70.0,
+        Scale::Number | Scale::Formatted(_) | Scale::Percent => 70.0,
         Scale::Whole => 50.0,
     }
 }

@@ -14,8 +14,8 @@ const PADDING: f32 = 8.0;
 #[derive(Clone, Debug)]
 pub struct Grid {
     /// The headings of the rows' labels and of their remarks.
-    corner: [String; 2],
-    columns: Vec<String>,
+    pub corner: [String; 2],
+    pub columns: Vec<String>,
     pub rows: Vec<GridRow>,
     /// What the labels and the remarks need.
     side_width: [f32; 2],
@@ -37,6 +37,8 @@ pub struct GridRow {
 pub struct GridCell {
     /// From 0 to 1.
     pub heat: f64,
+    /// The number that `text` spells.
+    pub value: f64,
     pub text: String,
     pub is_incomplete: bool,
     pub tip: Tip,

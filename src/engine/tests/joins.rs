@@ -128,3 +128,40 @@ fn a_part_of_a_parquet_file_joins_the_whole_whether_or_not_it_proves_small() {
         }
     }
 }
+
+#[test]
+fn a_look_up_gives_each_left_row_its_first_match_and_counts_the_keys_that_differ() {
+    let mut ways = std::collections::BTreeSet::new();
+    for seed in 0..6 {
+        let rng = &mut Rng::with_seed(seed);
+        let [left, right] = if seed % 2 == 0 { [90, 14] } else { [14, 90] }.map(|rows| keys(rng, rows));
+        let matches = |key: &str| Vec::from_iter((0..right.len()).filter(|r| !key.is_empty() && right[*r] == key));
+        let first = |key: &str| matches(key).first().map(usize::to_string).unwrap_or_default();
+        let fixture = fixture([&left, &right], "lookup");
+        fixture
+            .assert_rows(&Vec::from_iter(left.iter().enumerate().map(|(l, key)| format!("{key},{l},{}", first(key)))));
+        let repeated = (0..right.len()).filter(|r| matches(right[*r]).get(1) == Some(r)).count();
+        let unmatched = left.iter().filter(|key| matches(key).is_empty()).count();
+        for (name, options) in variations() {
+            ways.insert(is_broadcast(&fixture, options.clone()));
+            let warnings = engine(options).show(&fixture.graph, "j", &Control::default()).unwrap().1.warnings();
+            assert_eq!(warnings.len(), usize::from(unmatched > 0) + 1, "{name}: {warnings:?}");
+            assert!(unmatched == 0 || warnings[0].starts_with(&format!("{unmatched} row")), "{name}: {warnings:?}");
+            assert!(warnings[warnings.len() - 1].contains(&format!(": {repeated} key")), "{name}: {warnings:?}");
+        }
+    }
+    assert_eq!(ways.len(), 2, "both broadcast and shuffled");
+}
+
+#[test]
+fn a_look_up_warns_only_of_the_columns_that_are_used() {
+    let read = |id: &str| Cell::new(id, "read").with("path", format!("{id}.csv"));
+    let join = Cell::new("j", "join").reading("l").reading("r").with("on", "k").with("how", "lookup");
+    let used = Cell::new("used", "project").reading("j").with("columns", vec!["k", "plan"]);
+    let files = [("l.csv", "k,n\na,1\n"), ("r.csv", "k,plan,page\na,pro,home\na,pro,help\n")];
+    let fixture = Fixture::new(&files, vec![read("l"), read("r"), join, used]);
+    let warnings =
+        |wire| engine(Options::default()).show(&fixture.graph, wire, &Control::default()).unwrap().1.warnings();
+    assert_eq!(warnings("used"), [""; 0]);
+    assert!(warnings("j")[0].ends_with("the first row is used: 1 key in `page`"));
+}

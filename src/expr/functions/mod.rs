@@ -13,6 +13,7 @@ mod lists;
 mod log_times;
 mod numbers;
 mod patterns;
+mod referrers;
 mod requests;
 mod spelling;
 mod template;

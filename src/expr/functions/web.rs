@@ -8,6 +8,7 @@ use memchr::{memchr, memchr2, memchr3};
 use percent_encoding::percent_decode;
 
 use super::call::{parts, range_in, written};
+use super::referrers::write_source;
 use super::{Call, Function};
 use crate::data::{Column, Result, Span, Type};
 use crate::expr::Expr;
@@ -32,6 +33,19 @@ pub const FUNCTIONS: &[Function] = &[
             ("url_host('/go?to=http://example.org')", "null"),
         ],
         build: |call| Expr::call("lower", vec![call.part(host)?], call.env),
+    },
+    Function {
+        signature: "referrer_source(url, [own_host])",
+        help: "Where a visitor came from: `Direct` with no referrer, `Internal` for `own_host` with or without `www.`, \
+               the name of a known search engine, network, mail service or assistant in any of its countries or as an \
+               app, and otherwise the host without `www.`. Text that names no host is `Unknown`.",
+        examples: &[
+            ("referrer_source('https://www.google.co.uk/search?q=a')", "Google"),
+            ("referrer_source('https://www.example.org/prices', 'example.org')", "Internal"),
+            ("referrer_source('https://www.blog.test/post')", "blog.test"),
+            ("referrer_source(NULL)", "Direct"),
+        ],
+        build: referrer_source,
     },
     Function {
         signature: "url_path(url)",
@@ -144,6 +158,22 @@ fn cookie(header: &[u8], name: &[u8]) -> Option<Range<usize>> {
     Some(match value.trim_ascii() {
         [b'"', inner @ .., b'"'] => range_in(header, inner),
         bare => range_in(header, bare),
+    })
+}
+
+fn referrer_source(call: &Call) -> Result<Expr> {
+    let sources = |urls: &Column, own_host: &dyn Fn(usize) -> Option<String>| {
+        written(urls.len(), |row, out| {
+            write_source(urls.texts().str(row), own_host(row).as_deref(), out);
+            Some(())
+        })
+    };
+    if call.args.len() == 1 || call.args[1].expr.as_constant().is_some() {
+        let own_host = (call.args.len() > 1).then(|| call.constant(1).ok()).flatten();
+        return call.slow_kernel(Type::Text, move |urls| sources(urls, &|_| own_host.clone()));
+    }
+    call.kernel(call.all(Type::Text)?, Type::Text, move |args, _| {
+        Ok(sources(&args[0], &|row| args[1].texts().str(row).map(String::from)))
     })
 }
 

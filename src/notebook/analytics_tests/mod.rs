@@ -11,11 +11,9 @@ use naive::{Question, Row};
 use tempfile::TempDir;
 
 use super::drill_down::{timeline, users_behind};
-use super::templates;
 use crate::data::{Table, Value};
 use crate::engine::{Control, Engine, Options};
 use crate::graph::{Cell, Graph};
-use crate::ops::TemplateInput;
 
 /// A file, a graph that reads it as `logs`, and an engine.
 struct Bench {
@@ -196,31 +194,4 @@ fn a_timeline_has_all_of_a_users_events_in_order() {
             assert_eq!(BTreeSet::from_iter(column(&table, crate::logs::POSITION)).len(), events.len());
         }
     });
-}
-
-#[test]
-fn every_template_answers_its_question() {
-    let text = "time,user,event,url,Status,duration_ms\n\
-                2026-01-05T10:00:00Z,ana,view,/items/17?utm_medium=ad,200,10\n\
-                2026-01-05T10:01:00Z,ana,pay,/items/18,500,30\n\
-                2026-01-05T10:02:00Z,bo,view,/logo.png,200,1\n";
-    let bench = Bench::new(text, "UTC", &mut Rng::with_seed(1));
-    let schema =
-        bench.engine.check(&bench.graph, &Control::default()).unwrap().remove("logs").unwrap().unwrap().remove(0);
-    let input = TemplateInput { schema: &schema, events: &["view".into(), "pay".into()] };
-    let expected = [
-        "2026-01-05,2,true",
-        "2026-01-05,500,1,",
-        "2026-01-05,0,2,2,",
-        "1,view,2,",
-        "1,view,ad,1,",
-        "/items/17,1,1",
-        ",20,29,29.8",
-    ];
-    let offered = templates::offered(&bench.graph, "logs", &input);
-    assert_eq!(offered.len(), expected.len());
-    for ((template, cells), expected) in offered.iter().zip(expected) {
-        let first = lines(&bench.run(cells)).remove(0);
-        assert!(first.contains(expected), "{}: {first}", template.title);
-    }
 }

@@ -1,6 +1,9 @@
 //! What the rows on a wire look like, for `felucca describe` and for the window's forms.
 
 mod description;
+#[cfg(feature = "gui")]
+#[allow(dead_code)]
+mod join_keys;
 mod sampler;
 #[cfg(feature = "gui")]
 mod suggestions;
@@ -9,6 +12,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use description::{Description, RoleDescription};
+#[cfg(feature = "gui")]
+#[allow(unused_imports)]
+pub use join_keys::likely_keys;
 pub use sampler::WireSampler;
 #[cfg(feature = "gui")]
 pub use suggestions::derived;
@@ -28,8 +34,12 @@ pub struct Profile {
     /// The members of the objects among the fields.
     pub members: Vec<FieldProfile>,
     derived: Vec<FieldProfile>,
-    /// The sampled events that most users have, the most first, without static assets.
+    /// The sampled events that most users have, the most first, without static assets, failures and bots.
     pub widest_events: Vec<String>,
+    /// The site whose log it is, if its referrers show that.
+    pub own_host: Option<String>,
+    /// The first and last times, if the sample has all the rows.
+    span: Option<[i64; 2]>,
     /// It takes a whole pass, so it comes later.
     pub full_counts: Option<FullCounts>,
     /// For a source, the fields that the notebook's cells make it extract.
@@ -45,6 +55,9 @@ pub struct FieldProfile {
     pub distinct: u64,
     /// With how many sampled rows have each.
     pub commonest: Vec<(String, u64)>,
+    /// Of all its sampled values, in order.
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window proposes keys"))]
+    value_hashes: Vec<u64>,
 }
 
 #[derive(Clone)]

@@ -125,8 +125,10 @@ fn field_profile(expression: String, table: &Table, column: usize) -> FieldProfi
         }
     }
     let distinct = counts.len() as u64;
+    let mut value_hashes = Vec::from_iter(counts.keys().map(|text| twox_hash::XxHash3_64::oneshot(text.as_bytes())));
+    value_hashes.sort_unstable();
     let mut commonest = Vec::from_iter(counts);
     commonest.sort_by(|(one, ones), (other, others)| (Reverse(ones), one).cmp(&(Reverse(others), other)));
     commonest.truncate(MOST_VALUES);
-    FieldProfile { expression, ty: apparent_type(&table.fields[column]), nulls, distinct, commonest }
+    FieldProfile { expression, ty: apparent_type(&table.fields[column]), nulls, distinct, commonest, value_hashes }
 }

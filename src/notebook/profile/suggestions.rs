@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::sampler::{MOST_VALUES, SAMPLED_ROWS};
 use super::{FieldProfile, Profile, WireSampler};
-use crate::data::{Field, Result, Schema, Type};
+use crate::data::{DAY, Field, Result, Schema, Type};
 use crate::engine::Control;
 use crate::graph::{Cell, Goal, View};
 use crate::ops::{Purpose, TemplateInput};
@@ -21,6 +21,7 @@ const DERIVED: &[(&[&str], &str, &str)] = &[
     (&["url"], "url_param({}, 'utm_source')", "utm_source"),
     (&["url"], "url_param({}, 'utm_medium')", "utm_medium"),
     (&["url"], "url_param({}, 'utm_campaign')", "utm_campaign"),
+    (&["referer", "referrer"], "referrer_source({})", "source"),
     (&["referer", "referrer"], "url_host({})", "referer_host"),
     (AGENTS, "browser({})", "browser"),
     (AGENTS, "os({})", "os"),
@@ -42,6 +43,32 @@ impl Profile {
     pub fn of(&self, expression: &str) -> Option<&FieldProfile> {
         self.fields.iter().chain(&self.members).chain(&self.derived).find(|field| field.expression == expression)
     }
+
+    /// Whether most rows lack it, so that a breakdown should use each user's first or last value.
+    #[allow(dead_code)]
+    pub fn is_sparse(&self, expression: &str) -> bool {
+        self.of(expression).is_some_and(|field| field.distinct > 0 && 2 * field.nulls > self.sampled)
+    }
+
+    pub fn template_input(&self) -> TemplateInput<'_> {
+        let input = TemplateInput::new(&self.schema);
+        let amounts = input.amount().and_then(|amount| self.of(&amount)).map_or(&[][..], |field| &field.commonest);
+        let signs = amounts.iter().filter_map(|(text, _)| text.chars().find(|letter| "$€£¥₹₽₺₩".contains(*letter)));
+        let signs = BTreeSet::from_iter(signs);
+        TemplateInput {
+            events: &self.widest_events,
+            own_host: self.own_host.as_deref(),
+            currency: signs.first().copied().filter(|_| signs.len() == 1),
+            days: self
+                .full_counts
+                .as_ref()
+                .map_or(self.span, |counts| counts.span)
+                .map(|[first, last]| (last - first) / DAY),
+            // The first rows of a large log may all be in one hour, but then not at midnight.
+            has_hours: self.of("hour(time)").is_some_and(|hours| hours.commonest.iter().any(|(hour, _)| hour != "0")),
+            ..input
+        }
+    }
 }
 
 impl WireSampler<'_> {
@@ -49,15 +76,45 @@ impl WireSampler<'_> {
     pub fn sample_with_suggestions(&self) -> Result<Profile> {
         let sample = self.sample(|schema| derived(schema).into_iter().map(|(expression, _)| expression).collect())?;
         // Rows may have no user or no event.
-        Ok(Profile { widest_events: self.widest_events(&sample.schema).unwrap_or_default(), ..sample })
+        let widest_events = self.widest_events(&sample.schema).unwrap_or_default();
+        let own_host = self.own_host(&sample.schema).unwrap_or_default();
+        let counts = || self.full_counts(&sample.schema, false, &Control::cancelled_by(self.cancel)).ok()?.span;
+        let span = (sample.sampled < SAMPLED_ROWS as u64).then(counts).flatten();
+        Ok(Profile { widest_events, own_host, span, ..sample })
+    }
+
+    /// The referring host that has the most pages which the log itself has. A known source is named with a capital.
+    fn own_host(&self, schema: &Schema) -> Result<Option<String>> {
+        let input = TemplateInput::new(schema);
+        let Some((referrer, path)) = input.referrer().zip(input.path()) else { return Ok(None) };
+        let columns = vec![format!("referrer_source({referrer}) AS host"), format!("url_path({referrer}) AS page")];
+        let links = Cell::new("#links", "join").reading("#referrers").reading("#first").with("how", "semi");
+        let cells = vec![
+            Cell::new("#first", "take").reading(self.wire).with("rows", SAMPLED_ROWS as u32),
+            Cell::new("#referrers", "project").reading("#first").with("columns", columns),
+            links.with("on", format!("page = {path}")),
+            Cell::new("#inner", "filter").reading("#links").with("where", "page <> '/' AND host = lower(host)"),
+            Cell::new("#hosts", "aggregate")
+                .reading("#inner")
+                .with("by", "host")
+                .with("compute", "count(DISTINCT page) AS n"),
+            Cell::new("#own", "sort").reading("#hosts").with("by", "n DESC"),
+        ];
+        let views = vec![View { wire: "#own".into(), limit: Some(1) }];
+        let table = self.ask(cells, views, &Control::cancelled_by(self.cancel))?.0.remove(0);
+        Ok((table.rows() > 0).then(|| table.value(0, 0).to_text(&table.zone)))
     }
 
     fn widest_events(&self, schema: &Schema) -> Result<Vec<String>> {
-        let user = TemplateInput { schema, events: &[] }.device().unwrap_or("user".into());
+        let input = TemplateInput::new(schema);
+        let user = input.device().unwrap_or("user".into());
+        let succeeded = input.status().filter(|_| input.is_web()).map(|status| format!("coalesce({status}, 0) < 400"));
+        let conditions = [Some("NOT is_asset(event)".into()), succeeded, input.is_person()];
+        let condition = Vec::from_iter(conditions.into_iter().flatten()).join(" AND ");
         let measures = vec![format!("count(DISTINCT {user}) AS users"), "min(time) AS start".into()];
         let cells = vec![
             Cell::new("#first", "take").reading(self.wire).with("rows", SAMPLED_ROWS as u32),
-            Cell::new("#pages", "filter").reading("#first").with("where", "NOT is_asset(event)"),
+            Cell::new("#pages", "filter").reading("#first").with("where", condition),
             Cell::new("#reach", "aggregate").reading("#pages").with("by", "event").with("compute", measures),
             Cell::new("#widest", "sort").reading("#reach").with("by", vec!["users DESC", "start"]),
         ];

@@ -17,6 +17,7 @@ pub(super) mod sessions;
 pub(super) mod stickiness;
 
 pub use funnel_step::FunnelStep;
+pub use parts::TimeRange;
 
 use super::{Kind, Setting};
 

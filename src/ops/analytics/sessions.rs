@@ -3,12 +3,14 @@
 use super::parts::{
     Events, PeriodWindows, Timeline, TimelineColumn, act_on_partial, keep_fields, period_of, summarise,
 };
-use super::{ANY_EVENT, MARK_PARTIAL, PARTIAL, STEP, TIME, USER};
+use super::{ANY_EVENT, MARK_PARTIAL, PARTIAL, STEP, TIME, USER, WHERE};
 use crate::chart::captions::{INCOMPLETE, period_name, period_prefix};
 use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor};
-use crate::data::{Batch, Column, Interval, Name, Number, Result, SECOND, Type, Value};
-use crate::expr::Expr;
+use crate::data::{Batch, Column, Error, Field, Interval, Name, Number, Result, SECOND, Schema, Type, Value};
+use crate::expr::syntax::Term;
+use crate::expr::{Expr, Measure};
+use crate::ops::project::claim_name;
 use crate::ops::{Body, Builder, Category, Charts, Kind, Operator, Relation, Setting, Settings};
 use crate::steps::{Downstream, Transform, Worker};
 
@@ -26,6 +28,13 @@ pub static SESSIONS: Operator = Operator {
              `period,sessions,users,median_seconds,avg_seconds,bounce_rate`.",
         )
         .or("event"),
+        Setting::new(
+            "compute",
+            "Compute",
+            Kind::List(&Kind::Measure),
+            "With a row for each session, measures of its events, such as `first(path) AS entry`.",
+        ),
+        WHERE,
         STEP.advanced(),
         PARTIAL,
         USER,
@@ -41,6 +50,10 @@ pub static SESSIONS: Operator = Operator {
 
 fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
     let gap: Interval = settings.read("gap", str::parse)?;
+    if settings.optional("compute").is_some() && settings.text("summary") != "session" {
+        let error = Error::usage("measures are computed for each session, and these rows are not sessions");
+        return Err(error.with_help("set `summary` to `session`").in_setting("compute"));
+    }
     let mut events = Events::choose(builder, settings, rows, &[ANY_EVENT])?;
     let user = events.user(builder, settings)?;
     let time = events.time;
@@ -54,10 +67,15 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         return Ok(rows);
     }
 
-    rows = keep_fields(rows, &["session"]);
-    rows.schema.fields.extend([user, time, elapsed]);
-    let measures = ["min(time) AS time", "count(*) AS events", "max(elapsed) AS seconds"];
-    let mut sessions = summarise(builder, rows, &["user", "session"], &measures)?;
+    // `first` and `last` go by the cell's own time.
+    rows.schema.set(time);
+    let keys = [user, rows.schema.resolve("session")?];
+    let computed = computed(builder, settings, &rows, &keys)?;
+    rows = keep_fields(rows, &["time"]);
+    rows.schema.set(elapsed);
+    let own = ["min(time) AS time", "count(*) AS events", "max(elapsed) AS seconds"];
+    let own: Vec<Measure> = own.iter().map(|text| builder.measure(&rows, &keys, text)).collect::<Result<_>>()?;
+    let mut sessions = builder.aggregate(rows, &keys, [own, computed].concat());
     if settings.text("summary") == "session" {
         return Ok(sessions);
     }
@@ -82,6 +100,16 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         totals,
     )?;
     act_on_partial(builder, settings, table)
+}
+
+/// The measures that the user asked for.
+fn computed(builder: &mut Builder, settings: &Settings, rows: &Relation, keys: &[Field]) -> Result<Vec<Measure>> {
+    let mut names = ["user", "session", "time", "events", "seconds"].map(String::from).into();
+    let keys = Schema::closed(keys.to_vec());
+    settings.each_term("compute", Term::parse_column, |text, measure| {
+        let measure = builder.measure_by(rows, &keys, text, measure)?;
+        claim_name(&mut names, &measure.name).map(|()| measure)
+    })
 }
 
 #[derive(Debug, Hash)]

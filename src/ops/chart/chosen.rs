@@ -1,9 +1,10 @@
 //! The chart that a `chart` cell's settings choose, with what they leave open taken from the table.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use super::columns::{Columns, Places, is_calendar, number_scale, reorder};
-use crate::chart::captions::{MOST_GROUPS, left_out};
+use super::columns::{Columns, Places, is_calendar, number_scale};
+use super::ranking::{Order, largest};
+use crate::chart::captions::{MOST_GROUPS, capitalised, heading, left_out, plain_words, smallest_left_out};
 use crate::chart::figure::{Datum, Grid, GridCell, GridRow, Plot, Series, Style};
 use crate::chart::{Chart, Figure, Scale, SeriesColor, Tip, round_step, spelling};
 use crate::data::{Error, Field, Result, Table, Tally};
@@ -23,6 +24,8 @@ struct Choices<'a> {
     /// With none, rows are counted.
     y: Vec<&'a Field>,
     by: Option<&'a Field>,
+    /// Of named values.
+    order: Order,
     notes: Vec<String>,
 }
 
@@ -30,14 +33,14 @@ struct Choices<'a> {
 type Points = Vec<(f64, Option<f64>)>;
 
 /// A chart of a table that nobody asked to draw, if it reads as keys followed by measures.
-pub fn suggested(settings: &Settings, table: &Table, env: &Env) -> Option<Chart> {
+pub fn suggested(settings: &Settings, table: &Table, order: Order, env: &Env) -> Option<Chart> {
     let is_summary = (2..=6).contains(&table.fields.len()) && (2..=MOST_DOTS).contains(&table.rows());
     let has_measures = table.fields.last().is_some_and(Field::holds_numbers);
-    (is_summary && has_measures).then(|| as_chosen(settings, table, env).ok())?
+    (is_summary && has_measures).then(|| as_chosen(settings, table, order, env).ok())?
 }
 
-pub fn as_chosen(settings: &Settings, table: &Table, env: &Env) -> Result<Chart> {
-    let mut choices = Choices::read(settings, Columns { table, env, tally: Tally::default() })?;
+pub fn as_chosen(settings: &Settings, table: &Table, order: Order, env: &Env) -> Result<Chart> {
+    let mut choices = Choices::read(settings, Columns { table, env, tally: Tally::default() }, order)?;
     let kind = match settings.text("kind") {
         "auto" if is_calendar(choices.x) => "line",
         "auto" if choices.x.holds_numbers() && choices.y.is_empty() => "histogram",
@@ -53,13 +56,13 @@ pub fn as_chosen(settings: &Settings, table: &Table, env: &Env) -> Result<Chart>
         "area" => Figure::Plot(choices.plot(Style::Areas)?),
         _ => Figure::Plot(choices.plot(if settings.flag("stacked") { Style::StackedBars } else { Style::Bars })?),
     };
-    let by = choices.by.map(|by| format!(" and {}", by.name)).unwrap_or_default();
-    let title = format!("{} by {}{by}", choices.measures(), choices.x.name);
+    let by = choices.by.map(|by| format!(" and {}", plain_words(&by.name))).unwrap_or_default();
+    let title = format!("{} by {}{by}", capitalised(&choices.measures()), plain_words(&choices.x.name));
     Ok(Chart::new("Chart", title, figure).noting(choices.notes).noting(choices.columns.tally.warnings()))
 }
 
 impl<'a> Choices<'a> {
-    fn read(settings: &Settings, columns: Columns<'a>) -> Result<Self> {
+    fn read(settings: &Settings, columns: Columns<'a>, order: Order) -> Result<Self> {
         let fields = &columns.table.fields;
         let named = |name: &str| {
             let missing = || {
@@ -88,38 +91,55 @@ impl<'a> Choices<'a> {
             let error = Error::usage("a chart has a series for each of several values or for each group, not both");
             return Err(error.with_help("keep one field in `y`, or clear `by`").in_setting("by"));
         }
-        y.truncate(if by.is_some() { 1 } else { MOST_GROUPS });
-        Ok(Self { columns, x, y, by, notes: Vec::new() })
+        y.truncate(if by.is_some() { 1 } else { y.len() });
+        Ok(Self { columns, x, y, by, order, notes: Vec::new() })
     }
 
     fn measures(&self) -> String {
-        if self.y.is_empty() { ROWS.into() } else { Vec::from_iter(self.y.iter().map(|field| &*field.name)).join(", ") }
+        let names = Vec::from_iter(self.y.iter().map(|field| plain_words(&field.name)));
+        match &names[..] {
+            [] => ROWS.into(),
+            [only] => only.clone(),
+            [first @ .., last] if names.len() <= 4 => format!("{} and {last}", first.join(", ")),
+            _ => "values".into(),
+        }
     }
 
-    /// The rows at `x`, as a series for each field of `y` or for each of the largest `most` values of `by`.
-    fn series(&mut self, x: &[Option<f64>], most: usize) -> Result<Vec<(String, Points)>> {
+    /// Each field of `y` with its numbers, or a 1 for each row.
+    fn measured(&mut self) -> Result<Vec<(String, Vec<Option<f64>>)>> {
         let mut measures = Vec::new();
         for field in self.y.clone() {
-            measures.push((field.name.clone(), self.columns.numbers(field).map_err(|error| error.in_setting("y"))?));
+            measures.push((heading(&field.name), self.columns.numbers(field).map_err(|error| error.in_setting("y"))?));
         }
-        measures.extend(self.y.is_empty().then(|| (ROWS.into(), vec![Some(1.0); x.len()])));
-        let Some(by) = self.by else {
+        measures.extend(self.y.is_empty().then(|| (ROWS.into(), vec![Some(1.0); self.columns.table.rows()])));
+        Ok(measures)
+    }
+
+    /// Numbers and times have an order of their own.
+    fn order_of(&self, field: &Field) -> Order {
+        if field.holds_numbers() || is_calendar(field) { Order::Given } else { self.order }
+    }
+
+    /// The rows at `x`, as a series for each of the largest `most` fields of `y` or values of `by`.
+    fn series(&mut self, x: &[Option<f64>], most: usize) -> Result<Vec<(String, Points)>> {
+        let measures = self.measured()?;
+        let mut series: Vec<(String, Points)> = Vec::new();
+        if let Some(by) = self.by {
+            let (names, groups) = self.columns.categories(by)?;
+            series.extend(names.into_iter().map(|name| (name, Vec::new())));
+            for ((x, y), group) in x.iter().zip(&measures[0].1).zip(groups) {
+                series[group].1.extend(x.map(|x| (x, *y)));
+            }
+        } else {
             let points =
                 |values: Vec<Option<f64>>| x.iter().zip(values).filter_map(|(x, y)| Some(((*x)?, y))).collect();
-            return Ok(measures.into_iter().map(|(name, values)| (name, points(values))).collect());
-        };
-        let (names, groups) = self.columns.categories(by)?;
-        let mut series: Vec<(String, Points)> = names.into_iter().map(|name| (name, Vec::new())).collect();
-        for ((x, y), group) in x.iter().zip(&measures[0].1).zip(groups) {
-            series[group].1.extend(x.map(|x| (x, *y)));
+            series.extend(measures.into_iter().map(|(name, values)| (name, points(values))));
         }
-        self.notes.extend(left_out(most, series.len(), "group"));
-        if series.len() > most {
-            let weight = |points: &Points| points.iter().filter_map(|(_, y)| *y).map(f64::abs).sum::<f64>();
-            series.sort_by_cached_key(|(_, points)| std::cmp::Reverse(weight(points).to_bits()));
-            series.truncate(most);
-        }
-        Ok(series)
+        self.notes.extend(smallest_left_out(most, series.len(), if self.by.is_some() { "group" } else { "column" }));
+        let size = |(_, points): &(String, Points)| points.iter().filter_map(|(_, y)| *y).map(f64::abs).sum();
+        let order = self.by.map_or(Order::Given, |by| self.order_of(by));
+        let kept = largest(&Vec::from_iter(series.iter().map(size)), most, order);
+        Ok(kept.into_iter().map(|index| std::mem::take(&mut series[index])).collect())
     }
 
     /// One value at each place. Counts of rows add up; other values might not, so they are never added.
@@ -134,45 +154,78 @@ impl<'a> Choices<'a> {
         points.chunk_by(|one, other| one.0 == other.0).map(merge).collect()
     }
 
-    fn named_places(&mut self, most: usize) -> Result<(Vec<String>, Vec<Option<f64>>)> {
-        let (mut names, mut rows) = self.columns.categories(self.x)?;
-        if self.y.is_empty() && !self.x.holds_numbers() && !is_calendar(self.x) {
-            commonest_first(&mut names, &mut rows);
+    /// The largest `most` values of x, and each row's place among them. With `adds_series`, as in a stack or a pivoted
+    /// table, a value's size is that of all its series, and otherwise that of the first.
+    fn named_places(&mut self, most: usize, adds_series: bool) -> Result<(Vec<String>, Vec<Option<f64>>)> {
+        let (mut names, rows) = self.columns.categories(self.x)?;
+        // What cannot be read is counted when the series are.
+        let tally = self.columns.tally.clone();
+        let measures = self.measured()?;
+        self.columns.tally = tally;
+        let mut sizes = vec![0.0; names.len()];
+        for (_, values) in measures.iter().take(if adds_series { usize::MAX } else { 1 }) {
+            rows.iter().zip(values).for_each(|(name, value)| sizes[*name] += value.unwrap_or(0.0));
         }
-        self.notes.extend(left_out(most, names.len(), "value"));
-        names.truncate(most);
-        Ok((names, rows.into_iter().map(|place| (place < most).then_some(place as f64)).collect()))
+        let kept = largest(&sizes, most, self.order_of(self.x));
+        let mut places = vec![None; names.len()];
+        kept.iter().enumerate().for_each(|(place, name)| places[*name] = Some(place as f64));
+        let next = sizes.iter().zip(&places).filter(|(_, place)| place.is_none()).map(|(size, _)| size.abs());
+        if let Some((note, next)) = smallest_left_out(most, names.len(), "value").zip(next.reduce(f64::max)) {
+            self.notes
+                .push(format!("{note} None of the others has more than {}.", self.y_scale(&[Some(next)]).spell(next)));
+        }
+        let kept_names = kept.iter().map(|name| std::mem::take(&mut names[*name])).collect();
+        Ok((kept_names, rows.into_iter().map(|name| places[name]).collect()))
+    }
+
+    /// In the format of the fields of `y`, if they share one.
+    fn y_scale(&self, values: &[Option<f64>]) -> Scale {
+        let shared = self.y.first().filter(|first| self.y.iter().all(|y| y.reading.format == first.reading.format));
+        let formatted = shared.filter(|field| field.reading.format.is_some());
+        formatted.map_or_else(|| number_scale(values), |field| Scale::of_field(field))
+    }
+
+    /// Whether x counts along, as hours and years do, so that its bars stand side by side on an axis.
+    fn counts_along(&self) -> bool {
+        let mut columns = Columns { tally: Tally::default(), ..self.columns };
+        let numbers = self.x.holds_numbers().then(|| columns.numbers(self.x).ok()).flatten().unwrap_or_default();
+        let wholes: Option<BTreeSet<i64>> =
+            numbers.iter().map(|x| x.filter(|x| x.fract() == 0.0 && x.abs() < 1e4).map(|x| x as i64)).collect();
+        let wholes = wholes.unwrap_or_default();
+        let span = wholes.first().zip(wholes.last()).map_or(0, |(first, last)| (last - first) as usize);
+        wholes.len() >= 6 && span < 2 * wholes.len().min(MOST_BARS)
     }
 
     fn continuous_places(&mut self) -> Result<Places> {
         let places = self.columns.continuous(self.x).map_err(|error| error.in_setting("x"))?;
         let unplaced = places.rows.iter().filter(|place| place.is_none()).count();
-        self.notes.extend(
-            (unplaced > 0)
-                .then(|| format!("Not drawn: {} with no {}.", spelling::counted(unplaced, "row"), self.x.name)),
-        );
+        self.notes.extend((unplaced > 0).then(|| {
+            format!("Not drawn: {} with no {}.", spelling::counted(unplaced, "row"), plain_words(&self.x.name))
+        }));
         Ok(places)
     }
 
     fn to_plot(&self, style: Style, x: Scale, series: Vec<(String, Points)>) -> Plot {
-        let y = number_scale(&Vec::from_iter(series.iter().flat_map(|(_, points)| points).map(|(_, y)| *y)));
+        let y = self.y_scale(&Vec::from_iter(series.iter().flat_map(|(_, points)| points).map(|(_, y)| *y)));
         let data = |points: Points| points.into_iter().map(|(x, y)| Datum { x, y, ..Datum::default() }).collect();
         let series = series
             .into_iter()
             .enumerate()
             .map(|(index, (name, points))| Series::new(name, SeriesColor::Series(index), data(points)));
-        let x_title = if matches!(x, Scale::Number | Scale::Whole) { &self.x.name } else { "" };
-        let y_title = if style == Style::Dots && self.y.len() == 1 { self.measures() } else { String::new() };
+        let x_title = if matches!(x, Scale::Number | Scale::Whole) { heading(&self.x.name) } else { String::new() };
+        let y_title =
+            if style == Style::Dots && self.y.len() == 1 { capitalised(&self.measures()) } else { String::new() };
         Plot::new(style, x, y, series.collect()).titled(x_title, y_title)
     }
 
     fn plot(&mut self, style: Style) -> Result<Plot> {
-        let is_continuous =
-            is_calendar(self.x) || (self.x.holds_numbers() && matches!(style, Style::Lines | Style::Areas));
+        let is_continuous = is_calendar(self.x)
+            || (self.x.holds_numbers() && matches!(style, Style::Lines | Style::Areas))
+            || self.counts_along();
         let x = if is_continuous {
             self.continuous_places()?
         } else {
-            let (names, rows) = self.named_places(MOST_BARS)?;
+            let (names, rows) = self.named_places(MOST_BARS, style == Style::StackedBars || self.y.len() > 4)?;
             Places { scale: Scale::Categories(names), rows }
         };
         let series =
@@ -195,7 +248,7 @@ impl<'a> Choices<'a> {
         let mut spared: Vec<usize> = (0..rows.len()).collect();
         fastrand::Rng::with_seed(0).shuffle(&mut spared);
         spared.into_iter().skip(MOST_DOTS).for_each(|row| rows[row] = None);
-        self.notes.extend(left_out(MOST_DOTS, rows.len(), "row"));
+        self.notes.extend(left_out(MOST_DOTS, rows.len(), "row").map(|note| note + " They were chosen at random."));
         let series = self.series(&rows, MOST_GROUPS)?;
         Ok(self.to_plot(Style::Dots, scale, series))
     }
@@ -224,20 +277,22 @@ impl<'a> Choices<'a> {
         let by = self.by.ok_or_else(|| {
             Error::usage("a heat map needs a field for its rows").with_help("choose one for `by`").in_setting("by")
         })?;
-        let (columns, places) = self.named_places(MOST_HEAT_SIDE)?;
+        let (columns, places) = self.named_places(MOST_HEAT_SIDE, true)?;
         let series =
             self.series(&places, MOST_HEAT_SIDE)?.into_iter().map(|(name, points)| Ok((name, self.merged(points)?)));
         let series: Vec<(String, Points)> = series.collect::<Result<_>>()?;
         let values = series.iter().flat_map(|(_, points)| points).filter_map(|(_, y)| *y);
         let (least, most) = values.fold((0.0, f64::MIN_POSITIVE), |(least, most), y| (y.min(least), y.max(most)));
+        let scale = self.y_scale(&[]);
         let row = |(label, points): (String, Points)| {
             let values: HashMap<usize, f64> = points.into_iter().filter_map(|(x, y)| Some((x as usize, y?))).collect();
-            let cell = |(column, heading): (usize, &String)| {
+            let cell = |(column, name): (usize, &String)| {
                 let value = *values.get(&column)?;
-                let tip = Tip::new(format!("{label} · {heading}"), None).with(self.measures(), spelling::number(value));
+                let tip = Tip::new(format!("{label} · {name}"), None).with(self.measures(), scale.spell(value));
                 Some(GridCell {
                     heat: (value - least) / (most - least),
-                    text: spelling::short_number(value),
+                    value,
+                    text: scale.spell_briefly(value),
                     is_incomplete: false,
                     tip,
                 })
@@ -245,16 +300,8 @@ impl<'a> Choices<'a> {
             GridRow { cells: columns.iter().enumerate().map(cell).collect(), label, ..GridRow::default() }
         };
         let rows = series.into_iter().map(row).collect();
-        Ok(Grid::new([by.name.clone(), String::new()], columns, rows))
+        Ok(Grid::new([heading(&by.name), String::new()], columns, rows))
     }
-}
-
-fn commonest_first(names: &mut Vec<String>, rows: &mut [usize]) {
-    let mut counts = vec![0usize; names.len()];
-    rows.iter().for_each(|place| counts[*place] += 1);
-    let mut order: Vec<usize> = (0..names.len()).collect();
-    order.sort_by_key(|place| std::cmp::Reverse(counts[*place]));
-    reorder(names, rows, &order);
 }
 
 /// Areas are stacked, so each needs a height wherever any has one.

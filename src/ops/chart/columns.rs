@@ -83,7 +83,7 @@ impl Columns<'_> {
 }
 
 /// Puts the names in `order`, which lists their present places, and has the rows follow them.
-pub fn reorder(names: &mut Vec<String>, rows: &mut [usize], order: &[usize]) {
+fn reorder(names: &mut Vec<String>, rows: &mut [usize], order: &[usize]) {
     let mut ranks = vec![0; order.len()];
     order.iter().enumerate().for_each(|(rank, place)| ranks[*place] = rank);
     rows.iter_mut().for_each(|place| *place = ranks[*place]);

@@ -2,8 +2,10 @@
 
 mod chosen;
 mod columns;
+mod ranking;
 
 pub use chosen::{as_chosen, suggested};
+pub use ranking::Order;
 
 use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
 use crate::data::Result;

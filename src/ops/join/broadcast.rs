@@ -225,7 +225,7 @@ impl Worker for Probe<'_> {
         let Broadcast { rules, small, keys, .. } = &self.index.join;
         let tally = &mut *out.task().tally;
         rules.report(&self.warnings, tally);
-        if rules.reports() {
+        if rules.reports_unmatched(*small) {
             let multiplied = (*small == 0).then(|| rules.multiplied());
             tally.count_hits(&keys[1], std::mem::take(&mut self.hits), rules.unmatched(*small), multiplied);
         }

@@ -6,6 +6,7 @@ mod condition;
 mod conditional;
 mod gate;
 mod keys;
+mod lookup;
 mod pairs;
 mod schema;
 mod search;
@@ -32,7 +33,8 @@ pub static JOIN: Operator = Operator {
             "how",
             "Kind",
             Kind::Choice(&How::NAMES),
-            "`left`, `right` and `full` also keep those sides' rows with no match; `semi` and `anti` keep the left \
+            "`lookup` gives each left row once, beside the first right row that matches it. \
+             `left`, `right` and `full` also keep those sides' rows with no match; `semi` and `anti` keep the left \
              rows with and without one; `cross` pairs all rows.",
         )
         .or("inner"),
@@ -69,8 +71,13 @@ fn expand(builder: &mut Builder, settings: &Settings, mut inputs: Vec<Relation>)
     if lacks_keys || how == How::Cross && !keys.is_empty() {
         return Err(misplaced_keys(how, &left, &right).in_setting("on"));
     }
-    let mut sides = [(left, 0), (right, 1)].map(|(rows, side)| Side::new(builder, rows, keys::joined(&keys, side)));
-    let rules = JoinRules { how, cell: builder.cell.into(), warns: settings.flag("warn") };
+    let rules = JoinRules { how, cell: builder.cell.into(), warns: settings.flag("warn"), is_conditional };
+    let (right, right_key) = match how {
+        How::Lookup if is_conditional => return Err(lookup::has_condition(settings)),
+        How::Lookup => lookup::first_of_each_key(builder, &rules, right, keys::joined(&keys, 1)),
+        _ => (right, keys::joined(&keys, 1)),
+    };
+    let mut sides = [Side::new(builder, left, keys::joined(&keys, 0)), Side::new(builder, right, right_key)];
     let mut rows = if is_conditional {
         let condition = Condition::read(builder.env(), settings, &sides)?;
         conditional::join(builder, rules, &sides, condition)
@@ -81,7 +88,9 @@ fn expand(builder: &mut Builder, settings: &Settings, mut inputs: Vec<Relation>)
     } else {
         shuffle::join(builder, rules, &sides)
     };
-    let orders = sides[..1 + usize::from(how.pairs_rows())].iter().map(|side| Expr::field(&side.rows.order));
+    let orders = sides[..1 + usize::from(how.pairs_rows() && how != How::Lookup)]
+        .iter()
+        .map(|side| Expr::field(&side.rows.order));
     rows.order = builder.compute(&mut rows, "#order", Expr::joined_keys(orders.collect()));
     rows.ordered_by = builder.cell.into();
     rows.schema = schema::joined(builder, &mut rows, how, &keys, &sides)?;

@@ -1,12 +1,14 @@
 //! What both ways of joining share: which rows each kind keeps, what it reports, and making batches of pairs.
 
-use crate::data::{Batch, Result, Tally};
+use crate::data::{Batch, Remedy, Result, Tally, Warning};
 use crate::steps::Downstream;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum How {
     Inner,
     Left,
+    /// A left join with only the first right row of each key.
+    Lookup,
     Right,
     Full,
     Semi,
@@ -15,10 +17,10 @@ pub enum How {
 }
 
 impl How {
-    pub const NAMES: [&str; 7] = ["inner", "left", "right", "full", "semi", "anti", "cross"];
+    pub const NAMES: [&str; 8] = ["inner", "left", "lookup", "right", "full", "semi", "anti", "cross"];
 
     pub fn named(name: &str) -> Self {
-        let all = [Self::Inner, Self::Left, Self::Right, Self::Full, Self::Semi, Self::Anti, Self::Cross];
+        let all = [Self::Inner, Self::Left, Self::Lookup, Self::Right, Self::Full, Self::Semi, Self::Anti, Self::Cross];
         all.into_iter().find(|how| Self::NAMES[*how as usize] == name).expect("the setting was checked")
     }
 
@@ -29,7 +31,7 @@ impl How {
 
     /// Whether a left row is kept with no right row beside it.
     pub fn keeps_left(self, has_match: bool) -> bool {
-        if has_match { self == Self::Semi } else { matches!(self, Self::Left | Self::Full | Self::Anti) }
+        if has_match { self == Self::Semi } else { matches!(self, Self::Left | Self::Lookup | Self::Full | Self::Anti) }
     }
 
     /// Whether a right row with no match is kept.
@@ -43,6 +45,8 @@ pub struct JoinRules {
     pub how: How,
     pub cell: String,
     pub warns: bool,
+    /// Whether a match takes more than equal keys.
+    pub is_conditional: bool,
 }
 
 /// The rows that a user should hear of.
@@ -71,6 +75,11 @@ impl JoinRules {
         self.warns && self.how.pairs_rows() && self.how != How::Cross
     }
 
+    /// A table to look things up in is expected to have rows that nobody asks for.
+    pub fn reports_unmatched(&self, side: usize) -> bool {
+        self.reports() && (side == 0 || self.how != How::Lookup)
+    }
+
     pub fn unmatched(&self, side: usize) -> String {
         let is_kept = [self.how.keeps_left(false), self.how.keeps_right()][side];
         let fate = if is_kept { "kept, with nulls" } else { "left out" };
@@ -83,8 +92,26 @@ impl JoinRules {
 
     pub fn report(&self, warnings: &JoinWarnings, tally: &mut Tally) {
         if self.reports() {
-            (0..2).for_each(|side| tally.count(warnings.unmatched[side] as u64, "row", &self.unmatched(side), None));
+            for side in (0..2).filter(|side| self.reports_unmatched(*side)) {
+                tally.count(warnings.unmatched[side] as u64, "row", &self.unmatched(side), None);
+            }
             tally.count(warnings.multiplied as u64, "row", &self.multiplied(), None);
+            self.advise(tally);
+        }
+    }
+
+    fn advise(&self, tally: &mut Tally) {
+        let offer = |text: String, label: &str, setting| {
+            Warning::new(text).with_remedy(Remedy::set(label, &[setting])).in_cell(&self.cell)
+        };
+        if self.is_conditional {
+            tally.advise(&offer(self.multiplied(), "Use one match only", ("matches", "any")));
+        } else if !self.how.keeps_right() {
+            tally.advise(&offer(self.multiplied(), "Look up the first match only", ("how", "lookup")));
+        }
+        if !self.how.keeps_left(false) {
+            let how = if self.how.keeps_right() { "full" } else { "left" };
+            tally.advise(&offer(self.unmatched(0), "Keep them", ("how", how)));
         }
     }
 }

@@ -5,6 +5,7 @@ mod json;
 mod parquet;
 mod partitions;
 mod sink;
+mod workbook;
 mod xlsx;
 
 use std::io::Write;
@@ -12,11 +13,15 @@ use std::path::PathBuf;
 
 pub use csv::CsvEncoder;
 pub use partitions::partition_folders;
+pub use workbook::{CellStyle, Sheet, write_workbook};
 
 use super::backend::{DraftKind, store_of};
 use super::draft::Draft;
 use super::{Destination, LineEncoder, Sink};
 use crate::data::{Batch, DecimalMark, Field, Looks, Name, Result, Zone};
+
+/// Excel reads a text file as UTF-8 only if it starts with this.
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -65,6 +70,8 @@ pub struct Export {
     /// Leaves text that a spreadsheet would run as it is.
     pub verbatim: bool,
     pub header: bool,
+    /// Starts CSV and TSV with `BYTE_ORDER_MARK`.
+    pub bom: bool,
     /// In place of CSV's comma or TSV's tab.
     pub delimiter: Option<u8>,
 }

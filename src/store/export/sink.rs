@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::json::JsonEncoder;
 use super::parquet::{ColumnTypes, ParquetEncoder};
 use super::xlsx::XlsxEncoder;
-use super::{Encoder, Export, Failure, FileLayout, Format};
+use super::{BYTE_ORDER_MARK, Encoder, Export, Failure, FileLayout, Format};
 use crate::data::{Batch, Error, Result};
 use crate::store::draft::Draft;
 use crate::store::{LineEncoder, LineSink, Sink, SpilledBatches};
@@ -63,6 +63,7 @@ impl Exporting {
         }
         let encoder: Box<dyn Encoder> = match (export.line_encoder(), export.format) {
             (Some(encoder), _) => {
+                draft.write_all(if export.bom { BYTE_ORDER_MARK } else { &[] })?;
                 draft.write_all(&if export.header { encoder.header() } else { Vec::new() })?;
                 Box::new(encoder)
             }

@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
-use rust_xlsxwriter::{Format, Workbook, XlsxError};
+use rust_xlsxwriter::{Format, Workbook, Worksheet};
 
 use super::{Encoder, Export, Failure, is_plain_number};
-use crate::data::{Batch, Clock, DAY, Field, Number, Value, Zone, read_number};
+use crate::data::{Batch, Clock, DAY, Field, Number, NumberFormat, NumberStyle, Value, Zone, read_number};
 
 const MOST_ROWS: usize = 1 << 20;
-const MOST_COLUMNS: usize = 1 << 14;
+pub(super) const MOST_COLUMNS: usize = 1 << 14;
 /// A spreadsheet rounds whole numbers from here on.
 const INEXACT: u64 = 10u64.pow(15);
 /// Spreadsheets count days so that 1970-01-01 is this, and count rightly from March 1900.
@@ -46,37 +46,12 @@ impl Encoder for XlsxEncoder {
         if self.rows as usize + batch.rows() > MOST_ROWS {
             return Err(format!("a sheet holds at most {MOST_ROWS} rows: write CSV or Parquet instead").into());
         }
-        let [date, time] = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"].map(|pattern| Format::new().set_num_format(pattern));
         let sheet = self.book.worksheet_from_index(0)?;
-        let mut clock = Clock::new(&self.zone);
+        let mut writer = ValueWriter::new(&self.zone);
         for index in 0..batch.rows() {
             for (column, field) in (0..).zip(&self.fields) {
-                let row = self.rows;
                 let value = batch.column(&field.column).value(index);
-                let serial = match value {
-                    Value::Date(days) => Some((f64::from(days) + EPOCH_SERIAL, &date)),
-                    Value::Time(micros) => Some((clock.local(micros) as f64 / DAY as f64 + EPOCH_SERIAL, &time)),
-                    _ => None,
-                };
-                let written = match (&value, serial) {
-                    (Value::Null, _) => continue,
-                    (_, Some((days @ FIRST_SERIAL.., format))) => {
-                        sheet.write_number_with_format(row, column, days, format)
-                    }
-                    (Value::Bool(value), _) => sheet.write_boolean(row, column, *value),
-                    (Value::Number(Number::Int(long)), _) if long.unsigned_abs() >= INEXACT => {
-                        sheet.write_string(row, column, long.to_string())
-                    }
-                    (Value::Number(number), _) => sheet.write_number(row, column, number.as_float()),
-                    (Value::Text(text), _) if is_plain_number(field, text) => {
-                        sheet.write_number_with_format(row, column, text.parse::<f64>()?, &as_written(text))
-                    }
-                    (Value::Text(text), _) if let Some(amount) = amount(field, text) => {
-                        sheet.write_number(row, column, amount)
-                    }
-                    _ => sheet.write_string(row, column, value.to_text(&self.zone)),
-                };
-                written.map_err(|cause| in_cell(cause, field, row))?;
+                writer.write(sheet, (self.rows, column), &value, field, Format::new())?;
             }
             self.rows += 1;
         }
@@ -88,14 +63,69 @@ impl Encoder for XlsxEncoder {
     }
 }
 
-/// Shows the zeros at the end of a plain number, which tell version 1.10 from 1.1.
-fn as_written(number: &str) -> Format {
-    match number.split_once('.') {
-        Some((_, decimals)) if decimals.ends_with('0') => {
-            Format::new().set_num_format(format!("0.{}", "0".repeat(decimals.len())))
-        }
-        _ => Format::new(),
+/// Writes values as a spreadsheet's own types.
+pub(super) struct ValueWriter<'a> {
+    zone: &'a Zone,
+    clock: Clock,
+}
+
+impl<'a> ValueWriter<'a> {
+    pub fn new(zone: &'a Zone) -> Self {
+        Self { zone, clock: Clock::new(zone) }
     }
+
+    /// A number gets the format of its field, or else that of `style`.
+    pub fn write(
+        &mut self,
+        sheet: &mut Worksheet,
+        (row, column): (u32, u16),
+        value: &Value,
+        field: &Field,
+        style: Format,
+    ) -> Result<(), Failure> {
+        let own = field.reading.format.map(pattern);
+        let serial = |days: f64, pattern: &str| {
+            Some((days + EPOCH_SERIAL, Some(pattern.to_owned()))).filter(|(serial, _)| *serial >= FIRST_SERIAL)
+        };
+        let number = match value {
+            Value::Null => return Ok(()),
+            Value::Date(days) => serial(f64::from(*days), "yyyy-mm-dd"),
+            Value::Time(micros) => serial(self.clock.local(*micros) as f64 / DAY as f64, "yyyy-mm-dd hh:mm:ss"),
+            Value::Number(Number::Int(long)) if long.unsigned_abs() >= INEXACT => None,
+            Value::Number(number) => Some((number.as_float(), own)),
+            Value::Text(text) if is_plain_number(field, text) => {
+                Some((text.parse()?, own.or_else(|| as_written(text))))
+            }
+            Value::Text(text) => amount(field, text).map(|amount| (amount, own)),
+            _ => None,
+        };
+        let written = match (value, number) {
+            (_, Some((number, Some(pattern)))) => {
+                sheet.write_number_with_format(row, column, number, &style.set_num_format(pattern))
+            }
+            (_, Some((number, None))) => sheet.write_number_with_format(row, column, number, &style),
+            (Value::Bool(value), _) => sheet.write_boolean_with_format(row, column, *value, &style),
+            _ => sheet.write_string_with_format(row, column, value.to_text(self.zone), &style),
+        };
+        written.map(drop).map_err(|cause| format!("`{}` in row {}: {cause}", field.name, row + 1).into())
+    }
+}
+
+/// The format as a spreadsheet spells it. A currency has no quote in it, so it cannot end the quotes around it.
+pub(super) fn pattern(format: NumberFormat) -> String {
+    let digits = format!("#,##0{}", &format!("{:.*}", usize::from(format.decimals()), 0.0)[1..]);
+    match (format.style, format.prefix()) {
+        (NumberStyle::Percent, _) => digits + "%",
+        (NumberStyle::Percentage, _) => digits + "\"%\"",
+        (_, prefix) if prefix.is_empty() => digits,
+        (_, prefix) => format!("\"{prefix}\"{digits}"),
+    }
+}
+
+/// Shows the zeros at the end of a plain number, which tell version 1.10 from 1.1.
+fn as_written(number: &str) -> Option<String> {
+    let (_, decimals) = number.split_once('.').filter(|(_, decimals)| decimals.ends_with('0'))?;
+    Some(format!("0.{}", "0".repeat(decimals.len())))
 }
 
 /// A number such as `1,200.50` or `$5`. As text, a spreadsheet's SUM would pass over it. Digits alone may be an id.
@@ -107,8 +137,4 @@ fn amount(field: &Field, text: &str) -> Option<f64> {
     let is_exact = text.bytes().filter(u8::is_ascii_digit).count() <= INEXACT.ilog10() as usize;
     let number = read_number(text.as_bytes(), field.reading.decimal_mark).ok()?;
     (is_marked && is_exact).then(|| number.as_float())
-}
-
-fn in_cell(cause: XlsxError, field: &Field, row: u32) -> String {
-    format!("`{}` in row {}: {cause}", field.name, row + 1)
 }

@@ -65,6 +65,7 @@ impl Index {
                 zone: Zone::UTC,
                 verbatim: true,
                 header: true,
+                bom: false,
                 delimiter: None,
             };
             // It takes the first file's number, and so its place in the order.

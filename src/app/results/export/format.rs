@@ -3,17 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use resvg::{tiny_skia, usvg};
-
+use super::png;
 use crate::app::results::ResultInput;
-use crate::app::theme;
-use crate::chart::{Chart, Viewport};
-use crate::data::{Error, Result};
+use crate::chart::{Chart, Figure, Palette, Viewport};
+use crate::data::{Error, Field, Result};
 use crate::engine::{Control, Engine};
 use crate::graph::{Cell, Goal, Graph};
 use crate::notebook;
-use crate::ops::Purpose;
-use crate::ops::READ;
+use crate::ops::{Presentation, Purpose, READ};
 use crate::render;
 use crate::store::WholeFile;
 
@@ -25,44 +22,72 @@ const PICTURE_SIZE: [f32; 2] = [1000.0, 440.0];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportFormat {
     Csv,
+    ExcelCsv,
     Xlsx,
     Parquet,
     Png,
     Svg,
+    HeatMapCsv,
+    Workbook,
     Report,
 }
 
 impl ExportFormat {
     pub const MENU: [(&str, &[Self]); 3] = [
-        ("The whole result", &[Self::Csv, Self::Xlsx, Self::Parquet]),
-        ("This chart", &[Self::Png, Self::Svg]),
-        ("The notebook", &[Self::Report]),
+        ("The whole result", &[Self::Csv, Self::ExcelCsv, Self::Xlsx, Self::Parquet]),
+        ("This chart", &[Self::Png, Self::Svg, Self::HeatMapCsv]),
+        ("The notebook", &[Self::Workbook, Self::Report]),
     ];
 
     pub fn name(self) -> &'static str {
-        ["CSV", "Excel workbook", "Parquet", "PNG", "SVG", "HTML report"][self as usize]
+        match self {
+            Self::Csv => "CSV",
+            Self::ExcelCsv => "CSV for Excel",
+            Self::Xlsx => "Excel workbook",
+            Self::Parquet => "Parquet",
+            Self::Png => "PNG",
+            Self::Svg => "SVG",
+            Self::HeatMapCsv => "Heat map as CSV",
+            Self::Workbook => "Workbook of all results",
+            Self::Report => "HTML report",
+        }
     }
 
     pub fn extension(self) -> &'static str {
-        ["csv", "xlsx", "parquet", "png", "svg", "html"][self as usize]
+        ["csv", "csv", "xlsx", "parquet", "png", "svg", "csv", "xlsx", "html"][self as usize]
     }
 
+    /// Whether it is made from the chart on show.
     pub fn is_picture(self) -> bool {
-        matches!(self, Self::Png | Self::Svg)
+        matches!(self, Self::Png | Self::Svg | Self::HeatMapCsv)
+    }
+
+    /// Whether it can be made while `picture` is on show.
+    pub fn suits(self, picture: Option<&Picture>) -> bool {
+        match self {
+            Self::HeatMapCsv => picture.is_some_and(|(chart, _)| matches!(chart.figure, Figure::Grid(_))),
+            _ => picture.is_some() || !self.is_picture(),
+        }
     }
 
     pub fn description(self) -> &'static str {
         match self {
-            Self::Csv | Self::Xlsx | Self::Parquet => "Every row of the result, in the cell's own order.",
+            Self::Csv | Self::Parquet => "Every row of the result, with its exact values.",
+            Self::ExcelCsv => "Every row of the result, marked as UTF-8 so that Excel shows every letter rightly.",
+            Self::Xlsx => "The result as a sheet, with its title, formats and totals.",
             Self::Png | Self::Svg => {
-                "The chart with its title, notes and warnings, and the series that are switched on."
+                "The chart with its title, days, filters and warnings, and the series that are switched on."
             }
+            Self::HeatMapCsv => "The rows and columns as they are on screen. Incomplete periods are left empty.",
+            Self::Workbook => "A formatted sheet for each chart and each final table.",
             Self::Report => "The notes, charts and final tables, as one page that needs nothing else.",
         }
     }
 
     pub fn file_name(self, input: &ResultInput) -> String {
-        let name = if self == Self::Report && !input.title.is_empty() { input.title } else { input.wire };
+        let own = input.graph.cell(input.wire).map_or(input.wire, Cell::name);
+        let name =
+            if matches!(self, Self::Workbook | Self::Report) && !input.title.is_empty() { input.title } else { own };
         let stem: String =
             name.chars().map(|letter| if letter.is_alphanumeric() || letter == '_' { letter } else { '-' }).collect();
         // A source is named after its file, which is not to be offered for replacing.
@@ -89,10 +114,13 @@ pub struct Request {
     graph: Graph,
     wire: String,
     title: String,
+    fields: Vec<Field>,
+    may_rerun: bool,
 }
 
 impl Request {
-    pub fn new(format: ExportFormat, picture: Option<Picture>, input: &ResultInput) -> Self {
+    /// A picture is light, as a page or a slide is, unless `is_dark`.
+    pub fn new(format: ExportFormat, picture: Option<Picture>, is_dark: bool, input: &ResultInput) -> Self {
         let caveats = [
             (input.is_partial, "Partial: the logs were still being read."),
             (input.is_stale, "Out of date: the notebook had changed."),
@@ -103,60 +131,62 @@ impl Request {
             // A warning's later lines are examples, with the paths of files.
             let warnings = input.warnings.iter().filter_map(|warning| warning.lines().next());
             let warnings = warnings.map(|warning| format!("Warning: {warning}"));
+            let palette = if is_dark { Palette::DARK } else { Palette::LIGHT };
+            // All of the figure, whatever part of it is scrolled into view.
+            let whole = Viewport::whole(chart.figure.size(PICTURE_SIZE), palette);
+            let view = Viewport { hidden: view.hidden, zoom: view.zoom, ..whole };
             (Arc::new(Arc::unwrap_or_clone(chart).noting(held).noting(warnings)), view)
         };
         let engine = input.engine.clone();
         let graph = input.graph.clone();
         let picture = picture.map(with_caveats);
-        Self { format, picture, engine, graph, wire: input.wire.into(), title: input.title.into() }
+        let fields = input.table.fields.clone();
+        let may_rerun = input.may_rerun && input.is_final();
+        Self { format, picture, engine, graph, wire: input.wire.into(), title: input.title.into(), fields, may_rerun }
     }
 
     pub fn write(self, path: &Path, control: &Control) -> Result<()> {
-        let bytes = match (self.format, &self.picture) {
-            (ExportFormat::Svg, Some(picture)) => svg(picture).into(),
-            (ExportFormat::Png, Some(picture)) => png(&svg(picture))?,
-            (ExportFormat::Report, _) => {
+        let workbook = |wires: &[String]| render::workbook(&self.engine, &self.graph, wires, Vec::new(), control);
+        let bytes = match self.format {
+            ExportFormat::Csv | ExportFormat::ExcelCsv | ExportFormat::Parquet => {
+                return self.write_rows(path, control);
+            }
+            ExportFormat::Xlsx => workbook(std::slice::from_ref(&self.wire))?.0,
+            ExportFormat::Workbook => workbook(&render::shown_wires(&self.graph, &self.engine.env(&self.graph)?)?)?.0,
+            ExportFormat::Report => {
                 render::report(&self.engine, &self.graph, &self.title, Vec::new(), control)?.0.into()
             }
-            _ => return self.write_rows(path, control),
+            ExportFormat::Svg => self.chart(control).map(|(chart, view)| chart.to_svg(view))?.into(),
+            ExportFormat::Png => self.pixels(control)?.encode_png().map_err(png::failure)?,
+            ExportFormat::HeatMapCsv => match self.picture.as_ref().map(|(chart, _)| &chart.figure) {
+                Some(Figure::Grid(grid)) => render::grid_csv(grid),
+                _ => return Err(Error::usage("no heat map is on show").with_help("choose one above the result")),
+            },
         };
         control.cancel.check()?;
         WholeFile::save(path, &bytes)
     }
 
+    fn chart(&self, control: &Control) -> Result<(Chart, &Viewport)> {
+        let (chart, view) = self.picture.as_ref().ok_or_else(|| Error::usage("no chart is on show"))?;
+        let context = render::context_of(&self.engine, &self.graph, &self.wire, self.may_rerun, control)?;
+        Ok((Chart { context, ..Chart::clone(chart) }, view))
+    }
+
+    pub fn pixels(&self, control: &Control) -> Result<resvg::tiny_skia::Pixmap> {
+        self.chart(control).and_then(|(chart, view)| png::pixels(&chart, view))
+    }
+
     /// Runs a `write` cell that the notebook never gets, since the table on show may be only the first rows.
     fn write_rows(mut self, path: &Path, control: &Control) -> Result<()> {
         let sink = Cell::new("export", "write").with("path", crate::expr::escape_parameters(&path.to_string_lossy()));
-        let cells = notebook::chain(&self.graph, &self.wire, vec![sink]);
-        let goal = Goal { sinks: vec![cells[0].id.clone()], views: Vec::new() };
+        let presentation = self.graph.source_of(&self.wire).map(Presentation::of).unwrap_or_default();
+        let sort = presentation.sort_cell(&self.wire, &self.fields);
+        let sink = sink.with("bom", self.format == ExportFormat::ExcelCsv);
+        let cells = notebook::chain(&self.graph, &self.wire, sort.into_iter().chain([sink]).collect());
+        let goal = Goal { sinks: vec![cells[cells.len() - 1].id.clone()], views: Vec::new() };
         self.graph.cells.extend(cells);
         let plan = self.engine.plan(&self.graph, &goal, Purpose::Run, control)?;
         self.engine.run(&plan, Vec::new(), control).map(drop)
     }
-}
-
-/// All of the figure, whatever part of it is scrolled into view.
-fn svg((chart, view): &Picture) -> String {
-    let whole = Viewport::whole(chart.figure.size(PICTURE_SIZE), view.palette);
-    chart.to_svg(&Viewport { hidden: view.hidden.clone(), zoom: view.zoom, ..whole })
-}
-
-fn png(svg: &str) -> Result<Vec<u8>> {
-    const MOST_PIXELS: f32 = 50e6;
-    let failed = |cause: &dyn std::fmt::Display| Error::run(format!("cannot draw the picture: {cause}"));
-    let fonts = usvg::FontdbResolver::new(|| {
-        let mut fonts = usvg::fontdb::Database::new();
-        theme::TEXT_FACES.iter().for_each(|face| fonts.load_font_data(face.to_vec()));
-        fonts.load_system_fonts();
-        fonts
-    });
-    let resolvers = usvg::Resolvers { font: &fonts, ..usvg::Resolvers::default() };
-    let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers).map_err(|cause| failed(&cause))?;
-    let width = tree.size().width();
-    let height = tree.size().height();
-    let scale = (MOST_PIXELS / (width * height)).sqrt().min(2.0);
-    let mut pixels = tiny_skia::Pixmap::new((width * scale) as u32, (height * scale) as u32)
-        .ok_or_else(|| failed(&"it is empty"))?;
-    resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut pixels.as_mut());
-    pixels.encode_png().map_err(|cause| failed(&cause))
 }

@@ -1,17 +1,19 @@
 //! The Export menu, and the dialog that asks where to write.
 
+mod fonts;
 mod format;
+mod png;
 
 use std::path::PathBuf;
 
-use egui::{Frame, Key, Modal, RichText, Sides, TextEdit, Ui};
+use egui::{ColorImage, Frame, Key, Modal, RichText, Sides, TextEdit, Ui};
 pub use format::{ExportFormat, Picture};
 
 use super::ResultInput;
 use crate::app::job::Job;
 use crate::app::theme::{self, GAP, icon};
 use crate::app::widgets;
-use crate::data::Error;
+use crate::data::{Error, Result};
 use crate::engine::Control;
 
 #[derive(Default)]
@@ -19,12 +21,17 @@ pub struct ExportMenu {
     dialog: Option<Dialog>,
     /// Where the last export went, which is where the next is offered to go.
     saved: Option<PathBuf>,
-    is_announced: bool,
+    /// What was done last, until it is dismissed.
+    outcome: Option<Result<String>>,
+    /// The chart to copy at the next `show`.
+    to_copy: Option<Picture>,
+    copying: Option<Job<ColorImage>>,
 }
 
 struct Dialog {
     format: ExportFormat,
     picture: Option<Picture>,
+    is_dark: bool,
     /// `None` until it is first shown.
     typed: Option<String>,
     choosing: Option<Job<Option<PathBuf>>>,
@@ -47,6 +54,7 @@ impl ExportMenu {
         self.dialog = Some(Dialog {
             format,
             picture,
+            is_dark: false,
             typed: None,
             choosing: None,
             writing: None,
@@ -56,17 +64,24 @@ impl ExportMenu {
         });
     }
 
+    /// Puts the chart on the clipboard, as it would be in a PNG.
+    pub fn copy(&mut self, picture: Option<Picture>) {
+        self.to_copy = picture;
+    }
+
     /// `picture` is the chart on show, if one is.
     pub fn menu(&mut self, ui: &mut Ui, picture: Option<Picture>) {
         let button = widgets::button(ui, icon::DOWNLOAD_SIMPLE, "Export");
         egui::Popup::menu(&button).show(|ui| {
             for (group, formats) in ExportFormat::MENU {
                 ui.label(RichText::new(group).size(theme::SMALL).weak());
+                if formats[0].is_picture()
+                    && ui.add_enabled(picture.is_some(), egui::Button::new("Copy as picture")).clicked()
+                {
+                    self.copy(picture.clone());
+                }
                 for format in formats {
-                    if ui
-                        .add_enabled(picture.is_some() || !format.is_picture(), egui::Button::new(format.name()))
-                        .clicked()
-                    {
+                    if ui.add_enabled(format.suits(picture.as_ref()), egui::Button::new(format.name())).clicked() {
                         self.ask(*format, picture.clone());
                     }
                 }
@@ -74,12 +89,33 @@ impl ExportMenu {
         });
     }
 
+    fn follow_copying(&mut self, ctx: &egui::Context, input: &ResultInput) {
+        if let Some(picture) = self.to_copy.take() {
+            let request = format::Request::new(ExportFormat::Png, Some(picture), false, input);
+            self.copying = Some(Job::spawn(ctx, move |cancel| {
+                let pixels = request.pixels(&Control::cancelled_by(cancel))?;
+                Ok(ColorImage::from_rgba_premultiplied(
+                    [pixels.width(), pixels.height()].map(|side| side as usize),
+                    pixels.data(),
+                ))
+            }));
+        }
+        if let Some(image) = Job::finished(&mut self.copying) {
+            self.outcome = Some(image.map(|image| ctx.copy_image(image)).map(|()| "Copied the picture".into()));
+        }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, input: &ResultInput) {
-        if let Some(path) = self.saved.as_ref().filter(|_| self.is_announced) {
-            let color = theme::colors(ui).good;
-            let message = |ui: &mut Ui| ui.colored_label(color, format!("Saved {}", path.display()));
+        self.follow_copying(ui.ctx(), input);
+        if let Some(outcome) = &self.outcome {
+            let (color, text) = match outcome {
+                Ok(text) => (theme::colors(ui).good, text),
+                Err(error) => (theme::colors(ui).warning, &error.message),
+            };
             let dismiss = |ui: &mut Ui| widgets::icon_button(ui, icon::X, "Dismiss");
-            self.is_announced = !Sides::new().shrink_left().truncate().show(ui, message, dismiss).1.clicked();
+            if Sides::new().shrink_left().truncate().show(ui, |ui| ui.colored_label(color, text), dismiss).1.clicked() {
+                self.outcome = None;
+            }
         }
         let Some(dialog) = &mut self.dialog else { return };
         let folder = self.saved.as_deref().and_then(std::path::Path::parent).unwrap_or(&input.graph.folder);
@@ -89,7 +125,11 @@ impl ExportMenu {
         // Closing cancels the export, which a stray click beside the dialog must not.
         let is_closed = shown.should_close() && !(dialog.writing.is_some() && shown.backdrop_response.clicked());
         match Job::finished(&mut dialog.writing) {
-            Some(Ok(path)) => *self = Self { dialog: None, saved: Some(path), is_announced: true },
+            Some(Ok(path)) => {
+                self.dialog = None;
+                self.outcome = Some(Ok(format!("Saved {}", path.display())));
+                self.saved = Some(path);
+            }
             Some(Err(error)) => dialog.error = Some(error),
             None if is_closed => self.dialog = None,
             None => return,
@@ -105,6 +145,9 @@ impl Dialog {
         ui.weak(self.format.description());
         ui.add_space(GAP);
         self.is_entered |= ui.add_enabled_ui(self.writing.is_none(), |ui| self.path_box(ui, suggested)).inner;
+        if matches!(self.format, ExportFormat::Png | ExportFormat::Svg) {
+            ui.checkbox(&mut self.is_dark, "Dark background");
+        }
         let path = self.format.path(&input.graph.folder, self.typed.as_deref().unwrap_or_default());
         let known = path.clone().and_then(|path| self.exists(ui.ctx(), path));
         let exists = known == Some(true);
@@ -126,7 +169,7 @@ impl Dialog {
         let is_clicked = Sides::new().show(ui, |ui| self.writing.as_ref().map(|_| ui.weak("Writing…")), buttons).1;
         // Enter alone never replaces a file: the warning may not have been seen yet.
         if let Some(path) = path.filter(|_| is_clicked || (is_entered && !exists)) {
-            let request = format::Request::new(self.format, self.picture.clone(), input);
+            let request = format::Request::new(self.format, self.picture.clone(), self.is_dark, input);
             let write = move |cancel: &_| request.write(&path, &Control::cancelled_by(cancel)).map(|()| path);
             self.writing = Some(Job::spawn(ui.ctx(), write));
             self.error = None;
@@ -170,6 +213,7 @@ impl Dialog {
             .inner;
         if is_new {
             field.request_focus();
+            widgets::select_file_stem(&field, typed);
         }
         if field.changed() {
             self.error = None;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Plot, Series, Style};
-use crate::chart::{Anchor, Area, Axes, Color, Extent, HitArea, Item, Mark, Palette, Point, Shape, Viewport, spelling};
+use crate::chart::{Area, Axes, Color, Extent, HitArea, Item, Mark, Palette, Point, Viewport};
 
 /// The part of a series that is in view, stacked on those before it.
 pub struct Placed<'a> {
@@ -51,7 +51,6 @@ pub struct Marks<'a> {
     pub axes: &'a Axes,
     pub palette: &'a Palette,
     pub items: Vec<Item>,
-    pub labels: Vec<Shape>,
     pub hit_areas: Vec<HitArea>,
 }
 
@@ -124,7 +123,7 @@ impl Marks<'_> {
         }
     }
 
-    pub fn bars(&mut self, placed: &[Placed], style: Style, slot: f64, is_turned: bool) {
+    pub fn bars(&mut self, placed: &[Placed], style: Style, slot: f64) {
         let widest =
             slot * 72.0 / f64::from(self.axes.x(self.axes.extents[0][0] + slot) - self.axes.x(self.axes.extents[0][0]));
         let lanes = if style == Style::Bars { placed.len() } else { 1 } as f64;
@@ -142,15 +141,6 @@ impl Marks<'_> {
                     self.incomplete_bar(bar, color);
                 } else if span[0] != span[1] {
                     bars.push(bar);
-                }
-                if is_turned && placed.len() == 1 {
-                    let label = if span[1].abs() < 1e6 && span[1].fract() == 0.0 {
-                        spelling::number
-                    } else {
-                        spelling::short_number
-                    };
-                    let at = [area.right + 6.0, area.center()[1]];
-                    self.labels.push(Shape::text(at, label(span[1]), Anchor::Start, self.palette.muted));
                 }
                 let pointer_area = self.axes.area([value.x - slot / 2.0, value.x + slot / 2.0], self.axes.extents[1]);
                 let [pointer_area, focus] = [pointer_area, area].map(|area| area.within(self.axes.frame));

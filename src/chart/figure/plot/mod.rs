@@ -1,6 +1,7 @@
 //! Series of values over two axes: lines, areas, bars and dots.
 
 mod marks;
+mod values;
 
 use self::marks::{Marks, Placed};
 use super::axes::Axis;
@@ -71,6 +72,12 @@ impl Plot {
     pub fn new(style: Style, x: Scale, y: Scale, series: Vec<Series>) -> Self {
         let mut places: Vec<f64> = series.iter().flat_map(|series| &series.data).map(|datum| datum.x).collect();
         places.sort_by(f64::total_cmp);
+        // A line needs two points.
+        let style = match style {
+            Style::Lines if places.first() == places.last() => Style::Bars,
+            Style::Areas if places.first() == places.last() => Style::StackedBars,
+            style => style,
+        };
         let gaps = places.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 0.0);
         let alone = if x.is_calendar() { Scale::date_place(1) } else { 1.0 };
         let slot = gaps.min_by(f64::total_cmp).unwrap_or(alone);
@@ -100,7 +107,9 @@ impl Plot {
 
     pub(super) fn least_size(&self) -> Point {
         let bars = if self.style == Style::Bars { self.series.len() } else { 1 };
-        [0.0, self.turned_rows().map_or(0.0, |rows| 90.0 + rows as f32 * (12.0 + 8.0 * bars as f32))]
+        // Up to four bars in a row have room for their values.
+        let row_height = (4.0 + 16.0 * bars as f32).min(68.0_f32.max(12.0 + 8.0 * bars as f32));
+        [0.0, self.turned_rows().map_or(0.0, |rows| 90.0 + rows as f32 * row_height)]
     }
 
     /// The values of x from the first to the last, with room for their marks.
@@ -128,7 +137,7 @@ impl Plot {
         if least == most && zero.is_some() {
             return [0.0, 1.0];
         }
-        let margin = (most - least) * if self.turned_rows().is_some() { 0.1 } else { 0.05 };
+        let margin = (most - least) * if self.turned_rows().is_some() { 0.12 } else { 0.08 };
         widen_if_degenerate([if least == 0.0 && zero.is_some() { 0.0 } else { least - margin }, most + margin])
     }
 
@@ -149,14 +158,13 @@ impl Plot {
         let tallest = self.turned_rows().map_or(f32::MAX, |_| top + self.least_size()[1] * 1.6);
         let room = Area::new(0.0, top, view.size[0], view.size[1].min(tallest));
         let axes = Axes::draw(&x, &y, is_turned, room, &view.palette, &mut scene.shapes);
-        let mut marks =
-            Marks { axes: &axes, palette: &view.palette, items: Vec::new(), labels: Vec::new(), hit_areas: Vec::new() };
+        let mut marks = Marks { axes: &axes, palette: &view.palette, items: Vec::new(), hit_areas: Vec::new() };
         match self.style {
             Style::Lines | Style::Areas => marks.lines(&placed, self.style == Style::Areas),
-            Style::Bars | Style::StackedBars | Style::Bins => marks.bars(&placed, self.style, self.slot, is_turned),
+            Style::Bars | Style::StackedBars | Style::Bins => marks.bars(&placed, self.style, self.slot),
             Style::Dots => marks.dots(&placed),
         }
-        scene.shapes.extend(marks.labels);
+        scene.shapes.extend(values::labels(self, &marks.hit_areas, &axes, &view.palette));
         scene.hit_areas = marks.hit_areas;
         scene.plotted = Some(Plotted { axes, items: marks.items });
         scene

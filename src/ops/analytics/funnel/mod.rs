@@ -8,12 +8,11 @@ use std::sync::Arc;
 use self::attempts::{Attempts, MOST_STEPS};
 use super::parts::{Events, TableColumns, TableFiller, TableWriter, TimeRange};
 use super::parts::{add_field, follow, int, keep_fields, order_by, summarise, tabulate, type_of};
-use super::{ANY_EVENT, BY, FunnelStep, PER_USER, SINCE, TIME, UNTIL, USER, WHERE};
+use super::{BY, FunnelStep, PER_USER, SINCE, TIME, UNTIL, USER, WHERE};
 use crate::data::{Column, Error, Field, Interval, Number, Result, Tally, Type, Value};
 use crate::expr::{self, Expr, Kernel};
 use crate::ops::{
     Body, Builder, Category, Cell, Charts, DrillDown, Kind, Operator, QuerySyntax, Relation, Setting, Settings,
-    Template, TemplateInput,
 };
 
 pub static FUNNEL: Operator = Operator {
@@ -65,14 +64,6 @@ pub static FUNNEL: Operator = Operator {
         ..Charts::new(charts::draw)
     }),
     drill_down,
-    templates: &[
-        Template { title: "Funnel", help: "How many users get from one event to the next.", build: conversion },
-        Template {
-            title: "Conversion by traffic source",
-            help: "A funnel for each `utm_medium` that users first came from.",
-            build: conversion_by_source,
-        },
-    ],
     ..Operator::new("funnel", "Funnel", Category::Analytics, Body::Map(expand))
 };
 
@@ -218,36 +209,6 @@ fn drill_down(_: &Cell, column: &str) -> Option<DrillDown> {
     let outcome = if matches!(column, "dropped" | "waiting") { column } else { "reached" };
     let users = DrillDown::by(&["step", "group"]).where_text("outcome", outcome);
     Some(users.without(&["rates", "confidence", "timing", "waiting"]))
-}
-
-fn conversion(input: &TemplateInput) -> Option<Vec<Cell>> {
-    let funnel = likely_funnel(input, "funnel")?.with("timing", true).with("waiting", true);
-    Some(visitors(input).into_iter().chain([funnel]).collect())
-}
-
-fn conversion_by_source(input: &TemplateInput) -> Option<Vec<Cell>> {
-    const SOURCES: &[&str] = &["utm_medium", "context.campaign.medium", "properties.utm_medium", "utm_source"];
-    let value = input.field(SOURCES).or_else(|| Some(format!("url_param({}, 'utm_medium')", input.url()?)))?;
-    let cells = [
-        Cell::new("first_touch", "property").with("name", "traffic_source").with("value", value),
-        likely_funnel(input, "conversion")?.with("by", "traffic_source").with("confidence", true),
-    ];
-    Some(visitors(input).into_iter().chain(cells).collect())
-}
-
-/// A funnel usually starts before the login.
-fn visitors(input: &TemplateInput) -> Option<Cell> {
-    Some(Cell::new("visitors", "attribute").with("device", input.device()?).with("login", input.field(&["user_id"])?))
-}
-
-/// A funnel through the events that most users have, which mostly come in that order.
-fn likely_funnel(input: &TemplateInput, id: &str) -> Option<Cell> {
-    const STEPS: usize = 3;
-    input.require(&["time", "user", "event"])?;
-    let step = |event: &String| FunnelStep { event: expr::escape_parameters(event), condition: None }.to_setting();
-    let mut steps: Vec<String> = input.events.iter().take(STEPS).map(step).collect();
-    steps.resize(steps.len().max(2), ANY_EVENT.into());
-    Some(Cell::new(id, "funnel").with("steps", steps).with("rates", true))
 }
 
 #[cfg(test)]

@@ -93,6 +93,7 @@ impl Retention<'_> {
         let hottest = telling.filter_map(|row| metric.of(rows, row)).fold(f64::MIN_POSITIVE, f64::max);
         let cell = |value: f64, is_incomplete, tip| GridCell {
             heat: value / hottest,
+            value,
             text: metric.spell(value),
             is_incomplete,
             tip,

@@ -14,7 +14,6 @@ use crate::expr::Expr;
 use crate::monoid::{End, Extreme, Pick};
 use crate::ops::{
     Body, Builder, Category, Cell, Charts, DrillDown, Kind, Operator, QuerySyntax, Relation, Setting, Settings,
-    Template, TemplateInput,
 };
 
 pub static RETENTION: Operator = Operator {
@@ -85,7 +84,6 @@ pub static RETENTION: Operator = Operator {
         ..Charts::new(charts::draw)
     }),
     drill_down,
-    templates: &[Template { title: "Retention", help: "How many of each week's new users come back.", build: weekly }],
     ..Operator::new("retention", "Retention", Category::Analytics, Body::Map(expand))
 };
 
@@ -265,10 +263,4 @@ fn drill_down(cell: &Cell, column: &str) -> Option<DrillDown> {
         _ => DrillDown::by(&["cohort", "group", "period"]),
     };
     Some(users.without(&["measure", "cumulative", "rates", "mark_first", "partial"]))
-}
-
-fn weekly(input: &TemplateInput) -> Option<Vec<Cell>> {
-    input.require(&["time", "user"])?;
-    let cell = Cell::new("retention", "retention").with("step", "1 week").with("rates", true);
-    Some(vec![cell.with("partial", "mark").with("mark_first", true)])
 }

@@ -9,7 +9,6 @@ use crate::data::{Error, Field, Interval, Result, Unit, Value};
 use crate::expr::Expr;
 use crate::ops::{
     Body, Builder, Category, Cell, Charts, DrillDown, Kind, Operator, QuerySyntax, Relation, Setting, Settings,
-    Template, TemplateInput,
 };
 
 pub static SEGMENT: Operator = Operator {
@@ -46,11 +45,6 @@ pub static SEGMENT: Operator = Operator {
     }),
     charts: Some(Charts { details: |_| &[MARK_PARTIAL], other_groups: charts::other_groups, ..Charts::new(charts::draw) }),
     drill_down,
-    templates: &[
-        Template { title: "Active users", help: "Distinct users each day.", build: active_users },
-        Template { title: "Daily count", help: "The number of records each day.", build: daily_count },
-        Template { title: "Errors", help: "Failed requests or error messages each day.", build: errors },
-    ],
     ..Operator::new("segment", "Segment", Category::Analytics, Body::Map(expand))
 };
 
@@ -170,32 +164,4 @@ fn drill_down(_: &Cell, column: &str) -> Option<DrillDown> {
         "active" => Some(users.without(&["span"])),
         _ => Some(users),
     }
-}
-
-fn active_users(input: &TemplateInput) -> Option<Vec<Cell>> {
-    input.require(&["time", "user"])?;
-    Some(vec![Cell::new("active_users", "segment").with("unique", true).with("partial", "mark")])
-}
-
-/// For a log with no user, which would otherwise have no daily chart.
-fn daily_count(input: &TemplateInput) -> Option<Vec<Cell>> {
-    input.require(&["time"]).filter(|()| input.require(&["user"]).is_none())?;
-    Some(vec![Cell::new("daily_count", "segment").with("partial", "mark")])
-}
-
-fn errors(input: &TemplateInput) -> Option<Vec<Cell>> {
-    const STATUSES: &[&str] = &["status", "status_code", "http_status", "response_code"];
-    const LEVELS: &[&str] = &["level", "severity", "log_level"];
-    input.require(&["time"])?;
-    let (condition, group) = match input.field(STATUSES) {
-        Some(status) => (format!("{status} >= 400"), status),
-        None => {
-            let level = input.field(LEVELS)?;
-            (
-                format!("lower({level}) IN ('err', 'error', 'crit', 'critical', 'alert', 'emerg', 'fatal', 'panic')"),
-                level,
-            )
-        }
-    };
-    Some(vec![Cell::new("errors", "segment").with("where", condition).with("by", group).with("partial", "mark")])
 }

@@ -1,0 +1,56 @@
+//! How many people there are, whether they come back, and when.
+
+use crate::expr::escape_parameters;
+use crate::ops::{Cell, Template, TemplateInput};
+
+pub const QUESTIONS: &[Template] = &[
+    Template { title: "Active users", help: "Distinct people each day, without bots.", build: active_users },
+    Template { title: "Daily count", help: "The number of records each day.", build: daily_count },
+    Template { title: "Retention", help: "How many of each period's new users come back.", build: retention },
+    Template {
+        title: "Retention of sign-ups",
+        help: "How many of those who signed up in each period come back, for any event.",
+        build: retention_of_sign_ups,
+    },
+    Template { title: "Busiest hour", help: "The average activity in each hour of the day.", build: busiest_hour },
+];
+
+const SIGN_UPS: &[&str] =
+    &["signup", "signed_up", "user_signed_up", "register", "registered", "registration", "account_created"];
+
+fn active_users(input: &TemplateInput) -> Option<Vec<Cell>> {
+    input.require(&["time", "user"])?;
+    Some(input.about_people(vec![Cell::new("active_users", "segment").with("unique", true).with("partial", "mark")]))
+}
+
+/// For a log with no user, which would otherwise have no daily chart.
+fn daily_count(input: &TemplateInput) -> Option<Vec<Cell>> {
+    input.require(&["time"]).filter(|()| input.require(&["user"]).is_none())?;
+    Some(vec![Cell::new("daily_count", "segment").with("partial", "mark")])
+}
+
+fn cohorts(input: &TemplateInput, id: &str) -> Option<Cell> {
+    input.require(&["time", "user"])?;
+    let cell = Cell::new(id, "retention").with("return", "*").with("step", input.period());
+    Some(cell.with("rates", true).with("partial", "mark"))
+}
+
+fn retention(input: &TemplateInput) -> Option<Vec<Cell>> {
+    Some(input.about_people(vec![cohorts(input, "retention")?.with("mark_first", true)]))
+}
+
+fn retention_of_sign_ups(input: &TemplateInput) -> Option<Vec<Cell>> {
+    let start = escape_parameters(input.event(SIGN_UPS)?);
+    Some(input.narrowed(input.is_person(), vec![cohorts(input, "sign_up_retention")?.with("start", start)]))
+}
+
+/// A total would favour the hours that a log covers once more than the others, as one that starts at noon does.
+fn busiest_hour(input: &TemplateInput) -> Option<Vec<Cell>> {
+    input.require(&["time"]).filter(|()| input.has_hours)?;
+    let counted = if input.is_web() { "page_views" } else { "events" };
+    let mut hourly = Cell::new("each_hour", "segment").with("step", "1 hour").with("partial", "drop");
+    hourly.settings.extend(input.activity().map(|condition| ("where".into(), condition.into())));
+    let averages = Cell::new("hours", "aggregate").with("by", vec!["hour(period) AS hour"]);
+    let averages = averages.with("compute", vec![format!("round(avg(value), 1) AS average_{counted}")]);
+    Some(vec![hourly, averages.with("show", "Chart")])
+}

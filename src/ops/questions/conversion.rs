@@ -1,0 +1,49 @@
+//! How many people get from one step to the next.
+
+use crate::expr::escape_parameters;
+use crate::ops::analytics::{ANY_EVENT, FunnelStep};
+use crate::ops::{Cell, Template, TemplateInput};
+
+pub const QUESTIONS: &[Template] = &[
+    Template { title: "Funnel", help: "How many users get from one event to the next.", build: conversion },
+    Template {
+        title: "Conversion by traffic source",
+        help: "A funnel for each source or `utm_medium` that users first came from.",
+        build: conversion_by_source,
+    },
+];
+
+fn conversion(input: &TemplateInput) -> Option<Vec<Cell>> {
+    Some(
+        input
+            .identity()
+            .into_iter()
+            .chain([likely_funnel(input, "funnel")?.with("timing", true).with("waiting", true)])
+            .collect(),
+    )
+}
+
+/// Few visits have a campaign's tags in their URL, so a referrer says more where there is one.
+fn conversion_by_source(input: &TemplateInput) -> Option<Vec<Cell>> {
+    const TAGS: &[&str] = &["utm_medium", "context.campaign.medium", "properties.utm_medium", "utm_source"];
+    let in_url = || Some(format!("url_param({}, 'utm_medium')", input.url().filter(|_| !input.is_web())?));
+    let value = input.field(TAGS).or_else(|| input.source()).or_else(in_url)?;
+    let cells = [
+        Cell::new("first_touch", "property").with("name", "traffic_source").with("value", value),
+        likely_funnel(input, "conversion")?.with("by", "traffic_source").with("confidence", true),
+    ];
+    Some(input.identity().into_iter().chain(cells).collect())
+}
+
+/// A funnel through the events that most users have, which mostly come in that order. A step may be a form that is
+/// posted, so only bots are left out.
+fn likely_funnel(input: &TemplateInput, id: &str) -> Option<Cell> {
+    const STEPS: usize = 3;
+    input.require(&["time", "user", "event"])?;
+    let step = |event: &String| FunnelStep { event: escape_parameters(event), condition: None }.to_setting();
+    let mut steps: Vec<String> = input.events.iter().take(STEPS).map(step).collect();
+    steps.resize(steps.len().max(2), ANY_EVENT.into());
+    let mut funnel = Cell::new(id, "funnel").with("steps", steps).with("rates", true);
+    funnel.settings.extend(input.is_person().map(|condition| ("where".into(), condition.into())));
+    Some(funnel)
+}
