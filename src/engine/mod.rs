@@ -7,6 +7,7 @@ mod follow;
 mod options;
 mod pipeline;
 mod planning;
+mod precedence;
 mod queue;
 mod report;
 mod run;
@@ -16,6 +17,7 @@ mod sinks;
 mod stage;
 #[cfg(test)]
 pub mod tests;
+mod threads;
 mod turns;
 mod views;
 

@@ -12,6 +12,7 @@ use super::queue::TaskId;
 use super::run::PlanRun;
 use super::sinks;
 use super::stage::{Finished, TaskRange};
+use super::threads::ThreadBudget;
 use super::{Control, Engine, Options};
 use crate::data::{Result, Tally};
 use crate::plan::{Plan, Stage};
@@ -115,10 +116,12 @@ impl Gathered {
         };
         let ends = share.stages.iter().flat_map(|index| plan.stages[*index].ends());
         sinks::filling(plan, ends, Vec::new(), control, |sinks| {
-            let mut run = PlanRun::new(plan, options, control, &self.store, shuffles, sinks);
+            let mut run = PlanRun::new(plan, options, control, &self.store, sinks);
+ let threads = ThreadBudget::new(options.threads);
             run.task_ranges = Some(&share.task_ranges);
             for &index in &share.stages {
-                let finished: Finished = run.tasks(index, &mut Tally::default())?.into_iter().map(in_stage).collect();
+                let finished = run.tasks(index, &shuffles, &control.cancel, threads.take(), &mut Tally::default())?;
+let finished: Finished = finished.into_iter().map(in_stage).collect();
                 block::pack(plan, index, &finished, send)?;
                 let takes_first =
                     |end: NodeId| matches!(&plan.flow.nodes[end].step, Step::Sort(sort) if sort.presorted);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::thread::Scope;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use super::cache::StageCache;
 use super::pipeline::{Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, Job, Queue, TaskId};
 use super::sinks::{Prepared, Sinks};
+use super::threads::Permit;
 use super::turns::Turns;
 use crate::data::{Batch, Error, Fault, Result, Tally};
 use crate::steps::{KeyRange, NodeId, Step};
@@ -57,7 +59,8 @@ struct Shared {
 }
 
 impl StageRun<'_, '_> {
-    pub fn run(&self) -> Result<Finished> {
+    /// `permit` is for its first thread. The others wait for theirs.
+    pub fn run(&self, permit: Permit) -> Result<Finished> {
         let root = &self.pipeline.flow.nodes[self.pipeline.stage.root()];
         let ranges = self.key_ranges(&root.step);
         let reducers = ranges.as_ref().map_or(root.step.partitions(self.pipeline.partitions), Vec::len);
@@ -81,14 +84,17 @@ impl StageRun<'_, '_> {
         };
         let queue = Queue::new(feeds, &open, self.in_order());
         let shared = Shared::default();
+        let budget = permit.budget;
+        let mut first = Some(permit);
         std::thread::scope(|scope| {
             for _ in 0..self.threads.min(most_tasks) {
-                let thread = std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES);
-                if let Err(cause) = thread.spawn_scoped(scope, || self.work(&queue, &shared)) {
-                    self.end(
-                        &shared,
-                        Err(Error::run(format!("cannot start a thread: {cause}")).with_help("use fewer --threads")),
-                    );
+                let permit = first.take();
+                let work = || {
+                    let _permit = permit.unwrap_or_else(|| budget.take());
+                    self.work(&queue, &shared);
+                };
+                if let Err(error) = spawn(scope, work) {
+                    self.end(&shared, Err(error));
                 }
             }
         });
@@ -185,6 +191,12 @@ impl StageRun<'_, '_> {
         (self.on_task)(&input, &shared.finished);
         Ok(())
     }
+}
+
+pub(super) fn spawn<'scope>(scope: &'scope Scope<'scope, '_>, work: impl FnOnce() + Send + 'scope) -> Result<()> {
+    let thread = std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES);
+    let failed = |cause| Error::run(format!("cannot start a thread: {cause}")).with_help("use fewer --threads");
+    thread.spawn_scoped(scope, work).map(drop).map_err(failed)
 }
 
 /// Frees the rejected lines that no report will show, so that they do not grow with the input.

@@ -1,4 +1,4 @@
-//! Running a plan's stages on this machine, and keeping the shuffles between them.
+//! Running a stage of a plan on this machine, from the shuffles that it reads to those that it writes.
 
 mod partial;
 
@@ -13,11 +13,12 @@ use super::cache::StageCache;
 use super::pipeline::{Pipeline, Shuffles, TaskInput, TaskOutput, attributing_errors};
 use super::sinks::Sinks;
 use super::stage::{Finished, StageRun};
+use super::threads::Permit;
 use super::{Control, Options, StageReport, TaskRange};
 use crate::data::{Batch, Result, Tally};
 use crate::logs::Split;
 use crate::plan::{Plan, Stage};
-use crate::steps::{Downstream, Node, NodeId, Segment, ShuffleStore, Step, Task, Transform};
+use crate::steps::{Cancel, Downstream, Node, NodeId, Segment, ShuffleStore, Step, Task, Transform};
 
 /// A reduce stage is taken to cost this share of reading the sources, for progress.
 const REDUCE_SHARE: u64 = 20;
@@ -27,6 +28,13 @@ pub(super) fn source_bytes(plan: &Plan) -> Option<u64> {
     plan.flow.nodes.iter().filter_map(Node::source).map(|source| source.stored_bytes()).sum()
 }
 
+pub(super) struct StageOutput {
+    pub report: StageReport,
+    pub tally: Tally,
+    /// What it adds to each, unless it ran on a cluster.
+    pub shuffles: Shuffles,
+}
+
 /// Adds up a stage's tasks, and gives each rejected line its file and its number there.
 pub(super) fn total_tasks(
     plan: &Plan,
@@ -34,7 +42,7 @@ pub(super) fn total_tasks(
     finished: Finished,
     mut tally: Tally,
     shuffled_bytes: u64,
-) -> (StageReport, Tally) {
+) -> StageOutput {
     let tasks = finished.len();
     let mut lines_before = 0;
     let mut last_file = None;
@@ -49,7 +57,8 @@ pub(super) fn total_tasks(
         }
         tally.merge(output.tally);
     }
-    (StageReport { tasks, shuffled_bytes, bytes_read: tally.counts.bytes_read, ..StageReport::default() }, tally)
+    let report = StageReport { tasks, shuffled_bytes, bytes_read: tally.counts.bytes_read, ..StageReport::default() };
+    StageOutput { report, tally, shuffles: Shuffles::new() }
 }
 
 pub(super) struct PlanRun<'a, 's> {
@@ -57,7 +66,6 @@ pub(super) struct PlanRun<'a, 's> {
     pub options: &'a Options,
     pub control: &'a Control,
     pub store: &'a ShuffleStore,
-    pub shuffles: Shuffles,
     /// In a cluster's worker, its share of the stage.
     pub task_ranges: Option<&'a [TaskRange]>,
     sinks: &'a Sinks<'s>,
@@ -71,34 +79,39 @@ impl<'a, 's> PlanRun<'a, 's> {
         options: &'a Options,
         control: &'a Control,
         store: &'a ShuffleStore,
-        shuffles: Shuffles,
         sinks: &'a Sinks<'s>,
     ) -> Self {
         let reduces = plan.stages.len() - plan.flow.nodes.iter().filter_map(Node::source).count();
         let source_bytes = source_bytes(plan).unwrap_or(0);
         let reduce_work = source_bytes / REDUCE_SHARE;
         control.set_progress(0, source_bytes + reduce_work * reduces as u64);
-        Self { plan, options, control, store, shuffles, task_ranges: None, sinks, reduce_work }
+        Self { plan, options, control, store, task_ranges: None, sinks, reduce_work }
     }
 
-    pub fn stage(&mut self, index: usize) -> Result<(StageReport, Tally)> {
+    pub fn stage(&self, index: usize, shuffles: &Shuffles, cancel: &Cancel, permit: Permit) -> Result<StageOutput> {
         let started = Instant::now();
-        let plan = self.plan;
         let stage = &self.plan.stages[index];
         let mut tally = Tally::default();
-        let finished = self.tasks(index, &mut tally)?;
-        add_segments(&mut self.shuffles, plan, stage, &finished);
-        let later = &plan.stages[index + 1..];
-        self.shuffles.retain(|shuffle, _| later.iter().any(|stage| stage.waits_for.contains(shuffle)));
+        let finished = self.tasks(index, shuffles, cancel, permit, &mut tally)?;
+        let mut written = Shuffles::new();
+        add_segments(&mut written, self.plan, stage, &finished);
         if !stage.waits_for.is_empty() {
             self.control.advance(self.reduce_work);
         }
         let shuffled_bytes = finished.values().map(TaskOutput::shuffled_bytes).sum();
-        let (report, tally) = total_tasks(plan, index, finished, tally, shuffled_bytes);
-        Ok((StageReport { seconds: started.elapsed().as_secs_f64(), ..report }, tally))
+        let mut output = total_tasks(self.plan, index, finished, tally, shuffled_bytes);
+        output.report.seconds = started.elapsed().as_secs_f64();
+        Ok(StageOutput { shuffles: written, ..output })
     }
 
-    pub fn tasks(&self, index: usize, tally: &mut Tally) -> Result<Finished> {
+    pub fn tasks(
+        &self,
+        index: usize,
+        shuffles: &Shuffles,
+        cancel: &Cancel,
+        permit: Permit,
+        tally: &mut Tally,
+    ) -> Result<Finished> {
         let flow = &self.plan.flow;
         let stage = &self.plan.stages[index];
         let holds_rows = |step: &&Step| step.is_shuffle() || matches!(step, Step::Transform(_) | Step::Output { .. });
@@ -106,15 +119,15 @@ impl<'a, 's> PlanRun<'a, 's> {
         let mut pipeline = Pipeline {
             flow,
             stage,
-            segments: self.segments(stage.root()),
+            segments: segments_of(shuffles, stage.root()),
             lookups: HashMap::new(),
             partitions: self.options.partitions,
             step_memory: self.options.step_memory(holding_steps),
             store: self.store,
-            cancel: &self.control.cancel.child(),
+            cancel: &cancel.child(),
         };
-        pipeline.lookups = self.build_lookups(stage, pipeline.task(tally))?;
-        let partials = Partials::of(self, index);
+        pipeline.lookups = self.build_lookups(stage, shuffles, pipeline.task(tally))?;
+        let partials = Partials::of(self, index, shuffles);
         let on_task = |input: &TaskInput, finished: &Mutex<Finished>| {
             if let TaskInput::Split(Split { stored_bytes, .. })
             | TaskInput::Cached(_, stored_bytes)
@@ -125,7 +138,7 @@ impl<'a, 's> PlanRun<'a, 's> {
             }
         };
         let is_cached = self.options.cache && self.task_ranges.is_none();
-        let cache = is_cached.then(|| StageCache::of(&pipeline, &self.shuffles)).flatten();
+        let cache = is_cached.then(|| StageCache::of(&pipeline, shuffles)).flatten();
         let Options { threads, split_bytes, .. } = *self.options;
         StageRun {
             pipeline: &pipeline,
@@ -136,14 +149,10 @@ impl<'a, 's> PlanRun<'a, 's> {
             sinks: self.sinks,
             on_task: &on_task,
         }
-        .run()
+        .run(permit)
     }
 
-    fn segments(&self, shuffle: NodeId) -> &[Arc<Segment>] {
-        self.shuffles.get(&shuffle).map_or(&[], Vec::as_slice)
-    }
-
-    fn build_lookups(&self, stage: &Stage, task: Task) -> Result<HashMap<NodeId, Arc<dyn Transform>>> {
+    fn build_lookups(&self, stage: &Stage, shuffles: &Shuffles, task: Task) -> Result<HashMap<NodeId, Arc<dyn Transform>>> {
         let mut built = HashMap::new();
         let mut side = Collected { batches: Vec::new(), task };
         for (id, node) in stage.steps.iter().map(|step| (step.node, &self.plan.flow.nodes[step.node])) {
@@ -151,7 +160,7 @@ impl<'a, 's> PlanRun<'a, 's> {
             let Step::Sort(gather) = &self.plan.flow.nodes[node.inputs[1]].step else {
                 unreachable!("a lookup's side is gathered by a sort")
             };
-            let segments = self.segments(node.inputs[1]);
+            let segments = segments_of(shuffles, node.inputs[1]);
             let transform = attributing_errors(node, || {
                 if let Some(transform) = lookup.build_from_size(segments.iter().map(|segment| segment.size()).sum()) {
                     return Ok(transform);
@@ -165,6 +174,10 @@ impl<'a, 's> PlanRun<'a, 's> {
         }
         Ok(built)
     }
+}
+
+fn segments_of(shuffles: &Shuffles, shuffle: NodeId) -> &[Arc<Segment>] {
+    shuffles.get(&shuffle).map_or(&[], Vec::as_slice)
 }
 
 /// Adds what a stage's finished tasks wrote to its shuffles, in task order.

@@ -7,6 +7,8 @@ use parking_lot::Mutex;
 use super::{PlanRun, add_segments};
 use crate::data::{Result, Table};
 use crate::engine::control::OnPartial;
+use crate::engine::pipeline::Shuffles;
+use crate::engine::threads::ThreadBudget;
 use crate::engine::sinks::Sinks;
 use crate::engine::stage::Finished;
 use crate::engine::{Control, Options};
@@ -22,13 +24,15 @@ const PAUSE_FACTOR: u32 = 8;
 pub(super) struct Partials<'a, 'r> {
     run: &'a PlanRun<'a, 'r>,
     stage: usize,
+    /// Those of the stages before it.
+    shuffles: &'a Shuffles,
     on_partial: &'a OnPartial,
     due: Mutex<Instant>,
 }
 
 impl<'a, 'r> Partials<'a, 'r> {
     /// `None` if nobody wants them, or if running the plan twice could be noticed.
-    pub fn of(run: &'a PlanRun<'a, 'r>, stage: usize) -> Option<Self> {
+    pub fn of(run: &'a PlanRun<'a, 'r>, stage: usize, shuffles: &'a Shuffles) -> Option<Self> {
         let is_harmless = |step: &Step| match step {
             Step::Transform(transform) => transform.is_pure(),
             Step::Output { destination, .. } => destination.is_none(),
@@ -36,7 +40,7 @@ impl<'a, 'r> Partials<'a, 'r> {
         };
         let on_partial = run.control.on_partial.as_ref()?;
         let due = Mutex::new(Instant::now() + FIRST_AFTER);
-        run.plan.flow.nodes.iter().all(|node| is_harmless(&node.step)).then_some(Self { run, stage, on_partial, due })
+        run.plan.flow.nodes.iter().all(|node| is_harmless(&node.step)).then_some(Self { run, stage, shuffles, on_partial, due })
     }
 
     pub fn offer(&self, finished: &Mutex<Finished>) {
@@ -50,7 +54,7 @@ impl<'a, 'r> Partials<'a, 'r> {
 
     fn views(&self, finished: &Mutex<Finished>) -> Result<Vec<Option<Table>>> {
         let plan = self.run.plan;
-        let mut shuffles = self.run.shuffles.clone();
+        let mut shuffles = self.shuffles.clone();
         add_segments(&mut shuffles, plan, &plan.stages[self.stage], &finished.lock());
         let is_reduce = |index: &usize| plan.flow.nodes[plan.stages[*index].root()].step.is_shuffle();
         let later: Vec<usize> = (self.stage + 1..plan.stages.len()).filter(is_reduce).collect();
@@ -59,8 +63,14 @@ impl<'a, 'r> Partials<'a, 'r> {
         let mut tables = plan.empty_views();
         let views = tables.iter_mut().map(|table| table as &mut dyn Sink);
         let sinks = Sinks::new(plan, plan.outputs.iter().copied().zip(views));
-        let mut early = PlanRun::new(plan, &options, &control, self.run.store, shuffles, &sinks);
-        later.iter().try_for_each(|index| early.stage(*index).map(drop))?;
+        let early = PlanRun::new(plan, &options, &control, self.run.store, &sinks);
+        // The task that asks for them waits meanwhile, so this is its thread.
+        let threads = ThreadBudget::new(1);
+        for index in &later {
+            for (shuffle, segments) in early.stage(*index, &shuffles, &control.cancel, threads.take())?.shuffles {
+                shuffles.entry(shuffle).or_default().extend(segments);
+            }
+        }
         let was_run = |output| later.iter().any(|index| plan.stages[*index].ends().any(|end| end == output));
         Ok(plan.outputs.iter().zip(tables).map(|(output, table)| was_run(*output).then_some(table)).collect())
     }
