@@ -174,9 +174,20 @@ impl Engine {
     }
 
     fn plan_context<'a>(&'a self, graph: &'a Graph, env: Env, purpose: Purpose, facts: &'a Facts) -> PlanContext<'a> {
-        let Options { verbatim, trusted, memory, .. } = self.options;
+        let Options { verbatim, trusted, memory, threads, .. } = self.options;
         let is_on_cluster = self.options.rules.isolate_outputs || self.cluster.is_some();
         let closures = &self.closures;
-        PlanContext { env, folder: &graph.folder, facts, purpose, verbatim, trusted, memory, is_on_cluster, closures }
+        PlanContext {
+            env,
+            folder: &graph.folder,
+            facts,
+            purpose,
+            verbatim,
+            trusted,
+            memory,
+            threads,
+            is_on_cluster,
+            closures,
+        }
     }
 }

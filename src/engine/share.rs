@@ -117,11 +117,11 @@ impl Gathered {
         let ends = share.stages.iter().flat_map(|index| plan.stages[*index].ends());
         sinks::filling(plan, ends, Vec::new(), control, |sinks| {
             let mut run = PlanRun::new(plan, options, control, &self.store, sinks);
- let threads = ThreadBudget::new(options.threads);
+            let threads = ThreadBudget::new(options.threads);
             run.task_ranges = Some(&share.task_ranges);
             for &index in &share.stages {
                 let finished = run.tasks(index, &shuffles, &control.cancel, threads.take(), &mut Tally::default())?;
-let finished: Finished = finished.into_iter().map(in_stage).collect();
+                let finished: Finished = finished.into_iter().map(in_stage).collect();
                 block::pack(plan, index, &finished, send)?;
                 let takes_first =
                     |end: NodeId| matches!(&plan.flow.nodes[end].step, Step::Sort(sort) if sort.presorted);

@@ -47,3 +47,25 @@ impl Drop for Permit<'_> {
         self.budget.changed.notify_all();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    #[test]
+    fn no_more_threads_work_than_the_budget_allows() {
+        let budget = ThreadBudget::new(3);
+        let working = AtomicUsize::new(0);
+        let work = |is_spare: bool| {
+            for _ in 0..200 {
+                let _permit = if is_spare { budget.take_spare() } else { budget.take() };
+                assert!(working.fetch_add(1, Ordering::SeqCst) < 3);
+                std::thread::yield_now();
+                working.fetch_sub(1, Ordering::SeqCst);
+            }
+        };
+        std::thread::scope(|scope| (0..8).for_each(|number| _ = scope.spawn(move || work(number == 0))));
+    }
+}

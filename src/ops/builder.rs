@@ -46,6 +46,7 @@ pub struct PlanContext<'a> {
     pub trusted: bool,
     /// The run's memory budget, in bytes.
     pub memory: usize,
+    pub threads: usize,
     pub is_on_cluster: bool,
     pub closures: &'a Closures,
 }

@@ -55,6 +55,7 @@ fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result
         layout: if settings.flag("parts") { FileLayout::Parts } else { FileLayout::File },
         fields: rows.schema.every_listed(),
         zone: builder.env().zone.clone(),
+        threads: builder.context.threads,
         verbatim: builder.context.verbatim || settings.flag("verbatim"),
         header: settings.flag("header"),
         bom: settings.flag("bom"),

@@ -152,7 +152,12 @@ impl<'a, 's> PlanRun<'a, 's> {
         .run(permit)
     }
 
-    fn build_lookups(&self, stage: &Stage, shuffles: &Shuffles, task: Task) -> Result<HashMap<NodeId, Arc<dyn Transform>>> {
+    fn build_lookups(
+        &self,
+        stage: &Stage,
+        shuffles: &Shuffles,
+        task: Task,
+    ) -> Result<HashMap<NodeId, Arc<dyn Transform>>> {
         let mut built = HashMap::new();
         let mut side = Collected { batches: Vec::new(), task };
         for (id, node) in stage.steps.iter().map(|step| (step.node, &self.plan.flow.nodes[step.node])) {

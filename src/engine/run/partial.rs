@@ -8,9 +8,9 @@ use super::{PlanRun, add_segments};
 use crate::data::{Result, Table};
 use crate::engine::control::OnPartial;
 use crate::engine::pipeline::Shuffles;
-use crate::engine::threads::ThreadBudget;
 use crate::engine::sinks::Sinks;
 use crate::engine::stage::Finished;
+use crate::engine::threads::ThreadBudget;
 use crate::engine::{Control, Options};
 use crate::steps::Step;
 use crate::store::Sink;
@@ -40,7 +40,13 @@ impl<'a, 'r> Partials<'a, 'r> {
         };
         let on_partial = run.control.on_partial.as_ref()?;
         let due = Mutex::new(Instant::now() + FIRST_AFTER);
-        run.plan.flow.nodes.iter().all(|node| is_harmless(&node.step)).then_some(Self { run, stage, shuffles, on_partial, due })
+        run.plan.flow.nodes.iter().all(|node| is_harmless(&node.step)).then_some(Self {
+            run,
+            stage,
+            shuffles,
+            on_partial,
+            due,
+        })
     }
 
     pub fn offer(&self, finished: &Mutex<Finished>) {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::sweep::{Fixture, engine, variations};
 use crate::data::{Batch, Fault, Result};
+use crate::engine::precedence::predecessors;
 use crate::engine::{Control, Options};
 use crate::graph::{Cell, Goal};
 use crate::ops::Purpose;
@@ -96,4 +97,21 @@ fn a_filter_runs_before_the_columns_that_it_does_not_need() {
     let stages = plan.unwrap().summary();
     let steps: Vec<&str> = stages[0].steps[1..].iter().map(|(_, step)| step.as_str()).collect();
     assert_eq!((stages.len(), steps), (1, vec!["filter", "compute twice", "show"]));
+}
+
+#[test]
+fn only_stages_that_share_nothing_may_overlap() {
+    let cells = vec![
+        Cell::new("a", "read").with("path", "a.csv"),
+        Cell::new("b", "read").with("path", "b.csv"),
+        Cell::new("of_a", "aggregate").with("by", "k").reading("a"),
+        Cell::new("of_b", "aggregate").with("by", "k").reading("b"),
+        Cell::new("both", "concat").reading("of_a").reading("of_b"),
+    ];
+    let fixture = Fixture::new(&[("a.csv", "n,k\n1,x\n2,x\n"), ("b.csv", "n,k\n3,y\n4,y\n")], cells);
+    let plan = engine(Options::default()).plan(&fixture.graph, &Goal::show("both"), Purpose::Run, &Control::default());
+    let plan = plan.unwrap();
+    // Two scans, their two reducers, which write one shuffle, and the output.
+    assert_eq!(predecessors(&plan, false), [vec![], vec![], vec![0], vec![1, 2], vec![0, 1, 2, 3]]);
+    assert_eq!(predecessors(&plan, true)[1], [0]);
 }

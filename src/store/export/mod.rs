@@ -67,6 +67,8 @@ pub struct Export {
     pub layout: FileLayout,
     pub fields: Vec<Field>,
     pub zone: Zone,
+    /// How many encode Parquet, which happens once the last stage has ended.
+    pub threads: usize,
     /// Leaves text that a spreadsheet would run as it is.
     pub verbatim: bool,
     pub header: bool,

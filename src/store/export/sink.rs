@@ -67,7 +67,7 @@ impl Exporting {
                 draft.write_all(&if export.header { encoder.header() } else { Vec::new() })?;
                 Box::new(encoder)
             }
-            (_, Format::Parquet) => Box::new(ParquetEncoder::new(&self.column_types)?),
+            (_, Format::Parquet) => Box::new(ParquetEncoder::new(&self.column_types, export.threads)?),
             (_, Format::Xlsx) => Box::new(XlsxEncoder::new(export)?),
             _ => Box::new(JsonEncoder::new(export)),
         };

@@ -63,6 +63,7 @@ impl Index {
                 layout: FileLayout::Parts,
                 fields: merge.fields.clone(),
                 zone: Zone::UTC,
+                threads: 1,
                 verbatim: true,
                 header: true,
                 bom: false,
