@@ -60,7 +60,7 @@ fn plain(value: &toml::Value) -> String {
 
 /// A new cell of this operator.
 pub fn blank_cell(operator: &Operator) -> Cell {
-    Cell::new(operator.name, operator.name)
+    operator.new_cell()
 }
 
 #[cfg(test)]

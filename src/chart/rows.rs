@@ -80,10 +80,10 @@ impl ChartRows<'_> {
     }
 
     /// A point of the number in `y` over the period or number in `x`.
-    pub fn datum(self, row: usize, x: &str, y: &'static str) -> Datum {
+    pub fn datum(self, row: usize, x: &str, y: &str) -> Datum {
         let x = place(&self.value(row, x)).unwrap_or_default();
-        let target = Some(Target { row, column: y });
-        Datum { x, y: self.number(row, y), is_incomplete: self.flag(row, "partial"), remark: None, target }
+        let target = Some(Target::new(row, y));
+        Datum { x, y: self.number(row, y), is_incomplete: self.flag(row, "partial"), target, ..Datum::default() }
     }
 
     pub fn any_partial(self) -> bool {

@@ -117,6 +117,49 @@ fn sql_gives_the_naive_rows_a_share_at_a_time() {
     }
 }
 
+/// Holds the rows and warnings of the analyses' options on a cluster to those in this process.
+fn assert_analyses_on(cluster: impl Cluster + 'static) {
+    const QUERIES: [&str; 5] = [
+        "SEGMENT (* UNIQUE SPAN 3 days) AS a, ('pay' MEASURE sum(n)) AS b FORMULAS b / a AS c AVERAGE 2",
+        "SEGMENT * UNIQUE BY n STEP ALL",
+        "FUNNEL 'view', 'pay' ORDER any SAME n EXCLUDE 'help' STEP 1 day",
+        "FUNNEL 'view', 'pay' ORDER strict BY n",
+        "RETENTION * MEASURE sum(n) CUMULATIVE PROJECT 60",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    let line = |_| {
+        let event = ["view", "pay", "help"][random.usize(..3)];
+        format!("2026-01-0{},u{},{event},{}\n", random.u8(1..10), random.u8(..40), random.u8(..3))
+    };
+    let text = String::from_iter(["time,user,event,n\n".into()].into_iter().chain((0..300).map(line)));
+    let mut fixture = Fixture::new(&[("a.csv", &text)], vec![Cell::new("log", "read").with("path", "a.csv")]);
+    let mut goal = Goal::default();
+    for (number, query) in QUERIES.into_iter().enumerate() {
+        fixture.graph.cells.push(Cell::new(format!("q{number}"), "query").reading("log").with("text", query));
+        goal.views.push(View { wire: format!("q{number}"), limit: None });
+    }
+    let run = |cluster: Option<Arc<dyn Cluster>>| {
+        let mut engine = engine(Options { split_bytes: 2000, ..Options::default() });
+        engine.cluster = cluster;
+        let (tables, report) = engine.run_goal(&fixture.graph, &goal, Purpose::Run, &Control::default()).unwrap();
+        (Vec::from_iter(tables.iter().map(spelt)), report.tally.warnings())
+    };
+    let here = run(None);
+    assert!(here.0.iter().all(|rows| rows.len() > 2));
+    assert_eq!(run(Some(Arc::new(cluster))), here);
+}
+
+#[test]
+fn analyses_are_the_same_a_share_at_a_time() {
+    assert_analyses_on(InTurn);
+}
+
+#[test]
+#[ignore = "needs the cluster of .ci/spark"]
+fn analyses_are_the_same_on_spark() {
+    assert_analyses_on(spark(&[]));
+}
+
 #[test]
 fn counts_and_rejected_lines_are_the_same_a_share_at_a_time() {
     let line =

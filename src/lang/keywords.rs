@@ -15,7 +15,7 @@ pub fn keywords(language: Kind) -> Vec<&'static str> {
         Kind::Pig => [pig::KEYWORDS, &pig::builtin_names()].concat(),
         _ => {
             let shared = [&["TO", "AGO"], sql::KEYWORDS, syntax::KEYWORDS].concat();
-            ANALYTICS.iter().map(String::as_str).chain(shared).collect()
+            ANALYTICS.iter().flat_map(|phrase| phrase.split(' ')).chain(shared).collect()
         }
     };
     words.sort_unstable();

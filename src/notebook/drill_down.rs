@@ -3,6 +3,7 @@
 //! The cells are not added to the graph. The last one is the result, and they can be kept as they are.
 
 use super::chain::chain;
+use crate::chart::Target;
 use crate::data::{Error, Number, Result, Schema, Table, Value, Zone};
 use crate::engine::{Control, Engine};
 use crate::expr::{equals, quote_field};
@@ -12,24 +13,34 @@ use crate::logs::{POSITION, RawRecord};
 use crate::ops::{DrillDown, JOIN, Purpose};
 use crate::steps::Step;
 
-/// Cells that list, in the column `user`, exactly those counted in one row and column of `result`.
+/// Cells that list, in the column `user`, exactly those counted in one number of `result`.
 ///
-/// `cell` is an analytics cell or a query that is one. `column` matters where a row holds several counts, such as
+/// `cell` is an analytics cell or a query that is one. The column matters where a row holds several counts, such as
 /// a funnel's `dropped` and `waiting`. `None` if the number is not one of a set of users.
-pub fn users_behind(graph: &Graph, cell: &Cell, result: &Table, row: usize, column: &str) -> Option<Vec<Cell>> {
+pub fn users_behind(graph: &Graph, cell: &Cell, result: &Table, target: &Target) -> Option<Vec<Cell>> {
     let mut analysis = lang::plain_cell(cell)?;
     if analysis.is_on("per_user") {
         return None;
     }
-    let DrillDown { keys, condition, without } = (analysis.operator()?.drill_down)(&analysis, column)?;
-    let in_row = |key: &&str| Some(equals(&quote_field(key), &result.value(row, result.position(key)?), &result.zone));
+    let DrillDown { keys, condition, without, with } = (analysis.operator()?.drill_down)(&analysis, &target.column)?;
+    let has = |key: &str, value: &Value| equals(&quote_field(key), value, &result.zone);
+    let in_row = |key: &&str| match &target.except_groups {
+        Some(groups) if *key == "group" => {
+            let drawn = Vec::from_iter(groups.iter().map(|group| has(key, group)));
+            Some(format!("NOT coalesce({}, false)", drawn.join(" OR ")))
+        }
+        _ => Some(has(key, &result.value(target.row, result.position(key)?))),
+    };
     let conditions: Vec<String> = keys.iter().filter_map(in_row).chain(condition).collect();
     analysis.settings.retain(|key, _| !without.contains(&key));
-    let cells = vec![
+    analysis.settings.extend(with.into_iter().map(|(key, value)| (key.into(), value)));
+    let mut cells = vec![
         Cell { id: format!("{}_per_user", cell.id), ..analysis.with("per_user", true) },
         Cell::new("selected", "filter").with("where", conditions.join(" AND ")),
         Cell::new("users", "project").with("columns", vec!["user"]),
     ];
+    // A user may be in several of the groups.
+    cells.extend(target.except_groups.is_some().then(|| Cell::new("each_once", "unique")));
     Some(chain(graph, cell.from.first()?, cells))
 }
 

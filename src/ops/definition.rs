@@ -53,6 +53,12 @@ impl Operator {
         self.settings.iter().find(|setting| setting.key == key)
     }
 
+    /// A cell as the window adds it.
+    pub fn new_cell(&self) -> Cell {
+        let initial = self.settings.iter().filter_map(|setting| Some((setting.key, setting.initial?)));
+        initial.fold(Cell::new(self.name, self.name), |cell, (key, value)| cell.with(key, value))
+    }
+
     pub fn read_settings(&self, given: &toml::Table, env: &Env) -> Result<Settings> {
         Settings::check(self.name, self.settings, given, env)
     }
@@ -97,8 +103,8 @@ pub enum Inputs {
 pub struct QuerySyntax {
     /// The setting whose value comes first, with no keyword.
     pub subject: &'static str,
-    /// The settings that have a clause. Its keyword is the setting's key, except that `since` stands for
-    /// `TIME FROM … TO …`. What follows the keyword depends on the setting's kind.
+    /// The settings that have a clause. Its keyword is the setting's key with spaces for underscores, except that
+    /// `since` stands for `TIME FROM … TO …`. What follows the keyword depends on the setting's kind.
     pub clauses: &'static [&'static str],
     /// Two clauses that cannot both be given.
     pub exclusive: Option<[&'static str; 2]>,
@@ -131,15 +137,22 @@ pub struct DrillDown {
     pub condition: Option<String>,
     /// Settings to clear first, such as those that only add columns to the totals.
     pub without: Vec<&'static str>,
+    /// Settings to set first.
+    pub with: Vec<(&'static str, toml::Value)>,
 }
 
 impl DrillDown {
     pub fn by(keys: &'static [&'static str]) -> Self {
-        Self { keys, condition: None, without: Vec::new() }
+        Self { keys, condition: None, without: Vec::new(), with: Vec::new() }
     }
 
     pub fn where_text(self, column: &str, value: &str) -> Self {
         Self { condition: Some(format!("{column} = {}", quote_text(value))), ..self }
+    }
+
+    pub fn with(mut self, key: &'static str, value: impl Into<toml::Value>) -> Self {
+        self.with.push((key, value.into()));
+        self
     }
 
     pub fn without(mut self, settings: &[&'static str]) -> Self {

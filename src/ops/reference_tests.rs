@@ -14,7 +14,11 @@ fn holds(kind: Kind) -> String {
         Kind::Column | Kind::SortKey | Kind::JoinKey => "Expression".into(),
         Kind::Measure | Kind::WindowMeasure => "Measure".into(),
         Kind::FunnelStep => "Step".into(),
-        Kind::NamedExpressions => "Table of expressions".into(),
+        Kind::NamedExpressions | Kind::Formulas => "Table of expressions".into(),
+        Kind::Period => "Interval, or `all`".into(),
+        Kind::Series => "Table of series".into(),
+        Kind::SeriesName => "Name".into(),
+        Kind::Annotations => "Table of texts".into(),
         plain => format!("{plain:?}"),
     }
 }

@@ -8,13 +8,17 @@ pub struct Setting {
     pub required: bool,
     /// What its absence means, as a user would type it.
     pub default: Option<&'static str>,
+    /// What a form shows while it is absent and has no default.
+    pub unset: Option<&'static str>,
+    /// What a new cell gets, where the default must stay as released but would mislead.
+    pub initial: Option<&'static str>,
     /// Whether a form keeps it folded away until it is set.
     pub advanced: bool,
 }
 
 impl Setting {
     pub const fn new(key: &'static str, label: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { key, label, kind, help, required: false, default: None, advanced: false }
+        Self { key, label, kind, help, required: false, default: None, unset: None, initial: None, advanced: false }
     }
 
     pub const fn required(self) -> Self {
@@ -23,6 +27,14 @@ impl Setting {
 
     pub const fn or(self, default: &'static str) -> Self {
         Self { default: Some(default), ..self }
+    }
+
+    pub const fn when_unset(self, meaning: &'static str) -> Self {
+        Self { unset: Some(meaning), ..self }
+    }
+
+    pub const fn starting_as(self, value: &'static str) -> Self {
+        Self { initial: Some(value), ..self }
     }
 
     pub const fn advanced(self) -> Self {
@@ -63,6 +75,8 @@ pub enum Kind {
     FunnelStep,
     /// Such as `30 minutes`.
     Interval,
+    /// An interval, or `all` for the whole time range.
+    Period,
     /// A date, `today`, `yesterday` or `3 days ago`.
     Day,
     Command,
@@ -72,4 +86,24 @@ pub enum Kind {
     List(&'static Kind),
     /// A table from names to expressions.
     NamedExpressions,
+    /// A table from names to what a segment counts, such as `"view" UNIQUE`.
+    Series,
+    /// A table from names to expressions over the cell's series.
+    Formulas,
+    /// The name of one of the cell's series or formulas.
+    SeriesName,
+    /// A table from dates to texts.
+    Annotations,
+}
+
+impl Kind {
+    /// For a kind that holds a table, an entry as a user would type it.
+    pub fn example_entry(self) -> Option<&'static str> {
+        match self {
+            Self::NamedExpressions | Self::Formulas => Some("name = \"expression\""),
+            Self::Series => Some("viewers = '\"view\" UNIQUE'"),
+            Self::Annotations => Some("2026-01-31 = \"Launch\""),
+            _ => None,
+        }
+    }
 }

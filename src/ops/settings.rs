@@ -50,14 +50,14 @@ impl Settings {
     fn add(&mut self, setting: &Setting, given: Option<&toml::Value>, env: &Env) -> Result<()> {
         let key = setting.key;
         let (kind, items) = match (setting.kind, given) {
-            (Kind::NamedExpressions, Some(toml::Value::Table(table))) => {
+            (kind, Some(toml::Value::Table(table))) if kind.example_entry().is_some() => {
                 let pairs = table.iter().map(|(name, value)| Ok((name.clone(), scalar(key, value)?)));
                 self.tables.insert(key, pairs.collect::<Result<_>>()?);
                 return Ok(());
             }
-            (Kind::NamedExpressions, Some(_)) => {
-                return Err(Error::usage(format!("`{key}` must be a table"))
-                    .with_help(format!("write {key} = {{ name = \"expression\" }}")));
+            (kind, Some(_)) if let Some(entry) = kind.example_entry() => {
+                let error = Error::usage(format!("`{key}` must be a table"));
+                return Err(error.with_help(format!("write {key} = {{ {entry} }}")));
             }
             (Kind::List(kind), Some(toml::Value::Array(items))) => (*kind, items.iter().collect()),
             (Kind::List(kind), given) => (*kind, Vec::from_iter(given)),
@@ -165,7 +165,8 @@ fn checked(key: &str, kind: Kind, text: String, env: &Env) -> Result<String> {
                 || Error::usage(format!("`{key}` cannot be `{text}`")).suggesting(&text, choices.iter().copied());
             choice.map(|choice| choice.to_string()).ok_or_else(wrong)
         }
-        Kind::InputPath | Kind::OutputPath | Kind::Field | Kind::Event | Kind::Interval | Kind::Day => filled(),
+        Kind::InputPath | Kind::OutputPath | Kind::Field | Kind::Event => filled(),
+        Kind::Interval | Kind::Period | Kind::Day => filled(),
         _ => Ok(text),
     }
 }

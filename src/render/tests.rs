@@ -233,3 +233,102 @@ fn sessions_by_period_are_charted_by_number_length_and_bounces() {
     assert_eq!(bench.subject().time_range(&figure, [f64::MIN, f64::MAX]), None, "the cell has no time range to set");
     assert!(!Bench::new(VISITS, op("sessions")).subject().is_meant_as_chart);
 }
+
+#[test]
+fn the_whole_range_is_drawn_as_ranked_bars() {
+    let plot = Bench::new(VISITS, op("query").with("text", "SEGMENT * BY user STEP ALL")).plot(0);
+    assert_eq!(plot.x, Scale::Categories(["a", "c", "b", "d", "e"].map(String::from).into()));
+    assert_eq!(heights(&plot, "Events"), [4.0, 2.0, 1.0, 1.0, 1.0]);
+}
+
+#[test]
+fn a_second_axis_fits_its_series_and_annotations_are_drawn() {
+    let query = "SEGMENT (* UNIQUE) AS users FORMULAS users * 1000 AS large SECOND AXIS large \
+                 ANNOTATIONS 'Launch' ON 2026-01-06, 'Long ago' ON 2020-01-01";
+    let chart = Bench::new(VISITS, op("query").with("text", query)).charts().unwrap().remove(0);
+    let view = Viewport::whole([900.0, 400.0], Palette::LIGHT);
+    let scene = chart.figure.draw(&view);
+    // Both lines have the same shape, so on axes of their own they lie on each other.
+    let height = |mark| scene.hit_areas.iter().find(|hit_area| hit_area.mark == mark).unwrap().focus.top;
+    assert!((height(Mark(0, 2)) - height(Mark(1, 2))).abs() < 120.0);
+    assert!(
+        tips(&chart).contains(&"Tue 6 Jan 2026; Large (right axis): 2,000; Users: 2; Launch: Tue 6 Jan 2026".into())
+    );
+    let svg = chart.to_svg(&view);
+    assert!(svg.contains(">3k<") && svg.contains(">Launch<") && !svg.contains("Long ago"));
+}
+
+#[test]
+fn value_per_user_does_not_jump_when_a_weak_cohort_leaves_the_pool() {
+    // One user spends 100 a day from the first day. Nine join on the second, and spend 10 on that day alone.
+    let strong = (5..9).map(|day| format!("2026-01-0{day},rich,100\n"));
+    let weak = (0..9).map(|user| format!("2026-01-06,u{user},10\n"));
+    let csv = format!("time,user,amount\n{}", strong.chain(weak).collect::<String>());
+    let cell = op("retention").with("measure", "sum(amount)").with("cumulative", true);
+    for (cell, chart) in [(cell.clone(), 3), (cell.with("pooled", true), 1)] {
+        let plot = Bench::new(&csv, cell).plot(chart);
+        assert_eq!(heights(&plot, "Average"), [19.0, 29.0, 39.0, 139.0]);
+        assert_eq!(Vec::from_iter(plot.series[0].data.iter().map(|datum| datum.is_faint)), [false, false, false, true]);
+    }
+}
+
+#[test]
+fn a_projection_is_drawn_as_one_and_agrees_with_the_pooled_table() {
+    // Twenty users start on each of two days, and spend 60 / n on their day n.
+    let orders = (0..40).flat_map(|user| (0..6 - user % 2).map(move |age| (user, age)));
+    let order = |(user, age): (i32, i32)| format!("2026-01-0{},u{user},{}\n", 1 + user % 2 + age, 60 / age.max(1));
+    let csv = format!("time,user,amount\n{}", orders.map(order).collect::<String>());
+    let cell = op("retention").with("measure", "sum(amount)").with("cumulative", true).with("project", 6);
+    for cell in [cell.clone(), cell.with("pooled", true)] {
+        let plot = Bench::new(&csv, cell).plot(0);
+        assert_eq!(
+            Vec::from_iter(heights(&plot, "All users, projected").iter().map(|y| y.round())),
+            [185.0, 197.0, 207.0]
+        );
+        assert_eq!(Vec::from_iter(plot.series[1].data.iter().map(|datum| datum.is_projected)), [false, true, true]);
+    }
+}
+
+#[test]
+fn averages_and_small_groups_lead_to_their_users() {
+    let listed = |bench: &Bench, datum: &crate::chart::figure::Datum| {
+        let table = bench
+            .subject()
+            .gather(&bench.engine, &bench.graph, Arc::new(bench.table()), &Control::default())
+            .unwrap()
+            .table;
+        let target = datum.target.as_ref().unwrap();
+        let cells =
+            crate::notebook::drill_down::users_behind(&bench.graph, &bench.graph.cells[1], &table, target).unwrap();
+        let graph = Graph { cells: [&bench.graph.cells[..], &cells].concat(), ..bench.graph.clone() };
+        let users = bench.engine.show(&graph, &cells.last().unwrap().id, &Control::default()).unwrap().0;
+        Vec::from_iter((0..users.rows()).map(|row| users.value(row, 0).to_text(&users.zone))).join(" ")
+    };
+    let bench = Bench::new(VISITS, op("retention"));
+    assert_eq!(listed(&bench, &bench.plot(1).series[0].data[1]), "a c");
+    let large = (0..40).map(|row| format!("2026-01-05T10:00:00Z,u{row},big{}\n", row / 2));
+    let csv =
+        format!("time,user,page\n{}2026-01-05T10:00:00Z,x,p\n2026-01-05T10:00:00Z,x,\n", large.collect::<String>());
+    let bench = Bench::new(&csv, op("segment").with("unique", true).with("by", "page"));
+    assert_eq!(listed(&bench, &bench.plot(0).series[20].data[0]), "x");
+}
+
+#[test]
+fn a_funnels_trend_is_dashed_while_its_users_have_time() {
+    let plot = Bench::new(VISITS, op("query").with("text", "FUNNEL 'view', 'pay' WITHIN 1 day STEP 1 day")).plot(0);
+    assert_eq!(heights(&plot, "2. pay"), [0.5, 0.0, 0.0, 0.0]);
+    assert_eq!(Vec::from_iter(plot.series[0].data.iter().map(|datum| datum.is_incomplete)), [false, false, true, true]);
+}
+
+#[test]
+fn each_analysis_reads_its_result_in_a_sentence() {
+    for (query, sentence) in [
+        ("SEGMENT * UNIQUE", "Users: 3 on 2026-01-07, up 50.0% from 2 the day before."),
+        ("SEGMENT * BY user STEP ALL", "Events: a is first with 4, ahead of c with 2."),
+        ("FUNNEL 'view', 'pay' WITHIN 1 day", "1 of 5 users converted within 1 day."),
+        ("RETENTION *", "2 of 3 users came back in day 1, too few to give a rate."),
+    ] {
+        let bench = Bench::new(VISITS, op("query").with("text", query));
+        assert_eq!(bench.subject().reading(&bench.table()).as_deref(), Some(sentence));
+    }
+}

@@ -94,3 +94,45 @@ fn a_time_range_outside_the_data_is_pointed_out() {
         }
     }
 }
+
+#[test]
+fn retention_warns_only_where_the_return_event_misleads() {
+    let workspace = Workspace::with(&[("log.csv", &format!("{LOG}bo,2026-01-05T10:00:00Z,edit\n"))]);
+    for (query, misleads) in
+        [("RETENTION 'signup'", true), ("RETENTION 'signup' RETURN *", false), ("RETENTION 'edit'", false)]
+    {
+        assert_eq!(
+            workspace.run(&["query", query, "log.csv"]).err.contains("hardly anyone repeats"),
+            misleads,
+            "{query}"
+        );
+    }
+}
+
+#[test]
+fn options_that_cannot_work_say_why() {
+    let workspace = Workspace::with(&[("log.csv", LOG)]);
+    for (query, message) in [
+        ("SEGMENT * STEP ALL SPAN 7 days", "needs periods"),
+        ("SEGMENT * STEP ALL COMPARE 1 week", "a first and a last day"),
+        ("SEGMENT * AVERAGE 0", "from 1 to"),
+        ("SEGMENT (*) AS period", "two columns called `period`"),
+        ("SEGMENT (*) AS hits UNIQUE", "each series says what it counts"),
+        ("SEGMENT (*) AS hits FORMULAS hist / 2 AS half", "did you mean `hits`"),
+        ("SEGMENT (*) AS hits SECOND AXIS hist", "did you mean `hits`"),
+        ("SEGMENT * ANNOTATIONS 'Launch' ON yesterday", "needs a fixed date"),
+        ("FUNNEL 'signup', 'edit' EXCLUDE 'edit'", "nobody could reach it"),
+        ("FUNNEL 'signup', 'edit' ORDER stritc", "did you mean `strict`"),
+        ("RETENTION * PROJECT 12", "needs a measure that adds up"),
+    ] {
+        let error = workspace.failure(2, &["query", query, "log.csv"]);
+        assert!(error.contains(message), "{query}: {error}");
+    }
+    for (query, warning) in [
+        ("RETENTION * MEASURE count(*) PROJECT 12", "too little history"),
+        ("FUNNEL 'signup', 'edit'", "longer than the data"),
+        ("FUNNEL 'signup', 'edit' EXCLUDE 'singup'", "did you mean \"signup\""),
+    ] {
+        assert!(workspace.run(&["query", query, "log.csv"]).err.contains(warning), "{query}");
+    }
+}

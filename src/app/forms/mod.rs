@@ -13,6 +13,7 @@ mod offers;
 mod path;
 mod picker;
 mod profiler;
+mod series;
 mod setting;
 mod slot;
 mod source;
@@ -67,7 +68,10 @@ pub fn cell_form(ui: &mut Ui, cell: &Cell, context: &FormContext) -> Vec<Change>
         ui.spacing_mut().item_spacing = egui::Vec2::splat(TIGHT);
         let mut show = |ui: &mut Ui, settings: &[&Setting]| {
             for setting in settings {
-                changes.extend(setting::show(ui, setting, cell.settings.get(setting.key), context));
+                match series::show(ui, setting, cell, context) {
+                    Some(own) => changes.extend(own),
+                    None => changes.extend(setting::show(ui, setting, cell.settings.get(setting.key), context)),
+                }
             }
         };
         let (advanced, usual): (Vec<_>, Vec<_>) = operator.settings.iter().partition(|setting| setting.advanced);

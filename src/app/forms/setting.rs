@@ -11,7 +11,7 @@ use crate::app::widgets;
 use crate::ops::{Kind, Setting};
 
 pub fn show(ui: &mut Ui, setting: &Setting, given: Option<&toml::Value>, context: &FormContext) -> Option<Change> {
-    let slot = Slot { name: setting.label, default: setting.default.unwrap_or_default(), context };
+    let slot = Slot::of(setting, context);
     let form = |ui: &mut Ui| {
         if setting.kind != Kind::Flag {
             ui.add_space(GAP);

@@ -257,3 +257,33 @@ fn a_profile_says_which_fields_the_notebook_parses() {
     let profile = profiler.profile(&ctx, engine, graph, "log").unwrap();
     assert_eq!(Vec::from_iter(&profile.in_use), ["path", "request", "url"]);
 }
+
+#[test]
+fn series_and_formulas_are_picked_and_follow_a_new_name() {
+    let mut form = Form::new("segment");
+    form.click(&[
+        "Count users",
+        "Series: add",
+        "pay",
+        "Series 2: count",
+        "A measure",
+        "Series 2: measure: field",
+        "amount",
+    ]);
+    form.click(&["Formulas: add", "pay / users", "Right axis: pay", "Annotations: add", "2026-01-06"]);
+    assert_eq!(form.rows(), ["2026-01-05,1,30,30", "2026-01-06,1,0,0", "2026-01-07,2,5,2.5"]);
+    form.click(&["Series 2: name"]);
+    form.type_text(" out");
+    form.press(Key::Enter);
+    assert_eq!(form.setting("formulas"), r#"{ pay_per_users = "`pay out` / users" }"#);
+    assert_eq!(form.setting("second_axis"), r#"["pay out"]"#);
+    form.click(&["Period", "The whole range"]);
+    assert_eq!(form.rows()[0].rsplit_once(',').unwrap().0, "2026-01-05,3,35");
+}
+
+#[test]
+fn retention_shows_the_return_event_in_force() {
+    let shown = |cell: Cell| Form::of(EVENTS, Some(cell.reading("log"))).0.get_by_label("Return event").value();
+    assert_eq!(shown(ops::operator("retention").unwrap().new_cell()).as_deref(), Some("Any event"));
+    assert_eq!(shown(Cell::new("cell", "retention")).as_deref(), Some("Same as the start event"));
+}

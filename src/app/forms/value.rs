@@ -11,7 +11,7 @@ use crate::app::theme::icon;
 use crate::app::widgets::{self, text_box};
 use crate::expr::escape_parameters;
 use crate::ops::Kind;
-use crate::ops::analytics::{ANY_EVENT, FunnelStep};
+use crate::ops::analytics::{ANY_EVENT, FunnelStep, WHOLE_RANGE};
 
 const INTERVALS: [&str; 12] = [
     "1 minute",
@@ -35,7 +35,7 @@ pub fn as_text(value: &toml::Value) -> String {
 /// Edits one value of a kind.
 pub fn control(ui: &mut Ui, slot: Slot, kind: Kind, text: &mut String) {
     match kind {
-        Kind::Text | Kind::Number => _ = text_box(ui, slot.name, slot.default, text),
+        Kind::Text | Kind::Number | Kind::SeriesName => _ = text_box(ui, slot.name, slot.default, text),
         Kind::Flag => flag(ui, slot, text),
         Kind::Count => count(ui, slot, text),
         Kind::Choice(choices) => {
@@ -43,6 +43,14 @@ pub fn control(ui: &mut Ui, slot: Slot, kind: Kind, text: &mut String) {
         }
         Kind::Field => select(ui, slot, Picker::OPEN, text, || offers::names(slot.context.schema())),
         Kind::Interval => select(ui, slot, Picker::OPEN, text, || INTERVALS.map(Offer::new).into()),
+        Kind::Period => {
+            let whole = Offer::new(WHOLE_RANGE).labelled(WHOLE_RANGE_LABEL);
+            let shown = if text.eq_ignore_ascii_case(WHOLE_RANGE) { WHOLE_RANGE_LABEL } else { slot.or_default(text) };
+            let offers = || [whole].into_iter().chain(INTERVALS.map(Offer::new)).collect();
+            if let Some(chosen) = Picker::OPEN.select(ui, slot.name, shown, "", offers) {
+                *text = chosen;
+            }
+        }
         Kind::Event => select(ui, slot, Picker::OPEN, text, || events(slot.context)),
         Kind::FunnelStep => funnel_step(ui, slot, text),
         Kind::Day => day::control(ui, slot, text),
@@ -59,7 +67,9 @@ pub fn control(ui: &mut Ui, slot: Slot, kind: Kind, text: &mut String) {
         Kind::Command => code::editor(ui, slot, Language::Command, text),
         Kind::Query => code::editor(ui, slot, Language::Query, text),
         Kind::Pig => code::editor(ui, slot, Language::Pig, text),
-        Kind::List(_) | Kind::NamedExpressions => unreachable!("no setting is a list of lists"),
+        Kind::List(_) | Kind::NamedExpressions | Kind::Series | Kind::Formulas | Kind::Annotations => {
+            unreachable!("no setting is a list of lists")
+        }
     }
 }
 
@@ -75,7 +85,8 @@ fn count(ui: &mut Ui, slot: Slot, text: &mut String) {
         [(icon::PLUS, "more"), (icon::MINUS, "fewer")]
             .map(|(icon, part)| widgets::icon_button(ui, icon, &slot.part(part)))
     };
-    let [more, fewer] = row_with_trailing(ui, buttons, |ui| _ = text_box(ui, slot.name, slot.default, text));
+    let hint = if slot.default.is_empty() { slot.unset } else { slot.default };
+    let [more, fewer] = row_with_trailing(ui, buttons, |ui| _ = text_box(ui, slot.name, hint, text));
     let step = i64::from(more.clicked()) - i64::from(fewer.clicked());
     if step != 0 {
         *text = slot.or_default(text).trim().parse::<u64>().unwrap_or(0).saturating_add_signed(step).to_string();
@@ -85,10 +96,12 @@ fn count(ui: &mut Ui, slot: Slot, text: &mut String) {
 fn select(ui: &mut Ui, slot: Slot, picker: Picker, text: &mut String, offers: impl FnOnce() -> Vec<Offer>) {
     let shown = match slot.or_default(text) {
         ANY_EVENT => ANY_EVENT_LABEL,
+        "" => slot.unset,
         other => other,
     };
+    let cleared = if slot.unset.is_empty() { "Clear" } else { slot.unset };
     let clear =
-        (slot.default.is_empty() && !text.is_empty()).then(|| Offer::new("").labelled("Clear").with_icon(icon::X));
+        (slot.default.is_empty() && !text.is_empty()).then(|| Offer::new("").labelled(cleared).with_icon(icon::X));
     let offers = || offers().into_iter().chain(clear).collect();
     if let Some(chosen) = picker.select(ui, slot.name, shown, "Choose…", offers) {
         *text = chosen;
@@ -96,6 +109,7 @@ fn select(ui: &mut Ui, slot: Slot, picker: Picker, text: &mut String, offers: im
 }
 
 const ANY_EVENT_LABEL: &str = "Any event";
+const WHOLE_RANGE_LABEL: &str = "The whole range";
 
 pub fn events(context: &FormContext) -> Vec<Offer> {
     let named = offers::values(context, "event").into_iter();

@@ -99,8 +99,8 @@ impl List {
 impl Drill {
     /// `tip` is that of the clicked mark of a chart of `table`, which `cell` made.
     pub fn open(ctx: &egui::Context, input: &ResultInput, cell: &Cell, table: &Table, tip: &Tip) -> Option<Self> {
-        let target = tip.target?;
-        let cells = drill_down::users_behind(input.graph, cell, table, target.row, target.column)?;
+        let target = tip.target.as_ref()?;
+        let cells = drill_down::users_behind(input.graph, cell, table, target)?;
         let users = Pending::start(ctx, input, |engine, graph, control| List::run(engine, graph, cells, control));
         let series =
             tip.lines.first().filter(|line| line.series_color.is_some()).map(|line| format!(" · {}", line.label));

@@ -7,12 +7,15 @@ mod legend;
 mod plot;
 mod sankey;
 
+use std::sync::Arc;
+
 pub use funnel::{Funnel, FunnelBar, FunnelGroup};
 pub use grid::{Grid, GridCell, GridRow};
 pub use plot::{Datum, Plot, Series, Style};
 pub use sankey::{Sankey, SankeyLink, SankeyNode};
 
 use super::{Mark, Point, Scene, SeriesColor, Viewport};
+use crate::data::Value;
 
 #[derive(Clone, Debug)]
 pub enum Figure {
@@ -39,10 +42,18 @@ pub struct TipLine {
 }
 
 /// A number in the charted table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     pub row: usize,
-    pub column: &'static str,
+    pub column: String,
+    /// For small groups that are drawn as one: it is about every group but these, and not the row's own.
+    pub except_groups: Option<Arc<[Value]>>,
+}
+
+impl Target {
+    pub fn new(row: usize, column: &str) -> Self {
+        Self { row, column: column.into(), except_groups: None }
+    }
 }
 
 impl Tip {

@@ -1,7 +1,10 @@
 //! Holds every analysis to a naive evaluator, and every drill-down to the number that it came from.
 
+mod derived;
 mod log;
 mod naive;
+mod naive_funnel;
+mod naive_series;
 
 use std::collections::BTreeSet;
 
@@ -11,6 +14,7 @@ use naive::{Question, Row};
 use tempfile::TempDir;
 
 use super::drill_down::{timeline, users_behind};
+use crate::chart::Target;
 use crate::data::{Table, Value};
 use crate::engine::{Control, Engine, Options};
 use crate::graph::{Cell, Graph};
@@ -77,7 +81,8 @@ fn agrees(op: &str, cases: u64, naive: fn(&mut Question) -> Vec<Row>) {
             expected.iter().enumerate().flat_map(|(row, (_, counts))| counts.iter().map(move |count| (row, count)));
         let (empty, others): (Vec<_>, Vec<_>) = counts.partition(|(_, (_, users))| users.is_empty());
         for (row, (name, users)) in [random.choice(empty), random.choice(others)].into_iter().flatten() {
-            let mut listed = lines(&bench.run(&users_behind(&bench.graph, &cell, &table, row, name).unwrap()));
+            let mut listed =
+                lines(&bench.run(&users_behind(&bench.graph, &cell, &table, &Target::new(row, name)).unwrap()));
             listed.sort();
             assert_eq!(listed, Vec::from_iter(users.iter().copied()), "`{name}` in row {row} of\n{context}");
         }
@@ -96,7 +101,22 @@ fn retention_agrees_with_its_definition() {
 
 #[test]
 fn funnel_agrees_with_its_definition() {
-    agrees("funnel", 150, naive::funnel);
+    agrees("funnel", 150, naive_funnel::plain);
+}
+
+#[test]
+fn funnel_options_agree_with_their_definitions() {
+    agrees("funnel", 250, naive_funnel::with_options);
+}
+
+#[test]
+fn series_agree_with_their_definition() {
+    agrees("segment", 60, naive_series::by_period);
+}
+
+#[test]
+fn the_whole_range_agrees_with_its_definition() {
+    agrees("segment", 40, naive_series::whole_range);
 }
 
 #[test]

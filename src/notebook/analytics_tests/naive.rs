@@ -1,6 +1,5 @@
 //! Each analysis as the manual defines it, by brute force. Each function draws its own random settings.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -8,8 +7,7 @@ use fastrand::Rng;
 use jiff::ToSpan;
 use jiff::civil::DateTime;
 
-use super::log::{EVENTS, Event, HOUR, Log, Period, pick};
-use crate::data::SECOND;
+use super::log::{Event, Log, Period, pick};
 use crate::graph::Cell;
 
 const STATUSES: [&str; 4] = ["new", "returning", "resurrected", "dormant"];
@@ -24,9 +22,9 @@ pub struct Question<'a> {
     pub log: &'a Log,
     pub random: Rng,
     pub cell: Cell,
-    least_amount: i64,
-    until: Option<DateTime>,
-    range: Range<i64>,
+    pub least_amount: i64,
+    pub until: Option<DateTime>,
+    pub range: Range<i64>,
     grouped: bool,
 }
 
@@ -50,7 +48,7 @@ impl<'a> Question<'a> {
         Self { log, random, cell, least_amount, until: end, range, grouped: false }
     }
 
-    fn set<T: Copy + Into<toml::Value>>(&mut self, key: &str, choices: &[T]) -> T {
+    pub fn set<T: Copy + Into<toml::Value>>(&mut self, key: &str, choices: &[T]) -> T {
         let choice = pick(&mut self.random, choices);
         self.cell.settings.insert(key.into(), choice.into());
         choice
@@ -62,31 +60,31 @@ impl<'a> Question<'a> {
         move |event| event.amount >= least && (name == "*" || event.name == name)
     }
 
-    fn periods(&mut self) -> Vec<Period> {
+    pub fn periods(&mut self) -> Vec<Period> {
         self.log.periods(self.set("step", &["6 hours", "1 day", "1 day", "1 week", "1 month"]))
     }
 
-    fn maybe_group(&mut self) {
+    pub fn maybe_group(&mut self) {
         self.grouped = self.set("by", &["", "plan"]) == "plan";
     }
 
     /// An event's group as it appears in a row, after a key that sorts null last.
-    fn group(&self, event: &Event) -> (bool, String) {
+    pub fn group(&self, event: &Event) -> (bool, String) {
         if self.grouped { (event.plan.is_empty(), format!("{},", event.plan)) } else { Default::default() }
     }
 
-    fn groups<'e>(&self, events: impl Iterator<Item = &'e Event>) -> BTreeSet<(bool, String)> {
+    pub fn groups<'e>(&self, events: impl Iterator<Item = &'e Event>) -> BTreeSet<(bool, String)> {
         events.map(|event| self.group(event)).chain((!self.grouped).then(Default::default)).collect()
     }
 
-    fn shows(&self, period: &Period) -> bool {
+    pub fn shows(&self, period: &Period) -> bool {
         let start = if self.range.start == i64::MIN { self.log.times().start } else { self.range.start };
         let end = if self.range.end == i64::MAX { self.log.times().end } else { self.range.end };
         start < end && period.times.start < end && start < period.times.end
     }
 }
 
-fn users<'e>(events: impl IntoIterator<Item = &'e Event>) -> Users {
+pub fn users<'e>(events: impl IntoIterator<Item = &'e Event>) -> Users {
     events.into_iter().map(|event| event.user).filter(|user| !user.is_empty()).collect()
 }
 
@@ -170,90 +168,6 @@ pub fn retention(question: &mut Question) -> Vec<Row> {
         }
     }
     rows
-}
-
-pub fn funnel(question: &mut Question) -> Vec<Row> {
-    let random = &mut question.random;
-    let steps: Vec<(&str, i64)> = (0..random.usize(1..5))
-        .map(|_| (pick(random, &[EVENTS[0], EVENTS[1], EVENTS[2], "*"]), pick(random, &[0, 0, 5])))
-        .collect();
-    let texts = Vec::from_iter(steps.iter().map(|(name, least)| format!("{name} WHERE amount >= {least}")));
-    let within = pick(random, &[1, 24, 72]);
-    question.cell = question
-        .cell
-        .clone()
-        .with("steps", texts)
-        .with("within", format!("{within} hours"))
-        .with("waiting", true)
-        .with("timing", true);
-    question.maybe_group();
-    let fits = |step: usize, event: &Event| {
-        let (name, least) = steps[step];
-        (name == "*" || name == event.name)
-            && event.amount >= least
-            && (step > 0 || question.range.contains(&event.time))
-    };
-    // Each user's first step-1 event, the times of their best attempt, and whether their last window is open.
-    let mut outcomes: Vec<(&Event, Vec<i64>, bool)> = Vec::new();
-    for events in question.log.by_user(|event| event.amount >= question.least_amount) {
-        let attempts = longest_attempts(&events, steps.len(), within * HOUR, fits);
-        let best = attempts
-            .into_iter()
-            .min_by_key(|times| (times.last().copied(), Reverse(times.first().copied()), times.clone()));
-        let entries = || events.iter().filter(|event| fits(0, event));
-        let is_open = entries().any(|entry| entry.time + within * HOUR >= question.log.times().end);
-        outcomes.extend(entries().next().zip(best).map(|(first, best)| (*first, best, is_open)));
-    }
-    let mut rows = Vec::new();
-    for (step, (name, _)) in (1..).zip(&steps) {
-        for group in question.groups(outcomes.iter().map(|(first, ..)| *first)) {
-            let members = || outcomes.iter().filter(|(first, ..)| question.group(first) == group);
-            let those = |test: &dyn Fn(usize, bool) -> bool| {
-                users(members().filter(|(_, times, open)| test(times.len(), *open)).map(|(first, ..)| *first))
-            };
-            let reached = those(&|got, _| got >= step);
-            let [dropped, waiting] = [false, true].map(|wanted| those(&|got, open| got + 1 == step && open == wanted));
-            let wait = |times: &[i64]| Some((times.get(step - 1)? - times[step.checked_sub(2)?]) / SECOND);
-            let median = median(members().filter_map(|(_, times, _)| wait(times)).collect());
-            let text =
-                format!("{step},{name},{}{},{median},{},{}", group.1, reached.len(), dropped.len(), waiting.len());
-            rows.push((text, vec![("users", reached), ("dropped", dropped), ("waiting", waiting)]));
-        }
-    }
-    rows
-}
-
-/// The times of every way to get furthest, with a record of its own for each step.
-fn longest_attempts(
-    events: &[&Event],
-    steps: usize,
-    within: i64,
-    fits: impl Fn(usize, &Event) -> bool,
-) -> Vec<Vec<i64>> {
-    let mut attempts: Vec<Vec<usize>> = vec![Vec::new()];
-    for step in 0..steps {
-        let mut longer = Vec::new();
-        for attempt in &attempts {
-            for next in (0..events.len()).filter(|next| !attempt.contains(next) && fits(step, events[*next])) {
-                let [first, last] = [attempt.first(), attempt.last()].map(|index| events[*index.unwrap_or(&next)].time);
-                longer.extend(
-                    (last..=first + within).contains(&events[next].time).then(|| [attempt, &[next][..]].concat()),
-                );
-            }
-        }
-        if longer.is_empty() {
-            break;
-        }
-        attempts = longer;
-    }
-    attempts.iter().map(|attempt| attempt.iter().map(|index| events[*index].time).collect()).collect()
-}
-
-fn median(mut values: Vec<i64>) -> String {
-    values.sort_unstable();
-    values
-        .get(values.len() / 2)
-        .map_or(String::new(), |upper| (values[(values.len() - 1) / 2].midpoint(*upper)).to_string())
 }
 
 pub fn lifecycle(question: &mut Question) -> Vec<Row> {

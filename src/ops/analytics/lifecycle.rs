@@ -101,7 +101,10 @@ fn charts(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let plot = Plot::new(Style::StackedBars, rows.calendar("period"), Scale::Whole, series.into());
     let title = format!("Lifecycle of users per {}", period_name(step));
     let chart = Chart::new("Chart", title, Figure::Plot(plot.with_prefix(period_prefix(step))));
-    Ok(vec![chart.noting(rows.any_partial().then_some(INCOMPLETE))])
+    let starts_all_new = ["returning", "resurrected", "dormant"].iter().all(|status| rows.count(0, status) == 0.0);
+    let first =
+        starts_all_new.then_some("At first everyone looks new, since the data knows nothing of earlier visits.");
+    Ok(vec![chart.noting(rows.any_partial().then_some(INCOMPLETE)).noting(first)])
 }
 
 fn drill_down(_: &Cell, column: &str) -> Option<DrillDown> {

@@ -18,6 +18,7 @@ pub(super) mod stickiness;
 
 pub use funnel_step::FunnelStep;
 pub use parts::TimeRange;
+pub use segment::{SegmentSeries, WHOLE_RANGE};
 
 use super::{Kind, Setting};
 
@@ -44,6 +45,15 @@ const MARK_PARTIAL: (&str, &str) = ("partial", "mark");
 const PER_USER: Setting =
     Setting::new("per_user", "List users", Kind::Flag, "Gives a row for each user that is counted, instead of totals.")
         .advanced();
+const USERS_OF: Setting = Setting::new(
+    "users_of",
+    "List the users of",
+    Kind::Text,
+    "With `per_user`, the column of the totals whose users are listed.",
+)
+.advanced();
+const ANNOTATIONS: Setting =
+    Setting::new("annotations", "Annotations", Kind::Annotations, "Notes for the chart, each on a date.");
 const USER: Setting =
     Setting::new("user", "User", Kind::Expression, "Who did the event, if not the `user` role.").advanced();
 const TIME: Setting =

@@ -132,7 +132,7 @@ fn charts(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         let from = &nodes[source];
         let to = &nodes[target];
         let size = own.iter().map(|row| rows.count(*row, "users")).sum();
-        let behind = (own.len() == 1).then(|| Target { row: own[0], column: "users" });
+        let behind = (own.len() == 1).then(|| Target::new(own[0], "users"));
         let tip = Tip::new(format!("Move {}: {} → {}", to.column, from.name, to.name), behind);
         let tip = tip
             .with("users", spelling::number(size))

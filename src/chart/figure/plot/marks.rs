@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::{Plot, Series, Style};
+use super::{Datum, Plot, Series, Style};
 use crate::chart::{Area, Axes, Color, Extent, HitArea, Item, Mark, Palette, Point, Viewport};
 
 /// The part of a series that is in view, stacked on those before it.
 pub struct Placed<'a> {
-    series: &'a Series,
+    pub series: &'a Series,
     pub values: Vec<PlacedValue>,
 }
 
@@ -18,6 +18,8 @@ pub struct PlacedValue {
     /// From its base to its tip.
     pub span: Option<Extent>,
     is_incomplete: bool,
+    is_projected: bool,
+    is_faint: bool,
 }
 
 impl<'a> Placed<'a> {
@@ -39,7 +41,8 @@ impl<'a> Placed<'a> {
                     *total += y;
                     [*total - y, *total]
                 });
-                PlacedValue { mark: Mark(number, index), x: datum.x, span, is_incomplete: datum.is_incomplete }
+                let Datum { x, is_incomplete, is_projected, is_faint, .. } = *datum;
+                PlacedValue { mark: Mark(number, index), x, span, is_incomplete, is_projected, is_faint }
             };
             Self { series, values: (first..past).map(value).collect() }
         };
@@ -78,6 +81,7 @@ impl Marks<'_> {
     }
 
     pub fn lines(&mut self, placed: &[Placed], is_filled: bool) {
+        let background = self.palette.background;
         let is_alone = placed.len() == 1;
         // The first series is the largest, and goes on top.
         for Placed { series, values } in placed.iter().rev() {
@@ -85,23 +89,39 @@ impl Marks<'_> {
             let has_dots =
                 placed.len() <= 4 && !series.is_reference && self.axes.frame.width() > 22.0 * values.len() as f32;
             let width = if series.is_reference { 1.25 } else { 2.0 };
+            if !series.band.is_empty() {
+                let near = |(x, range): &(f64, Extent)| {
+                    (self.axes.near([*x, 0.0])[0], range.map(|y| self.axes.near([*x, y])[1]))
+                };
+                let spans = series.band.iter().map(near).collect();
+                self.items.push(Item::Band { spans, fill: color.faded(0.16) });
+            }
             for run in values.split(|value| value.span.is_none()) {
                 let run = self.thinned(run);
-                if is_filled || is_alone {
+                if is_filled || is_alone && series.band.is_empty() {
                     let spans = run.iter().map(|value| (self.tip(value)[0], value.span.unwrap_or_default())).collect();
                     self.items.push(Item::Band { spans, fill: color.faded(if is_filled { 0.45 } else { 0.09 }) });
                 }
                 let pairs: Vec<&[PlacedValue]> = run.windows(2).collect();
-                let is_dashed = |pair: &[PlacedValue]| pair.iter().any(|value| value.is_incomplete);
-                for stretch in pairs.chunk_by(|one, other| is_dashed(one) == is_dashed(other)) {
+                let shade = |is_faint| if is_faint { color.towards(background, 0.7) } else { color };
+                let stroke = |pair: &[PlacedValue]| {
+                    let is_dashed = pair.iter().any(|value| value.is_incomplete || value.is_projected);
+                    (shade(pair[1].is_faint), is_dashed)
+                };
+                for stretch in pairs.chunk_by(|one, other| stroke(one) == stroke(other)) {
                     let values = [&stretch[0][0]].into_iter().chain(stretch.iter().map(|pair| &pair[1]));
                     let points = values.map(|value| self.tip(value)).collect();
-                    self.items.push(Item::Line { points, color, width, is_dashed: is_dashed(stretch[0]) });
+                    let (color, is_dashed) = stroke(stretch[0]);
+                    self.items.push(Item::Line { points, color, width, is_dashed });
                 }
-                let dotted = run.iter().filter(|value| has_dots || run.len() == 1 || value.is_incomplete);
-                let dots = dotted.clone().map(|value| self.tip(value)).collect();
+                let observed = run.iter().filter(|value| !value.is_projected);
+                let dotted = observed.filter(|value| has_dots || run.len() == 1 || value.is_incomplete);
+                for is_faint in [false, true] {
+                    let dots = dotted.clone().filter(|value| value.is_faint == is_faint);
+                    let points = dots.map(|value| self.tip(value)).collect();
+                    self.items.push(Item::Dots { points, radius: 3.0, fill: shade(is_faint) });
+                }
                 let holes = dotted.filter(|value| value.is_incomplete).map(|value| self.tip(value)).collect();
-                self.items.push(Item::Dots { points: dots, radius: 3.0, fill: color });
                 self.items.push(Item::Dots { points: holes, radius: 1.7, fill: self.palette.background });
                 self.strips(&run);
             }

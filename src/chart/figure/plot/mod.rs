@@ -1,9 +1,12 @@
 //! Series of values over two axes: lines, areas, bars and dots.
 
+mod annotations;
 mod marks;
+mod second_axis;
 mod values;
 
 use self::marks::{Marks, Placed};
+use self::second_axis::SecondAxis;
 use super::axes::Axis;
 use super::{Target, Tip, TipLine, legend};
 use crate::chart::{Area, Axes, Extent, Mark, Plotted, Point, Scale, Scene, SeriesColor, Viewport};
@@ -31,6 +34,10 @@ pub struct Plot {
     /// Goes before a value of x in a tooltip, as in "Week of".
     pub x_prefix: String,
     pub series: Vec<Series>,
+    /// That of the series that are on the second axis.
+    pub second_y: Scale,
+    /// Places along x, in order, each with what happened there.
+    pub annotations: Vec<(f64, String)>,
     /// The least distance between two values of x, which is the room for a bar.
     slot: f64,
 }
@@ -43,6 +50,10 @@ pub struct Series {
     pub is_reference: bool,
     /// Whether its values are drawn below the axis, as losses.
     pub is_downward: bool,
+    /// Whether it is measured on an axis of its own, at the right.
+    pub is_on_second_axis: bool,
+    /// For each x, the range that is shaded behind its line.
+    pub band: Vec<(f64, Extent)>,
     pub data: Vec<Datum>,
 }
 
@@ -52,6 +63,10 @@ pub struct Datum {
     /// `None` leaves a gap.
     pub y: Option<f64>,
     pub is_incomplete: bool,
+    /// Whether it comes from a model and not from the data.
+    pub is_projected: bool,
+    /// Whether it rests on little data.
+    pub is_faint: bool,
     /// Follows the value in a tooltip.
     pub remark: Option<String>,
     pub target: Option<Target>,
@@ -60,7 +75,15 @@ pub struct Datum {
 impl Series {
     pub fn new(name: impl Into<String>, series_color: SeriesColor, mut data: Vec<Datum>) -> Self {
         data.sort_by(|one, other| one.x.total_cmp(&other.x));
-        Self { name: name.into(), series_color, is_reference: false, is_downward: false, data }
+        Self {
+            name: name.into(),
+            series_color,
+            is_reference: false,
+            is_downward: false,
+            is_on_second_axis: false,
+            band: Vec::new(),
+            data,
+        }
     }
 
     fn at(&self, x: f64) -> Option<&Datum> {
@@ -81,7 +104,18 @@ impl Plot {
         let gaps = places.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 0.0);
         let alone = if x.is_calendar() { Scale::date_place(1) } else { 1.0 };
         let slot = gaps.min_by(f64::total_cmp).unwrap_or(alone);
-        Self { style, x, y, x_title: String::new(), y_title: String::new(), x_prefix: String::new(), series, slot }
+        Self {
+            style,
+            x,
+            y,
+            x_title: String::new(),
+            y_title: String::new(),
+            x_prefix: String::new(),
+            series,
+            second_y: Scale::Number,
+            annotations: Vec::new(),
+            slot,
+        }
     }
 
     pub fn titled(self, x_title: impl Into<String>, y_title: impl Into<String>) -> Self {
@@ -94,6 +128,22 @@ impl Plot {
 
     pub fn with_slot(self, slot: f64) -> Self {
         Self { slot, ..self }
+    }
+
+    pub fn with_second_axis(self, second_y: Scale) -> Self {
+        Self { second_y, ..self }
+    }
+
+    /// Keeps those that lie in one of the plot's periods.
+    pub fn with_annotations(self, mut annotations: Vec<(f64, String)>) -> Self {
+        let [first, last] = self.places_within([f64::MIN, f64::MAX]).unwrap_or_default();
+        annotations.retain(|(x, _)| (first..last + self.slot).contains(x));
+        annotations.sort_by(|(one, _), (other, _)| one.total_cmp(other));
+        Self { annotations, ..self }
+    }
+
+    fn scale_of(&self, series: &Series) -> &Scale {
+        if series.is_on_second_axis { &self.second_y } else { &self.y }
     }
 
     fn has_bars(&self) -> bool {
@@ -115,7 +165,8 @@ impl Plot {
     /// The values of x from the first to the last, with room for their marks.
     pub fn x_extent(&self) -> Extent {
         let ends = self.series.iter().flat_map(|series| [series.data.first(), series.data.last()]).flatten();
-        let [least, most] = extent_of(ends.map(|datum| datum.x)).unwrap_or_default();
+        let [least, most] =
+            extent_of(ends.map(|datum| datum.x).chain(self.annotations.iter().map(|(x, _)| *x))).unwrap_or_default();
         let margin = if self.has_bars() || least == most { self.slot * 0.6 } else { (most - least) * 0.015 };
         widen_if_degenerate([least - margin, most + margin])
     }
@@ -133,7 +184,8 @@ impl Plot {
             placed.iter().flat_map(|series| &series.values).filter(|value| is_line || (x[0]..=x[1]).contains(&value.x));
         let zero = (self.style != Style::Dots).then_some(0.0);
         let heights = seen.filter_map(|value| value.span).map(|span| span[1]);
-        let [least, most] = extent_of(heights.chain(zero)).unwrap_or_default();
+        let bands = placed.iter().flat_map(|placed| &placed.series.band).flat_map(|(_, range)| *range);
+        let [least, most] = extent_of(heights.chain(bands).chain(zero)).unwrap_or_default();
         if least == most && zero.is_some() {
             return [0.0, 1.0];
         }
@@ -149,15 +201,25 @@ impl Plot {
             &mut scene,
         );
         let x_extent = view.zoom.map_or_else(|| self.x_extent(), |zoom| zoom[0]);
-        let placed = Placed::all(self, view, x_extent);
+        let mut placed = Placed::all(self, view, x_extent);
+        let second_axis = SecondAxis::take_from(&mut placed);
         let zoomed_y = view.zoom.filter(|_| self.style == Style::Dots).map(|zoom| zoom[1]);
-        let y_extent = zoomed_y.unwrap_or_else(|| self.y_extent(&placed, x_extent));
+        let mut y_extent = zoomed_y.unwrap_or_else(|| self.y_extent(&placed, x_extent));
+        let second_axis =
+            second_axis.map(|series| SecondAxis::new(self.y_extent(&series, x_extent), series, &mut y_extent));
+        let y_scale = placed.first().map_or(&self.y, |first| self.scale_of(first.series));
         let x = Axis { scale: &self.x, title: &self.x_title, extent: x_extent };
-        let y = Axis { scale: &self.y, title: &self.y_title, extent: y_extent };
+        let y = Axis { scale: y_scale, title: &self.y_title, extent: y_extent };
         let is_turned = self.turned_rows().is_some();
         let tallest = self.turned_rows().map_or(f32::MAX, |_| top + self.least_size()[1] * 1.6);
-        let room = Area::new(0.0, top, view.size[0], view.size[1].min(tallest));
+        let top = top + if self.annotations.is_empty() { 0.0 } else { annotations::HEIGHT };
+        let right = view.size[0] - if second_axis.is_some() { SecondAxis::WIDTH } else { 0.0 };
+        let room = Area::new(0.0, top, right, view.size[1].min(tallest));
         let axes = Axes::draw(&x, &y, is_turned, room, &view.palette, &mut scene.shapes);
+        if let Some(axis) = second_axis {
+            placed.extend(axis.draw([y_scale, &self.second_y], &axes, &view.palette, &mut scene.shapes));
+        }
+        annotations::draw(&self.annotations, &axes, &view.palette, &mut scene.shapes);
         let mut marks = Marks { axes: &axes, palette: &view.palette, items: Vec::new(), hit_areas: Vec::new() };
         match self.style {
             Style::Lines | Style::Areas => marks.lines(&placed, self.style == Style::Areas),
@@ -180,18 +242,24 @@ impl Plot {
             Style::Dots => format!("{} {}", self.x_title, self.x.spell(datum.x)),
             _ => format!("{} {}", self.x_prefix, self.x.spell(datum.x)),
         };
-        let mut tip =
-            Tip::new(place.trim().to_owned() + if datum.is_incomplete { " (incomplete)" } else { "" }, datum.target);
+        let state = match datum {
+            Datum { is_projected: true, .. } => " (projected)",
+            Datum { is_incomplete: true, .. } => " (incomplete)",
+            _ => "",
+        };
+        let mut tip = Tip::new(place.trim().to_owned() + state, datum.target.clone());
         let is_beside = |other: &&Series| {
             self.style != Style::Dots && !std::ptr::eq(*other, own) && !view.hidden.contains(&other.name)
         };
         let others = self.series.iter().filter(is_beside).filter_map(|other| Some((other, other.at(datum.x)?)));
         for (series, datum) in [(own, datum)].into_iter().chain(others).take(MOST_LINES) {
-            let value = datum.y.map_or_else(|| "none".into(), |y| self.y.spell(y));
+            let value = datum.y.map_or_else(|| "none".into(), |y| self.scale_of(series).spell(y));
             let value = datum.remark.as_ref().map_or_else(|| value.clone(), |remark| format!("{value} ({remark})"));
             tip.lines.push(TipLine { series_color: Some(series.series_color), label: series.name.clone(), value });
         }
-        tip
+        let next = own.data.get(index + 1).map_or(f64::MAX, |next| next.x);
+        let notes = self.annotations.iter().filter(|(x, _)| (datum.x..next).contains(x));
+        notes.fold(tip, |tip, (x, text)| tip.with(text, self.x.spell(*x)))
     }
 }
 

@@ -1,12 +1,10 @@
-//! How far one user gets through a funnel.
+//! How far one user gets through a funnel that has no `Rules`.
 //!
 //! Of the attempts that have reached a step, the one that started last has the most time left, so only it is kept.
 
+use super::matching::TiedRecords;
 use crate::data::{Column, Number, SECOND, Value};
 use crate::ops::analytics::parts::{Journey, JourneyRows};
-
-/// The most steps in a funnel. A record's steps are the bits of a `u32`.
-pub const MOST_STEPS: usize = 32;
 
 /// Reads each event's time, its steps, and perhaps its group. Gives `group,step,seconds,deadline`: a row for each step
 /// reached, with the time since the one before, then a row for the step missed, with the end of the user's last window.
@@ -17,24 +15,31 @@ pub struct Attempts {
     latest: Vec<Vec<i64>>,
     /// The attempt that first got furthest.
     best: Vec<i64>,
-    /// The records at `now`, which may fill steps in any order.
-    tied: Vec<u32>,
+    /// The records at `now`.
+    tied: TiedRecords,
     now: i64,
     group: Option<Value>,
 }
 
 impl Attempts {
     pub fn new(steps: usize, within: i64) -> Self {
-        Self { within, latest: vec![Vec::new(); steps], best: Vec::new(), tied: Vec::new(), now: 0, group: None }
+        Self {
+            within,
+            latest: vec![Vec::new(); steps],
+            best: Vec::new(),
+            tied: TiedRecords::default(),
+            now: 0,
+            group: None,
+        }
     }
 
     /// Extends every attempt with the records at `now`. The longest go first, so that none uses a record twice.
     fn advance(&mut self) {
-        let offered = self.tied.iter().fold(0, |all, steps| all | steps);
+        let offered = self.tied.offered();
         for next in (0..self.latest.len()).rev().filter(|next| offered >> next & 1 == 1) {
             let start = if next == 0 { Some(&self.now) } else { self.latest[next - 1].first() };
             let Some(&start) = start.filter(|start| self.now - **start <= self.within) else { continue };
-            for step in next..next + self.steps_filled_from(next) {
+            for step in next..next + self.tied.steps_filled_from(next, self.latest.len()) {
                 if self.latest[step].first().is_some_and(|known| *known >= start) {
                     continue;
                 }
@@ -49,35 +54,17 @@ impl Attempts {
         }
         self.tied.clear();
     }
+}
 
-    /// How many steps in a row, from `first`, can each be given a tied record of its own.
-    fn steps_filled_from(&self, first: usize) -> usize {
-        if self.tied.len() == 1 {
-            return 1;
-        }
-        let mut owners = vec![None; self.tied.len()];
-        let steps = first..self.latest.len();
-        steps.take_while(|step| self.assign(*step, &mut owners, &mut vec![false; self.tied.len()])).count()
+/// The rows for a user's best attempt, whose steps were at `times`. `deadline` is set if it missed one.
+pub fn write_attempt(times: &[i64], deadline: Option<i64>, mut push: impl FnMut([&Value; 3])) {
+    for (index, time) in times.iter().enumerate() {
+        let waited = index.checked_sub(1).map(|before| (time - times[before]) as f64 / SECOND as f64);
+        let seconds = waited.and_then(Number::from_float).map_or(Value::Null, Value::Number);
+        push([&Value::int(index as i64 + 1), &seconds, &Value::Null]);
     }
-
-    /// Finds the step a record, moving other steps to other records if need be: an augmenting path of a matching.
-    fn assign(&self, step: usize, owners: &mut [Option<usize>], tried: &mut [bool]) -> bool {
-        for (record, steps) in self.tied.iter().enumerate() {
-            if steps >> step & 1 == 1
-                && !std::mem::replace(&mut tried[record], true)
-                && owners[record].is_none_or(|other| self.assign(other, owners, tried))
-            {
-                owners[record] = Some(step);
-                return true;
-            }
-        }
-        false
-    }
-
-    /// A step that has as many records to choose from as there are steps can always be given one.
-    fn is_of_use(&self, steps: u32) -> bool {
-        let is_short = |step| self.tied.iter().filter(|tied| *tied >> step & 1 == 1).count() < self.latest.len();
-        self.tied.is_empty() || (0..self.latest.len()).any(|step| steps >> step & 1 == 1 && is_short(step))
+    if let Some(deadline) = deadline {
+        push([&Value::int(times.len() as i64 + 1), &Value::Null, &Value::Time(deadline)]);
     }
 }
 
@@ -91,9 +78,7 @@ impl Journey for Attempts {
             self.advance();
         }
         self.now = time;
-        if self.is_of_use(steps as u32) {
-            self.tied.push(steps as u32);
-        }
+        self.tied.add(steps as u32, self.latest.len());
         if self.group.is_none() && steps & 1 == 1 {
             self.group = Some(columns.get(2).map_or(Value::Null, |groups| groups.value(row)));
         }
@@ -102,15 +87,8 @@ impl Journey for Attempts {
     fn leave(&mut self, facts: &mut JourneyRows) {
         self.advance();
         let Some(group) = self.group.take() else { return };
-        for (index, time) in self.best.iter().enumerate() {
-            let waited = index.checked_sub(1).map(|before| (time - self.best[before]) as f64 / SECOND as f64);
-            let seconds = waited.and_then(Number::from_float).map_or(Value::Null, Value::Number);
-            facts.push(&[&group, &Value::int(index as i64 + 1), &seconds, &Value::Null]);
-        }
-        if self.best.len() < self.latest.len() {
-            let deadline = Value::Time(self.latest[0][0] + self.within);
-            facts.push(&[&group, &Value::int(self.best.len() as i64 + 1), &Value::Null, &deadline]);
-        }
+        let deadline = (self.best.len() < self.latest.len()).then(|| self.latest[0][0] + self.within);
+        write_attempt(&self.best, deadline, |[step, seconds, deadline]| facts.push(&[&group, step, seconds, deadline]));
         self.best.clear();
         self.latest.iter_mut().for_each(Vec::clear);
     }

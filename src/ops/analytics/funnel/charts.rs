@@ -1,16 +1,21 @@
 //! A funnel: bars for each step, in shares of those who entered.
 
+use std::sync::Arc;
+
 use crate::chart::captions::{MOST_GROUPS, OTHER, pooled_note};
 use crate::chart::figure::{Funnel, FunnelBar, FunnelGroup};
 use crate::chart::rows::{ChartRows, breakdown};
 use crate::chart::{Chart, ChartData, Figure, SeriesColor, Target, Tip, spelling};
-use crate::data::Result;
+use crate::data::{Result, Value};
 use crate::ops::Settings;
+use crate::ops::analytics::FunnelStep;
 
 /// The rows of some groups, step by step. A user is in one group only, so their counts add up.
 struct Steps<'a> {
     rows: ChartRows<'a>,
     steps: Vec<Vec<usize>>,
+    /// For the small groups, those that are drawn on their own.
+    except_groups: Option<Arc<[Value]>>,
 }
 
 impl<'a> Steps<'a> {
@@ -18,7 +23,7 @@ impl<'a> Steps<'a> {
         let mut own: Vec<usize> = own.collect();
         own.sort_by_key(|row| rows.count(*row, "step") as usize);
         let steps = own.chunk_by(|one, other| rows.count(*one, "step") == rows.count(*other, "step"));
-        Self { rows, steps: steps.map(Vec::from).collect() }
+        Self { rows, steps: steps.map(Vec::from).collect(), except_groups: None }
     }
 
     fn total(&self, step: usize, column: &str) -> f64 {
@@ -70,8 +75,9 @@ impl<'a> Steps<'a> {
         let percent = |column| self.own_number(step, column).map(|rate| rate / 100.0);
         let interval = percent("rate_low").zip(percent("rate_high")).map(<[f64; 2]>::from);
         let title = self.name(step) + &group.map(|name| format!(" · {name}")).unwrap_or_default();
-        let target = self.only_row(step).map(|row| Target { row, column: "users" });
-        let mut tip = Tip::new(title, target).with("users", spelling::number(self.total(step, "users")));
+        let target =
+            Some(Target { except_groups: self.except_groups.clone(), ..Target::new(self.steps[step][0], "users") });
+        let mut tip = Tip::new(title, target.clone()).with("users", spelling::number(self.total(step, "users")));
         if step > 0 {
             tip = tip.with("of step 1", spelling::percent(self.share(step, "users", 0)));
         }
@@ -86,7 +92,7 @@ impl<'a> Steps<'a> {
             tip = tip.with("median time", spelling::duration(seconds));
         }
         let lost = |column: &'static str, how: &str| {
-            let target = target.map(|target| Target { column, ..target });
+            let target = target.clone().map(|target| Target { column: column.into(), ..target });
             Tip::new(format!("{}: {how}", tip.title), target).with("users", spelling::number(self.total(step, column)))
         };
         let tips = match self.rows.has("waiting") {
@@ -113,8 +119,9 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         })
         .collect();
     if !rest.is_empty() {
-        groups
-            .push(Steps::of(rows, rest.iter().flat_map(|group| group.rows.clone())).group(OTHER, SeriesColor::Neutral));
+        let except_groups = Some(largest.iter().map(|group| group.value.clone()).collect());
+        let others = Steps { except_groups, ..Steps::of(rows, rest.iter().flat_map(|group| group.rows.clone())) };
+        groups.push(others.group(OTHER, SeriesColor::Neutral));
     }
     let everyone = Steps::of(rows, rows.all());
     let last = everyone.steps.len() - 1;
@@ -131,5 +138,20 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     ];
     let funnel = Funnel { captions: (0..=last).map(|step| everyone.caption(step)).collect(), groups };
     let chart = Chart::new("Chart", title, Figure::Funnel(funnel)).noting(pooled_note(found.len()));
-    Ok(vec![chart.noting(notes.into_iter().flatten())])
+    Ok(vec![chart.noting(rules_note(settings)).noting(notes.into_iter().flatten())])
+}
+
+/// What makes this more than a plain funnel, for a reader who sees only the chart.
+pub fn rules_note(settings: &Settings) -> Option<String> {
+    let listed =
+        |key: &str| Vec::from_iter(settings.list(key).iter().map(|step| FunnelStep::from_setting(step).to_string()));
+    let order = match settings.text("order") {
+        "strict" => Some("No other event may come between two steps.".into()),
+        "any" => Some(format!("The steps are {}, in any order.", listed("steps").join(", "))),
+        _ => None,
+    };
+    let excluded =
+        settings.optional("exclude").map(|_| format!("An attempt ends at {}.", listed("exclude").join(" or ")));
+    let same = settings.optional("same").map(|value| format!("Every step has the same {value}."));
+    Some(Vec::from_iter([order, excluded, same].into_iter().flatten()).join(" ")).filter(|note| !note.is_empty())
 }

@@ -3,7 +3,9 @@
 //! A name that the rows lack is passed over, so one list serves with and without `group`.
 
 use crate::data::{Field, Result, Schema, Type};
-use crate::ops::{Builder, Relation};
+use crate::expr::quote_field;
+use crate::ops::window::WINDOW;
+use crate::ops::{Body, Builder, Cell, Relation};
 
 fn existing(rows: &Relation, names: &[&str]) -> Vec<Field> {
     names.iter().filter_map(|name| rows.schema.get(name).cloned()).collect()
@@ -19,6 +21,15 @@ pub fn add_field(builder: &mut Builder, rows: &mut Relation, text: &str) -> Resu
     let field = builder.compute(rows, &name, value);
     rows.schema.set(field);
     Ok(())
+}
+
+/// Adds fields that a `window` cell could compute, over each group's rows in the order of `period`.
+pub fn add_window_fields(builder: &mut Builder, rows: Relation, columns: Vec<String>) -> Result<Relation> {
+    let by = Vec::from_iter(rows.schema.get("group").map(|group| quote_field(&group.name)));
+    let cell = Cell::new("", WINDOW.name).with("by", by).with("order", "period").with("compute", columns);
+    let Body::Map(expand) = WINDOW.body else { unreachable!("`window` has one input") };
+    let settings = WINDOW.read_settings(&cell.settings, builder.env())?;
+    expand(builder, &settings, rows).map_err(|error| error.unplaced())
 }
 
 pub fn keep_fields(rows: Relation, names: &[&str]) -> Relation {

@@ -2,7 +2,7 @@
 //!
 //! One task sees the coverage and then the totals, one series at a time, so memory follows the longest series.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::Arc;
@@ -24,6 +24,9 @@ pub trait TableFiller: Debug + Hash + Send + Sync + 'static {
 
     /// Writes the rows for one key. The totals come in no particular order.
     fn series(&self, key: &[Value], totals: &[Vec<Value>], writer: &mut TableWriter) -> Result<()>;
+
+    /// Comes after the last series, for warnings about the whole table.
+    fn finish(&self, _: &mut TableWriter) {}
 }
 
 /// Fields by name. One that the totals lack is null to the report, and is left out of the table.
@@ -40,6 +43,10 @@ pub struct TableWriter {
     pub extent: CoveredTimes,
     /// The names of the periods that the data covers only in part.
     pub partial: BTreeSet<Value>,
+    /// For the report's own warnings.
+    pub tally: Tally,
+    /// What the report adds up over all its series.
+    pub sums: BTreeMap<&'static str, i64>,
     columns: Vec<Column>,
 }
 
@@ -126,7 +133,13 @@ impl<R: TableFiller> Transform for Tabulation<R> {
 
     fn start(&self) -> Box<dyn Worker + '_> {
         let columns = self.makes.iter().map(|field| Column::empty(field.ty)).collect();
-        let writer = TableWriter { extent: CoveredTimes::default(), partial: BTreeSet::new(), columns };
+        let writer = TableWriter {
+            extent: CoveredTimes::default(),
+            partial: BTreeSet::new(),
+            tally: Tally::default(),
+            sums: BTreeMap::new(),
+            columns,
+        };
         let key = self.keys.iter().all(Option::is_none).then(|| vec![Value::Null; self.keys.len()]);
         Box::new(Tabulator { plan: self, has_coverage: false, key, totals: Vec::new(), writer })
     }
@@ -224,6 +237,8 @@ impl<R: TableFiller> Worker for Tabulator<'_, R> {
 
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
         self.end_series(1, out)?;
+        self.plan.report.finish(&mut self.writer);
+        out.task().tally.merge(std::mem::take(&mut self.writer.tally));
         self.partial_warning().iter().for_each(|warning| out.task().tally.warn_with(warning));
         Ok(())
     }

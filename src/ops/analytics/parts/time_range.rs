@@ -63,7 +63,7 @@ impl Kernel for TimeRange {
 }
 
 /// The start and end of a day. With a time of day, it is that moment alone.
-fn day(text: &str, env: &Env) -> Result<(i64, i64)> {
+pub fn day(text: &str, env: &Env) -> Result<(i64, i64)> {
     const SHORTEST_DATE: usize = "1/1/26".len();
     let mut clock = Clock::new(&env.zone);
     let words = text.trim().to_lowercase();

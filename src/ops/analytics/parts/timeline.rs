@@ -4,26 +4,28 @@ use std::collections::HashMap;
 
 use super::input_coverage::InputCoverage;
 use super::{
-    PeriodWindows, TableColumns, TableFiller, TableWriter, int, keep_fields, label_periods, order_by, period_of,
-    tabulate, type_of,
+    CoveredTimes, PeriodWindows, TableColumns, TableFiller, TableWriter, int, keep_fields, label_periods, order_by,
+    period_of, tabulate, type_of,
 };
-use crate::data::{Result, Type, Value};
+use crate::data::{Calendar, Interval, Result, Type, Value};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation, Settings};
 
 /// A column of the totals.
 #[derive(Debug, Hash)]
 pub struct TimelineColumn {
-    pub name: &'static str,
+    pub name: String,
     /// Its value in a period with no total.
     pub empty: Value,
     /// How many periods earlier than its row its total is.
     pub lag: i64,
+    /// A span of its own, and the name of the column that says where the data does not cover that.
+    pub own_span: Option<(Interval, String)>,
 }
 
 impl TimelineColumn {
-    pub fn new(name: &'static str, empty: Value) -> Self {
-        Self { name, empty, lag: 0 }
+    pub fn new(name: &str, empty: Value) -> Self {
+        Self { name: name.into(), empty, lag: 0, own_span: None }
     }
 }
 
@@ -36,10 +38,13 @@ pub struct Timeline {
 impl Timeline {
     /// From totals by period number and perhaps group, to `period,[group,]partial` and the series.
     pub fn fill(self, builder: &mut Builder, input_coverage: &InputCoverage, totals: Relation) -> Result<Relation> {
-        let names: Vec<&str> = ["period"].into_iter().chain(self.series.iter().map(|series| series.name)).collect();
+        let own: Vec<String> = self.series.iter().map(|series| series.name.clone()).collect();
+        let flags: Vec<String> = self.series.iter().filter_map(|series| Some(series.own_span.clone()?.1)).collect();
+        let names: Vec<&str> = ["period"].into_iter().chain(own.iter().map(String::as_str)).collect();
         let mut table = vec![("period", self.windows.periods.label_type()), ("group", type_of(&totals, "group"))];
-        table.extend(self.series.iter().map(|series| (series.name, type_of(&totals, series.name))));
+        table.extend(own.iter().map(|name| (name.as_str(), type_of(&totals, name))));
         table.push(("partial", Type::Bool));
+        table.extend(flags.iter().map(|name| (name.as_str(), Type::Bool)));
         let layout = TableColumns { keys: &["group"], totals: &names, table: &table, order: &["period", "group"] };
         tabulate(builder, input_coverage, totals, self, &layout)
     }
@@ -49,12 +54,11 @@ impl TableFiller for Timeline {
     const FILLS_PERIODS: bool = true;
 
     fn series(&self, group: &[Value], totals: &[Vec<Value>], writer: &mut TableWriter) -> Result<()> {
-        let PeriodWindows { periods, range, span } = &self.windows;
-        let ends = range.start.or(writer.extent.first()).zip(range.end.map(|end| end - 1).or(writer.extent.last()));
-        let Some((first, last)) = ends.filter(|(first, last)| first <= last) else { return Ok(()) };
-        let mut calendar = periods.calendar();
-        let first = calendar.period(first);
-        let last = calendar.period(last);
+        let mut calendar = self.windows.periods.calendar();
+        let Some((first, last)) = self.windows.ends(&writer.extent, &mut calendar) else { return Ok(()) };
+        let own_spans = self.series.iter().filter_map(|series| series.own_span.as_ref());
+        let own_windows = own_spans.map(|(span, _)| PeriodWindows { span: Some(*span), ..self.windows.clone() });
+        let own_windows: Vec<PeriodWindows> = own_windows.collect();
         let data_starts = writer.extent.first().map_or(i64::MAX, |time| calendar.period(time));
         let mut known = HashMap::new();
         for total in totals {
@@ -63,14 +67,15 @@ impl TableFiller for Timeline {
         }
         for period in writer.extent.periods(first, last, &mut calendar)? {
             let label = calendar.label(period);
-            let times = self.windows.of(period, &mut calendar);
-            let is_partial = !writer.extent.covers(&times) || span.is_none() && times != calendar.times(period);
+            let all_windows = [&self.windows].into_iter().chain(&own_windows);
+            let flags = all_windows.map(|windows| windows.is_partial(period, &writer.extent, &mut calendar));
+            let flags: Vec<Value> = flags.map(Value::Bool).collect();
             let values = self.series.iter().enumerate().map(|(index, TimelineColumn { empty, lag, .. })| {
                 let otherwise = if *lag > 0 && period - lag < data_starts { &Value::Null } else { empty };
                 known.get(&(period - lag, index)).copied().unwrap_or(otherwise)
             });
-            writer.push([&label, &group[0]].into_iter().chain(values).chain([&Value::Bool(is_partial)]));
-            writer.partial.extend(is_partial.then_some(label));
+            writer.push([&label, &group[0]].into_iter().chain(values).chain(&flags));
+            writer.partial.extend(flags.contains(&Value::Bool(true)).then_some(label));
             // A comparison with an incomplete period misleads as much as that period does.
             for earlier in self.series.iter().filter(|series| series.lag > 0).map(|series| period - series.lag) {
                 if (data_starts..first).contains(&earlier) && !writer.extent.covers(&calendar.times(earlier)) {
@@ -83,6 +88,18 @@ impl TableFiller for Timeline {
 }
 
 impl PeriodWindows {
+    /// The first and last period of a table: those of the time range, or else of the data.
+    pub fn ends(&self, extent: &CoveredTimes, calendar: &mut Calendar) -> Option<(i64, i64)> {
+        let first = self.range.start.or(extent.first())?;
+        let last = self.range.end.map(|end| end - 1).or(extent.last())?;
+        (first <= last).then(|| (calendar.period(first), calendar.period(last)))
+    }
+
+    pub fn is_partial(&self, period: i64, extent: &CoveredTimes, calendar: &mut Calendar) -> bool {
+        let times = self.of(period, calendar);
+        !extent.covers(&times) || self.span.is_none() && times != calendar.times(period)
+    }
+
     /// Lists facts about users by period, in the order of `fields`.
     pub fn list(
         &self,

@@ -28,12 +28,7 @@ impl PeriodWindows {
     /// From the settings `step`, `since`, `until` and `span`.
     pub fn read(settings: &Settings, env: &Env) -> Result<Self> {
         let step: Interval = settings.read("step", str::parse)?;
-        let span = settings.read_optional("span", str::parse)?;
-        const MOST_STEPS: i64 = 10_000;
-        if span.is_some_and(|span: Interval| span.elapsed() / step.elapsed() > MOST_STEPS) {
-            let error = Error::usage(format!("the span is more than {MOST_STEPS} steps long"));
-            return Err(error.with_help("use a longer step").in_setting("span"));
-        }
+        let span = settings.read_optional("span", |text| read_span(text, step))?;
         Ok(Self { periods: Periods { step, zone: env.zone.clone() }, range: TimeRange::read(settings, env)?, span })
     }
 
@@ -65,6 +60,17 @@ impl PeriodWindows {
         }
         periods
     }
+}
+
+pub fn read_span(text: &str, step: Interval) -> Result<Interval> {
+    const MOST_STEPS: i64 = 10_000;
+    let span: Interval = text.parse()?;
+    if span.elapsed() / step.elapsed() > MOST_STEPS {
+        return Err(
+            Error::usage(format!("the span is more than {MOST_STEPS} steps long")).with_help("use a longer step")
+        );
+    }
+    Ok(span)
 }
 
 /// The number of the period that holds `time`.

@@ -1,6 +1,7 @@
 //! A retention table as cohorts, and their average.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::chart::SeriesColor;
 use crate::chart::captions::{MOST_GROUPS, OTHER};
@@ -21,14 +22,30 @@ pub struct Population {
     pub series_color: SeriesColor,
     /// None for the small groups.
     pub cohorts: Vec<Cohort>,
-    rows: Vec<usize>,
+    pub rows: Vec<usize>,
+    /// For the small groups, the others.
+    pub except_groups: Option<Arc<[Value]>>,
 }
 
-/// The total of a column over several cohorts in one period, and the total of their sizes.
+/// Several cohorts in one period.
 #[derive(Clone, Copy, Default)]
 pub struct Pool {
     pub total: f64,
     pub size: f64,
+    /// For each user.
+    pub average: f64,
+    /// Whether so few of the users are in it that it says little about the rest.
+    pub is_small: bool,
+    /// One of its rows.
+    pub row: usize,
+}
+
+/// A pool with less than this share of the users is small.
+const SMALL_POOL: f64 = 0.25;
+
+/// Whether the row is from the data, and not one that a projection added.
+pub fn is_observed(rows: ChartRows, row: usize) -> bool {
+    rows.number(row, "users").is_some()
 }
 
 impl Population {
@@ -39,6 +56,7 @@ impl Population {
         let count = groups.len();
         let rest: Vec<usize> =
             groups.split_off(count.min(MOST_GROUPS)).into_iter().flat_map(|group| group.rows).collect();
+        let drawn = groups.iter().map(|group| group.value.clone()).collect();
         let own = groups.into_iter().enumerate().map(|(index, group)| {
             let name = if rows.has("group") { group.name } else { "Average".into() };
             Self {
@@ -46,6 +64,7 @@ impl Population {
                 series_color: SeriesColor::Series(index),
                 cohorts: cohorts(rows, &group.rows),
                 rows: group.rows,
+                except_groups: None,
             }
         });
         let other = (!rest.is_empty()).then(|| Self {
@@ -53,20 +72,97 @@ impl Population {
             series_color: SeriesColor::Neutral,
             cohorts: Vec::new(),
             rows: rest,
+            except_groups: Some(drawn),
         });
         (own.chain(other).collect(), count)
+    }
+
+    /// All the groups as one. Unless the table says which periods are incomplete, each cohort's last is taken to be.
+    pub fn everyone(rows: ChartRows, has_only_complete: bool) -> Self {
+        let mut own: Vec<usize> = rows.all().filter(|row| is_observed(rows, *row)).collect();
+        if rows.has("cohort") && !rows.has("partial") && !has_only_complete {
+            let cohort = |row: usize| (rows.value(row, "cohort"), rows.value(row, "group"));
+            let last: BTreeMap<_, usize> = own.iter().map(|row| (cohort(*row), *row)).collect();
+            own.retain(|row| last[&cohort(*row)] != *row);
+        }
+        Self {
+            name: String::new(),
+            series_color: SeriesColor::Strong,
+            cohorts: Vec::new(),
+            rows: own,
+            except_groups: None,
+        }
     }
 
     /// By period, over the cohorts that the data covers for the whole of it: one that has had less time to return
     /// would drag the average down.
     pub fn pooled(&self, rows: ChartRows, column: &str) -> BTreeMap<usize, Pool> {
         let mut pools: BTreeMap<usize, Pool> = BTreeMap::new();
-        for row in self.rows.iter().copied().filter(|row| !rows.flag(*row, "partial")) {
+        for row in self.complete_rows(rows) {
             let pool = pools.entry(rows.count(row, "period") as usize).or_default();
             pool.total += rows.count(row, column);
             pool.size += rows.count(row, "cohort_size");
+            pool.row = row;
+        }
+        let largest = pools.values().map(|pool| pool.size).fold(0.0, f64::max);
+        for pool in pools.values_mut() {
+            pool.average = pool.total / pool.size;
+            pool.is_small = pool.size < SMALL_POOL * largest;
         }
         pools
+    }
+
+    /// For a running total, each period's average increase is added to the one before. The average of the totals
+    /// themselves would jump whenever a weak cohort left the pool.
+    pub fn pooled_running(&self, rows: ChartRows) -> BTreeMap<usize, Pool> {
+        let per_user = |row| {
+            rows.number(row, "value_per_user")
+                .unwrap_or_else(|| rows.count(row, "value") / rows.count(row, "cohort_size"))
+        };
+        let place = |row| (rows.value(row, "cohort"), rows.value(row, "group"), rows.count(row, "period") as usize);
+        let known: BTreeMap<_, f64> = self.rows.iter().map(|row| (place(*row), per_user(*row))).collect();
+        let mut increases: BTreeMap<usize, [f64; 2]> = BTreeMap::new();
+        for row in self.complete_rows(rows) {
+            let (cohort, group, period) = place(row);
+            let Some(before) = period.checked_sub(1).and_then(|before| known.get(&(cohort, group, before))) else {
+                continue;
+            };
+            let [increase, size] = increases.entry(period).or_default();
+            *increase += (per_user(row) - before) * rows.count(row, "cohort_size");
+            *size += rows.count(row, "cohort_size");
+        }
+        let mut pools = self.pooled(rows, "value");
+        let mut before = None;
+        for (period, pool) in &mut pools {
+            if let Some((before, [increase, size])) = before.zip(increases.get(period)) {
+                pool.average = before + increase / size;
+            }
+            before = Some(pool.average);
+        }
+        pools
+    }
+
+    /// By period, the value for each user of all the cohorts, with what the data has not reached projected.
+    pub fn projected(&self, rows: ChartRows) -> BTreeMap<usize, f64> {
+        let period = |row: usize| rows.count(row, "period") as usize;
+        let projected =
+            self.rows.iter().filter_map(|row| Some((period(*row), rows.number(*row, "projected_per_user")?)));
+        let projected: BTreeMap<usize, f64> = projected.filter(|_| self.except_groups.is_none()).collect();
+        if !rows.has("cohort") {
+            return projected;
+        }
+        let mean = |period: usize| {
+            let own: Vec<usize> =
+                self.cohorts.iter().map(|cohort| cohort.periods.get(&period).copied()).collect::<Option<_>>()?;
+            let total: f64 =
+                own.iter().map(|row| rows.number(*row, "projected").unwrap_or_else(|| rows.count(*row, "value"))).sum();
+            Some((period, total / own.iter().map(|row| rows.count(*row, "cohort_size")).sum::<f64>()))
+        };
+        projected.into_keys().filter_map(mean).collect()
+    }
+
+    fn complete_rows(&self, rows: ChartRows) -> impl Iterator<Item = usize> {
+        self.rows.iter().copied().filter(move |row| is_observed(rows, *row) && !rows.flag(*row, "partial"))
     }
 }
 

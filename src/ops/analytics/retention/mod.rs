@@ -2,14 +2,20 @@
 
 mod charts;
 mod cohorts;
+mod columns;
+mod projection;
+mod reading;
+mod returns;
+mod triangle;
 
 use std::sync::Arc;
 
-use super::parts::{CoveredTimes, Events, PeriodMeasure, PeriodSet, PeriodWindows, Triangle, Unfold};
-use super::parts::{act_on_partial, add_field, attach, keep_fields, label_periods, order_by, period_of};
-use super::parts::{period_set, summarise, unfold};
-use super::{ANY_EVENT, BY, MARK_PARTIAL, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, WHERE};
-use crate::data::{Column, Error, Field, Number, Periods, Result, Type, Value};
+use self::returns::{Counted, Returns};
+use self::triangle::Triangle;
+use super::parts::{Events, PeriodMeasure, PeriodWindows};
+use super::parts::{add_field, attach, keep_fields, label_periods, order_by, period_of, period_set, summarise, unfold};
+use super::{ANY_EVENT, BY, MARK_PARTIAL, PARTIAL, PER_USER, SINCE, STEP, TIME, UNTIL, USER, USERS_OF, WHERE};
+use crate::data::{Error, Field, Remedy, Result, Type, Value, Warning};
 use crate::expr::Expr;
 use crate::monoid::{End, Extreme, Pick};
 use crate::ops::{
@@ -22,7 +28,9 @@ pub static RETENTION: Operator = Operator {
     settings: &[
         Setting::new("start", "Start event", Kind::Event, "A user's first one sets their cohort and group.")
             .or(ANY_EVENT),
-        Setting::new("return", "Return event", Kind::Event, "What counts as coming back, if not the start event."),
+        Setting::new("return", "Return event", Kind::Event, "What counts as coming back, if not the start event.")
+            .when_unset("Same as the start event")
+            .starting_as(ANY_EVENT),
         WHERE,
         BY,
         SINCE,
@@ -33,7 +41,8 @@ pub static RETENTION: Operator = Operator {
             "Periods",
             Kind::Count,
             "The last period to show. Without it, they run to the end of the data.",
-        ),
+        )
+        .when_unset("All"),
         Setting::new(
             "mode",
             "Count returns",
@@ -53,6 +62,13 @@ pub static RETENTION: Operator = Operator {
             Kind::Flag,
             "Makes `value` a running total, such as lifetime value.",
         ),
+        Setting::new(
+            "project",
+            "Project to period",
+            Kind::Count,
+            "Adds `projected` and `projected_per_user`: what `value` is expected to be, up to this period.",
+        )
+        .when_unset("No projection"),
         Setting::new("rates", "Percentages", Kind::Flag, "Adds `rate`, the percentage retained, and `value_per_user`.")
             .advanced(),
         Setting::new(
@@ -71,16 +87,20 @@ pub static RETENTION: Operator = Operator {
         .advanced(),
         PARTIAL,
         PER_USER,
+        USERS_OF,
         USER,
         TIME,
     ],
     query: Some(QuerySyntax {
         subject: "start",
-        clauses: &["return", "where", "by", "since", "step", "periods"],
+        clauses: &["return", "where", "by", "since", "step", "periods", "measure", "cumulative", "project"],
         exclusive: None,
     }),
     charts: Some(Charts {
-        details: |settings| if settings.flag("pooled") { &[] } else { &[("mark_first", "true"), MARK_PARTIAL] },
+        details: |settings| {
+            if settings.flag("pooled") { &[("rates", "true")] } else { &[("mark_first", "true"), MARK_PARTIAL] }
+        },
+        reading: Some(reading::reading),
         ..Charts::new(charts::draw)
     }),
     drill_down,
@@ -99,22 +119,33 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let return_period = only_where(Expr::field(&period), &returns);
     let (users, set) = cohorts(builder, settings, &mut events, &user, &windows, &starts, return_period.clone())?;
 
-    let most = settings.number::<u64>("periods").map_or(i64::MAX, |most| most.min(u32::MAX.into()) as i64);
+    let count = |key: &str| settings.number::<u64>(key).map(|count| count.min(u32::MAX.into()) as i64);
+    let most = count("periods").unwrap_or(i64::MAX);
+    let horizon = count("project");
     let mut facts = users.clone();
-    let cohort = users.schema.resolve("cohort")?;
+    let mut reads = vec![users.schema.resolve("cohort")?, set];
     let or_after = settings.text("mode") == "on-or-after";
-    let mut reads = vec![cohort, set];
-    let counted = match (or_after, settings.flag("per_user")) {
+    let lists_users = settings.flag("per_user");
+    let lists_everyone = settings.read_optional("users_of", |name| match name.to_lowercase().as_str() {
+        "users" => Ok(false),
+        "cohort_size" => Ok(true),
+        _ => Err(Error::usage(format!("`{name}` is not a count of users")).suggesting(name, ["users", "cohort_size"])),
+    })?;
+    let counted = match (or_after, lists_users) {
+        (_, true) if lists_everyone == Some(true) => Counted::All,
         (false, _) => Counted::Each,
         (true, false) => Counted::Last,
-        (true, true) => {
-            reads.push(events.input_coverage.add_coverage(builder, &mut facts));
-            Counted::UpToLast(windows.periods.clone())
-        }
+        (true, true) => Counted::UpToLast,
     };
-    let [period] = unfold(builder, &mut facts, Returns { counted, most }, &reads, ["period"]);
+    let is_pooled = lists_users && settings.flag("pooled");
+    let periods = (is_pooled || lists_users && counted != Counted::Each).then(|| windows.periods.clone());
+    reads.extend(periods.is_some().then(|| events.input_coverage.add_coverage(builder, &mut facts)));
+    // A projection learns from every period, however few are shown.
+    let returns =
+        Returns { counted, most: if horizon.is_some() && !lists_users { i64::MAX } else { most }, periods, is_pooled };
+    let [period] = unfold(builder, &mut facts, returns, &reads, ["period"]);
     facts.schema.set(period);
-    if settings.flag("per_user") {
+    if lists_users {
         const FIELDS: [&str; 4] = ["cohort", "group", "period", "user"];
         add_field(builder, &mut facts, "period - cohort AS period")?;
         order_by(builder, &mut facts, &FIELDS);
@@ -129,14 +160,20 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     totals.extend(values);
     let totals = builder.union(totals)?;
     let cumulative = settings.flag("cumulative");
-    if (cumulative || settings.flag("pooled") && empty.is_some()) && empty != Some(Value::int(0)) {
-        let error = Error::usage("a running total or an average curve needs a measure that adds up");
+    if (cumulative || horizon.is_some() || settings.flag("pooled") && empty.is_some()) && empty != Some(Value::int(0)) {
+        let error = Error::usage("a running total, an average curve or a projection needs a measure that adds up");
         return Err(error.with_help("set `measure` to a sum or a count").in_setting("measure"));
     }
-    let triangle =
-        Triangle { periods: windows.periods, most, empty: empty.unwrap_or(Value::Null), cumulative, or_after };
+    let if_nobody_returns = (names.len() == 1 && start != ANY_EVENT).then(|| {
+        Warning::new(format!("hardly anyone repeats {start:?}, which is the only event that counts as a return"))
+            .with_advice("to count any event, set `return` to `*`, or add RETURN * to the query")
+            .with_remedy(Remedy::set("Count any event as a return", &[("return", ANY_EVENT)]))
+            .in_cell(builder.cell)
+    });
+    let empty = empty.unwrap_or(Value::Null);
+    let triangle = Triangle { periods: windows.periods, most, empty, cumulative, or_after, horizon, if_nobody_returns };
     let table = triangle.fill(builder, &events.input_coverage, totals)?;
-    present(builder, settings, table)
+    columns::present(builder, settings, table)
 }
 
 fn only_where(value: Expr, condition: &Option<Expr>) -> Expr {
@@ -194,73 +231,15 @@ fn measured(
     Ok((builder.aggregate(rows, &keys, vec![measure]), empty))
 }
 
-/// Keeps the columns that were asked for, and pools the cohorts if that was.
-fn present(builder: &mut Builder, settings: &Settings, mut table: Relation) -> Result<Relation> {
-    let has_value = settings.optional("measure").is_some();
-    table.schema.fields.retain(|field| match field.name.as_str() {
-        "value" => has_value,
-        "first_cohort" => settings.flag("mark_first"),
-        _ => true,
-    });
-    if settings.flag("pooled") {
-        let complete = builder.scope(&table).bind("NOT partial")?;
-        builder.filter(&mut table, [complete]);
-        let sums = ["sum(users) AS users", "sum(cohort_size) AS cohort_size", "sum(value) AS value"];
-        table = summarise(builder, table, &["group", "period"], &sums[..2 + usize::from(has_value)])?;
-    }
-    if settings.flag("rates") {
-        add_field(builder, &mut table, "100 * users / cohort_size AS rate")?;
-        if has_value {
-            add_field(builder, &mut table, "value / cohort_size AS value_per_user")?;
-        }
-    }
-    if settings.flag("pooled") { Ok(table) } else { act_on_partial(builder, settings, table) }
-}
-
-/// From a user's cohort and return periods, the periods that they count in.
-#[derive(Debug, Hash)]
-struct Returns {
-    counted: Counted,
-    most: i64,
-}
-
-/// The periods after the cohort's own.
-#[derive(Debug, Hash)]
-enum Counted {
-    Each,
-    /// For the table to add up, so that the cost does not follow how long a user stayed.
-    Last,
-    /// All that the table has rows for. It reads the data's coverage too.
-    UpToLast(Periods),
-}
-
-impl Unfold<1> for Returns {
-    fn facts(&self, columns: &[&Column], row: usize, out: &mut Vec<[i64; 1]>) -> Result<()> {
-        let Some(Number::Int(cohort)) = columns[0].numbers()[row] else { return Ok(()) };
-        let later = PeriodSet::members(columns[1], row).filter(|period| *period > cohort);
-        out.push([cohort]);
-        let limit = cohort.saturating_add(self.most);
-        match &self.counted {
-            Counted::Each => out.extend(later.take_while(|period| *period <= limit).map(|period| [period])),
-            Counted::Last => {
-                out.extend(later.last().map(|last| last.min(limit)).filter(|last| *last > cohort).map(|last| [last]));
-            }
-            Counted::UpToLast(periods) => {
-                let Some(last) = later.last() else { return Ok(()) };
-                let extent = CoveredTimes::read(&columns[2].value(row), &periods.zone)?;
-                let stayed = extent.periods(cohort, last.min(limit), &mut periods.calendar())?;
-                out.extend(stayed.into_iter().skip(1).map(|period| [period]));
-            }
-        }
-        Ok(())
-    }
-}
-
 fn drill_down(cell: &Cell, column: &str) -> Option<DrillDown> {
+    let members = |keys| DrillDown { condition: Some("period = 0".into()), ..DrillDown::by(keys) };
     let users = match column {
-        _ if cell.is_on("pooled") => return None,
-        "cohort_size" => DrillDown { condition: Some("period = 0".into()), ..DrillDown::by(&["cohort", "group"]) },
+        charts::AVERAGE_USERS => DrillDown::by(&["group", "period"]).with("pooled", true),
+        charts::EVERYONE => members(&["group"]).without(&["pooled"]),
+        "projected" | "projected_per_user" => members(&["cohort", "group"]).without(&["pooled"]),
+        "cohort_size" if cell.is_on("pooled") => DrillDown::by(&["group", "period"]).with("users_of", column),
+        "cohort_size" => members(&["cohort", "group"]),
         _ => DrillDown::by(&["cohort", "group", "period"]),
     };
-    Some(users.without(&["measure", "cumulative", "rates", "mark_first", "partial"]))
+    Some(users.without(&["measure", "cumulative", "project", "rates", "mark_first", "partial", "users_of"]))
 }

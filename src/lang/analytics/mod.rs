@@ -1,12 +1,15 @@
 //! Queries such as `SEGMENT`, whose syntax an operator defines. A query is one cell and each clause is a setting, so
 //! either becomes the other.
 
+mod arguments;
+
 use toml::Value;
 
-use crate::data::{Interval, Result};
+use self::arguments::{Reader, as_text};
+use crate::data::Result;
 use crate::expr::syntax::{Cursor, Dialect, TokenKind};
 use crate::graph::Cell;
-use crate::ops::analytics::{ANY_EVENT, FunnelStep};
+use crate::ops::analytics::ANY_EVENT;
 use crate::ops::{Kind, OPERATORS, Operator, QUERY, QuerySyntax, Setting};
 
 const TIME_ENDS: [(&str, &str); 2] = [("FROM", "since"), ("TO", "until")];
@@ -32,13 +35,15 @@ impl Statement {
         self.operator.name.to_uppercase()
     }
 
-    fn has_steps(&self) -> bool {
-        self.operator.setting(self.syntax.subject).is_some_and(|subject| subject.kind == Kind::List(&Kind::FunnelStep))
+    /// The setting that comes first. Where the operator has series, they may stand in its place.
+    fn subject(&self, has_series: impl Fn(&Setting) -> bool) -> &'static Setting {
+        let series = self.operator.settings.iter().find(|setting| setting.kind == Kind::Series && has_series(setting));
+        series.or(self.operator.setting(self.syntax.subject)).expect("the subject is one of its operator's settings")
     }
 
     fn clauses(&self) -> Vec<Clause> {
         let clause = |key: &&str| Clause {
-            keyword: if *key == "since" { "TIME".into() } else { key.to_uppercase() },
+            keyword: if *key == "since" { "TIME".into() } else { key.to_uppercase().replace('_', " ") },
             setting: self.operator.setting(key).expect("a clause stands for one of its operator's settings"),
         };
         self.syntax.clauses.iter().map(clause).collect()
@@ -59,13 +64,12 @@ pub fn cell_of_query(text: &str) -> Result<Option<Cell>> {
     let Some(statement) = Statement::all().find(|statement| cursor.eat(statement.operator.name)) else {
         return Ok(None);
     };
-    let subject: Value = match statement.has_steps() {
-        true => cursor.list(|cursor| Ok(FunnelStep::parse(cursor)?.to_setting()))?.into(),
-        false => FunnelStep::parse_event(&mut cursor)?.into(),
-    };
+    let ends = Vec::from_iter(clause_keywords().chain(["TO", ";"].map(String::from)));
+    let subject = statement.subject(|_| cursor.is("("));
+    let value = Reader { cursor: &mut cursor, ends: &ends }.argument(subject.kind)?;
     let op = statement.operator.name;
     let clauses = statement.clauses();
-    let mut cell = Cell::new(op, op).with(statement.syntax.subject, subject);
+    let mut cell = Cell::new(op, op).with(subject.key, value);
     let mut seen = Vec::new();
     while cursor.kind() != TokenKind::End && !cursor.eat(";") {
         let Some(Clause { keyword, setting }) = clauses.iter().find(|clause| cursor.is(&clause.keyword)) else {
@@ -83,8 +87,12 @@ pub fn cell_of_query(text: &str) -> Result<Option<Cell>> {
             let [one, other] = both.map(str::to_uppercase);
             return Err(cursor.error(format!("a {op} has {one} or {other}, not both")));
         }
-        cursor.advance();
-        cell = read_argument(&mut cursor, cell, setting)?;
+        cursor.eat(keyword);
+        let mut reader = Reader { cursor: &mut cursor, ends: &ends };
+        cell = match setting.key {
+            "since" => read_time_range(&mut reader, cell)?,
+            key => cell.with(key, reader.argument(setting.kind)?),
+        };
     }
     cursor.finish().map(|()| Some(cell))
 }
@@ -94,84 +102,39 @@ pub fn plain_cell(cell: &Cell) -> Option<Cell> {
     if cell.is(&QUERY) { cell_of_query(cell.settings.get("text")?.as_str()?).ok()? } else { Some(cell.clone()) }
 }
 
-fn read_argument(cursor: &mut Cursor, mut cell: Cell, setting: &Setting) -> Result<Cell> {
-    let text = cursor.text;
-    let start = cursor.span().start;
-    let value: Value = match setting.kind {
-        Kind::Flag => true.into(),
-        Kind::Event => FunnelStep::parse_event(cursor)?.into(),
-        Kind::Interval => {
-            let interval = words(cursor, "a length of time, such as `1 week`")?;
-            if !interval.contains("${") {
-                interval.parse::<Interval>().map_err(|error| error.at(text, cursor.span_from(start)))?;
-            }
-            interval.into()
-        }
-        Kind::Count if cursor.kind() == TokenKind::Parameter => cursor.advance().into(),
-        Kind::Count => cursor.whole_number()?.into(),
-        Kind::Day => {
-            if !cursor.is_any(&TIME_ENDS.map(|(keyword, _)| keyword)) {
-                return Err(cursor.expected("`FROM`").with_help("write TIME FROM 2026-01-01 TO yesterday"));
-            }
-            for (keyword, key) in TIME_ENDS {
-                if cursor.eat(keyword) {
-                    cell = cell.with(key, words(cursor, "a date, `today`, `yesterday` or `30 days ago`")?);
-                }
-            }
-            return Ok(cell);
-        }
-        _ => cursor.expression().map(|_| &text[cursor.span_from(start)])?.into(),
-    };
-    Ok(cell.with(setting.key, value))
-}
-
-/// A day or a length of time: a string, or all up to the next keyword.
-fn words(cursor: &mut Cursor, what: &str) -> Result<String> {
-    if cursor.kind() == TokenKind::Text {
-        return cursor.string();
+fn read_time_range(reader: &mut Reader, mut cell: Cell) -> Result<Cell> {
+    if !reader.cursor.is_any(&TIME_ENDS.map(|(keyword, _)| keyword)) {
+        return Err(reader.cursor.expected("`FROM`").with_help("write TIME FROM 2026-01-01 TO yesterday"));
     }
-    let ends = Vec::from_iter(clause_keywords().chain(["TO", ";"].map(String::from)));
-    let start = cursor.span().start;
-    while cursor.kind() != TokenKind::End && !ends.iter().any(|keyword| cursor.is(keyword)) {
-        cursor.advance();
+    for (keyword, key) in TIME_ENDS {
+        if reader.cursor.eat(keyword) {
+            cell = cell.with(key, reader.argument(Kind::Day)?);
+        }
     }
-    let span = cursor.span_from(start);
-    if span.is_empty() { Err(cursor.expected(what)) } else { Ok(cursor.text[span].into()) }
+    Ok(cell)
 }
 
 /// The query that a cell is. `None` for another operator, or if the cell has a setting that no clause stands for.
 pub fn query_of_cell(cell: &Cell) -> Option<String> {
     let statement = Statement::all().find(|statement| cell.is(statement.operator))?;
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     let mut settings = crate::ops::Presentation::other_settings(&cell.settings);
-    settings.retain(|_, value| value.as_bool() != Some(false) && !text(value).trim().is_empty());
-    let event = |event| FunnelStep { event, condition: None }.to_string();
-
-    let subject = match (statement.has_steps(), settings.remove(statement.syntax.subject)) {
-        (true, steps) => {
-            let steps = steps.map(|steps| steps.as_array().cloned().unwrap_or_else(|| vec![steps]))?;
-            Vec::from_iter(steps.iter().map(|step| FunnelStep::from_setting(&text(step)).to_string())).join(", ")
-        }
-        (false, name) => event(name.as_ref().map_or(ANY_EVENT.into(), text)),
-    };
-    let mut parts = vec![statement.name(), subject];
+    settings.retain(|_, value| match value {
+        Value::Array(items) => !items.is_empty(),
+        Value::Table(entries) => !entries.is_empty(),
+        value => value.as_bool() != Some(false) && !as_text(value).trim().is_empty(),
+    });
+    let subject = statement.subject(|series| settings.contains_key(series.key));
+    let value = settings.remove(subject.key).or((subject.kind == Kind::Event).then(|| ANY_EVENT.into()))?;
+    let mut parts = vec![statement.name(), arguments::print(subject.kind, &value)?];
     for Clause { keyword, setting } in statement.clauses() {
-        let key = setting.key;
-        let mut take = |key| settings.remove(key).as_ref().map(text);
-        let argument = match setting.kind {
-            Kind::Flag => match take(key) {
-                Some(flag) if flag != "true" => return None,
-                flag => flag.map(|_| Vec::new()),
-            },
-            Kind::Event => take(key).map(|name| vec![event(name)]),
-            Kind::Day => {
-                let ends = TIME_ENDS.into_iter().filter_map(|(keyword, key)| Some(format!("{keyword} {}", take(key)?)));
-                Some(Vec::from_iter(ends)).filter(|ends| !ends.is_empty())
-            }
-            // A comment at its end would swallow the next clause.
-            _ => take(key).map(|text| vec![if text.contains("--") { text + "\n" } else { text }]),
-        };
-        parts.extend(argument.into_iter().flat_map(|argument| [keyword.clone()].into_iter().chain(argument)));
+        if setting.key == "since" {
+            let end = |(keyword, key)| Some(format!("{keyword} {}", as_text(&settings.remove(key)?)));
+            let ends = Vec::from_iter(TIME_ENDS.into_iter().filter_map(end));
+            parts.extend((!ends.is_empty()).then(|| format!("{keyword} {}", ends.join(" "))));
+        } else if let Some(value) = settings.remove(setting.key) {
+            parts.push(keyword);
+            parts.extend(Some(arguments::print(setting.kind, &value)?).filter(|argument| !argument.is_empty()));
+        }
     }
     settings.is_empty().then(|| parts.join(" "))
 }
@@ -192,6 +155,11 @@ mod tests {
             r#"SEGMENT "${event}" MEASURE sum(amount) FILTER (WHERE amount > 0) TIME TO 2026-01-05 STEP ${n} days"#,
             r#"RETENTION "signup" RETURN * BY plan IS NULL TIME FROM 2026-01-05 PERIODS 4"#,
             r#"FUNNEL "a", *, ("pay" WHERE (amount > 20)) WHERE step = 1 WITHIN 3 days BY within"#,
+            r#"FUNNEL "a", "b" ORDER any EXCLUDE "c", ("d" WHERE x > 1) SAME item STEP 1 week"#,
+            r#"RETENTION "pay" STEP 1 month MEASURE sum(amount) CUMULATIVE PROJECT 24"#,
+            "SEGMENT * MEASURE sum(amount) AS total BY country TIME FROM 2026-01-05 TO 2026-01-11 STEP all COMPARE 1 week",
+            r#"SEGMENT ("view" WHERE (a > 1) UNIQUE SPAN 3 days) AS viewers, (* MEASURE sum(x)) AS `all sales` FORMULAS `all sales` / viewers AS z, 2 * z AS a STEP 1 second SECOND AXIS z, a"#,
+            r#"SEGMENT * AVERAGE 7 ANNOTATIONS "Launch, at last" ON 2026-01-06, "Sale" ON "Jan 9, 2026""#,
         ] {
             assert_eq!(query_of_cell(&cell(text)).as_deref(), Some(text));
         }
@@ -209,6 +177,9 @@ mod tests {
             ("SEGMENT * STEP 1 wek UNIQUE", "1 wek", "did you mean `week`"),
             ("SEGMENT * UNIQUE MEASURE sum(x)", "MEASURE", "not both"),
             ("SEGMENT * BY a, b", ",", "BY country ||"),
+            ("SEGMENT ('a' UNIQUE BY x) AS a", "BY", "not a clause of a series"),
+            ("SEGMENT ('a') AS a, ('b') AS a", "a", "twice"),
+            ("SEGMENT * FORMULAS value / 2 STEP 1 day", "STEP", "`AS`"),
             ("RETENTION * BY a BY b", "BY", "twice"),
             ("FUNNEL 'a' TIME 2026-01-05", "2026", "TIME FROM"),
         ] {

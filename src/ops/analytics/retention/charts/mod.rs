@@ -1,10 +1,12 @@
 //! Retention as a heat map and as curves, for its users and for its measure.
 
-use super::cohorts::{Cohort, Population};
+mod curves;
+
+use super::cohorts::{Cohort, Population, is_observed};
 use crate::chart::captions::{INCOMPLETE, MOST_GROUPS, capitalised, left_out, period_name, pooled_note};
-use crate::chart::figure::{Datum, Grid, GridCell, GridRow, Plot, Series, Style};
+use crate::chart::figure::{Grid, GridCell, GridRow};
 use crate::chart::rows::ChartRows;
-use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor, Target, Tip, spelling};
+use crate::chart::{Chart, ChartData, Figure, Target, Tip, spelling};
 use crate::data::{Interval, Result};
 use crate::ops::Settings;
 
@@ -12,6 +14,11 @@ const MOST_PERIODS: usize = 400;
 const MOST_ROWS: usize = 1000;
 const FIRST_COHORT: &str = "* Also holds everyone who started before the data.";
 const AVERAGE: &str = "Averages pool complete periods only.";
+
+/// As a target's column, those who returned in an average's period.
+pub const AVERAGE_USERS: &str = "average";
+/// As a target's column, the users of all the cohorts.
+pub const EVERYONE: &str = "everyone";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Metric {
@@ -45,6 +52,7 @@ struct Retention<'a> {
     period: String,
     /// Whether the incomplete periods are known, without which there is no honest average.
     can_pool: bool,
+    is_cumulative: bool,
 }
 
 pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
@@ -53,7 +61,8 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let (populations, groups) = Population::all(rows);
     let period = if step.count == 1 { capitalised(step.unit.name()) } else { "Period".into() };
     let can_pool = rows.has("partial") || settings.text("partial") == "drop" || !rows.has("cohort");
-    let retention = Retention { rows, populations, groups, period, can_pool };
+    let retention =
+        Retention { rows, populations, groups, period, can_pool, is_cumulative: settings.flag("cumulative") };
     let by = settings.optional("by").map(|by| format!(", by {by}")).unwrap_or_default();
     let title = |what: &str| format!("{what} per {}{by}", period_name(step));
     let measure = settings.text("measure");
@@ -64,8 +73,13 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     if rows.has("value") && rows.has("cohort") {
         charts.push(retention.heat_map("Value", title(measure), Metric::Value));
     }
-    if rows.has("value") && (settings.flag("cumulative") || settings.flag("pooled")) {
-        charts.push(retention.curves("Value per user", format!("{measure} per user{by}"), Metric::ValuePerUser));
+    let has_projection = rows.has("projected_per_user");
+    let has_per_user =
+        if rows.has("cohort") { retention.is_cumulative || has_projection } else { rows.has("value_per_user") };
+    if rows.has("value") && has_per_user {
+        let so_far = if retention.is_cumulative { ", running total" } else { "" };
+        let chart = retention.curves("Value per user", format!("{measure} per user{so_far}{by}"), Metric::ValuePerUser);
+        charts.insert(if has_projection { 0 } else { charts.len() }, chart);
     }
     Ok(charts)
 }
@@ -73,6 +87,10 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
 impl Retention<'_> {
     fn cohort_name(cohort: &Cohort) -> String {
         cohort.name.clone() + if cohort.is_first { " *" } else { "" }
+    }
+
+    fn target(population: &Population, row: usize, column: &str) -> Option<Target> {
+        Some(Target { except_groups: population.except_groups.clone(), ..Target::new(row, column) })
     }
 
     fn cohorts(&self) -> impl Iterator<Item = &Cohort> {
@@ -86,7 +104,8 @@ impl Retention<'_> {
 
     fn heat_map(&self, name: &'static str, title: String, metric: Metric) -> Chart {
         let rows = self.rows;
-        let periods = rows.all().map(|row| rows.count(row, "period") as usize + 1).max().unwrap_or(0);
+        let observed = rows.all().filter(|row| is_observed(rows, *row));
+        let periods = observed.map(|row| rows.count(row, "period") as usize + 1).max().unwrap_or(0);
         let shown = periods.min(MOST_PERIODS);
         // Period 0 is everyone, and would leave the rest too pale to tell apart.
         let telling = rows.all().filter(|row| metric != Metric::Retained || rows.count(*row, "period") > 0.0);
@@ -105,10 +124,13 @@ impl Retention<'_> {
             let pools = if has_average { population.pooled(rows, metric.column()) } else { Default::default() };
             let average = |period: usize| {
                 let pool = pools.get(&period)?;
-                let tip = Tip::new(format!("{} · {} {period}", population.name, self.period), None);
+                let tip = Tip::new(
+                    format!("{} · {} {period}", population.name, self.period),
+                    Self::target(population, pool.row, AVERAGE_USERS),
+                );
                 let tip =
                     tip.with("users", spelling::number(pool.total)).with("cohort sizes", spelling::number(pool.size));
-                Some(cell(pool.total / pool.size, false, tip))
+                Some(cell(pool.average, false, tip))
             };
             if has_average || (rows.has("group") && !population.cohorts.is_empty()) {
                 let cells = (0..shown).map(average).collect();
@@ -144,48 +166,8 @@ impl Retention<'_> {
         let state = if rows.flag(row, "partial") { " (incomplete)" } else { "" };
         let title = format!("{group}{} · {} {}{state}", cohort.name, self.period, rows.count(row, "period"));
         let [users, size] = ["users", "cohort_size"].map(|column| rows.count(row, column));
-        let tip = Tip::new(title, Some(Target { row, column: "users" })).with("users", spelling::number(users));
+        let tip = Tip::new(title, Some(Target::new(row, "users"))).with("users", spelling::number(users));
         let tip = tip.with("cohort size", spelling::number(size)).with("retained", spelling::percent(users / size));
         rows.number(row, "value").into_iter().fold(tip, |tip, value| tip.with("value", spelling::number(value)))
-    }
-
-    /// Groups are compared by their averages. Without groups, the cohorts stand behind theirs.
-    fn curves(&self, name: &'static str, title: String, metric: Metric) -> Chart {
-        let rows = self.rows;
-        let out_of = |total: f64, size: f64| {
-            Some(format!("{} of {}", spelling::number(total), spelling::counted(size as usize, "user")))
-        };
-        let compares_cohorts = !rows.has("group") && rows.has("cohort");
-        let average = |population: &Population| {
-            let pools = population.pooled(rows, metric.column()).into_iter();
-            let data = pools.map(|(period, pool)| Datum {
-                x: period as f64,
-                y: Some(pool.total / pool.size),
-                remark: out_of(pool.total, pool.size),
-                ..Datum::default()
-            });
-            Series::new(
-                &population.name,
-                if compares_cohorts { SeriesColor::Strong } else { population.series_color },
-                data.collect(),
-            )
-        };
-        let mut series: Vec<Series> = self.populations.iter().filter(|_| self.can_pool).map(average).collect();
-        let cohorts: Vec<&Cohort> = self.cohorts().filter(|_| compares_cohorts).collect();
-        let drawn: Vec<&Cohort> = cohorts.iter().copied().step_by(cohorts.len().div_ceil(MOST_GROUPS).max(1)).collect();
-        for (index, cohort) in drawn.iter().enumerate() {
-            let data = cohort.periods.values().map(|row| {
-                let remark = out_of(rows.count(*row, metric.column()), rows.count(*row, "cohort_size"));
-                Datum { y: metric.of(rows, *row), remark, ..rows.datum(*row, "period", "users") }
-            });
-            let line = Series::new(Self::cohort_name(cohort), SeriesColor::Ranked(index, drawn.len()), data.collect());
-            series.push(Series { is_reference: true, ..line });
-        }
-        let scale = if metric == Metric::Retained { Scale::Percent } else { Scale::Number };
-        let plot = Plot::new(Style::Lines, Scale::Whole, scale, series)
-            .titled(format!("{}s since the start", self.period), "");
-        let chart = Chart::new(name, title, Figure::Plot(plot.with_prefix(self.period.clone())));
-        let chart = chart.noting(left_out(drawn.len(), cohorts.len(), "cohort")).noting(pooled_note(self.groups));
-        chart.noting(self.cohort_notes().filter(|_| compares_cohorts)).noting(self.can_pool.then_some(AVERAGE))
     }
 }
