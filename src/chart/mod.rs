@@ -11,6 +11,7 @@ mod scene;
 pub mod spelling;
 mod svg;
 mod wording;
+mod unusual;
 
 pub use figure::{Figure, Target, Tip};
 #[cfg(feature = "gui")]

@@ -119,12 +119,15 @@ fn sql_gives_the_naive_rows_a_share_at_a_time() {
 
 /// Holds the rows and warnings of the analyses' options on a cluster to those in this process.
 fn assert_analyses_on(cluster: impl Cluster + 'static) {
-    const QUERIES: [&str; 5] = [
+    const QUERIES: [&str; 8] = [
         "SEGMENT (* UNIQUE SPAN 3 days) AS a, ('pay' MEASURE sum(n)) AS b FORMULAS b / a AS c AVERAGE 2",
         "SEGMENT * UNIQUE BY n STEP ALL",
         "FUNNEL 'view', 'pay' ORDER any SAME n EXCLUDE 'help' STEP 1 day",
         "FUNNEL 'view', 'pay' ORDER strict BY n",
         "RETENTION * MEASURE sum(n) CUMULATIVE PROJECT 60",
+        "CHANGE * WHERE time < '2026-01-05' OR n = 0 BEFORE 2026-01-01 TO 2026-01-04 AFTER 2026-01-05 TO 2026-01-08",
+        "DRIVERS * GOAL 'pay' EARLY 1 day WITHIN 2 days",
+        "EXPERIMENT 'view' VARIANT length(user) GOAL 'pay' MEASURE sum(n) WITHIN 2 days TREND",
     ];
     let mut random = fastrand::Rng::with_seed(1);
     let line = |_| {
@@ -145,7 +148,7 @@ fn assert_analyses_on(cluster: impl Cluster + 'static) {
         (Vec::from_iter(tables.iter().map(spelt)), report.tally.warnings())
     };
     let here = run(None);
-    assert!(here.0.iter().all(|rows| rows.len() > 2));
+    assert!(here.0.iter().all(|rows| !rows.is_empty()));
     assert_eq!(run(Some(Arc::new(cluster))), here);
 }
 

@@ -12,6 +12,8 @@ mod document_tests;
 pub mod drill_down;
 #[cfg(feature = "gui")]
 mod edit;
+#[cfg(feature = "gui")]
+pub mod explain;
 mod file;
 #[cfg(feature = "gui")]
 pub mod pattern;

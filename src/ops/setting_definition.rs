@@ -14,11 +14,24 @@ pub struct Setting {
     pub initial: Option<&'static str>,
     /// Whether a form keeps it folded away until it is set.
     pub advanced: bool,
+    /// Whether a list may be written as a table, whose entries are then its items, each as `NAME = VALUE`.
+    pub may_be_table: bool,
 }
 
 impl Setting {
     pub const fn new(key: &'static str, label: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { key, label, kind, help, required: false, default: None, unset: None, initial: None, advanced: false }
+        Self {
+            key,
+            label,
+            kind,
+            help,
+            required: false,
+            default: None,
+            unset: None,
+            initial: None,
+            advanced: false,
+            may_be_table: false,
+        }
     }
 
     pub const fn required(self) -> Self {
@@ -35,6 +48,10 @@ impl Setting {
 
     pub const fn starting_as(self, value: &'static str) -> Self {
         Self { initial: Some(value), ..self }
+    }
+
+    pub const fn or_table(self) -> Self {
+        Self { may_be_table: true, ..self }
     }
 
     pub const fn advanced(self) -> Self {

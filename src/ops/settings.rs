@@ -59,6 +59,11 @@ impl Settings {
                 let error = Error::usage(format!("`{key}` must be a table"));
                 return Err(error.with_help(format!("write {key} = {{ {entry} }}")));
             }
+            (_, Some(toml::Value::Table(table))) if setting.may_be_table => {
+                let pairs = table.iter().map(|(name, value)| Ok(format!("{name} = {}", scalar(key, value)?)));
+                self.values.insert(key, pairs.collect::<Result<_>>()?);
+                return Ok(());
+            }
             (Kind::List(kind), Some(toml::Value::Array(items))) => (*kind, items.iter().collect()),
             (Kind::List(kind), given) => (*kind, Vec::from_iter(given)),
             (kind, given) => (kind, Vec::from_iter(given)),

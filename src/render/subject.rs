@@ -167,6 +167,9 @@ impl CellCharts {
             None => Vec::from_iter(self.plain_chart(&numbers.table)?),
         };
         for chart in &mut charts {
+            if let Figure::Plot(plot) = &mut chart.figure {
+                chart.notes.extend(plot.mark_unusual().map(String::from));
+            }
             chart.title = self.titled(&chart.title);
             chart.notes.splice(0..0, self.notes(numbers));
         }

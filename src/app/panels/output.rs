@@ -79,6 +79,7 @@ pub fn show(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell, is_compact: bo
     for action in session.result_views.entry(wire.clone()).or_default().show(ui, &input) {
         match action {
             ResultAction::AddCells(cells) => session.ask(Action::Insert(cells, InsertionPoint::default())),
+            ResultAction::Filter(condition) => drop(condition), // WIP
             ResultAction::Set { cell, settings } => {
                 session.set(&cell, settings.into_iter().map(|(key, value)| (key.into(), value)).collect());
             }

@@ -3,6 +3,7 @@
 mod chart_view;
 mod charts;
 mod drill;
+mod explain;
 mod export;
 mod paint;
 mod plot_items;
@@ -16,6 +17,7 @@ use egui::{Button, Label, RichText, Sides, Ui};
 use self::chart_view::ChartView;
 use self::charts::ResultCharts;
 use self::drill::Drill;
+use self::explain::{Explain, ExplainAction};
 use self::export::{ExportFormat, ExportMenu};
 use self::selection::{ChartEvent, ShownChart};
 use self::table::{TableEvent, TableView};
@@ -70,6 +72,8 @@ pub enum ResultAction {
     Set { cell: String, settings: Vec<(&'static str, Option<toml::Value>)> },
     /// Adds cells after this one and selects the last. They are wired already, and their ids are free.
     AddCells(Vec<Cell>),
+    /// Adds a condition to the notebook's filters.
+    Filter(String),
 }
 
 /// One for each cell and place where it is shown.
@@ -82,6 +86,7 @@ pub struct ResultView {
     table_view: TableView,
     export: ExportMenu,
     drill: Option<Drill>,
+    explain: Option<Explain>,
 }
 
 impl ResultView {
@@ -94,6 +99,10 @@ impl ResultView {
             self.export.show(ui, input);
             actions.extend(self.body(ui, input));
             actions.extend(Drill::show(&mut self.drill, ui, input).map(ResultAction::AddCells));
+            actions.extend(Explain::show(&mut self.explain, ui).map(|chosen| match chosen {
+                ExplainAction::AddCell(cell) => ResultAction::AddCells(vec![cell]),
+                ExplainAction::Filter(condition) => ResultAction::Filter(condition),
+            }));
         });
         actions
     }
@@ -186,6 +195,10 @@ impl ResultView {
         match self.chart_view.show(ui, ShownChart { chart: &chart, subject, input, tile_conditions: None })? {
             ChartEvent::ListUsers(tip) => {
                 self.drill = Drill::open(ui.ctx(), input, &subject?.cell, self.charts.table.as_ref()?, &tip);
+                None
+            }
+            ChartEvent::Explain(request) => {
+                self.explain = Some(Explain::open(ui.ctx(), input, *request));
                 None
             }
             ChartEvent::SetRange(range) => Some(ResultAction::Set {

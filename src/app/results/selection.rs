@@ -6,6 +6,7 @@ use egui::containers::menu::menu_style;
 use egui::{Align, Id, Layout, Popup, PopupKind, Pos2, RichText, Ui};
 
 use super::ResultInput;
+use super::explain::ExplainRequest;
 use crate::app::theme::{self, SMALL, icon};
 use crate::app::widgets;
 use crate::chart::figure::Plot;
@@ -17,6 +18,8 @@ use crate::render::CellCharts;
 pub enum ChartEvent {
     /// The users behind a number.
     ListUsers(Tip),
+    /// The slices that account for a point or a range.
+    Explain(Box<ExplainRequest>),
     /// A time range, as the values of `since` and `until`.
     SetRange([String; 2]),
     /// A closer look along x, which changes no number.
@@ -73,11 +76,10 @@ impl TimeSelection {
         of_analysis.or_else(|| shown.tile_conditions.and(self.range_to_next_point(time_plot(&shown.chart.figure)?)))
     }
 
-    /// For a chart whose step is not known. Its last period is taken to be as long as the one before.
+    /// For a chart whose step is not known.
     fn range_to_next_point(&self, plot: &Plot) -> Option<[String; 2]> {
         let [first, last] = self.places;
-        let next = plot.places_within([last.next_up(), f64::MAX]).map(|[next, _]| next);
-        let end = next.or_else(|| Some(2.0 * last - plot.places_within([f64::MIN, last.next_down()])?[1]))?;
+        let end = plot.end_of_period(last)?;
         let spell = |time: i64| match plot.x {
             Scale::Date => Value::Date(time.div_euclid(DAY) as i32),
             _ => Value::Time(time),
@@ -106,6 +108,12 @@ impl TimeSelection {
         periods.dedup();
         ui.label(RichText::new(format!("{} {}", plot.x_prefix, periods.join(" to ")).trim()).size(SMALL).weak());
         let mut event = None;
+        if let Some(subject) = shown.subject.filter(|_| shown.input.is_final())
+            && let Some(request) = ExplainRequest::of(shown.input, &subject.cell, plot, self.places, self.tip.as_ref())
+            && widgets::button(ui, icon::DETECTIVE, "Explain").clicked()
+        {
+            event = Some(ChartEvent::Explain(Box::new(request)));
+        }
         if let Some(tip) = self.tip.as_ref().filter(|tip| tip.target.is_some())
             && widgets::button(ui, icon::USERS, "List these users").clicked()
         {

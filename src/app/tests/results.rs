@@ -91,6 +91,19 @@ fn a_point_of_a_time_chart_offers_its_users_and_its_period() {
 }
 
 #[test]
+fn the_samples_dip_is_ringed_and_explained_in_two_clicks() {
+    let folder = Folder::new();
+    folder.write("events.csv", include_str!("../../../sample_data/events.jsonl"));
+    let mut window = with_cell(&folder, "op = 'segment'\nunique = true\nuser = 'anonymous_id'");
+    click(&mut window, "Wed 11 Mar 2026\nUsers: 112\nUnusual, expected about: 1");
+    window.click(&["Explain"]);
+    find(&mut window, "2026-03-11 against 2026-03-04");
+    assert!(window.shows("From 55 to 0"));
+    window.click(&["Add as a cell"]);
+    assert_eq!(leading(&window.export(&folder), 4), ["1,country = 'US',55,0"]);
+}
+
+#[test]
 fn a_table_is_sorted_profiled_copied_and_filtered() {
     let folder = Folder::new();
     let mut window = with_cell(&folder, "op = 'project'\ncolumns = ['amount', 'user']");

@@ -1,5 +1,6 @@
 //! Holds every analysis to a naive evaluator, and every drill-down to the number that it came from.
 
+mod causes;
 mod derived;
 mod log;
 mod naive;

@@ -4,9 +4,14 @@
 //! as a table. With `per_user` a cell stops at the facts, so the people behind a number are those that it counted.
 
 pub(super) mod attribute;
+pub(super) mod change;
 pub(super) mod cohort;
+mod dimensions;
+pub(super) mod drivers;
+pub(super) mod experiment;
 pub(super) mod funnel;
 mod funnel_step;
+mod inference;
 pub(super) mod lifecycle;
 mod parts;
 pub(super) mod paths;
@@ -15,7 +20,13 @@ pub(super) mod retention;
 pub(super) mod segment;
 pub(super) mod sessions;
 pub(super) mod stickiness;
+mod wording;
 
+#[cfg(feature = "gui")]
+pub use change::{
+    AS_SHARE,
+    periods::{period_before, period_ends, period_label},
+};
 pub use funnel_step::FunnelStep;
 pub use parts::TimeRange;
 pub use segment::{SegmentSeries, WHOLE_RANGE};

@@ -128,6 +128,17 @@ impl Marks<'_> {
         }
     }
 
+    pub fn rings(&mut self, placed: &[Placed], is_ringed: impl Fn(Mark) -> bool) {
+        for Placed { series, values } in placed {
+            let ringed = values.iter().filter(|value| value.span.is_some() && is_ringed(value.mark));
+            let points = Vec::from_iter(ringed.map(|value| self.tip(value)));
+            let color = self.palette.color(series.series_color);
+            let discs = [(6.5, self.palette.text), (5.2, self.palette.background), (3.0, color)];
+            let discs = discs.into_iter().filter(|_| !points.is_empty());
+            self.items.extend(discs.map(|(radius, fill)| Item::Dots { points: points.clone(), radius, fill }));
+        }
+    }
+
     /// Each point of a line is found from anywhere above or below it, up to halfway to its neighbours.
     fn strips(&mut self, run: &[PlacedValue]) {
         let frame = self.axes.frame;

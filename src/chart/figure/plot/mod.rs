@@ -4,6 +4,7 @@ mod annotations;
 mod marks;
 mod second_axis;
 mod values;
+mod unusual_points;
 
 use self::marks::{Marks, Placed};
 use self::second_axis::SecondAxis;
@@ -38,6 +39,8 @@ pub struct Plot {
     pub second_y: Scale,
     /// Places along x, in order, each with what happened there.
     pub annotations: Vec<(f64, String)>,
+    /// The unusual points, each with the value that was expected.
+    unusual: Vec<(Mark, f64)>,
     /// The least distance between two values of x, which is the room for a bar.
     slot: f64,
 }
@@ -114,6 +117,7 @@ impl Plot {
             series,
             second_y: Scale::Number,
             annotations: Vec::new(),
+            unusual: Vec::new(),
             slot,
         }
     }
@@ -177,6 +181,13 @@ impl Plot {
         extent_of(places.filter(|x| (start..=end).contains(x)))
     }
 
+    /// Where the period that starts at `x` ends. The last is taken to be as long as the one before.
+    #[cfg(feature = "gui")]
+    pub fn end_of_period(&self, x: f64) -> Option<f64> {
+        let next = self.places_within([x.next_up(), f64::MAX]).map(|[next, _]| next);
+        next.or_else(|| Some(2.0 * x - self.places_within([f64::MIN, x.next_down()])?[1]))
+    }
+
     /// Lines and bars start from zero, so that their heights can be compared.
     fn y_extent(&self, placed: &[Placed], x: Extent) -> Extent {
         let is_line = matches!(self.style, Style::Lines | Style::Areas);
@@ -226,6 +237,7 @@ impl Plot {
             Style::Bars | Style::StackedBars | Style::Bins => marks.bars(&placed, self.style, self.slot),
             Style::Dots => marks.dots(&placed),
         }
+        marks.rings(&placed, |mark| self.expected(mark).is_some());
         scene.shapes.extend(values::labels(self, &marks.hit_areas, &axes, &view.palette));
         scene.hit_areas = marks.hit_areas;
         scene.plotted = Some(Plotted { axes, items: marks.items });
@@ -256,6 +268,10 @@ impl Plot {
             let value = datum.y.map_or_else(|| "none".into(), |y| self.scale_of(series).spell(y));
             let value = datum.remark.as_ref().map_or_else(|| value.clone(), |remark| format!("{value} ({remark})"));
             tip.lines.push(TipLine { series_color: Some(series.series_color), label: series.name.clone(), value });
+        }
+        if let Some(expected) = self.expected(Mark(series, index)) {
+            let rounded = format!("{expected:.2e}").parse().unwrap_or(expected);
+            tip = tip.with("Unusual, expected about", self.scale_of(own).spell(rounded));
         }
         let next = own.data.get(index + 1).map_or(f64::MAX, |next| next.x);
         let notes = self.annotations.iter().filter(|(x, _)| (datum.x..next).contains(x));

@@ -11,7 +11,9 @@ use super::extent::CoveredTimes;
 use super::input_coverage::InputCoverage;
 use super::order_by;
 use super::time_range::TimeRange;
-use crate::data::{BATCH_ROWS, Batch, Column, Field, Name, Remedy, Result, Schema, Tally, Type, Value, Warning, Zone};
+use crate::data::{
+    BATCH_ROWS, Batch, Column, Error, Field, Name, Number, Remedy, Result, Schema, Tally, Type, Value, Warning, Zone,
+};
 use crate::expr::Expr;
 use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Step, Transform, Worker};
@@ -54,6 +56,19 @@ impl TableWriter {
     pub fn push<'a>(&mut self, row: impl IntoIterator<Item = &'a Value>) {
         self.columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
     }
+
+    pub fn warn(&mut self, warnings: impl IntoIterator<Item = Warning>) {
+        warnings.into_iter().for_each(|warning| self.tally.warn_with(&warning));
+    }
+}
+
+pub fn float(value: &Value) -> Option<f64> {
+    if let Value::Number(number) = value { Some(number.as_float()) } else { None }
+}
+
+/// Null unless it is finite.
+pub fn number(value: f64) -> Value {
+    Number::from_float(value).map_or(Value::Null, Value::Number)
 }
 
 /// A total that is a whole number. Null is 0.
@@ -141,13 +156,15 @@ impl<R: TableFiller> Transform for Tabulation<R> {
             columns,
         };
         let key = self.keys.iter().all(Option::is_none).then(|| vec![Value::Null; self.keys.len()]);
-        Box::new(Tabulator { plan: self, has_coverage: false, key, totals: Vec::new(), writer })
+        Box::new(Tabulator { plan: self, has_coverage: false, missing_event: None, key, totals: Vec::new(), writer })
     }
 }
 
 struct Tabulator<'a, R> {
     plan: &'a Tabulation<R>,
     has_coverage: bool,
+    /// About an event that no row has, which is then the likeliest cause of any error.
+    missing_event: Option<Warning>,
     key: Option<Vec<Value>>,
     totals: Vec<Vec<Value>>,
     writer: TableWriter,
@@ -163,14 +180,14 @@ impl<R: TableFiller> Tabulator<'_, R> {
             self.writer.extent = extent;
         }
         for (name, most_like) in events {
-            match batch.column(most_like).texts().str(0) {
-                Some(found) if found == name => {}
-                Some(other) => {
-                    let warning = Warning::new(format!("no row has the event {name:?}: did you mean {other:?}?"));
-                    tally.warn_with(&warning.with_remedy(Remedy::respell(name, other)));
-                }
-                None => tally.warn(&format!("no row has the event {name:?}")),
-            }
+            let warning = match batch.column(most_like).texts().str(0) {
+                Some(found) if found == name => continue,
+                Some(other) => Warning::new(format!("no row has the event {name:?}: did you mean {other:?}?"))
+                    .with_remedy(Remedy::respell(name, other)),
+                None => Warning::new(format!("no row has the event {name:?}")),
+            };
+            tally.warn_with(&warning);
+            self.missing_event.get_or_insert(warning);
         }
         self.has_coverage = true;
         Ok(())
@@ -179,7 +196,11 @@ impl<R: TableFiller> Tabulator<'_, R> {
     /// Writes the series so far, and emits the writer if it has at least `enough` rows.
     fn end_series(&mut self, enough: usize, out: &mut dyn Downstream) -> Result<()> {
         if let Some(key) = &self.key {
-            self.plan.report.series(key, &std::mem::take(&mut self.totals), &mut self.writer)?;
+            let written = self.plan.report.series(key, &std::mem::take(&mut self.totals), &mut self.writer);
+            written.map_err(|error| match self.missing_event.take() {
+                Some(warning) => warning.remedies.into_iter().fold(error.with_help(warning.text), Error::with_remedy),
+                None => error,
+            })?;
         }
         let rows = self.writer.columns[0].len();
         if rows < enough {

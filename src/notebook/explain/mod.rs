@@ -1,0 +1,115 @@
+//! "Explain": from some times on a chart to the slices that account for them, as ordinary cells that are run aside.
+
+mod question;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use question::Question;
+
+use super::chain::chain;
+use crate::chart::{ChartData, ChartRows, Figure, Scale};
+use crate::data::{CellChange, Clock, DAY, Result, Table, Warning, Zone};
+use crate::engine::{Control, Engine};
+use crate::graph::{Cell, Goal, Graph, View};
+use crate::ops::Purpose;
+use crate::ops::analytics::{AS_SHARE, period_before, period_ends, period_label};
+use crate::render::CellCharts;
+
+pub struct Explanation {
+    /// Names the two periods.
+    pub title: String,
+    /// The `change` cell, under an id that is free.
+    pub cell: Cell,
+    pub reading: Option<String>,
+    /// The cell's result.
+    pub table: Table,
+    /// For each of its rows, the slice's value around the two periods.
+    pub figures: Vec<Option<Figure>>,
+    pub warnings: Vec<Warning>,
+}
+
+/// Compares the times `selected` with an earlier period. `charted` are all the times on the chart.
+pub fn explain(
+    engine: &Engine,
+    graph: &Graph,
+    question: &Question,
+    selected: &Range<i64>,
+    charted: &Range<i64>,
+    control: &Control,
+) -> Result<Explanation> {
+    let env = engine.env(graph)?;
+    let zone = &env.zone;
+    let before = period_before(selected, charted.start, zone);
+    let input = question.change.from[0].as_str();
+    let ask = |change: &Cell| {
+        let change =
+            change.clone().with("before", period_ends(&before, zone)).with("after", period_ends(selected, zone));
+        let cell = chain(graph, input, vec![change]).remove(0);
+        let graph = Graph { cells: [&graph.cells[..], std::slice::from_ref(&cell)].concat(), ..graph.clone() };
+        let (table, report) = engine.show(&graph, &cell.id, control)?;
+        Ok((graph, cell, table, report.warnings_with_remedies()))
+    };
+    let mut change = question.change.clone();
+    let mut answer: Result<_> = ask(&change);
+    // A spike of errors from nearly none has nothing to be compared with, except as a share of all events.
+    let remedies = match &answer {
+        Ok((.., table, _)) if table.rows() > 0 => Vec::new(),
+        Ok((.., warnings)) => warnings.iter().flat_map(|warning| warning.remedies.clone()).collect(),
+        Err(error) => error.remedies.clone(),
+    };
+    if let Some(CellChange::Set(settings)) = remedies.into_iter().find(|it| it.label == AS_SHARE).map(|it| it.change) {
+        change.settings.extend(settings.into_iter().map(|(key, value)| (key, value.into())));
+        change.settings.retain(|_, value| value.as_str() != Some(""));
+        answer = ask(&change);
+    }
+    let (mut graph, cell, table, warnings) = answer?;
+    let reading = CellCharts::of(&graph, &cell.id, env.clone())?.reading(&table);
+
+    let margin = selected.start - before.start;
+    let shown = (before.start - margin).max(charted.start).min(before.start)..(selected.end + margin).min(charted.end);
+    let mut views = Vec::new();
+    for row in 0..table.rows() {
+        let segment = segment_of(&change, &ChartRows(&table).label(row, "condition"), selected, &shown, zone);
+        let segment = chain(&graph, input, vec![segment]).remove(0);
+        views.push(View { wire: segment.id.clone(), limit: None });
+        graph.cells.push(segment);
+    }
+    let goal = Goal { sinks: Vec::new(), views };
+    let tables =
+        if goal.views.is_empty() { Vec::new() } else { engine.run_goal(&graph, &goal, Purpose::Run, control)?.0 };
+    let figure = |(view, table): (&View, Table)| {
+        let charts = CellCharts::of(&graph, &view.wire, env.clone())?.charts(&ChartData::from(Arc::new(table)))?;
+        let Some(Figure::Plot(plot)) = charts.into_iter().next().map(|chart| chart.figure) else { return Ok(None) };
+        let place = |time: i64| match plot.x {
+            Scale::Date => Scale::date_place(Clock::new(zone).date(time)),
+            _ => Scale::time_place(time),
+        };
+        let starts = vec![(place(before.start), "Before".into()), (place(selected.start), "After".into())];
+        Ok(Some(Figure::Plot(plot.with_annotations(starts))))
+    };
+    Ok(Explanation {
+        title: format!("{} against {}", period_label(selected, zone), period_label(&before, zone)),
+        figures: goal.views.iter().zip(tables).map(figure).collect::<Result<_>>()?,
+        warnings,
+        cell,
+        reading,
+        table,
+    })
+}
+
+fn segment_of(change: &Cell, condition: &str, selected: &Range<i64>, shown: &Range<i64>, zone: &Zone) -> Cell {
+    const HOUR: i64 = DAY / 24;
+    let step = match (selected.end - selected.start, shown.end - shown.start) {
+        (length, _) if length >= 60 * DAY => "1 week",
+        (length, _) if length >= DAY - HOUR => "1 day",
+        (length, all) if length >= HOUR || all > DAY => "1 hour",
+        _ => "1 minute",
+    };
+    let own = change.settings.get("where").and_then(toml::Value::as_str);
+    let condition = own.map_or(condition.into(), |own| format!("({own}\n) AND {condition}"));
+    let ends = period_ends(shown, zone);
+    let segment = Cell { id: "slice".into(), op: "segment".into(), ..change.clone() };
+    let segment = segment.with("where", condition).with("step", step).with("partial", "mark");
+    segment.with("since", ends[0].as_str()).with("until", ends[ends.len() - 1].as_str())
+}

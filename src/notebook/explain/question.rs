@@ -1,0 +1,104 @@
+//! From a chart's number to the `change` cell that asks about the same thing.
+
+use crate::data::Table;
+use crate::expr::syntax::{Ast, Form, Term, parse};
+use crate::expr::{equals, is_aggregate, quote_text};
+use crate::graph::{Cell, Graph};
+use crate::lang;
+use crate::ops::analytics::{ANY_EVENT, SegmentSeries};
+use crate::ops::{Category, Operator, QUERY};
+
+#[derive(Clone)]
+pub struct Question {
+    /// It reads the records, and has no periods yet.
+    pub change: Cell,
+    /// Whether it measures what the chart does, and not just the activity behind it.
+    pub is_exact: bool,
+}
+
+impl Question {
+    /// About `column` of the table of `cell`. With a row of that table, it keeps to the row's group.
+    pub fn about(graph: &Graph, cell: &Cell, column: &str, row: Option<(&Table, usize)>) -> Option<Self> {
+        let upstream = std::iter::successors(Some(cell), |cell| graph.source_of(cell.from.first()?));
+        let summary = upstream.take(graph.cells.len()).find(|cell| summarises(cell))?;
+        let input = summary.from.first()?;
+        let summary = lang::plain_cell(summary).unwrap_or_else(|| summary.clone());
+        let text = |key: &str| summary.settings.get(key)?.as_str().filter(|text| !text.trim().is_empty());
+        let own = measured(&summary, column);
+        let is_exact = own.as_ref().is_some_and(|own| own.span.is_none()) && text("span").is_none();
+        let counts_users = summary.operator().is_some_and(|operator| operator.setting("user").is_some());
+        let event = text("event").unwrap_or(ANY_EVENT).into();
+        let own = own.unwrap_or(SegmentSeries { event, unique: counts_users, ..SegmentSeries::default() });
+
+        // A line break ends a comment in the user's text.
+        let bracketed = |text: &str| format!("({text}{})", if text.contains("--") { "\n" } else { "" });
+        let group = row.zip(text("by")).and_then(|((table, row), by)| {
+            Some(equals(&bracketed(by), &table.value(row, table.position("group")?), &table.zone))
+        });
+        let conditions = Vec::from_iter(text("where").map(String::from).into_iter().chain(own.condition).chain(group));
+        let condition = match &conditions[..] {
+            [] | [_] => conditions.first().cloned(),
+            several => Some(Vec::from_iter(several.iter().map(|text| bracketed(text))).join(" AND ")),
+        };
+        let mut change = Cell::new("why", "change").reading(input);
+        let [user, time] = ["user", "time"].map(|key| text(key).map(String::from));
+        let event = Some(own.event).filter(|event| event != ANY_EVENT);
+        for (key, value) in
+            [("event", event), ("where", condition), ("measure", own.measure), ("user", user), ("time", time)]
+        {
+            change.settings.extend(value.map(|value| (key.into(), value.into())));
+        }
+        Some(Self { change: if own.unique { change.with("unique", true) } else { change }, is_exact })
+    }
+}
+
+fn summarises(cell: &Cell) -> bool {
+    let is_summary = |operator: &Operator| {
+        operator.charts.is_some() || operator.category == Category::Summarise && operator.setting("by").is_some()
+    };
+    cell.is(&QUERY) || cell.operator().is_some_and(is_summary)
+}
+
+/// What a column of a summary measures, if its settings say so.
+fn measured(summary: &Cell, column: &str) -> Option<SegmentSeries> {
+    let entry = |key: &str, name: &str| summary.settings.get(key)?.get(name)?.as_str();
+    let of_measure =
+        |measure: String| SegmentSeries { event: ANY_EVENT.into(), measure: Some(measure), ..SegmentSeries::default() };
+    let text = |key: &str| summary.settings.get(key)?.as_str().filter(|text| !text.trim().is_empty());
+    let series = |name: &str| match entry("series", name) {
+        Some(series) => series.parse().ok(),
+        None if name == "value" && summary.operator()?.setting("unique").is_some() => Some(SegmentSeries {
+            event: text("event").unwrap_or(ANY_EVENT).into(),
+            unique: summary.is_on("unique"),
+            measure: text("measure").map(String::from),
+            ..SegmentSeries::default()
+        }),
+        None => None,
+    };
+    if let Some(formula) = entry("formulas", column) {
+        let user = text("user").unwrap_or("user");
+        return Some(of_measure(with_aggregates(&parse(formula).ok()?, &series, user)?.to_string()));
+    }
+    let computed =
+        summary.settings.get("compute").map(|all| all.as_array().map_or(std::slice::from_ref(all), Vec::as_slice));
+    let terms = computed.into_iter().flatten().filter_map(|item| Term::parse_column(item.as_str()?).ok());
+    let computed =
+        terms.into_iter().find(|term| term.name == column && summary.operator().is_some_and(|it| it.charts.is_none()));
+    computed.map(|term| of_measure(term.ast.to_string())).or_else(|| series(column))
+}
+
+/// A formula with each series' name replaced by one aggregate that gives its value.
+fn with_aggregates(formula: &Ast, series: &dyn Fn(&str) -> Option<SegmentSeries>, user: &str) -> Option<Ast> {
+    let Form::Path(steps) = &formula.form else {
+        return formula.map_children(|child| with_aggregates(child, series, user).ok_or(())).ok();
+    };
+    let own = series(&steps[0]).filter(|own| own.span.is_none())?;
+    let count = if own.unique { format!("count(DISTINCT {user}\n)") } else { "count(*)".into() };
+    let aggregate = Term::parse_column(&own.measure.unwrap_or(count)).ok().filter(|term| is_aggregate(&term.ast))?.ast;
+    let event = (own.event != ANY_EVENT).then(|| format!("event = {}", quote_text(&own.event)));
+    let conditions = Vec::from_iter(event.into_iter().chain(own.condition.map(|text| format!("({text}\n)"))));
+    if conditions.is_empty() {
+        return Some(aggregate);
+    }
+    parse(&format!("{aggregate} FILTER (WHERE {})", conditions.join(" AND "))).ok()
+}

@@ -1,0 +1,226 @@
+//! Finding the slices, one at a time. Each that is found is set aside, so the next must add something to it.
+
+use std::collections::BTreeMap;
+
+use super::dispersion::Dispersion;
+use super::evidence::{Aspect, Evidence, Screen, has_own_level};
+use super::sample::Coded;
+use super::sums::{Records, Sums};
+use crate::data::Result;
+use crate::ops::analytics::inference::quantile;
+use crate::steps::Cancel;
+
+pub const MOST_SLICES: usize = 8;
+const MOST_TERMS: usize = 3;
+/// The chance that a whole search names a slice where there is nothing to find.
+const FALSE_ALARMS: f64 = 0.01;
+/// How many of the best slices get one more term, and how many are tested.
+const EXTENDED: usize = 10;
+const TESTED: usize = 2;
+/// A term stays if, within the other terms, it makes a difference of so many standard errors.
+const NEEDED_TERM: f64 = 3.0;
+
+/// A place in the list of dimensions, and a code.
+pub type Term = (usize, u16);
+
+pub struct Found {
+    /// In the order of the dimensions.
+    pub terms: Vec<Term>,
+    /// Corrected for the size of the search.
+    pub p_value: f64,
+}
+
+pub struct Search<'a> {
+    dimensions: &'a [Coded],
+    /// The records with the very largest units capped, and then, if that differs, with the largest tenth capped.
+    weightings: Vec<Records>,
+    aspects: &'static [Aspect],
+    length_ratio: f64,
+    /// Those that are in no slice yet.
+    rows: Vec<u32>,
+}
+
+/// For every record, whether it has all the terms.
+pub fn inside(dimensions: &[Coded], terms: &[Term]) -> Vec<bool> {
+    let mut inside = vec![true; dimensions[0].codes.len()];
+    for (dimension, code) in terms {
+        inside.iter_mut().zip(&dimensions[*dimension].codes).for_each(|(inside, own)| *inside &= own == code);
+    }
+    inside
+}
+
+impl<'a> Search<'a> {
+    /// A few huge users hide a change among the others, and a tight cap hides a change that is made of huge users. So
+    /// both are tried.
+    pub fn new(records: &Records, dimensions: &'a [Coded], length_ratio: f64) -> Self {
+        let sizes =
+            Vec::from_iter(records.unit_sizes().map(|(_, [before, after])| before + after).filter(|size| *size > 0.0));
+        let loose = (sizes.iter().sum::<f64>() / 500.0).max(quantile(sizes.clone(), 0.99).unwrap_or(0.0));
+        let tight = quantile(sizes.clone(), 0.9).unwrap_or(0.0);
+        let moment = |most: f64, power| sizes.iter().map(|size| size.min(most).powi(power)).sum::<f64>();
+        let effective_units = |most| moment(most, 1).powi(2) / moment(most, 2);
+        let caps = [loose].into_iter().chain((effective_units(tight) > 1.25 * effective_units(loose)).then_some(tight));
+        Self {
+            dimensions,
+            weightings: caps.map(|most| records.capped(most)).collect(),
+            aspects: if records.shape.is_ratio { &[Aspect::Mean, Aspect::Size] } else { &[Aspect::Size] },
+            length_ratio,
+            rows: records.positions(),
+        }
+    }
+
+    pub fn run(mut self, cancel: &Cancel) -> Result<Vec<Found>> {
+        let mut all = Vec::new();
+        while all.len() < MOST_SLICES && !self.dimensions.is_empty() {
+            let Some(found) = self.next(cancel)? else { break };
+            let inside = inside(self.dimensions, &found.terms);
+            self.rows.retain(|row| !inside[*row as usize]);
+            all.push(found);
+        }
+        Ok(all)
+    }
+
+    fn next(&self, cancel: &Cancel) -> Result<Option<Found>> {
+        for records in self.weightings.iter().rev() {
+            let mut tried = Vec::new();
+            for (aspect, terms) in self.candidates(records, cancel)? {
+                cancel.check()?;
+                let evidence = Evidence::of(aspect, records, &self.rows, &inside(self.dimensions, &terms));
+                if evidence.z < NEEDED_TERM {
+                    continue;
+                }
+                let terms = self.mover(records, aspect, self.simplest(records, aspect, terms));
+                if tried.contains(&(aspect, terms.clone())) {
+                    continue;
+                }
+                match self.p_value(records, aspect, &terms) {
+                    Some(p_value) if p_value < FALSE_ALARMS => return Ok(Some(Found { terms, p_value })),
+                    _ => tried.push((aspect, terms)),
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn rows_with(&self, terms: &[Term]) -> Vec<u32> {
+        let inside = inside(self.dimensions, terms);
+        self.rows.iter().copied().filter(|row| inside[*row as usize]).collect()
+    }
+
+    fn by_value(&self, records: &Records, rows: &[u32], dimension: usize) -> Vec<Sums> {
+        let Coded { values, codes, .. } = &self.dimensions[dimension];
+        records.by_key(rows, values.len(), |row| usize::from(codes[row]))
+    }
+
+    /// The most promising slices of each number of terms, the best first.
+    fn candidates(&self, records: &Records, cancel: &Cancel) -> Result<Vec<(Aspect, Vec<Term>)>> {
+        let screen = Screen::new(records, &self.rows);
+        let mut candidates = Vec::new();
+        let mut parents: Vec<Vec<Term>> = vec![Vec::new()];
+        for _ in 0..MOST_TERMS {
+            let mut children = BTreeMap::new();
+            for parent in std::mem::take(&mut parents) {
+                cancel.check()?;
+                let rows = self.rows_with(&parent);
+                for dimension in (0..self.dimensions.len()).filter(|index| parent.iter().all(|term| term.0 != *index)) {
+                    let sums = (0..).zip(self.by_value(records, &rows, dimension));
+                    let sums = Vec::from_iter(sums.filter(|(_, sums)| sums.0 != [[0.0; 2]; 2]));
+                    // A term that the parent implies makes no new slice.
+                    let is_promising = |own: &Sums| self.aspects.iter().any(|aspect| screen.score(*aspect, own) > 1.0);
+                    for (code, sums) in sums.iter().filter(|(_, own)| sums.len() > 1 && is_promising(own)) {
+                        let mut terms = [&parent[..], &[(dimension, *code)]].concat();
+                        terms.sort_unstable();
+                        children.insert(terms, *sums);
+                    }
+                }
+            }
+            for aspect in self.aspects {
+                let scored = children.iter().map(|(terms, sums)| (screen.score(*aspect, sums), *aspect, terms));
+                let mut scored = Vec::from_iter(scored.filter(|(score, ..)| *score > 0.0));
+                scored.sort_by(|one, other| other.0.total_cmp(&one.0));
+                parents.extend(scored.iter().take(EXTENDED).map(|(.., terms)| terms.to_vec()));
+                let best = scored.into_iter().take(TESTED);
+                candidates.extend(best.map(|(score, aspect, terms)| (score, aspect, terms.clone())));
+            }
+        }
+        candidates.sort_by(|one, other| other.0.total_cmp(&one.0));
+        Ok(candidates.into_iter().map(|(_, aspect, terms)| (aspect, terms)).collect())
+    }
+
+    fn simplest(&self, records: &Records, aspect: Aspect, mut terms: Vec<Term>) -> Vec<Term> {
+        while terms.len() > 1 {
+            let inside = inside(self.dimensions, &terms);
+            let without = |index: usize| {
+                let others = [&terms[..index], &terms[index + 1..]].concat();
+                (Evidence::of(aspect, records, &self.rows_with(&others), &inside).z, others)
+            };
+            match (0..terms.len()).rev().map(without).min_by(|one, other| one.0.total_cmp(&other.0)) {
+                Some((z, others)) if z < NEEDED_TERM => terms = others,
+                _ => break,
+            }
+        }
+        terms
+    }
+
+    /// If the rest is nearly all one other value, each of the two is as unlike the other. It is the one that moved more.
+    fn mover(&self, records: &Records, aspect: Aspect, terms: Vec<Term>) -> Vec<Term> {
+        let [(dimension, code)] = terms[..] else { return terms };
+        let sums = self.by_value(records, &self.rows, dimension);
+        let size = |code: u16| sums[usize::from(code)].part(records.size_part()).iter().sum::<f64>();
+        let mut others = (0..sums.len() as u16).filter(|other| *other != code);
+        let rest: f64 = others.clone().map(size).sum();
+        let Some(other) = others.find(|other| size(*other) > 0.95 * rest) else { return terms };
+        let distance = |code: u16| {
+            let sums = &sums[usize::from(code)];
+            let [before, after] = if aspect == Aspect::Mean { sums.means() } else { sums.part(records.size_part()) };
+            let before = if aspect == Aspect::Mean { before } else { before * self.length_ratio };
+            (after - before).abs() / (after.abs() + before.abs())
+        };
+        if distance(other) > distance(code) { vec![(dimension, other)] } else { terms }
+    }
+
+    fn p_value(&self, records: &Records, aspect: Aspect, terms: &[Term]) -> Option<f64> {
+        let inside = inside(self.dimensions, terms);
+        let evidence = Evidence::of(aspect, records, &self.rows, &inside);
+        let correction = self.tests(terms.len());
+        if evidence.z < NEEDED_TERM || Dispersion::default().p_value(&evidence) * correction >= FALSE_ALARMS {
+            return None;
+        }
+        if aspect == Aspect::Size && records.shape.is_ratio && !has_own_level(records, &self.rows, &inside) {
+            return None;
+        }
+        // When everyone does more, the tight cap holds back the slices of larger users. That is no move of theirs.
+        let loosely = Evidence::of(aspect, &self.weightings[0], &self.rows, &inside);
+        if loosely.effect() * evidence.effect() < evidence.effect().powi(2) / 3.0 {
+            return None;
+        }
+        let rest = Vec::from_iter(self.rows.iter().copied().filter(|row| !inside[*row as usize]));
+        let among = |peers| Dispersion::among(peers, aspect, records.size_part(), evidence.unit_variance);
+        let of_fields = (0..self.dimensions.len()).filter_map(|index| among(self.by_value(records, &rest, index)));
+        let own = among(self.peers(records, &rest, terms));
+        Some(Dispersion::for_slice(own, &Vec::from_iter(of_fields), terms.len()).p_value(&evidence) * correction)
+    }
+
+    /// The other slices with values of the same dimensions.
+    fn peers(&self, records: &Records, rows: &[u32], terms: &[Term]) -> Vec<Sums> {
+        let mut numbers = foldhash::HashMap::<u64, usize>::default();
+        let mut keys = vec![0; records.all.len()];
+        for row in rows.iter().map(|row| *row as usize) {
+            let codes = terms.iter().map(|(dimension, _)| u64::from(self.dimensions[*dimension].codes[row]));
+            let next = numbers.len();
+            keys[row] = *numbers.entry(codes.fold(0, |key, code| key << 16 | code)).or_insert(next);
+        }
+        records.by_key(rows, numbers.len(), |row| keys[row])
+    }
+
+    /// Bonferroni's factor. Each number of terms has an equal share of the risk, divided among all the slices that
+    /// could be written with so many.
+    fn tests(&self, terms: usize) -> f64 {
+        let mut slices = [0.0; MOST_TERMS + 1];
+        slices[0] = 1.0;
+        for dimension in self.dimensions {
+            (1..=MOST_TERMS).rev().for_each(|count| slices[count] += slices[count - 1] * dimension.values.len() as f64);
+        }
+        slices[terms] * (MOST_TERMS.min(self.dimensions.len()) * self.aspects.len() * self.weightings.len()) as f64
+    }
+}
