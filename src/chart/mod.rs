@@ -2,6 +2,7 @@
 //! shapes are painted by the window or printed as SVG.
 
 pub mod captions;
+mod countries;
 pub mod figure;
 mod page;
 mod palette;
@@ -13,6 +14,7 @@ mod svg;
 mod wording;
 mod unusual;
 
+pub use countries::Country;
 pub use figure::{Figure, Target, Tip};
 #[cfg(feature = "gui")]
 pub use page::Page;

@@ -4,6 +4,9 @@ use super::flags::{NotebookFlags, RunFlags};
 use super::{messages, results, run};
 use crate::data::Result;
 use crate::engine::{Control, Engine};
+use crate::graph::Goal;
+use crate::notebook;
+use crate::render::board::BoardQuery;
 use crate::lang::pig::Backticks;
 use crate::ops::Purpose;
 use crate::plan::{StageKind, StageSummary};
@@ -13,6 +16,9 @@ use crate::plan::{StageKind, StageSummary};
 pub struct Explain {
     #[command(flatten)]
     notebook: NotebookFlags,
+    /// All the tiles of its board, as `felucca overview` runs them
+    #[arg(long, conflicts_with = "show")]
+    board: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -22,9 +28,17 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self) -> Result<()> {
-        let (graph, _) = self.notebook.load(Backticks::Pretend)?;
-        let goal = run::goal(&graph, self.notebook.show.as_deref())?;
-        let plan = Engine::new(self.flags.options(&graph)?).plan(&graph, &goal, Purpose::Check, &Control::default())?;
+        let (mut graph, _) = self.notebook.load(Backticks::Pretend)?;
+        let engine = Engine::new(self.flags.options(&graph)?);
+        let control = Control::default();
+        let mut goal = run::goal(&graph, self.notebook.show.as_deref())?;
+        if self.board {
+            let cards = notebook::load_board(&self.notebook.path)?;
+            let query = BoardQuery::of_cards(&engine, &graph, &cards, &control)?;
+            goal = Goal { sinks: Vec::new(), views: query.views };
+            graph = query.graph;
+        }
+        let plan = engine.plan(&graph, &goal, Purpose::Check, &control)?;
         let stages = plan.summary();
         if self.json {
             return results::print(format!("{:#}\n", serde_json::json!({ "stages": stages })).as_bytes());

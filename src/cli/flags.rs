@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use crate::cluster::Spark;
 use crate::data::{DayOrder, Error, Result, TimeReader, Zone};
 use crate::engine::{Engine, Options};
-use crate::graph::{Cell, Graph};
+use crate::graph::{Cell, Filters, Graph};
 use crate::lang::pig::{Backticks, Shown};
 use crate::notebook;
 use crate::plan::Rules;
@@ -120,6 +120,31 @@ fn memory_size(text: &str) -> Result<usize, String> {
     enough.ok_or_else(|| format!("give a size of {}MB or more, such as 200MB or 4GB", LEAST_MEMORY >> 20))
 }
 
+/// What narrows every result.
+#[derive(Args)]
+#[command(next_help_heading = "Filtering")]
+pub struct FilterFlags {
+    /// The first day: a date, today, yesterday or "30 days ago"
+    #[arg(long, value_name = "DAY")]
+    since: Option<String>,
+    /// The last day, which is included
+    #[arg(long, value_name = "DAY")]
+    until: Option<String>,
+    /// Keep only the records that meet a condition, such as "status = 404". It may be repeated
+    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
+    conditions: Vec<String>,
+}
+
+impl FilterFlags {
+    /// They replace the ends of a notebook's range, and add to its conditions. An empty end takes that end away.
+    pub fn apply_to(&self, filters: &mut Filters) {
+        let is_given = |text: &String| !text.trim().is_empty();
+        filters.since = self.since.clone().or(filters.since.take()).filter(is_given);
+        filters.until = self.until.clone().or(filters.until.take()).filter(is_given);
+        filters.conditions.extend(self.conditions.iter().cloned().filter(is_given));
+    }
+}
+
 /// Log files, and the settings of the `read` cell that reads them.
 #[derive(Args)]
 pub struct SourceFlags {
@@ -205,8 +230,9 @@ impl NotebookFlags {
         let mut graph = notebook::load(&self.path)?;
         for (name, value) in &self.param {
             // A slip in a name would otherwise leave the default in force, unnoticed.
-            let is_used = |cell: &Cell| cell.settings.to_string().replace("${", "$").contains(&format!("${name}"));
-            if !graph.params.contains_key(name) && !graph.cells.iter().any(is_used) {
+            let mut texts = graph.cells.iter().map(|cell| cell.settings.to_string()).chain(graph.filters.labels());
+            let is_used = texts.any(|text| text.replace("${", "$").contains(&format!("${name}")));
+            if !graph.params.contains_key(name) && !is_used {
                 let error = Error::usage(format!("{} has no parameter `{name}`", self.path.display()));
                 return Err(error.suggesting(name, graph.params.keys().map(String::as_str)));
             }

@@ -9,6 +9,7 @@ mod flags;
 mod follow;
 mod logging;
 mod messages;
+mod overview;
 mod progress;
 mod query;
 mod read;
@@ -16,6 +17,7 @@ mod reading;
 mod results;
 mod run;
 mod session;
+mod tiles;
 mod window;
 
 use std::path::{Path, PathBuf};
@@ -47,6 +49,7 @@ struct Arguments {
 enum Command {
     Read(read::Read),
     Describe(describe::Describe),
+    Overview(overview::OverviewCommand),
     Query(query::Query),
     Run(run::RunCommand),
     Explain(explain::Explain),
@@ -77,6 +80,7 @@ fn dispatch(arguments: Arguments) -> Result<()> {
     match arguments.command {
         Some(Command::Read(command)) => command.run(),
         Some(Command::Describe(command)) => command.run(),
+        Some(Command::Overview(command)) => command.run(),
         Some(Command::Query(command)) => command.run(),
         Some(Command::Run(command)) => command.run(),
         Some(Command::Explain(command)) => command.run(),

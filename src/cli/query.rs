@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::execute;
-use super::flags::{RunFlags, SourceFlags};
+use super::flags::{FilterFlags, RunFlags, SourceFlags};
 use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
 use crate::notebook;
@@ -18,6 +18,8 @@ pub struct Query {
     /// Also save the question as a notebook, whose last cell is `result`
     #[arg(long, value_name = "NOTEBOOK", conflicts_with = "follow")]
     save: Option<PathBuf>,
+    #[command(flatten)]
+    filters: FilterFlags,
     #[command(flatten)]
     flags: RunFlags,
 }
@@ -40,7 +42,9 @@ impl Query {
     fn graph(&self, files: Vec<String>) -> Graph {
         let logs = self.source.cell(files);
         let result = Cell::new("result", "query").reading(&logs.id).with("text", self.text.as_str());
-        Graph { timezone: self.flags.tz.clone(), ..Graph::of(vec![logs, result]) }
+        let mut graph = Graph { timezone: self.flags.tz.clone(), ..Graph::of(vec![logs, result]) };
+        self.filters.apply_to(&mut graph.filters);
+        graph
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::execute;
-use super::flags::{NotebookFlags, RunFlags, no_notebook};
+use super::flags::{FilterFlags, NotebookFlags, RunFlags, no_notebook};
 use super::{results, session};
 use crate::data::{Error, Result};
 use crate::graph::{Goal, Graph};
@@ -27,6 +27,8 @@ pub struct RunCommand {
     #[arg(long)]
     trust: bool,
     #[command(flatten)]
+    filters: FilterFlags,
+    #[command(flatten)]
     flags: RunFlags,
 }
 
@@ -34,7 +36,8 @@ impl RunCommand {
     pub fn run(mut self) -> Result<()> {
         self.flags.output.clone_from(&self.html);
         self.flags.workbook.clone_from(&self.xlsx);
-        let (graph, shown) = self.notebook.load(if self.trust { Backticks::Run } else { Backticks::Refuse })?;
+        let (mut graph, shown) = self.notebook.load(if self.trust { Backticks::Run } else { Backticks::Refuse })?;
+        self.filters.apply_to(&mut graph.filters);
         if let Some(path) = &self.xlsx {
             // With a page too, the sinks run once, in the page's plan.
             let sinks = if self.html.is_some() { Vec::new() } else { graph.sinks() };

@@ -10,7 +10,7 @@ pub use goal::{Goal, View};
 use serde::{Deserialize, Serialize};
 
 use crate::data::Schema;
-pub use crate::ops::Cell;
+pub use crate::ops::{Cell, Filters};
 use crate::ops::{self, Operator};
 
 impl Cell {
@@ -45,6 +45,9 @@ pub struct Graph {
     /// An IANA name; UTC if absent.
     pub timezone: Option<String>,
     pub params: BTreeMap<String, String>,
+    pub filters: Filters,
+    /// By id, cells whose input is computed under other filters, so that one pass can answer for two periods.
+    pub other_filters: BTreeMap<String, Filters>,
     /// What relative paths start from.
     pub folder: PathBuf,
 }
@@ -52,6 +55,10 @@ pub struct Graph {
 impl Graph {
     pub fn of(cells: Vec<Cell>) -> Self {
         Self { cells, ..Self::default() }
+    }
+
+    pub fn unfiltered(&self) -> Self {
+        Self { filters: Filters::default(), ..self.clone() }
     }
 
     pub fn cell(&self, id: &str) -> Option<&Cell> {

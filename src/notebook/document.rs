@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
-use super::{CellPositions, Edit, file, is_script, load_script};
+use super::{CellPositions, Edit, Overview, Tile, file, is_script, load_script};
 use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
 use crate::lang::pig::Backticks;
@@ -36,6 +36,7 @@ struct Version {
     graph: Arc<Graph>,
     title: String,
     layout: CellPositions,
+    board: Vec<Tile>,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,7 +53,8 @@ impl Version {
         // A position that cannot be read is left to the automatic layout.
         let is_near = |at: &[f32; 2]| at.iter().all(|at| at.abs() < 1e6);
         let position = |(id, at): (String, toml::Value)| Some((id, at.try_into().ok().filter(is_near)?));
-        Ok(Self { text, graph, title, layout: layout.into_iter().filter_map(position).collect() })
+        let board = file::board_in(&text);
+        Ok(Self { text, graph, title, board, layout: layout.into_iter().filter_map(position).collect() })
     }
 
     fn edited(&self, edit: &Edit) -> Result<Self> {
@@ -72,6 +74,11 @@ impl Version {
 impl Document {
     pub fn untitled(graph: &Graph) -> Result<Self> {
         Self::from_text(file::to_text(graph), None, &graph.folder)
+    }
+
+    #[allow(dead_code)]
+    pub fn untitled_board(overview: &Overview) -> Result<Self> {
+        Self::from_text(overview.to_text(), None, &overview.graph.folder)
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -115,6 +122,11 @@ impl Document {
 
     pub fn layout(&self) -> &CellPositions {
         &self.now.layout
+    }
+
+    #[allow(dead_code)]
+    pub fn board(&self) -> &[Tile] {
+        &self.now.board
     }
 
     pub fn path(&self) -> Option<&Path> {

@@ -133,3 +133,24 @@ fn a_draft_is_offered_only_once_its_window_is_gone() {
     let recovered = UnsavedNotebook::abandoned_in(folder.path())[0].document().unwrap();
     assert_eq!((recovered.text(), recovered.path(), recovered.is_modified()), (document.text(), document.path(), true));
 }
+
+#[test]
+fn the_board_and_the_filters_are_saved_undone_and_kept_in_step_with_the_cells() {
+    use super::Tile;
+    use crate::graph::Filters;
+
+    let cells = ["a", "b", "c"].map(|id| Cell::new(id, "note"));
+    let mut document = Document::untitled(&Graph::of(cells.into())).unwrap();
+    let first = document.text().to_owned();
+    let tab = Tile { title: "Second".into(), trend: Some("c".into()), ..Tile::pinned("b") };
+    let tiles = vec![Tile { width: 4, tabs: vec![tab.clone()], ..Tile::pinned("a") }, Tile::pinned("c")];
+    let filters = Filters { since: Some("today".into()), conditions: vec!["a = 'b'".into()], ..Filters::default() };
+    document.edit(&[Edit::Board(tiles.clone()), Edit::Filters(filters.clone())]).unwrap();
+    document.edit(&[Edit::Add { cells: vec![Cell::new("d", "note")], after: None }]).unwrap();
+    assert_eq!((document.board(), &document.graph().filters), (&tiles[..], &filters));
+
+    document.edit(&[Edit::Remove("a".into()), Edit::Rename { cell: "c".into(), to: "e".into() }]).unwrap();
+    assert_eq!(document.board(), [Tile { width: 4, trend: Some("e".into()), ..tab }, Tile::pinned("e")]);
+    (0..3).for_each(|_| document.undo());
+    assert_eq!(document.text(), first);
+}

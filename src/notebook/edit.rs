@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value, value};
 
-use super::file::{cell_table, setting_item, wires_item};
-use crate::graph::{Cell, Graph};
+use super::board::{Tile, write_board};
+use super::file::{board_in, cell_table, filter_items, setting_item, wires_item};
+use crate::graph::{Cell, Filters, Graph};
 
 /// Where each cell sits on the canvas.
 pub type CellPositions = BTreeMap<String, [f32; 2]>;
@@ -41,6 +42,11 @@ pub enum Edit {
     },
     /// Replaces the layout. A cell that it leaves out is placed automatically.
     Place(CellPositions),
+    /// Replaces the board's tiles.
+    #[allow(dead_code)]
+    Board(Vec<Tile>),
+    #[allow(dead_code)]
+    Filters(Filters),
     Title(String),
     Timezone(Option<String>),
     /// Sets a parameter, or removes it.
@@ -79,9 +85,12 @@ impl Edit {
                 redirect(file, graph, id, |_| input.cloned());
                 in_cells(file, |tables| drop(tables.remove(index)));
                 take_position(file, id);
+                redirect_tiles(file, graph, id, |_| None);
             }
             Self::Rename { cell, to } => {
-                redirect(file, graph, cell, |wire| Some(format!("{to}{}", &wire[cell.len()..])));
+                let renamed = |wire: &str| Some(format!("{to}{}", &wire[cell.len()..]));
+                redirect(file, graph, cell, renamed);
+                redirect_tiles(file, graph, cell, renamed);
                 in_cell(file, index(cell), |table| put(table, "id", Some(value(to))));
                 if let Some(position) = take_position(file, cell) {
                     put(section(file, "layout", isize::MAX), to, Some(position));
@@ -98,6 +107,12 @@ impl Edit {
                 for (id, position) in layout {
                     put(table, id, Some(value(Array::from_iter(position.map(|at| at.round() as i64)))));
                 }
+            }
+            Self::Board(tiles) => write_board(file, tiles),
+            Self::Filters(filters) if *filters == Filters::default() => _ = file.remove("filters"),
+            Self::Filters(filters) => {
+                let table = section(file, "filters", 0);
+                filter_items(filters).into_iter().for_each(|(key, item)| put(table, key, item));
             }
             Self::Title(title) => put(file.as_table_mut(), "title", (!title.is_empty()).then(|| value(title))),
             Self::Timezone(zone) => put(file.as_table_mut(), "timezone", zone.as_ref().map(value)),
@@ -161,14 +176,26 @@ fn take_position(file: &mut DocumentMut, id: &str) -> Option<Item> {
 
 /// Changes, or removes, every wire that starts at the cell `id`.
 fn redirect(file: &mut DocumentMut, graph: &Graph, id: &str, instead: impl Fn(&str) -> Option<String>) {
-    let starts_there = |wire: &str| wire.starts_with(id) && graph.source_of(wire).is_some_and(|cell| cell.id == id);
     for (index, cell) in graph.cells.iter().enumerate() {
-        let kept = |wire: &String| if starts_there(wire) { instead(wire) } else { Some(wire.clone()) };
+        let kept = |wire: &String| if starts_at(graph, wire, id) { instead(wire) } else { Some(wire.clone()) };
         let from: Vec<String> = cell.from.iter().filter_map(kept).collect();
         if from != cell.from {
             in_cell(file, Some(index), |table| put(table, "from", wires_item(&from)));
         }
     }
+}
+
+fn redirect_tiles(file: &mut DocumentMut, graph: &Graph, id: &str, instead: impl Fn(&str) -> Option<String>) {
+    let tiles = board_in(&file.to_string());
+    let kept = |wire: &str| if starts_at(graph, wire, id) { instead(wire) } else { Some(wire.into()) };
+    let rewired = Vec::from_iter(tiles.iter().filter_map(|tile| tile.rewired(&kept)));
+    if rewired != tiles {
+        write_board(file, &rewired);
+    }
+}
+
+fn starts_at(graph: &Graph, wire: &str, id: &str) -> bool {
+    wire.starts_with(id) && graph.source_of(wire).is_some_and(|cell| cell.id == id)
 }
 
 fn in_cell(file: &mut DocumentMut, index: Option<usize>, change: impl FnOnce(&mut dyn TableLike)) {

@@ -7,9 +7,10 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, value};
 
+use super::board::{Tile, write_board};
 use crate::data::{Error, Result};
 use crate::expr::escape_parameters;
-use crate::graph::{Cell, Graph};
+use crate::graph::{Cell, Filters, Graph};
 use crate::store::{WholeFile, is_url};
 
 const VERSION: i64 = 1;
@@ -30,8 +31,44 @@ struct Stored {
     params: BTreeMap<String, toml::Value>,
     #[serde(default)]
     cell: Vec<Spanned<toml::Table>>,
+    #[serde(default)]
+    filters: StoredFilters,
+    #[serde(default)]
+    tile: Vec<Tile>,
     #[serde(rename = "layout")]
     _layout: Option<toml::Table>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct StoredFilters {
+    /// Text, or a date with no quotes.
+    since: Option<toml::Value>,
+    until: Option<toml::Value>,
+    /// One condition needs no brackets.
+    #[serde(rename = "where")]
+    conditions: Option<toml::Value>,
+    compare: bool,
+}
+
+impl From<StoredFilters> for Filters {
+    fn from(StoredFilters { since, until, conditions, compare }: StoredFilters) -> Self {
+        let unless_blank = |value: toml::Value| Some(as_text(value)).filter(|text| !text.trim().is_empty());
+        let conditions = match conditions {
+            Some(toml::Value::Array(conditions)) => conditions,
+            condition => Vec::from_iter(condition),
+        };
+        let conditions = conditions.into_iter().filter_map(unless_blank).collect();
+        Self { since: since.and_then(unless_blank), until: until.and_then(unless_blank), conditions, compare }
+    }
+}
+
+fn as_text(value: toml::Value) -> String {
+    match value {
+        toml::Value::String(text) => text,
+        toml::Value::Datetime(time) => time.to_string(),
+        other => other.to_string(),
+    }
 }
 
 /// Whether a file is a notebook rather than a log, by its name.
@@ -42,6 +79,15 @@ pub fn is_notebook(path: &Path) -> bool {
 pub fn load(path: &Path) -> Result<Graph> {
     let text = std::fs::read_to_string(path).map_err(|cause| Error::file("read", path, cause))?;
     parse(&text, path.parent().unwrap_or(Path::new("")))
+}
+
+pub fn load_board(path: &Path) -> Result<Vec<Tile>> {
+    let tiles = board_in(&std::fs::read_to_string(path).map_err(|cause| Error::file("read", path, cause))?);
+    if tiles.is_empty() {
+        let error = Error::usage(format!("{} has no board", path.display()));
+        return Err(error.with_help("pin some cells in the window, or use `felucca run` with --html"));
+    }
+    Ok(tiles)
 }
 
 /// The notebook's own title, or else its file's name.
@@ -74,13 +120,19 @@ pub fn parse(text: &str, folder: &Path) -> Result<Graph> {
         let span = table.span();
         read_cell(table.into_inner()).map_err(|error| error.at(text, span))
     };
-    let as_text = |value: toml::Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     Ok(Graph {
         cells: stored.cell.into_iter().map(cell).collect::<Result<_>>()?,
         timezone: stored.timezone,
         params: stored.params.into_iter().map(|(name, value)| (name, as_text(value))).collect(),
+        filters: stored.filters.into(),
+        other_filters: BTreeMap::new(),
         folder: folder.into(),
     })
+}
+
+/// The tiles of a notebook that `parse` takes.
+pub fn board_in(text: &str) -> Vec<Tile> {
+    toml::from_str::<Stored>(text).into_iter().flat_map(|stored| stored.tile).map(Tile::fitted).collect()
 }
 
 fn read_cell(mut settings: toml::Table) -> Result<Cell> {
@@ -103,16 +155,39 @@ fn read_cell(mut settings: toml::Table) -> Result<Cell> {
 }
 
 pub fn to_text(graph: &Graph) -> String {
+    to_text_with_board(graph, "", &[])
+}
+
+pub fn to_text_with_board(graph: &Graph, title: &str, tiles: &[Tile]) -> String {
     let mut document = DocumentMut::new();
     document["felucca"] = value(VERSION);
+    if !title.is_empty() {
+        document["title"] = value(title);
+    }
     if let Some(zone) = &graph.timezone {
         document["timezone"] = value(zone);
     }
     if !graph.params.is_empty() {
         document["params"] = Item::Table(graph.params.iter().map(|(name, text)| (name, value(text))).collect());
     }
+    if graph.filters != Filters::default() {
+        let keys = filter_items(&graph.filters).into_iter().filter_map(|(key, item)| Some((key, item?)));
+        document["filters"] = Item::Table(keys.collect());
+    }
     document["cell"] = Item::ArrayOfTables(graph.cells.iter().map(cell_table).collect::<ArrayOfTables>());
+    write_board(&mut document, tiles);
     document.to_string()
+}
+
+/// Each key of `[filters]`, and its value unless it is not set.
+pub(super) fn filter_items(filters: &Filters) -> [(&'static str, Option<Item>); 4] {
+    let Filters { since, until, conditions, compare } = filters;
+    [
+        ("since", since.as_ref().map(value)),
+        ("until", until.as_ref().map(value)),
+        ("where", (!conditions.is_empty()).then(|| value(toml_edit::Array::from_iter(conditions)))),
+        ("compare", compare.then(|| value(true))),
+    ]
 }
 
 pub(super) fn cell_table(cell: &Cell) -> toml_edit::Table {

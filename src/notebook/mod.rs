@@ -2,6 +2,7 @@
 
 #[cfg(all(test, feature = "gui"))]
 mod analytics_tests;
+mod board;
 #[cfg(feature = "gui")]
 mod chain;
 #[cfg(feature = "gui")]
@@ -15,6 +16,7 @@ mod edit;
 #[cfg(feature = "gui")]
 pub mod explain;
 mod file;
+mod overview;
 #[cfg(feature = "gui")]
 pub mod pattern;
 pub mod profile;
@@ -33,7 +35,12 @@ pub mod templates;
 mod templates_tests;
 mod tour;
 
-pub use file::{is_notebook, load, parse, path_setting, save, title_of, to_text};
+pub use board::{BOARD_COLUMNS, Tile, TileKind, TileUnit};
+#[cfg(feature = "gui")]
+#[allow(unused_imports)]
+pub use overview::overview;
+pub use overview::{Overview, overview_with};
+pub use file::{is_notebook, load, load_board, parse, path_setting, save, title_of, to_text};
 pub use script::{is_script, load_script};
 pub use tour::tour;
 #[cfg(feature = "gui")]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Closures, Facts};
+use super::{ActiveFilters, Closures, Facts};
 use crate::data::{Field, Name, OpenFields, Result, Schema, Type, Value};
 use crate::expr::{Env, Expr, Scope};
 use crate::steps::{Flow, Names, NodeId, Sort, Step, Transform};
@@ -62,6 +62,7 @@ pub struct Builder<'a> {
     pub open_fields: Arc<OpenFields>,
     /// By id, the operator and the settings of each cell expanded so far.
     pub cells: &'a HashMap<String, (&'static str, toml::Table)>,
+    pub filters: ActiveFilters<'a>,
 }
 
 impl<'a> Builder<'a> {

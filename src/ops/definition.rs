@@ -20,6 +20,8 @@ pub struct Operator {
     /// Whether it changes something outside the notebook, and so runs only when asked.
     pub is_sink: bool,
     pub body: Body,
+    /// What the notebook's filters do here. Without it, they do what is usual in its category.
+    pub filtering: fn(&Settings) -> Filtering,
     pub query: Option<QuerySyntax>,
     /// Without these, its result is drawn like any other table.
     pub charts: Option<Charts>,
@@ -42,6 +44,7 @@ impl Operator {
             settings: &[],
             is_sink: false,
             body,
+            filtering: Filtering::usual_in(category),
             query: None,
             charts: None,
             drill_down: |_, _| None,
@@ -96,6 +99,33 @@ pub enum Inputs {
     Many,
     /// Any number, or none.
     Any,
+}
+
+/// What the notebook's filters do at a cell whose input is still records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filtering {
+    /// Nothing yet, since its rows are records too.
+    Later,
+    /// They narrow its input.
+    Before,
+    /// They narrow its own `since`, `until` and `where`.
+    AsSettings,
+    /// Its body applies `Builder::filters`.
+    InBody,
+    /// They narrow what it writes, but not the rows that it passes on.
+    WhereWritten,
+    /// It fills a store, so neither it nor any cell before it is filtered.
+    Never,
+}
+
+impl Filtering {
+    const fn usual_in(category: Category) -> fn(&Settings) -> Self {
+        match category {
+            Category::Summarise => |_| Self::Before,
+            Category::Analytics => |_| Self::AsSettings,
+            _ => |_| Self::Later,
+        }
+    }
 }
 
 /// A query that stands for one cell: the operator's name, its subject, then clauses in any order.

@@ -12,6 +12,8 @@ mod exclusions;
 mod explode;
 mod facts;
 mod filter;
+mod filtering;
+mod filters;
 mod grouping;
 mod join;
 mod map;
@@ -40,6 +42,7 @@ mod sorted_values;
 mod split;
 mod take;
 mod template;
+mod top;
 mod union;
 mod unique;
 mod values;
@@ -52,9 +55,11 @@ pub use builder::{Builder, PlanContext, Purpose, Relation};
 pub use cell::Cell;
 pub use chart::CHART;
 pub use closure::{Closure, Closures};
-pub use definition::{Body, Category, Charts, DrillDown, Inputs, Operator, QuerySyntax};
+pub use definition::{Body, Category, Charts, DrillDown, Filtering, Inputs, Operator, QuerySyntax};
 pub use facts::{Answers, CommandOutputs, Facts, Need, Target};
 pub use filter::FILTER;
+pub use filtering::is_carried_filter;
+pub use filters::{ActiveFilters, Filters};
 pub use join::JOIN;
 pub use note::NOTE;
 pub use pig::{PIG, has_store_statement};
@@ -86,6 +91,7 @@ pub static OPERATORS: &[&Operator] = &[
     &filter::FILTER,
     &project::PROJECT,
     &aggregate::AGGREGATE,
+    &top::TOP,
     &sort::SORT,
     &take::TAKE,
     &unique::UNIQUE,

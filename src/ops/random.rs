@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use twox_hash::XxHash3_64;
 
-use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use super::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Column, Error, Number, Result, Tally, Type, Value};
 use crate::expr::syntax::Comparison;
 use crate::expr::{Expr, Kernel};
@@ -18,6 +18,7 @@ pub static RANDOM: Operator = Operator {
         Setting::new("rows", "Rows", Kind::Count, "How many rows to keep, in place of a fraction."),
         Setting::new("seed", "Seed", Kind::Count, "Another seed gives another sample.").or("0"),
     ],
+    filtering: |_| Filtering::Before,
     ..Operator::new("random", "Random sample", Category::Rows, Body::Map(expand))
 };
 

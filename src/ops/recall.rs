@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::project::claim_name;
 use super::rollup::{STORE, storable_calls};
-use super::{Body, Builder, Category, Inputs, Kind, Operator, Relation, Setting, Settings};
+use super::{Body, Builder, Category, Filtering, Inputs, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Batch, Error, Field, Name, Result, Schema, Type, Value, Zone};
 use crate::expr::syntax::{Comparison, Term};
-use crate::expr::{AggregateCall, Env, Expr, Grouping, Measure, Scope};
+use crate::expr::{AggregateCall, Env, Expr, Grouping, Measure, Scope, quote_field};
 use crate::monoid::Stored;
 use crate::steps::{Downstream, Step, Transform, Worker};
 use crate::store::resolve;
@@ -28,6 +28,7 @@ pub static RECALL: Operator = Operator {
         ),
         Setting::new("where", "Only where", Kind::Condition, "A condition on the stored keys."),
     ],
+    filtering: |_| Filtering::InBody,
     ..Operator::new("recall", "Recall a rollup", Category::Source, Body::General(expand))
 };
 
@@ -52,9 +53,12 @@ fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Resul
     let conditions = settings.read_optional("where", |text| scope.bind_conditions(text))?.unwrap_or_default();
     let wanted = stored_keys.fields.iter().map(|key| allowed_values(key, &conditions)).collect();
     let order = Expr::joined_keys(stored_keys.fields.iter().map(Expr::field).collect());
+    let bucket = definition.bucket().map(|index| quote_field(&definition.keys[index].name));
     let reader = Step::Transform(Arc::new(Reader { folder, definition, wanted, columns }));
     let mut rows = builder.start(reader, Vec::new(), stored_keys.clone(), order);
     builder.filter(&mut rows, conditions);
+    let filters = builder.bind_filters(&rows, bucket.as_deref())?;
+    builder.apply_filters(&mut rows, &filters);
 
     let mut names = HashSet::from_iter(measures.iter().map(|measure| measure.name.clone()));
     let keys = settings.each("by", |text| {

@@ -1,7 +1,7 @@
 //! `reduce`: pipes rows through a command, with equal keys together.
 
 use super::script::{self, ATTEMPTS, COLUMNS, COMMAND, TIMEOUT};
-use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use super::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
 use crate::data::Result;
 use crate::expr::Expr;
 
@@ -16,6 +16,7 @@ pub static REDUCE: Operator = Operator {
         ATTEMPTS,
         TIMEOUT,
     ],
+    filtering: |_| Filtering::Before,
     ..Operator::new("reduce", "Reduce with a command", Category::Code, Body::Map(expand))
 };
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::aggregate::keys_and_measures;
 use super::new_lines::{NewLines, parameters_in, upstream_settings};
-use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use super::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Batch, Column, Error, Field, Periods, Result, Tally, Type, Value};
 use crate::expr::syntax::Comparison;
 use crate::expr::{AggregateCall, Expr, Measure};
@@ -28,6 +28,7 @@ pub static ROLLUP: Operator = Operator {
         Setting::new("keep", "Keep", Kind::Interval, "Drops the time buckets that are older, such as `13 months`."),
     ],
     is_sink: true,
+    filtering: |_| Filtering::Never,
     ..Operator::new("rollup", "Roll up", Category::Output, Body::Map(expand))
 };
 

@@ -81,6 +81,12 @@ impl Settings {
         Ok(())
     }
 
+    /// Sets a value that needs no check, even for a key that the operator does not offer.
+    pub(super) fn replace(&mut self, key: &'static str, text: String) {
+        self.trees.terms.remove(key);
+        self.values.insert(key, vec![text]);
+    }
+
     pub fn list(&self, key: &str) -> &[String] {
         self.values.get(key).map_or(&[], Vec::as_slice)
     }

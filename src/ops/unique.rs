@@ -1,6 +1,6 @@
 //! `unique`: the first row of each key.
 
-use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use super::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Batch, Column, Field, Groups, Name, Result, Type};
 use crate::expr::Expr;
 use crate::expr::syntax::Term;
@@ -10,6 +10,7 @@ pub static UNIQUE: Operator = Operator {
     icon: Some("FINGERPRINT_SIMPLE"),
     help: "Keeps the first row of each key, in the order they came. Null is a key like any other.",
     settings: &[Setting::new("by", "Unique by", Kind::List(&Kind::Expression), "The keys. With none, every column.")],
+    filtering: |_| Filtering::Before,
     ..Operator::new("unique", "Unique", Category::Rows, Body::Map(expand))
 };
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::new_lines::{NewLines, parameters_in, upstream_settings};
 use super::project::claim_name;
-use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use super::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Batch, Column, Error, Field, Name, ROLES, Result, Tally, Type};
 use crate::expr::{Expr, Kernel};
 use crate::steps::{Downstream, Step, Transform, Worker};
@@ -43,6 +43,7 @@ pub static WRITE: Operator = Operator {
             .advanced(),
     ],
     is_sink: true,
+    filtering: |settings| if settings.flag("append") { Filtering::Never } else { Filtering::WhereWritten },
     ..Operator::new("write", "Write", Category::Output, Body::Map(expand))
 };
 

@@ -4,6 +4,7 @@ mod delay;
 mod demand;
 mod describe;
 mod expand;
+mod filtering;
 mod isolate;
 mod merge;
 mod prune;

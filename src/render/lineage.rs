@@ -9,7 +9,11 @@ use crate::ops::{Category, FILTER, Inputs, PIG, QUERY, RANDOM, SORT, TAKE, VALUE
 
 /// A cell, then the cell that its rows come from, and so on. A query that is one analysis is there as that analysis.
 #[derive(Clone, Debug)]
-pub struct Lineage(Vec<Cell>);
+pub struct Lineage {
+    cells: Vec<Cell>,
+    /// The notebook's, in words.
+    filters: Vec<String>,
+}
 
 fn text<'a>(cell: &'a Cell, key: &str) -> Option<&'a str> {
     cell.settings.get(key)?.as_str().filter(|text| !text.trim().is_empty())
@@ -25,11 +29,12 @@ impl Lineage {
             lang::plain_cell(cell)
                 .map_or_else(|| cell.clone(), |plain| Cell { id: cell.id.clone(), from: cell.from.clone(), ..plain })
         };
-        Self(std::iter::successors(Some(cell), input).take(graph.cells.len()).map(plain).collect())
+        let cells = std::iter::successors(Some(cell), input).take(graph.cells.len()).map(plain).collect();
+        Self { cells, filters: graph.filters.labels() }
     }
 
     pub fn cells(&self) -> &[Cell] {
-        &self.0
+        &self.cells
     }
 
     /// Whether the user put the rows in their order.
@@ -42,7 +47,7 @@ impl Lineage {
             let category = cell.operator().map(|operator| operator.category);
             !cell.is(&SORT) && matches!(category, Some(Category::Rows | Category::Combine | Category::Output))
         };
-        let ordering = self.0.iter().find(|cell| !keeps_order(cell));
+        let ordering = self.cells.iter().find(|cell| !keeps_order(cell));
         ordering.is_some_and(|cell| cell.is(&SORT) || cell.is(&VALUES) || says_order(cell))
     }
 
@@ -52,7 +57,7 @@ impl Lineage {
             cell.settings.get(key).is_some_and(|value| value.to_string().to_lowercase().contains(word))
         };
         let in_setting = |cell: &Cell| ["where", "text", "by"].iter().any(|key| mentions(cell, key, "is_bot"));
-        self.0.iter().any(|cell| in_setting(cell) || mentions(cell, "exclude", "bots"))
+        self.cells.iter().any(|cell| in_setting(cell) || mentions(cell, "exclude", "bots"))
     }
 
     /// Sentences that say what was left out.
@@ -60,7 +65,7 @@ impl Lineage {
         let mut kinds: Vec<String> = Vec::new();
         let mut clauses = Vec::new();
         let mut others = Vec::new();
-        for cell in self.0.iter().rev() {
+        for cell in self.cells.iter().rev() {
             let Some(operator) = cell.operator() else { continue };
             if operator.category == Category::Source {
                 let excluded = cell.settings.get("exclude").map(|kinds| kinds.to_string().to_lowercase());
@@ -85,6 +90,7 @@ impl Lineage {
                 others.extend(has_filter.then(|| format!("Query: {}", words.join(" "))));
             }
         }
+        others.extend((!self.filters.is_empty()).then(|| format!("Filters: {}.", self.filters.join("; "))));
         kinds.sort_by_key(|kind| ["bots", "assets", "duplicates"].iter().position(|known| known == kind));
         kinds.dedup();
         let without =

@@ -3,6 +3,8 @@
 mod coverage;
 mod headings;
 mod lineage;
+pub mod board;
+mod html;
 mod markdown;
 #[cfg(test)]
 mod ranking_tests;

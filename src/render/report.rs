@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::markdown;
+use super::{html, markdown};
 use super::results::{ShownResult, run_results, shown_wires};
 use crate::chart::{Escaped, Palette, Viewport, spelling};
 use crate::data::{Result, SECOND, Value};
@@ -12,8 +12,6 @@ use crate::ops::NOTE;
 
 const TABLE_ROWS: usize = 200;
 const CHART_SIZE: [f32; 2] = [880.0, 340.0];
-/// A second guard, should markup ever get past the escaping.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 /// Runs the cells that have something to show, in one plan with `sinks`. Returns the page and the run's report.
 pub fn report(
@@ -41,20 +39,7 @@ pub fn report(
     let parameters = env.params.iter().map(|(name, value)| format!(" · {name} = {value}")).collect::<String>();
     let made = Value::Time(env.now - env.now.rem_euclid(SECOND));
     let about = format!("{} · {}{parameters}", spelling::value(&made, &env.zone), env.zone.name());
-    Ok((page(title, &about, &body), run))
-}
-
-fn page(title: &str, about: &str, body: &str) -> String {
-    let title = Escaped(title);
-    let about = Escaped(about);
-    let style = include_str!("../../assets/report.css");
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
-         <title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n\
-         <header><h1>{title}</h1><p>{about}</p></header>\n<main>\n{body}</main>\n</body>\n</html>\n"
-    )
+    Ok((html::page(title, &about, include_str!("../../assets/report.css"), &body), run))
 }
 
 fn write_result(result: &ShownResult, out: &mut String) {

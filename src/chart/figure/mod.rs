@@ -4,6 +4,7 @@ mod axes;
 mod funnel;
 mod grid;
 mod legend;
+mod map;
 mod plot;
 mod sankey;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub use funnel::{Funnel, FunnelBar, FunnelGroup};
 pub use grid::{Grid, GridCell, GridRow};
+pub use map::{MapCircle, WorldMap};
 pub use plot::{Datum, Plot, Series, Style};
 pub use sankey::{Sankey, SankeyLink, SankeyNode};
 
@@ -23,6 +25,7 @@ pub enum Figure {
     Grid(Grid),
     Funnel(Funnel),
     Sankey(Sankey),
+    Map(WorldMap),
 }
 
 /// The exact values behind a mark.
@@ -81,6 +84,7 @@ impl Figure {
             Self::Grid(grid) => grid.least_size(),
             Self::Funnel(funnel) => funnel.least_size(),
             Self::Sankey(sankey) => sankey.least_size(),
+            Self::Map(_) => [0.0; 2],
         };
         [room[0].max(least[0]), room[1].max(least[1])]
     }
@@ -91,6 +95,7 @@ impl Figure {
             Self::Grid(grid) => grid.draw(view),
             Self::Funnel(funnel) => funnel.draw(view),
             Self::Sankey(sankey) => sankey.draw(view),
+            Self::Map(map) => map.draw(view),
         }
     }
 
@@ -100,6 +105,7 @@ impl Figure {
             Self::Grid(grid) => grid.tip(mark),
             Self::Funnel(funnel) => funnel.tip(mark),
             Self::Sankey(sankey) => sankey.tip(mark),
+            Self::Map(map) => map.tip(mark),
         }
     }
 }

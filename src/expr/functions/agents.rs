@@ -31,6 +31,20 @@ pub const FUNCTIONS: &[Function] = &[
         build: |call| describe(call, |agent| without_version(agent.os)),
     },
     Function {
+        signature: "device(agent)",
+        help: "`Desktop`, `Mobile`, `Tablet` or `Other`.",
+        examples: &[
+            ("device('Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0')", "Desktop"),
+            ("device('Mozilla/5.0 (Android 15; Mobile; rv:128.0) Gecko/128.0 Firefox/128.0')", "Mobile"),
+            ("device('Mozilla/5.0 (iPad; CPU OS 17_0 like Mac OS X) Version/17.0 Mobile/15E148 Safari/604.1')", "Tablet"),
+        ],
+        build: |call| {
+            call.slow_kernel(Type::Text, |agents| {
+                Column::Text((0..agents.len()).map(|row| agents.texts().str(row).map(device)).collect())
+            })
+        },
+    },
+    Function {
         signature: "is_bot(agent)",
         help: "Whether it is a crawler, feed reader, health check, monitor or HTTP library, by the list \
                [crawler-user-agents](https://github.com/monperrus/crawler-user-agents) and Felucca's own. A missing \
@@ -48,6 +62,17 @@ pub const FUNCTIONS: &[Function] = &[
         },
     },
 ];
+
+fn device(agent: &str) -> &'static str {
+    // An Android phone says `Mobile`, and an Android tablet does not.
+    let is_tablet = agent.contains("iPad") || agent.contains("Android") && !agent.contains("Mobi");
+    match Parser::new().parse(agent).map(|parsed| parsed.category) {
+        Some("smartphone") if is_tablet && !agent.contains("Opera Mini") => "Tablet",
+        Some("smartphone" | "mobilephone") => "Mobile",
+        Some("pc") => "Desktop",
+        _ => "Other",
+    }
+}
 
 fn without_version(system: &str) -> &str {
     match system {

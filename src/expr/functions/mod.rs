@@ -5,6 +5,7 @@ mod bots;
 pub(super) mod calendar;
 mod call;
 mod choices;
+mod country;
 mod date_parts;
 mod formula;
 mod identity;
@@ -55,6 +56,7 @@ pub const TOPICS: &[(&str, &[Function])] = &[
     ("Messages", template::FUNCTIONS),
     ("Times in logs", log_times::FUNCTIONS),
     ("Visitors", identity::FUNCTIONS),
+    ("Countries", country::FUNCTIONS),
     ("User agents", agents::FUNCTIONS),
 ];
 

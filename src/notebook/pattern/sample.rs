@@ -22,7 +22,7 @@ impl SampledFiles {
     pub fn of(engine: &Engine, graph: &Graph, cell: &Cell) -> Self {
         let mut cell = cell.clone();
         cell.settings.retain(|key, _| matches!(key, "path" | "encoding"));
-        Self { engine: engine.clone(), graph: Graph { cells: vec![cell], ..graph.clone() } }
+        Self { engine: engine.clone(), graph: Graph { cells: vec![cell], ..graph.unfiltered() } }
     }
 
     pub fn are_detected_as(&self, format: &str, cancel: &Cancel) -> bool {

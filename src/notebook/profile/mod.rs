@@ -5,7 +5,7 @@ mod description;
 #[allow(dead_code)]
 mod join_keys;
 mod sampler;
-#[cfg(feature = "gui")]
+#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "the overview needs only some of it"))]
 mod suggestions;
 
 use std::collections::BTreeSet;
@@ -15,7 +15,7 @@ pub use description::{Description, RoleDescription};
 #[cfg(feature = "gui")]
 #[allow(unused_imports)]
 pub use join_keys::likely_keys;
-pub use sampler::WireSampler;
+pub use sampler::{SAMPLED_ROWS, WireSampler};
 #[cfg(feature = "gui")]
 pub use suggestions::derived;
 

@@ -11,7 +11,7 @@ use crate::graph::{Cell, Goal, Graph, View};
 use crate::ops::Purpose;
 use crate::steps::{Cancel, Step};
 
-pub(super) const SAMPLED_ROWS: usize = 10_000;
+pub const SAMPLED_ROWS: usize = 10_000;
 const MOST_FIELDS: usize = 300;
 pub(super) const MOST_VALUES: usize = 100;
 const MOST_EVENTS: usize = 500;
@@ -30,7 +30,7 @@ impl WireSampler<'_> {
     /// The sources, and what the first rows hold in their fields and in the expressions that `derive` gives.
     pub fn sample(&self, derive: impl Fn(&Schema) -> Vec<String>) -> Result<Profile> {
         let control = Control::cancelled_by(self.cancel);
-        let plan = self.engine.plan(self.graph, &Goal::show(self.wire), self.purpose, &control)?;
+        let plan = self.engine.plan(&self.graph.unfiltered(), &Goal::show(self.wire), self.purpose, &control)?;
         let scanned = plan.flow.nodes.iter().filter_map(|node| match &node.step {
             Step::Scan { source, .. } => Some(source.clone()),
             _ => None,
@@ -65,7 +65,7 @@ impl WireSampler<'_> {
 
     fn schema(&self) -> Result<Schema> {
         // A cell that passes its input on saves telling a cell's outputs apart.
-        let mut graph = self.graph.clone();
+        let mut graph = self.graph.unfiltered();
         graph.cells.push(Cell::new("#all", "filter").reading(self.wire).with("where", "true"));
         Ok(self
             .engine
@@ -103,8 +103,8 @@ impl WireSampler<'_> {
         Ok(FullCounts { rows: count(&totals[0]), span, days, events: events.collect(), zone, report: report.into() })
     }
 
-    pub(super) fn ask(&self, cells: Vec<Cell>, views: Vec<View>, control: &Control) -> Result<(Vec<Table>, Report)> {
-        let mut graph = self.graph.clone();
+    pub fn ask(&self, cells: Vec<Cell>, views: Vec<View>, control: &Control) -> Result<(Vec<Table>, Report)> {
+        let mut graph = self.graph.unfiltered();
         graph.cells.extend(cells);
         let plan = self.engine.plan(&graph, &Goal { sinks: Vec::new(), views }, self.purpose, control)?;
         self.engine.collect(&plan, control)

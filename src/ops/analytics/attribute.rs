@@ -4,7 +4,7 @@ use super::TIME;
 use super::parts::{present, role};
 use crate::data::{Batch, Column, Name, Result, Texts, Type, Value};
 use crate::expr::Expr;
-use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use crate::ops::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
 use crate::steps::{Downstream, Spool, Transform, Worker};
 
 pub static ATTRIBUTE: Operator = Operator {
@@ -17,6 +17,7 @@ pub static ATTRIBUTE: Operator = Operator {
         Setting::new("login", "Login", Kind::Expression, "What names a user who is logged in.").required(),
         TIME,
     ],
+    filtering: |_| Filtering::Later,
     ..Operator::new("attribute", "Attribute to logins", Category::Analytics, Body::Map(expand))
 };
 

@@ -3,7 +3,7 @@
 use super::parts::{AsCounted, Events, TableColumns, TimeRange, attach, present, role, summarise, tabulate};
 use super::{EVENT, SINCE, TIME, UNTIL, USER, WHERE};
 use crate::data::{Error, Result, Schema, Type};
-use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use crate::ops::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
 
 pub static COHORT: Operator = Operator {
     icon: Some("USERS"),
@@ -19,6 +19,7 @@ pub static COHORT: Operator = Operator {
         USER,
         TIME,
     ],
+    filtering: |_| Filtering::Later,
     ..Operator::new("cohort", "Behavioural cohort", Category::Analytics, Body::Map(expand))
 };
 

@@ -7,7 +7,7 @@ use super::{TIME, USER};
 use crate::data::{Field, Result};
 use crate::expr::Expr;
 use crate::monoid::{End, Pick};
-use crate::ops::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use crate::ops::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
 
 pub static PROPERTY: Operator = Operator {
     icon: Some("TAG"),
@@ -21,6 +21,7 @@ pub static PROPERTY: Operator = Operator {
         USER,
         TIME,
     ],
+    filtering: |_| Filtering::Later,
     ..Operator::new("property", "User property", Category::Analytics, Body::Map(expand))
 };
 

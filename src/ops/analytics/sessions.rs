@@ -9,9 +9,9 @@ use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor};
 use crate::data::{Batch, Column, Error, Field, Interval, Name, Number, Result, SECOND, Schema, Type, Value};
 use crate::expr::syntax::Term;
-use crate::expr::{Expr, Measure};
+use crate::expr::{Expr, Measure, quote_field};
 use crate::ops::project::claim_name;
-use crate::ops::{Body, Builder, Category, Charts, Kind, Operator, Relation, Setting, Settings};
+use crate::ops::{Body, Builder, Category, Charts, Filtering, Kind, Operator, Relation, Setting, Settings};
 use crate::steps::{Downstream, Transform, Worker};
 
 pub static SESSIONS: Operator = Operator {
@@ -35,6 +35,13 @@ pub static SESSIONS: Operator = Operator {
             "With a row for each session, measures of its events, such as `first(path) AS entry`.",
         ),
         WHERE,
+        Setting::new(
+            "whole",
+            "Filter whole sessions",
+            Kind::Flag,
+            "With a row for each session, the notebook's conditions keep those in which any event meets them.",
+        )
+        .advanced(),
         STEP.advanced(),
         PARTIAL,
         USER,
@@ -45,8 +52,17 @@ pub static SESSIONS: Operator = Operator {
         details: |_| &[MARK_PARTIAL],
         ..Charts::new(charts)
     }),
+    filtering,
     ..Operator::new("sessions", "Sessions", Category::Analytics, Body::Map(expand))
 };
+
+fn filtering(settings: &Settings) -> Filtering {
+    match settings.text("summary") {
+        "event" => Filtering::Later,
+        "session" if settings.flag("whole") => Filtering::InBody,
+        _ => Filtering::AsSettings,
+    }
+}
 
 fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<Relation> {
     let gap: Interval = settings.read("gap", str::parse)?;
@@ -58,6 +74,11 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let user = events.user(builder, settings)?;
     let time = events.time;
     let mut rows = events.rows;
+    let mut meets_filters = None;
+    if filtering(settings) == Filtering::InBody {
+        builder.apply_range(&mut rows, settings.optional("time"))?;
+        meets_filters = builder.mark_conditions(&mut rows)?;
+    }
     let starts = builder.sort_groups(&mut rows, vec![Expr::field(&user)], vec![Expr::field(&time)]);
     let [session, elapsed] = ["session", "elapsed"].map(|name| builder.column(name, Type::Number));
     let makes = [session.column.clone(), elapsed.column.clone()];
@@ -70,12 +91,20 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     // `first` and `last` go by the cell's own time.
     rows.schema.set(time);
     let keys = [user, rows.schema.resolve("session")?];
-    let computed = computed(builder, settings, &rows, &keys)?;
+    let mut computed = computed(builder, settings, &rows, &keys)?;
+    if let Some(field) = &meets_filters {
+        computed.push(builder.measure(&rows, &keys, &format!("bool_or({0}) AS {0}", quote_field(&field.name)))?);
+    }
     rows = keep_fields(rows, &["time"]);
     rows.schema.set(elapsed);
     let own = ["min(time) AS time", "count(*) AS events", "max(elapsed) AS seconds"];
     let own: Vec<Measure> = own.iter().map(|text| builder.measure(&rows, &keys, text)).collect::<Result<_>>()?;
     let mut sessions = builder.aggregate(rows, &keys, [own, computed].concat());
+    if let Some(field) = meets_filters {
+        let is_kept = sessions.schema.resolve(&field.name)?;
+        builder.filter(&mut sessions, [Expr::field(&is_kept)]);
+        sessions.schema.fields.retain(|field| *field != is_kept);
+    }
     if settings.text("summary") == "session" {
         return Ok(sessions);
     }

@@ -12,7 +12,7 @@ mod sliding;
 use std::collections::HashSet;
 
 use super::project::claim_name;
-use super::{Body, Builder, Category, Kind, Operator, Relation, Setting, Settings};
+use super::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Field, Result, Type};
 use crate::expr::syntax::Term;
 use crate::expr::{Expr, Scope, substitute};
@@ -31,6 +31,7 @@ pub static WINDOW: Operator = Operator {
         Setting::new("compute", "Compute", Kind::List(&Kind::WindowMeasure), "Such as `n - lag(n) AS change`.")
             .required(),
     ],
+    filtering: |_| Filtering::Later,
     ..Operator::new("window", "Window", Category::Summarise, Body::Map(expand))
 };
 

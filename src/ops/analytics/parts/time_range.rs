@@ -16,11 +16,15 @@ pub struct TimeRange {
 
 impl TimeRange {
     pub fn read(settings: &Settings, env: &Env) -> Result<Self> {
-        let start = settings.read_optional("since", |text| day(text, env))?.map(|(start, _)| start);
-        let end = settings.read_optional("until", |text| day(text, env))?.map(|(_, end)| end);
+        Self::between(settings.optional("since"), settings.optional("until"), env)
+    }
+
+    pub fn between(since: Option<&str>, until: Option<&str>, env: &Env) -> Result<Self> {
+        let read = |key, text: Option<&str>| text.map(|text| day(text, env).map_err(|error| error.in_setting(key)));
+        let start = read("since", since).transpose()?.map(|(start, _)| start);
+        let end = read("until", until).transpose()?.map(|(_, end)| end);
         if start.zip(end).is_some_and(|(start, end)| start >= end) {
-            let since = settings.text("since");
-            let until = settings.text("until");
+            let [since, until] = [since, until].map(Option::unwrap_or_default);
             let error = Error::usage(format!("the time range ends ({until}) before it starts ({since})"));
             return Err(error.with_help("swap its ends").in_setting("until"));
         }

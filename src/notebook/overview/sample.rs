@@ -1,0 +1,124 @@
+//! What the first rows of the data tell the overview.
+
+use std::path::Path;
+
+use crate::expr::quote_text;
+use crate::data::{DAY, Result, SECOND, Value};
+use crate::engine::{Control, Engine};
+use crate::graph::{Cell, Graph, View};
+use crate::logs::Source;
+use crate::notebook::profile::{FieldProfile, Profile, SAMPLED_ROWS, WireSampler};
+use crate::ops::{Purpose, TemplateInput};
+
+const ADDRESSES: &[&str] = &["ip", "client_ip", "remote_addr", "ip_address", "context.ip", "properties.$ip"];
+
+pub struct Sample {
+    pub profile: Profile,
+    /// How long a time the data covers. Of a large file it is a guess, so it decides only how things are shown.
+    duration: Option<i64>,
+    /// The expression for a visitor's country, if any sampled address has one.
+    pub country: Option<String>,
+    /// Whether nearly none of the rows are page views, as in the log of an API.
+    pub has_few_page_views: bool,
+}
+
+impl Sample {
+    pub fn take(engine: &Engine, graph: &Graph, countries: Option<&Path>, control: &Control) -> Result<Self> {
+        let wire = &graph.cells[0].id;
+        let sampler = WireSampler { engine, graph, wire, cancel: &control.cancel, purpose: Purpose::Preview };
+        let profile = sampler.sample_with_suggestions()?;
+        let mut sample = Self { profile, duration: None, country: None, has_few_page_views: false };
+
+        // Behind a proxy, `user` is the forwarded address and `ip` is the proxy's.
+        let addresses = sample.role("user").into_iter().chain(sample.input().field(ADDRESSES));
+        let file = countries.map(|path| format!(", {}", quote_text(&path.to_string_lossy()))).unwrap_or_default();
+        let countries = Vec::from_iter(addresses.map(|address| format!("country({address}{file})")));
+        let time = if sample.has("time") { "time" } else { "NULL" };
+        let mut measures = vec![format!("min({time}) AS earliest"), format!("max({time}) AS latest")];
+        let page_view = sample.input().page_view().unwrap_or("false".into());
+        measures.push(format!("20 * count(*) FILTER (WHERE {page_view}) < count(*) AS few"));
+        measures.extend(countries.iter().map(|country| format!("count({country}) > 0")));
+        let cells = vec![
+            Cell::new("#first", "take").reading(wire).with("rows", SAMPLED_ROWS as i64),
+            Cell::new("#facts", "aggregate").reading("#first").with("compute", measures),
+        ];
+        let views = vec![View { wire: "#facts".into(), limit: None }];
+        let facts = sampler.ask(cells, views, &Control::cancelled_by(&control.cancel))?.0[0].row(0);
+        if let [Value::Time(first), Value::Time(last)] = facts[..2] {
+            sample.duration = Some(((last - first) as f64 * sample.times_the_sample()) as i64);
+        }
+        sample.has_few_page_views = facts[2] == Value::Bool(true);
+        let mut found = countries.into_iter().zip(&facts[3..]);
+        sample.country = found.find(|(_, is_found)| **is_found == Value::Bool(true)).map(|(country, _)| country);
+        Ok(sample)
+    }
+
+    /// Roughly how many times as many rows the files have.
+    fn times_the_sample(&self) -> f64 {
+        const USUAL_LINE_BYTES: u64 = 200;
+        const USUAL_COMPRESSION: u64 = 10;
+        if self.is_whole() {
+            return 1.0;
+        }
+        let unpacked_bytes = |source: &Source| {
+            let is_packed = !source.is_text(0) || source.layers().iter().any(|layer| layer.kind == "container");
+            source.stored_bytes().unwrap_or_default() * if is_packed { USUAL_COMPRESSION } else { 1 }
+        };
+        let rows = self.profile.sources.iter().map(|source| unpacked_bytes(source) / USUAL_LINE_BYTES).sum::<u64>();
+        (rows as f64 / SAMPLED_ROWS as f64).max(1.0)
+    }
+
+    fn is_whole(&self) -> bool {
+        self.profile.sampled < SAMPLED_ROWS as u64
+    }
+
+    pub fn input(&self) -> TemplateInput<'_> {
+        self.profile.template_input()
+    }
+
+    pub fn has(&self, role: &str) -> bool {
+        let schema = &self.profile.schema;
+        schema.get(role).is_some() && schema.check_role(role).is_ok()
+    }
+
+    fn role(&self, role: &str) -> Option<String> {
+        self.has(role).then(|| role.into())
+    }
+
+    /// The fields, and the members of those that hold objects.
+    pub fn fields(&self) -> impl Iterator<Item = &FieldProfile> {
+        self.profile.fields.iter().chain(&self.profile.members)
+    }
+
+    /// The field, unless it is always empty: a format may have fields that a server was not set to log.
+    pub fn filled(&self, field: Option<String>) -> Option<String> {
+        field.filter(|name| !self.fields().any(|field| field.expression == *name && field.distinct == 0))
+    }
+
+    /// Whether most rows have a user.
+    pub fn is_of_users(&self) -> bool {
+        self.has("user") && self.fields().any(|field| field.expression == "user" && field.nulls * 2 < self.profile.sampled)
+    }
+
+    /// The period that gives a readable number of cohorts.
+    pub fn cohort_step(&self) -> &'static str {
+        let days = self.duration.filter(|_| self.is_whole()).map(|duration| duration / DAY);
+        TemplateInput { days, ..self.input() }.period()
+    }
+
+    /// Whether the data surely covers less than so many days.
+    pub fn is_shorter_than(&self, days: i64) -> bool {
+        self.is_whole() && self.duration.is_some_and(|duration| duration < days * DAY)
+    }
+
+    /// The period that gives a chart over time a readable number of points.
+    pub fn step(&self) -> &'static str {
+        const HOUR: i64 = 3600 * SECOND;
+        let has_days_only = self.profile.schema.get("time").is_some_and(|time| time.reading.whole_days);
+        match self.duration.filter(|duration| !has_days_only && *duration > 0) {
+            Some(duration) if duration < 3 * HOUR && self.is_whole() => "minute",
+            Some(duration) if duration < 3 * DAY => "hour",
+            _ => "day",
+        }
+    }
+}

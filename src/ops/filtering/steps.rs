@@ -1,0 +1,224 @@
+//! The steps and settings that a notebook's filters become at one cell.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use crate::data::{Column, Field, Result, Schema, Tally, Type, Value, nearest};
+use crate::expr::syntax::{Ast, Form, parse};
+use crate::expr::{Expr, Kernel, Scope, quote_field};
+use crate::ops::analytics::TimeRange;
+use crate::ops::{Builder, Operator, Relation, Settings};
+
+const CARRIED: &str = "#filter ";
+const CARRIED_TIME: &str = "#filter time";
+
+/// Whether a field holds what `Builder::carry_filters` computed.
+pub fn is_carried_filter(field: &Field) -> bool {
+    field.name.starts_with(CARRIED)
+}
+
+/// The filters, bound to some rows.
+#[derive(Default)]
+pub struct BoundFilters {
+    tests: Vec<Expr>,
+    labels: Vec<String>,
+    /// Each that does not apply, and why.
+    passed_over: Vec<String>,
+}
+
+impl BoundFilters {
+    /// `None` if none applies.
+    pub fn condition(&self, warns: bool) -> Option<Expr> {
+        let condition = (!self.tests.is_empty()).then(|| Expr::all(self.tests.clone()))?;
+        let warning = match &self.labels[..] {
+            [only] => format!("nothing matches the filter {only}"),
+            all => format!("nothing matches the filters {}", all.join(", and ")),
+        };
+        Some(if warns { Expr::kernel(WarnUnlessMet(warning), vec![condition], Type::Bool) } else { condition })
+    }
+}
+
+impl Builder<'_> {
+    /// The range, on `time` or else on the rows' own time, and the conditions.
+    pub fn bind_filters(&self, rows: &Relation, time: Option<&str>) -> Result<BoundFilters> {
+        let mut bound = BoundFilters::default();
+        self.bind_range(rows, time, &mut bound)?;
+        self.bind_conditions(rows, &mut bound)?;
+        Ok(bound)
+    }
+
+    fn bind_range(&self, rows: &Relation, time: Option<&str>, bound: &mut BoundFilters) -> Result<()> {
+        let filters = self.filters.filters;
+        let Some(label) = filters.range_label() else { return Ok(()) };
+        match self.filtered_time(rows, time)? {
+            Some(time) => {
+                bound.tests.push(Expr::kernel(filters.range(self.env())?, vec![time], Type::Bool));
+                bound.labels.push(label);
+            }
+            None => bound.passed_over.push("the time range, since its rows have no `time`".into()),
+        }
+        Ok(())
+    }
+
+    fn bind_conditions(&self, rows: &Relation, bound: &mut BoundFilters) -> Result<()> {
+        for (index, text) in self.filters.filters.conditions.iter().enumerate() {
+            match self.filter_test(rows, index)? {
+                Ok(test) => {
+                    bound.tests.push(test);
+                    bound.labels.push(text.clone());
+                }
+                Err(name) => {
+                    let names = rows.schema.fields.iter().map(|field| field.name.as_str());
+                    let hint = nearest(&name, names).map(|near| format!(": did you mean `{near}`?"));
+                    let hint = hint.unwrap_or_default();
+                    bound.passed_over.push(format!("{text}, since its rows have no `{name}`{hint}"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn filtered_time(&self, rows: &Relation, own: Option<&str>) -> Result<Option<Expr>> {
+        let schema = &rows.schema;
+        let role = || schema.find("time").filter(|_| schema.check_role("time").is_ok());
+        let time = match own {
+            Some(text) => Some(self.scope(rows).bind(text)?),
+            None => schema.get(CARRIED_TIME).or_else(role).map(Expr::field),
+        };
+        time.map(|time| time.convert(Type::Time, "time", self.env())).transpose()
+    }
+
+    /// One condition, or else the name of a field that it needs and the rows lack.
+    fn filter_test(&self, rows: &Relation, index: usize) -> Result<Result<Expr, String>> {
+        if let Some(carried) = rows.schema.get(&format!("{CARRIED}{index}")) {
+            return Ok(Ok(Expr::field(carried)));
+        }
+        let text = &self.filters.filters.conditions[index];
+        let scope = self.scope(rows);
+        let ast = parse(text)?;
+        Ok(match lacking_field(scope, text, &ast) {
+            Some(name) => Err(name),
+            None => Ok(Expr::all(scope.bind_conjuncts(text, &ast)?)),
+        })
+    }
+
+    /// Has the run say which filters do not apply to this cell.
+    pub fn note_passed_over(&mut self, rows: &mut Relation, bound: &BoundFilters) {
+        for what in &bound.passed_over {
+            self.warn_of_filters(rows, format!("`{}` is not filtered by {what}", self.cell));
+        }
+    }
+
+    fn warn_of_filters(&mut self, rows: &mut Relation, warning: String) {
+        self.filter(rows, self.filters.warns.then(|| Expr::constant(Value::Bool(true)).with_warning(warning)));
+    }
+
+    /// Keeps the rows that meet them.
+    pub fn apply_filters(&mut self, rows: &mut Relation, bound: &BoundFilters) {
+        self.note_passed_over(rows, bound);
+        self.filter(rows, bound.condition(self.filters.warns));
+    }
+
+    /// Keeps the rows that are in the range.
+    pub fn apply_range(&mut self, rows: &mut Relation, time: Option<&str>) -> Result<()> {
+        let mut bound = BoundFilters::default();
+        self.bind_range(rows, time, &mut bound)?;
+        self.apply_filters(rows, &bound);
+        Ok(())
+    }
+
+    /// A hidden field that says whether a row meets the conditions, unless none applies.
+    pub fn mark_conditions(&mut self, rows: &mut Relation) -> Result<Option<Field>> {
+        let mut bound = BoundFilters::default();
+        self.bind_conditions(rows, &mut bound)?;
+        Ok(self.mark_filters(rows, &bound))
+    }
+
+    fn mark_filters(&mut self, rows: &mut Relation, bound: &BoundFilters) -> Option<Field> {
+        self.note_passed_over(rows, bound);
+        let field = self.compute(rows, "#filters", bound.condition(self.filters.warns)?).unlisted();
+        rows.schema.set(field.clone());
+        Some(field)
+    }
+
+    /// Computes now what the filters will need, in hidden fields, because a statement goes on to rename and drop fields.
+    pub fn carry_filters(&mut self, rows: &mut Relation) -> Result<()> {
+        let filters = self.filters.filters;
+        let mut values = Vec::new();
+        if filters.range_label().is_some() {
+            values.extend(self.filtered_time(rows, None)?.map(|time| (CARRIED_TIME.to_owned(), time)));
+        }
+        for index in 0..filters.conditions.len() {
+            values.extend(self.filter_test(rows, index)?.ok().map(|test| (format!("{CARRIED}{index}"), test)));
+        }
+        for (name, value) in values {
+            let field = self.compute(rows, &name, value).unlisted();
+            rows.schema.set(field);
+        }
+        Ok(())
+    }
+
+    /// An analysis's settings, with its range and its `where` narrowed. It thereby still sees what its input covers,
+    /// and what users did before the range.
+    pub fn narrowed(&mut self, operator: &Operator, settings: &Settings, rows: &mut Relation) -> Result<Settings> {
+        let filters = self.filters.filters;
+        let env = self.env();
+        let own = TimeRange::read(settings, env)?;
+        let range = filters.range(env)?;
+        let start = own.start.max(range.start);
+        let end = own.end.into_iter().chain(range.end).min();
+        let overlaps = start.zip(end).is_none_or(|(start, end)| start < end);
+
+        let mut narrowed = settings.clone();
+        let [since, until] = filters.ends(env)?;
+        for (key, text, is_narrower) in [("since", since, start != own.start), ("until", until, end != own.end)] {
+            text.filter(|_| overlaps && is_narrower).into_iter().for_each(|text| narrowed.replace(key, text));
+        }
+        let mut bound = BoundFilters::default();
+        if !overlaps {
+            self.warn_of_filters(rows, format!("the time range of `{}` lies outside that of the filters", self.cell));
+        }
+        if !overlaps || operator.setting("since").is_none() {
+            self.bind_range(rows, settings.optional("time"), &mut bound)?;
+        }
+        self.bind_conditions(rows, &mut bound)?;
+        if let Some(field) = self.mark_filters(rows, &bound) {
+            let mut condition = quote_field(&field.name);
+            // Its own is bound alone first, so that an error in it points into the text that the user wrote.
+            if settings.read_optional("where", |text| self.scope(rows).bind_conditions(text))?.is_some() {
+                // A line break ends a comment.
+                condition += &format!(" AND ({}\n)", settings.text("where"));
+            }
+            narrowed.replace("where", condition);
+        }
+        Ok(narrowed)
+    }
+}
+
+fn lacking_field(scope: Scope, text: &str, condition: &Ast) -> Option<String> {
+    let lacking = Cell::new(None);
+    let is_lacking = |part: &Ast| match &part.form {
+        Form::Path(steps) if has_none_of(scope.schema, steps) && scope.bind_ast(text, part).is_err() => {
+            lacking.set(Some(steps.join(".")));
+            true
+        }
+        _ => false,
+    };
+    condition.contains(&is_lacking);
+    lacking.take()
+}
+
+fn has_none_of(schema: &Schema, steps: &[String]) -> bool {
+    (1..=steps.len()).all(|taken| schema.find(&steps[..taken].join(".")).is_none())
+}
+
+/// Passes a condition on, and warns if it holds for no row of the whole run.
+#[derive(Debug, Hash)]
+struct WarnUnlessMet(String);
+
+impl Kernel for WarnUnlessMet {
+    fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
+        tally.warn_unless(args[0].bools().contains(&Some(true)), &self.0);
+        Ok(Column::Bool(args[0].bools().to_vec()))
+    }
+}

@@ -1,0 +1,19 @@
+//! A board: the views that its tiles need, which run as one plan, and what each tile then shows.
+
+mod charts;
+#[allow(dead_code)]
+mod content;
+mod headline;
+mod list;
+mod page;
+mod page_chart;
+mod query;
+mod shown;
+#[cfg(all(test, feature = "gui"))]
+mod tests;
+mod tile;
+
+#[allow(unused_imports)]
+pub use content::{Change, Headline, List, ListRow, TileBody, TileContent};
+pub use query::{BoardQuery, Results};
+pub use shown::{ShownBoard, warnings};

@@ -1,0 +1,74 @@
+//! From a board's results to the content of one tile.
+
+use std::sync::Arc;
+
+use super::query::{BoardQuery, LIST_ROWS, MOST_ROWS, Results, table_of};
+use super::{TileBody, TileContent, charts, headline, list};
+use crate::chart::spelling;
+use crate::data::{Error, Field, Result, Table, Type};
+use crate::notebook::{Tile, TileKind};
+use crate::ops::NOTE;
+use crate::render::CellCharts;
+
+impl BoardQuery {
+    /// `None` while its result is not there.
+    pub fn content(&self, tile: &Tile, results: &Results) -> Option<Result<TileContent>> {
+        let notes = Vec::from_iter(Some(tile.note.clone()).filter(|note| !note.is_empty()));
+        let Some(cell) = self.graph.source_of(&tile.cell) else {
+            let error = Error::usage(format!("there is no cell `{}`", tile.cell));
+            return Some(Err(error.with_help("remove the tile, or give it another cell")));
+        };
+        if cell.is(&NOTE) {
+            let text = cell.settings.get("text").and_then(toml::Value::as_str).unwrap_or_default();
+            return Some(Ok(TileContent { body: TileBody::Note(text.into()), notes, wire: tile.cell.clone(), table: None }));
+        }
+        let wire = self.wire_for(&tile.cell, tile.kind == TileKind::Chart)?;
+        Some(results.get(wire)?.clone().and_then(|table| {
+            let mut notes = notes;
+            let body = self.body(tile, wire, &table, results, &mut notes)?;
+            Ok(TileContent { body, notes, wire: wire.clone(), table: Some(table) })
+        }))
+    }
+
+    fn body(&self, tile: &Tile, wire: &str, table: &Arc<Table>, results: &Results, notes: &mut Vec<String>) -> Result<TileBody> {
+        if table.rows() == 0 {
+            let why = if self.graph.filters.is_empty() { "None in this data." } else { "None with these filters." };
+            return Ok(TileBody::Empty(why.into()));
+        }
+        let subject = CellCharts::of(&self.graph, wire, self.env.clone())?;
+        let kind = if tile.kind == TileKind::Auto { suited_kind(&subject, table) } else { tile.kind };
+        let most = if kind == TileKind::Map { LIST_ROWS } else { MOST_ROWS };
+        if table.rows() > most && kind != TileKind::List {
+            notes.push(format!("From the first {} only.", spelling::counted(most, "row")));
+        }
+        Ok(match kind {
+            TileKind::Number => {
+                let trend = tile.trend.as_ref().and_then(|trend| table_of(results, self.wire_for(trend, true)?));
+                let before = self.table_before(results, wire).map(|table| (&**table, self.covers_range(results)));
+                let numbers = headline::Numbers { table, trend: trend.map(|trend| &**trend), before };
+                TileBody::Headline(headline::headline(tile, &numbers, self.graph.filters.compare)?)
+            }
+            TileKind::List => TileBody::List(list::list(self, tile, table)?),
+            TileKind::Map => TileBody::Chart(charts::map(tile, table, notes)?),
+            TileKind::Table => TileBody::Table(table.clone()),
+            TileKind::Chart | TileKind::Auto => {
+                match charts::chart(tile, &subject, table, self.table_before(results, wire), notes)? {
+                    Some(chart) => TileBody::Chart(chart),
+                    None => TileBody::Table(table.clone()),
+                }
+            }
+        })
+    }
+}
+
+fn suited_kind(subject: &CellCharts, table: &Table) -> TileKind {
+    match &table.fields[..] {
+        _ if subject.is_meant_as_chart => TileKind::Chart,
+        [only] if table.rows() == 1 && only.holds_numbers() => TileKind::Number,
+        [label, figures @ ..] if (1..=3).contains(&figures.len()) && figures.iter().all(Field::holds_numbers) => {
+            let is_ranked = label.name == "value" || label.ty == Type::Text && !label.holds_numbers();
+            if is_ranked { TileKind::List } else { TileKind::Chart }
+        }
+        _ => TileKind::Table,
+    }
+}

@@ -1,0 +1,161 @@
+//! `felucca overview`, `top` and `country`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::workspace::Workspace;
+
+const FIREFOX: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0";
+
+/// On each day of January from the 1st to the 8th, as many people as the day's number view two pages, and a bot one.
+fn access_log() -> String {
+    let mut log = String::new();
+    for day in 1..=8 {
+        let mut add = |address: &str, time: &str, path: &str, status: u16, agent: &str| {
+            log += &format!(
+                "{address} - - [{day:02}/Jan/2026:{time} +0000] \"GET {path} HTTP/1.1\" {status} 100 \"-\" \"{agent}\"\n"
+            );
+        };
+        add("10.0.0.1", "00:00:00", "/", 200, "Googlebot/2.1");
+        for person in 1..=day {
+            add(&format!("8.8.8.{person}"), "12:00:00", "/", 200, FIREFOX);
+            add(&format!("8.8.8.{person}"), "12:01:00", "/prices", 200, FIREFOX);
+        }
+        add("10.0.0.1", "23:59:00", "/<script>\u{1b}[2J", 404, FIREFOX);
+    }
+    log
+}
+
+/// The line of the printed overview that starts so, with single spaces.
+fn line(printed: &str, start: &str) -> String {
+    let found = printed.lines().find(|line| line.trim_start().starts_with(start)).unwrap_or_else(|| panic!("{printed}"));
+    Vec::from_iter(found.split_whitespace()).join(" ")
+}
+
+#[test]
+fn headlines_are_compared_with_the_period_before_if_the_data_covers_it() {
+    let workspace = Workspace::with(&[("a.log", &access_log())]);
+    let since = |day| workspace.output(&["overview", "a.log", "--since", day, "--until", "2026-01-08", "--report", "r.json"]);
+    let printed = since("2026-01-05");
+    assert_eq!(line(&printed, "Visitors"), "Visitors 8 ▅▆▇█ +100% vs the period before");
+    assert_eq!(line(&printed, "Page views"), "Page views 52 ▅▆▇█ +160% vs the period before");
+    assert!(line(&printed, "Visit length").starts_with("Visit length 1 min"));
+    let report: serde_json::Value = serde_json::from_str(&workspace.read("r.json")).unwrap();
+    assert_eq!(report["records"], access_log().lines().count(), "one pass");
+    assert!(line(&since("2026-01-03"), "Visitors").ends_with("+14% on 8 Jan vs 7 Jan"));
+}
+
+#[test]
+fn a_filter_on_a_page_keeps_its_visits_whole() {
+    let workspace = Workspace::with(&[("a.log", &access_log())]);
+    let printed = workspace.output(&["overview", "a.log", "--where", "path = '/prices'"]);
+    assert!(line(&printed, "Page views").starts_with("Page views 36 "));
+    assert!(line(&printed, "Bounce rate").starts_with("Bounce rate 0% "));
+    assert!(line(&printed, "United States").ends_with(" 8 36"));
+    assert!(workspace.output(&["overview", "a.log", "--where", "status = 500"]).contains("No record matches"));
+}
+
+#[test]
+fn log_text_stays_text() {
+    let workspace = Workspace::with(&[("a.log", &access_log())]);
+    let printed = workspace.output(&["overview", "a.log"]);
+    assert!(printed.contains("/<script>\\u{1b}[2J") && !printed.contains('\u{1b}'));
+    workspace.output(&["overview", "a.log", "-o", "a.html"]);
+    let page = workspace.read("a.html");
+    assert!(page.contains("/&lt;script&gt;") && !page.contains("<script"));
+}
+
+#[test]
+fn a_tile_that_fails_leaves_the_others() {
+    let workspace = Workspace::with(&[("a.log", &access_log())]);
+    workspace.output(&["overview", "a.log", "--save", "o.felucca"]);
+    workspace.write("o.felucca", workspace.read("o.felucca").replace("by = \"browser\"", "by = \"browsr\""));
+    let printed = workspace.output(&["overview", "o.felucca"]);
+    assert!(line(&printed, "error:").contains("there is no field `browsr`"));
+    assert!(line(&printed, "Linux").ends_with(" 8 72"));
+}
+
+#[test]
+fn neither_output_replaces_a_log() {
+    let workspace = Workspace::with(&[("a.log", &access_log()), ("b.log", "kept")]);
+    for flags in [["-o", "a.log"], ["-o", "b.log"], ["--save", "a.log"]] {
+        workspace.failure(2, &[&["overview", "a.log"], &flags[..]].concat());
+    }
+    assert_eq!(workspace.read("a.log"), access_log());
+}
+
+#[test]
+fn messages_that_are_new_or_rising_are_told_from_steady_ones() {
+    let mut log = String::new();
+    for minute in 0..=40 {
+        let counts = [("INFO served order", 5), ("WARN slow query", if minute > 30 { 6 } else { 1 }), ("ERROR disk full", i32::from(minute > 37))];
+        for (message, count) in counts {
+            (0..count).for_each(|id| log += &format!("2026-01-05 10:{minute:02}:00 {message} {id}\n"));
+        }
+    }
+    let workspace = Workspace::with(&[("app.log", &log)]);
+    workspace.output(&["overview", "app.log", "--save", "o.felucca"]);
+    let show = |cell| workspace.output(&["run", "o.felucca", "--show", cell]);
+    assert_eq!(show("new_messages"), "message,lately\ndisk full <*>,3\n");
+    assert_eq!(show("rising_messages"), "message,lately,usually\nslow query <*>,60,10.3\n");
+}
+
+#[test]
+fn any_other_table_is_profiled() {
+    let workspace = Workspace::with(&[("a.csv", "colour,weight\nred,9\nred,10\nblue,\nred,2\n")]);
+    let printed = workspace.output(&["overview", "a.csv"]);
+    assert_eq!(line(&printed, "weight"), "weight number 1 3 2 10 7");
+    assert!(line(&printed, "red").ends_with(" 3") && printed.contains("approximate"));
+}
+
+#[test]
+fn top_agrees_with_counting_by_hand() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut file = String::from("user,time,item\n");
+    let mut counts: BTreeMap<String, (BTreeSet<u8>, usize)> = BTreeMap::new();
+    for _ in 0..400 {
+        let user = Some(random.u8(..6)).filter(|user| *user > 0);
+        let item = format!("item {}", char::from(b'a' + random.u8(..26)));
+        file += &format!("{},2026-01-05,{item}\n", user.map(|user| format!("u{user}")).unwrap_or_default());
+        let (users, events) = counts.entry(item).or_default();
+        users.extend(user);
+        *events += 1;
+    }
+    let mut ranked = Vec::from_iter(counts.iter().map(|(item, (users, events))| (item, users.len(), events)));
+    ranked.sort_by_key(|(_, users, events)| std::cmp::Reverse((*users, **events)));
+    let rows = ranked[..20].iter().map(|(item, users, events)| format!("{item},{users},{events}\n"));
+    let notebook = "felucca = 1\ncell = [{ id = 'a', op = 'read', path = 'a.csv' }, { id = 'b', op = 'top', from = 'a', by = 'item', rows = 20 }]";
+    let workspace = Workspace::with(&[("a.csv", &file), ("n.felucca", notebook)]);
+    assert_eq!(workspace.output(&["run", "n.felucca"]), "value,users,events\n".to_owned() + &rows.collect::<String>());
+}
+
+/// A MaxMind file of one node, which puts the lower half of IPv4 in a country.
+fn country_file(code: &str) -> Vec<u8> {
+    let text = |text: &str| [&[0x40 | text.len() as u8], text.as_bytes()].concat();
+    let map = |pairs: &[(&str, Vec<u8>)]| {
+        let entries = pairs.iter().flat_map(|(key, value)| [text(key), value.clone()].concat());
+        Vec::from_iter([0xe0 | pairs.len() as u8].into_iter().chain(entries))
+    };
+    let metadata = map(&[
+        ("node_count", vec![0xc1, 1]),
+        ("record_size", vec![0xa1, 24]),
+        ("ip_version", vec![0xa1, 4]),
+        ("binary_format_major_version", vec![0xa1, 2]),
+        ("binary_format_minor_version", vec![0xa0]),
+        ("build_epoch", vec![0x01, 2, 1]),
+        ("database_type", text("Test")),
+        ("languages", vec![0x00, 4]),
+        ("description", map(&[])),
+    ]);
+    let record = map(&[("country", map(&[("iso_code", text(code))]))]);
+    [&[0, 0, 17, 0, 0, 1][..], &[0; 16], &record, b"\xab\xcd\xefMaxMind.com", &metadata].concat()
+}
+
+#[test]
+fn countries_come_from_the_users_own_file() {
+    let workspace = Workspace::with(&[("a.csv", "ip,n\n8.8.8.8:443,1\n193.0.6.139,2\n2001:200::1,3\n")]);
+    let query = format!("SELECT country(ip, '{}') AS own, country(ip) AS usual FROM logs", workspace.path("c.mmdb").display());
+    workspace.write("c.mmdb", country_file("NZ"));
+    assert_eq!(workspace.output(&["query", &query, "a.csv"]), "own,usual\nNZ,US\n,NL\n,JP\n");
+    workspace.write("c.mmdb", "not a database");
+    assert!(workspace.failure(1, &["query", &query, "a.csv"]).contains("c.mmdb"));
+}
