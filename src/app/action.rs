@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::command::Command;
+use super::results::ExportFormat;
 use crate::cluster::Spark;
 use crate::graph::{Cell, Goal};
 use crate::notebook::Edit;
@@ -18,6 +19,14 @@ pub enum Action {
     ChooseOperator(InsertionPoint),
     /// Selects a cell and brings it into view.
     Reveal(String),
+    /// Sends the keyboard to a setting of a cell.
+    GoToSetting(String, &'static str),
+    /// Asks where to export the result on a wire.
+    Export(String, ExportFormat),
+    /// Puts the chart of a wire on the clipboard.
+    CopyPicture(String),
+    /// Opens the manual at a page's file and anchor.
+    ShowManual(String),
     /// Runs a goal, once the user has agreed to its effects.
     Run(Goal),
     /// Sends the runs that follow to a cluster, or keeps them here.

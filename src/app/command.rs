@@ -43,6 +43,9 @@ pub enum Command {
     Stop,
     TogglePause,
     ToggleFollow,
+    NotebookSettings,
+    Manual,
+    Shortcuts,
 }
 
 pub struct Entry {
@@ -66,14 +69,14 @@ const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// Each menu's name, and its groups of entries.
-pub static MENUS: [(&str, &[&[Entry]]); 4] = [("File", FILE), ("Edit", EDIT), ("View", VIEW), ("Run", RUN)];
+pub static MENUS: [(&str, &[&[Entry]]); 5] =
+    [("File", FILE), ("Edit", EDIT), ("View", VIEW), ("Run", RUN), ("Help", HELP)];
 
 const FILE: &[&[Entry]] = &[
     &[
         entry(Command::New, icon::FILE_PLUS, "New notebook", Some((CTRL, Key::N))),
         entry(Command::Open, icon::FOLDER_OPEN, "Open…", Some((CTRL, Key::O))),
         entry(Command::AddLog, icon::FILE_TEXT, "Add a log…", Some((CTRL_SHIFT, Key::O))),
-        entry(Command::Tour, icon::COMPASS, "Take the tour", None),
     ],
     &[
         entry(Command::Save, icon::FLOPPY_DISK, "Save", Some((CTRL, Key::S))),
@@ -81,6 +84,7 @@ const FILE: &[&[Entry]] = &[
         entry(Command::ExportResult, icon::EXPORT, "Export the result as CSV…", Some((CTRL, Key::E))),
         entry(Command::ExportReport, icon::FILE_HTML, "Export an HTML report…", Some((CTRL_SHIFT, Key::E))),
     ],
+    &[entry(Command::NotebookSettings, icon::GEAR, "Title, time zone and parameters", None)],
     &[
         entry(Command::Close, icon::HOUSE, "Close the notebook", Some((CTRL, Key::W))),
         entry(Command::Quit, icon::SIGN_OUT, "Quit", Some((CTRL, Key::Q))),
@@ -142,6 +146,12 @@ const RUN: &[&[Entry]] = &[
         entry(Command::TogglePause, icon::PAUSE, "Pause automatic runs", Some((CTRL_SHIFT, Key::P))),
     ],
 ];
+
+const HELP: &[&[Entry]] = &[&[
+    entry(Command::Manual, icon::BOOK_OPEN, "Manual", Some((PLAIN, Key::F1))),
+    entry(Command::Shortcuts, icon::KEYBOARD, "Keyboard shortcuts", None),
+    entry(Command::Tour, icon::COMPASS, "Take the tour", None),
+]];
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
     MENUS.iter().flat_map(|(_, groups)| groups.iter().copied().flatten())

@@ -6,6 +6,9 @@ use super::preferences::Preferences;
 use crate::data::Result;
 use crate::notebook::{Autosave, UnsavedNotebook};
 
+/// The folder in it that holds the drafts.
+pub const RECOVERY: &str = "recovery";
+
 /// It is read before there is a window to hold up.
 pub struct Home {
     pub folder: PathBuf,
@@ -16,7 +19,7 @@ pub struct Home {
 
 impl Home {
     pub fn read(folder: PathBuf) -> Self {
-        let recovery = folder.join("recovery");
+        let recovery = folder.join(RECOVERY);
         Self {
             preferences: Preferences::load(&folder),
             drafts: UnsavedNotebook::abandoned_in(&recovery),

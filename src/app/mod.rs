@@ -14,19 +14,24 @@ mod first_lines;
 mod forms;
 mod home;
 mod job;
+mod manual;
 mod menus;
 mod node_layout;
 mod outline;
 mod panels;
 mod preferences;
+mod questions;
 mod results;
+mod right_to_left;
 mod runner;
 mod session;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod time_zones;
 mod widgets;
 mod window;
+mod wording;
 mod workbench;
 
 use std::path::PathBuf;

@@ -9,6 +9,7 @@ use egui::{Context, TextStyle, Theme, Ui, vec2};
 pub use egui_phosphor::regular as icon;
 use resvg::usvg::fontdb;
 
+use super::right_to_left::RightToLeft;
 use crate::data::Type;
 
 /// The spacing scale, in points.
@@ -122,6 +123,7 @@ pub fn logo() -> egui::IconData {
 /// The fonts take effect in the next frame, so this comes before the first.
 pub fn install(ctx: &Context) {
     ctx.set_fonts(bundled_fonts());
+    ctx.add_plugin(RightToLeft);
     ctx.style_mut_of(Theme::Light, |style| apply(style, &LIGHT));
     ctx.style_mut_of(Theme::Dark, |style| apply(style, &DARK));
 }

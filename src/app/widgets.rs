@@ -8,6 +8,7 @@ use egui::{Align2, Button, Color32, FontId, Frame, Galley, Label, Margin, Respon
 use egui::{ComboBox, Rect, TextEdit, Ui, UiBuilder, WidgetInfo, WidgetType, vec2};
 
 use super::theme::{self, GAP, PAD, RADIUS, SMALL, icon};
+use super::wording;
 use crate::data::Error;
 
 pub const TEXT_MARGIN: Margin = Margin::symmetric(8, 5);
@@ -35,6 +36,15 @@ pub fn primary_button(ui: &mut Ui, name: &str) -> Response {
     ui.add(Button::new(text).fill(colors.accent).stroke(Stroke::NONE))
 }
 
+/// A dialog's usual answer. It has the keyboard while nothing else does, so Enter gives it.
+pub fn default_button(ui: &mut Ui, name: &str) -> Response {
+    let button = primary_button(ui, name);
+    if button.enabled() && !ui.is_sizing_pass() && ui.memory(|memory| memory.focused().is_none()) {
+        button.request_focus();
+    }
+    button
+}
+
 /// The small heading of a group in a panel.
 pub fn section(ui: &mut Ui, title: &str) {
     ui.add_space(GAP);
@@ -57,18 +67,24 @@ pub fn notice<T>(ui: &mut Ui, color: Color32, contents: impl FnOnce(&mut Ui) -> 
 }
 
 pub fn error_notice(ui: &mut Ui, error: &Error) {
+    error_notice_with(ui, error, |_| {});
+}
+
+/// An error, with `buttons` under it.
+pub fn error_notice_with(ui: &mut Ui, error: &Error, buttons: impl FnOnce(&mut Ui)) {
     let color = theme::colors(ui).error;
     notice(ui, color, |ui| {
-        let message = RichText::new(format!("{}  {}", icon::WARNING_CIRCLE, error.message)).color(color);
-        ui.add(Label::new(message).wrap().selectable(true));
+        let message = format!("{}  {}", icon::WARNING_CIRCLE, wording::sentence(&error.message));
+        ui.add(Label::new(RichText::new(message).color(color)).wrap().selectable(true));
         if let Some(snippet) = error.snippet.as_ref().filter(|_| error.cell.is_none()) {
             let number = snippet.text.bytes().take(snippet.span.start).filter(|byte| *byte == b'\n').count();
             let line = snippet.text.lines().nth(number).unwrap_or_default();
             ui.add(Label::new(RichText::new(format!("line {}: {line}", number + 1)).monospace()).truncate());
         }
-        if let Some(help) = &error.help {
+        if let Some(help) = error.help.as_deref().and_then(wording::advice) {
             ui.add(Label::new(help).wrap());
         }
+        buttons(ui);
     });
 }
 

@@ -130,6 +130,17 @@ impl Table {
         self.ends.last().copied().unwrap_or(0)
     }
 
+    /// Keeps the first `rows` rows.
+    pub fn truncate(&mut self, rows: usize) {
+        let last = self.ends.partition_point(|end| *end < rows);
+        if let Some((batch, end)) = self.batches.get_mut(last).zip(self.ends.get_mut(last)) {
+            *batch = batch.slice(0..batch.rows() - (*end - rows));
+            *end = rows;
+        }
+        self.batches.truncate(last + 1);
+        self.ends.truncate(last + 1);
+    }
+
     pub fn batches(&self) -> &[Batch] {
         &self.batches
     }

@@ -83,6 +83,19 @@ impl Error {
         self
     }
 
+    /// Says which cell its remedies change, where that is not the one that will report it.
+    pub fn remedied_in(mut self, cell: &str) -> Self {
+        self.0.remedies.iter_mut().for_each(|remedy| remedy.cell = Some(cell.into()));
+        self
+    }
+
+    /// The same error in other words.
+    pub fn reworded(mut self, reword: impl Fn(&str) -> String) -> Self {
+        self.0.message = reword(&self.0.message);
+        self.0.help = self.0.help.as_deref().map(reword);
+        self
+    }
+
     /// Suggests the candidate nearest to `wrong`, or else lists the first few.
     pub fn suggesting<'a>(self, wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         const LISTED: usize = 30;

@@ -57,7 +57,7 @@ pub use parallel::map_in_parallel;
 pub use period::{Calendar, Periods};
 pub use prefetch::prefetch;
 pub use reading::{DayOrder, DecimalMark, Looks, Reading, Subtype};
-pub use remedy::Remedy;
+pub use remedy::{CellChange, Remedy};
 pub use repeats::Repeats;
 pub use schema::{OpenFields, ROLES, Schema};
 pub use substring::Substring;

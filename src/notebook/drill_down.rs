@@ -48,10 +48,7 @@ pub fn users_behind(graph: &Graph, cell: &Cell, result: &Table, target: &Target)
 /// Where the rows still know their lines, the last column is `#position`.
 pub fn timeline(graph: &Graph, cell: &Cell, input: &Schema, user: &Value, zone: &Zone) -> Option<Vec<Cell>> {
     let analysis = lang::plain_cell(cell)?;
-    let role = |name: &str| match analysis.settings.get(name).and_then(toml::Value::as_str) {
-        Some(expression) if !expression.trim().is_empty() => format!("({expression})"),
-        _ => name.into(),
-    };
+    let role = |name| role(&analysis, name);
     let field = |name| input.get(name).map(|_| quote_field(name));
     let columns = [
         Some(format!("CAST({} AS TIMESTAMP) AS time", role("time"))),
@@ -65,6 +62,14 @@ pub fn timeline(graph: &Graph, cell: &Cell, input: &Schema, user: &Value, zone: 
         Cell::new("timeline", "sort").with("by", vec!["time"]),
     ];
     Some(chain(graph, cell.from.first()?, cells))
+}
+
+/// The expression that plays a role in an analysis.
+pub(super) fn role(analysis: &Cell, name: &str) -> String {
+    match analysis.settings.get(name).and_then(toml::Value::as_str) {
+        Some(expression) if !expression.trim().is_empty() => format!("({expression})"),
+        _ => name.into(),
+    }
 }
 
 /// The fields of the rows that `cell` reads.

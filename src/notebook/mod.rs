@@ -22,6 +22,8 @@ pub mod pattern;
 pub mod profile;
 #[cfg(feature = "gui")]
 mod recovery;
+#[cfg(feature = "gui")]
+pub mod remedies;
 mod script;
 #[cfg(feature = "gui")]
 #[allow(dead_code)]
@@ -34,6 +36,8 @@ pub mod templates;
 #[cfg(all(test, feature = "gui"))]
 mod templates_tests;
 mod tour;
+#[cfg(feature = "gui")]
+pub mod user_details;
 
 pub use board::{BOARD_COLUMNS, Tile, TileKind, TileUnit};
 #[cfg(feature = "gui")]

@@ -4,11 +4,13 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
 use std::thread::JoinHandle;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::Document;
+use super::{Document, file};
 use crate::data::{Error, Result};
+use crate::ops::READ;
 use crate::store::WholeFile;
 
 const VERSION: u32 = 1;
@@ -78,6 +80,8 @@ impl Drop for Autosave {
 pub struct UnsavedNotebook {
     file: PathBuf,
     stored: Stored,
+    /// When it was last edited.
+    pub time: SystemTime,
 }
 
 impl UnsavedNotebook {
@@ -85,11 +89,29 @@ impl UnsavedNotebook {
         let is_in_use = |file: &Path| File::open(file.with_extension("lock")).is_ok_and(|it| it.try_lock().is_err());
         let read = |file: PathBuf| {
             let stored: Stored = toml::from_str(&fs::read_to_string(&file).ok()?).ok()?;
-            (stored.version == VERSION).then_some(Self { file, stored })
+            let time = modified(&file)?;
+            (stored.version == VERSION).then_some(Self { file, stored, time })
         };
         let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let drafts = files.filter(|file| file.extension().is_some_and(|extension| extension == "draft"));
         drafts.filter(|file| !is_in_use(file)).filter_map(read).collect()
+    }
+
+    /// The last of the drafts in `folder` that are newer than the notebook `opened`, or were begun on that log.
+    pub fn newest_of(opened: &Path, folder: &Path) -> Option<Self> {
+        let opened = opened.canonicalize().ok()?;
+        let is_opened = |path: &Path| path.canonicalize().is_ok_and(|path| path == opened);
+        let is_of_it = |draft: &Self| match &draft.stored.path {
+            Some(path) => is_opened(path) && modified(path) <= Some(draft.time),
+            None => draft.first_log().is_some_and(|log| is_opened(&log)),
+        };
+        Self::abandoned_in(folder).into_iter().filter(is_of_it).max_by_key(|draft| draft.time)
+    }
+
+    fn first_log(&self) -> Option<PathBuf> {
+        let graph = file::parse(&self.stored.text, &self.stored.folder).ok()?;
+        let path = graph.cells.iter().find(|cell| cell.is(&READ))?.settings.get("path")?;
+        Some(graph.folder.join(path.get(0).unwrap_or(path).as_str()?))
     }
 
     pub fn name(&self) -> &str {
@@ -104,4 +126,8 @@ impl UnsavedNotebook {
         _ = fs::remove_file(self.file.with_extension("lock"));
         _ = fs::remove_file(self.file);
     }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
 }

@@ -86,7 +86,8 @@ fn expand(builder: &mut Builder, settings: &Settings, _: Vec<Relation>) -> Resul
         later.iter().try_for_each(|branch| add_branch(builder, &mut rows, branch, source))?;
         rows.schema.fields.retain(|field| !stand_ins.contains(field));
         put_in_listed_order(&mut rows.schema, &source.format.listed);
-        rows.schema.missing.clone_from(&source.missing);
+        let missing = source.missing.iter().cloned();
+        rows.schema.missing = missing.map(|(role, error)| (role, error.remedied_in(builder.cell))).collect();
         match_spellings(&mut rows.schema, &parts);
         parts.push(rows);
     }

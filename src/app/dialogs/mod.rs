@@ -44,7 +44,7 @@ fn buttons<T: Copy>(ui: &mut Ui, choices: &[(&str, T)]) -> Answer<T> {
     ui.add_space(GAP);
     ui.allocate_ui_with_layout([ui.available_width(), theme::ROW].into(), Layout::right_to_left(Align::Center), |ui| {
         for (index, (name, value)) in choices.iter().rev().enumerate() {
-            if if index == 0 { widgets::primary_button(ui, name) } else { ui.button(*name) }.clicked() {
+            if if index == 0 { widgets::default_button(ui, name) } else { ui.button(*name) }.clicked() {
                 answer = Answer::Given(*value);
             }
         }

@@ -1,4 +1,5 @@
-//! A search of commands, operators and cells. From a wire or a spot on the canvas it lists operators alone.
+//! A search of commands, questions, exports, settings, operators and cells. From a wire or a spot on the canvas it
+//! lists operators alone.
 
 use egui::{Align2, Context, Id, Key, Modal, Modifiers, RichText, ScrollArea, Vec2, vec2};
 
@@ -6,8 +7,12 @@ use super::Answer;
 use crate::app::action::{Action, InsertionPoint};
 use crate::app::command::{self, Command};
 use crate::app::outline::most_inputs;
+use crate::app::results::ExportFormat;
 use crate::app::session::OpenNotebook;
-use crate::app::{cell_summary, theme, widgets};
+use crate::app::theme::icon;
+use crate::app::{cell_summary, questions, theme, time_zones, widgets, wording};
+use crate::graph::Cell;
+use crate::notebook::Edit;
 use crate::ops::OPERATORS;
 
 struct Item {
@@ -39,13 +44,23 @@ impl CommandPalette {
             action: Action::Command(entry.command),
         }));
         if let Some(session) = session {
+            items.extend(questions(ctx, session));
+            items.extend(exports(session));
             items.extend(operators(&session.after_selected(), "New cell: "));
+            items.extend(session.selected().into_iter().flat_map(settings));
             items.extend(session.document.graph().cells.iter().map(|cell| Item {
                 icon: cell_summary::cell_icon(cell),
                 name: format!("Go to {}", cell.id),
                 remark: cell_summary::summary(cell),
                 help: "",
                 action: Action::Reveal(cell.id.clone()),
+            }));
+            items.extend(time_zones::offers().into_iter().map(|zone| Item {
+                icon: icon::GLOBE_SIMPLE,
+                name: format!("Time zone: {}", zone.label),
+                remark: String::new(),
+                help: "",
+                action: Action::Edit(vec![Edit::Timezone(Some(zone.value))]),
             }));
         }
         Self { items, search: String::new(), highlighted: 0 }
@@ -84,12 +99,65 @@ impl CommandPalette {
             });
             if let Some(item) = found.get(self.highlighted).filter(|item| !item.help.is_empty()) {
                 ui.separator();
-                ui.label(RichText::new(item.help.replace('`', "")).small().weak());
+                ui.label(RichText::new(wording::sentence(item.help)).small().weak());
             }
             chosen.map_or(Answer::Waiting, |item| Answer::Given(item.action.clone()))
         });
         if shown.should_close() { Answer::Cancelled } else { shown.inner }
     }
+}
+
+/// Those of every log, beginning with the one that the selected cell reads.
+fn questions(ctx: &Context, session: &OpenNotebook) -> Vec<Item> {
+    let outline = session.outline();
+    let is_upstream = outline.upstream(session.selection.last().and_then(|id| outline.index(id)));
+    let mut cells = Vec::from_iter(outline.graph.cells.iter().zip(is_upstream));
+    cells.sort_by_key(|(_, is_upstream)| !is_upstream);
+    let mut items = Vec::new();
+    for (log, _) in cells {
+        items.extend(questions::about(ctx, session, log).into_iter().map(|(template, cells)| Item {
+            icon: icon::SPARKLE,
+            name: format!("Ask: {}", template.title),
+            remark: log.id.clone(),
+            help: template.help,
+            action: Action::Insert(cells, InsertionPoint::default()),
+        }));
+    }
+    items
+}
+
+fn exports(session: &OpenNotebook) -> Vec<Item> {
+    let Some(wire) = session.selected_wire() else { return Vec::new() };
+    let Some(view) = session.result_views.get(&wire) else { return Vec::new() };
+    let picture = view.picture();
+    let mut items = Vec::from_iter(picture.as_ref().map(|_| Item {
+        icon: icon::COPY,
+        name: "Copy as picture".into(),
+        remark: String::new(),
+        help: "",
+        action: Action::CopyPicture(wire.clone()),
+    }));
+    for (group, formats) in ExportFormat::MENU {
+        items.extend(formats.iter().filter(|format| format.suits(picture.as_ref())).map(|format| Item {
+            icon: icon::DOWNLOAD_SIMPLE,
+            name: format!("Export: {}", format.name()),
+            remark: group.into(),
+            help: format.description(),
+            action: Action::Export(wire.clone(), *format),
+        }));
+    }
+    items
+}
+
+fn settings(cell: &Cell) -> Vec<Item> {
+    let settings = cell.operator().map_or(&[][..], |operator| operator.settings);
+    Vec::from_iter(settings.iter().map(|setting| Item {
+        icon: icon::SLIDERS_HORIZONTAL,
+        name: format!("Setting: {}", setting.label),
+        remark: cell.id.clone(),
+        help: setting.help,
+        action: Action::GoToSetting(cell.id.clone(), setting.key),
+    }))
 }
 
 fn operators(insertion: &InsertionPoint, prefix: &str) -> Vec<Item> {
@@ -115,9 +183,10 @@ fn matching<'a>(items: &'a [Item], search: &str) -> Vec<&'a Item> {
     let has_words = |text: &str| search.split_whitespace().all(|word| text.contains(word));
     let ranked = items.iter().filter_map(|item| {
         let name = item.name.to_lowercase();
+        let own_name = name.split_once(": ").map_or(&*name, |(_, rest)| rest);
         let tests = [
             name == search || matches!(&item.action, Action::Reveal(cell) if cell.to_lowercase() == search),
-            name.starts_with(&search),
+            name.starts_with(&search) || own_name.starts_with(&search),
             has_words(&name),
             has_words(&format!("{name} {} {}", item.remark, item.help).to_lowercase()),
         ];

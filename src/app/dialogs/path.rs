@@ -108,7 +108,7 @@ impl PathPrompt {
             match buttons(ui, &[(verb, ())]) {
                 Answer::Cancelled => Answer::Cancelled,
                 Answer::Given(()) if is_complete => Answer::Given(vec![self.chosen()]),
-                // Replacing a file takes a click on the button that says so.
+                // Replacing a file takes the button that says so, which the first Enter only moves to.
                 _ if picked || is_entered && is_complete && has_name && verb != "Replace" => {
                     Answer::Given(vec![self.chosen()])
                 }

@@ -8,6 +8,7 @@ mod condition;
 mod condition_builder;
 mod controls;
 mod day;
+pub mod focus;
 mod list;
 mod offers;
 mod path;
@@ -68,6 +69,7 @@ pub fn cell_form(ui: &mut Ui, cell: &Cell, context: &FormContext) -> Vec<Change>
         ui.spacing_mut().item_spacing = egui::Vec2::splat(TIGHT);
         let mut show = |ui: &mut Ui, settings: &[&Setting]| {
             for setting in settings {
+                focus::give(ui, &cell.id, Some(setting.key));
                 match series::show(ui, setting, cell, context) {
                     Some(own) => changes.extend(own),
                     None => changes.extend(setting::show(ui, setting, cell.settings.get(setting.key), context)),
@@ -77,18 +79,18 @@ pub fn cell_form(ui: &mut Ui, cell: &Cell, context: &FormContext) -> Vec<Change>
         let (advanced, usual): (Vec<_>, Vec<_>) = operator.settings.iter().partition(|setting| setting.advanced);
         show(ui, &usual);
         if !advanced.is_empty() {
-            let faulty = context.error.and_then(|error| error.setting.as_deref());
+            let needed = focus::wanted_setting(ui).or(context.error.and_then(|error| error.setting.as_deref()));
             ui.add_space(GAP);
             CollapsingHeader::new(RichText::new("More settings").weak())
                 .default_open(advanced.iter().any(|setting| cell.settings.contains_key(setting.key)))
-                .open(advanced.iter().any(|setting| faulty == Some(setting.key)).then_some(true))
+                .open(advanced.iter().any(|setting| needed == Some(setting.key)).then_some(true))
                 .show_unindented(ui, |ui| show(ui, &advanced));
         }
         for key in crate::ops::Presentation::other_settings(&cell.settings)
             .keys()
             .filter(|key| operator.setting(key).is_none())
         {
-            if widgets::button(ui, icon::TRASH, &format!("Remove the unknown setting `{key}`")).clicked() {
+            if widgets::button(ui, icon::TRASH, &format!("Remove the unknown setting “{key}”")).clicked() {
                 changes.push((key.clone(), None));
             }
         }

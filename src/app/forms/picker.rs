@@ -98,9 +98,14 @@ impl<'a> Picker<'a> {
             ui.set_width(button.rect.width().max(NARROWEST));
             ui.spacing_mut().item_spacing.y = 1.0;
             ui.spacing_mut().button_padding.x = 6.0;
+            // The Enter that opens the list must not also choose from it.
+            if button.clicked() {
+                ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
+            }
             let chosen = self.list(ui, &mut search, offers());
             if chosen.is_some() && self.ticked.is_none() {
                 ui.close();
+                button.request_focus();
             }
             chosen
         })?;

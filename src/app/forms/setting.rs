@@ -6,8 +6,8 @@ use super::controls::caption;
 use super::slot::Slot;
 use super::value::{as_text, control};
 use super::{Change, FormContext, list};
-use crate::app::theme::{GAP, SMALL};
-use crate::app::widgets;
+use crate::app::theme::{self, GAP, SMALL};
+use crate::app::{widgets, wording};
 use crate::ops::{Kind, Setting};
 
 pub fn show(ui: &mut Ui, setting: &Setting, given: Option<&toml::Value>, context: &FormContext) -> Option<Change> {
@@ -32,8 +32,8 @@ pub fn show(ui: &mut Ui, setting: &Setting, given: Option<&toml::Value>, context
         };
         match context.error.filter(|error| error.setting.as_deref() == Some(setting.key)) {
             // A new cell is not yet wrong.
-            Some(_) if setting.required && given.is_none() => {
-                _ = ui.label(RichText::new(setting.help).size(SMALL).weak())
+            Some(error) if wording::is_still_needed(setting, given, error) => {
+                _ = ui.label(RichText::new("Needed for a result").size(SMALL).color(theme::colors(ui).accent))
             }
             Some(error) => widgets::error_notice(ui, error),
             None => {}

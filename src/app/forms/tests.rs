@@ -223,7 +223,7 @@ fn the_editor_completes_fields_values_and_functions_and_shows_errors() {
         expected.extend([typed, completed]);
         assert_eq!(form.setting("where"), expected);
     }
-    assert!(form.0.query_by_label_contains("expected").is_some());
+    assert!(form.0.query_by_label_contains("Expected").is_some());
     form.type_text("user, 'b");
     form.click(&["bo"]);
     form.type_text(")");

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use egui::{Align, Event, Rect, RichText, ScrollArea, Sense, Ui, UiBuilder, vec2};
 use egui_commonmark::CommonMarkCache;
 
-use super::{notebook_settings, output, split_row, title};
+use super::{notebook_settings, notices, output, split_row, title};
 use crate::app::action::Action;
 use crate::app::menus::cell_menu;
 use crate::app::results::COMPACT_HEIGHT;
 use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, GAP, PAD, WIDE, icon};
-use crate::app::{cell_summary, widgets};
+use crate::app::{cell_summary, widgets, wording};
 use crate::graph::Cell;
 use crate::notebook::Edit;
 use crate::ops::Category;
@@ -137,7 +137,10 @@ impl NotebookColumn {
             result.shrink_clip_rect(rect.expand(theme::TIGHT));
             output::show(&mut result, session, cell, true);
         } else if let Some(error) = session.runner.own_error(&cell.id) {
-            widgets::error_notice(ui, error);
+            match wording::request(cell, error) {
+                Some(request) => _ = ui.weak(format!("{request} to see a result.")),
+                None => notices::error(ui, session, &cell.id, error),
+            }
         }
     }
 }

@@ -52,7 +52,7 @@ pub fn outcome(record: &Record) -> String {
         Ok(report) if report.written.is_empty() => format!("{} records in {took}", count(report.tally.counts.records)),
         Ok(report) => format!("wrote {} in {took}", report.written.join(", ")),
         Err(error) if error.fault == Fault::Cancelled => format!("stopped after {took}"),
-        Err(error) => error.message.clone(),
+        Err(error) => crate::app::wording::sentence(&error.message),
     }
 }
 

@@ -3,14 +3,14 @@
 use egui::{Button, CollapsingHeader, RichText, ScrollArea, Ui};
 
 use super::labelled;
-use super::{notebook_settings, split_row, title};
+use super::{notebook_settings, notices, split_row, title};
 use crate::app::action::Action;
 use crate::app::forms::{self, FormContext};
 use crate::app::menus::cell_menu;
 use crate::app::outline::most_inputs;
 use crate::app::session::{OpenNotebook, unwired};
 use crate::app::theme::{self, icon};
-use crate::app::{cell_summary, widgets};
+use crate::app::{cell_summary, widgets, wording};
 use crate::data::{Error, Fault};
 use crate::graph::Cell;
 use crate::notebook::Edit;
@@ -27,11 +27,14 @@ pub fn show(ui: &mut Ui, session: &OpenNotebook) {
 fn cell_settings(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     heading(ui, session, cell);
     labelled(ui, "Name", |ui| name_box(ui, session, cell));
-    inputs(ui, session, cell);
-    ui.separator();
     let runner = &session.runner;
     let error = runner.own_error(&cell.id);
+    inputs(ui, session, cell);
+    ui.separator();
+    forms::focus::give(ui, &cell.id, None);
     widgets::optional(ui, |ui| problem(ui, session, cell, error));
+    let error = error.map(|error| wording::in_form(error, session.document.graph()));
+    let error = error.as_ref();
     let schemas = cell.from.iter().map(|wire| runner.graph_check.schema(&runner.outline, wire).cloned());
     let profile = session.profile(ui.ctx(), cell.from.first().unwrap_or(&cell.id));
     let context = FormContext {
@@ -47,9 +50,8 @@ fn cell_settings(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     }
     // What was found in a log matters more than settings that seldom need changing.
     let heading = RichText::new("Files and settings").font(theme::strong(theme::SMALL)).weak();
-    CollapsingHeader::new(heading)
-        .open(error.and_then(|error| error.setting.as_ref()).map(|_| true))
-        .show_unindented(ui, form);
+    let is_needed = error.is_some_and(|error| error.setting.is_some()) || forms::focus::wanted_setting(ui).is_some();
+    CollapsingHeader::new(heading).open(is_needed.then_some(true)).show_unindented(ui, form);
     let card = forms::source_card(ui, cell, context.profile);
     session.set(&cell.id, card.changes);
     if card.wants_pattern {
@@ -65,6 +67,9 @@ fn heading(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     let buttons = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
         egui::Popup::menu(&widgets::icon_button(ui, icon::DOTS_THREE, "More")).show(|ui| cell_menu(ui, session));
+        if widgets::icon_button(ui, icon::QUESTION, "Help for this cell").clicked() {
+            session.ask(Action::ShowManual(format!("cells.md#{}", cell.op.to_lowercase())));
+        }
         let Some(goal) = session.goal_of(cell) else { return };
         let run = if cell.is_sink() { widgets::primary_button(ui, "Run") } else { ui.add(Button::new("Run")) };
         if widgets::named(run, &format!("Run {}", cell.id)).clicked() {
@@ -73,7 +78,7 @@ fn heading(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     };
     split_row(ui, name, buttons);
     if let Some(operator) = cell.operator() {
-        ui.label(RichText::new(operator.help.replace('`', "")).small().weak());
+        ui.label(RichText::new(wording::sentence(operator.help)).small().weak());
     }
 }
 
@@ -104,6 +109,9 @@ fn inputs(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
                 session.edit(unwired(cell, input));
             }
         };
+        if input == cell.from.len() && (input == 0 || most == 2) {
+            forms::focus::give(ui, &cell.id, None);
+        }
         labelled(ui, label, |ui| {
             let current = cell.from.get(input).map_or_else(|| RichText::new("Choose a cell").weak(), RichText::new);
             let name = format!("Choose input {}", input + 1);
@@ -114,12 +122,16 @@ fn inputs(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
 
 /// Whether the error is that of a `read` cell whose files are not where it says.
 pub(super) fn lacks_its_log(cell: &Cell, error: &Error) -> bool {
-    cell.is(&READ) && (error.fault == Fault::Run || !cell.settings.contains_key("path"))
+    let is_of_path = error.setting.as_deref() == Some("path");
+    cell.is(&READ) && is_of_path && (error.fault == Fault::Run || !cell.settings.contains_key("path"))
 }
 
 fn problem(ui: &mut Ui, session: &OpenNotebook, cell: &Cell, error: Option<&Error>) {
     if let Some(error) = error.filter(|error| !forms::shows_error(cell, error)) {
-        widgets::error_notice(ui, error);
+        match wording::request(cell, error) {
+            Some(request) => _ = ui.colored_label(theme::colors(ui).accent, format!("{request} above.")),
+            None => notices::error(ui, session, &cell.id, error),
+        }
     }
     let is_lost =
         error.is_some_and(|error| lacks_its_log(cell, error)) && session.unread_lines(ui.ctx(), cell).is_none();

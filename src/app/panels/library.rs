@@ -5,10 +5,11 @@ use egui::{Popup, ScrollArea, Sense, Ui};
 use crate::app::action::{Action, InsertionPoint};
 use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, icon};
-use crate::app::{cell_summary, widgets};
+use crate::app::{cell_summary, widgets, wording};
 use crate::data::{Field, ROLES};
 use crate::expr::quote_field;
 use crate::graph::Cell;
+use crate::notebook::profile::apparent_type;
 use crate::ops::{OPERATORS, Operator};
 
 #[derive(Default)]
@@ -49,7 +50,7 @@ fn operators(ui: &mut Ui, session: &OpenNotebook, search: &str) {
                 let tip =
                     egui::Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), row.id, egui::PopupAnchor::Pointer);
                 tip.gap(theme::PAD).show(|ui| ui.label(operator.title));
-            } else if row.on_hover_text(operator.help).clicked() {
+            } else if row.on_hover_text(wording::sentence(operator.help)).clicked() {
                 session.ask(Action::Insert(vec![cell_summary::blank_cell(operator)], session.after_selected()));
             }
         }
@@ -69,7 +70,8 @@ fn fields(ui: &mut Ui, session: &OpenNotebook, search: &str) {
         widgets::section(ui, name);
         ui.add_space(theme::TIGHT);
         for field in fields {
-            let row = widgets::list_row(ui, theme::type_icon(field.ty), &field.name, &field.ty.to_string(), false);
+            let ty = apparent_type(field);
+            let row = widgets::list_row(ui, theme::type_icon(ty), &field.name, &ty.to_string(), false);
             let row = widgets::named(row, &format!("Field {}", field.name));
             Popup::menu(&row).show(|ui| field_menu(ui, session, field, session.after_selected()));
         }

@@ -5,6 +5,7 @@ pub mod history;
 pub mod inspector;
 pub mod library;
 mod notebook_settings;
+pub mod notices;
 pub mod output;
 pub mod plan;
 mod run_on;

@@ -4,10 +4,10 @@ use egui::{RichText, Ui};
 
 use super::labelled;
 use super::{split_row, title};
-use crate::app::forms::{Offer, Picker};
+use crate::app::forms::Picker;
 use crate::app::session::OpenNotebook;
 use crate::app::theme::icon;
-use crate::app::widgets;
+use crate::app::{time_zones, widgets};
 use crate::notebook::Edit;
 
 pub fn show(ui: &mut Ui, session: &OpenNotebook) {
@@ -57,14 +57,7 @@ pub fn parameter(ui: &mut Ui, session: &OpenNotebook, name: &str, value: &str) {
 
 fn time_zone(ui: &mut Ui, session: &OpenNotebook) {
     let current = session.document.graph().timezone.as_deref().unwrap_or("UTC");
-    let offers = || {
-        let mut known: Vec<String> = jiff::tz::db().available().map(|name| name.to_string()).collect();
-        known.sort();
-        let own = jiff::tz::TimeZone::system().iana_name().filter(|name| !name.ends_with("UTC")).map(String::from);
-        let names = own.into_iter().chain(["UTC".into()]).chain(known.into_iter().filter(|name| name.contains('/')));
-        names.map(|name| Offer::new(&name).labelled(name.replace('_', " "))).collect()
-    };
-    if let Some(name) = Picker::CLOSED.select(ui, "Choose the time zone", current, "", offers) {
+    if let Some(name) = Picker::CLOSED.select(ui, "Choose the time zone", current, "", time_zones::offers) {
         session.edit(Edit::Timezone(Some(name)));
     }
 }

@@ -1,21 +1,18 @@
 //! A cell's result with what surrounds it: its outputs, its errors and warnings, and the questions to ask next.
 
-use egui::{Popup, Rect, RichText, ScrollArea, Ui, UiBuilder};
+use egui::{Rect, RichText, ScrollArea, Ui, UiBuilder};
 
 use super::inspector::lacks_its_log;
-use super::{split_row, title, unread};
+use super::notices::{self, Notice};
+use super::{split_row, unread};
 use crate::app::action::{Action, InsertionPoint};
 use crate::app::results::{ResultAction, ResultInput};
 use crate::app::runner::{MOST_ROWS, WireRows};
 use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, icon};
-use crate::app::widgets;
-use crate::data::Error;
+use crate::app::{questions, widgets, wording};
 use crate::graph::Cell;
-use crate::notebook::templates;
 use crate::ops::NOTE;
-use crate::ops::READ;
-use crate::ops::TemplateInput;
 
 /// The panel under the canvas.
 pub fn panel(ui: &mut Ui, session: &mut OpenNotebook, markdown: &mut egui_commonmark::CommonMarkCache) {
@@ -60,8 +57,10 @@ pub fn show(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell, is_compact: bo
         return;
     };
     let mut room = ui.available_rect_before_wrap();
-    let warnings = rows.report.as_ref().map(|report| report.warnings()).unwrap_or_default();
-    let wants_more = remarks(ui, rows, &warnings, &mut room);
+    let warnings = rows.report.as_ref().map(|report| report.warnings_with_remedies()).unwrap_or_default();
+    let notices = notices::of_warnings(session, &wire, &warnings);
+    let wants_more = remarks(ui, session, rows, &notices, &mut room);
+    let warnings = Vec::from_iter(notices.into_iter().map(|notice| notice.text));
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(room));
     let input = ResultInput {
         engine: &session.runner.engine(),
@@ -104,11 +103,7 @@ fn tabs(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell) {
 
 /// One-click questions about a log.
 fn templates(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
-    let runner = &session.runner;
-    let Some(schema) = runner.graph_check.schema(&runner.outline, &cell.id).filter(|_| cell.is(&READ)) else { return };
-    let profile = session.profile(ui.ctx(), &cell.id);
-    let input = profile.as_ref().map_or_else(|| TemplateInput::new(schema), |profile| profile.template_input());
-    let offers = templates::offered(session.document.graph(), &cell.id, &input);
+    let offers = questions::about(ui.ctx(), session, cell);
     if offers.is_empty() {
         return;
     }
@@ -132,17 +127,22 @@ fn missing_result_notice(ui: &mut Ui, session: &OpenNotebook, cell: &Cell, wire:
     let runner = &session.runner;
     let is_complete = runner.rows(wire).is_some_and(|rows| rows.report.is_some()) && !runner.is_stale(wire);
     let (reason, button, action) = match runner.error(wire) {
-        Some(error) => match &error.cell {
-            Some(id) if runner.outline.cell(id).is_some_and(|cell| lacks_its_log(cell, error)) => {
-                (error.message.clone(), "Find the log…", Action::FindLog(id.clone()))
+        Some(error) => match error.cell.as_ref().and_then(|id| runner.outline.cell(id)) {
+            Some(faulty) if lacks_its_log(faulty, error) => {
+                let reason = wording::request(faulty, error).map(|_| "Choose the files to read.".into());
+                let reason = reason.unwrap_or_else(|| wording::sentence(&error.message));
+                (reason, "Find the log…", Action::FindLog(faulty.id.clone()))
             }
-            Some(id) if *id != cell.id => {
-                (format!("{id}: {}", error.message), "Show the cell", Action::Reveal(id.clone()))
+            Some(faulty) if faulty.id != cell.id && error.remedies.is_empty() => {
+                let message = || wording::sentence(&wording::in_form(error, session.document.graph()).message);
+                let reason = wording::request(faulty, error).unwrap_or_else(message);
+                (format!("{}: {reason}", faulty.id), "Show the cell", Action::Reveal(faulty.id.clone()))
             }
-            _ if let Some(label) = unset_setting(cell, error) => {
-                return drop(ui.weak(format!("To see a result, fill in “{label}” on the right.")));
+            _ if let Some(request) = wording::request(cell, error) => {
+                let advice = format!("{}  {request} on the right to see a result.", icon::PENCIL_SIMPLE);
+                return widgets::notice(ui, theme::colors(ui).accent, |ui| _ = ui.label(advice));
             }
-            _ => return widgets::error_notice(ui, error),
+            _ => return notices::error(ui, session, wire, error),
         },
         None if is_complete || runner.is_running(wire) => return,
         None => {
@@ -163,40 +163,33 @@ fn missing_result_notice(ui: &mut Ui, session: &OpenNotebook, cell: &Cell, wire:
     widgets::notice(ui, theme::colors(ui).warning, |ui| split_row(ui, |ui| _ = ui.label(reason), offer));
 }
 
-/// A new cell is not yet wrong.
-fn unset_setting(cell: &Cell, error: &Error) -> Option<&'static str> {
-    let setting = cell.operator()?.setting(error.setting.as_deref()?)?;
-    (setting.required && !cell.settings.contains_key(setting.key)).then_some(setting.label)
-}
-
 /// The run's warnings and an offer to fetch more rows, cut from the bottom of `room`. Says whether the offer was taken.
-fn remarks(ui: &mut Ui, rows: &WireRows, warnings: &[String], room: &mut Rect) -> bool {
-    if rows.report.is_none() {
-        return false;
-    }
-    let offers_more = rows.is_truncated && rows.table.rows() < MOST_ROWS;
-    let mut wants_more = false;
-    if warnings.is_empty() && !offers_more {
+fn remarks(ui: &mut Ui, session: &OpenNotebook, rows: &WireRows, warnings: &[Notice], room: &mut Rect) -> bool {
+    const MOST_LINES: usize = 2;
+    let offers_more = rows.report.is_some() && rows.is_truncated && rows.table.rows() < MOST_ROWS;
+    let lines = warnings.len().min(MOST_LINES).max(usize::from(offers_more));
+    if lines == 0 {
         ui.skip_ahead_auto_ids(1);
         return false;
     }
-    let ui = &mut ui.new_child(UiBuilder::new().max_rect(room.with_min_y(room.bottom() - theme::ROW)));
+    let height = lines as f32 * (theme::ROW + 2.0);
+    let ui = &mut ui.new_child(UiBuilder::new().max_rect(room.with_min_y(room.bottom() - height)));
     ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
-    room.max.y -= theme::ROW + theme::TIGHT;
-    let color = theme::colors(ui).warning;
-    let first = |ui: &mut Ui| {
-        let line = warnings.first().and_then(|warning| warning.lines().next());
-        line.into_iter().for_each(|line| _ = ui.colored_label(color, format!("{}  {line}", icon::WARNING)));
-    };
+    ui.spacing_mut().item_spacing.y = 2.0;
+    room.max.y -= height + theme::TIGHT;
+    let mut wants_more = false;
     let buttons = |ui: &mut Ui| {
         wants_more = offers_more && ui.button("Fetch up to a million rows").clicked();
-        if warnings.len() > 1 || warnings.iter().any(|warning| warning.contains('\n')) {
-            Popup::menu(&ui.button(format!("All warnings ({})", warnings.len()))).width(480.0).show(|ui| {
-                title(ui, "Warnings");
-                warnings.iter().for_each(|warning| _ = ui.add(egui::Label::new(warning).wrap()));
-            });
+        if warnings.len() > lines || warnings.iter().any(|warning| warning.text.contains('\n')) {
+            notices::all_button(ui, session, warnings);
         }
     };
-    split_row(ui, first, buttons);
+    match &warnings[..lines.min(warnings.len())] {
+        [] => split_row(ui, |_| {}, buttons),
+        [first @ .., last] => {
+            first.iter().for_each(|warning| notices::line(ui, session, warning, |_| {}));
+            notices::line(ui, session, last, buttons);
+        }
+    }
     wants_more
 }

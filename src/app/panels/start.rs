@@ -43,12 +43,14 @@ pub fn show(ui: &mut Ui, recent: &[PathBuf], drafts: &[UnsavedNotebook], actions
     });
 }
 
-fn offer_draft(ui: &mut Ui, index: usize, draft: &UnsavedNotebook, actions: &mut Vec<Action>) {
+pub fn offer_draft(ui: &mut Ui, index: usize, draft: &UnsavedNotebook, actions: &mut Vec<Action>) {
     let buttons = |ui: &mut Ui| {
         actions.extend(widgets::primary_button(ui, "Recover").clicked().then_some(Action::Recover(index)));
         actions.extend(ui.button("Discard").clicked().then_some(Action::DiscardDraft(index)));
     };
-    let words = format!("“{}” had unsaved changes when Felucca last stopped.", draft.name());
+    let time = jiff::Timestamp::try_from(draft.time).unwrap_or_default();
+    let time = jiff::tz::TimeZone::system().to_datetime(time).strftime("%-d %b %Y, %H:%M");
+    let words = format!("“{}” has unsaved changes from {time}.", draft.name());
     widgets::notice(ui, theme::colors(ui).warning, |ui| split_row(ui, |ui| _ = ui.label(words), buttons));
 }
 

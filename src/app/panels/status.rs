@@ -1,13 +1,15 @@
 //! The line along the bottom: what is running or last ran, and where the notebook is saved.
 
-use egui::{ProgressBar, RichText, Ui};
+use egui::{Button, ProgressBar, RichText, Ui};
 
 use super::{history, run_on, split_row};
 use crate::app::action::Action;
 use crate::app::command::Command;
+use crate::app::forms::Picker;
 use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, icon};
-use crate::app::widgets;
+use crate::app::{time_zones, widgets};
+use crate::notebook::Edit;
 
 pub fn show(ui: &mut Ui, session: &OpenNotebook) {
     ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
@@ -42,6 +44,12 @@ fn document(ui: &mut Ui, session: &OpenNotebook) {
     let state = if file.is_some() && session.document.is_modified() { " (edited)" } else { "" };
     ui.weak(format!("{}{state}", file.as_deref().unwrap_or("Not saved yet")));
     ui.add_space(theme::GAP);
-    ui.label(RichText::new(format!("{}  {}", icon::GLOBE_SIMPLE, session.runner.env.zone.name())).weak())
-        .on_hover_text("Days begin in this time zone. Select no cell to change it.");
+    let zone = format!("{}  {}  {}", icon::GLOBE_SIMPLE, session.runner.env.zone.name(), icon::CARET_UP);
+    let zone = widgets::named(
+        ui.add(Button::new(RichText::new(zone).weak()).frame_when_inactive(false)),
+        "Change the time zone",
+    );
+    if let Some(name) = Picker::CLOSED.under(&zone.on_hover_text("Days begin in this time zone."), time_zones::offers) {
+        session.edit(Edit::Timezone(Some(name)));
+    }
 }

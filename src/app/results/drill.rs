@@ -1,25 +1,21 @@
 //! From a number to its users, from a user to their events, and from an event to its line in the log.
 
-use std::sync::Arc;
-
 use egui::{Frame, Label, Modal, RichText, ScrollArea, Sides, Ui, vec2};
 
 use super::ResultInput;
-use super::table::{TableEvent, TableView};
+use super::drill_list::{List, Subject};
 use crate::app::job::Job;
 use crate::app::theme::{self, WIDE, icon};
 use crate::app::widgets;
-use crate::chart::{Tip, spelling};
+use crate::chart::Tip;
 use crate::data::{Error, Result, Table, Value};
 use crate::engine::{Control, Engine};
-use crate::graph::{Cell, Goal, Graph, View};
+use crate::graph::{Cell, Graph};
 use crate::logs::{POSITION, RawRecord};
-use crate::notebook::drill_down;
-use crate::ops::Purpose;
+use crate::notebook::{drill_down, user_details};
 
-/// A longer list is cut, and says so. As a cell it has every row.
-const MOST_ROWS: usize = 1_000_000;
-const USERS_WIDTH: f32 = 250.0;
+/// The share of the width that the users keep once the events of one are shown.
+const USERS_SHARE: f32 = 0.42;
 const RAW_HEIGHT: f32 = 120.0;
 
 pub struct Drill {
@@ -29,15 +25,6 @@ pub struct Drill {
     users: Pending<List>,
     timeline: Option<(Value, Pending<List>)>,
     record: Option<Pending<RawRecord>>,
-}
-
-/// Rows, and the cells that give them.
-struct List {
-    cells: Vec<Cell>,
-    table: Arc<Table>,
-    /// The same rows without the column that leads to their lines.
-    shown: Arc<Table>,
-    view: TableView,
 }
 
 struct Pending<T> {
@@ -69,39 +56,15 @@ impl<T: Send + 'static> Pending<T> {
     }
 }
 
-impl List {
-    fn run(engine: &Engine, graph: &Graph, cells: Vec<Cell>, control: &Control) -> Result<Self> {
-        let graph = Graph { cells: [&graph.cells[..], &cells].concat(), ..graph.clone() };
-        let view = View { wire: cells[cells.len() - 1].id.clone(), limit: Some(MOST_ROWS) };
-        let plan = engine.plan(&graph, &Goal { sinks: Vec::new(), views: vec![view] }, Purpose::Run, control)?;
-        let table = engine.collect(&plan, control)?.0.remove(0);
-        let mut shown = table.clone();
-        shown.fields.retain(|field| field.name != POSITION);
-        Ok(Self { cells, table: Arc::new(table), shown: Arc::new(shown), view: TableView::of_clickable_rows() })
-    }
-
-    /// Returns the row that was clicked. `kept` gets the cells if the user wants them in the notebook.
-    fn show(&mut self, ui: &mut Ui, noun: &str, whose: &str, kept: &mut Option<Vec<Cell>>) -> Option<usize> {
-        let cut = if self.table.rows() == MOST_ROWS { "The first " } else { "" };
-        let heading = format!("{cut}{}{whose}", spelling::counted(self.table.rows(), noun));
-        let heading = |ui: &mut Ui| ui.label(RichText::new(heading).font(theme::strong(theme::BODY)));
-        let keep = |ui: &mut Ui| {
-            widgets::named(ui.button(format!("{}  Add as cell", icon::PLUS)), &format!("Add the {noun}s as a cell"))
-        };
-        if Sides::new().shrink_left().truncate().show(ui, heading, keep).1.clicked() {
-            *kept = Some(self.cells.clone());
-        }
-        ui.horizontal(|ui| self.view.search_box(ui, &self.shown));
-        if let TableEvent::Clicked(row) = self.view.show(ui, &self.shown, false)? { Some(row) } else { None }
-    }
-}
-
 impl Drill {
     /// `tip` is that of the clicked mark of a chart of `table`, which `cell` made.
     pub fn open(ctx: &egui::Context, input: &ResultInput, cell: &Cell, table: &Table, tip: &Tip) -> Option<Self> {
         let target = tip.target.as_ref()?;
         let cells = drill_down::users_behind(input.graph, cell, table, target)?;
-        let users = Pending::start(ctx, input, |engine, graph, control| List::run(engine, graph, cells, control));
+        let analysis = cell.clone();
+        let users = Pending::start(ctx, input, move |engine, graph, control| {
+            List::run(engine, graph, user_details::added_to(cells, engine, graph, &analysis, control)?, control)
+        });
         let series =
             tip.lines.first().filter(|line| line.series_color.is_some()).map(|line| format!(" · {}", line.label));
         Some(Self {
@@ -124,10 +87,15 @@ impl Drill {
             if Sides::new().shrink_left().truncate().show(ui, |ui| ui.heading(&drill.title), close).1.clicked() {
                 ui.close();
             }
+            ui.weak("Click a user to see everything they did.");
             ui.separator();
             ui.horizontal_top(|ui| {
-                let height = size.y - 2.0 * WIDE;
-                pane(ui, "users", [USERS_WIDTH, height], |ui| drill.show_users(ui, input, &mut kept));
+                let height = size.y - 3.0 * WIDE;
+                if drill.timeline.is_none() {
+                    pane(ui, "users", [size.x, height], |ui| drill.show_users(ui, input, &mut kept));
+                    return;
+                }
+                pane(ui, "users", [size.x * USERS_SHARE, height], |ui| drill.show_users(ui, input, &mut kept));
                 ui.add_space(theme::GAP);
                 ui.vertical(|ui| {
                     let width = ui.available_width();
@@ -144,7 +112,8 @@ impl Drill {
 
     fn show_users(&mut self, ui: &mut Ui, input: &ResultInput, kept: &mut Option<Vec<Cell>>) {
         let Some(users) = self.users.ready(ui) else { return };
-        let Some(user) = users.show(ui, "user", "", kept).map(|row| users.table.value(row, 0)) else { return };
+        let subject = Subject { noun: "user", whose: "", name: &self.title };
+        let Some(user) = users.show(ui, input, subject, kept).map(|row| users.table.value(row, 0)) else { return };
         let cell = self.cell.clone();
         let whose = user.clone();
         let timeline = Pending::start(ui.ctx(), input, move |engine, graph, control| {
@@ -158,13 +127,11 @@ impl Drill {
     }
 
     fn show_timeline(&mut self, ui: &mut Ui, input: &ResultInput, kept: &mut Option<Vec<Cell>>) {
-        let Some((user, timeline)) = &mut self.timeline else {
-            return widgets::empty_state(ui, icon::USER, "Click a user to see everything they did.");
-        };
+        let Some((user, timeline)) = &mut self.timeline else { return };
         let Some(events) = timeline.ready(ui) else { return };
-        let Some(row) = events.show(ui, "event", &format!(" of {}", user.to_text(&events.table.zone)), kept) else {
-            return;
-        };
+        let name = user.to_text(&events.table.zone);
+        let subject = Subject { noun: "event", whose: &format!(" of {name}"), name: &name };
+        let Some(row) = events.show(ui, input, subject, kept) else { return };
         let position = events.table.position(POSITION).map_or(Value::Null, |column| events.table.value(row, column));
         let cell = self.cell.clone();
         self.record = Some(Pending::start(ui.ctx(), input, move |engine, graph, control| {
@@ -173,9 +140,6 @@ impl Drill {
     }
 
     fn show_record(&mut self, ui: &mut Ui) {
-        if self.timeline.is_none() {
-            return;
-        }
         ui.separator();
         let Some(pending) = &mut self.record else {
             ui.weak("Click an event to see its line in the log.");

@@ -3,6 +3,7 @@
 mod chart_view;
 mod charts;
 mod drill;
+mod drill_list;
 mod explain;
 mod export;
 mod paint;
@@ -18,7 +19,8 @@ use self::chart_view::ChartView;
 use self::charts::ResultCharts;
 use self::drill::Drill;
 use self::explain::{Explain, ExplainAction};
-use self::export::{ExportFormat, ExportMenu};
+pub use self::export::ExportFormat;
+use self::export::{ExportMenu, Picture};
 use self::selection::{ChartEvent, ShownChart};
 use self::table::{TableEvent, TableView};
 use super::theme::{self, ROW, SMALL, TIGHT, icon};
@@ -115,6 +117,24 @@ impl ResultView {
     /// The same for the notebook's HTML report.
     pub fn export_report(&mut self) {
         self.export.ask(ExportFormat::Report, None);
+    }
+
+    /// The same for any format. A picture is of the chart on show.
+    pub fn export_as(&mut self, format: ExportFormat) {
+        self.export.ask(format, self.picture());
+    }
+
+    pub fn copy_picture(&mut self) {
+        self.export.copy(self.picture());
+    }
+
+    /// The chart on show, if one is.
+    pub fn picture(&self) -> Option<Picture> {
+        self.shown_chart().zip(self.chart_view.viewport().cloned())
+    }
+
+    pub fn is_listing_users(&self) -> bool {
+        self.drill.is_some()
     }
 
     fn shown_chart(&self) -> Option<Arc<Chart>> {

@@ -142,9 +142,10 @@ impl Runner {
         self.graph_check.start(ctx, &self.untrusted, Arc::new(local));
     }
 
-    fn keep_rows(&mut self, run: &BackgroundRun, table: Table, report: Option<Arc<Report>>) {
+    fn keep_rows(&mut self, run: &BackgroundRun, mut table: Table, report: Option<Arc<Report>>) {
         let Some(View { wire, limit }) = run.goal.views.first() else { return };
         let is_truncated = limit.is_some_and(|limit| table.rows() >= limit);
+        limit.iter().for_each(|limit| table.truncate(limit - 1));
         let fingerprint = run.outline.fingerprint(wire);
         if report.is_some() && !is_truncated {
             self.row_counts.insert(wire.clone(), (fingerprint, table.rows() as u64));
@@ -214,7 +215,8 @@ impl Runner {
 
     pub fn view(&self, wire: &str) -> Goal {
         let wants_most = self.wires.get(wire).is_some_and(|state| state.wants_most_rows);
-        let limit = Some(if wants_most { MOST_ROWS } else { FIRST_ROWS });
+        // One more than is kept tells a result that is cut from one that just fits.
+        let limit = Some(1 + if wants_most { MOST_ROWS } else { FIRST_ROWS });
         Goal { sinks: Vec::new(), views: vec![View { wire: wire.into(), limit }] }
     }
 

@@ -3,7 +3,9 @@
 mod benchmark;
 mod building;
 pub mod driver;
+mod guidance;
 mod keeping;
 mod marking;
+mod remedies;
 mod results;
 mod running;

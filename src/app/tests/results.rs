@@ -6,19 +6,19 @@ use egui_kittest::kittest::Queryable;
 use super::driver::{Driver, Folder, leading};
 
 /// Waits for something whose name holds `words`, and for the window to come to rest around it.
-fn find(window: &mut Driver, words: &str) -> Pos2 {
+pub(super) fn find(window: &mut Driver, words: &str) -> Pos2 {
     window.wait_until(words, |window| window.shows(words) && !window.shows("Checking…") && !window.shows("Working…"));
     window.settle();
     window.harness.get_all_by_label_contains(words).last().unwrap().rect().center()
 }
 
-fn click(window: &mut Driver, words: &str) {
+pub(super) fn click(window: &mut Driver, words: &str) {
     let at = find(window, words);
     window.click_at(at);
     window.settle();
 }
 
-fn right_click(window: &mut Driver, words: &str) {
+pub(super) fn right_click(window: &mut Driver, words: &str) {
     let pos = find(window, words);
     window.harness.hover_at(pos);
     for pressed in [true, false] {
@@ -31,7 +31,7 @@ fn right_click(window: &mut Driver, words: &str) {
     }
 }
 
-fn with_cell(folder: &Folder, cell: &str) -> Driver {
+pub(super) fn with_cell(folder: &Folder, cell: &str) -> Driver {
     let notebook = folder.notebook(&format!("[[cell]]\nid = 'asked'\nfrom = 'events'\n{cell}"));
     let mut window = Driver::open(folder, &[notebook]);
     window.click(&["Cell asked"]);
@@ -52,7 +52,7 @@ fn a_funnel_is_built_by_pointer_and_leads_to_a_raw_line() {
     assert!(window.shows("2026-01-06T10:00:00Z,bo,pay,5"));
 
     window.click(&["Add the users as a cell"]);
-    assert_eq!(window.export(&folder), ["user", "ana", "bo"]);
+    assert_eq!(leading(&window.export(&folder), 1), ["ana", "bo"]);
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_cell_of_a_heat_map_lists_those_who_came_back() {
     let mut window = with_cell(&folder, "op = 'query'\ntext = 'RETENTION * STEP 1 week'");
     click(&mut window, "2026-01-05 · Week 1 (incomplete)\nusers: 1");
     click(&mut window, "Add the users as a cell");
-    assert_eq!(window.export(&folder), ["user", "ana"]);
+    assert_eq!(leading(&window.export(&folder), 1), ["ana"]);
 }
 
 #[test]
@@ -155,5 +155,34 @@ fn every_format_is_exported_to_a_typed_path() {
         window.enter("out");
         find(&mut window, &format!("Saved {}", folder.path(file).display()));
         assert!(std::fs::read(folder.path(file)).unwrap().starts_with(start), "{file}");
+    }
+}
+
+#[test]
+fn the_users_behind_a_number_come_with_their_details_and_are_saved_in_one_click() {
+    let folder = Folder::new();
+    let log = "time,user,event,plan,page\n2026-01-05 10:00,ana,visit,free,/a\n2026-01-09 10:00,ana,visit,pro,/b\n\
+               2026-01-07 10:00,ana,pay,,/c\n2026-01-05 11:00,bo,visit,free,/a\n2026-01-10 11:00,bo,pay,,/c\n\
+               2026-01-06 11:00,cy,visit,free,/a\n";
+    folder.write("events.csv", log);
+    let mut window = with_cell(&folder, "op = 'funnel'\nsteps = ['visit', 'pay']");
+    click(&mut window, "2. pay\nusers: 2");
+    for file in ["users-2-pay.csv", "users-2-pay-2.csv"] {
+        window.click(&["Export the users"]);
+        find(&mut window, file);
+        let expected = "user,last_visit,first_visit,events,plan\nbo,2026-01-10T11:00:00Z,2026-01-05T11:00:00Z,2,free\n\
+                        ana,2026-01-09T10:00:00Z,2026-01-05T10:00:00Z,3,pro\n";
+        assert_eq!(folder.read(file), expected);
+    }
+}
+
+#[test]
+fn only_a_result_that_was_cut_says_so() {
+    let folder = Folder::new();
+    for (rows, is_cut) in [(50_000, false), (50_001, true)] {
+        folder.write("events.csv", &format!("n,m\n{}", "1,a\n".repeat(rows)));
+        let mut window = with_cell(&folder, "op = 'filter'\nwhere = 'true'");
+        find(&mut window, "50,000 rows");
+        assert_eq!(window.shows("First 50,000 rows"), is_cut);
     }
 }

@@ -53,9 +53,9 @@ fn a_cluster_is_contacted_only_once_it_was_chosen_and_a_run_asked_for() {
     window.enter(&format!("spark://{closed}"));
     window.click(&["Use Spark", "Parameter least"]);
     window.enter("10");
-    assert!(window.shows("Out of date") && !window.shows("no Spark master answers"));
+    assert!(window.shows("Out of date") && !window.shows("Spark master answers"));
     window.click(&["Run now"]);
-    assert!(window.shows("no Spark master answers"));
+    assert!(window.shows("Spark master answers"));
     window.click(&["Run on", "This computer", "Read the files again"]);
     assert_eq!(first_value(&window, "paid"), "30");
 }
@@ -78,7 +78,7 @@ fn a_broken_cell_has_the_error_and_keeps_its_last_result() {
     let folder = Folder::new();
     let broken = format!("[[cell]]\nid = 'odd'\nop = 'fliter'\nfrom = 'events'\n{BRANCHES}");
     let mut window = Driver::open(&folder, &[folder.notebook(&broken)]);
-    assert!(window.shows("did you mean `filter`?"));
+    assert!(window.shows("Did you mean “filter”?"));
     window.click(&["Cell paid", "Notebook", "Parameter least"]);
     window.enter("amuont");
     let runner = &window.session().runner;

@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use egui::{Context, ViewportCommand};
 
-use super::{Dialog, MainWindow};
+use super::{Dialog, MainWindow, Tour};
 use crate::app::action::{Action, InsertionPoint};
 use crate::app::chosen_paths::{absolute, here, open, path_setting, read_cell, relocated};
 use crate::app::command::Command;
 use crate::app::dialogs::path::PathPrompt;
 use crate::app::disk_queue::DiskQueue;
+use crate::app::home::RECOVERY;
 use crate::app::job::Job;
 use crate::app::runner;
 use crate::app::workbench::Workbench;
@@ -37,6 +38,7 @@ pub enum DiskOutcome {
     Saved(u64, Saved, Option<Action>),
     LogAdded(u64, Cell),
     LogFound(u64, Edit),
+    DraftFound(u64, UnsavedNotebook),
 }
 
 /// A notebook that is being read.
@@ -55,6 +57,8 @@ pub struct Files {
     notebook_number: u64,
     pub home: PathBuf,
     pub drafts: Vec<UnsavedNotebook>,
+    /// Unsaved work on what was opened, which is newer than its file.
+    offered: Option<UnsavedNotebook>,
     /// What another program wrote to the notebook's file while this window had changes of its own.
     pub conflict: Option<String>,
     autosave: Option<Autosave>,
@@ -73,6 +77,7 @@ impl Files {
             notebook_number: 0,
             home,
             drafts,
+            offered: None,
             conflict: None,
             autosave,
             autosaved: None,
@@ -83,6 +88,20 @@ impl Files {
 
     pub fn is_opening(&self) -> bool {
         self.opening.is_some()
+    }
+
+    /// The draft to offer above the open notebook, by its index.
+    pub fn newer_draft(&self) -> Option<usize> {
+        self.drafts.iter().position(|draft| Some(draft) == self.offered.as_ref())
+    }
+
+    fn look_for_draft(&mut self, opened: PathBuf) {
+        let folder = self.home.join(RECOVERY);
+        let number = self.notebook_number;
+        self.queue.push(move || {
+            let draft = UnsavedNotebook::newest_of(&opened, &folder);
+            Ok(draft.map_or(DiskOutcome::Nothing, |draft| DiskOutcome::DraftFound(number, draft)))
+        });
     }
 
     pub fn discard(&mut self, draft: UnsavedNotebook) {
@@ -165,7 +184,14 @@ impl MainWindow {
         self.files.opening = None;
         self.failure = None;
         self.files.is_tour = matches!(action, Action::Command(Command::Tour));
+        self.tour = self.files.is_tour.then(Tour::default);
         self.note_saved(ctx);
+        let opened = match &action {
+            Action::Open(paths) => paths.first().cloned(),
+            Action::Command(Command::Tour) => self.document().and_then(Document::path).map(Path::to_owned),
+            _ => None,
+        };
+        opened.into_iter().for_each(|path| self.files.look_for_draft(path));
         match action {
             Action::Command(Command::Quit) => ctx.send_viewport_cmd(ViewportCommand::Close),
             Action::Open(paths) if !paths.iter().any(|path| notebook::is_notebook(path)) => {
@@ -205,6 +231,7 @@ impl MainWindow {
         self.files.watch(ctx, document.and_then(Document::path), document.map_or("", Document::saved_text));
         self.files.autosave.iter().for_each(|autosave| autosave.keep(document));
         self.files.conflict = None;
+        self.files.offered = None;
     }
 
     pub fn save(&mut self, ctx: &Context, then: Option<Action>) -> Result<()> {
@@ -269,6 +296,13 @@ impl MainWindow {
                 session.insert(vec![cell], &InsertionPoint::default())?;
             }
             (DiskOutcome::LogFound(number, edit), Some(session)) if number == current => session.apply(&[edit])?,
+            (DiskOutcome::DraftFound(number, draft), _) if number == current => {
+                if !self.files.drafts.contains(&draft) {
+                    self.files.drafts.push(draft.clone());
+                }
+                self.files.offered = Some(draft);
+                return Ok(());
+            }
             _ => return Ok(()),
         }
         self.allow_hosts_of_selected(ctx);

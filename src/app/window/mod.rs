@@ -1,12 +1,14 @@
 //! The whole window, a frame at a time: draw the panels, then do what they asked for.
 
 pub mod files;
+mod tour;
 
 use std::path::PathBuf;
 
 use egui::{Align2, CentralPanel, Context, Frame, Id, LayerId, Order, Panel, Ui, ViewportCommand, vec2};
 
 use self::files::{Files, PathPurpose};
+use self::tour::Tour;
 use super::action::Action;
 use super::command::Command;
 use super::dialogs::palette::CommandPalette;
@@ -14,16 +16,17 @@ use super::dialogs::path::PathPrompt;
 use super::dialogs::pattern::PatternDialog;
 use super::dialogs::{self, Answer};
 use super::home::Home;
+use super::manual::Manual;
 use super::panels::start;
 use super::panels::toolbar::{self, Commands};
 use super::preferences::Preferences;
 use super::runner::Effect;
 use super::theme::{self, GAP, PAD, icon};
-use super::widgets;
 use super::workbench::Workbench;
+use super::{forms, widgets};
 use crate::data::{Error, Result};
 use crate::engine::Engine;
-use crate::graph::Goal;
+use crate::graph::{Cell, Goal};
 
 pub enum Dialog {
     Palette(CommandPalette),
@@ -43,6 +46,9 @@ pub struct MainWindow {
     pub files: Files,
     /// The last thing that the user asked for and that could not be done.
     pub failure: Option<Error>,
+    manual: Manual,
+    /// While the tour is open.
+    tour: Option<Tour>,
     actions: Vec<Action>,
     title: String,
 }
@@ -69,6 +75,8 @@ impl MainWindow {
             preferences,
             files,
             failure,
+            manual: Manual::default(),
+            tour: None,
             actions: Vec::new(),
             title: String::new(),
         };
@@ -85,7 +93,12 @@ impl MainWindow {
         let session = self.workbench.as_ref().map(|workbench| &workbench.session);
         let chosen = Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::show(ui, self, session)).inner;
         self.actions.extend(chosen.map(Action::Command));
-        if self.failure.is_some() || self.files.conflict.is_some() {
+        if let Some((tour, session)) = self.tour.as_mut().zip(session)
+            && !Panel::top("tour").frame(bar).show(ui, |ui| tour.show(ui, session)).inner
+        {
+            self.tour = None;
+        }
+        if self.failure.is_some() || self.files.conflict.is_some() || self.files.newer_draft().is_some() {
             Panel::top("notices").frame(bar).show(ui, |ui| self.notices(ui));
         }
         match &mut self.workbench {
@@ -103,6 +116,7 @@ impl MainWindow {
                 CentralPanel::no_frame().frame(Frame::new().fill(colors.ground)).show(ui, page);
             }
         }
+        self.manual.show(&ctx);
         if ctx.input(|input| !input.raw.hovered_files.is_empty()) {
             let veil = ctx.layer_painter(LayerId::new(Order::Tooltip, Id::new("drop")));
             let area = ctx.content_rect();
@@ -117,6 +131,9 @@ impl MainWindow {
                 self.failure.take_if(|_| widgets::icon_button(ui, icon::X, "Dismiss").clicked());
                 ui.vertical(|ui| widgets::error_notice(ui, &error));
             });
+        }
+        if let Some(index) = self.files.newer_draft() {
+            start::offer_draft(ui, index, &self.files.drafts[index], &mut self.actions);
         }
         if self.files.conflict.is_some() {
             let choice = |ui: &mut Ui| {
@@ -185,6 +202,7 @@ impl MainWindow {
     pub fn perform(&mut self, ctx: &Context, action: Action) -> Result<()> {
         use Command::{Close, New, Quit, Tour};
         ctx.request_repaint();
+        self.tour.iter_mut().for_each(|tour| tour.observe(&action));
         match action {
             Action::Command(New | Tour | Close | Quit) | Action::Open(_) | Action::Recover(_) => {
                 match self.has_unsaved_changes() {
@@ -200,7 +218,11 @@ impl MainWindow {
             Action::FindLog(cell) => self.ask_for_path(PathPurpose::FindLog(cell)),
             Action::DiscardDraft(index) => self.files.discard(self.files.drafts[index].clone()),
             Action::Reload(takes_theirs) => self.settle_conflict(takes_theirs)?,
+            Action::ShowManual(link) => self.manual.open(&link),
             Action::Edit(_)
+            | Action::GoToSetting(..)
+            | Action::Export(..)
+            | Action::CopyPicture(_)
             | Action::Insert(..)
             | Action::Reveal(_)
             | Action::Run(_)
@@ -215,7 +237,21 @@ impl MainWindow {
         session.update(ctx);
         match action {
             Action::Edit(edits) => session.apply(&edits)?,
-            Action::Insert(cells, insertion) => session.insert(cells, &insertion)?,
+            Action::Insert(cells, insertion) => {
+                // A move in a table adds a cell that is complete, and leaves the keyboard where it is.
+                let has_charts = |cell: &Cell| cell.operator().is_some_and(|operator| operator.charts.is_some());
+                let is_to_fill_in = cells.last().is_some_and(|cell| cell.from.is_empty() || has_charts(cell));
+                session.insert(cells, &insertion)?;
+                if let Some(id) = session.selection.last().filter(|_| is_to_fill_in) {
+                    forms::focus::ask(ctx, id, None);
+                }
+            }
+            Action::GoToSetting(id, key) => forms::focus::ask(ctx, &id, Some(key)),
+            Action::CopyPicture(wire) => session.result_views.entry(wire).or_default().copy_picture(),
+            Action::Export(wire, format) => {
+                session.outline().cell(&wire).into_iter().for_each(|cell| session.reveal(&cell.id));
+                session.result_views.entry(wire).or_default().export_as(format);
+            }
             Action::Reveal(id) => session.reveal(&id),
             Action::MarkFields(id) => {
                 self.dialog = PatternDialog::new(ctx, session, &id).map(|it| Dialog::Pattern(it.into()))
@@ -251,6 +287,9 @@ impl MainWindow {
                 self.dialog =
                     Some(Dialog::Palette(CommandPalette::of_everything(ctx, session, |it| self.is_enabled(it))));
             }
+            (Command::Manual, _) => self.manual.open("README.md"),
+            (Command::Shortcuts, _) => self.manual.open("window.md#use-the-keyboard"),
+            (Command::NotebookSettings, _) => self.workbench.iter_mut().for_each(|it| it.session.selection.clear()),
             (Command::Theme(theme), _) => self.prefer(ctx, |preferences| preferences.set_theme(theme)),
             (Command::Larger, _) => self.prefer(ctx, |preferences| preferences.scale = scale + 0.1),
             (Command::Smaller, _) => self.prefer(ctx, |preferences| preferences.scale = scale - 0.1),
@@ -282,6 +321,7 @@ impl Commands for MainWindow {
     fn is_enabled(&self, command: Command) -> bool {
         use Command::{ActualSize, Larger, New, Open, Palette, Quit, Smaller, Theme, Tour};
         matches!(command, New | Open | Tour | Quit | Palette | Theme(_) | Larger | Smaller | ActualSize)
+            || matches!(command, Command::Manual | Command::Shortcuts)
             || self.workbench.as_ref().is_some_and(|workbench| workbench.is_enabled(command))
     }
 

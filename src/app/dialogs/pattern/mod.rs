@@ -210,7 +210,7 @@ impl PatternDialog {
         let mut answer = Answer::Waiting;
         ui.allocate_ui_with_layout(vec2(ui.available_width(), ROW), Layout::right_to_left(Align::Center), |ui| {
             ui.add_enabled_ui(is_ready, |ui| {
-                if widgets::primary_button(ui, "Apply").clicked() {
+                if widgets::default_button(ui, "Apply").clicked() {
                     answer = Answer::Given(vec![self.edit("pattern", Some(self.pattern.clone()))]);
                 }
                 if ui.button("Save as a format…").clicked() {

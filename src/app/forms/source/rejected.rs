@@ -5,7 +5,7 @@ use egui::{Align, Label, Layout, Modal, RichText, ScrollArea, Sides, Ui, vec2};
 use super::counted;
 use crate::app::forms::controls::one_line;
 use crate::app::theme::{self, GAP, ROW, SMALL, WIDE, icon};
-use crate::app::widgets;
+use crate::app::{widgets, wording};
 use crate::data::Tally;
 use crate::notebook::profile::{FullCounts, RoleDescription};
 
@@ -15,10 +15,9 @@ const COLUMNS: [(&str, f32); 4] = [("File", 0.18), ("Line", 0.08), ("Text", 0.44
 /// A doubt about one of `roles` is left out, since it stands under its role.
 pub fn notice(ui: &mut Ui, full_counts: &FullCounts, roles: &[RoleDescription]) {
     let rejected = full_counts.report.tally.counts.rejected;
-    let mut warnings = full_counts.report.tally.warnings();
-    warnings.retain(|warning| {
-        roles.iter().all(|role| role.doubt.as_ref().is_none_or(|doubt| doubt.to_string() != *warning))
-    });
+    let mut warnings = full_counts.report.tally.warnings_with_remedies();
+    warnings
+        .retain(|warning| roles.iter().all(|role| role.doubt.as_ref().is_none_or(|doubt| doubt.text != warning.text)));
     if rejected == 0 && warnings.is_empty() {
         return;
     }
@@ -27,7 +26,9 @@ pub fn notice(ui: &mut Ui, full_counts: &FullCounts, roles: &[RoleDescription]) 
     let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
     widgets::notice(ui, color, |ui| {
         for warning in &warnings {
-            ui.add(Label::new(RichText::new(warning.replace('`', "")).color(color)).wrap());
+            ui.add(
+                Label::new(RichText::new(wording::warning(warning, !warning.remedies.is_empty())).color(color)).wrap(),
+            );
         }
         if rejected > 0 {
             is_open |= widgets::button(ui, icon::WARNING, &counted(rejected, "rejected line")).clicked();

@@ -6,7 +6,7 @@ use crate::app::forms::controls::{divided, one_line};
 use crate::app::forms::picker::{Offer, Picker};
 use crate::app::forms::{Change, offers};
 use crate::app::theme::{self, SMALL, TIGHT, icon};
-use crate::app::widgets;
+use crate::app::{widgets, wording};
 use crate::expr::quote_field;
 use crate::notebook::profile::{Profile, RoleDescription};
 
@@ -23,12 +23,11 @@ pub fn show(ui: &mut Ui, profile: &Profile, role: &RoleDescription) -> Option<Ch
         let name = format!("The {} role", role.name);
         let current = role.expression.as_deref().unwrap_or_default();
         chosen = Picker::OPEN.select(ui, &name, current, "Not found: choose a field", || candidates(profile, role));
-        let notes = [
-            (role.evidence.as_ref(), theme::colors(ui).muted),
-            (role.doubt.as_ref().map(|doubt| &doubt.text), theme::colors(ui).warning),
-        ];
+        let doubt = role.doubt.as_ref().map(|doubt| wording::warning(doubt, !role.others.is_empty()));
+        let evidence = role.evidence.as_deref().map(wording::sentence);
+        let notes = [(evidence, theme::colors(ui).muted), (doubt, theme::colors(ui).warning)];
         for (note, color) in notes.into_iter().filter_map(|(note, color)| Some((note?, color))) {
-            ui.add(Label::new(RichText::new(note.replace('`', "")).size(SMALL).color(color)).wrap());
+            ui.add(Label::new(RichText::new(note).size(SMALL).color(color)).wrap());
         }
         if !role.others.is_empty() {
             chosen = ui.horizontal_wrapped(|ui| others(ui, role)).inner.or(chosen.take());

@@ -13,6 +13,7 @@ use crate::app::theme::{self, BODY, GAP, SMALL, icon};
 use crate::app::widgets;
 use crate::chart::spelling;
 use crate::data::{Table, Value};
+use crate::notebook::profile::apparent_type;
 
 /// How wide a column starts out at most. It can be dragged wider.
 const WIDEST: f32 = 340.0;
@@ -50,7 +51,7 @@ impl TableDelegate for Cells<'_> {
         let mark = match descends {
             Some(true) => icon::ARROW_DOWN,
             Some(false) => icon::ARROW_UP,
-            None => theme::type_icon(field.ty),
+            None => theme::type_icon(apparent_type(field)),
         };
         // The button is on the side that the values are not aligned to.
         let (button_rect, text_rect, align) = if field.holds_numbers() {

@@ -1,0 +1,87 @@
+//! Warnings and errors in the window's words, each with the buttons that put it right.
+
+use egui::{Button, Label, Popup, RichText, ScrollArea, Ui};
+
+use super::{split_row, title};
+use crate::app::action::Action;
+use crate::app::session::OpenNotebook;
+use crate::app::theme::{self, GAP, icon};
+use crate::app::{widgets, wording};
+use crate::data::{Error, Warning};
+use crate::notebook::remedies::{self, Fix};
+
+/// A warning as the window shows it.
+pub struct Notice {
+    pub text: String,
+    fixes: Vec<Fix>,
+}
+
+/// `warnings` are those of the run that gave the rows on `wire`. One whose remedy is in force is left out.
+pub fn of_warnings(session: &OpenNotebook, wire: &str, warnings: &[Warning]) -> Vec<Notice> {
+    let notice = |warning: &Warning| {
+        let fixes = remedies::of_warning(session.document.graph(), wire, warning);
+        Notice { text: wording::warning(warning, !fixes.is_empty()), fixes }
+    };
+    warnings
+        .iter()
+        .filter(|warning| !remedies::is_settled(session.document.graph(), wire, warning))
+        .map(notice)
+        .collect()
+}
+
+/// A warning on one line, with its remedies and then `more` at the right.
+pub fn line(ui: &mut Ui, session: &OpenNotebook, notice: &Notice, more: impl FnOnce(&mut Ui)) {
+    let text = format!("{}  {}", icon::WARNING, notice.text.lines().next().unwrap_or_default());
+    let buttons = |ui: &mut Ui| {
+        more(ui);
+        fix_buttons(ui, session, &notice.fixes);
+    };
+    split_row(ui, |ui| _ = ui.colored_label(theme::colors(ui).warning, text), buttons);
+}
+
+/// A button that opens all of the warnings in full.
+pub fn all_button(ui: &mut Ui, session: &OpenNotebook, notices: &[Notice]) {
+    Popup::menu(&ui.button(format!("All warnings ({})", notices.len()))).width(480.0).show(|ui| {
+        title(ui, "Warnings");
+        ScrollArea::vertical().max_height(400.0).show(ui, |ui| warning_list(ui, session, notices));
+    });
+}
+
+pub fn warning_list(ui: &mut Ui, session: &OpenNotebook, notices: &[Notice]) {
+    for notice in notices {
+        ui.add(Label::new(&notice.text).wrap());
+        if !notice.fixes.is_empty() {
+            ui.horizontal_wrapped(|ui| fix_buttons(ui, session, &notice.fixes));
+        }
+        ui.add_space(GAP);
+    }
+}
+
+pub fn error(ui: &mut Ui, session: &OpenNotebook, wire: &str, error: &Error) {
+    let graph = session.document.graph();
+    let fixes = remedies::of_error(graph, wire, error);
+    widgets::error_notice_with(ui, &wording::in_form(error, graph), |ui| {
+        if !fixes.is_empty() {
+            ui.horizontal_wrapped(|ui| fix_buttons(ui, session, &fixes));
+        }
+    });
+}
+
+fn fix_buttons(ui: &mut Ui, session: &OpenNotebook, fixes: &[Fix]) {
+    const MOST_IN_A_ROW: usize = 3;
+    const LONGEST_LABEL: usize = 48;
+    let buttons = |ui: &mut Ui| {
+        for Fix { label, edits } in fixes {
+            let shown = label.chars().take(LONGEST_LABEL).chain(label.chars().nth(LONGEST_LABEL).map(|_| '…'));
+            let text = RichText::new(String::from_iter(shown)).color(theme::colors(ui).accent);
+            if widgets::named(ui.add(Button::new(text)), label).clicked() {
+                session.ask(Action::Edit(edits.clone()));
+            }
+        }
+    };
+    if fixes.len() <= MOST_IN_A_ROW {
+        return buttons(ui);
+    }
+    Popup::menu(&widgets::button(ui, icon::CARET_DOWN, "Choose one"))
+        .show(|ui| ScrollArea::vertical().max_height(320.0).show(ui, buttons));
+}
