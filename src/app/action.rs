@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::command::Command;
-use super::results::ExportFormat;
+use super::results::{ExportFormat, ResultAction, TableQuestion};
 use crate::cluster::Spark;
 use crate::graph::{Cell, Goal};
 use crate::notebook::Edit;
@@ -25,6 +25,10 @@ pub enum Action {
     Export(String, ExportFormat),
     /// Puts the chart of a wire on the clipboard.
     CopyPicture(String),
+    /// Opens a dialog about the table on a wire.
+    AskAboutTable(String, TableQuestion),
+    /// Asks for a file, adds it, and looks the rows on a wire up in it.
+    LookUpInFile(String),
     /// Opens the manual at a page's file and anchor.
     ShowManual(String),
     /// Runs a goal, once the user has agreed to its effects.
@@ -43,6 +47,20 @@ pub enum Action {
     DiscardDraft(usize),
     /// Takes the notebook as another program wrote it, or keeps this window's.
     Reload(bool),
+}
+
+impl Action {
+    /// What the result on `wire` asked for.
+    pub fn of_result(wire: &str, action: ResultAction) -> Self {
+        match action {
+            ResultAction::AddCells(cells) => Self::Insert(cells, InsertionPoint::default()),
+            ResultAction::Set { cell, settings } => {
+                let edit = |(key, value): (&str, _)| Edit::Set { cell: cell.clone(), key: key.into(), value };
+                Self::Edit(settings.into_iter().map(edit).collect())
+            }
+            ResultAction::Ask(question) => Self::AskAboutTable(wire.into(), question),
+        }
+    }
 }
 
 /// Where new cells go.

@@ -90,6 +90,11 @@ impl Outline {
         self.index(wire).map(|index| &self.graph.cells[index])
     }
 
+    /// What the window calls the cell that a wire starts at, with its output if it has several.
+    pub fn name(&self, wire: &str) -> String {
+        self.cell(wire).map_or_else(|| wire.into(), |cell| format!("{}{}", cell.name(), &wire[cell.id.len()..]))
+    }
+
     /// It changes exactly when an edit could change the rows on the wire.
     pub fn fingerprint(&self, wire: &str) -> Option<u64> {
         self.index(wire).map(|index| self.fingerprints[index])

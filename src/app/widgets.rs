@@ -1,5 +1,6 @@
 //! The controls that every panel shares, each with a name for screen readers.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use egui::style::WidgetVisuals;
@@ -190,7 +191,12 @@ pub fn settled_text_box(ui: &mut Ui, name: &str, hint: &str, text: &mut String) 
 pub fn select_file_stem(response: &Response, path: &str) {
     let start = path.rfind(std::path::is_separator).map_or(0, |at| at + 1);
     let end = path[start..].rfind('.').map_or(path.len(), |at| start + at);
-    let [start, end] = [start, end].map(|at| CCursor::new(path[..at].chars().count()));
+    select_text(response, path, start..end);
+}
+
+/// Selects some bytes of a text box's `text`.
+pub fn select_text(response: &Response, text: &str, bytes: Range<usize>) {
+    let [start, end] = [bytes.start, bytes.end].map(|at| CCursor::new(text[..at].chars().count()));
     let mut state = TextEdit::load_state(&response.ctx, response.id).unwrap_or_default();
     state.cursor.set_char_range(Some(CCursorRange::two(start, end)));
     state.store(&response.ctx, response.id);

@@ -26,12 +26,10 @@ mod recovery;
 pub mod remedies;
 mod script;
 #[cfg(feature = "gui")]
-#[allow(dead_code)]
 pub mod table_edits;
 #[cfg(all(test, feature = "gui"))]
 mod table_edits_tests;
 #[cfg(feature = "gui")]
-#[allow(dead_code)]
 pub mod templates;
 #[cfg(all(test, feature = "gui"))]
 mod templates_tests;

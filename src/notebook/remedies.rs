@@ -49,7 +49,7 @@ fn fixes(graph: &Graph, wire: &str, remedy: &Remedy, may_respell: SettingTest) -
     found.retain(|(_, edits)| !edits.is_empty());
     let has_several = found.len() > 1;
     let label =
-        |cell: &Cell| if has_several { format!("{} in {}", remedy.label, cell.id) } else { remedy.label.clone() };
+        |cell: &Cell| if has_several { format!("{} in {}", remedy.label, cell.name()) } else { remedy.label.clone() };
     found.into_iter().map(|(cell, edits)| Fix { label: label(cell), edits }).collect()
 }
 

@@ -76,6 +76,7 @@ pub use script::{command_output, with_parameters};
 pub use setting_definition::{Kind, Setting};
 pub use settings::{Settings, Trees};
 pub use sort::SORT;
+pub use sort::SORT;
 pub use take::TAKE;
 pub use template::{Template, TemplateInput};
 pub use values::VALUES;

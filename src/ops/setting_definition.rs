@@ -57,6 +57,11 @@ impl Setting {
     pub const fn advanced(self) -> Self {
         Self { advanced: true, ..self }
     }
+
+    /// Whether it divides an analysis into groups.
+    pub fn is_breakdown(&self) -> bool {
+        self.key == "by" && self.kind == Kind::Expression
+    }
 }
 
 /// What a setting holds, which decides its check and its widget.

@@ -6,7 +6,7 @@ use super::scene::CanvasScene;
 use crate::app::outline::Link;
 use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, BODY, SMALL, icon};
-use crate::app::{cell_summary, widgets};
+use crate::app::{cell_summary, widgets, wording};
 
 /// Below this zoom, text could not be read.
 const LEAST_ZOOM_FOR_TEXT: f32 = 0.35;
@@ -17,7 +17,8 @@ pub fn node(ui: &Ui, painter: &Painter, scene: &CanvasScene, session: &OpenNoteb
     let cell = &scene.outline.graph.cells[index];
     let rect = scene.nodes[index];
     let runner = &session.runner;
-    let is_broken = runner.own_error(&cell.id).is_some();
+    let request = runner.own_error(&cell.id).and_then(|error| wording::request(cell, error));
+    let is_broken = runner.own_error(&cell.id).is_some() && request.is_none();
     let border = match (session.is_selected(&cell.id), is_broken) {
         (true, _) => Stroke::new(2.0, colors.accent),
         (false, true) => Stroke::new(1.5, colors.error),
@@ -40,8 +41,8 @@ pub fn node(ui: &Ui, painter: &Painter, scene: &CanvasScene, session: &OpenNoteb
         let galley = widgets::one_line(ui, &text, scene.scaled(font), color, rect.width() - 55.0 * zoom);
         painter.galley(rect.min + vec2(46.0, top) * zoom, galley, color);
     };
-    line(cell.id.clone(), theme::strong(BODY), colors.text, 10.0);
-    line(cell_summary::summary(cell), FontId::proportional(SMALL), colors.muted, 27.0);
+    line(cell.name().into(), theme::strong(BODY), colors.text, 10.0);
+    line(request.unwrap_or_else(|| cell_summary::summary(cell)), FontId::proportional(SMALL), colors.muted, 27.0);
 }
 
 pub fn port(ui: &Ui, painter: &Painter, at: Pos2, zoom: f32, is_wired: bool, is_hot: bool) {

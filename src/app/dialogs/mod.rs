@@ -3,6 +3,7 @@
 pub mod palette;
 pub mod path;
 pub mod pattern;
+pub mod table;
 
 use egui::{Align, Context, Id, Label, Layout, Modal, RichText, ScrollArea, Ui};
 
@@ -40,11 +41,17 @@ fn modal<T>(ctx: &Context, title: &str, width: f32, contents: impl FnOnce(&mut U
 
 /// The last row of a dialog: Cancel, then each choice. The last choice is the usual one.
 fn buttons<T: Copy>(ui: &mut Ui, choices: &[(&str, T)]) -> Answer<T> {
+    buttons_if(ui, true, choices)
+}
+
+/// The same, where only Cancel works until the dialog `is_ready`.
+fn buttons_if<T: Copy>(ui: &mut Ui, is_ready: bool, choices: &[(&str, T)]) -> Answer<T> {
     let mut answer = Answer::Waiting;
     ui.add_space(GAP);
     ui.allocate_ui_with_layout([ui.available_width(), theme::ROW].into(), Layout::right_to_left(Align::Center), |ui| {
         for (index, (name, value)) in choices.iter().rev().enumerate() {
-            if if index == 0 { widgets::default_button(ui, name) } else { ui.button(*name) }.clicked() {
+            let button = |ui: &mut Ui| if index == 0 { widgets::default_button(ui, name) } else { ui.button(*name) };
+            if ui.add_enabled_ui(is_ready, button).inner.clicked() {
                 answer = Answer::Given(*value);
             }
         }

@@ -50,7 +50,7 @@ impl CommandPalette {
             items.extend(session.selected().into_iter().flat_map(settings));
             items.extend(session.document.graph().cells.iter().map(|cell| Item {
                 icon: cell_summary::cell_icon(cell),
-                name: format!("Go to {}", cell.id),
+                name: format!("Go to {}", cell.name()),
                 remark: cell_summary::summary(cell),
                 help: "",
                 action: Action::Reveal(cell.id.clone()),
@@ -118,7 +118,7 @@ fn questions(ctx: &Context, session: &OpenNotebook) -> Vec<Item> {
         items.extend(questions::about(ctx, session, log).into_iter().map(|(template, cells)| Item {
             icon: icon::SPARKLE,
             name: format!("Ask: {}", template.title),
-            remark: log.id.clone(),
+            remark: log.name().into(),
             help: template.help,
             action: Action::Insert(cells, InsertionPoint::default()),
         }));
@@ -154,7 +154,7 @@ fn settings(cell: &Cell) -> Vec<Item> {
     Vec::from_iter(settings.iter().map(|setting| Item {
         icon: icon::SLIDERS_HORIZONTAL,
         name: format!("Setting: {}", setting.label),
-        remark: cell.id.clone(),
+        remark: cell.name().into(),
         help: setting.help,
         action: Action::GoToSetting(cell.id.clone(), setting.key),
     }))
@@ -185,7 +185,9 @@ fn matching<'a>(items: &'a [Item], search: &str) -> Vec<&'a Item> {
         let name = item.name.to_lowercase();
         let own_name = name.split_once(": ").map_or(&*name, |(_, rest)| rest);
         let tests = [
-            name == search || matches!(&item.action, Action::Reveal(cell) if cell.to_lowercase() == search),
+            name == search
+                || name.strip_prefix("go to ") == Some(&search)
+                || matches!(&item.action, Action::Reveal(cell) if cell.to_lowercase() == search),
             name.starts_with(&search) || own_name.starts_with(&search),
             has_words(&name),
             has_words(&format!("{name} {} {}", item.remark, item.help).to_lowercase()),

@@ -180,13 +180,18 @@ fn quoted_names(schema: Option<&Schema>) -> Vec<Offer> {
     offers::names(schema).into_iter().map(|offer| Offer { value: quote_field(&offer.value), ..offer }).collect()
 }
 
-pub fn join_key(ui: &mut Ui, slot: Slot, text: &mut String) {
-    let before = match parse(text) {
+/// The left and the right side of a join's key.
+pub fn key_sides(key: &str) -> [String; 2] {
+    match parse(key) {
         Ok(Ast { form: Form::Compare(Comparison::Equal), children, .. }) => {
             [0, 1].map(|side| children[side].to_string())
         }
-        _ => [text.clone(), text.clone()],
-    };
+        _ => [key.into(), key.into()],
+    }
+}
+
+pub fn join_key(ui: &mut Ui, slot: Slot, text: &mut String) {
+    let before = key_sides(text);
     let side = |ui: &mut Ui, input: usize, name: &str| {
         let fields = || quoted_names(slot.context.inputs.get(input));
         Picker::OPEN.select(ui, &slot.part(name), &before[input], name, fields).unwrap_or_else(|| before[input].clone())
@@ -195,6 +200,11 @@ pub fn join_key(ui: &mut Ui, slot: Slot, text: &mut String) {
     let left =
         divided(ui, (ui.available_width() - TIGHT) / 2.0, |ui| side(ui, 0, "left"), |ui| right = side(ui, 1, "right"));
     if [&left, &right] != [&before[0], &before[1]] {
-        *text = if left == right { left } else { format!("{left} = {right}") };
+        // With only one side chosen, the other is taken to have the same name.
+        *text = if left == right || left.is_empty() || right.is_empty() {
+            left.max(right)
+        } else {
+            format!("{left} = {right}")
+        };
     }
 }

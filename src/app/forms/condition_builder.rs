@@ -115,6 +115,12 @@ fn edit_operands(ui: &mut Ui, slot: Slot, clause: &mut Clause) {
     }
 }
 
+/// A condition on `subject` for the user to start from.
+pub fn first_condition(subject: &str, context: &FormContext) -> String {
+    let clauses = Vec::from_iter(parse(subject).map(|subject| first_clause(subject, context)));
+    Condition { clauses, ..Condition::default() }.to_text()
+}
+
 /// The test that people most often want of a subject.
 fn first_clause(subject: Ast, context: &FormContext) -> Clause {
     let label = match type_of(&subject, context) {

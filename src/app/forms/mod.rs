@@ -2,6 +2,7 @@
 //!
 //! Every control edits the text that the notebook holds, so whatever is picked can also be typed, and the other way round.
 
+mod breakdown;
 mod code;
 mod columns;
 mod condition;
@@ -24,11 +25,15 @@ mod value;
 
 use std::path::Path;
 
+pub use breakdown::user_value;
+pub use columns::key_sides;
+pub use condition_builder::first_condition;
 pub use controls::one_line;
 use egui::{CollapsingHeader, RichText, Ui};
 pub use picker::{Offer, Picker};
 pub use profiler::Profiler;
 pub use source::source_card;
+pub use value::lone_control;
 
 use super::theme::{GAP, TIGHT, icon};
 use super::widgets;

@@ -10,7 +10,7 @@ use crate::data::Result;
 use crate::engine::{Control, Engine};
 use crate::graph::Graph;
 use crate::notebook::profile::{Profile, WireSampler};
-use crate::ops::Purpose;
+use crate::ops::{Presentation, Purpose};
 
 #[derive(Default)]
 pub struct Profiler {
@@ -104,7 +104,7 @@ fn profile_use(sampler: &WireSampler, latest: &Latest, _: &egui::Context) -> Res
     latest.update(sampler, |profile| profile.in_use = in_use)
 }
 
-/// The graph with only the cells that `wire` depends on.
+/// The graph with only the cells and settings that the rows on `wire` depend on.
 fn upstream(graph: &Graph, wire: &str) -> Graph {
     let mut needed = BTreeSet::new();
     let mut pending = vec![wire];
@@ -115,5 +115,6 @@ fn upstream(graph: &Graph, wire: &str) -> Graph {
     }
     let mut upstream = graph.clone();
     upstream.cells.retain(|cell| needed.contains(cell.id.as_str()));
+    upstream.cells.iter_mut().for_each(|cell| cell.settings = Presentation::other_settings(&cell.settings));
     upstream
 }

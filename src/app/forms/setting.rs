@@ -5,17 +5,18 @@ use egui::{RichText, Ui};
 use super::controls::caption;
 use super::slot::Slot;
 use super::value::{as_text, control};
-use super::{Change, FormContext, list};
+use super::{Change, FormContext, breakdown, columns, list};
 use crate::app::theme::{self, GAP, SMALL};
 use crate::app::{widgets, wording};
 use crate::ops::{Kind, Setting};
 
 pub fn show(ui: &mut Ui, setting: &Setting, given: Option<&toml::Value>, context: &FormContext) -> Option<Change> {
     let slot = Slot::of(setting, context);
+    let help = || wording::sentence(setting.help);
     let form = |ui: &mut Ui| {
         if setting.kind != Kind::Flag {
             ui.add_space(GAP);
-            caption(ui, setting.label).on_hover_text(setting.help);
+            caption(ui, setting.label).on_hover_text(help());
         }
         let edited = match setting.kind {
             Kind::List(kind) => list::of_kind(ui, slot, *kind, given),
@@ -23,9 +24,14 @@ pub fn show(ui: &mut Ui, setting: &Setting, given: Option<&toml::Value>, context
             kind => {
                 let before = given.map(as_text).unwrap_or_default();
                 let mut text = before.clone();
-                let area = ui.scope(|ui| control(ui, slot, kind, &mut text)).response;
+                let area = ui
+                    .scope(|ui| match setting.is_breakdown() {
+                        true => columns::expression(ui, slot, &mut text, || breakdown::offers(context)),
+                        false => control(ui, slot, kind, &mut text),
+                    })
+                    .response;
                 if kind == Kind::Flag {
-                    area.on_hover_text(setting.help);
+                    area.on_hover_text(help());
                 }
                 (text != before).then(|| as_value(kind, text))
             }

@@ -32,6 +32,14 @@ pub fn as_text(value: &toml::Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
+/// The same as `control`, outside a cell's form. `hint` is shown while it is empty.
+pub fn lone_control(ui: &mut Ui, name: &str, hint: &str, kind: Kind, context: &FormContext, text: &mut String) {
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing = egui::Vec2::splat(crate::app::theme::TIGHT);
+        control(ui, Slot { name, default: hint, context }, kind, text);
+    });
+}
+
 /// Edits one value of a kind.
 pub fn control(ui: &mut Ui, slot: Slot, kind: Kind, text: &mut String) {
     match kind {

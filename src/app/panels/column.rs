@@ -155,8 +155,9 @@ fn takes_over(event: &Event) -> bool {
 fn heading(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     let sign = if session.runner.is_running(&cell.id) { icon::HOURGLASS_MEDIUM } else { cell_summary::cell_icon(cell) };
     ui.label(RichText::new(sign).size(17.0).color(theme::colors(ui).accent));
-    title(ui, &cell.id);
-    let inputs = (!cell.from.is_empty()).then(|| format!("from {}", cell.from.join(", ")));
+    title(ui, cell.name());
+    let inputs = Vec::from_iter(cell.from.iter().map(|wire| session.runner.outline.name(wire)));
+    let inputs = (!inputs.is_empty()).then(|| format!("from {}", inputs.join(", ")));
     let summary = Some(cell_summary::summary(cell)).filter(|summary| summary != cell_summary::title(cell));
     ui.weak(
         Vec::from_iter([cell_summary::title(cell).to_owned()].into_iter().chain(inputs).chain(summary)).join(" · "),

@@ -25,7 +25,7 @@ pub fn show(ui: &mut Ui, session: &OpenNotebook) {
                 "{} {}  {}, {}",
                 sign(ui, record).0,
                 record.ended.strftime("%T"),
-                record.name,
+                session.runner.outline.name(&record.name),
                 duration(record.seconds)
             );
             let header = CollapsingHeader::new(heading).id_salt(record.ended.timestamp());

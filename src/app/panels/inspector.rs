@@ -5,7 +5,7 @@ use egui::{Button, CollapsingHeader, RichText, ScrollArea, Ui};
 use super::labelled;
 use super::{notebook_settings, notices, split_row, title};
 use crate::app::action::Action;
-use crate::app::forms::{self, FormContext};
+use crate::app::forms::{self, Change, FormContext};
 use crate::app::menus::cell_menu;
 use crate::app::outline::most_inputs;
 use crate::app::session::{OpenNotebook, unwired};
@@ -14,7 +14,9 @@ use crate::app::{cell_summary, widgets, wording};
 use crate::data::{Error, Fault};
 use crate::graph::Cell;
 use crate::notebook::Edit;
-use crate::ops::READ;
+use crate::notebook::profile::likely_keys;
+use crate::notebook::templates::break_down_by_user;
+use crate::ops::{JOIN, READ, Setting};
 
 pub fn show(ui: &mut Ui, session: &OpenNotebook) {
     let area = ScrollArea::vertical().id_salt(session.selection.last()).auto_shrink(false);
@@ -44,7 +46,7 @@ fn cell_settings(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
         env: &runner.env,
         folder: &session.document.graph().folder,
     };
-    let form = |ui: &mut Ui| session.set(&cell.id, forms::cell_form(ui, cell, &context));
+    let form = |ui: &mut Ui| apply(session, cell, &context, forms::cell_form(ui, cell, &context));
     if !cell.is(&READ) {
         return form(ui);
     }
@@ -59,10 +61,21 @@ fn cell_settings(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     }
 }
 
+/// A breakdown by each user's first or last value takes a cell before this one.
+fn apply(session: &OpenNotebook, cell: &Cell, context: &FormContext, changes: Vec<Change>) {
+    if let ([(key, Some(toml::Value::String(text)))], Some(input)) = (&changes[..], context.inputs.first())
+        && cell.operator().and_then(|operator| operator.setting(key)).is_some_and(Setting::is_breakdown)
+        && let Some((value, end)) = forms::user_value(text)
+    {
+        return session.ask(Action::Edit(break_down_by_user(session.document.graph(), &cell.id, input, &value, end)));
+    }
+    session.set(&cell.id, changes);
+}
+
 fn heading(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     let name = |ui: &mut Ui| {
         ui.label(RichText::new(cell_summary::cell_icon(cell)).size(18.0).color(theme::colors(ui).accent));
-        title(ui, cell_summary::title(cell));
+        title(ui, cell.name());
     };
     let buttons = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
@@ -78,18 +91,26 @@ fn heading(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     };
     split_row(ui, name, buttons);
     if let Some(operator) = cell.operator() {
-        ui.label(RichText::new(wording::sentence(operator.help)).small().weak());
+        ui.label(RichText::new(format!("{}. {}", operator.title, wording::sentence(operator.help))).small().weak());
     }
 }
 
+/// The name becomes the id too, and is kept as the title where an id cannot hold it.
 fn name_box(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
-    let mut typed = cell.id.clone();
+    let mut typed = cell.name().to_owned();
     widgets::settled_text_box(ui, "Cell name", "", &mut typed);
-    let id = Vec::from_iter(typed.split(|c: char| c.is_whitespace() || c == '.').filter(|it| !it.is_empty())).join("_");
-    if typed != cell.id && !id.is_empty() && id != cell.id {
-        let to = crate::notebook::with_free_ids(session.document.graph(), vec![Cell::new(id, &cell.op)]).remove(0).id;
-        session.edit(Edit::Rename { cell: cell.id.clone(), to });
+    let typed = typed.trim();
+    let id =
+        Vec::from_iter(typed.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).filter(|it| !it.is_empty()))
+            .join("_");
+    if typed == cell.name().trim() || id.is_empty() {
+        return;
     }
+    let free =
+        |id| crate::notebook::with_free_ids(session.document.graph(), vec![Cell::new(id, &cell.op)]).remove(0).id;
+    let to = if id == cell.id { id } else { free(id) };
+    let title = Edit::Set { cell: cell.id.clone(), key: "title".into(), value: (typed != to).then(|| typed.into()) };
+    session.ask(Action::Edit(vec![title, Edit::Rename { cell: cell.id.clone(), to }]));
 }
 
 /// Wiring without the canvas.
@@ -101,7 +122,7 @@ fn inputs(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
         let choices = |ui: &mut Ui| {
             for wire in outline.graph.cells.iter().flat_map(Cell::output_wires) {
                 let Some(edit) = session.connect(&wire, index, input) else { continue };
-                if ui.selectable_label(cell.from.get(input) == Some(&wire), &wire).clicked() {
+                if ui.selectable_label(cell.from.get(input) == Some(&wire), outline.name(&wire)).clicked() {
                     session.edit(edit);
                 }
             }
@@ -113,7 +134,10 @@ fn inputs(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
             forms::focus::give(ui, &cell.id, None);
         }
         labelled(ui, label, |ui| {
-            let current = cell.from.get(input).map_or_else(|| RichText::new("Choose a cell").weak(), RichText::new);
+            let current = cell
+                .from
+                .get(input)
+                .map_or_else(|| RichText::new("Choose a cell").weak(), |wire| outline.name(wire).into());
             let name = format!("Choose input {}", input + 1);
             widgets::named(widgets::drop_down(ui, &name, current).show_ui(ui, choices).response, &name);
         });
@@ -133,9 +157,21 @@ fn problem(ui: &mut Ui, session: &OpenNotebook, cell: &Cell, error: Option<&Erro
             None => notices::error(ui, session, &cell.id, error),
         }
     }
+    if cell.is(&JOIN) && error.is_some_and(|error| wording::request(cell, error).is_some()) {
+        propose_key(ui, session, cell);
+    }
     let is_lost =
         error.is_some_and(|error| lacks_its_log(cell, error)) && session.unread_lines(ui.ctx(), cell).is_none();
     if is_lost && widgets::primary_button(ui, "Find the log…").clicked() {
         session.ask(Action::FindLog(cell.id.clone()));
+    }
+}
+
+fn propose_key(ui: &mut Ui, session: &OpenNotebook, join: &Cell) {
+    let profiles = Vec::from_iter(join.from.iter().filter_map(|wire| session.profile(ui.ctx(), wire)));
+    let [left, right] = &profiles[..] else { return };
+    let Some(key) = likely_keys(left, right).into_iter().next() else { return };
+    if widgets::primary_button(ui, &format!("Match on {}", key.replace('`', ""))).clicked() {
+        session.set(&join.id, vec![("on".into(), Some(vec![key].into()))]);
     }
 }

@@ -6,7 +6,7 @@ use super::inspector::lacks_its_log;
 use super::notices::{self, Notice};
 use super::{split_row, unread};
 use crate::app::action::{Action, InsertionPoint};
-use crate::app::results::{ResultAction, ResultInput};
+use crate::app::results::ResultInput;
 use crate::app::runner::{MOST_ROWS, WireRows};
 use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, icon};
@@ -76,13 +76,7 @@ pub fn show(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell, is_compact: bo
         is_compact,
     };
     for action in session.result_views.entry(wire.clone()).or_default().show(ui, &input) {
-        match action {
-            ResultAction::AddCells(cells) => session.ask(Action::Insert(cells, InsertionPoint::default())),
-            ResultAction::Filter(condition) => drop(condition), // WIP
-            ResultAction::Set { cell, settings } => {
-                session.set(&cell, settings.into_iter().map(|(key, value)| (key.into(), value)).collect());
-            }
-        }
+        session.ask(Action::of_result(&wire, action));
     }
     if wants_more {
         let goal = session.runner.fetch_most_rows(&wire);
@@ -136,7 +130,7 @@ fn missing_result_notice(ui: &mut Ui, session: &OpenNotebook, cell: &Cell, wire:
             Some(faulty) if faulty.id != cell.id && error.remedies.is_empty() => {
                 let message = || wording::sentence(&wording::in_form(error, session.document.graph()).message);
                 let reason = wording::request(faulty, error).unwrap_or_else(message);
-                (format!("{}: {reason}", faulty.id), "Show the cell", Action::Reveal(faulty.id.clone()))
+                (format!("{}: {reason}", faulty.name()), "Show the cell", Action::Reveal(faulty.id.clone()))
             }
             _ if let Some(request) = wording::request(cell, error) => {
                 let advice = format!("{}  {request} on the right to see a result.", icon::PENCIL_SIMPLE);

@@ -28,14 +28,14 @@ fn activity(ui: &mut Ui, session: &OpenNotebook) {
         if widgets::named(ui.small_button("Stop"), "Stop the run").clicked() {
             session.ask(Action::Command(Command::Stop));
         }
-        ui.weak(format!("Running {}: {:.0}%", run.name(), progress * 100.0));
+        ui.weak(format!("Running {}: {:.0}%", runner.outline.name(&run.name()), progress * 100.0));
         run.control.page.get().into_iter().for_each(|page| run_on::page_link(ui, page));
     } else if session.is_busy() {
         ui.weak("Looking at the data…");
     } else if let Some(record) = runner.history.front() {
         let (sign, color) = history::sign(ui, record);
         ui.colored_label(color, sign);
-        ui.weak(format!("{}: {}", record.name, history::outcome(record)));
+        ui.weak(format!("{}: {}", runner.outline.name(&record.name), history::outcome(record)));
     }
 }
 

@@ -8,6 +8,7 @@ use crate::app::job::Job;
 use crate::chart::{Chart, ChartData};
 use crate::data::{Error, Result, Table};
 use crate::engine::Control;
+use crate::ops::Presentation;
 use crate::render::CellCharts;
 
 type Drawn = (Arc<Table>, Vec<Chart>, Option<String>);
@@ -23,6 +24,8 @@ pub struct ResultCharts {
     pub error: Option<Error>,
     /// The result that was last asked for, and whether it was final.
     asked: Option<(Arc<Table>, bool)>,
+    /// The title and the sort that they were drawn with, which change without a new result.
+    drawn_as: (Option<String>, Option<(String, bool)>),
     sketching: Option<Job<Drawn>>,
     refining: Option<Job<Drawn>>,
 }
@@ -32,7 +35,11 @@ impl ResultCharts {
         let is_known = |(table, was_final): &(Arc<Table>, bool)| {
             Arc::ptr_eq(table, input.table) && (*was_final || !input.is_final())
         };
-        if !self.asked.as_ref().is_some_and(is_known) {
+        let Presentation { title, sort, .. } =
+            input.graph.source_of(input.wire).map(Presentation::of).unwrap_or_default();
+        let wanted = (title, sort);
+        if !self.asked.as_ref().is_some_and(is_known) || wanted != self.drawn_as {
+            self.drawn_as = wanted;
             self.start(ctx, input);
         }
         match Job::finished(&mut self.sketching) {

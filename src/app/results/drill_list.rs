@@ -97,7 +97,7 @@ impl List {
             }
             None => {}
         });
-        if let TableEvent::Clicked(row) = self.view.show(ui, &self.shown, false)? { Some(row) } else { None }
+        if let TableEvent::Clicked(row) = self.view.show(ui, &self.shown, None)? { Some(row) } else { None }
     }
 
     /// Nothing is asked, so it takes a name that no file has.

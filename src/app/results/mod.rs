@@ -22,14 +22,16 @@ use self::explain::{Explain, ExplainAction};
 pub use self::export::ExportFormat;
 use self::export::{ExportMenu, Picture};
 use self::selection::{ChartEvent, ShownChart};
-use self::table::{TableEvent, TableView};
+pub use self::table::TableQuestion;
+use self::table::TableView;
 use super::theme::{self, ROW, SMALL, TIGHT, icon};
 use super::widgets;
 use crate::chart::Chart;
 use crate::data::Table;
 use crate::engine::Engine;
 use crate::graph::{Cell, Graph};
-use crate::notebook;
+use crate::notebook::table_edits::TableEdit;
+use crate::ops::Presentation;
 
 /// The height to give a view in the notebook's column.
 pub const COMPACT_HEIGHT: f32 = 410.0;
@@ -76,13 +78,15 @@ pub enum ResultAction {
     AddCells(Vec<Cell>),
     /// Adds a condition to the notebook's filters.
     Filter(String),
+    /// Opens a dialog about this result's table.
+    Ask(TableQuestion),
 }
 
 /// One for each cell and place where it is shown.
 #[derive(Default)]
 pub struct ResultView {
-    /// The name of the chart that the user chose, or `TABLE`.
-    tab: Option<&'static str>,
+    /// The name of the chart that its cell says to show, or `TABLE`.
+    tab: Option<String>,
     charts: ResultCharts,
     chart_view: ChartView,
     table_view: TableView,
@@ -95,6 +99,7 @@ impl ResultView {
     /// Fills the room that `ui` has left.
     pub fn show(&mut self, ui: &mut Ui, input: &ResultInput) -> Vec<ResultAction> {
         let mut actions = Vec::new();
+        self.tab = input.graph.source_of(input.wire).and_then(|cell| Presentation::of(cell).show);
         self.charts.update(ui.ctx(), input);
         ui.push_id(input.wire, |ui| {
             actions.extend(self.toolbar(ui, input));
@@ -137,25 +142,30 @@ impl ResultView {
         self.drill.is_some()
     }
 
+    fn is_tab(&self, name: &str) -> bool {
+        self.tab.as_ref().is_some_and(|tab| tab.eq_ignore_ascii_case(name))
+    }
+
     fn shown_chart(&self) -> Option<Arc<Chart>> {
         let charts = &self.charts.list;
-        let chosen = charts.iter().find(|chart| Some(chart.name) == self.tab);
-        let usual = charts.first().filter(|_| self.charts.is_meant_as_chart() && self.tab != Some(TABLE));
+        let chosen = charts.iter().find(|chart| self.is_tab(chart.name));
+        let usual = charts.first().filter(|_| self.charts.is_meant_as_chart() && !self.is_tab(TABLE));
         chosen.or(usual).cloned()
     }
 
     fn toolbar(&mut self, ui: &mut Ui, input: &ResultInput) -> Option<ResultAction> {
         let chart = self.shown_chart();
-        let Self { tab, charts, chart_view, table_view, export, .. } = self;
+        let Self { charts, chart_view, table_view, export, .. } = self;
         let charts = &*charts;
         let is_zoomed = chart_view.is_zoomed();
         let picture = chart.clone().zip(chart_view.viewport().cloned());
         let left = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = TIGHT;
+            let mut chosen = None;
             let shown = chart.as_ref().map_or(TABLE, |chart| chart.name);
             for name in charts.list.iter().map(|chart| chart.name).chain((!charts.list.is_empty()).then_some(TABLE)) {
-                if ui.add(Button::selectable(name == shown, name)).clicked() {
-                    *tab = Some(name);
+                if ui.add(Button::selectable(name == shown, name)).clicked() && name != shown {
+                    chosen = Some(ResultAction::of_edit(input.graph, input.wire, TableEdit::Show(Some(name.into()))));
                 }
             }
             ui.add_space(TIGHT);
@@ -165,9 +175,11 @@ impl ResultView {
                 }
                 None => table_view.search_box(ui, input.table),
             }
+            chosen
         };
         let right = |ui: &mut Ui| {
             export.menu(ui, picture);
+            let moved = chart.is_none().then(|| table::buttons(ui, input)).flatten();
             let narrowed = charts.subject.as_ref().filter(|subject| chart.is_some() && subject.has_time_range());
             let widened = narrowed.filter(|_| {
                 widgets::icon_button(ui, icon::ARROWS_OUT_LINE_HORIZONTAL, "Clear the time range").clicked()
@@ -179,12 +191,14 @@ impl ResultView {
                 chart_view.reset_zoom();
             }
             badges(ui, input, charts.is_refining());
-            widened.map(|subject| ResultAction::Set {
+            let widened = widened.map(|subject| ResultAction::Set {
                 cell: subject.cell.id.clone(),
                 settings: subject.with_time_range(None),
-            })
+            });
+            widened.or_else(|| moved?.action(input))
         };
-        Sides::new().height(ROW).shrink_left().truncate().show(ui, left, right).1
+        let (chosen, other) = Sides::new().height(ROW).shrink_left().truncate().show(ui, left, right);
+        chosen.or(other)
     }
 
     fn body(&mut self, ui: &mut Ui, input: &ResultInput) -> Option<ResultAction> {
@@ -205,7 +219,7 @@ impl ResultView {
             ui.multiply_opacity(0.55);
         }
         let Some(chart) = self.shown_chart() else {
-            if self.tab.is_none() && self.charts.is_awaited() {
+            if !self.is_tab(TABLE) && self.charts.is_awaited() {
                 return None;
             }
             let TableEvent::Add(cell) = self.table_view.show(ui, input.table, true)? else { return None };
@@ -236,7 +250,11 @@ fn badges(ui: &mut Ui, input: &ResultInput, is_refining: bool) {
     let states = [
         (input.is_partial, "Partial", "The logs are still being read, so these numbers will change."),
         (input.is_stale, "Out of date", "The notebook has changed since this was computed."),
-        (input.is_truncated, &first_rows, "Charts, sorting and search here see only these. An export has every row."),
+        (
+            input.is_truncated,
+            &first_rows,
+            "Charts and search here see only these. A total, a new sort and an export take every row.",
+        ),
         (is_refining, "Checking…", "Incomplete periods and other details are still being worked out."),
     ];
     let color = theme::colors(ui).warning;

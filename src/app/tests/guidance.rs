@@ -89,3 +89,20 @@ fn the_manual_is_searched_and_opens_at_a_cell() {
     window.click(&["Back"]);
     assert!(!window.shows("Ctrl+Shift+Z"));
 }
+
+#[test]
+fn the_tour_shows_no_warning() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[concat!(env!("CARGO_MANIFEST_DIR"), "/sample_data/tour.felucca").into()]);
+    let graph = window.session().document.graph().clone();
+    let is_end = |id: &&String| graph.cells.iter().all(|cell| !cell.from.contains(id));
+    for id in graph.cells.iter().filter(|cell| !cell.from.is_empty()).map(|cell| &cell.id).filter(is_end) {
+        window.harness.state_mut().workbench.as_mut().unwrap().session.reveal(id);
+        let report = |window: &Driver| window.session().runner.rows(id).and_then(|rows| rows.report.clone());
+        if !graph.cell(id).unwrap().is_sink() {
+            window.wait_until(id, |window| report(window).is_some());
+            window.settle();
+            assert!(!window.shows(crate::app::theme::icon::WARNING), "{id}: {:?}", report(&window).unwrap().warnings());
+        }
+    }
+}

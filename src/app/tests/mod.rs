@@ -9,3 +9,4 @@ mod marking;
 mod remedies;
 mod results;
 mod running;
+mod table;

@@ -120,7 +120,7 @@ fn a_table_is_sorted_profiled_copied_and_filtered() {
     window.press(Modifiers::NONE, Key::Escape);
     right_click(&mut window, "30");
     window.click(&["Exclude this value"]);
-    assert_eq!(window.export(&folder)[1..], [",ana", ",bo", "5,bo", "7,bo", ",ana", ",cy"]);
+    assert_eq!(window.export(&folder)[1..], ["5,bo", "7,bo", ",ana", ",bo", ",ana", ",cy"]);
 }
 
 #[test]

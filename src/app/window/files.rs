@@ -15,11 +15,13 @@ use crate::app::dialogs::path::PathPrompt;
 use crate::app::disk_queue::DiskQueue;
 use crate::app::home::RECOVERY;
 use crate::app::job::Job;
+use crate::app::results::TableQuestion;
 use crate::app::runner;
 use crate::app::workbench::Workbench;
 use crate::data::Result;
 use crate::graph::{Cell, Graph};
 use crate::notebook::{self, Autosave, Document, Edit, Saved, UnsavedNotebook};
+use crate::ops::READ;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -28,6 +30,8 @@ pub enum PathPurpose {
     Open,
     AddLog,
     FindLog(String),
+    /// Adds a file to look the rows on this wire up in.
+    LookUp(String),
     /// Saves, and then goes on with an action.
     Save(Option<Action>),
 }
@@ -38,6 +42,8 @@ pub enum DiskOutcome {
     Saved(u64, Saved, Option<Action>),
     LogAdded(u64, Cell),
     LogFound(u64, Edit),
+    /// The wire to look up, and the cell that reads the file to look in.
+    LookUpAdded(u64, String, Cell),
     DraftFound(u64, UnsavedNotebook),
 }
 
@@ -251,6 +257,7 @@ impl MainWindow {
             PathPurpose::Open => PathPrompt::to_open("Open a log or notebook", &folder),
             PathPurpose::AddLog => PathPrompt::to_open("Add a log", &folder),
             PathPurpose::FindLog(_) => PathPrompt::to_open("Where is the log?", &folder),
+            PathPurpose::LookUp(_) => PathPrompt::to_open("Look up in which file?", &folder),
             PathPurpose::Save(_) => PathPrompt::to_save("Save the notebook", &folder, name, "felucca"),
         };
         self.dialog = Some(Dialog::Path(Box::new(prompt), purpose));
@@ -269,6 +276,9 @@ impl MainWindow {
             PathPurpose::Save(then) => {
                 let save = session.document.save_as(paths[0].clone());
                 queue.push(move || Ok(DiskOutcome::Saved(number, save()?, then)));
+            }
+            PathPurpose::LookUp(wire) => {
+                queue.push(move || Ok(DiskOutcome::LookUpAdded(number, wire, read_cell(&graph.folder, &paths))));
             }
             PathPurpose::FindLog(id) => queue.push(move || {
                 let found = graph.cell(&id).map(|cell| path_setting(&graph.folder, &relocated(cell, paths)));
@@ -294,6 +304,17 @@ impl MainWindow {
             (DiskOutcome::LogAdded(number, cell), Some(session)) if number == current => {
                 session.update(ctx);
                 session.insert(vec![cell], &InsertionPoint::default())?;
+            }
+            (DiskOutcome::LookUpAdded(number, wire, cell), Some(session)) if number == current => {
+                session.update(ctx);
+                let same =
+                    session.document.graph().cells.iter().find(|old| old.is(&READ) && old.settings == cell.settings);
+                let mut other = same.map(|same| same.id.clone());
+                if other.is_none() {
+                    session.insert(vec![cell], &InsertionPoint::default())?;
+                    other = session.selection.last().cloned();
+                }
+                self.ask_about_table(wire, TableQuestion::LookUp, other);
             }
             (DiskOutcome::LogFound(number, edit), Some(session)) if number == current => session.apply(&[edit])?,
             (DiskOutcome::DraftFound(number, draft), _) if number == current => {

@@ -14,12 +14,14 @@ use super::command::Command;
 use super::dialogs::palette::CommandPalette;
 use super::dialogs::path::PathPrompt;
 use super::dialogs::pattern::PatternDialog;
+use super::dialogs::table::{LookUp, TableDialog};
 use super::dialogs::{self, Answer};
 use super::home::Home;
 use super::manual::Manual;
 use super::panels::start;
 use super::panels::toolbar::{self, Commands};
 use super::preferences::Preferences;
+use super::results::TableQuestion;
 use super::runner::Effect;
 use super::theme::{self, GAP, PAD, icon};
 use super::workbench::Workbench;
@@ -35,6 +37,7 @@ pub enum Dialog {
     Unsaved(Action),
     Consent(Vec<Effect>, Goal),
     Pattern(Box<PatternDialog>),
+    Table(Box<TableDialog>),
 }
 
 pub struct MainWindow {
@@ -179,6 +182,10 @@ impl MainWindow {
             Dialog::Pattern(pattern) => {
                 pattern.show(ctx).map(|actions| actions.into_iter().try_for_each(|action| self.perform(ctx, action)))
             }
+            Dialog::Table(table) => {
+                let answer = self.workbench.as_ref().map_or(Answer::Cancelled, |it| table.show(ctx, &it.session));
+                answer.map(|action| self.perform(ctx, action))
+            }
             Dialog::Unsaved(then) => dialogs::unsaved_changes(ctx, name).map(|saves| match saves {
                 true => self.save(ctx, Some(then.clone())),
                 false => {
@@ -215,6 +222,7 @@ impl MainWindow {
                 self.dialog = Some(Dialog::Palette(CommandPalette::of_operators(&insertion)))
             }
             Action::AddLogs(paths) => self.use_paths(ctx, PathPurpose::AddLog, paths)?,
+            Action::LookUpInFile(wire) => self.ask_for_path(PathPurpose::LookUp(wire)),
             Action::FindLog(cell) => self.ask_for_path(PathPurpose::FindLog(cell)),
             Action::DiscardDraft(index) => self.files.discard(self.files.drafts[index].clone()),
             Action::Reload(takes_theirs) => self.settle_conflict(takes_theirs)?,
@@ -222,6 +230,7 @@ impl MainWindow {
             Action::Edit(_)
             | Action::GoToSetting(..)
             | Action::Export(..)
+            | Action::AskAboutTable(..)
             | Action::CopyPicture(_)
             | Action::Insert(..)
             | Action::Reveal(_)
@@ -246,6 +255,11 @@ impl MainWindow {
                     forms::focus::ask(ctx, id, None);
                 }
             }
+            Action::AskAboutTable(wire, TableQuestion::LookUp) => match LookUp::likely_table(session, &wire) {
+                None => self.ask_for_path(PathPurpose::LookUp(wire)),
+                other => self.ask_about_table(wire, TableQuestion::LookUp, other),
+            },
+            Action::AskAboutTable(wire, question) => self.ask_about_table(wire, question, None),
             Action::GoToSetting(id, key) => forms::focus::ask(ctx, &id, Some(key)),
             Action::CopyPicture(wire) => session.result_views.entry(wire).or_default().copy_picture(),
             Action::Export(wire, format) => {
@@ -264,6 +278,11 @@ impl MainWindow {
             _ => {}
         }
         Ok(())
+    }
+
+    /// `other` is the wire that a look-up starts with.
+    fn ask_about_table(&mut self, wire: String, question: TableQuestion, other: Option<String>) {
+        self.dialog = Some(Dialog::Table(Box::new(TableDialog::new(wire, question, LookUp::of(other)))));
     }
 
     fn run_command(&mut self, ctx: &Context, command: Command) -> Result<()> {

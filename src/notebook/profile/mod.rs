@@ -2,7 +2,6 @@
 
 mod description;
 #[cfg(feature = "gui")]
-#[allow(dead_code)]
 mod join_keys;
 mod sampler;
 #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "the overview needs only some of it"))]
@@ -13,7 +12,6 @@ use std::sync::Arc;
 
 pub use description::{Description, RoleDescription};
 #[cfg(feature = "gui")]
-#[allow(unused_imports)]
 pub use join_keys::likely_keys;
 pub use sampler::{SAMPLED_ROWS, WireSampler};
 #[cfg(feature = "gui")]

@@ -45,7 +45,6 @@ impl Profile {
     }
 
     /// Whether most rows lack it, so that a breakdown should use each user's first or last value.
-    #[allow(dead_code)]
     pub fn is_sparse(&self, expression: &str) -> bool {
         self.of(expression).is_some_and(|field| field.distinct > 0 && 2 * field.nulls > self.sampled)
     }

@@ -159,7 +159,7 @@ impl Dialog {
         }
         ui.add_space(GAP);
         let buttons = |ui: &mut Ui| {
-            let save = |ui: &mut Ui| widgets::primary_button(ui, if exists { "Replace" } else { "Save" });
+            let save = |ui: &mut Ui| widgets::default_button(ui, if exists { "Replace" } else { "Save" });
             let is_clicked = ui.add_enabled_ui(known.is_some() && self.writing.is_none(), save).inner.clicked();
             if ui.button("Cancel").clicked() {
                 ui.close();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::chart::spelling;
-use crate::data::{Column, Error, Result, Table, Tally, Value};
+use crate::data::{Column, Error, Field, Result, Table, Tally, Value};
 use crate::expr::{Env, Expr};
 use crate::steps::Cancel;
 
@@ -35,19 +35,21 @@ impl Arrangement {
         }
         let pattern = regex::bytes::RegexBuilder::new(&regex::escape(search)).case_insensitive(true).build();
         let pattern = pattern.map_err(|_| Error::usage("the search text is too long"))?;
-        let holds = |column: &Column, row: usize| match column {
-            Column::Text(texts) => texts.get(row).is_some_and(|text| pattern.is_match(text)),
+        let holds = |(field, column): &(&Field, &Column), row: usize| match column {
+            Column::Text(texts) if field.reading.format.is_none() => {
+                texts.get(row).is_some_and(|text| pattern.is_match(text))
+            }
             // As it is shown, and as it is exported.
             _ => Some(column.value(row)).filter(|value| *value != Value::Null).is_some_and(|value| {
                 pattern.is_match(value.to_text(&table.zone).as_bytes())
-                    || pattern.is_match(spelling::value(&value, &table.zone).as_bytes())
+                    || pattern.is_match(spelling::field_value(&value, field, &table.zone).as_bytes())
             }),
         };
         let mut rows = Vec::new();
         let mut first = 0;
         for batch in table.batches() {
             cancel.check()?;
-            let columns: Vec<&Column> = table.fields.iter().map(|field| &**batch.column(&field.column)).collect();
+            let columns = Vec::from_iter(table.fields.iter().map(|field| (field, &**batch.column(&field.column))));
             let found = (0..batch.rows()).filter(|row| columns.iter().any(|column| holds(column, *row)));
             rows.extend(found.map(|row| (first + row) as u32));
             first += batch.rows();

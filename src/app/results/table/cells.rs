@@ -9,11 +9,13 @@ use egui_table::{CellInfo, HeaderCellInfo, TableDelegate};
 use super::profile::ColumnProfile;
 use super::{TableEvent, TableView, cell_text, menus};
 use crate::app::job::Job;
+use crate::app::results::ResultInput;
 use crate::app::theme::{self, BODY, GAP, SMALL, icon};
 use crate::app::widgets;
 use crate::chart::spelling;
 use crate::data::{Table, Value};
 use crate::notebook::profile::apparent_type;
+use crate::notebook::table_edits::TableEdit;
 
 /// How wide a column starts out at most. It can be dragged wider.
 const WIDEST: f32 = 340.0;
@@ -22,7 +24,10 @@ const MENU_BUTTON: f32 = 20.0;
 pub struct Cells<'a> {
     pub view: &'a mut TableView,
     pub table: &'a Arc<Table>,
-    pub offers_cells: bool,
+    /// Set for a cell's result, whose menus change the notebook.
+    pub input: Option<&'a ResultInput<'a>>,
+    /// The column that the rows are in the order of, and whether it descends.
+    pub sort: Option<(String, bool)>,
     /// What has the keyboard while the table does.
     pub focus: Id,
     pub event: Option<TableEvent>,
@@ -38,16 +43,17 @@ impl TableDelegate for Cells<'_> {
         if ui.clip_rect().width() < 1.0 && !ui.is_sizing_pass() {
             return;
         }
+        if cell.row_nr == 1 {
+            return self.total(ui, cell.col_range.start.checked_sub(1));
+        }
         let rect = ui.max_rect();
         let colors = theme::colors(ui);
         ui.painter().rect_filled(rect, 0.0, colors.subtle);
         let Some(column) = cell.col_range.start.checked_sub(1) else { return };
         let field = &self.table.fields[column];
-        let descends =
-            self.view.wanted.sort.as_ref().filter(|(name, _)| *name == field.name).map(|(_, descends)| *descends);
+        let descends = self.sort.as_ref().filter(|(name, _)| *name == field.name).map(|(_, descends)| *descends);
         let heading =
             widgets::named(ui.interact(rect, ui.id().with("sort"), Sense::click()), &format!("Sort by {}", field.name));
-        let is_active = descends.is_some() || ui.rect_contains_pointer(rect);
         let mark = match descends {
             Some(true) => icon::ARROW_DOWN,
             Some(false) => icon::ARROW_UP,
@@ -68,25 +74,27 @@ impl TableDelegate for Cells<'_> {
         }
         let button = widgets::named(
             ui.interact(button_rect, ui.id().with("menu"), Sense::click()),
-            &format!("About {}", field.name),
+            &format!("Menu of {}", field.name),
         );
-        if is_active || button.has_focus() {
-            ui.painter().text(
-                button_rect.center(),
-                egui::Align2::CENTER_CENTER,
-                icon::CARET_DOWN,
-                FontId::proportional(SMALL),
-                colors.muted,
-            );
+        let is_active = button.hovered() || button.has_focus();
+        if is_active {
+            ui.painter().rect_filled(button_rect.shrink2(egui::vec2(1.0, 4.0)), 4.0, colors.accent_soft);
         }
+        let caret_color = if is_active { colors.accent } else { colors.muted };
+        let font = FontId::proportional(SMALL);
+        ui.painter().text(button_rect.center(), egui::Align2::CENTER_CENTER, icon::CARET_DOWN, font, caret_color);
         if heading.clicked() {
-            self.view.wanted.sort = (descends != Some(true)).then(|| (field.name.clone(), descends.is_some()));
+            // A third click ends the sort, unless the order is the cell's own.
+            let ends = descends == Some(true) && self.view.wanted.sort.is_some();
+            let sort = (!ends).then(|| (field.name.clone(), descends == Some(false)));
+            match self.input {
+                Some(_) => self.event = Some(TableEvent::Edit(TableEdit::Sort(sort))),
+                None => self.view.wanted.sort = sort,
+            }
             ui.ctx().request_repaint();
         }
         for popup in [Popup::menu(&button), Popup::context_menu(&(heading | button.clone()))] {
-            popup
-                .close_behavior(PopupCloseBehavior::CloseOnClick)
-                .show(|ui| self.column_menu(ui, column, descends == Some(true)));
+            popup.close_behavior(PopupCloseBehavior::CloseOnClick).show(|ui| self.column_menu(ui, column));
         }
     }
 
@@ -116,7 +124,7 @@ impl TableDelegate for Cells<'_> {
         }
         let field = &self.table.fields[column];
         let value = self.table.value(row, column);
-        let text = cell_text(&value, self.table);
+        let text = cell_text(&value, field, self.table);
         let color = if value == Value::Null { colors.muted.gamma_multiply(0.6) } else { colors.text };
         let align = if field.holds_numbers() { Align::Max } else { Align::Min };
         let width = write(ui, rect, text.clone(), FontId::proportional(BODY), color, align);
@@ -126,7 +134,8 @@ impl TableDelegate for Cells<'_> {
         }
         let mut response = ui.interact(rect, ui.id().with("cell"), Sense::CLICK);
         response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, &text));
-        let is_rounded = matches!(value, Value::Number(number) if number.as_int().is_none());
+        let is_rounded =
+            matches!(value, Value::Number(number) if number.as_int().is_none()) || field.reading.format.is_some();
         if width > rect.width() || is_rounded {
             response = response
                 .on_hover_ui(|ui| _ = ui.label(String::from_iter(value.to_text(&self.table.zone).chars().take(2000))));
@@ -137,6 +146,26 @@ impl TableDelegate for Cells<'_> {
 }
 
 impl Cells<'_> {
+    /// The totals stay in view under the headings. Without a column, this is the gutter.
+    fn total(&self, ui: &mut Ui, column: Option<usize>) {
+        let rect = ui.max_rect();
+        let colors = theme::colors(ui);
+        ui.painter().rect_filled(rect, 0.0, colors.surface.lerp_to_gamma(colors.accent_soft, 0.5));
+        let Some(field) = column.map(|column| &self.table.fields[column]) else {
+            write(ui, rect, icon::SIGMA.into(), FontId::proportional(SMALL), colors.muted, Align::Max);
+            return;
+        };
+        if let Some(text) = self.view.totals.text(field) {
+            let total = ui.interact(rect, ui.id().with("total"), Sense::hover());
+            widgets::named(total, &format!("Total of {}: {text}", field.name))
+                .on_hover_text("Of every row of the result, whatever the search.");
+            let width = write(ui, rect, text, theme::strong(BODY), colors.text, Align::Max);
+            ui.set_min_width(width);
+        } else if column == Some(0) {
+            write(ui, rect, "Total".into(), theme::strong(BODY), colors.text, Align::Min);
+        }
+    }
+
     fn respond(&mut self, response: &Response, place: [usize; 2], is_selected: bool) {
         if response.clicked() || (response.secondary_clicked() && !is_selected) {
             let extended = self.view.selection.filter(|_| response.ctx.input(|keys| keys.modifiers.shift));
@@ -158,16 +187,19 @@ impl Cells<'_> {
                 self.view.copy(ui.ctx(), self.table, part);
             }
         }
-        if self.offers_cells {
+        if self.input.is_some() {
             ui.separator();
             self.event = menus::of_value(ui, self.table, &self.table.fields[column], value).or(self.event.take());
         }
     }
 
-    fn column_menu(&mut self, ui: &mut Ui, column: usize, descends: bool) {
+    fn column_menu(&mut self, ui: &mut Ui, column: usize) {
         ui.set_width(260.0);
-        if self.offers_cells {
-            self.event = menus::of_column(ui, &self.table.fields[column], descends).or(self.event.take());
+        ui.spacing_mut().item_spacing.y = 0.0;
+        if let Some(input) = self.input {
+            let field = &self.table.fields[column];
+            let has_total = self.view.totals.columns.contains(&field.name);
+            self.event = menus::of_column(ui, input, field, has_total).or(self.event.take());
             ui.separator();
         }
         if self.view.profile.as_ref().is_none_or(|(profiled, _)| *profiled != column) {

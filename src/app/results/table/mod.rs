@@ -3,9 +3,11 @@
 mod arrange;
 mod cells;
 mod menus;
+mod moves;
 mod profile;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -15,13 +17,18 @@ use egui_table::{Column, HeaderRow};
 
 use self::arrange::Arrangement;
 use self::cells::Cells;
+pub use self::menus::buttons;
 use self::profile::ColumnProfile;
+use self::totals::Totals;
+use super::ResultInput;
 use crate::app::job::Job;
 use crate::app::theme::{ROW, icon};
 use crate::app::widgets;
 use crate::chart::spelling;
-use crate::data::{self, Batch, Error, Result, Table, Value};
+use crate::data::{self, Batch, Error, Field, Result, Table, Value};
 use crate::graph::Cell;
+use crate::notebook::table_edits::TableEdit;
+use crate::ops::Presentation;
 use crate::store::LineEncoder;
 use crate::store::export::CsvEncoder;
 
@@ -30,6 +37,19 @@ pub enum TableEvent {
     Clicked(usize),
     /// A cell to wire after the table's own.
     Add(Cell),
+    /// A condition that the rows are to meet.
+    Filter(String),
+    Edit(TableEdit),
+    Ask(TableQuestion),
+}
+
+/// A move that needs a dialog. Some name their column.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TableQuestion {
+    AddColumn,
+    Rename(String),
+    Filter(String),
+    LookUp,
 }
 
 /// A place on the screen: a line, which sorting may have given any row, and a column.
@@ -46,6 +66,7 @@ pub struct TableView {
     /// The row on each line, unless each is on its own.
     rows: Option<Arc<Vec<u32>>>,
     error: Option<Error>,
+    totals: Totals,
     /// Where it began and where it ends.
     selection: Option<[Place; 2]>,
     copying: Option<Job<String>>,
@@ -76,10 +97,17 @@ impl TableView {
         }
     }
 
-    /// `offers_cells` says whether its menus may add cells to the notebook.
-    pub fn show(&mut self, ui: &mut Ui, table: &Arc<Table>, offers_cells: bool) -> Option<TableEvent> {
+    /// A cell's result comes with its `input`. It is then shown as its cell says, and offers to change the notebook.
+    pub fn show(&mut self, ui: &mut Ui, table: &Arc<Table>, input: Option<&ResultInput>) -> Option<TableEvent> {
+        let cell = input.and_then(|input| input.graph.source_of(input.wire));
+        if let Some((input, cell)) = input.zip(cell) {
+            let presentation = Presentation::of(cell);
+            self.totals.update(ui.ctx(), input, &presentation);
+            self.wanted.sort = presentation.sort;
+        }
+        let sort = self.wanted.sort.clone().or_else(|| moves::own_order(cell?));
         self.update(ui.ctx(), table);
-        if let Some(error) = &self.error {
+        if let Some(error) = self.error.as_ref().or(self.totals.row.as_ref().and_then(|row| row.as_ref().err())) {
             widgets::error_notice(ui, error);
         }
         let focus =
@@ -93,12 +121,15 @@ impl TableView {
         let columns = [gutter].into_iter().chain(table.fields.iter().map(|_| Column::new(100.0).range(least..=1200.0)));
         let names: Vec<&str> = table.fields.iter().map(|field| field.name.as_str()).collect();
         let mut grid = egui_table::Table::new().id_salt(names).columns(Vec::from_iter(columns)).num_sticky_cols(1);
-        grid = grid.headers([HeaderRow::new(ROW + 2.0)]).num_rows(self.lines(table) as u64);
+        let totals = (!self.totals.columns.is_empty()).then(|| HeaderRow::new(ROW));
+        grid = grid
+            .headers(Vec::from_iter([HeaderRow::new(ROW + 2.0)].into_iter().chain(totals)))
+            .num_rows(self.lines(table) as u64);
         if let Some([line, column]) = moved_to {
             grid = grid.scroll_to_row(line as u64, None).scroll_to_column(column + 1, None);
         }
         let chosen = moved_to.map(|[line, _]| TableEvent::Clicked(self.row(line)));
-        let mut cells = Cells { view: self, table, offers_cells, focus: focus.id, event: chosen };
+        let mut cells = Cells { view: self, table, input, sort, focus: focus.id, event: chosen };
         grid.show(ui, &mut cells);
         cells.event
     }
@@ -212,9 +243,9 @@ fn tab_separated(table: &Table, rows: impl Iterator<Item = usize>, columns: Rang
 }
 
 /// A value on one line, and no longer than a screen could show.
-fn cell_text(value: &Value, table: &Table) -> String {
+fn cell_text(value: &Value, field: &Field, table: &Table) -> String {
     const LONGEST: usize = 300;
-    let text = spelling::value(value, &table.zone);
+    let text = spelling::field_value(value, field, &table.zone);
     let shown = text.chars().take(LONGEST).map(|letter| if letter.is_control() { '·' } else { letter });
     shown.chain(text.chars().nth(LONGEST).map(|_| '…')).collect()
 }

@@ -47,7 +47,7 @@ impl ColumnProfile {
         let totals = [("Rows", table.rows()), ("Null", table.rows() - present), ("Distinct", counts.len())];
         let mut facts = Vec::from(totals.map(|(name, count)| (name, spelling::count(count))));
 
-        let spell = |row: usize| cell_text(&table.value(row, column), table);
+        let spell = |row: usize| cell_text(&table.value(row, column), field, table);
         let keys = sort_keys(table, column, false, cancel)?;
         let keys: Vec<_> = keys.iter().flat_map(|keys| keys.texts().iter()).collect();
         let distinct = || counts.iter().map(|(row, _)| *row);
