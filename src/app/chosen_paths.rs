@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::data::{Error, Result};
+use crate::engine::{Control, Engine};
 use crate::graph::{Cell, Graph};
 use crate::notebook::{self, Document};
 use crate::store::is_url;
@@ -16,8 +17,9 @@ pub fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(path).ok().filter(|_| !is_url(&path.to_string_lossy())).unwrap_or_else(|| path.into())
 }
 
-/// A notebook, or else a new one beside these logs that reads them.
-pub fn open(paths: &[PathBuf]) -> Result<Document> {
+/// A notebook, or else a new one beside these logs that reads them. Given an engine, that is their overview,
+/// unless they cannot be read: then the canvas says why.
+pub fn open(paths: &[PathBuf], engine: Option<&Engine>, control: &Control) -> Result<Document> {
     match paths {
         [path] if notebook::is_notebook(path) => Document::open(path),
         _ if paths.iter().any(|path| notebook::is_notebook(path)) => {
@@ -26,7 +28,9 @@ pub fn open(paths: &[PathBuf]) -> Result<Document> {
         _ => {
             let beside = paths.first().map(|path| absolute(path)).and_then(|path| path.parent().map(Path::to_owned));
             let folder = beside.filter(|folder| folder.is_dir()).unwrap_or_else(here);
-            Document::untitled(&Graph { cells: vec![read_cell(&folder, paths)], folder, ..Graph::default() })
+            let graph = Graph { cells: vec![read_cell(&folder, paths)], folder, ..Graph::default() };
+            let overview = engine.and_then(|engine| notebook::overview(engine, &graph, control).ok());
+            overview.map_or_else(|| Document::untitled(&graph), |overview| Document::untitled_board(&overview))
         }
     }
 }

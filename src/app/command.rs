@@ -26,11 +26,14 @@ pub enum Command {
     SelectAll,
     AddCell,
     Convert,
+    Pin,
     Palette,
+    ShowBoard,
     ShowCanvas,
     ShowNotebook,
     TogglePlan,
     ToggleHistory,
+    ToggleOverview,
     Tidy,
     Fit,
     Theme(ThemePreference),
@@ -106,6 +109,7 @@ const EDIT: &[&[Entry]] = &[
     ],
     &[
         entry(Command::AddCell, icon::PLUS, "Add a cell…", Some((CTRL, Key::I))),
+        entry(Command::Pin, icon::PUSH_PIN, "Pin to the board", Some((CTRL, Key::P))),
         entry(Command::Convert, icon::SWAP, "Switch between form and query", None),
     ],
 ];
@@ -113,11 +117,13 @@ const EDIT: &[&[Entry]] = &[
 const VIEW: &[&[Entry]] = &[
     &[entry(Command::Palette, icon::MAGNIFYING_GLASS, "Search", Some((CTRL, Key::K)))],
     &[
+        entry(Command::ShowBoard, icon::SQUARES_FOUR, "Board", Some((CTRL, Key::B))),
         entry(Command::ShowCanvas, icon::FLOW_ARROW, "Canvas", Some((CTRL, Key::Num1))),
         entry(Command::ShowNotebook, icon::ARTICLE, "Notebook", Some((CTRL, Key::Num2))),
         entry(Command::TogglePlan, icon::STACK, "MapReduce plan", Some((CTRL, Key::Num3))),
         entry(Command::ToggleHistory, icon::CLOCK_COUNTER_CLOCKWISE, "Run history", Some((CTRL, Key::Num4))),
     ],
+    &[entry(Command::ToggleOverview, icon::SQUARES_FOUR, "Open logs on their overview", None)],
     &[
         entry(Command::Tidy, icon::TREE_STRUCTURE, "Tidy the layout", Some((CTRL, Key::L))),
         entry(Command::Fit, icon::CORNERS_OUT, "Fit the canvas", Some((CTRL_SHIFT, Key::L))),

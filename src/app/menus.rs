@@ -5,7 +5,7 @@ use egui::{Button, RichText, Ui};
 use super::action::Action;
 use super::command::Command;
 use super::session::OpenNotebook;
-use super::{theme, widgets};
+use super::{pinning, theme, widgets};
 
 /// A command as a line of a menu. Says whether it was chosen.
 pub fn menu_item(ui: &mut Ui, command: Command, is_checked: bool) -> bool {
@@ -17,9 +17,10 @@ pub fn menu_item(ui: &mut Ui, command: Command, is_checked: bool) -> bool {
 
 /// What can be done with the selected cells.
 pub fn cell_menu(ui: &mut Ui, session: &OpenNotebook) {
-    let usual = [Command::RunCell, Command::AddCell, Command::Copy, Command::Duplicate, Command::Delete];
+    let usual = [Command::RunCell, Command::AddCell, Command::Pin, Command::Copy, Command::Duplicate, Command::Delete];
+    let is_pinned = session.selected().is_some_and(|cell| pinning::is_pinned(session, cell));
     for command in usual.into_iter().chain(session.conversion().map(|_| Command::Convert)) {
-        if menu_item(ui, command, false) {
+        if menu_item(ui, command, command == Command::Pin && is_pinned) {
             session.ask(Action::Command(command));
         }
     }

@@ -4,12 +4,14 @@
 //! on this thread touches data: `runner` hands graphs to the engine and takes tables back.
 
 mod action;
+mod board;
 mod canvas;
 mod cell_summary;
 mod chosen_paths;
 mod command;
 mod dialogs;
 mod disk_queue;
+mod filters;
 mod first_lines;
 mod forms;
 mod home;
@@ -19,6 +21,7 @@ mod menus;
 mod node_layout;
 mod outline;
 mod panels;
+mod pinning;
 mod preferences;
 mod questions;
 mod results;

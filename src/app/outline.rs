@@ -69,14 +69,14 @@ impl Outline {
     }
 
     fn hash(&self, index: usize) -> u64 {
-        let Graph { timezone, params, folder, .. } = &*self.graph;
+        let Graph { timezone, params, folder, filters, .. } = &*self.graph;
         let cell = &self.graph.cells[index];
         // Of the keys that say how a result is shown, only the formats are in its table.
         let settings =
             format!("{:?}", (crate::ops::Presentation::other_settings(&cell.settings), cell.settings.get("formats")));
         let mut hasher = DefaultHasher::new();
-        (&cell.id, &cell.op, &cell.from, &settings, timezone, folder).hash(&mut hasher);
-        params.iter().filter(|(name, _)| settings.contains(*name)).for_each(|param| param.hash(&mut hasher));
+        (&cell.id, &cell.op, &cell.from, &settings, timezone, folder, filters).hash(&mut hasher);
+        params.iter().filter(|(name, _)| settings.contains(*name) || !filters.is_empty()).for_each(|param| param.hash(&mut hasher));
         self.inputs[index].iter().for_each(|input| self.fingerprints[*input].hash(&mut hasher));
         hasher.finish()
     }

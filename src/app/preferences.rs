@@ -19,13 +19,15 @@ pub struct Preferences {
     /// Whether the theme is dark. It follows the system's if absent.
     dark: Option<bool>,
     pub scale: f32,
+    /// Whether a log opens on its overview, or else alone on the canvas.
+    pub opens_overview: bool,
     /// Notebooks and logs, the latest first.
     pub recent: Vec<PathBuf>,
 }
 
 impl Default for Preferences {
     fn default() -> Self {
-        Self { version: VERSION, dark: None, scale: 1.0, recent: Vec::new() }
+        Self { version: VERSION, dark: None, scale: 1.0, opens_overview: true, recent: Vec::new() }
     }
 }
 

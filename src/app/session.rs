@@ -41,8 +41,10 @@ impl OpenNotebook {
         let cells = &document.graph().cells;
         let has_rows = |cell: &&Cell| !cell.output_wires().is_empty();
         let is_end = |cell: &&Cell| cells.iter().all(|other| !other.from.contains(&cell.id));
+        // Where the board has the results, the canvas starts from the log.
+        let first = cells.iter().filter(has_rows).find(|cell| !document.board().is_empty() || is_end(cell));
         Self {
-            selection: Vec::from_iter(cells.iter().filter(has_rows).find(is_end).map(|cell| cell.id.clone())),
+            selection: Vec::from_iter(first.map(|cell| cell.id.clone())),
             document,
             runner: Runner::new(engine),
             to_reveal: None,
@@ -89,6 +91,10 @@ impl OpenNotebook {
 
     pub fn selected(&self) -> Option<&Cell> {
         self.runner.outline.cell(self.selection.last()?)
+    }
+
+    pub fn first_source(&self) -> Option<&Cell> {
+        self.document.graph().cells.iter().find(|cell| cell.is(&READ))
     }
 
     pub fn is_selected(&self, id: &str) -> bool {

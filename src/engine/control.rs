@@ -25,8 +25,8 @@ impl Control {
         Self { cancel: cancel.child(), ..Self::default() }
     }
 
-    /// For a run that this one's plan depends on. It shows its progress here, but not its results.
-    pub(super) fn for_earlier_run(&self) -> Self {
+    /// For a run within this one, such as one that its plan depends on. It shows its progress here, but not its results.
+    pub fn for_earlier_run(&self) -> Self {
         Self { done: self.done.clone(), total: self.total.clone(), ..Self::cancelled_by(&self.cancel) }
     }
 

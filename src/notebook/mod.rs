@@ -2,6 +2,8 @@
 
 #[cfg(all(test, feature = "gui"))]
 mod analytics_tests;
+#[cfg(feature = "gui")]
+mod behind;
 mod board;
 #[cfg(feature = "gui")]
 mod chain;
@@ -47,6 +49,7 @@ pub use script::{is_script, load_script};
 pub use tour::tour;
 #[cfg(feature = "gui")]
 pub use {
+    behind::{Behind, ClickedNumber, behind},
     chain::chain,
     document::{Document, Saved},
     edit::{CellPositions, Edit, with_free_ids},

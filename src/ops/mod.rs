@@ -51,6 +51,12 @@ mod write;
 
 pub use analytics::attribute::ATTRIBUTE;
 pub use analytics::property::PROPERTY;
+#[cfg(feature = "gui")]
+pub use aggregate::AGGREGATE;
+#[cfg(feature = "gui")]
+pub use analytics::segment::SEGMENT;
+#[cfg(feature = "gui")]
+pub use top::TOP;
 pub use builder::{Builder, PlanContext, Purpose, Relation};
 pub use cell::Cell;
 pub use chart::CHART;

@@ -112,8 +112,17 @@ fn cells_whose_rows_stay_records_see_every_row() {
 fn an_analysis_takes_them_as_its_own_range_and_condition() {
     let workspace = workspace();
     let own = "since = '2026-01-06'; until = '2026-01-08'; where = \"plan <> 'free'\"";
-    for cell in ["op = 'retention'", "op = 'lifecycle'", "op = 'funnel'; steps = ['signup', 'pay']", "op = 'paths'; start = 'signup'"] {
-        assert_eq!(filtered(&workspace, &[cell]).out, unfiltered(&workspace, "all.csv", &[&format!("{cell}; {own}")]), "{cell}");
+    for cell in [
+        "op = 'retention'",
+        "op = 'lifecycle'",
+        "op = 'funnel'; steps = ['signup', 'pay']",
+        "op = 'paths'; start = 'signup'",
+    ] {
+        assert_eq!(
+            filtered(&workspace, &[cell]).out,
+            unfiltered(&workspace, "all.csv", &[&format!("{cell}; {own}")]),
+            "{cell}"
+        );
     }
     let narrowed = filtered(&workspace, &["op = 'segment'; since = '2026-01-07'; until = '2026-01-20'"]).out;
     assert_eq!(Vec::from_iter(narrowed.lines().map(|line| &line[..10])), ["period,val", "2026-01-07", "2026-01-08"]);
@@ -161,13 +170,15 @@ fn a_file_is_filtered_and_a_store_is_not() {
 #[test]
 fn one_that_does_not_apply_or_matches_nothing_says_so() {
     let workspace = workspace();
-    let ask = |flags: &[&str]| workspace.run(&[&["query", "SELECT count(*) AS n FROM logs", "all.csv"], flags].concat());
+    let ask =
+        |flags: &[&str]| workspace.run(&[&["query", "SELECT count(*) AS n FROM logs", "all.csv"], flags].concat());
     let misspelt = ask(&["--where", "plna = 'pro'"]);
     assert_eq!(misspelt.out, "n\n240\n");
     assert!(misspelt.err.contains("not filtered by plna = 'pro', since its rows have no `plna`: did you mean `plan`?"));
     assert!(ask(&["--where", "plan = 'gold'"]).err.contains("nothing matches the filter plan = 'gold'"));
     assert!(ask(&["--since", "2030-01-01"]).err.contains("nothing matches the filter since 2030-01-01"));
-    for wrong in [&["--where", "plan ="][..], &["--since", "soon"], &["--since", "2026-02-01", "--until", "2026-01-01"]] {
+    for wrong in [&["--where", "plan ="][..], &["--since", "soon"], &["--since", "2026-02-01", "--until", "2026-01-01"]]
+    {
         assert_eq!(ask(wrong).status, Some(2), "{wrong:?}");
     }
 }

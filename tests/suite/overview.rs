@@ -27,14 +27,16 @@ fn access_log() -> String {
 
 /// The line of the printed overview that starts so, with single spaces.
 fn line(printed: &str, start: &str) -> String {
-    let found = printed.lines().find(|line| line.trim_start().starts_with(start)).unwrap_or_else(|| panic!("{printed}"));
+    let found =
+        printed.lines().find(|line| line.trim_start().starts_with(start)).unwrap_or_else(|| panic!("{printed}"));
     Vec::from_iter(found.split_whitespace()).join(" ")
 }
 
 #[test]
 fn headlines_are_compared_with_the_period_before_if_the_data_covers_it() {
     let workspace = Workspace::with(&[("a.log", &access_log())]);
-    let since = |day| workspace.output(&["overview", "a.log", "--since", day, "--until", "2026-01-08", "--report", "r.json"]);
+    let since =
+        |day| workspace.output(&["overview", "a.log", "--since", day, "--until", "2026-01-08", "--report", "r.json"]);
     let printed = since("2026-01-05");
     assert_eq!(line(&printed, "Visitors"), "Visitors 8 ▅▆▇█ +100% vs the period before");
     assert_eq!(line(&printed, "Page views"), "Page views 52 ▅▆▇█ +160% vs the period before");
@@ -87,7 +89,11 @@ fn neither_output_replaces_a_log() {
 fn messages_that_are_new_or_rising_are_told_from_steady_ones() {
     let mut log = String::new();
     for minute in 0..=40 {
-        let counts = [("INFO served order", 5), ("WARN slow query", if minute > 30 { 6 } else { 1 }), ("ERROR disk full", i32::from(minute > 37))];
+        let counts = [
+            ("INFO served order", 5),
+            ("WARN slow query", if minute > 30 { 6 } else { 1 }),
+            ("ERROR disk full", i32::from(minute > 37)),
+        ];
         for (message, count) in counts {
             (0..count).for_each(|id| log += &format!("2026-01-05 10:{minute:02}:00 {message} {id}\n"));
         }
@@ -153,7 +159,8 @@ fn country_file(code: &str) -> Vec<u8> {
 #[test]
 fn countries_come_from_the_users_own_file() {
     let workspace = Workspace::with(&[("a.csv", "ip,n\n8.8.8.8:443,1\n193.0.6.139,2\n2001:200::1,3\n")]);
-    let query = format!("SELECT country(ip, '{}') AS own, country(ip) AS usual FROM logs", workspace.path("c.mmdb").display());
+    let query =
+        format!("SELECT country(ip, '{}') AS own, country(ip) AS usual FROM logs", workspace.path("c.mmdb").display());
     workspace.write("c.mmdb", country_file("NZ"));
     assert_eq!(workspace.output(&["query", &query, "a.csv"]), "own,usual\nNZ,US\n,NL\n,JP\n");
     workspace.write("c.mmdb", "not a database");

@@ -43,7 +43,7 @@ pub fn calendar_under(button: &Response, context: &FormContext, text: &str, shor
         let kept = ui.data(|data| data.get_temp(id)).filter(|_| !button.clicked());
         let month = month_heading(ui, kept.or(chosen).unwrap_or(covered[0]).first_of_month());
         ui.data_mut(|data| data.insert_temp(id, month));
-        let mut picked = month_grid(ui, month, chosen, covered).map(|day| day.to_string());
+        let mut picked = month_grid(ui, month, chosen.map(|day| [day; 2]), covered).map(|day| day.to_string());
         if !shortcuts.is_empty() {
             ui.separator();
             ui.horizontal_wrapped(|ui| {
@@ -64,7 +64,7 @@ pub fn calendar_under(button: &Response, context: &FormContext, text: &str, shor
 }
 
 /// Gives the month to show from now on.
-fn month_heading(ui: &mut Ui, month: Date) -> Date {
+pub fn month_heading(ui: &mut Ui, month: Date) -> Date {
     let heading = |ui: &mut Ui| {
         ui.add_space(TIGHT);
         ui.label(RichText::new(month.strftime("%B %Y").to_string()).font(theme::strong(BODY)));
@@ -76,7 +76,8 @@ fn month_heading(ui: &mut Ui, month: Date) -> Date {
     month.saturating_add((next - previous).months())
 }
 
-fn month_grid(ui: &mut Ui, month: Date, chosen: Option<Date>, [first, last]: [Date; 2]) -> Option<Date> {
+/// `chosen` and the days that the data covers are each a first and a last day.
+pub fn month_grid(ui: &mut Ui, month: Date, chosen: Option<[Date; 2]>, [first, last]: [Date; 2]) -> Option<Date> {
     let mut picked = None;
     let monday = month.saturating_sub(i32::from(month.weekday().to_monday_zero_offset()).days());
     Grid::new("days").spacing(Vec2::ZERO).min_col_width(DAY_SIZE.x).show(ui, |ui| {
@@ -93,7 +94,8 @@ fn month_grid(ui: &mut Ui, month: Date, chosen: Option<Date>, [first, last]: [Da
             }
             let number = RichText::new(day.day().to_string());
             let number = if (first..=last).contains(&day) { number.font(theme::strong(BODY)) } else { number.weak() };
-            let button = ui.add_sized(DAY_SIZE, Button::selectable(chosen == Some(day), number));
+            let is_chosen = chosen.is_some_and(|[from, to]| (from..=to).contains(&day));
+            let button = ui.add_sized(DAY_SIZE, Button::selectable(is_chosen, number));
             if widgets::named(button, &day.to_string()).clicked() {
                 picked = Some(day);
             }

@@ -29,6 +29,7 @@ pub use breakdown::user_value;
 pub use columns::key_sides;
 pub use condition_builder::first_condition;
 pub use controls::one_line;
+pub use day::{month_grid, month_heading};
 use egui::{CollapsingHeader, RichText, Ui};
 pub use picker::{Offer, Picker};
 pub use profiler::Profiler;

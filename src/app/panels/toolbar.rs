@@ -24,9 +24,16 @@ pub fn show(ui: &mut Ui, commands: &impl Commands, session: Option<&OpenNotebook
         ui.add_space(GAP);
         bar.menus(ui);
         if let Some(session) = session {
-            for group in [[Command::Undo, Command::Redo], [Command::ShowCanvas, Command::ShowNotebook]] {
-                ui.add(egui::Separator::default().spacing(theme::PAD).shrink(theme::TIGHT));
-                group.into_iter().for_each(|command| bar.button(ui, command, group[0] == Command::ShowCanvas));
+            let separator = || egui::Separator::default().spacing(theme::PAD).shrink(theme::TIGHT);
+            ui.add(separator());
+            [Command::Undo, Command::Redo].into_iter().for_each(|command| bar.button(ui, command, false));
+            ui.add(separator());
+            for view in [Command::ShowBoard, Command::ShowCanvas, Command::ShowNotebook] {
+                bar.button(ui, view, true);
+            }
+            if !commands.is_checked(Command::ShowBoard) {
+                ui.add(separator());
+                bar.button(ui, Command::Pin, false);
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| bar.run_controls(ui, session));
         }

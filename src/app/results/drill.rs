@@ -12,18 +12,20 @@ use crate::data::{Error, Result, Table, Value};
 use crate::engine::{Control, Engine};
 use crate::graph::{Cell, Graph};
 use crate::logs::{POSITION, RawRecord};
-use crate::notebook::{drill_down, user_details};
+use crate::notebook::{Behind, drill_down, user_details};
 
 /// The share of the width that the users keep once the events of one are shown.
 const USERS_SHARE: f32 = 0.42;
+const MOST_RECORDS: usize = 50_000;
 const RAW_HEIGHT: f32 = 120.0;
 
 pub struct Drill {
     title: String,
     /// The analysis whose number was clicked.
     cell: Cell,
-    users: Pending<List>,
-    timeline: Option<(Value, Pending<List>)>,
+    /// `None` for a number that counts records, which are then listed in the place of a user's events.
+    users: Option<Pending<List>>,
+    timeline: Option<(Option<Value>, Pending<List>)>,
     record: Option<Pending<RawRecord>>,
 }
 
@@ -61,19 +63,20 @@ impl Drill {
     pub fn open(ctx: &egui::Context, input: &ResultInput, cell: &Cell, table: &Table, tip: &Tip) -> Option<Self> {
         let target = tip.target.as_ref()?;
         let cells = drill_down::users_behind(input.graph, cell, table, target)?;
-        let analysis = cell.clone();
-        let users = Pending::start(ctx, input, move |engine, graph, control| {
-            List::run(engine, graph, user_details::added_to(cells, engine, graph, &analysis, control)?, control)
+        Some(Self::of(ctx, input, tip, Behind { reader: cell.clone(), cells, lists_users: true }))
+    }
+
+    pub fn of(ctx: &egui::Context, input: &ResultInput, tip: &Tip, behind: Behind) -> Self {
+        let Behind { reader, cells, lists_users } = behind;
+        let cell = reader.clone();
+        let list = Pending::start(ctx, input, move |engine, graph, control| match lists_users {
+            true => List::run(engine, graph, user_details::added_to(cells, engine, graph, &reader, control)?, control),
+            false => List::run_up_to(MOST_RECORDS, engine, graph, cells, control),
         });
         let series =
             tip.lines.first().filter(|line| line.series_color.is_some()).map(|line| format!(" · {}", line.label));
-        Some(Self {
-            title: tip.title.clone() + &series.unwrap_or_default(),
-            cell: cell.clone(),
-            users,
-            timeline: None,
-            record: None,
-        })
+        let (users, timeline) = if lists_users { (Some(list), None) } else { (None, Some((None, list))) };
+        Self { title: tip.title.clone() + &series.unwrap_or_default(), cell, users, timeline, record: None }
     }
 
     /// Shows the dialog in `slot` until it is closed. Returns the cells that the user wants to keep.
@@ -87,7 +90,9 @@ impl Drill {
             if Sides::new().shrink_left().truncate().show(ui, |ui| ui.heading(&drill.title), close).1.clicked() {
                 ui.close();
             }
-            ui.weak("Click a user to see everything they did.");
+            if drill.users.is_some() {
+                ui.weak("Click a user to see everything they did.");
+            }
             ui.separator();
             ui.horizontal_top(|ui| {
                 let height = size.y - 3.0 * WIDE;
@@ -95,8 +100,10 @@ impl Drill {
                     pane(ui, "users", [size.x, height], |ui| drill.show_users(ui, input, &mut kept));
                     return;
                 }
-                pane(ui, "users", [size.x * USERS_SHARE, height], |ui| drill.show_users(ui, input, &mut kept));
-                ui.add_space(theme::GAP);
+                if drill.users.is_some() {
+                    pane(ui, "users", [size.x * USERS_SHARE, height], |ui| drill.show_users(ui, input, &mut kept));
+                    ui.add_space(theme::GAP);
+                }
                 ui.vertical(|ui| {
                     let width = ui.available_width();
                     pane(ui, "events", [width, height - RAW_HEIGHT], |ui| drill.show_timeline(ui, input, &mut kept));
@@ -111,7 +118,7 @@ impl Drill {
     }
 
     fn show_users(&mut self, ui: &mut Ui, input: &ResultInput, kept: &mut Option<Vec<Cell>>) {
-        let Some(users) = self.users.ready(ui) else { return };
+        let Some(users) = self.users.as_mut().and_then(|users| users.ready(ui)) else { return };
         let subject = Subject { noun: "user", whose: "", name: &self.title };
         let Some(user) = users.show(ui, input, subject, kept).map(|row| users.table.value(row, 0)) else { return };
         let cell = self.cell.clone();
@@ -122,15 +129,18 @@ impl Drill {
             let cells = drill_down::timeline(graph, &cell, &schema, &whose, &zone);
             List::run(engine, graph, cells.ok_or_else(|| Error::usage("this cell has no events"))?, control)
         });
-        self.timeline = Some((user, timeline));
+        self.timeline = Some((Some(user), timeline));
         self.record = None;
     }
 
     fn show_timeline(&mut self, ui: &mut Ui, input: &ResultInput, kept: &mut Option<Vec<Cell>>) {
         let Some((user, timeline)) = &mut self.timeline else { return };
         let Some(events) = timeline.ready(ui) else { return };
-        let name = user.to_text(&events.table.zone);
-        let subject = Subject { noun: "event", whose: &format!(" of {name}"), name: &name };
+        let name = user.as_ref().map(|user| user.to_text(&events.table.zone));
+        let subject = match &name {
+            Some(name) => Subject { noun: "event", whose: &format!(" of {name}"), name },
+            None => Subject { noun: "record", whose: "", name: &self.title },
+        };
         let Some(row) = events.show(ui, input, subject, kept) else { return };
         let position = events.table.position(POSITION).map_or(Value::Null, |column| events.table.value(row, column));
         let cell = self.cell.clone();
@@ -142,7 +152,7 @@ impl Drill {
     fn show_record(&mut self, ui: &mut Ui) {
         ui.separator();
         let Some(pending) = &mut self.record else {
-            ui.weak("Click an event to see its line in the log.");
+            ui.weak("Click a row to see its line in the log.");
             return;
         };
         let Some(record) = pending.ready(ui) else { return };

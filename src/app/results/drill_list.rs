@@ -45,12 +45,16 @@ pub struct Subject<'a> {
 
 impl List {
     pub fn run(engine: &Engine, graph: &Graph, cells: Vec<Cell>, control: &Control) -> Result<Self> {
+        Self::run_up_to(MOST_ROWS, engine, graph, cells, control)
+    }
+
+    pub fn run_up_to(most: usize, engine: &Engine, graph: &Graph, cells: Vec<Cell>, control: &Control) -> Result<Self> {
         let graph = Graph { cells: [&graph.cells[..], &cells].concat(), ..graph.clone() };
-        let view = View { wire: cells[cells.len() - 1].id.clone(), limit: Some(MOST_ROWS + 1) };
+        let view = View { wire: cells[cells.len() - 1].id.clone(), limit: Some(most + 1) };
         let plan = engine.plan(&graph, &Goal { sinks: Vec::new(), views: vec![view] }, Purpose::Run, control)?;
         let mut table = engine.collect(&plan, control)?.0.remove(0);
-        let is_cut = table.rows() > MOST_ROWS;
-        table.truncate(MOST_ROWS);
+        let is_cut = table.rows() > most;
+        table.truncate(most);
         let mut shown = table.clone();
         shown.fields.retain(|field| field.name != POSITION);
         let view = TableView::of_clickable_rows();

@@ -15,15 +15,14 @@ use std::sync::Arc;
 
 use egui::{Button, Label, RichText, Sides, Ui};
 
-use self::chart_view::ChartView;
+pub use self::chart_view::ChartView;
 use self::charts::ResultCharts;
-use self::drill::Drill;
+pub use self::drill::Drill;
 use self::explain::{Explain, ExplainAction};
 pub use self::export::ExportFormat;
 use self::export::{ExportMenu, Picture};
-use self::selection::{ChartEvent, ShownChart};
-pub use self::table::TableQuestion;
-use self::table::TableView;
+pub use self::selection::{ChartEvent, ShownChart};
+pub use self::table::{TableQuestion, TableView};
 use super::theme::{self, ROW, SMALL, TIGHT, icon};
 use super::widgets;
 use crate::chart::Chart;

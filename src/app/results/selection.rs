@@ -25,7 +25,7 @@ pub enum ChartEvent {
     /// A closer look along x, which changes no number.
     Zoom(Extent),
     /// A condition for the whole notebook.
-    Filter(#[expect(dead_code, reason = "only the board filters")] String),
+    Filter(String),
 }
 
 /// A chart on show, with the cell and the result that it draws.
@@ -107,6 +107,7 @@ impl TimeSelection {
         let mut periods = self.places.map(|place| plot.x.spell(place)).to_vec();
         periods.dedup();
         ui.label(RichText::new(format!("{} {}", plot.x_prefix, periods.join(" to ")).trim()).size(SMALL).weak());
+        let behind = if shown.tile_conditions.is_some() { "See what is behind it" } else { "List these users" };
         let mut event = None;
         if let Some(subject) = shown.subject.filter(|_| shown.input.is_final())
             && let Some(request) = ExplainRequest::of(shown.input, &subject.cell, plot, self.places, self.tip.as_ref())
@@ -115,7 +116,7 @@ impl TimeSelection {
             event = Some(ChartEvent::Explain(Box::new(request)));
         }
         if let Some(tip) = self.tip.as_ref().filter(|tip| tip.target.is_some())
-            && widgets::button(ui, icon::USERS, "List these users").clicked()
+            && widgets::button(ui, icon::USERS, behind).clicked()
         {
             event = Some(ChartEvent::ListUsers(tip.clone()));
         }

@@ -1,5 +1,7 @@
 //! Reactive runs. Each frame the panels say which wires they show, and whichever of those an edit outdated is run.
 
+mod board;
+mod board_job;
 mod consent;
 mod follow;
 mod graph_check;
@@ -9,6 +11,8 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+use board::BoardResults;
+pub use board_job::ReadyTile;
 use consent::Consent;
 pub use consent::{Effect, effects};
 use graph_check::GraphCheck;
@@ -53,6 +57,7 @@ pub struct Runner {
     pub outline: Arc<Outline>,
     pub env: Env,
     pub graph_check: GraphCheck,
+    pub board: BoardResults,
     pub is_paused: bool,
     /// Where runs go, if not to this computer. Checks and profiles never do.
     pub spark: Option<Spark>,
@@ -79,6 +84,7 @@ impl Runner {
             outline: Arc::default(),
             env: Env { zone: Zone::UTC, now: 0, params: Default::default() },
             graph_check: GraphCheck::default(),
+            board: BoardResults::default(),
             is_paused: false,
             spark: None,
             history: VecDeque::new(),
@@ -101,10 +107,12 @@ impl Runner {
             self.wires.retain(|wire, _| self.outline.index(wire).is_some());
             if is_changed {
                 self.recheck(ctx);
+                self.board.note_edit();
             }
         }
         self.graph_check.poll(ctx, &self.untrusted, &self.outline);
         self.wanted.clear();
+        self.board.start_frame();
         let Some(mut run) = self.running.take() else { return };
         let is_outdated = |view: &View| run.outline.fingerprint(&view.wire) != self.outline.fingerprint(&view.wire);
         if run.goal.views.iter().any(is_outdated) {
@@ -129,6 +137,8 @@ impl Runner {
     }
 
     fn recheck(&mut self, ctx: &egui::Context) {
+        self.board.outdate();
+        self.running.take_if(|run| run.is_board);
         let graph = &self.outline.graph;
         let without_zone = Graph { params: graph.params.clone(), ..Graph::default() };
         if let Ok(env) = self.untrusted.env(graph).or_else(|_| self.untrusted.env(&without_zone)) {
@@ -175,6 +185,9 @@ impl Runner {
                 Ok(_) => {}
             }
         }
+        if run.is_board {
+            self.board.finish(&record);
+        }
         self.history.push_front(record);
         self.history.truncate(RECORDS_KEPT);
     }
@@ -185,8 +198,12 @@ impl Runner {
 
     /// Ends a frame: starts what was requested, or else the first wanted wire that is out of date.
     pub fn schedule(&mut self, ctx: &egui::Context) {
+        self.schedule_board(ctx);
         let next = self.requested.front().cloned().or_else(|| self.next_outdated().map(|wire| self.view(wire)));
-        let is_needed = |run: &BackgroundRun| run.goal.views.iter().all(|view| self.wanted.contains(&view.wire));
+        let is_needed = |run: &BackgroundRun| match run.is_board {
+ true => self.board.is_wanted(),
+ false => run.goal.views.iter().all(|view| self.wanted.contains(&view.wire)),
+};
         if let Some(goal) = next.filter(|_| !self.running.as_ref().is_some_and(is_needed)) {
             let mut engine = self.engine();
             engine.options.trusted = self.requested.pop_front().is_some();
@@ -263,6 +280,7 @@ impl Runner {
     /// Stops the run, and those that would have followed it.
     pub fn stop(&mut self) {
         self.requested.clear();
+        self.board.stop();
         self.running.iter().for_each(|run| run.control.cancel.cancel());
         for wire in &self.wanted {
             let state = self.wires.entry(wire.clone()).or_default();

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
+use super::board_job::BoardJob;
 use crate::app::job::Job;
 use crate::app::outline::Outline;
 use crate::data::{Result, Table};
@@ -15,6 +16,8 @@ use crate::ops::Purpose;
 /// Dropping a run cancels it.
 pub struct BackgroundRun {
     pub goal: Goal,
+    /// Whether it is of the board's tiles, which get their results from the job itself. Its goal is then empty.
+    pub is_board: bool,
     /// The graph as it was when the run began.
     pub outline: Arc<Outline>,
     pub control: Arc<Control>,
@@ -47,11 +50,21 @@ impl BackgroundRun {
         let wanted = goal.clone();
         let watched = control.clone();
         let job = Job::spawn(ctx, move |_| engine.run_goal(&graph, &wanted, purpose, &watched));
-        Self { goal, outline, control, partial, job: Some(job), started: Instant::now() }
+        Self { goal, is_board: false, outline, control, partial, job: Some(job), started: Instant::now() }
+    }
+
+    pub(super) fn of_board(ctx: &egui::Context, outline: Arc<Outline>, tiles: BoardJob) -> Self {
+        let control = Arc::new(Control::default());
+        let watched = control.clone();
+        let job = Some(Job::spawn(ctx, move |_| Ok((Vec::new(), tiles.run(&watched)?))));
+        Self { goal: Goal::default(), is_board: true, outline, control, partial: Arc::default(), job, started: Instant::now() }
     }
 
     /// The wire that it shows, or else its sinks.
     pub fn name(&self) -> String {
+        if self.is_board {
+            return "the board".into();
+        }
         self.goal.views.first().map_or_else(|| self.goal.sinks.join(", "), |view| view.wire.clone())
     }
 

@@ -1,15 +1,19 @@
 //! Prints how responsive the window is. It is no test of speed: run it in a release build and read the figures.
 //!
-//! `FELUCCA_BENCH_LOG=big.log cargo test --release --lib responsiveness -- --ignored --nocapture`
+//! `FELUCCA_BENCH_LOG=big.log cargo test --release --lib responsiveness -- --ignored --nocapture`, and the
+//! same with `board_speed`. That one uses the cache as the window does, so give it an empty `XDG_CACHE_HOME`.
 
 use std::fmt::Write;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use egui::{Event, Key, Modifiers, MouseWheelUnit, TouchPhase, Vec2, pos2, vec2};
 
 use super::driver::{Driver, Folder};
+use crate::app::board::unplaced;
 use crate::app::runner::MOST_ROWS;
+use crate::notebook::Tile;
+use crate::render::board::TileBody;
 
 const FRAMES: usize = 200;
 
@@ -100,4 +104,64 @@ fn long_run(log: PathBuf) {
     window.harness.key_press_modifiers(Modifiers::COMMAND, Key::Period);
     window.wait_until("the run's end", |window| window.session().runner.running().is_none());
     println!("cancel: the run's threads ended {:.0} ms after Stop", milliseconds(stopped));
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn board_speed() {
+    let log = std::env::var_os("FELUCCA_BENCH_LOG").expect("FELUCCA_BENCH_LOG names a large log");
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[]);
+    window.harness.set_size(vec2(1920.0, 1080.0));
+    window.harness.state_mut().preferences.opens_overview = true;
+    window.harness.state_mut().engine.options.cache = true;
+    window.harness.run_steps(2);
+    window.harness.input_mut().dropped_files.push(super::driver::dropped(std::path::absolute(log).unwrap()));
+    time_board("opening", &mut window);
+
+    let runner = &window.session().runner;
+    let first_value = |tile: &Tile| match &runner.board.get(&unplaced(tile))?.outcome.as_ref().ok()?.content.body {
+        TileBody::List(list) => list.rows.iter().find(|row| row.condition.is_some()).map(|row| row.label.clone()),
+        _ => None,
+    };
+    let value = window.session().document.board().iter().find_map(first_value).expect("the board has a list");
+    let at = window.find(&value);
+    window.click_at(at);
+    time_board(&format!("a click on {value}"), &mut window);
+    window.harness.key_press_modifiers(Modifiers::COMMAND, Key::Z);
+    time_board("undoing it", &mut window);
+    window.harness.hover_at(pos2(40.0, 500.0));
+    time_frames("scrolling the board", &mut window, vec2(0.0, -20.0));
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+    println!("peak memory: {}", peak.map_or("only known on Linux", str::trim));
+}
+
+/// Steps at 60 frames a second until a new run of the board has ended.
+fn time_board(name: &str, window: &mut Driver) {
+    let runs = |window: &Driver| window.harness.state().workbench.as_ref().map(|it| it.session.runner.history.len());
+    let runs_before = runs(window).unwrap_or(0);
+    let started = Instant::now();
+    let mut has_begun = false;
+    let mut first_tiles = None;
+    let mut worst = 0.0_f64;
+    while runs(window).unwrap_or(0) == runs_before {
+        let frame = Instant::now();
+        window.harness.step();
+        window.harness.ctx.tessellate(window.harness.output().shapes.clone(), 1.0);
+        worst = worst.max(milliseconds(frame));
+        if let Some(session) = window.harness.state().workbench.as_ref().map(|workbench| &workbench.session) {
+            let board = &session.runner.board;
+            let is_new = |tile: &Tile| board.get(&unplaced(tile)).is_some_and(|result| !board.is_stale(result));
+            assert!(!session.document.board().is_empty(), "the log has no overview");
+            has_begun |= session.runner.is_running_board();
+            if has_begun && session.document.board().iter().any(is_new) {
+                first_tiles.get_or_insert(milliseconds(started));
+            }
+        }
+        std::thread::sleep(Duration::from_millis(16).saturating_sub(frame.elapsed()));
+    }
+    let settled = milliseconds(started);
+    let first = first_tiles.unwrap_or(settled);
+    println!("{name}: first tiles after {first:.0} ms, settled after {settled:.0} ms, worst frame {worst:.1} ms");
 }

@@ -1,6 +1,7 @@
 //! The whole window, worked by pointer and keyboard as a user would, with no display or GPU.
 
 mod benchmark;
+mod board;
 mod building;
 pub mod driver;
 mod guidance;

@@ -19,6 +19,7 @@ use crate::app::results::TableQuestion;
 use crate::app::runner;
 use crate::app::workbench::Workbench;
 use crate::data::Result;
+use crate::engine::Control;
 use crate::graph::{Cell, Graph};
 use crate::notebook::{self, Autosave, Document, Edit, Saved, UnsavedNotebook};
 use crate::ops::READ;
@@ -159,7 +160,10 @@ impl MainWindow {
                 Job::spawn(ctx, |_| Document::untitled(&Graph { folder: here(), ..Graph::default() }))
             }
             Action::Command(Command::Tour) => Job::spawn(ctx, |_| Document::open(&notebook::tour()?)),
-            Action::Open(paths) => Job::spawn(ctx, move |_| open(&paths)),
+            Action::Open(paths) => {
+                let engine = self.preferences.opens_overview.then(|| self.engine.clone());
+                Job::spawn(ctx, move |cancel| open(&paths, engine.as_ref(), &Control::cancelled_by(cancel)))
+            }
             Action::Recover(index) => {
                 recovered = self.files.drafts.get(index).cloned();
                 let Some(draft) = recovered.clone() else { return };

@@ -310,6 +310,7 @@ impl MainWindow {
             (Command::Shortcuts, _) => self.manual.open("window.md#use-the-keyboard"),
             (Command::NotebookSettings, _) => self.workbench.iter_mut().for_each(|it| it.session.selection.clear()),
             (Command::Theme(theme), _) => self.prefer(ctx, |preferences| preferences.set_theme(theme)),
+            (Command::ToggleOverview, _) => self.prefer(ctx, |preferences| preferences.opens_overview ^= true),
             (Command::Larger, _) => self.prefer(ctx, |preferences| preferences.scale = scale + 0.1),
             (Command::Smaller, _) => self.prefer(ctx, |preferences| preferences.scale = scale - 0.1),
             (Command::ActualSize, _) => self.prefer(ctx, |preferences| preferences.scale = 1.0),
@@ -341,11 +342,13 @@ impl Commands for MainWindow {
         use Command::{ActualSize, Larger, New, Open, Palette, Quit, Smaller, Theme, Tour};
         matches!(command, New | Open | Tour | Quit | Palette | Theme(_) | Larger | Smaller | ActualSize)
             || matches!(command, Command::Manual | Command::Shortcuts)
+            || command == Command::ToggleOverview
             || self.workbench.as_ref().is_some_and(|workbench| workbench.is_enabled(command))
     }
 
     fn is_checked(&self, command: Command) -> bool {
         command == Command::Theme(self.preferences.theme())
+            || command == Command::ToggleOverview && self.preferences.opens_overview
             || self.workbench.as_ref().is_some_and(|workbench| workbench.is_checked(command))
     }
 }

@@ -1,0 +1,169 @@
+//! The board's runs. The tiles on show that are out of date share one plan, and fill in while it runs.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+
+use super::board_job::{BoardJob, TileOutcome, Update};
+use super::{BackgroundRun, Record, Runner};
+use crate::data::{Error, Fault};
+use crate::graph::Goal;
+use crate::notebook::Tile;
+
+/// After an edit, a board that ran faster than this keeps its old numbers until the new ones are whole.
+const SECONDS_WORTH_PARTIALS: f64 = 1.0;
+
+pub struct TileResult {
+    pub outcome: TileOutcome,
+    pub is_partial: bool,
+    generation: u64,
+}
+
+#[derive(Default)]
+pub struct BoardResults {
+    /// The first and last time of the data, whatever the filters.
+    pub span: Option<[i64; 2]>,
+    pub matches_nothing: bool,
+    pub warnings: Vec<String>,
+    results: Vec<(Tile, TileResult)>,
+    /// The tiles on show in this frame.
+    wanted: Vec<Tile>,
+    /// Those of the newest run.
+    running: Vec<Tile>,
+    updates: Option<Receiver<Update>>,
+    /// Counts the edits of the graph, and the times that the files were to be read again.
+    generation: u64,
+    /// The generation that the last edit began.
+    edited_at: u64,
+    is_stopped: bool,
+    last_seconds: f64,
+}
+
+impl BoardResults {
+    pub fn get(&self, tile: &Tile) -> Option<&TileResult> {
+        self.results.iter().find(|(known, _)| known == tile).map(|(_, result)| result)
+    }
+
+    /// Whether the graph has been edited since it was computed.
+    pub fn is_stale(&self, result: &TileResult) -> bool {
+        result.generation < self.edited_at
+    }
+
+    pub fn is_due(&self, tile: &Tile) -> bool {
+        self.get(tile).is_none_or(|result| result.is_partial || result.generation < self.generation)
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.is_stopped
+    }
+
+    pub(super) fn is_wanted(&self) -> bool {
+        !self.wanted.is_empty()
+    }
+
+    pub(super) fn outdate(&mut self) {
+        self.generation += 1;
+        self.updates = None;
+        self.is_stopped = false;
+    }
+
+    /// Follows `outdate`, if the cause was an edit.
+    pub(super) fn note_edit(&mut self) {
+        self.edited_at = self.generation;
+        self.matches_nothing = false;
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.is_stopped |= self.is_wanted();
+    }
+
+    pub(super) fn start_frame(&mut self) {
+        self.wanted.clear();
+        self.take_updates();
+    }
+
+    fn take_updates(&mut self) {
+        let Some(update) = self.updates.as_ref().and_then(|updates| updates.try_iter().last()) else { return };
+        let is_partial = update.warnings.is_none();
+        if let Some(warnings) = update.warnings {
+            // The warnings of the tiles that were not run again still hold.
+            let others_are_current = self.results.iter().any(|(tile, _)| !self.is_due(tile));
+            self.warnings.retain(|warning| others_are_current && !warnings.contains(warning));
+            self.warnings.extend(warnings);
+            self.span = update.span.or(self.span);
+            self.matches_nothing = update.matches_nothing;
+        }
+        for (tile, outcome) in update.tiles {
+            self.keep(tile, outcome, is_partial);
+        }
+    }
+
+    fn keep(&mut self, tile: Tile, outcome: TileOutcome, is_partial: bool) {
+        self.results.retain(|(known, _)| *known != tile);
+        self.results.push((tile, TileResult { outcome, is_partial, generation: self.generation }));
+    }
+
+    /// A tile that the run left without a result gets an error, so that it is not run again unasked.
+    pub(super) fn finish(&mut self, record: &Record) {
+        self.take_updates();
+        self.last_seconds = record.seconds;
+        let error = record.result.clone().err().unwrap_or_else(|| Error::run("this tile has no result"));
+        for tile in std::mem::take(&mut self.running) {
+            if self.is_due(&tile) && error.fault != Fault::Cancelled {
+                self.keep(tile, Err(error.clone()), false);
+            }
+        }
+    }
+}
+
+impl Runner {
+    /// A tile is known by all that it says, so each is to come without its size and its tabs.
+    pub fn want_tiles(&mut self, tiles: Vec<Tile>) {
+        self.board.wanted = tiles;
+    }
+
+    /// What to request for the board to run although it is paused or stopped, or has commands.
+    pub fn board_goal(&self) -> Goal {
+        let wires = self.board.wanted.iter().map(|tile| &tile.cell);
+        Goal { sinks: Vec::new(), views: wires.flat_map(|wire| self.view(wire).views).collect() }
+    }
+
+    pub fn is_running_board(&self) -> bool {
+        self.running.as_ref().is_some_and(|run| run.is_board)
+    }
+
+    /// Starts the tiles that are due, unless the run in hand has them all or is one that the user asked for.
+    pub(super) fn schedule_board(&mut self, ctx: &egui::Context) {
+        if !self.board.is_wanted() || self.running.as_ref().is_some_and(|run| !run.goal.sinks.is_empty()) {
+            return;
+        }
+        let is_requested = self.requested.pop_front_if(|goal| goal.sinks.is_empty()).is_some();
+        let may_run = |tile: &&Tile| match self.is_held(&tile.cell) {
+            true => is_requested && self.missing_consent(&Goal::show(&tile.cell)).is_empty(),
+            false => is_requested || !self.is_paused && !self.board.is_stopped,
+        };
+        let due = Vec::from_iter(self.board.wanted.iter().filter(|it| self.board.is_due(it)).filter(may_run).cloned());
+        let is_in_hand = |tile: &Tile| self.is_running_board() && self.board.running.contains(tile);
+        if due.iter().all(is_in_hand) || !self.requested.is_empty() {
+            return;
+        }
+        let is_slow = self.board.last_seconds > SECONDS_WORTH_PARTIALS;
+        let awaits_partials = |tile: &Tile| {
+            self.board.get(tile).is_none_or(|result| result.is_partial || is_slow && self.board.is_stale(result))
+        };
+        let mut engine = self.engine();
+        engine.options.trusted = is_requested;
+        let (sender, updates) = channel();
+        let job = BoardJob {
+            graph: Arc::clone(&self.graph_check.graph),
+            gives_partials: due.iter().any(awaits_partials),
+            tiles: due.clone(),
+            engine,
+            updates: sender,
+            window: ctx.clone(),
+        };
+        self.running = Some(BackgroundRun::of_board(ctx, self.outline.clone(), job));
+        self.board.running = due;
+        self.board.updates = Some(updates);
+        self.board.is_stopped = false;
+    }
+}

@@ -1,0 +1,107 @@
+//! A run of the board's tiles, on its own thread: from the graph to what each tile draws.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use crate::chart::Chart;
+use crate::data::{Result, Table};
+use crate::engine::{Control, Engine, Report};
+use crate::expr::Env;
+use crate::graph::{Graph, View};
+use crate::notebook::Tile;
+use crate::ops::Purpose;
+use crate::render::CellCharts;
+use crate::render::board::{self, BoardQuery, Results, TileBody, TileContent};
+
+pub type TileOutcome = Result<Arc<ReadyTile>>;
+
+/// All that a tile needs to be drawn and clicked.
+pub struct ReadyTile {
+    pub content: TileContent,
+    /// Its graph is the one that the content was computed from.
+    pub query: Arc<BoardQuery>,
+    pub chart: Option<TileChart>,
+}
+
+pub struct TileChart {
+    pub chart: Arc<Chart>,
+    pub subject: Option<CellCharts>,
+    /// For each row of its table, what a click on it filters by.
+    pub conditions: Vec<Option<String>>,
+}
+
+pub struct Update {
+    pub tiles: Vec<(Tile, TileOutcome)>,
+    pub span: Option<[i64; 2]>,
+    pub matches_nothing: bool,
+    /// `None` while the results are partial.
+    pub warnings: Option<Vec<String>>,
+}
+
+#[derive(Clone)]
+pub struct BoardJob {
+    pub engine: Engine,
+    pub graph: Arc<Graph>,
+    pub tiles: Vec<Tile>,
+    pub gives_partials: bool,
+    pub updates: Sender<Update>,
+    pub window: egui::Context,
+}
+
+impl BoardJob {
+    pub fn run(self, watched: &Control) -> Result<Report> {
+        let env = self.engine.env(&self.graph)?;
+        let query = Arc::new(BoardQuery::new(&self.engine, &self.graph, &self.tiles, watched)?);
+        // A view that cannot even be planned is set aside first, so that the others keep their partial results.
+        let checked = self.engine.check(&query.graph, watched)?;
+        let error_of = |view: &View| checked.get(&query.graph.source_of(&view.wire)?.id)?.as_ref().err().cloned();
+        let failures = query.views.iter().filter_map(|view| Some((view.wire.clone(), Err(error_of(view)?))));
+        let mut results = Results::from_iter(failures);
+        let views = Vec::from_iter(query.views.iter().filter(|view| !results.contains_key(&view.wire)).cloned());
+
+        let mut control = watched.for_earlier_run();
+        if self.gives_partials {
+            let job = self.clone();
+            let query = query.clone();
+            let env = env.clone();
+            let failures = results.clone();
+            let views = views.clone();
+            control.on_partial = Some(Box::new(move |tables: Vec<Option<Table>>| {
+                let named = |(view, table): (&View, Option<Table>)| Some((view.wire.clone(), Ok(Arc::new(table?))));
+                let results = views.iter().zip(tables).filter_map(named).chain(failures.clone()).collect();
+                job.send(&query, &env, &results, None);
+            }));
+        }
+        let (tables, report) = self.engine.run_views(&query.graph, &views, Purpose::Preview, &control)?;
+        results.extend(views.into_iter().zip(tables).map(|(view, table)| (view.wire, table.map(Arc::new))));
+        self.send(&query, &env, &results, Some(board::warnings(&report)));
+        Ok(report)
+    }
+
+    fn send(&self, query: &Arc<BoardQuery>, env: &Env, results: &Results, warnings: Option<Vec<String>>) {
+        let outcome = |tile: &Tile| {
+            let ready = query.content(tile, results)?.map(|content| ReadyTile::new(tile, content, query, env));
+            Some((tile.clone(), ready.map(Arc::new)))
+        };
+        let tiles = self.tiles.iter().filter_map(outcome).collect();
+        let matches_nothing = query.matches_nothing(results);
+        if self.updates.send(Update { tiles, span: query.span(results), matches_nothing, warnings }).is_ok() {
+            self.window.request_repaint();
+        }
+    }
+}
+
+impl ReadyTile {
+    fn new(tile: &Tile, content: TileContent, query: &Arc<BoardQuery>, env: &Env) -> Self {
+        let conditions = |table: &Arc<Table>| (0..table.rows()).map(|row| query.condition(tile, table, row)).collect();
+        let chart = match &content.body {
+            TileBody::Chart(chart) => Some(TileChart {
+                chart: Arc::new(chart.clone()),
+                subject: CellCharts::of(&query.graph, &content.wire, env.clone()).ok(),
+                conditions: content.table.as_ref().map(conditions).unwrap_or_default(),
+            }),
+            _ => None,
+        };
+        Self { content, query: query.clone(), chart }
+    }
+}
