@@ -13,6 +13,8 @@ pub enum Action {
     Command(Command),
     /// One step to undo.
     Edit(Vec<Edit>),
+    /// Adds a condition to the notebook's filters, or takes it away if it is there.
+    ToggleFilter(String),
     /// Adds cells that are wired to each other already, and selects the last.
     Insert(Vec<Cell>, InsertionPoint),
     /// Asks which operator to insert.
@@ -59,6 +61,7 @@ impl Action {
                 Self::Edit(settings.into_iter().map(edit).collect())
             }
             ResultAction::Ask(question) => Self::AskAboutTable(wire.into(), question),
+            ResultAction::Filter(condition) => Self::ToggleFilter(condition),
         }
     }
 }

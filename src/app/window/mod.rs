@@ -25,7 +25,7 @@ use super::results::TableQuestion;
 use super::runner::Effect;
 use super::theme::{self, GAP, PAD, icon};
 use super::workbench::Workbench;
-use super::{forms, widgets};
+use super::{filters, forms, widgets};
 use crate::data::{Error, Result};
 use crate::engine::Engine;
 use crate::graph::{Cell, Goal};
@@ -228,6 +228,7 @@ impl MainWindow {
             Action::Reload(takes_theirs) => self.settle_conflict(takes_theirs)?,
             Action::ShowManual(link) => self.manual.open(&link),
             Action::Edit(_)
+            | Action::ToggleFilter(_)
             | Action::GoToSetting(..)
             | Action::Export(..)
             | Action::AskAboutTable(..)
@@ -246,6 +247,10 @@ impl MainWindow {
         session.update(ctx);
         match action {
             Action::Edit(edits) => session.apply(&edits)?,
+            Action::ToggleFilter(condition) => {
+                let toggled = filters::toggled(&session.document.graph().filters, condition);
+                session.apply(&[Edit::Filters(toggled)])?;
+            }
             Action::Insert(cells, insertion) => {
                 // A move in a table adds a cell that is complete, and leaves the keyboard where it is.
                 let has_charts = |cell: &Cell| cell.operator().is_some_and(|operator| operator.charts.is_some());
