@@ -76,7 +76,10 @@ impl Outline {
             format!("{:?}", (crate::ops::Presentation::other_settings(&cell.settings), cell.settings.get("formats")));
         let mut hasher = DefaultHasher::new();
         (&cell.id, &cell.op, &cell.from, &settings, timezone, folder, filters).hash(&mut hasher);
-        params.iter().filter(|(name, _)| settings.contains(*name) || !filters.is_empty()).for_each(|param| param.hash(&mut hasher));
+        params
+            .iter()
+            .filter(|(name, _)| settings.contains(*name) || !filters.is_empty())
+            .for_each(|param| param.hash(&mut hasher));
         self.inputs[index].iter().for_each(|input| self.fingerprints[*input].hash(&mut hasher));
         hasher.finish()
     }

@@ -86,7 +86,9 @@ impl Workbench {
         if self.view != View::Board {
             if !session.document.graph().filters.is_empty() {
                 let bar = Panel::top("filters").frame(surface.inner_margin(egui::vec2(PAD, GAP))).resizable(false);
-                bar.show(ui, |ui| self.filter_bar.show(ui, session, |ui| _ = ui.weak("Every result is filtered"), |_| {}));
+                bar.show(ui, |ui| {
+                    self.filter_bar.show(ui, session, |ui| _ = ui.weak("Every result is filtered"), |_| {})
+                });
             }
             let library = sidebar(Panel::left("library"), 0.14, 188.0).frame(surface.inner_margin(GAP));
             library.show(ui, |ui| self.library.show(ui, session));
@@ -138,8 +140,18 @@ impl Workbench {
         match command {
             Command::ExportReport if self.view == View::Board => !document.board().is_empty(),
             // The board shows no selection for these to act on.
-            Command::Cut | Command::Copy | Command::Duplicate | Command::Delete | Command::Convert | Command::Pin | Command::RunCell | Command::ExportResult
-                if self.view == View::Board => false,
+            Command::Cut
+            | Command::Copy
+            | Command::Duplicate
+            | Command::Delete
+            | Command::Convert
+            | Command::Pin
+            | Command::RunCell
+            | Command::ExportResult
+                if self.view == View::Board =>
+            {
+                false
+            }
             Command::Pin => !selection.is_empty(),
             Command::Undo => document.can_undo(),
             Command::Redo => document.can_redo(),

@@ -18,7 +18,8 @@ static COUNTRIES: LazyLock<Vec<Country>> = LazyLock::new(|| {
 impl Country {
     /// By its two-letter code or its English name, in any letter case.
     pub fn named(text: &str) -> Option<&'static Self> {
-        let is_it = |country: &&Self| [country.code, country.name].iter().any(|own| own.eq_ignore_ascii_case(text.trim()));
+        let is_it =
+            |country: &&Self| [country.code, country.name].iter().any(|own| own.eq_ignore_ascii_case(text.trim()));
         COUNTRIES.iter().find(is_it)
     }
 
@@ -37,7 +38,8 @@ mod tests {
 
     #[test]
     fn every_country_that_an_address_can_have_has_a_place() {
-        let codes = (0..=u16::MAX).filter_map(|network| iptocc::country_code(std::net::Ipv4Addr::from_bits(u32::from(network) << 16)));
+        let codes = (0..=u16::MAX)
+            .filter_map(|network| iptocc::country_code(std::net::Ipv4Addr::from_bits(u32::from(network) << 16)));
         // The registries also hand blocks to Europe and to Asia as a whole.
         for code in codes.filter(|code| !["EU", "AP"].contains(code)) {
             assert!(Country::named(code).is_some(), "{code}");

@@ -11,8 +11,8 @@ mod scale;
 mod scene;
 pub mod spelling;
 mod svg;
-mod wording;
 mod unusual;
+mod wording;
 
 pub use countries::Country;
 pub use figure::{Figure, Target, Tip};

@@ -5,11 +5,11 @@ use super::{messages, results, run};
 use crate::data::Result;
 use crate::engine::{Control, Engine};
 use crate::graph::Goal;
-use crate::notebook;
-use crate::render::board::BoardQuery;
 use crate::lang::pig::Backticks;
+use crate::notebook;
 use crate::ops::Purpose;
 use crate::plan::{StageKind, StageSummary};
+use crate::render::board::BoardQuery;
 
 /// Show the stages that a notebook would run as, without running it
 #[derive(clap::Args)]

@@ -125,7 +125,11 @@ impl OverviewCommand {
         }
         board::warnings(&board.report).iter().for_each(|warning| messages::warning(warning));
         for (tile, content) in board.cards.iter().flatten().filter(|_| self.output.is_some()) {
-            content.as_ref().err().iter().for_each(|error| messages::warning(&format!("{} failed: {error}", tile.label())));
+            content
+                .as_ref()
+                .err()
+                .iter()
+                .for_each(|error| messages::warning(&format!("{} failed: {error}", tile.label())));
         }
         self.output.iter().for_each(|path| messages::note(&format!("wrote {}", path.display())));
         session::save_report(&self.flags, graph, &board.report)
@@ -135,7 +139,8 @@ impl OverviewCommand {
 /// A slip must not put a page in the place of a log.
 fn page_name(text: &str) -> Result<PathBuf, &'static str> {
     let path = no_notebook(text)?;
-    let is_html = path.extension().is_some_and(|extension| ["html", "htm"].iter().any(|own| extension.eq_ignore_ascii_case(own)));
+    let is_html =
+        path.extension().is_some_and(|extension| ["html", "htm"].iter().any(|own| extension.eq_ignore_ascii_case(own)));
     if is_html || !path.is_file() { Ok(path) } else { Err("that file would be replaced, and is no .html page") }
 }
 

@@ -33,7 +33,8 @@ pub fn to_text(title: &str, board: &ShownBoard) -> String {
                 }
                 // The list that follows a map has its numbers.
                 Ok(TileContent { body: TileBody::Chart(chart), .. })
-                    if matches!(chart.figure, Figure::Map(_)) && tabs.iter().filter(|tab| tab.0.cell == tile.cell).count() > 1 =>
+                    if matches!(chart.figure, Figure::Map(_))
+                        && tabs.iter().filter(|tab| tab.0.cell == tile.cell).count() > 1 =>
                 {
                     title = Some(tile.label());
                     continue;
@@ -87,7 +88,10 @@ fn sparkline(values: &[Option<f64>], width: usize) -> String {
     let means = Vec::from_iter(values.chunks(values.len().div_ceil(width).max(1)).map(mean));
     let least = means.iter().flatten().copied().fold(0.0, f64::min);
     let most = means.iter().flatten().copied().fold(least + f64::MIN_POSITIVE, f64::max);
-    means.iter().map(|mean| mean.map_or(' ', |mean| LEVELS[((mean - least) / (most - least) * 7.0).round() as usize])).collect()
+    means
+        .iter()
+        .map(|mean| mean.map_or(' ', |mean| LEVELS[((mean - least) / (most - least) * 7.0).round() as usize]))
+        .collect()
 }
 
 fn content_lines(card: &Tile, content: &TileContent) -> Vec<String> {
@@ -105,12 +109,15 @@ fn content_lines(card: &Tile, content: &TileContent) -> Vec<String> {
 
 fn list_lines(list: &List, card: &Tile) -> Vec<String> {
     let rows = &list.rows[..list.rows.len().min(List::rows_in(card))];
-    let widest = |column: usize| rows.iter().map(|row| &row.figures[column]).chain([&list.headings[column + 1]]).map(|text| text.width()).max();
+    let widest = |column: usize| {
+        rows.iter().map(|row| &row.figures[column]).chain([&list.headings[column + 1]]).map(|text| text.width()).max()
+    };
     let widths = Vec::from_iter((0..list.headings.len() - 1).filter_map(widest));
     let room = (WIDTH - BAR - 3).saturating_sub(widths.iter().map(|width| width + 2).sum()).max(10);
     let line = |label: &str, share: f64, figures: &[String]| {
         let bar = "■".repeat((share * BAR as f64).round() as usize);
-        let figures = figures.iter().zip(&widths).map(|(figure, width)| format!("  {:>width$}", escape_controls(figure)));
+        let figures =
+            figures.iter().zip(&widths).map(|(figure, width)| format!("  {:>width$}", escape_controls(figure)));
         format!("{} {bar:BAR$}{}", fitted(label, room), figures.collect::<String>())
     };
     let rows = rows.iter().map(|row| line(&row.label, row.share, &row.figures));
@@ -126,17 +133,22 @@ fn plot_lines(plot: &Plot) -> Vec<String> {
     if (longest.data.len() <= MOST_LISTED || !plot.x.is_calendar()) && series.len() <= 5 {
         let heading = [plot.x_title.clone()].into_iter().chain(series.iter().map(|series| series.name.clone()));
         let rows = longest.data.iter().take(MOST_LISTED).map(|datum| {
-            let values = series.iter().map(|series| series.data.iter().find(|other| other.x == datum.x).and_then(|other| other.y));
+            let values = series
+                .iter()
+                .map(|series| series.data.iter().find(|other| other.x == datum.x).and_then(|other| other.y));
             let label = place(datum.x) + if datum.is_incomplete { " (incomplete)" } else { "" };
             [label].into_iter().chain(values.map(|y| y.map(|y| plot.y.spell(y)).unwrap_or_default())).collect()
         });
         let mut lines = aligned([heading.collect()].into_iter().chain(rows).collect(), |column| column > 0);
-        lines.extend((longest.data.len() > MOST_LISTED).then(|| format!("The first {MOST_LISTED} of {}.", longest.data.len())));
+        lines.extend(
+            (longest.data.len() > MOST_LISTED).then(|| format!("The first {MOST_LISTED} of {}.", longest.data.len())),
+        );
         return lines;
     }
     let lines = series.iter().map(|series| {
         let values = Vec::from_iter(series.data.iter().map(|datum| datum.y));
-        let most = values.iter().flatten().copied().reduce(f64::max).map(|most| format!("at most {}", plot.y.spell(most)));
+        let most =
+            values.iter().flatten().copied().reduce(f64::max).map(|most| format!("at most {}", plot.y.spell(most)));
         format!("{} {}  {}", fitted(&series.name, 14), sparkline(&values, 42), most.unwrap_or_default())
     });
     let ends = [longest.data[0].x, longest.data[longest.data.len() - 1].x].map(place).join(" to ");
@@ -163,8 +175,11 @@ fn grid_lines(grid: &Grid) -> Vec<String> {
 }
 
 fn table_lines(table: &Table) -> Vec<String> {
-    let spell = |(value, field)| if value == Value::Null { String::new() } else { spelling::field_value(&value, field, &table.zone) };
-    let rows = (0..table.rows().min(MOST_LINES)).map(|row| table.row(row).into_iter().zip(&table.fields).map(spell).collect());
+    let spell = |(value, field)| {
+        if value == Value::Null { String::new() } else { spelling::field_value(&value, field, &table.zone) }
+    };
+    let rows =
+        (0..table.rows().min(MOST_LINES)).map(|row| table.row(row).into_iter().zip(&table.fields).map(spell).collect());
     let heading = table.fields.iter().map(|field| field.name.clone()).collect();
     let mut lines = aligned([heading].into_iter().chain(rows).collect(), |column| table.fields[column].holds_numbers());
     lines.extend((table.rows() > MOST_LINES).then(|| format!("The first {MOST_LINES} rows.")));
@@ -177,7 +192,8 @@ fn aligned(rows: Vec<Vec<String>>, is_number: impl Fn(usize) -> bool) -> Vec<Str
 
 fn aligned_with(rows: Vec<Vec<String>>, is_number: impl Fn(usize) -> bool, gap: &str) -> Vec<String> {
     const WIDEST: usize = 40;
-    let widest = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|text| escape_controls(text).width()).max();
+    let widest =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|text| escape_controls(text).width()).max();
     let widths = Vec::from_iter((0..).map_while(widest).map(|width| width.min(WIDEST)));
     let cell = |(column, text): (usize, &String)| {
         let width = widths[column];

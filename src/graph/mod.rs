@@ -10,8 +10,8 @@ pub use goal::{Goal, View};
 use serde::{Deserialize, Serialize};
 
 use crate::data::Schema;
-pub use crate::ops::{Cell, Filters};
 use crate::ops::{self, Operator};
+pub use crate::ops::{Cell, Filters};
 
 impl Cell {
     /// `None` if its `op` names none.

@@ -45,7 +45,7 @@ pub fn behind<'a>(graph: &Graph, number: ClickedNumber, fields: impl Fn(&str) ->
     let ClickedNumber { table, target, .. } = number;
     let lacks_users = table.position("users").is_some_and(|column| table.value(target.row, column) == Value::Null);
     let has_users = reads(summary, "user") && !lacks_users;
-    if let Some(cells) = users_behind(graph, summary, table, target.row, target.column).filter(|_| has_users) {
+    if let Some(cells) = users_behind(graph, summary, table, target).filter(|_| has_users) {
         return found(cells, true);
     }
     let (summary, conditions) = match conditions_of(summary, number) {
@@ -57,7 +57,8 @@ pub fn behind<'a>(graph: &Graph, number: ClickedNumber, fields: impl Fn(&str) ->
     // A line break ends a comment in the user's text.
     let all = conditions.iter().map(|it| if it.contains("--") { format!("({it}\n)") } else { format!("({it})") });
     let all = Vec::from_iter(all.chain(lists_users.then(|| "user IS NOT NULL".into())));
-    let mut cells = Vec::from_iter((!all.is_empty()).then(|| Cell::new("selected", "filter").with("where", all.join(" AND "))));
+    let mut cells =
+        Vec::from_iter((!all.is_empty()).then(|| Cell::new("selected", "filter").with("where", all.join(" AND "))));
     cells.push(match lists_users {
         true => Cell::new("users", "aggregate").with("by", vec!["user"]),
         false => {
@@ -86,7 +87,8 @@ fn conditions_of(summary: &Cell, number: ClickedNumber) -> Option<Vec<String>> {
         return None;
     }
     let mut conditions = Vec::from_iter(text("where").map(String::from));
-    conditions.extend(text("event").filter(|event| *event != "*").map(|event| format!("event = {}", quote_text(event))));
+    conditions
+        .extend(text("event").filter(|event| *event != "*").map(|event| format!("event = {}", quote_text(event))));
     if summary.is(&TOP) || text("by").is_some() {
         conditions.push(condition?.into());
     }

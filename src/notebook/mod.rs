@@ -40,11 +40,11 @@ mod tour;
 pub mod user_details;
 
 pub use board::{BOARD_COLUMNS, Tile, TileKind, TileUnit};
+pub use file::{is_notebook, load, load_board, parse, path_setting, save, title_of, to_text};
 #[cfg(feature = "gui")]
 #[allow(unused_imports)]
 pub use overview::overview;
 pub use overview::{Overview, overview_with};
-pub use file::{is_notebook, load, load_board, parse, path_setting, save, title_of, to_text};
 pub use script::{is_script, load_script};
 pub use tour::tour;
 #[cfg(feature = "gui")]

@@ -49,14 +49,12 @@ mod values;
 mod window;
 mod write;
 
+#[cfg(feature = "gui")]
+pub use aggregate::AGGREGATE;
 pub use analytics::attribute::ATTRIBUTE;
 pub use analytics::property::PROPERTY;
 #[cfg(feature = "gui")]
-pub use aggregate::AGGREGATE;
-#[cfg(feature = "gui")]
 pub use analytics::segment::SEGMENT;
-#[cfg(feature = "gui")]
-pub use top::TOP;
 pub use builder::{Builder, PlanContext, Purpose, Relation};
 pub use cell::Cell;
 pub use chart::CHART;
@@ -82,9 +80,10 @@ pub use script::{command_output, with_parameters};
 pub use setting_definition::{Kind, Setting};
 pub use settings::{Settings, Trees};
 pub use sort::SORT;
-pub use sort::SORT;
 pub use take::TAKE;
 pub use template::{Template, TemplateInput};
+#[cfg(feature = "gui")]
+pub use top::TOP;
 pub use values::VALUES;
 pub use window::FUNCTIONS as WINDOW_FUNCTIONS;
 

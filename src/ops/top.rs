@@ -12,11 +12,21 @@ pub static TOP: Operator = Operator {
         Setting::new("by", "Rank", Kind::Expression, "What to rank, such as `path`.").or("event"),
         Setting::new("where", "Where", Kind::Condition, "Only rows that meet this condition count."),
         Setting::new("rows", "Rows", Kind::Count, "How many values to keep.").or("10"),
-        Setting::new("count_users", "Count users", Kind::Flag, "Without it, values are ranked by events alone, which is faster.")
-            .or("true")
-            .advanced(),
-        Setting::new("per_user", "List users", Kind::Flag, "Gives `value,user,events` for every value, instead of totals.")
-            .advanced(),
+        Setting::new(
+            "count_users",
+            "Count users",
+            Kind::Flag,
+            "Without it, values are ranked by events alone, which is faster.",
+        )
+        .or("true")
+        .advanced(),
+        Setting::new(
+            "per_user",
+            "List users",
+            Kind::Flag,
+            "Gives `value,user,events` for every value, instead of totals.",
+        )
+        .advanced(),
         Setting::new("user", "User", Kind::Expression, "Whose row it is, if not the `user` role.").advanced(),
     ],
     drill_down: |_, _| Some(DrillDown::by(&["value"])),

@@ -93,7 +93,12 @@ impl FilterPlacer {
     }
 }
 
-fn run_body(builder: &mut Builder, operator: &Operator, settings: &Settings, inputs: Vec<WireRows>) -> Result<Vec<Relation>> {
+fn run_body(
+    builder: &mut Builder,
+    operator: &Operator,
+    settings: &Settings,
+    inputs: Vec<WireRows>,
+) -> Result<Vec<Relation>> {
     let mut inputs = Vec::from_iter(inputs.into_iter().map(|rows| rows.relation));
     match operator.body {
         Body::Map(body) => Ok(vec![body(builder, settings, inputs.remove(0))?]),

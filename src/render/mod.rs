@@ -1,10 +1,10 @@
 //! Showing results: the charts of a cell, and a notebook as an HTML report or a workbook.
 
+pub mod board;
 mod coverage;
 mod headings;
-mod lineage;
-pub mod board;
 mod html;
+mod lineage;
 mod markdown;
 #[cfg(test)]
 mod ranking_tests;

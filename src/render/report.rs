@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{html, markdown};
 use super::results::{ShownResult, run_results, shown_wires};
+use super::{html, markdown};
 use crate::chart::{Escaped, Palette, Viewport, spelling};
 use crate::data::{Result, SECOND, Value};
 use crate::engine::{Control, Engine, Report};

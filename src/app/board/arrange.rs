@@ -89,7 +89,11 @@ impl Gesture {
             let held = Rect::from_min_size(pointer - self.offset, rect.size());
             ui.painter().rect(held, radius, accent.gamma_multiply(0.1), (1.0, accent), egui::StrokeKind::Inside);
         }
-        ui.ctx().set_cursor_icon(if self.grip == Grip::Heading { CursorIcon::Grabbing } else { CursorIcon::ResizeNwSe });
+        ui.ctx().set_cursor_icon(if self.grip == Grip::Heading {
+            CursorIcon::Grabbing
+        } else {
+            CursorIcon::ResizeNwSe
+        });
         let calm = ui.clip_rect().y_range().shrink(SCROLLING_EDGE);
         let beyond = (calm.clamp(pointer.y) - pointer.y).clamp(-SCROLLING_EDGE, SCROLLING_EDGE);
         if beyond != 0.0 {

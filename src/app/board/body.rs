@@ -73,8 +73,9 @@ impl TileView {
         let in_force = &session.document.graph().filters;
         let filter = |condition: String| session.edit(Edit::Filters(filters::toggled(in_force, condition)));
         let clicked = match &ready.content.body {
-            TileBody::Headline(number) => headline::show(ui, tile.label(), number)
-                .then(|| Tip::new(tile.label(), Some(number.target.clone()))),
+            TileBody::Headline(number) => {
+                headline::show(ui, tile.label(), number).then(|| Tip::new(tile.label(), Some(number.target.clone())))
+            }
             TileBody::List(ranked) => {
                 let in_card = list::show(ui, ranked, &in_force.conditions);
                 let whole = self.shows_whole_list.then(|| list::dialog(ui, tile.label(), ranked, &in_force.conditions));
@@ -99,17 +100,24 @@ impl TileView {
                 let engine = session.runner.engine();
                 let input = drilling::result_input(session, &engine, ready, is_final)?;
                 let subject = drawn.subject.as_ref();
-                let shown = ShownChart { chart: &drawn.chart, subject, input: &input, tile_conditions: Some(&drawn.conditions) };
+                let shown = ShownChart {
+                    chart: &drawn.chart,
+                    subject,
+                    input: &input,
+                    tile_conditions: Some(&drawn.conditions),
+                };
                 match self.chart.show(ui, shown)? {
                     ChartEvent::ListUsers(tip) => return OpenDrill::open(ui.ctx(), session, tile, ready, &tip),
-                    ChartEvent::SetRange(ends) => session.edit(Edit::Filters(filters::with_range(in_force, Some(ends)))),
+                    ChartEvent::SetRange(ends) => {
+                        session.edit(Edit::Filters(filters::with_range(in_force, Some(ends))))
+                    }
                     ChartEvent::Filter(condition) => filter(condition),
-                    ChartEvent::Zoom(_) => {}
+                    ChartEvent::Zoom(_) | ChartEvent::Explain(_) => {}
                 }
                 None
             }
             TileBody::Table(table) => {
-                self.table.show(ui, table, false);
+                self.table.show(ui, table, None);
                 None
             }
             TileBody::Note(text) | TileBody::Empty(text) => {
@@ -131,7 +139,9 @@ fn placeholder(ui: &Ui, tile: &Tile) {
     };
     match tile.kind {
         TileKind::Number => bar(4.0, 0.5, 26.0),
-        TileKind::List => (0..(room.height() / 26.0) as u8).map(f32::from).for_each(|line| bar(line * 26.0, 0.9 / (1.0 + line / 2.0), 22.0)),
+        TileKind::List => (0..(room.height() / 26.0) as u8)
+            .map(f32::from)
+            .for_each(|line| bar(line * 26.0, 0.9 / (1.0 + line / 2.0), 22.0)),
         _ => bar(0.0, 1.0, room.height()),
     }
 }

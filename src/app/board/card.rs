@@ -56,7 +56,8 @@ impl<'a> Card<'a> {
             || ready.is_some_and(|ready| matches!(ready.content.body, TileBody::Headline(_)));
         let top = rect.with_max_y(rect.top() + if is_headline { HEADLINE_HEADING_HEIGHT } else { HEADING_HEIGHT });
         let name = self.name(self.tile);
-        let heading = widgets::named(ui.interact(top, ui.id().with("heading"), Sense::click_and_drag()), &format!("Tile {name}"));
+        let heading =
+            widgets::named(ui.interact(top, ui.id().with("heading"), Sense::click_and_drag()), &format!("Tile {name}"));
         let heading = heading.on_hover_cursor(CursorIcon::Grab);
         heading.context_menu(|ui| self.menu(ui));
         if heading.double_clicked() {
@@ -162,7 +163,8 @@ impl<'a> Card<'a> {
 fn sign(ui: &Ui, line: &mut Rect, sign: &str, name: &str, card: Rect) -> Response {
     let colors = theme::colors(ui);
     line.max.x -= SIGN_WIDTH;
-    let area = Rect::from_center_size(pos2(line.right() + SIGN_WIDTH / 2.0, line.center().y), vec2(SIGN_WIDTH, SIGN_WIDTH));
+    let area =
+        Rect::from_center_size(pos2(line.right() + SIGN_WIDTH / 2.0, line.center().y), vec2(SIGN_WIDTH, SIGN_WIDTH));
     let response = ui.interact(area, ui.id().with(sign), Sense::click());
     let is_hot = response.hovered() || response.has_focus();
     if is_hot {

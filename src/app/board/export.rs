@@ -49,7 +49,8 @@ pub struct BoardExport {
 impl BoardExport {
     pub fn ask(&mut self, format: BoardFormat, session: &OpenNotebook) {
         let document = &session.document;
-        let prompt = PathPrompt::to_save("Export the board", &document.graph().folder, document.name(), format.extension());
+        let prompt =
+            PathPrompt::to_save("Export the board", &document.graph().folder, document.name(), format.extension());
         self.prompt = Some((prompt, format));
     }
 
@@ -73,7 +74,13 @@ impl BoardExport {
             None => ui.weak("Exporting the board…"),
         };
         let name = if self.writing.is_some() { "Cancel the export" } else { "Dismiss" };
-        if Sides::new().shrink_left().truncate().show(ui, message, |ui| widgets::icon_button(ui, icon::X, name)).1.clicked() {
+        if Sides::new()
+            .shrink_left()
+            .truncate()
+            .show(ui, message, |ui| widgets::icon_button(ui, icon::X, name))
+            .1
+            .clicked()
+        {
             *self = Self::default();
         }
     }
@@ -89,7 +96,9 @@ impl BoardExport {
             let control = Control::cancelled_by(cancel);
             let bytes = match format {
                 BoardFormat::Page => ShownBoard::run(&engine, &graph, &tiles, &control)?.to_page(&title).into_bytes(),
-                BoardFormat::Workbook => render::workbook(&engine, &graph, &wires_of(&tiles, &graph), Vec::new(), &control)?.0,
+                BoardFormat::Workbook => {
+                    render::workbook(&engine, &graph, &wires_of(&tiles, &graph), Vec::new(), &control)?.0
+                }
             };
             cancel.check()?;
             WholeFile::save(&path, &bytes).map(|()| path)

@@ -56,8 +56,8 @@ pub fn underline(ui: &Ui, session: &OpenNotebook, header: Rect, is_scrolled: boo
 
 /// The starting questions. Each adds cells, and shows them with their form.
 fn questions(ui: &mut Ui, session: &OpenNotebook) {
-    let Some(source) = session.first_source() else { return _ = ui.weak("Add a log first.") };
-    let Some(profile) = session.profile(ui.ctx(), &source.id) else { return _ = ui.weak("Looking at the data…") };
+    let Some(source) = session.first_source() else { return drop(ui.weak("Add a log first.")) };
+    let Some(profile) = session.profile(ui.ctx(), &source.id) else { return drop(ui.weak("Looking at the data…")) };
     let offers = templates::offered(session.document.graph(), &source.id, &profile.template_input());
     if offers.is_empty() {
         ui.weak("No starting question suits this log. Choose Add to make your own.");

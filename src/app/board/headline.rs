@@ -30,7 +30,8 @@ pub fn show(ui: &Ui, name: &str, headline: &Headline) -> bool {
         }
     }
     let against = headline.change.as_ref().map_or("", |change| &change.against);
-    let remark = Vec::from_iter([headline.caption.as_str(), against].into_iter().filter(|part| !part.is_empty())).join(" · ");
+    let remark =
+        Vec::from_iter([headline.caption.as_str(), against].into_iter().filter(|part| !part.is_empty())).join(" · ");
     if !remark.is_empty() {
         let text = widgets::one_line(ui, &remark, FontId::proportional(SMALL), colors.muted, remark_line.width());
         ui.painter().galley(remark_line.left_center() - vec2(0.0, text.size().y / 2.0), text, colors.muted);
@@ -43,7 +44,9 @@ pub fn show(ui: &Ui, name: &str, headline: &Headline) -> bool {
     }
     let response = widgets::named(response, &format!("{name}: {}", headline.exact));
     let response = response.on_hover_cursor(CursorIcon::PointingHand).on_hover_ui(|ui| {
-        ui.label(egui::RichText::new(format!("{} {}", headline.exact, headline.caption)).font(theme::strong(theme::BODY)));
+        ui.label(
+            egui::RichText::new(format!("{} {}", headline.exact, headline.caption)).font(theme::strong(theme::BODY)),
+        );
         ui.label(egui::RichText::new("Click to see what is behind this number").size(SMALL).color(colors.accent));
     });
     response.clicked()
@@ -58,7 +61,8 @@ fn change_pill(ui: &Ui, change: &Change, room: Rect) -> Option<Rect> {
         ratio if ratio < 0.0 => icon::ARROW_DOWN_RIGHT,
         _ => "",
     };
-    let text = ui.painter().layout_no_wrap(format!("{arrow} {}", change.text).trim().into(), theme::strong(SMALL), color);
+    let text =
+        ui.painter().layout_no_wrap(format!("{arrow} {}", change.text).trim().into(), theme::strong(SMALL), color);
     let pill = Align2::LEFT_CENTER.anchor_size(room.left_center(), text.size() + vec2(10.0, 4.0));
     if pill.right() > room.right() {
         return None;

@@ -41,7 +41,13 @@ pub fn show(ui: &Ui, list: &List, filters: &[String]) -> Option<ListEvent> {
     let first = widgets::one_line(ui, first, small.clone(), colors.muted, columns.labels_end - room.left());
     ui.painter().galley(headings.left_center() - vec2(0.0, first.size().y / 2.0), first, colors.muted);
     for (heading, end) in list.headings.iter().skip(1).zip(&columns.figure_ends) {
-        ui.painter().text([*end, headings.center().y].into(), Align2::RIGHT_CENTER, heading, small.clone(), colors.muted);
+        ui.painter().text(
+            [*end, headings.center().y].into(),
+            Align2::RIGHT_CENTER,
+            heading,
+            small.clone(),
+            colors.muted,
+        );
     }
     let line = |index: usize| {
         let top = room.top() + HEADINGS_HEIGHT + index as f32 * row_height;
@@ -94,7 +100,8 @@ impl Columns {
     fn of(ui: &Ui, list: &List, shown: usize) -> Self {
         let room = ui.max_rect();
         let color = theme::colors(ui).text;
-        let width = |text: &String, size| ui.painter().layout_no_wrap(text.clone(), FontId::proportional(size), color).size().x;
+        let width =
+            |text: &String, size| ui.painter().layout_no_wrap(text.clone(), FontId::proportional(size), color).size().x;
         let widest = |(column, heading): (usize, &String)| {
             let figures = list.rows[..shown].iter().filter_map(|row| row.figures.get(column));
             figures.map(|figure| width(figure, BODY)).fold(width(heading, SMALL), f32::max) + PAD + 2.0
@@ -137,7 +144,8 @@ impl Line<'_> {
 
         let row = self.row();
         let label = self.label();
-        let hint = row.condition.as_ref().map(|_| if self.is_filter { "Click to stop filtering" } else { "Click to filter" });
+        let hint =
+            row.condition.as_ref().map(|_| if self.is_filter { "Click to stop filtering" } else { "Click to filter" });
         let drill_hint = "Click to see what is behind these figures";
         let value = self.explained(widgets::named(value, label), hint.unwrap_or(drill_hint));
         let figures = widgets::named(figures, &format!("{label}: {}", row.exact.join(", ")));
@@ -182,7 +190,13 @@ impl Line<'_> {
         for (column, (figure, end)) in row.figures.iter().zip(&self.columns.figure_ends).enumerate() {
             let resting = if column == 0 { colors.text } else { colors.muted };
             let color = if is_on_figures { colors.accent } else { resting };
-            painter.text([*end, track.center().y].into(), Align2::RIGHT_CENTER, figure, FontId::proportional(BODY), color);
+            painter.text(
+                [*end, track.center().y].into(),
+                Align2::RIGHT_CENTER,
+                figure,
+                FontId::proportional(BODY),
+                color,
+            );
         }
     }
 

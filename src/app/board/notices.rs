@@ -62,5 +62,7 @@ fn warnings(ui: &mut Ui, warnings: &[String]) {
 pub fn empty_board(ui: &mut Ui, session: &OpenNotebook) {
     widgets::empty_state(ui, icon::SQUARES_FOUR, "Nothing is pinned yet. Any cell's result can be a tile here.");
     ui.add_space(GAP);
-    ui.vertical_centered(|ui| Popup::menu(&widgets::primary_button(ui, "Add a tile")).show(|ui| header::add_menu(ui, session)));
+    ui.vertical_centered(|ui| {
+        Popup::menu(&widgets::primary_button(ui, "Add a tile")).show(|ui| header::add_menu(ui, session))
+    });
 }

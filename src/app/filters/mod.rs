@@ -102,8 +102,13 @@ impl FilterBar {
         let source = session.first_source().map_or("", |cell| &cell.id);
         let profile = session.profile(ui.ctx(), source);
         let inputs = Vec::from_iter(runner.graph_check.schema(&runner.outline, source).cloned());
-        let context =
-            FormContext { inputs: &inputs, profile: profile.as_deref(), error: None, env: &runner.env, folder: &graph.folder };
+        let context = FormContext {
+            inputs: &inputs,
+            profile: profile.as_deref(),
+            error: None,
+            env: &runner.env,
+            folder: &graph.folder,
+        };
         let frame = Frame::window(ui.style()).inner_margin(2.0 * GAP);
         let shown = Modal::new(Id::new("filter")).frame(frame).show(ui.ctx(), |ui| {
             ui.set_width(420.0);

@@ -121,7 +121,8 @@ impl RangePicker {
         let month = month_heading(ui, self.month.unwrap_or(in_force.unwrap_or(covered)[1].first_of_month()));
         self.month = Some(month);
         let picked = month_grid(ui, month, self.first_day.map(|day| [day; 2]).or(in_force), covered);
-        let hint = if self.first_day.is_some() { "Now click the last day." } else { "Click the first day, then the last." };
+        let hint =
+            if self.first_day.is_some() { "Now click the last day." } else { "Click the first day, then the last." };
         ui.label(RichText::new(hint).size(SMALL).weak());
         let second = picked?;
         let first = self.first_day.replace(second)?;

@@ -36,7 +36,7 @@ pub fn as_text(value: &toml::Value) -> String {
 pub fn lone_control(ui: &mut Ui, name: &str, hint: &str, kind: Kind, context: &FormContext, text: &mut String) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing = egui::Vec2::splat(crate::app::theme::TIGHT);
-        control(ui, Slot { name, default: hint, context }, kind, text);
+        control(ui, Slot { name, default: hint, unset: "", context }, kind, text);
     });
 }
 

@@ -221,8 +221,7 @@ impl ResultView {
             if !self.is_tab(TABLE) && self.charts.is_awaited() {
                 return None;
             }
-            let TableEvent::Add(cell) = self.table_view.show(ui, input.table, true)? else { return None };
-            return Some(ResultAction::AddCells(notebook::chain(input.graph, input.wire, vec![cell])));
+            return self.table_view.show(ui, input.table, Some(input))?.action(input);
         };
         let subject = self.charts.subject.as_ref();
         match self.chart_view.show(ui, ShownChart { chart: &chart, subject, input, tile_conditions: None })? {

@@ -201,9 +201,9 @@ impl Runner {
         self.schedule_board(ctx);
         let next = self.requested.front().cloned().or_else(|| self.next_outdated().map(|wire| self.view(wire)));
         let is_needed = |run: &BackgroundRun| match run.is_board {
- true => self.board.is_wanted(),
- false => run.goal.views.iter().all(|view| self.wanted.contains(&view.wire)),
-};
+            true => self.board.is_wanted(),
+            false => run.goal.views.iter().all(|view| self.wanted.contains(&view.wire)),
+        };
         if let Some(goal) = next.filter(|_| !self.running.as_ref().is_some_and(is_needed)) {
             let mut engine = self.engine();
             engine.options.trusted = self.requested.pop_front().is_some();

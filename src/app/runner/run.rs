@@ -57,7 +57,15 @@ impl BackgroundRun {
         let control = Arc::new(Control::default());
         let watched = control.clone();
         let job = Some(Job::spawn(ctx, move |_| Ok((Vec::new(), tiles.run(&watched)?))));
-        Self { goal: Goal::default(), is_board: true, outline, control, partial: Arc::default(), job, started: Instant::now() }
+        Self {
+            goal: Goal::default(),
+            is_board: true,
+            outline,
+            control,
+            partial: Arc::default(),
+            job,
+            started: Instant::now(),
+        }
     }
 
     /// The wire that it shows, or else its sinks.

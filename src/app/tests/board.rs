@@ -58,7 +58,9 @@ fn access_log(folder: &Folder) -> PathBuf {
         (1, 12, "/", FIREFOX),
     ];
     let line = |(host, day, path, agent): (u8, u8, &str, &str)| {
-        format!("192.0.2.{host} - - [{day:02}/Jan/2026:10:00:00 +0000] \"GET {path} HTTP/1.1\" 200 12 \"-\" \"{agent}\"\n")
+        format!(
+            "192.0.2.{host} - - [{day:02}/Jan/2026:10:00:00 +0000] \"GET {path} HTTP/1.1\" 200 12 \"-\" \"{agent}\"\n"
+        )
     };
     folder.write("site.log", &requests.map(line).concat())
 }

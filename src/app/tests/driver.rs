@@ -91,7 +91,10 @@ impl Driver {
     /// A window that has been used in this folder before, so with no `paths` it shows the start page. It opens a log
     /// on the canvas.
     pub fn start(folder: &Folder, paths: &[PathBuf]) -> Self {
-        folder.write(".home/window.toml", &format!("opens_overview = false\nrecent = ['{}']", folder.path("earlier.log").display()));
+        folder.write(
+            ".home/window.toml",
+            &format!("opens_overview = false\nrecent = ['{}']", folder.path("earlier.log").display()),
+        );
         let mut engine = Engine::new(Options::default());
         Arc::get_mut(&mut engine.catalog).unwrap().formats = Some(folder.path(".formats"));
         let create = |creation: &mut eframe::CreationContext| {

@@ -29,6 +29,7 @@ use super::{filters, forms, widgets};
 use crate::data::{Error, Result};
 use crate::engine::Engine;
 use crate::graph::{Cell, Goal};
+use crate::notebook::Edit;
 
 pub enum Dialog {
     Palette(CommandPalette),

@@ -64,7 +64,10 @@ impl WorldMap {
         let scale = (view.size[0] / degrees[0]).min(view.size[1] / degrees[1]);
         let [left, top] = [0, 1].map(|axis| (view.size[axis] - degrees[axis] * scale) / 2.0);
         let place = |[longitude, latitude]: Point| {
-            [left + (longitude - BOUNDS.left) * scale, top + (BOUNDS.top - latitude.max(BOUNDS.bottom)) * STRETCH * scale]
+            [
+                left + (longitude - BOUNDS.left) * scale,
+                top + (BOUNDS.top - latitude.max(BOUNDS.bottom)) * STRETCH * scale,
+            ]
         };
 
         let mut scene = Scene::default();
@@ -84,7 +87,8 @@ impl WorldMap {
             scene.shapes.push(Shape::Dot { at, radius: radius + 0.7, fill: palette.background.faded(0.8) });
             scene.shapes.push(Shape::Dot { at, radius, fill: hue.faded(0.8) });
             let focus = Area::sized(at, 0.0, 0.0);
-            let near = self.circles.iter().filter(|other| focus.grown(radius * 0.7).contains(place(other.country.middle)));
+            let near =
+                self.circles.iter().filter(|other| focus.grown(radius * 0.7).contains(place(other.country.middle)));
             if radius > 9.0 && text_width(&circle.text) < 1.8 * radius && near.count() == 1 {
                 labels.push(Shape::strong_text(at, &circle.text, Anchor::Middle, hue.legible()));
             }

@@ -36,7 +36,10 @@ pub const FUNCTIONS: &[Function] = &[
         examples: &[
             ("device('Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0')", "Desktop"),
             ("device('Mozilla/5.0 (Android 15; Mobile; rv:128.0) Gecko/128.0 Firefox/128.0')", "Mobile"),
-            ("device('Mozilla/5.0 (iPad; CPU OS 17_0 like Mac OS X) Version/17.0 Mobile/15E148 Safari/604.1')", "Tablet"),
+            (
+                "device('Mozilla/5.0 (iPad; CPU OS 17_0 like Mac OS X) Version/17.0 Mobile/15E148 Safari/604.1')",
+                "Tablet",
+            ),
         ],
         build: |call| {
             call.slow_kernel(Type::Text, |agents| {

@@ -59,7 +59,8 @@ impl CountryFile {
     }
 
     fn unreadable(&self, cause: MaxMindDbError) -> Error {
-        Error::file("read", &self.path, cause).with_help("give a country or city database in MaxMind's format, unpacked")
+        Error::file("read", &self.path, cause)
+            .with_help("give a country or city database in MaxMind's format, unpacked")
     }
 }
 

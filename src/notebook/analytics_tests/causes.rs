@@ -340,7 +340,8 @@ fn the_starting_questions_find_what_was_planted() {
     _ = writeln!(text, "{},late,view,", START + 86_400 * 35);
     let bench = bench_with(&text);
     let schema = &bench.engine.check(&bench.graph, &Control::default()).unwrap().remove("logs").unwrap().unwrap()[0];
-    let input = TemplateInput { schema, events: &["Signed Up", "invite", "pay"].map(String::from) };
+    let input =
+        TemplateInput { events: &["Signed Up", "invite", "pay"].map(String::from), ..TemplateInput::new(schema) };
     let offered = templates::offered(&bench.graph, "logs", &input);
     for (title, first) in [
         ("What changed", "1,variant = 'short',100,0,100,"),

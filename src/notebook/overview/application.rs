@@ -1,6 +1,6 @@
 //! The overview of an application's log.
 
-use super::draft::{Draft, LOGS, chart, line, commonest, number, segment, totals};
+use super::draft::{Draft, LOGS, chart, commonest, line, number, segment, totals};
 use super::properties;
 use crate::graph::Cell;
 use crate::notebook::{BOARD_COLUMNS, Tile};
@@ -22,7 +22,9 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
     let grave = [("errors", "Errors", ERRORS), ("warnings", "Warnings", WARNINGS)]
         .map(|(name, title, words)| Some((name, title, format!("lower({}) IN ({words})", level.as_ref()?))));
     let mut measures = vec!["count(*) AS records".to_owned(), format!("count(DISTINCT {template}) AS kinds")];
-    measures.extend(grave.iter().flatten().map(|(name, _, condition)| format!("count(*) FILTER (WHERE {condition}) AS {name}")));
+    measures.extend(
+        grave.iter().flatten().map(|(name, _, condition)| format!("count(*) FILTER (WHERE {condition}) AS {name}")),
+    );
     let total = draft.add(totals("totals", LOGS, &measures));
     let volume = draft.over_time(segment("volume", LOGS));
     draft.headline(number(&total, "records", "Records", volume.clone()));
@@ -31,7 +33,8 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
         draft.headline(Tile { lower_is_better: Some(true), ..number(&total, name, title, trend) });
     }
     draft.headline(number(&total, "kinds", "Kinds of message", None));
-    let by_level = level.as_ref().and_then(|level| draft.over_time(segment("volume_by_level", LOGS).with("by", &**level)));
+    let by_level =
+        level.as_ref().and_then(|level| draft.over_time(segment("volume_by_level", LOGS).with("by", &**level)));
     draft.card([by_level.map(|cell| chart(&cell, "Records by level")).or(volume.map(|cell| line(&cell, "Records")))]);
 
     let headings = ["Message", "", "Records"];

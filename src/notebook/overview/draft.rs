@@ -24,7 +24,8 @@ impl<'a> Draft<'a> {
 
     /// Adds a field to the `read` cell, where the cache keeps its values and every filter can name it. Gives its name.
     pub fn field(&mut self, name: &str, expression: &str) -> String {
-        let is_taken = |name: &String| self.sample.profile.schema.fields.iter().any(|field| field.name.eq_ignore_ascii_case(name));
+        let is_taken =
+            |name: &String| self.sample.profile.schema.fields.iter().any(|field| field.name.eq_ignore_ascii_case(name));
         let mut names = std::iter::once(name.into()).chain((2..).map(|number: u32| format!("{name}_{number}")));
         let name = names.find(|name| !is_taken(name)).expect("the numbers outlast the fields");
         let fields = self.graph.cells[0].settings.entry("fields").or_insert(toml::Table::new().into());
@@ -88,7 +89,8 @@ impl<'a> Draft<'a> {
         for run in self.tiles.chunk_by_mut(|one, next| one.width == next.width) {
             let width = run[0].width;
             let count = run.len();
-            let spare = (count * usize::from(width)).next_multiple_of(BOARD_COLUMNS.into()) - count * usize::from(width);
+            let spare =
+                (count * usize::from(width)).next_multiple_of(BOARD_COLUMNS.into()) - count * usize::from(width);
             run[count - 1].width += spare as u8;
         }
         for tile in self.tiles.iter().flat_map(Tile::with_tabs) {

@@ -29,7 +29,8 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
     let volume = draft.over_time(segment("event_trend", rows));
     draft.headline(number(&total, "events", "Events", volume.clone()));
     let revenue = amount.and_then(|amount| {
-        let trend = draft.over_time(in_money(segment("revenue", rows).with("measure", format!("sum({amount})")), "value"));
+        let trend =
+            draft.over_time(in_money(segment("revenue", rows).with("measure", format!("sum({amount})")), "value"));
         let note = format!("The sum of {amount}.");
         draft.headline(rising(Tile { note, ..number(&total, "revenue", "Revenue", trend.clone()) }));
         trend
@@ -37,7 +38,9 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
     let charts = [(active, "Active users"), (volume, "Events"), (revenue, "Revenue")];
     draft.card(charts.map(|(cell, title)| Some(line(&cell?, title))));
 
-    let events = sample.has("event").then(|| draft.list(top("events", rows, "event"), "Top events", &["Event", "Users", "Events"]));
+    let events = sample
+        .has("event")
+        .then(|| draft.list(top("events", rows, "event"), "Top events", &["Event", "Users", "Events"]));
     draft.card([events]);
     let returns = has_users && !sample.is_shorter_than(1);
     let step = sample.cohort_step();

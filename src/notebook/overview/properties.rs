@@ -45,7 +45,8 @@ fn score(sample: &Sample, field: &FieldProfile) -> Option<f64> {
     let same_values = |role: &FieldProfile| ROLES.contains(&&*role.expression) && role.commonest == field.commonest;
     let is_shown_already = sample.fields().any(same_values) || ["level", "message", "msg", "line"].contains(&name);
     let is_nested = field.commonest.iter().any(|(value, _)| value.starts_with(['{', '[']));
-    let is_measure = field.ty == Type::Number && (field.distinct > MOST_NUMBERS || sample.input().amount().as_deref() == Some(name));
+    let is_measure =
+        field.ty == Type::Number && (field.distinct > MOST_NUMBERS || sample.input().amount().as_deref() == Some(name));
     let repeats = field.distinct >= 2 && field.distinct * 3 <= filled * 2;
     if is_shown_already || is_nested || is_measure || !repeats || matches!(field.ty, Type::Time | Type::Date) {
         return None;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::expr::quote_text;
 use crate::data::{DAY, Result, SECOND, Value};
 use crate::engine::{Control, Engine};
+use crate::expr::quote_text;
 use crate::graph::{Cell, Graph, View};
 use crate::logs::Source;
 use crate::notebook::profile::{FieldProfile, Profile, SAMPLED_ROWS, WireSampler};
@@ -97,7 +97,8 @@ impl Sample {
 
     /// Whether most rows have a user.
     pub fn is_of_users(&self) -> bool {
-        self.has("user") && self.fields().any(|field| field.expression == "user" && field.nulls * 2 < self.profile.sampled)
+        self.has("user")
+            && self.fields().any(|field| field.expression == "user" && field.nulls * 2 < self.profile.sampled)
     }
 
     /// The period that gives a readable number of cohorts.

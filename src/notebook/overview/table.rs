@@ -45,7 +45,13 @@ pub fn add_profile(draft: &mut Draft) {
         note += &format!(" These are the first {MOST_FIELDS} of {} fields.", all.len());
     }
     let height = (2 + fields.len() * 2 / 3).clamp(4, 14) as u8;
-    draft.card([Some(Tile { kind: TileKind::Table, width: BOARD_COLUMNS, height, note, ..titled(&profile, "Fields") })]);
+    draft.card([Some(Tile {
+        kind: TileKind::Table,
+        width: BOARD_COLUMNS,
+        height,
+        note,
+        ..titled(&profile, "Fields")
+    })]);
 }
 
 fn measures_of(field: &Field) -> Vec<(&'static str, String)> {

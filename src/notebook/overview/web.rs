@@ -1,6 +1,6 @@
 //! The overview of a web server's log.
 
-use super::draft::{Draft, LOGS, chart, line, commonest, map_and_list, number, segment, top, totals};
+use super::draft::{Draft, LOGS, chart, commonest, line, map_and_list, number, segment, top, totals};
 use crate::graph::Cell;
 use crate::notebook::{Tile, TileUnit};
 
@@ -56,11 +56,16 @@ fn headlines(draft: &mut Draft, requests: &Requests) -> Option<String> {
     if has_users {
         let total = draft.add(totals("visitor_total", VIEWS, &["count(DISTINCT user) AS visitors"]));
         let note = "Distinct users with a page view: a GET for a page, answered 2xx or 304, by no bot.".into();
-        draft.headline(Tile { note, lower_is_better: Some(false), ..number(&total, "visitors", "Visitors", visitors.clone()) });
+        draft.headline(Tile {
+            note,
+            lower_is_better: Some(false),
+            ..number(&total, "visitors", "Visitors", visitors.clone())
+        });
     }
 
     let visits = visitors.is_some().then(|| {
-        let ends = vec![format!("first({}) AS entry_page", requests.path), format!("last({}) AS exit_page", requests.path)];
+        let ends =
+            vec![format!("first({}) AS entry_page", requests.path), format!("last({}) AS exit_page", requests.path)];
         let cell = Cell::new("visits", "sessions").reading(VIEWS).with("summary", "session");
         draft.add(cell.with("compute", ends).with("whole", true))
     });
@@ -68,10 +73,26 @@ fn headlines(draft: &mut Draft, requests: &Requests) -> Option<String> {
     if let Some(visits) = &visits {
         let measures = [
             ("visits", "count(*)", "Visits", TileUnit::Number, "A visit ends after 30 minutes with no page view."),
-            ("bounce_rate", "100 * count_if(events = 1) / count(*)", "Bounce rate", TileUnit::Percent, "Visits with one page view."),
-            ("visit_length", "avg(seconds)", "Visit length", TileUnit::Seconds, "The mean, from the first page view to the last."),
+            (
+                "bounce_rate",
+                "100 * count_if(events = 1) / count(*)",
+                "Bounce rate",
+                TileUnit::Percent,
+                "Visits with one page view.",
+            ),
+            (
+                "visit_length",
+                "avg(seconds)",
+                "Visit length",
+                TileUnit::Seconds,
+                "The mean, from the first page view to the last.",
+            ),
         ];
-        let total = draft.add(totals("visit_totals", visits, &measures.map(|(name, measure, ..)| format!("{measure} AS {name}"))));
+        let total = draft.add(totals(
+            "visit_totals",
+            visits,
+            &measures.map(|(name, measure, ..)| format!("{measure} AS {name}")),
+        ));
         for (name, measure, title, unit, note) in measures {
             let trend = draft.over_time(segment(&format!("{name}_trend"), visits).with("measure", measure));
             let lower_is_better = Some(unit == TileUnit::Percent);
@@ -79,7 +100,8 @@ fn headlines(draft: &mut Draft, requests: &Requests) -> Option<String> {
         }
     }
 
-    let mut measures = vec![format!("count(*) FILTER (WHERE {}) AS page_views", requests.page_view), "count(*) AS requests".into()];
+    let mut measures =
+        vec![format!("count(*) FILTER (WHERE {}) AS page_views", requests.page_view), "count(*) AS requests".into()];
     measures.extend(requests.bytes.iter().map(|bytes| format!("sum({bytes}) AS bytes")));
     let total = draft.add(totals("totals", LOGS, &measures));
     let views = draft.over_time(of_views("page_view_trend"));
@@ -123,7 +145,8 @@ fn sources(draft: &mut Draft) {
         draft.list(cell, "Campaigns", &["Campaign", "Visitors", "Views"])
     });
     // On its own, this would be an empty card for most logs.
-    let has_campaigns = draft.sample.fields().flat_map(|field| &field.commonest).any(|(value, _)| value.contains("utm_campaign="));
+    let has_campaigns =
+        draft.sample.fields().flat_map(|field| &field.commonest).any(|(value, _)| value.contains("utm_campaign="));
     if sources.is_some() || has_campaigns {
         draft.card([sources, campaigns]);
     }
@@ -177,7 +200,11 @@ fn bots(draft: &mut Draft, requests: &Requests) {
     let trend = draft.over_time(segment("people_and_bots", LOGS).with("by", &*client));
     let bots = commonest("bots", LOGS, agent).with("where", format!("{client} = 'Bots'"));
     let bots = draft.list(bots, "Busiest bots", &["Agent", "", "Requests"]);
-    draft.card([trend.map(|cell| Tile { width: bots.width, height: bots.height, ..chart(&cell, "Requests by people and bots") })]);
+    draft.card([trend.map(|cell| Tile {
+        width: bots.width,
+        height: bots.height,
+        ..chart(&cell, "Requests by people and bots")
+    })]);
     draft.card([Some(bots)]);
 }
 

@@ -93,7 +93,7 @@ fn describes_a_row(field: &Field, rows: &Relation) -> bool {
 }
 
 fn of_web_logs(rows: &Relation) -> Vec<String> {
-    let input = TemplateInput { schema: &rows.schema, events: &[] };
+    let input = TemplateInput::new(&rows.schema);
     let agent = input.field(&["agent", "user_agent", "http_user_agent", "context.userAgent"]);
     let address = input.field(&["ip", "client_ip", "remote_addr", "context.ip"]);
     let referrer = input.field(&["referer", "referrer", "http_referer", "context.page.referrer"]);

@@ -37,7 +37,8 @@ pub(super) fn chart(
             Datum { x: datum.x, y: rows.number(row, "value"), remark, ..Datum::default() }
         };
         let data = present.data.iter().zip(rows.all()).map(earlier).collect();
-        plot.series.push(Series { is_reference: true, ..Series::new("The period before", SeriesColor::Faint(0), data) });
+        plot.series
+            .push(Series { is_reference: true, ..Series::new("The period before", SeriesColor::Faint(0), data) });
     }
     notes.append(&mut chart.notes);
     Ok(Some(chart))

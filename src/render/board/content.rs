@@ -92,13 +92,19 @@ pub(super) fn spelt(value: &Value, field: &Field, unit: TileUnit) -> [String; 2]
         TileUnit::Milliseconds => [seconds(number / 1000.0), exact + " milliseconds"],
         TileUnit::Bytes => [bytes(number), exact + " bytes"],
         TileUnit::Number if field.reading.format.is_some() => [exact.clone(), exact],
-        TileUnit::Number if number.abs() >= LEAST_SHORTENED || number.abs() < 1.0 => [spelling::short_number(number), exact],
+        TileUnit::Number if number.abs() >= LEAST_SHORTENED || number.abs() < 1.0 => {
+            [spelling::short_number(number), exact]
+        }
         TileUnit::Number => [spelling::number((number * 100.0).round() / 100.0), exact],
     }
 }
 
 fn seconds(seconds: f64) -> String {
-    if seconds > 0.0 && seconds < 1.0 { spelling::short_number(seconds * 1000.0) + " ms" } else { spelling::duration(seconds) }
+    if seconds > 0.0 && seconds < 1.0 {
+        spelling::short_number(seconds * 1000.0) + " ms"
+    } else {
+        spelling::duration(seconds)
+    }
 }
 
 fn bytes(bytes: f64) -> String {

@@ -21,7 +21,8 @@ pub(super) fn headline(tile: &Tile, numbers: &Numbers, compares: bool) -> Result
     let column = &table.fields[position].name;
     let is_series = rows.has("period") && table.rows() > 1;
     if rows.has("group") || table.rows() > 1 && !is_series {
-        let error = Error::usage(format!("a headline is one number, and `{}` has one for each of several values", tile.cell));
+        let error =
+            Error::usage(format!("a headline is one number, and `{}` has one for each of several values", tile.cell));
         return Err(error.with_help("show it as a list or a chart"));
     }
     let trend = if is_series { Some(table) } else { numbers.trend };
@@ -49,7 +50,9 @@ pub(super) fn headline(tile: &Tile, numbers: &Numbers, compares: bool) -> Result
 fn column_of(tile: &Tile, table: &Table) -> Result<usize> {
     let names = table.fields.iter().map(|field| field.name.as_str());
     match &tile.column {
-        Some(name) => table.position(name).ok_or_else(|| Error::usage(format!("there is no column `{name}`")).suggesting(name, names)),
+        Some(name) => table
+            .position(name)
+            .ok_or_else(|| Error::usage(format!("there is no column `{name}`")).suggesting(name, names)),
         None => (table.position("value").or_else(|| table.fields.iter().position(|field| field.holds_numbers())))
             .ok_or_else(|| Error::usage(format!("`{}` has no number to show", tile.cell))),
     }
@@ -91,7 +94,8 @@ impl Trend {
     /// The last complete day against the same day a week before, if there is one, or else against the period before it.
     fn latest_change(&self, tile: &Tile) -> Option<Change> {
         let (last, earlier) = self.complete.split_last()?;
-        let week_before = earlier.iter().rfind(|point| point.day.zip(last.day).is_some_and(|(day, last)| last - day == 7));
+        let week_before =
+            earlier.iter().rfind(|point| point.day.zip(last.day).is_some_and(|(day, last)| last - day == 7));
         let other = week_before.or(earlier.last())?;
         change(tile, last.value, other.value, format!("vs {}", other.name))
     }
@@ -126,7 +130,8 @@ fn change(tile: &Tile, now: Option<f64>, before: Option<f64>, against: String) -
 }
 
 fn period_name(period: &Value, zone: &Zone) -> String {
-    let spell = |time, zone: &Zone, pattern| zone.rules().to_datetime(Zone::timestamp(time)).strftime(pattern).to_string();
+    let spell =
+        |time, zone: &Zone, pattern| zone.rules().to_datetime(Zone::timestamp(time)).strftime(pattern).to_string();
     match period {
         Value::Date(day) => spell(i64::from(*day) * DAY, &Zone::UTC, "%-d %b"),
         Value::Time(time) => spell(*time, zone, "%-d %b, %H:%M"),

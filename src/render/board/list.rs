@@ -21,11 +21,14 @@ pub(super) fn label_column(table: &Table) -> usize {
 
 /// The columns of numbers after the labels, without those that are empty. That of the bars comes first.
 pub(super) fn figure_columns(tile: &Tile, table: &Table) -> Result<Vec<usize>> {
-    let has_numbers = |column: &usize| (0..table.rows()).any(|row| matches!(table.value(row, *column), Value::Number(_)));
+    let has_numbers =
+        |column: &usize| (0..table.rows()).any(|row| matches!(table.value(row, *column), Value::Number(_)));
     let mut columns = Vec::from_iter((label_column(table) + 1..table.fields.len()).filter(has_numbers));
     columns.sort_by_key(|column| Some(&table.fields[*column].name) != tile.column.as_ref());
     if columns.is_empty() {
-        return Err(Error::usage(format!("`{}` has no numbers beside its values", tile.cell)).with_help("show it as a table"));
+        return Err(
+            Error::usage(format!("`{}` has no numbers beside its values", tile.cell)).with_help("show it as a table")
+        );
     }
     Ok(columns)
 }
@@ -50,7 +53,12 @@ pub(super) fn list(query: &BoardQuery, tile: &Tile, table: &Table) -> Result<Lis
         let (figures, exact): (Vec<String>, Vec<String>) = columns.iter().map(figure).unzip();
         let label = match table.value(row, labels) {
             Value::Null => "(unknown)".into(),
-            Value::Text(code) if tile.country_names && let Some(country) = Country::named(&code) => country.name.into(),
+            Value::Text(code)
+                if tile.country_names
+                    && let Some(country) = Country::named(&code) =>
+            {
+                country.name.into()
+            }
             value => label(&value, table),
         };
         ListRow { label, share: size(row) / largest, figures, exact, condition: query.condition(tile, table, row), row }
@@ -65,9 +73,11 @@ impl BoardQuery {
         let column = label_column(table);
         let name = &table.fields.get(column)?.name;
         let is_summary = |cell: &Cell| {
-            cell.operator().is_some_and(|operator| matches!(operator.category, Category::Summarise | Category::Analytics))
+            cell.operator()
+                .is_some_and(|operator| matches!(operator.category, Category::Summarise | Category::Analytics))
         };
-        let grouped_by = || key_named(&upstream(&self.graph, &tile.cell).filter_map(lang::plain_cell).find(is_summary)?, name);
+        let grouped_by =
+            || key_named(&upstream(&self.graph, &tile.cell).filter_map(lang::plain_cell).find(is_summary)?, name);
         let text = tile.filter.clone().or_else(grouped_by)?;
         let is_one_term = matches!(Term::parse(&text).ok()?.ast.form, Form::Path(_) | Form::Call { .. });
         let expression = if is_one_term { text } else { format!("({text})") };

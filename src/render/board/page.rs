@@ -34,7 +34,9 @@ fn write_board(board: &ShownBoard, out: &mut String) -> fmt::Result {
         write_card(number, tabs, out)?;
     }
     writeln!(out, "</div>")?;
-    warnings(&board.report).iter().try_for_each(|warning| writeln!(out, "<p class=\"warning\">{}</p>", Escaped(warning)))
+    warnings(&board.report)
+        .iter()
+        .try_for_each(|warning| writeln!(out, "<p class=\"warning\">{}</p>", Escaped(warning)))
 }
 
 fn write_card(number: usize, tabs: &[(&Tile, Result<TileContent>)], out: &mut String) -> fmt::Result {
@@ -47,7 +49,10 @@ fn write_card(number: usize, tabs: &[(&Tile, Result<TileContent>)], out: &mut St
         if tabs.len() > 1 {
             let checked = if index == 0 { " checked" } else { "" };
             let id = format!("tab-{number}-{index}");
-            writeln!(out, "<input type=\"radio\" name=\"card-{number}\" id=\"{id}\"{checked}><label for=\"{id}\">{title}</label>")?;
+            writeln!(
+                out,
+                "<input type=\"radio\" name=\"card-{number}\" id=\"{id}\"{checked}><label for=\"{id}\">{title}</label>"
+            )?;
         }
         writeln!(out, "<div class=\"tile\" data-cell=\"{}\"><h2>{title}</h2>", Escaped(&tile.cell))?;
         match content {
@@ -75,7 +80,12 @@ fn write_content(card: &Tile, content: &TileContent, out: &mut String) -> fmt::R
 fn write_headline(headline: &Headline, notes: &str, out: &mut String) -> fmt::Result {
     let Headline { value, exact, caption, change, spark, .. } = headline;
     let tip = [exact, notes].join("\n");
-    writeln!(out, "<p class=\"value hover\" tabindex=\"0\">{}<span class=\"tip\">{}</span></p>", Escaped(value), Escaped(tip.trim()))?;
+    writeln!(
+        out,
+        "<p class=\"value hover\" tabindex=\"0\">{}<span class=\"tip\">{}</span></p>",
+        Escaped(value),
+        Escaped(tip.trim())
+    )?;
     write!(out, "<p class=\"change\">")?;
     if let Some(change) = change {
         let class = change.is_good.map_or("", |is_good| if is_good { "good" } else { "bad" });
@@ -92,7 +102,11 @@ fn write_list(list: &List, card: &Tile, out: &mut String) -> fmt::Result {
     writeln!(out, "</tr>")?;
     for row in list.rows.iter().take(List::rows_in(card)) {
         let label = Escaped(&row.label);
-        write!(out, "<tr><td title=\"{label}\"><i style=\"width:{:.1}%\"></i><bdi>{label}</bdi></td>", row.share * 100.0)?;
+        write!(
+            out,
+            "<tr><td title=\"{label}\"><i style=\"width:{:.1}%\"></i><bdi>{label}</bdi></td>",
+            row.share * 100.0
+        )?;
         for (figure, exact) in row.figures.iter().zip(&row.exact) {
             write!(out, "<td title=\"{}\">{}</td>", Escaped(exact), Escaped(figure))?;
         }
@@ -110,7 +124,11 @@ fn write_table(table: &Table, out: &mut String) -> fmt::Result {
     for row in 0..table.rows().min(TABLE_ROWS) {
         write!(out, "</tr>\n<tr>")?;
         for (column, value) in table.row(row).iter().enumerate() {
-            let text = if *value == Value::Null { String::new() } else { spelling::field_value(value, &table.fields[column], &table.zone) };
+            let text = if *value == Value::Null {
+                String::new()
+            } else {
+                spelling::field_value(value, &table.fields[column], &table.zone)
+            };
             write!(out, "<td{}><bdi>{}</bdi></td>", class(column), Escaped(&text))?;
         }
     }

@@ -73,7 +73,9 @@ pub(super) fn write_sparkline(values: &[Option<f64>], out: &mut String) -> fmt::
     let least = points.iter().map(|(_, value)| *value).fold(0.0, f64::min);
     let most = points.iter().map(|(_, value)| *value).fold(least + f64::MIN_POSITIVE, f64::max);
     let x = |index: usize| 100.0 * index as f64 / (values.len() - 1) as f64;
-    let line = points.iter().map(|(index, value)| format!("{:.1},{:.1} ", x(*index), 29.0 - 27.0 * (value - least) / (most - least)));
+    let line = points
+        .iter()
+        .map(|(index, value)| format!("{:.1},{:.1} ", x(*index), 29.0 - 27.0 * (value - least) / (most - least)));
     let line: String = line.collect();
     writeln!(
         out,

@@ -49,12 +49,15 @@ impl BoardQuery {
         let is_short = range.start.is_some_and(|start| range.end.unwrap_or(env.now) - start <= 3 * DAY);
         let is_hourly = is_short && time.is_some_and(|time| !time.reading.whole_days);
 
-        let mut query = Self { graph: graph.clone(), views: Vec::new(), env, range, before, is_hourly, wires: BTreeMap::new() };
+        let mut query =
+            Self { graph: graph.clone(), views: Vec::new(), env, range, before, is_hourly, wires: BTreeMap::new() };
         for tile in tiles.iter().filter(|tile| !graph.cell(&tile.cell).is_some_and(|cell| cell.is(&NOTE))) {
             query.add_tile(tile);
         }
         if let Some(source) = source {
-            let total = |id: &str, measures: &[&str]| Cell::new(id, "aggregate").reading(&source.id).with("compute", measures.to_vec());
+            let total = |id: &str, measures: &[&str]| {
+                Cell::new(id, "aggregate").reading(&source.id).with("compute", measures.to_vec())
+            };
             if time.is_some() {
                 query.add_cell(total(SPAN, &["min(time)", "max(time)"]), Some(Filters::default()));
             }
@@ -76,7 +79,9 @@ impl BoardQuery {
         tile.trend.iter().for_each(|trend| _ = self.add_wire(trend, true, MOST_ROWS));
         let Some(cell) = self.graph.source_of(&wire) else { return };
         let is_compared = match tile.kind {
-            TileKind::Number => !is_series(cell) || cell.settings.get("step").and_then(toml::Value::as_str) == Some("all"),
+            TileKind::Number => {
+                !is_series(cell) || cell.settings.get("step").and_then(toml::Value::as_str) == Some("all")
+            }
             TileKind::Chart => is_series(cell) && !cell.settings.contains_key("by"),
             _ => false,
         };
@@ -89,7 +94,9 @@ impl BoardQuery {
     fn add_wire(&mut self, wire: &str, follows_range: bool, limit: usize) -> String {
         let subject = CellCharts::of(&self.graph, wire, self.env.clone());
         let mut detailed = subject.ok().and_then(|subject| subject.detailed());
-        let is_daily = |cell: &Cell| is_series(cell) && ["step", "span", "compare"].iter().all(|key| !cell.settings.contains_key(*key));
+        let is_daily = |cell: &Cell| {
+            is_series(cell) && ["step", "span", "compare"].iter().all(|key| !cell.settings.contains_key(*key))
+        };
         let mut suffix = "chart";
         if let Some(cell) = detailed.as_mut().filter(|cell| follows_range && self.is_hourly && is_daily(cell)) {
             cell.settings.insert("step".into(), "1 hour".into());
@@ -169,7 +176,8 @@ fn before_wire(wire: &str) -> String {
 
 /// Whether it gives one measure for each period.
 fn is_series(cell: &Cell) -> bool {
-    cell.operator().is_some_and(|operator| ["step", "span", "measure"].iter().all(|key| operator.setting(key).is_some()))
+    cell.operator()
+        .is_some_and(|operator| ["step", "span", "measure"].iter().all(|key| operator.setting(key).is_some()))
 }
 
 /// The cells that a wire's rows come through, nearest first.

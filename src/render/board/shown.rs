@@ -28,14 +28,17 @@ impl<'a> ShownBoard<'a> {
         let results: Results = wires.zip(tables.into_iter().map(|table| table.map(Arc::new))).collect();
         let shown = |tile: &'a Tile| Some((tile, query.content(tile, &results)?));
         let cards = Vec::from_iter(cards.iter().map(|card| Vec::from_iter(card.with_tabs().filter_map(shown))));
-        let has_rows = |(_, content): &(_, Result<TileContent>)| content.as_ref().is_ok_and(|content| content.table.is_some());
+        let has_rows =
+            |(_, content): &(_, Result<TileContent>)| content.as_ref().is_ok_and(|content| content.table.is_some());
         if !cards.iter().flatten().any(has_rows) {
             cards.iter().flatten().try_for_each(|(_, content)| content.as_ref().map(drop).map_err(Clone::clone))?;
         }
 
         let zone = &query.env.zone;
         let spell = |time| zone.rules().to_datetime(Zone::timestamp(time)).strftime("%-d %b %Y, %H:%M");
-        let times = query.span(&results).map(|[first, last]| format!("Data from {} to {} ({})", spell(first), spell(last), zone.name()));
+        let times = query
+            .span(&results)
+            .map(|[first, last]| format!("Data from {} to {} ({})", spell(first), spell(last), zone.name()));
         let matches_nothing = query.matches_nothing(&results);
         Ok(Self { cards, about: times.unwrap_or_default(), filters: graph.filters.labels(), matches_nothing, report })
     }
@@ -44,7 +47,8 @@ impl<'a> ShownBoard<'a> {
 /// A run's warnings, without those that a board shows in its own way.
 pub fn warnings(report: &Report) -> Vec<String> {
     let is_shown = |warning: &String| {
-        warning.contains(" incomplete: covered only in part") || warning.starts_with("the time range lies outside the data")
+        warning.contains(" incomplete: covered only in part")
+            || warning.starts_with("the time range lies outside the data")
     };
     report.warnings().into_iter().filter(|warning| !is_shown(warning)).collect()
 }

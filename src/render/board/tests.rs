@@ -35,7 +35,8 @@ fn a_click_on_a_value_leaves_that_value_with_its_figures() {
 
     let tiles = Vec::from_iter(overview.tiles.iter().flat_map(Tile::with_tabs).cloned());
     // A click on an entry or exit page keeps every visit that has that page.
-    let clickable = Vec::from_iter(lists(&engine, &overview.graph, &tiles).into_iter().filter(|(tile, _)| tile.filter.is_none()));
+    let clickable =
+        Vec::from_iter(lists(&engine, &overview.graph, &tiles).into_iter().filter(|(tile, _)| tile.filter.is_none()));
     assert!(clickable.len() >= 8);
     for (tile, list) in clickable {
         let clicked = list.rows.last().unwrap();

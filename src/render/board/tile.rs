@@ -20,7 +20,12 @@ impl BoardQuery {
         };
         if cell.is(&NOTE) {
             let text = cell.settings.get("text").and_then(toml::Value::as_str).unwrap_or_default();
-            return Some(Ok(TileContent { body: TileBody::Note(text.into()), notes, wire: tile.cell.clone(), table: None }));
+            return Some(Ok(TileContent {
+                body: TileBody::Note(text.into()),
+                notes,
+                wire: tile.cell.clone(),
+                table: None,
+            }));
         }
         let wire = self.wire_for(&tile.cell, tile.kind == TileKind::Chart)?;
         Some(results.get(wire)?.clone().and_then(|table| {
@@ -30,7 +35,14 @@ impl BoardQuery {
         }))
     }
 
-    fn body(&self, tile: &Tile, wire: &str, table: &Arc<Table>, results: &Results, notes: &mut Vec<String>) -> Result<TileBody> {
+    fn body(
+        &self,
+        tile: &Tile,
+        wire: &str,
+        table: &Arc<Table>,
+        results: &Results,
+        notes: &mut Vec<String>,
+    ) -> Result<TileBody> {
         if table.rows() == 0 {
             let why = if self.graph.filters.is_empty() { "None in this data." } else { "None with these filters." };
             return Ok(TileBody::Empty(why.into()));

@@ -3,8 +3,8 @@
 mod annotations;
 mod marks;
 mod second_axis;
-mod values;
 mod unusual_points;
+mod values;
 
 use self::marks::{Marks, Placed};
 use self::second_axis::SecondAxis;
