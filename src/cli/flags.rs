@@ -141,7 +141,7 @@ impl FilterFlags {
         let is_given = |text: &String| !text.trim().is_empty();
         filters.since = self.since.clone().or(filters.since.take()).filter(is_given);
         filters.until = self.until.clone().or(filters.until.take()).filter(is_given);
-        filters.conditions.extend(self.conditions.iter().cloned().filter(is_given));
+        filters.conditions.extend(self.conditions.iter().filter(|text| is_given(text)).cloned());
     }
 }
 

@@ -54,7 +54,10 @@ impl OverviewCommand {
             }
         }
         self.show(&engine, &overview)?;
-        while self.flags.follow {
+        if !self.flags.follow {
+            return Ok(());
+        }
+        loop {
             engine.wait_for_change(&session::control().cancel)?;
             match self.show(&engine, &overview) {
                 Err(error) if error.fault == Fault::Cancelled => return Err(error),
@@ -62,7 +65,6 @@ impl OverviewCommand {
                 Ok(()) => {}
             }
         }
-        Ok(())
     }
 
     /// Standard input as a file, since it is read once to choose the tiles and once to fill them.
