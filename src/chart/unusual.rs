@@ -1,8 +1,10 @@
 //! Finding the points of a time series that are far from what their neighbours and their day of the week suggest.
 
-/// How many points on each side give a point's level.
-const NEIGHBOURS: isize = 7;
-/// How many other seasons give its usual distance from that level.
+/// How many points on each side say what to expect. The nearer ones follow a level that moves, and so show a small dip.
+/// The wider ones outvote a run of unusual points that lasts a week.
+const SEASONAL_NEIGHBOURS: [isize; 2] = [5, 7];
+const PLAIN_NEIGHBOURS: isize = 3;
+/// How many other seasons give the usual distance between two points.
 const SEASONS: usize = 8;
 const FEWEST_POINTS: usize = 12;
 const LEAST_DEVIATION: f64 = 0.05;
@@ -12,6 +14,20 @@ const MEDIAN_SQUARE: f64 = 0.455;
 /// The place and the expected value of each unusual one of evenly spaced values. A pattern repeats every `season`
 /// places. The more `series` a chart has, the further a point must be, so that chance marks few charts.
 pub fn unusual(values: &[Option<f64>], season: Option<usize>, series: usize) -> Vec<(usize, f64)> {
+    let Some(season) = season else { return far_from(values, series, beside_neighbours) };
+    let judge = |reach| far_from(values, series, |levels, place| beside_seasons(levels, place, reach, season));
+    let mut found = SEASONAL_NEIGHBOURS.map(judge).concat();
+    found.sort_by_key(|(place, _)| *place);
+    found.dedup_by_key(|(place, _)| *place);
+    found
+}
+
+/// `expected_levels` gives the least and the most that a place's level is expected to be, judged by the others alone.
+fn far_from(
+    values: &[Option<f64>],
+    series: usize,
+    expected_levels: impl Fn(&[Option<f64>], usize) -> Option<[f64; 2]>,
+) -> Vec<(usize, f64)> {
     let is_positive = values.iter().flatten().all(|value| *value >= 0.0);
     let is_count = is_positive && values.iter().flatten().all(|value| value.fract() == 0.0);
     let largest = values.iter().flatten().fold(0.0, |largest, value| value.abs().max(largest));
@@ -28,7 +44,7 @@ pub fn unusual(values: &[Option<f64>], season: Option<usize>, series: usize) -> 
     };
     let counting_variance = |expected: f64| if is_count { 1.0 / (expected + offset) } else { 0.0 };
 
-    let judged = |place: usize| Some((place, values[place]?, expected_levels(&levels, place, season)?.map(value_of)));
+    let judged = |place: usize| Some((place, values[place]?, expected_levels(&levels, place)?.map(value_of)));
     let judged = Vec::from_iter((0..values.len()).filter_map(judged));
     let excess = |(_, value, [low, high]): &(usize, f64, [f64; 2])| {
         let expected = low.midpoint(*high);
@@ -54,28 +70,35 @@ fn middle(mut values: Vec<f64>) -> Option<[f64; 2]> {
     Some([values[values.len().checked_sub(1)? / 2], values[values.len() / 2]])
 }
 
-/// From the least to the most that the level at `place` is expected to be, judged by the other places alone.
-fn expected_levels(levels: &[Option<f64>], place: usize, season: Option<usize>) -> Option<[f64; 2]> {
-    let at = |place: usize, offset: isize| *levels.get(place.checked_add_signed(offset)?)?;
-    let Some(season) = season else {
-        // Only in pairs, so that a trend does not make the ends look unusual.
-        let pairs =
-            Vec::from_iter((1..=NEIGHBOURS / 2).filter_map(|offset| Some([at(place, -offset)?, at(place, offset)?])));
-        return middle(pairs.concat()).filter(|_| pairs.len() >= 2);
-    };
-    // Other seasons are judged by the same neighbours, which matters at the ends.
-    let offsets =
-        Vec::from_iter((-NEIGHBOURS..=NEIGHBOURS).filter(|offset| *offset != 0 && at(place, *offset).is_some()));
-    let around = |place: usize| {
-        let near = Vec::from_iter(offsets.iter().filter_map(|offset| at(place, *offset)));
-        let is_enough = near.len() >= (NEIGHBOURS as usize - 1).min(offsets.len()).max(4);
-        middle(near).filter(|_| is_enough).map(|[low, high]| low.midpoint(high))
-    };
+fn level_at(levels: &[Option<f64>], place: usize, offset: isize) -> Option<f64> {
+    *levels.get(place.checked_add_signed(offset)?)?
+}
+
+/// Neighbours count only in pairs, so that a trend does not make the ends look unusual.
+fn beside_neighbours(levels: &[Option<f64>], place: usize) -> Option<[f64; 2]> {
+    let pair = |offset: isize| Some([level_at(levels, place, -offset)?, level_at(levels, place, offset)?]);
+    let pairs = Vec::from_iter((1..=PLAIN_NEIGHBOURS).filter_map(pair));
+    middle(pairs.concat()).filter(|_| pairs.len() >= 2)
+}
+
+/// Each neighbour gives an estimate: its own level, plus how far apart the same two places are in other seasons.
+fn beside_seasons(levels: &[Option<f64>], place: usize, reach: isize, season: usize) -> Option<[f64; 2]> {
     let others = (1..=SEASONS as isize).flat_map(|count| [-count, count]);
     let others = others.filter_map(|count| place.checked_add_signed(count * season as isize));
-    let usual = Vec::from_iter(others.filter_map(|other| Some(at(other, 0)? - around(other)?)).take(SEASONS));
-    let level = around(place).filter(|_| usual.len() >= 2)?;
-    Some(middle(usual)?.map(|distance| level + distance))
+    let estimate = |offset: isize| {
+        let distance = |other: usize| Some(level_at(levels, other, 0)? - level_at(levels, other, offset)?);
+        Some(level_at(levels, place, offset)? + usual(others.clone().filter_map(distance).take(SEASONS).collect())?)
+    };
+    let estimates = Vec::from_iter((-reach..=reach).filter(|offset| *offset != 0).filter_map(estimate));
+    (estimates.len() >= 3).then(|| middle(estimates))?
+}
+
+/// The mean of the middle half of two values or more.
+fn usual(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    let outer = (values.len() + 1) / 4;
+    let inner = &values[outer..values.len() - outer];
+    (values.len() >= 2).then(|| inner.iter().sum::<f64>() / inner.len() as f64)
 }
 
 #[cfg(test)]
@@ -114,6 +137,16 @@ mod tests {
         let found = unusual(&counts, Some(7), 1);
         assert_eq!(Vec::from_iter(found.iter().map(|(day, _)| *day)), [23, 55]);
         assert!((found[0].1 / 6150.0 - 1.0).abs() < 0.1, "{found:?}");
+    }
+
+    #[test]
+    fn a_busy_week_is_marked_and_does_not_hide_a_dip() {
+        let mut counts = daily_counts(84, 5000.0, &mut Rng::with_seed(2));
+        for (day, factor) in (21..28).map(|day| (day, 2.5)).chain([(65, 0.65)]) {
+            counts[day] = counts[day].map(|count| (count * factor).round());
+        }
+        let found = Vec::from_iter(unusual(&counts, Some(7), 1).into_iter().map(|(day, _)| day));
+        assert_eq!(found, [21, 22, 23, 24, 25, 26, 27, 65]);
     }
 
     #[test]

@@ -15,8 +15,6 @@ mod document_tests;
 pub mod drill_down;
 #[cfg(feature = "gui")]
 mod edit;
-#[cfg(feature = "gui")]
-pub mod explain;
 mod file;
 mod overview;
 #[cfg(feature = "gui")]

@@ -16,6 +16,8 @@ pub struct Setting {
     pub advanced: bool,
     /// Whether a list may be written as a table, whose entries are then its items, each as `NAME = VALUE`.
     pub may_be_table: bool,
+    /// The key of another setting, whose expression has the values that a form offers for this one.
+    pub values_of: Option<&'static str>,
 }
 
 impl Setting {
@@ -31,6 +33,7 @@ impl Setting {
             initial: None,
             advanced: false,
             may_be_table: false,
+            values_of: None,
         }
     }
 
@@ -52,6 +55,10 @@ impl Setting {
 
     pub const fn or_table(self) -> Self {
         Self { may_be_table: true, ..self }
+    }
+
+    pub const fn among_values_of(self, key: &'static str) -> Self {
+        Self { values_of: Some(key), ..self }
     }
 
     pub const fn advanced(self) -> Self {

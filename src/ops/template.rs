@@ -64,6 +64,8 @@ const AMOUNTS: &[&str] = &[
     "sales",
     "total",
 ];
+const SIGN_UPS: &[&str] =
+    &["signup", "signed_up", "user_signed_up", "register", "registered", "registration", "account_created"];
 const PAGE_EVENTS: &[&str] = &["page", "page_view", "page_viewed", "page_visit", "view_page", "viewed_page"];
 
 /// Whether two names differ only in letter case and punctuation.
@@ -95,6 +97,10 @@ impl<'a> TemplateInput<'a> {
     /// The first sampled event that has one of these names, in any letter case or punctuation.
     pub fn event(&self, names: &[&str]) -> Option<&'a String> {
         self.events.iter().find(|event| !event.starts_with('/') && names.iter().any(|name| is_alike(event, name)))
+    }
+
+    pub fn sign_up(&self) -> Option<&'a String> {
+        self.event(SIGN_UPS)
     }
 
     pub fn require(&self, roles: &[&str]) -> Option<()> {

@@ -2,6 +2,8 @@
 
 pub mod board;
 mod coverage;
+#[cfg(feature = "gui")]
+pub mod explain;
 mod headings;
 mod html;
 mod lineage;

@@ -16,7 +16,8 @@ const RELATIVE: [&str; 5] = ["today", "yesterday", "7 days ago", "30 days ago", 
 
 pub fn control(ui: &mut Ui, slot: Slot, text: &mut String) {
     let open = |ui: &mut Ui| widgets::icon_button(ui, icon::CALENDAR_BLANK, &slot.part("calendar"));
-    let open = row_with_trailing(ui, open, |ui| _ = text_box(ui, slot.name, "Any day", text));
+    let hint = if slot.unset.is_empty() { "Any day" } else { slot.unset };
+    let open = row_with_trailing(ui, open, |ui| _ = text_box(ui, slot.name, hint, text));
     if let Some(chosen) = calendar_under(&open, slot.context, text, &RELATIVE) {
         *text = chosen;
     }

@@ -30,7 +30,11 @@ pub fn of_kind(ui: &mut Ui, slot: Slot, kind: Kind, given: Option<&Value>) -> Op
             value::control(ui, Slot { name: &format!("{} 1", slot.name), ..slot }, kind, &mut path);
             items.extend(Some(path).filter(|path| !path.is_empty()));
         }
+        Kind::Day if items.len() <= 2 => first_and_last_day(ui, slot, &mut items),
         _ => {
+            if items.is_empty() && !slot.unset.is_empty() {
+                ui.weak(slot.unset);
+            }
             rows(ui, slot, kind, &mut items);
             items.extend(new_item(ui, slot, kind));
         }
@@ -40,6 +44,16 @@ pub fn of_kind(ui: &mut Ui, slot: Slot, kind: Kind, given: Option<&Value>) -> Op
         [only] if given.is_some_and(|given| !given.is_array()) => Some(only.as_str().into()),
         _ => Some(items.into()),
     })
+}
+
+fn first_and_last_day(ui: &mut Ui, slot: Slot, items: &mut Vec<String>) {
+    let shown = (items.len() + 1).min(2);
+    items.resize(shown, String::new());
+    for (item, (part, unset)) in items.iter_mut().zip([("first day", slot.unset), ("last day", "To (or just that day)")]) {
+        ui.push_id(part, |ui| value::control(ui, Slot { name: &slot.part(part), unset, ..slot }, Kind::Day, item));
+    }
+    // The first stays while it is being typed anew, so that the last does not take its place.
+    while items.pop_if(|item| item.is_empty()).is_some() {}
 }
 
 fn toggles(ui: &mut Ui, slot: Slot, choices: &[&str], items: &mut Vec<String>) {

@@ -78,7 +78,7 @@ pub fn cell_form(ui: &mut Ui, cell: &Cell, context: &FormContext) -> Vec<Change>
                 focus::give(ui, &cell.id, Some(setting.key));
                 match series::show(ui, setting, cell, context) {
                     Some(own) => changes.extend(own),
-                    None => changes.extend(setting::show(ui, setting, cell.settings.get(setting.key), context)),
+                    None => changes.extend(setting::show(ui, setting, cell, context)),
                 }
             }
         };

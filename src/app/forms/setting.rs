@@ -4,13 +4,16 @@ use egui::{RichText, Ui};
 
 use super::controls::caption;
 use super::slot::Slot;
-use super::value::{as_text, control};
+use super::value::{as_text, control, value_of};
 use super::{Change, FormContext, breakdown, columns, list};
 use crate::app::theme::{self, GAP, SMALL};
 use crate::app::{widgets, wording};
+use crate::graph::Cell;
 use crate::ops::{Kind, Setting};
 
-pub fn show(ui: &mut Ui, setting: &Setting, given: Option<&toml::Value>, context: &FormContext) -> Option<Change> {
+pub fn show(ui: &mut Ui, setting: &Setting, cell: &Cell, context: &FormContext) -> Option<Change> {
+    let given = cell.settings.get(setting.key);
+    let values_of = setting.values_of.and_then(|key| cell.settings.get(key)?.as_str());
     let slot = Slot::of(setting, context);
     let help = || wording::sentence(setting.help);
     let form = |ui: &mut Ui| {
@@ -25,9 +28,10 @@ pub fn show(ui: &mut Ui, setting: &Setting, given: Option<&toml::Value>, context
                 let before = given.map(as_text).unwrap_or_default();
                 let mut text = before.clone();
                 let area = ui
-                    .scope(|ui| match setting.is_breakdown() {
-                        true => columns::expression(ui, slot, &mut text, || breakdown::offers(context)),
-                        false => control(ui, slot, kind, &mut text),
+                    .scope(|ui| match values_of {
+                        Some(expression) => value_of(ui, slot, expression, &mut text),
+                        None if setting.is_breakdown() => columns::expression(ui, slot, &mut text, || breakdown::offers(context)),
+                        None => control(ui, slot, kind, &mut text),
                     })
                     .response;
                 if kind == Kind::Flag {

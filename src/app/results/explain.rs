@@ -8,13 +8,14 @@ use super::ResultInput;
 use super::paint::{self, ChartCorner};
 use crate::app::job::Job;
 use crate::app::theme::{self, GAP, SMALL, WIDE, icon};
-use crate::app::widgets;
+use crate::app::{widgets, wording};
 use crate::chart::figure::Plot;
-use crate::chart::{ChartRows, Extent, Figure, Scale, Tip, Viewport, spelling};
+use crate::chart::{ChartRows, Extent, Figure, Scale, Tip, Viewport};
 use crate::data::{Clock, DAY, Result, Zone};
 use crate::engine::Control;
 use crate::graph::Cell;
-use crate::notebook::explain::{Explanation, Question, explain};
+use crate::ops::analytics::rounded;
+use crate::render::explain::{Explanation, Question, explain};
 
 const WIDTH: f32 = 860.0;
 const CHART_SIZE: [f32; 2] = [420.0, 140.0];
@@ -147,7 +148,7 @@ fn contents(ui: &mut Ui, explanation: &Explanation, is_exact: bool) -> Option<Ex
         });
     }
     for warning in &explanation.warnings {
-        ui.add(Label::new(RichText::new(format!("{}  {}", icon::INFO, warning.text)).size(SMALL).weak()).wrap());
+        ui.add(Label::new(RichText::new(format!("{}  {}", icon::INFO, wording::sentence(&warning.text))).size(SMALL).weak()).wrap());
     }
     chosen.map(ExplainAction::Filter)
 }
@@ -156,8 +157,7 @@ fn contents(ui: &mut Ui, explanation: &Explanation, is_exact: bool) -> Option<Ex
 fn slice(ui: &mut Ui, rows: ChartRows, row: usize) -> Option<String> {
     let condition = rows.label(row, "condition");
     ui.add(Label::new(RichText::new(&condition).font(theme::strong(theme::BODY))).wrap());
-    let [before, after] =
-        ["before", "after"].map(|column| rows.number(row, column).map_or("nothing".into(), spelling::number));
+    let [before, after] = ["before", "after"].map(|column| rows.number(row, column).map_or("nothing".into(), rounded));
     let share = rows.number(row, "share").map(|share| format!(", {share:.0}% of the change"));
     ui.label(format!("From {before} to {after}{}", share.unwrap_or_default()));
     ui.weak(match rows.label(row, "kind").as_str() {

@@ -137,6 +137,10 @@ impl ResultView {
         self.shown_chart().zip(self.chart_view.viewport().cloned())
     }
 
+    pub fn is_explaining(&self) -> bool {
+        self.explain.is_some()
+    }
+
     pub fn is_listing_users(&self) -> bool {
         self.drill.is_some()
     }

@@ -93,12 +93,22 @@ fn a_point_of_a_time_chart_offers_its_users_and_its_period() {
 #[test]
 fn the_samples_dip_is_ringed_and_explained_in_two_clicks() {
     let folder = Folder::new();
-    folder.write("events.csv", include_str!("../../../sample_data/events.jsonl"));
-    let mut window = with_cell(&folder, "op = 'segment'\nunique = true\nuser = 'anonymous_id'");
-    click(&mut window, "Wed 11 Mar 2026\nUsers: 112\nUnusual, expected about: 1");
-    window.click(&["Explain"]);
-    find(&mut window, "2026-03-11 against 2026-03-04");
+    folder.write("events.jsonl", include_str!("../../../sample_data/events.jsonl"));
+    let tour = include_str!("../../../sample_data/tour.felucca");
+    let first_chart = &tour[..tour.find("[[cell]]\nid = \"about_retention\"").unwrap()];
+    let mut window = Driver::open(&folder, &[folder.write("tour.felucca", first_chart)]);
+    let explain_the_dip = |window: &mut Driver| {
+        click(window, "Wed 11 Mar 2026\nUsers: 112\nUnusual, expected about: 1");
+        window.click(&["Explain"]);
+        find(window, "2026-03-11 against 2026-03-04");
+    };
+    explain_the_dip(&mut window);
     assert!(window.shows("From 55 to 0"));
+    window.click(&["Filter by country = 'US'"]);
+    find(&mut window, "Wed 11 Mar 2026\nUsers: 0");
+    window.click(&["Undo"]);
+
+    explain_the_dip(&mut window);
     window.click(&["Add as a cell"]);
     assert_eq!(leading(&window.export(&folder), 4), ["1,country = 'US',55,0"]);
 }

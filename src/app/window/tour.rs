@@ -15,10 +15,12 @@ struct Task {
     cell: &'static str,
 }
 
-const DRILL_DOWN: usize = 0;
-const SETTING: usize = 1;
-const NEW_CELL: usize = 2;
-const TASKS: [Task; 3] = [
+const EXPLAIN: usize = 0;
+const DRILL_DOWN: usize = 1;
+const SETTING: usize = 2;
+const NEW_CELL: usize = 3;
+const TASKS: [Task; 4] = [
+    Task { name: "Explain a dip", advice: "Click the ringed dip of 11 March, then “Explain”.", cell: "dau" },
     Task {
         name: "See who is behind a number",
         advice: "Click a square of the retention chart to list its people.",
@@ -46,6 +48,7 @@ impl Tour {
 
     /// Says whether it is to stay.
     pub fn show(&mut self, ui: &mut Ui, session: &OpenNotebook) -> bool {
+        self.is_done[EXPLAIN] |= session.result_views.values().any(|view| view.is_explaining());
         self.is_done[DRILL_DOWN] |= session.result_views.values().any(|view| view.is_listing_users());
         self.started.take_if(|task| self.is_done[*task]);
         let colors = theme::colors(ui);

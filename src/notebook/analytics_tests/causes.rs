@@ -11,7 +11,7 @@ use crate::data::{DAY, SECOND, Table};
 use crate::engine::Control;
 use crate::graph::{Cell, Graph};
 use crate::notebook::drill_down::users_behind;
-use crate::notebook::explain::{Question, explain};
+use crate::render::explain::{Question, explain};
 use crate::notebook::templates;
 use crate::ops::TemplateInput;
 use crate::render::CellCharts;
@@ -209,6 +209,8 @@ fn a_change_that_cannot_be_told_gets_a_message() {
     ] {
         assert_says(&bench, &format!("CHANGE * {clauses}"), words);
     }
+    let (table, said) = ask(&bench, "CHANGE *");
+    assert!(table.is_some_and(|table| table.rows() == 0) && said.contains("is empty"), "{said}");
     assert_says(&bench, &format!("CHANGE 'veiw' {MONDAYS}"), "did you mean \"view\"");
     let dated = bench_of(&visits(7, &[0, 7], 100, |_, _| true));
     assert_says(&dated, &format!("CHANGE * {MONDAYS} DIMENSIONS date(time), app"), "`date(time)` is left out");
@@ -253,6 +255,38 @@ fn nested_fields_are_tried_one_by_one() {
     let table = answer(&bench_with(&String::from_iter(log.iter().map(line))), &format!("CHANGE * {MONDAYS}"));
     assert!(column(&table, "condition")[0].starts_with("context.geo."), "{:?}", lines(&table));
     assert_eq!((table.rows(), number(&table, "after")), (1, 0.0));
+}
+
+#[test]
+fn a_member_that_is_measured_is_no_slice_and_its_siblings_are() {
+    let line = |Visit { day, user, app, .. }: &Visit| {
+        let status = if *day == 7 && *app == "ios" && user % 5 < 2 || user % 50 == 0 { 500 } else { 200 };
+        let time = START + day * 86_400;
+        format!(r#"{{"time":{time},"user":"u{user}","request":{{"app":"{app}","status":{status}}}}}"#) + "\n"
+    };
+    let bench = bench_with(&String::from_iter(visits(11, &[0, 7], 500, |_, _| true).iter().map(line)));
+    let table = answer(&bench, &format!("CHANGE * MEASURE count_if(request.status >= 500) / count(*) {MONDAYS}"));
+    assert_eq!(column(&table, "condition"), ["request.app = 'ios'"]);
+}
+
+#[test]
+fn an_aggregate_is_explained_by_its_own_time_and_within_the_clicked_group() {
+    let mut text = "time,shipped,user,country,app\n".to_string();
+    for Visit { day, user, country, app, .. } in
+        visits(12, &[0, 7], 900, |visit, _| visit.day == 0 || (visit.country, visit.app) != ("DE", "ios"))
+    {
+        _ = writeln!(text, "{START},2026-01-{:02},u{user},{country},{app}", 5 + day);
+    }
+    let bench = bench_with(&text);
+    let cell = Cell::new("daily", "aggregate").reading("logs").with("by", vec!["app", "date(shipped) AS day"]);
+    let cell = cell.with("compute", "count(*) AS orders");
+    let graph = Graph { cells: [&bench.graph.cells[..], std::slice::from_ref(&cell)].concat(), ..bench.graph.clone() };
+    let daily = bench.engine.show(&graph, "daily", &Control::default()).unwrap().0;
+    let ios = column(&daily, "app").iter().position(|app| app == "ios").unwrap();
+    let question = Question::about(&graph, &cell, "orders", Some((&daily, ios))).unwrap();
+    let found = explain(&bench.engine, &graph, &question, &days(7, 8), &days(0, 8), &Control::default()).unwrap();
+    assert_eq!(column(&found.table, "condition"), ["country = 'DE'"]);
+    assert!(found.reading.unwrap().starts_with("orders fell"));
 }
 
 /// `events` gives each user's events, as a day, a name and the rest of the line.

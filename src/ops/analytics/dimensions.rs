@@ -1,10 +1,12 @@
 //! The fields that `change` and `drivers` try: those of the setting `dimensions`, or else all that may describe a row.
 
-use crate::data::{Field, Looks, Name, Result, Type, Warning};
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::data::{Field, Looks, Result, Type, Warning, fingerprint};
 use crate::expr::syntax::{Form, parse};
 use crate::expr::{Expr, quote_field};
 use crate::ops::{Builder, Kind, Relation, Setting, Settings, TemplateInput};
-use crate::steps::Names;
+use crate::steps::Step;
 
 pub const DIMENSIONS: Setting = Setting::new(
     "dimensions",
@@ -26,12 +28,12 @@ pub struct Dimension {
     pub most_values: usize,
 }
 
-/// Adds a column for each to `rows`. The fields that the columns `used` are made of are tried only if they are named.
+/// Adds a column for each to `rows`. The fields that `used` are made of are tried only if they are named.
 pub fn choose(
     builder: &mut Builder,
     settings: &Settings,
     rows: &mut Relation,
-    used: &[Name],
+    used: &[Expr],
     most_values: usize,
 ) -> Result<(Vec<Dimension>, Option<Warning>)> {
     let mut bound = settings.each("dimensions", |text| {
@@ -40,14 +42,17 @@ pub fn choose(
         let is_operand = matches!(ast.form, Form::Path(_) | Form::Call { .. } | Form::Member { .. } | Form::Cast(_));
         Ok((if is_operand { ast.to_string() } else { format!("({ast})") }, value))
     })?;
-    let is_automatic = bound.is_empty();
-    if is_automatic {
-        let used = with_sources(builder, rows, used);
+    let mut amounts = BTreeSet::new();
+    if bound.is_empty() {
         let derived = of_web_logs(rows).into_iter();
         bound.extend(derived.filter_map(|text| builder.scope(rows).bind(&text).ok().map(|value| (text, value))));
-        let fields =
-            rows.schema.fields.iter().filter(|field| describes_a_row(field, rows) && !used.contains(&field.column));
-        bound.extend(fields.take(MOST_DIMENSIONS + 1).map(|field| (path_of(field), Expr::field(field))));
+        let used = parts_of(builder, rows, used);
+        let unused = fields_and_members(builder, rows).into_iter();
+        let unused = unused.filter(|(_, value, _)| !used.contains(&identity(value)));
+        for (text, value, holds_numbers) in unused.take(MOST_DIMENSIONS + 1) {
+            amounts.extend(holds_numbers.then(|| text.clone()));
+            bound.push((text, value));
+        }
     }
     let untried = bound.split_off(bound.len().min(MOST_DIMENSIONS));
     let warning = untried.first().map(|(first, _)| {
@@ -56,40 +61,55 @@ pub fn choose(
     });
     let dimension = |(text, value): (String, Expr)| {
         let field = builder.compute(rows, "#dimension", value);
-        let most_values = if is_automatic && field.holds_numbers() { MOST_NUMBERS } else { most_values };
+        let most_values = if amounts.contains(&text) { MOST_NUMBERS } else { most_values };
         Dimension { text, field, most_values }
     };
     Ok((bound.into_iter().map(dimension).collect(), warning))
 }
 
-/// As a user would write it: `context.app`, and not one name in backticks.
-fn path_of(field: &Field) -> String {
-    let steps = field.name.split('.').filter(|_| !field.listed).map(quote_field);
-    steps.reduce(|path, step| format!("{path}.{step}")).unwrap_or_else(|| quote_field(&field.name))
-}
-
-fn with_sources(builder: &Builder, rows: &Relation, columns: &[Name]) -> Names {
-    let mut all = Names::from_iter(columns.iter().cloned());
+/// The fields that are no times, with the members of a JSON object in place of the object. Each has its expression as
+/// a user would write it, its value, and whether it holds numbers.
+fn fields_and_members(builder: &Builder, rows: &Relation) -> Vec<(String, Expr, bool)> {
+    let describes = |ty, looks| !matches!(ty, Type::Time | Type::Date | Type::Bytes) && looks != Looks::Time;
+    let mut members = BTreeMap::new();
     for node in builder.flow.upstream(rows.node) {
-        for (field, value) in node.step.computed().iter().rev() {
-            if all.contains(&field.column) {
-                all.extend(value.columns());
-            }
+        if let Step::Scan { source, .. } = &node.step {
+            members.extend(source.members.iter().map(|(path, member)| (path, member)));
         }
+    }
+    members.retain(|path, _| rows.schema.get(&path[0]).is_some());
+    let is_object = |field: &Field| members.keys().any(|path| path[0] == field.name);
+    let fields = rows.schema.listed().filter(|field| describes(field.ty, field.reading.looks) && !is_object(field));
+    let mut all = Vec::from_iter(fields.map(|field| (quote_field(&field.name), Expr::field(field), field.holds_numbers())));
+    for (path, member) in members.iter().filter(|(_, member)| describes(member.ty, member.reading.looks)) {
+        let text = Vec::from_iter(path.iter().map(|key| quote_field(key))).join(".");
+        let holds_numbers = member.ty == Type::Number || member.reading.looks == Looks::Number;
+        all.extend(builder.scope(rows).bind(&text).ok().map(|value| (text, value, holds_numbers)));
     }
     all
 }
 
-fn describes_a_row(field: &Field, rows: &Relation) -> bool {
-    let is_time = matches!(field.ty, Type::Time | Type::Date) || field.reading.looks == Looks::Time;
-    let is_member_of = |member: &Field, object: &Field| {
-        member.name.strip_prefix(&object.name).is_some_and(|rest| rest.starts_with('.'))
-    };
-    // One that no sample showed is there only because some other cell names it.
-    let is_nested =
-        field.reading.looks != Looks::Unknown && rows.schema.listed().any(|other| is_member_of(field, other));
-    let has_members = || rows.schema.fields.iter().any(|other| is_member_of(other, field));
-    (field.listed || is_nested) && !is_time && field.ty != Type::Bytes && !has_members()
+/// The same for a column, however it is read.
+fn identity(value: &Expr) -> u128 {
+    value.as_column().map_or_else(|| fingerprint(value), fingerprint)
+}
+
+/// The identities of all the expressions that go into `values`, however far upstream.
+fn parts_of(builder: &Builder, rows: &Relation, values: &[Expr]) -> BTreeSet<u128> {
+    fn add(value: &Expr, parts: &mut BTreeSet<u128>) {
+        parts.insert(identity(value));
+        value.arguments().for_each(|(argument, _)| add(argument, parts));
+    }
+    let mut parts = BTreeSet::new();
+    values.iter().for_each(|value| add(value, &mut parts));
+    for node in builder.flow.upstream(rows.node) {
+        for (field, value) in node.step.computed().iter().rev() {
+            if parts.contains(&identity(&Expr::field(field))) {
+                add(value, &mut parts);
+            }
+        }
+    }
+    parts
 }
 
 fn of_web_logs(rows: &Relation) -> Vec<String> {

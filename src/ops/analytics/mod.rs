@@ -30,6 +30,8 @@ pub use change::{
 pub use funnel_step::FunnelStep;
 pub use parts::TimeRange;
 pub use segment::{SegmentSeries, WHOLE_RANGE};
+#[cfg(feature = "gui")]
+pub use wording::rounded;
 
 use super::{Kind, Setting};
 

@@ -12,15 +12,28 @@ pub const QUESTIONS: &[Template] = &[
         help: "How many of those who signed up in each period come back, for any event.",
         build: retention_of_sign_ups,
     },
+    Template {
+        title: "Activity per user",
+        help: "People and their events each day, with events per person on a second axis.",
+        build: activity_per_user,
+    },
     Template { title: "Busiest hour", help: "The average activity in each hour of the day.", build: busiest_hour },
 ];
-
-const SIGN_UPS: &[&str] =
-    &["signup", "signed_up", "user_signed_up", "register", "registered", "registration", "account_created"];
 
 fn active_users(input: &TemplateInput) -> Option<Vec<Cell>> {
     input.require(&["time", "user"])?;
     Some(input.about_people(vec![Cell::new("active_users", "segment").with("unique", true).with("partial", "mark")]))
+}
+
+fn activity_per_user(input: &TemplateInput) -> Option<Vec<Cell>> {
+    input.require(&["time", "user"])?;
+    let counted = if input.is_web() { "page_views" } else { "events" };
+    let table = |entries: &[(&str, &str)]| {
+        toml::Table::from_iter(entries.iter().map(|(name, text)| (name.to_string(), (*text).into())))
+    };
+    let cell = Cell::new("activity", "segment").with("series", table(&[("users", "* UNIQUE"), (counted, "*")]));
+    let cell = cell.with("formulas", table(&[("per_user", &format!("{counted} / users"))]));
+    Some(input.about_people(vec![cell.with("second_axis", vec!["per_user"]).with("partial", "mark")]))
 }
 
 /// For a log with no user, which would otherwise have no daily chart.
@@ -40,7 +53,7 @@ fn retention(input: &TemplateInput) -> Option<Vec<Cell>> {
 }
 
 fn retention_of_sign_ups(input: &TemplateInput) -> Option<Vec<Cell>> {
-    let start = escape_parameters(input.event(SIGN_UPS)?);
+    let start = escape_parameters(input.sign_up()?);
     Some(input.narrowed(input.is_person(), vec![cohorts(input, "sign_up_retention")?.with("start", start)]))
 }
 

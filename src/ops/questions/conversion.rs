@@ -7,6 +7,11 @@ use crate::ops::{Cell, Template, TemplateInput};
 pub const QUESTIONS: &[Template] = &[
     Template { title: "Funnel", help: "How many users get from one event to the next.", build: conversion },
     Template {
+        title: "Conversion over time",
+        help: "That funnel, for the users who entered it in each period.",
+        build: conversion_over_time,
+    },
+    Template {
         title: "Conversion by traffic source",
         help: "A funnel for each source or `utm_medium` that users first came from.",
         build: conversion_by_source,
@@ -21,6 +26,18 @@ fn conversion(input: &TemplateInput) -> Option<Vec<Cell>> {
             .chain([likely_funnel(input, "funnel")?.with("timing", true).with("waiting", true)])
             .collect(),
     )
+}
+
+fn conversion_over_time(input: &TemplateInput) -> Option<Vec<Cell>> {
+    // A period is complete only once its users' time is up.
+    let within = match input.days {
+        None | Some(56..) => "14 days",
+        Some(4..) => "1 day",
+        Some(_) => return None,
+    };
+    let funnel = likely_funnel(input, "conversion_trend").filter(|_| input.events.len() > 1)?;
+    let funnel = funnel.with("within", within).with("step", input.period()).with("partial", "mark");
+    Some(input.identity().into_iter().chain([funnel]).collect())
 }
 
 /// Few visits have a campaign's tags in their URL, so a referrer says more where there is one.

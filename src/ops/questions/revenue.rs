@@ -1,11 +1,17 @@
 //! What was earned. Bots stay in, since a payment is often reported by a program.
 
 use super::ranked;
+use crate::data::{DAY, Interval};
 use crate::ops::{Cell, Template, TemplateInput};
 
 pub const QUESTIONS: &[Template] = &[
     Template { title: "Revenue", help: "The total amount in each period.", build: revenue },
     Template { title: "Revenue by country", help: "The total amount from each country.", build: revenue_by_country },
+    Template {
+        title: "Revenue per customer",
+        help: "What each period's new customers have paid so far, and a projection.",
+        build: revenue_per_customer,
+    },
 ];
 
 fn money(input: &TemplateInput, column: &str) -> toml::Table {
@@ -13,12 +19,15 @@ fn money(input: &TemplateInput, column: &str) -> toml::Table {
     toml::Table::from_iter([(column.into(), format.trim_end().into())])
 }
 
+fn currency(input: &TemplateInput) -> Option<String> {
+    input.field(&["currency", "currency_code", "properties.currency"])
+}
+
 /// What must be kept apart for a total to mean something: currencies, and refunds or failed payments.
 fn kept_apart(input: &TemplateInput) -> Option<String> {
     let has_refunds = input.events.iter().any(|event| event.to_lowercase().contains("refund"));
     let state = || input.field(&["payment_status", "order_status", "financial_status", "status"]);
-    let currency = input.field(&["currency", "currency_code", "properties.currency"]);
-    currency.or_else(|| has_refunds.then(|| "event".into())).or_else(|| state().filter(|_| input.status().is_none()))
+    currency(input).or_else(|| has_refunds.then(|| "event".into())).or_else(|| state().filter(|_| input.status().is_none()))
 }
 
 fn revenue(input: &TemplateInput) -> Option<Vec<Cell>> {
@@ -43,4 +52,17 @@ fn revenue_by_country(input: &TemplateInput) -> Option<Vec<Cell>> {
         sums.with("compute", vec![format!("sum({amount}) AS revenue")]).with("formats", money(input, "revenue")),
         last,
     ])
+}
+
+/// A customer's group is that of their first payment, which can keep currencies apart but not refunds.
+fn revenue_per_customer(input: &TemplateInput) -> Option<Vec<Cell>> {
+    input.require(&["time", "user"]).filter(|()| kept_apart(input) == currency(input))?;
+    let amount = input.amount()?;
+    let mut cell = Cell::new("revenue_per_customer", "retention").with("return", "*").with("step", input.period());
+    cell = cell.with("measure", format!("sum({amount}) AS revenue")).with("cumulative", true).with("rates", true);
+    cell.settings.extend(currency(input).map(|currency| ("by".into(), currency.into())));
+    let length = input.period().parse::<Interval>().ok()?.elapsed() / DAY;
+    let periods = input.days.map(|days| days / length).filter(|periods| *periods >= 6);
+    cell.settings.extend(periods.map(|periods| ("project".into(), (2 * periods).into())));
+    Some(input.narrowed(Some(format!("{amount} IS NOT NULL")), vec![cell.with("partial", "mark")]))
 }

@@ -18,7 +18,8 @@ struct Valued {
 
 pub fn labels(plot: &Plot, marks: &[HitArea], axes: &Axes, palette: &Palette) -> Vec<Shape> {
     let is_one_line = plot.style == Style::Lines && marks.iter().all(|other| other.mark.0 == marks[0].mark.0);
-    if !(plot.has_bars() || is_one_line) {
+    // An annotation's rule and text would run through a line's values.
+    if !(plot.has_bars() || is_one_line && plot.annotations.is_empty()) {
         return Vec::new();
     }
     let mut valued = valued(plot, marks);

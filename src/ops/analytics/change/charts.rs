@@ -3,13 +3,15 @@
 use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::{Chart, ChartData, ChartRows, Figure, Scale, SeriesColor, spelling};
 use crate::data::Result;
+use crate::expr::syntax::parse_named;
 use crate::ops::Settings;
 use crate::ops::analytics::wording::{percentage, rounded};
 
 fn measure(settings: &Settings) -> String {
-    let name = settings.optional("measure").unwrap_or(if settings.flag("unique") { "Users" } else { "Events" });
+    let named = settings.optional("measure").and_then(|text| parse_named(text).ok()).map(|(name, _)| name);
+    let name = named.unwrap_or_else(|| if settings.flag("unique") { "Users" } else { "Events" }.into());
     match settings.text("event") {
-        "*" => name.into(),
+        "*" => name,
         event => format!("{name} ({event})"),
     }
 }

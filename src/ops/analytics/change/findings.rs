@@ -18,6 +18,8 @@ pub const FEWEST_UNITS: usize = 20;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Findings {
+    /// Whether there were enough users, and a field to divide them by.
+    pub was_searched: bool,
     pub slices: Vec<Slice>,
     /// The whole's value in the sample, with a total of `before` brought to the length of `after`.
     pub whole: [f64; 2],
@@ -134,6 +136,7 @@ impl Finding {
         let total = records.total(&records.positions());
         let [before, after] = total.part(NUMERATOR);
         Ok(Findings {
+            was_searched: !dimensions.is_empty(),
             slices: found.iter().map(|found| self.describe(found, &records, &dimensions)).collect(),
             whole: if self.shape.is_ratio { total.means() } else { [before * self.length_ratio(), after] },
             heavy_user: heavy_user(&records, share).filter(|_| self.has_users),

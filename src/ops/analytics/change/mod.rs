@@ -142,9 +142,8 @@ impl Change<'_> {
                 .filter(&mut rows, [Expr::any(amounts.iter().map(|amount| Expr::field(amount).present()).collect())]);
         }
         // A slice by the very value that is averaged would only say the same thing again.
-        let measured = self.quantity.amounts.iter().flat_map(Expr::columns);
-        let roles = self.unit.iter().chain(&self.user).chain([&self.events.time]).map(|field| field.column.clone());
-        let used = Vec::from_iter(measured.chain(roles));
+        let roles = self.unit.iter().chain(&self.user).chain([&self.events.time]).map(Expr::field);
+        let used = Vec::from_iter(self.quantity.amounts.iter().cloned().chain(roles));
         let (dimensions, warning) = dimensions::choose(builder, self.settings, &mut rows, &used, MOST_VALUES)?;
         let unit = builder.compute(&mut rows, "#unit", self.unit_hash());
         let block = builder.column("#block", Type::Bytes).column;
@@ -218,6 +217,7 @@ impl Change<'_> {
         let is_additive = !shape.is_ratio && (!shape.is_distinct[0] || self.periods.length_ratio() == 1.0);
         let filler = ChangeTable {
             periods: self.periods.clone(),
+            are_periods_chosen: PERIOD_NAMES.iter().any(|key| !self.settings.list(key).is_empty()),
             findings,
             is_ratio: shape.is_ratio,
             is_additive,
@@ -258,7 +258,7 @@ fn as_share(settings: &Settings) -> Option<Remedy> {
     let conditions = event.map(|event| format!("event = {}", quote_text(event))).into_iter();
     let conditions = conditions.chain(settings.optional("where").map(String::from));
     let condition = conditions.reduce(|event, own| format!("{event} AND ({own}\n)"))?;
-    let measure = format!("100 * count_if({}) / count(*)", parse(&condition).ok()?);
+    let measure = format!("100 * count_if({}) / count(*) AS percent_of_events", parse(&condition).ok()?);
     let changes = [("event", ""), ("where", ""), ("unique", ""), ("measure", &measure)];
     settings.optional("measure").is_none().then(|| Remedy::set(AS_SHARE, &changes))
 }
@@ -266,5 +266,8 @@ fn as_share(settings: &Settings) -> Option<Remedy> {
 fn what_changed(input: &TemplateInput) -> Option<Vec<Cell>> {
     input.require(&["time"])?;
     let change = Cell::new("what_changed", "change");
-    Some(vec![if input.require(&["user"]).is_some() { change.with("unique", true) } else { change }])
+    Some(match input.require(&["user"]) {
+        Some(()) => input.about_people(vec![change.with("unique", true)]),
+        None => vec![change],
+    })
 }

@@ -46,6 +46,8 @@ impl Unfold<1> for EachMet {
 #[derive(Debug, Hash)]
 pub struct ChangeTable {
     pub periods: ComparedPeriods,
+    /// Whether the user named either of them.
+    pub are_periods_chosen: bool,
     pub findings: Findings,
     pub is_ratio: bool,
     /// Whether shares follow from the values, and need not be taken from the sample.
@@ -63,7 +65,8 @@ impl ChangeTable {
         let is_few = |records: i64| records < FEWEST_UNITS as i64;
         let as_share = self.as_share.clone().filter(|_| !is_few(records[0].max(records[1])));
         let advice = "compare their share of all events, with a measure such as count_if(…) / count(*)";
-        for (index, period) in self.periods.0.iter().enumerate() {
+        // An empty `before` often only follows from an empty `after`.
+        for (index, period) in self.periods.0.iter().enumerate().rev() {
             let label = &labels[index];
             if records[index] == 0 {
                 let data = writer.extent.first().zip(writer.extent.last()).map(|(first, last)| first..last + 1);
@@ -106,14 +109,29 @@ impl TableFiller for ChangeTable {
             })
         };
         let values = |slice| column(slice, 2).map(|value| value.unwrap_or(&self.empty));
-        self.check_periods(column(0, 3).map(|records| records.map_or(0, int)), writer)?;
-        let Findings { slices, whole, warnings, .. } = &self.findings;
+        let spelt = |slice| values(slice).map(|value| float(value).map_or("nothing".into(), rounded));
+        match self.check_periods(column(0, 3).map(|records| records.map_or(0, int)), writer) {
+            // A cell that was only just added has not been set wrongly.
+            Err(error) if !self.are_periods_chosen => {
+                writer.warn([Warning::new(error.message.clone()).with_advice("set `after` and `before`")]);
+                return Ok(());
+            }
+            checked => checked?,
+        }
+        let Findings { slices, whole, warnings, was_searched, .. } = &self.findings;
         writer.warn(warnings.iter().cloned());
         if let Some(Value::Text(user)) = column(slices.len() + 1, 4).into_iter().flatten().next() {
-            let [before, after] = values(slices.len() + 1).map(|value| float(value).map_or("nothing".into(), rounded));
+            let [before, after] = spelt(slices.len() + 1);
             writer.warn([Warning::new(format!(
                 "one user, {user:?}, went from {before} to {after}, which moves the whole; \
                  a single user is never taken for a slice"
+            ))]);
+        }
+        if slices.is_empty() && *was_searched {
+            let [before, after] = spelt(0);
+            writer.warn([Warning::new(format!(
+                "the whole went from {before} to {after}: that is chance, or it is alike in every slice, \
+                 or its cause shows in no field"
             ))]);
         }
 

@@ -44,7 +44,7 @@ pub static DRIVERS: Operator = Operator {
     drill_down: |_, column| matches!(column, "users" | "rate").then(|| users_behind(column)),
     templates: &[Template {
         title: "What goes with staying",
-        help: "What the users who come back did in their first week.",
+        help: "What the users who come back did early on.",
         build: staying,
     }],
     ..Operator::new("drivers", "Drivers", Category::Analytics, Body::Map(expand))
@@ -68,7 +68,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         Some(_) => role(builder, settings, &mut rows, "event")?,
         None => builder.compute(&mut rows, "event", Expr::null(Type::Text)),
     };
-    let roles = [&events.time, &user, &event].map(|role| role.column.clone());
+    let roles = [&events.time, &user, &event].map(Expr::field);
     let (dimensions, warning) = dimensions::choose(builder, settings, &mut rows, &roles, MOST_VALUES)?;
     let mut reads = vec![events.time];
     for matches in &events.matches[..2] {
@@ -126,11 +126,15 @@ fn users_behind(column: &str) -> DrillDown {
 }
 
 fn staying(input: &TemplateInput) -> Option<Vec<Cell>> {
-    const SIGNUPS: [&str; 7] =
-        ["signup", "signedup", "register", "registered", "install", "firstopen", "accountcreated"];
     input.require(&["time", "user", "event"])?;
-    let is_signup =
-        |event: &&String| SIGNUPS.contains(&&*event.to_lowercase().replace(|c: char| !c.is_alphabetic(), ""));
-    let start = input.events.iter().find(is_signup).map_or(ANY_EVENT.into(), |event| escape_parameters(event));
-    Some(vec![Cell::new("drivers", "drivers").with("start", start).with("goal", ANY_EVENT)])
+    // Enough users must have had the whole window.
+    let [early, within] = match input.days {
+        None | Some(42..) => ["7 days", "28 days"],
+        Some(21..) => ["3 days", "14 days"],
+        Some(10..) => ["1 day", "7 days"],
+        Some(_) => return None,
+    };
+    let start = input.sign_up().map_or(ANY_EVENT.into(), |event| escape_parameters(event));
+    let drivers = Cell::new("drivers", "drivers").with("start", start).with("goal", ANY_EVENT);
+    Some(input.about_people(vec![drivers.with("early", early).with("within", within)]))
 }

@@ -47,6 +47,7 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         }
     };
     let name = |row: usize| match (rows.number(row, "lift"), interval(rows, row)) {
+        _ if row == last.start && rows.label(row, "variant").eq_ignore_ascii_case("control") => rows.label(row, "variant"),
         _ if row == last.start => format!("{} (control)", rows.label(row, "variant")),
         (Some(lift), Some(interval)) => {
             format!("{}: {} ({interval})", rows.label(row, "variant"), signed_percentage(lift))
@@ -58,7 +59,9 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let plot = Plot::new(Style::Bars, variants, if is_share { Scale::Percent } else { Scale::Number }, vec![values]);
     let title = format!("By variant, {} within {}", measure(settings), settings.text("within"));
     let note = "Beside each variant is its lift over the control, with a 95% interval.";
-    let mut charts = vec![Chart::new("Variants", title, Figure::Plot(plot)).noting([note])];
+    let detectable = last.clone().filter_map(|row| rows.number(row, "detectable_lift")).reduce(f64::max);
+    let power = detectable.map(|lift| format!("A test of this size finds a true lift of {} four times in five.", percentage(lift)));
+    let mut charts = vec![Chart::new("Variants", title, Figure::Plot(plot)).noting([note]).noting(power)];
     if last.start > 0 && last.len() > 1 {
         let title = format!("Lift over {} as it stood at each time", rows.label(0, "variant"));
         charts.push(Chart::new("Over time", title, Figure::Plot(over_time(rows, last.len()))).noting([PEEKING]));

@@ -31,7 +31,8 @@ pub static EXPERIMENT: Operator = Operator {
             Kind::Text,
             "The variant to compare with. By default `control`, or the first by name.",
         )
-        .when_unset("control, or the first by name"),
+        .when_unset("control, or the first by name")
+        .among_values_of("variant"),
         Setting::new("goal", "Goal", Kind::Event, "The event that the variants should bring about.").required(),
         Setting::new(
             "measure",
@@ -212,10 +213,17 @@ impl Unfold<2> for Window {
 fn ab_test(input: &TemplateInput) -> Option<Vec<Cell>> {
     const VARIANTS: [&str; 8] =
         ["variant", "variation", "variant_id", "variation_id", "arm", "ab_group", "test_group", "experiment_group"];
+    const EXPOSURES: [&str; 5] = ["exposure", "exposed", "experiment_viewed", "experiment_started", "experiment_exposure"];
+    const GOALS: [&str; 9] =
+        ["purchase", "purchased", "pay", "paid", "order", "order_completed", "subscribe", "convert", "conversion"];
     input.require(&["time", "user", "event"])?;
     let nested = VARIANTS.map(|name| format!("properties.{name}"));
     let variant = input.field(&VARIANTS).or_else(|| input.field(&nested.each_ref().map(String::as_str)))?;
-    // The event that the fewest users have is the likeliest to be the goal.
-    let goal = escape_parameters(input.events.last()?);
-    Some(vec![Cell::new("experiment", "experiment").with("variant", variant).with("goal", goal)])
+    let exposure = input.event(&EXPOSURES);
+    // Failing a usual name, the event that the fewest users have is the likeliest to be the goal.
+    let rarest = || input.events.iter().rfind(|event| Some(*event) != exposure);
+    let goal = escape_parameters(input.event(&GOALS).or_else(rarest)?);
+    let exposure = exposure.map_or(ANY_EVENT.into(), |event| escape_parameters(event));
+    let cell = Cell::new("experiment", "experiment").with("exposure", exposure).with("variant", variant);
+    Some(input.narrowed(input.is_person(), vec![cell.with("goal", goal)]))
 }

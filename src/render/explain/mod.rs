@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 pub use question::Question;
 
-use super::chain::chain;
+use super::subject::CellCharts;
 use crate::chart::{ChartData, ChartRows, Figure, Scale};
 use crate::data::{CellChange, Clock, DAY, Result, Table, Warning, Zone};
 use crate::engine::{Control, Engine};
 use crate::graph::{Cell, Goal, Graph, View};
+use crate::notebook::chain;
 use crate::ops::Purpose;
 use crate::ops::analytics::{AS_SHARE, period_before, period_ends, period_label};
-use crate::render::CellCharts;
 
 pub struct Explanation {
     /// Names the two periods.

@@ -2,7 +2,7 @@
 
 use crate::data::Table;
 use crate::expr::syntax::{Ast, Form, Term, parse};
-use crate::expr::{equals, is_aggregate, quote_text};
+use crate::expr::{equals, is_aggregate, quote_field, quote_text};
 use crate::graph::{Cell, Graph};
 use crate::lang;
 use crate::ops::analytics::{ANY_EVENT, SegmentSeries};
@@ -32,16 +32,21 @@ impl Question {
 
         // A line break ends a comment in the user's text.
         let bracketed = |text: &str| format!("({text}{})", if text.contains("--") { "\n" } else { "" });
-        let group = row.zip(text("by")).and_then(|((table, row), by)| {
-            Some(equals(&bracketed(by), &table.value(row, table.position("group")?), &table.zone))
+        let (time, keys) = match counts_users {
+            true => (text("time").map(String::from), Vec::from_iter(text("by").map(|by| (by.into(), "group".into())))),
+            false => time_and_keys(&summary),
+        };
+        let groups = keys.iter().filter_map(|(key, column)| {
+            let (table, row) = row?;
+            Some(equals(&bracketed(key), &table.value(row, table.position(column)?), &table.zone))
         });
-        let conditions = Vec::from_iter(text("where").map(String::from).into_iter().chain(own.condition).chain(group));
+        let conditions = Vec::from_iter(text("where").map(String::from).into_iter().chain(own.condition).chain(groups));
         let condition = match &conditions[..] {
             [] | [_] => conditions.first().cloned(),
             several => Some(Vec::from_iter(several.iter().map(|text| bracketed(text))).join(" AND ")),
         };
         let mut change = Cell::new("why", "change").reading(input);
-        let [user, time] = ["user", "time"].map(|key| text(key).map(String::from));
+        let user = text("user").map(String::from);
         let event = Some(own.event).filter(|event| event != ANY_EVENT);
         for (key, value) in
             [("event", event), ("where", condition), ("measure", own.measure), ("user", user), ("time", time)]
@@ -59,11 +64,29 @@ fn summarises(cell: &Cell) -> bool {
     cell.is(&QUERY) || cell.operator().is_some_and(is_summary)
 }
 
+fn terms(summary: &Cell, key: &str) -> Vec<Term> {
+    let items = summary.settings.get(key).map(|all| all.as_array().map_or(std::slice::from_ref(all), Vec::as_slice));
+    items.into_iter().flatten().filter_map(|item| Term::parse_column(item.as_str()?).ok()).collect()
+}
+
+/// For a summary by keys: the time that its periods are made of, and each other key with its column.
+fn time_and_keys(summary: &Cell) -> (Option<String>, Vec<(String, String)>) {
+    let is_period = |ast: &Ast| ["date", "week", "month", "date_trunc", "time_bucket"].iter().any(|it| ast.is_call(it));
+    let mut keys = terms(summary, "by");
+    if keys.is_empty() {
+        return (None, Vec::new());
+    }
+    let period = keys.remove(keys.iter().position(|key| is_period(&key.ast)).unwrap_or(0)).ast;
+    let time = period.children.last().filter(|_| is_period(&period)).unwrap_or(&period).to_string();
+    (Some(time).filter(|time| time != "time"), keys.into_iter().map(|key| (key.ast.to_string(), key.name)).collect())
+}
+
 /// What a column of a summary measures, if its settings say so.
 fn measured(summary: &Cell, column: &str) -> Option<SegmentSeries> {
     let entry = |key: &str, name: &str| summary.settings.get(key)?.get(name)?.as_str();
     let of_measure =
         |measure: String| SegmentSeries { event: ANY_EVENT.into(), measure: Some(measure), ..SegmentSeries::default() };
+    let named = |ast: &Ast| format!("{ast} AS {}", quote_field(column));
     let text = |key: &str| summary.settings.get(key)?.as_str().filter(|text| !text.trim().is_empty());
     let series = |name: &str| match entry("series", name) {
         Some(series) => series.parse().ok(),
@@ -77,14 +100,11 @@ fn measured(summary: &Cell, column: &str) -> Option<SegmentSeries> {
     };
     if let Some(formula) = entry("formulas", column) {
         let user = text("user").unwrap_or("user");
-        return Some(of_measure(with_aggregates(&parse(formula).ok()?, &series, user)?.to_string()));
+        return Some(of_measure(named(&with_aggregates(&parse(formula).ok()?, &series, user)?)));
     }
-    let computed =
-        summary.settings.get("compute").map(|all| all.as_array().map_or(std::slice::from_ref(all), Vec::as_slice));
-    let terms = computed.into_iter().flatten().filter_map(|item| Term::parse_column(item.as_str()?).ok());
-    let computed =
-        terms.into_iter().find(|term| term.name == column && summary.operator().is_some_and(|it| it.charts.is_none()));
-    computed.map(|term| of_measure(term.ast.to_string())).or_else(|| series(column))
+    let is_plain = summary.operator().is_some_and(|operator| operator.charts.is_none());
+    let computed = terms(summary, "compute").into_iter().find(|term| is_plain && term.name == column);
+    computed.map(|term| of_measure(named(&term.ast))).or_else(|| series(column))
 }
 
 /// A formula with each series' name replaced by one aggregate that gives its value.
