@@ -49,7 +49,9 @@ pub fn of_kind(ui: &mut Ui, slot: Slot, kind: Kind, given: Option<&Value>) -> Op
 fn first_and_last_day(ui: &mut Ui, slot: Slot, items: &mut Vec<String>) {
     let shown = (items.len() + 1).min(2);
     items.resize(shown, String::new());
-    for (item, (part, unset)) in items.iter_mut().zip([("first day", slot.unset), ("last day", "To (or just that day)")]) {
+    for (item, (part, unset)) in
+        items.iter_mut().zip([("first day", slot.unset), ("last day", "To (or just that day)")])
+    {
         ui.push_id(part, |ui| value::control(ui, Slot { name: &slot.part(part), unset, ..slot }, Kind::Day, item));
     }
     // The first stays while it is being typed anew, so that the last does not take its place.

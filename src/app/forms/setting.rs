@@ -30,7 +30,9 @@ pub fn show(ui: &mut Ui, setting: &Setting, cell: &Cell, context: &FormContext) 
                 let area = ui
                     .scope(|ui| match values_of {
                         Some(expression) => value_of(ui, slot, expression, &mut text),
-                        None if setting.is_breakdown() => columns::expression(ui, slot, &mut text, || breakdown::offers(context)),
+                        None if setting.is_breakdown() => {
+                            columns::expression(ui, slot, &mut text, || breakdown::offers(context))
+                        }
                         None => control(ui, slot, kind, &mut text),
                     })
                     .response;

@@ -83,7 +83,9 @@ pub fn control(ui: &mut Ui, slot: Slot, kind: Kind, text: &mut String) {
 
 pub fn value_of(ui: &mut Ui, slot: Slot, expression: &str, text: &mut String) {
     let escaped = |offer: Offer| Offer { value: escape_parameters(&offer.value), ..offer };
-    select(ui, slot, Picker::OPEN, text, || offers::values(slot.context, expression).into_iter().map(escaped).collect());
+    select(ui, slot, Picker::OPEN, text, || {
+        offers::values(slot.context, expression).into_iter().map(escaped).collect()
+    });
 }
 
 fn flag(ui: &mut Ui, slot: Slot, text: &mut String) {

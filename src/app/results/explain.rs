@@ -148,7 +148,12 @@ fn contents(ui: &mut Ui, explanation: &Explanation, is_exact: bool) -> Option<Ex
         });
     }
     for warning in &explanation.warnings {
-        ui.add(Label::new(RichText::new(format!("{}  {}", icon::INFO, wording::sentence(&warning.text))).size(SMALL).weak()).wrap());
+        ui.add(
+            Label::new(
+                RichText::new(format!("{}  {}", icon::INFO, wording::sentence(&warning.text))).size(SMALL).weak(),
+            )
+            .wrap(),
+        );
     }
     chosen.map(ExplainAction::Filter)
 }

@@ -11,10 +11,10 @@ use crate::data::{DAY, SECOND, Table};
 use crate::engine::Control;
 use crate::graph::{Cell, Graph};
 use crate::notebook::drill_down::users_behind;
-use crate::render::explain::{Question, explain};
 use crate::notebook::templates;
 use crate::ops::TemplateInput;
 use crate::render::CellCharts;
+use crate::render::explain::{Question, explain};
 
 /// Monday 2026-01-05.
 const START: i64 = 1_767_571_200;
@@ -289,6 +289,28 @@ fn an_aggregate_is_explained_by_its_own_time_and_within_the_clicked_group() {
     assert!(found.reading.unwrap().starts_with("orders fell"));
 }
 
+#[test]
+fn a_slice_whose_total_is_negative_is_found() {
+    let log = visits(13, &[0, 7], 900, |visit, _| visit.day == 7 || visit.country != "DE" || visit.user % 5 == 0);
+    let bench = bench_of(&log);
+    for amount in ["-ms", "CASE WHEN country = 'DE' THEN -ms ELSE ms END"] {
+        let table = answer(&bench, &format!("CHANGE * MEASURE sum({amount}) {MONDAYS} DIMENSIONS country, app"));
+        assert_eq!(column(&table, "condition"), ["country = 'DE'"], "{amount}");
+    }
+}
+
+#[test]
+fn records_that_lost_a_value_do_not_make_a_second_slice_of_the_rest() {
+    let log = visits(14, &[0, 7], 3000, |visit, random| {
+        if visit.day == 7 && visit.app == "ios" && random.bool() {
+            visit.country = "";
+        }
+        true
+    });
+    let table = answer(&bench_of(&log), &format!("CHANGE * {MONDAYS} DIMENSIONS country, app"));
+    assert_eq!(column(&table, "condition"), ["country IS NULL AND app = 'ios'"]);
+}
+
 /// `events` gives each user's events, as a day, a name and the rest of the line.
 fn bench_of_users(users: usize, events: impl Fn(usize) -> Vec<(i64, &'static str, String)>) -> Bench {
     let line = |user| move |(day, event, rest)| format!("{},u{user},{event},{rest}\n", START + 3600 + day * 86_400);
@@ -357,6 +379,20 @@ fn an_experiment_counts_each_user_once_within_their_window() {
     }
     assert_says(&bench, "EXPERIMENT 'seen' VARIANT plan GOAL 'pay'", "longer than the data");
     assert_says(&bench, "EXPERIMENT 'seen' VARIANT user GOAL 'pay'", "too many variants");
+}
+
+#[test]
+fn an_experiment_that_rests_on_a_few_users_says_so() {
+    let bench = bench_of_users(200, |user| {
+        let seen = (0, "seen", format!("{},", ["new", "old"][user % 2]));
+        let paid = (1, "pay", format!(",{}", if user == 0 { 9000 } else { 5 + user % 7 }));
+        let upgraded = (1, "upgrade", ",".into());
+        [seen, paid].into_iter().chain((user % 40 == 0).then_some(upgraded)).collect()
+    });
+    let text = "EXPERIMENT 'seen' VARIANT plan WITHIN 1 day GOAL";
+    assert_says(&bench, &format!("{text} 'pay' MEASURE sum(amount)"), "one user in \"new\", at 9,000");
+    assert!(!ask(&bench, &format!("{text} 'pay' MEASURE least(sum(amount), 12)")).1.contains("one user"));
+    assert_says(&bench, &format!("{text} 'upgrade'"), "Too few users reached the goal to compare");
 }
 
 #[test]

@@ -80,7 +80,8 @@ fn fields_and_members(builder: &Builder, rows: &Relation) -> Vec<(String, Expr, 
     members.retain(|path, _| rows.schema.get(&path[0]).is_some());
     let is_object = |field: &Field| members.keys().any(|path| path[0] == field.name);
     let fields = rows.schema.listed().filter(|field| describes(field.ty, field.reading.looks) && !is_object(field));
-    let mut all = Vec::from_iter(fields.map(|field| (quote_field(&field.name), Expr::field(field), field.holds_numbers())));
+    let mut all =
+        Vec::from_iter(fields.map(|field| (quote_field(&field.name), Expr::field(field), field.holds_numbers())));
     for (path, member) in members.iter().filter(|(_, member)| describes(member.ty, member.reading.looks)) {
         let text = Vec::from_iter(path.iter().map(|key| quote_field(key))).join(".");
         let holds_numbers = member.ty == Type::Number || member.reading.looks == Looks::Number;

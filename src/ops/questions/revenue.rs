@@ -27,7 +27,9 @@ fn currency(input: &TemplateInput) -> Option<String> {
 fn kept_apart(input: &TemplateInput) -> Option<String> {
     let has_refunds = input.events.iter().any(|event| event.to_lowercase().contains("refund"));
     let state = || input.field(&["payment_status", "order_status", "financial_status", "status"]);
-    currency(input).or_else(|| has_refunds.then(|| "event".into())).or_else(|| state().filter(|_| input.status().is_none()))
+    currency(input)
+        .or_else(|| has_refunds.then(|| "event".into()))
+        .or_else(|| state().filter(|_| input.status().is_none()))
 }
 
 fn revenue(input: &TemplateInput) -> Option<Vec<Cell>> {

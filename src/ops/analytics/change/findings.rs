@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::quantity::Shape;
 use super::sample::{Coded, Record, Sample, Sampler};
-use super::search::{Found, MOST_SLICES, Search, inside};
+use super::search::{Found, MOST_SLICES, inside, search};
 use super::sums::{NUMERATOR, Records, mix_and_rate};
 use crate::chart::spelling;
 use crate::data::{Batch, Column, Error, Name, Result, Type, Value, Warning, Zone};
@@ -121,7 +121,7 @@ impl Finding {
         }
         let mut warnings = self.keep_usable(&mut dimensions, &records.all);
         let tested = records.clone().above_quantile(true);
-        let found = Search::new(&tested, &dimensions, self.length_ratio()).run(cancel)?;
+        let found = search(&tested, &dimensions, self.length_ratio(), cancel)?;
         if found.len() == MOST_SLICES {
             warnings.push(Warning::new(format!("the search stops at {MOST_SLICES} slices, and there may be more")));
         }

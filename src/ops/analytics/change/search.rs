@@ -28,14 +28,18 @@ pub struct Found {
     pub terms: Vec<Term>,
     /// Corrected for the size of the search.
     pub p_value: f64,
+    /// Whether it only lost records to a part of itself that was found before, and as a whole did not move.
+    is_remainder: bool,
 }
 
-pub struct Search<'a> {
+struct Search<'a> {
     dimensions: &'a [Coded],
     /// The records with the very largest units capped, and then, if that differs, with the largest tenth capped.
     weightings: Vec<Records>,
     aspects: &'static [Aspect],
     length_ratio: f64,
+    /// How many searches share the risk of a false alarm.
+    searches: usize,
     /// Those that are in no slice yet.
     rows: Vec<u32>,
 }
@@ -49,10 +53,23 @@ pub fn inside(dimensions: &[Coded], terms: &[Term]) -> Vec<bool> {
     inside
 }
 
+/// The slices that moved differently from the rest, the clearest first.
+pub fn search(records: &Records, dimensions: &[Coded], length_ratio: f64, cancel: &Cancel) -> Result<Vec<Found>> {
+    // A total below 0, as of refunds, has no size to test. Its absolute amounts do, but they hide a change of sign.
+    let absolute = records.absolute();
+    let versions = Vec::from_iter(absolute.iter().chain([records]));
+    let mut found = Vec::new();
+    for records in versions.iter().filter(|_| !dimensions.is_empty()) {
+        Search::new(records, dimensions, length_ratio, versions.len()).add_to(&mut found, cancel)?;
+    }
+    found.retain(|found| !found.is_remainder);
+    Ok(found)
+}
+
 impl<'a> Search<'a> {
     /// A few huge users hide a change among the others, and a tight cap hides a change that is made of huge users. So
     /// both are tried.
-    pub fn new(records: &Records, dimensions: &'a [Coded], length_ratio: f64) -> Self {
+    fn new(records: &Records, dimensions: &'a [Coded], length_ratio: f64, searches: usize) -> Self {
         let sizes =
             Vec::from_iter(records.unit_sizes().map(|(_, [before, after])| before + after).filter(|size| *size > 0.0));
         let loose = (sizes.iter().sum::<f64>() / 500.0).max(quantile(sizes.clone(), 0.99).unwrap_or(0.0));
@@ -65,22 +82,27 @@ impl<'a> Search<'a> {
             weightings: caps.map(|most| records.capped(most)).collect(),
             aspects: if records.shape.is_ratio { &[Aspect::Mean, Aspect::Size] } else { &[Aspect::Size] },
             length_ratio,
+            searches,
             rows: records.positions(),
         }
     }
 
-    pub fn run(mut self, cancel: &Cancel) -> Result<Vec<Found>> {
-        let mut all = Vec::new();
-        while all.len() < MOST_SLICES && !self.dimensions.is_empty() {
-            let Some(found) = self.next(cancel)? else { break };
-            let inside = inside(self.dimensions, &found.terms);
-            self.rows.retain(|row| !inside[*row as usize]);
+    fn add_to(mut self, all: &mut Vec<Found>, cancel: &Cancel) -> Result<()> {
+        all.iter().for_each(|found| self.set_aside(found));
+        while all.len() < MOST_SLICES {
+            let Some(found) = self.next(all, cancel)? else { break };
+            self.set_aside(&found);
             all.push(found);
         }
-        Ok(all)
+        Ok(())
     }
 
-    fn next(&self, cancel: &Cancel) -> Result<Option<Found>> {
+    fn set_aside(&mut self, found: &Found) {
+        let inside = inside(self.dimensions, &found.terms);
+        self.rows.retain(|row| !inside[*row as usize]);
+    }
+
+    fn next(&self, earlier: &[Found], cancel: &Cancel) -> Result<Option<Found>> {
         for records in self.weightings.iter().rev() {
             let mut tried = Vec::new();
             for (aspect, terms) in self.candidates(records, cancel)? {
@@ -94,7 +116,12 @@ impl<'a> Search<'a> {
                     continue;
                 }
                 match self.p_value(records, aspect, &terms) {
-                    Some(p_value) if p_value < FALSE_ALARMS => return Ok(Some(Found { terms, p_value })),
+                    Some(p_value) if p_value < FALSE_ALARMS => {
+                        let has_part = earlier.iter().any(|part| terms.iter().all(|term| part.terms.contains(term)));
+                        let as_whole = || Evidence::of(aspect, records, &records.positions(), &inside(self.dimensions, &terms));
+                        let is_remainder = has_part && as_whole().z < NEEDED_TERM;
+                        return Ok(Some(Found { terms, p_value, is_remainder }));
+                    }
                     _ => tried.push((aspect, terms)),
                 }
             }
@@ -221,6 +248,6 @@ impl<'a> Search<'a> {
         for dimension in self.dimensions {
             (1..=MOST_TERMS).rev().for_each(|count| slices[count] += slices[count - 1] * dimension.values.len() as f64);
         }
-        slices[terms] * (MOST_TERMS.min(self.dimensions.len()) * self.aspects.len() * self.weightings.len()) as f64
+        slices[terms] * (MOST_TERMS.min(self.dimensions.len()) * self.aspects.len() * self.weightings.len() * self.searches) as f64
     }
 }

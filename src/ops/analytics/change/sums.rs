@@ -81,6 +81,13 @@ impl Records {
         self
     }
 
+    /// The same records without their signs, if they make a total and some are negative.
+    pub fn absolute(&self) -> Option<Self> {
+        let has_signs = !self.shape.is_ratio && self.all.iter().any(|record| record.amounts[NUMERATOR] < 0.0);
+        let absolute = |record: &Record| Record { amounts: record.amounts.map(f64::abs), ..*record };
+        has_signs.then(|| Self { all: self.all.iter().map(absolute).collect(), shape: self.shape })
+    }
+
     /// How much each unit has of the size, in each period. A count of users makes them all alike.
     pub fn unit_sizes(&self) -> impl Iterator<Item = (u64, [f64; 2])> {
         let part = self.size_part();

@@ -145,6 +145,7 @@ impl TableFiller for ChangeTable {
         for (rank, slice) in (1..).zip(slices) {
             let [by_size, by_rate] = slice.parts;
             let share = match compared(rank) {
+                _ if after == before => f64::NAN,
                 [own_before, own_after] if self.is_additive => 100.0 * (own_after - own_before) / (after - before),
                 _ => 100.0 * (by_size + by_rate) / (whole[1] - whole[0]),
             };

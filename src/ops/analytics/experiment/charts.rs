@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::split::UNEVEN;
-use super::table::ENOUGH_USERS;
+use super::table::{ENOUGH_USERS, ENOUGH_WITH_GOAL};
 use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::{Chart, ChartData, ChartRows, Figure, Scale, SeriesColor};
 use crate::data::Result;
@@ -47,7 +47,9 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         }
     };
     let name = |row: usize| match (rows.number(row, "lift"), interval(rows, row)) {
-        _ if row == last.start && rows.label(row, "variant").eq_ignore_ascii_case("control") => rows.label(row, "variant"),
+        _ if row == last.start && rows.label(row, "variant").eq_ignore_ascii_case("control") => {
+            rows.label(row, "variant")
+        }
         _ if row == last.start => format!("{} (control)", rows.label(row, "variant")),
         (Some(lift), Some(interval)) => {
             format!("{}: {} ({interval})", rows.label(row, "variant"), signed_percentage(lift))
@@ -60,7 +62,8 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let title = format!("By variant, {} within {}", measure(settings), settings.text("within"));
     let note = "Beside each variant is its lift over the control, with a 95% interval.";
     let detectable = last.clone().filter_map(|row| rows.number(row, "detectable_lift")).reduce(f64::max);
-    let power = detectable.map(|lift| format!("A test of this size finds a true lift of {} four times in five.", percentage(lift)));
+    let power = detectable
+        .map(|lift| format!("A test of this size finds a true lift of {} four times in five.", percentage(lift)));
     let mut charts = vec![Chart::new("Variants", title, Figure::Plot(plot)).noting([note]).noting(power)];
     if last.start > 0 && last.len() > 1 {
         let title = format!("Lift over {} as it stood at each time", rows.label(0, "variant"));
@@ -107,6 +110,10 @@ pub fn reading(settings: &Settings, rows: ChartRows) -> Option<String> {
     }
     if rows.count(best, "users").min(rows.count(control, "users")) < ENOUGH_USERS {
         return Some("There are too few users to compare the variants.".into());
+    }
+    let with_goal = |row| rows.count(row, "users") * rows.count(row, "value") / 100.0;
+    if settings.optional("measure").is_none() && (with_goal(best) + with_goal(control)).round() < 2.0 * ENOUGH_WITH_GOAL {
+        return Some("Too few users reached the goal to compare the variants.".into());
     }
     let measure = measure(settings);
     let Some(p_value) = rows.number(best, "p_value") else {

@@ -116,7 +116,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     events.input_coverage.add_end(builder, &mut users);
     let open = format!("count(*) FILTER (WHERE data_end - exposed < {}) AS open", within.elapsed() / SECOND);
     let arrivals = summarise(builder, users, &["variant", "period"], &["count(*) AS exposed", &open])?;
-    let moments = ["count(value) AS users", "avg(value) AS mean", "var_pop(value) AS variance"];
+    let moments = ["count(value) AS users", "avg(value) AS mean", "var_pop(value) AS variance", "max(abs(value)) AS largest"];
     let values = summarise(builder, values, &["variant", "period", "is_final"], &moments)?;
     let mut totals = builder.union(vec![arrivals, values])?;
     builder.put_in_order(&mut totals, Some(MOST_TOTALS));
@@ -213,7 +213,8 @@ impl Unfold<2> for Window {
 fn ab_test(input: &TemplateInput) -> Option<Vec<Cell>> {
     const VARIANTS: [&str; 8] =
         ["variant", "variation", "variant_id", "variation_id", "arm", "ab_group", "test_group", "experiment_group"];
-    const EXPOSURES: [&str; 5] = ["exposure", "exposed", "experiment_viewed", "experiment_started", "experiment_exposure"];
+    const EXPOSURES: [&str; 5] =
+        ["exposure", "exposed", "experiment_viewed", "experiment_started", "experiment_exposure"];
     const GOALS: [&str; 9] =
         ["purchase", "purchased", "pay", "paid", "order", "order_completed", "subscribe", "convert", "conversion"];
     input.require(&["time", "user", "event"])?;

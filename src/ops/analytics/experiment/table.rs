@@ -7,17 +7,17 @@ use super::split::{UNEVEN, Weights, split_p_value};
 use crate::chart::spelling;
 use crate::data::{Error, Interval, Periods, Result, Type, Value, Warning};
 use crate::ops::analytics::parts::{TableFiller, TableWriter, float, int, number};
-use crate::ops::analytics::wording::{percentage, probability};
+use crate::ops::analytics::wording::{percentage, probability, rounded};
 
 pub const MOST_VARIANTS: usize = 50;
 /// With fewer users in an arm, or fewer who reached the goal, the test is only rough.
 pub const ENOUGH_USERS: f64 = 30.0;
-const ENOUGH_WITH_GOAL: f64 = 5.0;
+pub const ENOUGH_WITH_GOAL: f64 = 5.0;
 const USUAL_CONTROLS: [&str; 7] = ["control", "baseline", "original", "default", "off", "false", "old"];
 
 /// A total has the users first exposed in a period and how many of their windows are open, or else the moments of the
 /// values as of a period. Those that are final hold in all later periods too.
-pub const TOTALS: [&str; 8] = ["variant", "period", "exposed", "open", "is_final", "users", "mean", "variance"];
+pub const TOTALS: [&str; 9] = ["variant", "period", "exposed", "open", "is_final", "users", "mean", "variance", "largest"];
 
 pub const COLUMNS: [(&str, Type); 11] = [
     ("variant", Type::Text),
@@ -47,16 +47,19 @@ pub struct ExperimentTable {
 struct Arm {
     exposed: BTreeMap<i64, f64>,
     open_users: f64,
+    /// The value that is furthest from 0, without its sign.
+    largest: f64,
     /// Of the users with a goal event: those whose values may still change, and those whose values became final.
     values: BTreeMap<i64, [Moments; 2]>,
 }
 
 impl Arm {
     fn add(&mut self, total: &[Value]) {
-        let [_, period, exposed, open, is_final, users, mean, variance] = total else { return };
+        let [_, period, exposed, open, is_final, users, mean, variance, largest] = total else { return };
         let [exposed, open, users, mean, variance] =
             [exposed, open, users, mean, variance].map(|value| float(value).unwrap_or(0.0));
         self.open_users += open;
+        self.largest = self.largest.max(float(largest).unwrap_or(0.0));
         match is_final {
             Value::Bool(is_final) => {
                 let moments = Moments { users, mean, squares: variance * users };
@@ -69,6 +72,11 @@ impl Arm {
     fn with_goal(&self, period: i64) -> Moments {
         let open = self.values.get(&period).map(|[open, _]| *open).unwrap_or_default();
         self.values.range(..=period).fold(open, |all, (_, [_, last])| all.merged(*last))
+    }
+
+    fn has_outlier(&self, period: i64) -> bool {
+        let Moments { mean, squares, .. } = self.as_of(period);
+        squares > 0.0 && (self.largest - mean.abs()).powi(2) > squares / 2.0
     }
 
     fn as_of(&self, period: i64) -> Moments {
@@ -142,6 +150,9 @@ impl ExperimentTable {
             } else if with_goal < ENOUGH_WITH_GOAL {
                 warnings
                     .push(Warning::new(format!("too few users in {name:?} reached the goal: {with_goal}, {effect}")));
+            } else if arm.has_outlier(last) {
+                let text = format!("one user in {name:?}, at {}, makes most of its variance, {effect}", rounded(arm.largest));
+                warnings.push(Warning::new(text).with_advice("cap the `measure`, as in least(sum(amount), 1000)"));
             }
         }
         let open: f64 = arms.iter().map(|(_, arm)| arm.open_users).sum();
