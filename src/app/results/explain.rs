@@ -40,8 +40,9 @@ impl ExplainRequest {
         let name = tip.and_then(|tip| tip.lines.first()).map_or(&line.name, |own| &own.label);
         let columns = target.map(|target| &target.column).into_iter().chain([name, &plot.y_title]);
         let questions = columns.filter_map(|column| Question::about(input.graph, cell, column, row));
+        let of_funnel = Question::about_funnel(cell, row, plot.y == Scale::Percent);
         Some(Self {
-            question: questions.min_by_key(|question| !question.is_exact)?,
+            question: of_funnel.or_else(|| questions.min_by_key(|question| !question.is_exact))?,
             selected: times(plot, places, &input.table.zone)?,
             charted: times(plot, plot.places_within([f64::MIN, f64::MAX])?, &input.table.zone)?,
         })
@@ -58,7 +59,7 @@ fn times(plot: &Plot, [first, last]: Extent, zone: &Zone) -> Option<Range<i64>> 
 }
 
 pub enum ExplainAction {
-    AddCell(Cell),
+    AddCells(Vec<Cell>),
     /// A condition for the whole notebook.
     Filter(String),
 }
@@ -115,10 +116,10 @@ fn heading(ui: &mut Ui, explanation: Option<&Explanation>) -> Option<ExplainActi
         if widgets::icon_button(ui, icon::X, "Close the explanation").clicked() {
             ui.close();
         }
-        let cell = &explanation?.cell;
+        let cells = &explanation?.cells;
         let add = widgets::button(ui, icon::PLUS, "Add as a cell")
             .on_hover_text("To keep it, or to change its periods and fields");
-        add.clicked().then(|| ExplainAction::AddCell(cell.clone()))
+        add.clicked().then(|| ExplainAction::AddCells(cells.clone()))
     };
     Sides::new().shrink_left().truncate().show(ui, title, buttons).1
 }

@@ -106,7 +106,7 @@ impl ResultView {
             actions.extend(self.body(ui, input));
             actions.extend(Drill::show(&mut self.drill, ui, input).map(ResultAction::AddCells));
             actions.extend(Explain::show(&mut self.explain, ui).map(|chosen| match chosen {
-                ExplainAction::AddCell(cell) => ResultAction::AddCells(vec![cell]),
+                ExplainAction::AddCells(cells) => ResultAction::AddCells(cells),
                 ExplainAction::Filter(condition) => ResultAction::Filter(condition),
             }));
         });

@@ -319,6 +319,25 @@ fn bench_of_users(users: usize, events: impl Fn(usize) -> Vec<(i64, &'static str
 }
 
 #[test]
+fn a_fall_in_conversion_is_explained_by_how_users_entered() {
+    let bench = bench_of_users(800, |user| {
+        let day = if user < 400 { 0 } else { 7 };
+        let plan = ["free", "pro"][user % 2];
+        let pays = user / 2 % if (day, plan) == (7, "pro") { 10 } else { 2 } == 0;
+        let visit = (day, "visit", format!("{plan},"));
+        [visit, (day + 20, "mail", ",".into())].into_iter().chain(pays.then(|| (day + 2, "pay", ",5".into()))).collect()
+    });
+    let cell = query("FUNNEL 'visit', 'pay' WITHIN 3 days STEP 1 week");
+    let graph = Graph { cells: [&bench.graph.cells[..], std::slice::from_ref(&cell)].concat(), ..bench.graph.clone() };
+    for (is_share, expected) in [(true, ["plan = 'pro'", "50", "10", "30"]), (false, ["plan = 'pro'", "100", "20", "120"])] {
+        let question = Question::about_funnel(&cell, None, is_share).unwrap();
+        let found = explain(&bench.engine, &graph, &question, &days(7, 14), &days(0, 14), &Control::default()).unwrap();
+        assert_eq!(["condition", "before", "after", "total_after"].map(|name| column(&found.table, name).concat()), expected);
+        assert!(found.figures[0].is_some());
+    }
+}
+
+#[test]
 fn drivers_see_only_what_was_known_early() {
     let bench = bench_of_users(100, |user| {
         let plain = |day, event| (day, event, ",".to_string());

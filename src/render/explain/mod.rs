@@ -1,5 +1,6 @@
 //! "Explain": from some times on a chart to the slices that account for them, as ordinary cells that are run aside.
 
+mod funnel;
 mod question;
 
 use std::ops::Range;
@@ -12,17 +13,17 @@ use crate::chart::{ChartData, ChartRows, Figure, Scale};
 use crate::data::{CellChange, Clock, DAY, Result, Table, Warning, Zone};
 use crate::engine::{Control, Engine};
 use crate::graph::{Cell, Goal, Graph, View};
-use crate::notebook::chain;
+use crate::notebook::{chain, with_free_ids};
 use crate::ops::Purpose;
 use crate::ops::analytics::{AS_SHARE, period_before, period_ends, period_label};
 
 pub struct Explanation {
     /// Names the two periods.
     pub title: String,
-    /// The `change` cell, under an id that is free.
-    pub cell: Cell,
+    /// The `change` cell after any that it needs, under ids that are free.
+    pub cells: Vec<Cell>,
     pub reading: Option<String>,
-    /// The cell's result.
+    /// The last cell's result.
     pub table: Table,
     /// For each of its rows, the slice's value around the two periods.
     pub figures: Vec<Option<Figure>>,
@@ -41,14 +42,13 @@ pub fn explain(
     let env = engine.env(graph)?;
     let zone = &env.zone;
     let before = period_before(selected, charted.start, zone);
-    let input = question.change.from[0].as_str();
     let ask = |change: &Cell| {
         let change =
             change.clone().with("before", period_ends(&before, zone)).with("after", period_ends(selected, zone));
-        let cell = chain(graph, input, vec![change]).remove(0);
-        let graph = Graph { cells: [&graph.cells[..], std::slice::from_ref(&cell)].concat(), ..graph.clone() };
-        let (table, report) = engine.show(&graph, &cell.id, control)?;
-        Ok((graph, cell, table, report.warnings_with_remedies()))
+        let cells = with_free_ids(graph, [&question.preparation[..], &[change]].concat());
+        let graph = Graph { cells: [&graph.cells[..], &cells].concat(), ..graph.clone() };
+        let (table, report) = engine.show(&graph, &cells[cells.len() - 1].id, control)?;
+        Ok((graph, cells, table, report.warnings_with_remedies()))
     };
     let mut change = question.change.clone();
     let mut answer: Result<_> = ask(&change);
@@ -63,7 +63,8 @@ pub fn explain(
         change.settings.retain(|_, value| value.as_str() != Some(""));
         answer = ask(&change);
     }
-    let (mut graph, cell, table, warnings) = answer?;
+    let (mut graph, cells, table, warnings) = answer?;
+    let cell = &cells[cells.len() - 1];
     let reading = CellCharts::of(&graph, &cell.id, env.clone())?.reading(&table);
 
     let margin = selected.start - before.start;
@@ -71,7 +72,7 @@ pub fn explain(
     let mut views = Vec::new();
     for row in 0..table.rows() {
         let segment = segment_of(&change, &ChartRows(&table).label(row, "condition"), selected, &shown, zone);
-        let segment = chain(&graph, input, vec![segment]).remove(0);
+        let segment = chain(&graph, &cell.from[0], vec![segment]).remove(0);
         views.push(View { wire: segment.id.clone(), limit: None });
         graph.cells.push(segment);
     }
@@ -92,7 +93,7 @@ pub fn explain(
         title: format!("{} against {}", period_label(selected, zone), period_label(&before, zone)),
         figures: goal.views.iter().zip(tables).map(figure).collect::<Result<_>>()?,
         warnings,
-        cell,
+        cells,
         reading,
         table,
     })

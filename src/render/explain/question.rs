@@ -10,6 +10,8 @@ use crate::ops::{Category, Operator, QUERY};
 
 #[derive(Clone)]
 pub struct Question {
+    /// The cells that make the records, where the notebook has none that does.
+    pub preparation: Vec<Cell>,
     /// It reads the records, and has no periods yet.
     pub change: Cell,
     /// Whether it measures what the chart does, and not just the activity behind it.
@@ -53,7 +55,7 @@ impl Question {
         {
             change.settings.extend(value.map(|value| (key.into(), value.into())));
         }
-        Some(Self { change: if own.unique { change.with("unique", true) } else { change }, is_exact })
+        Some(Self { preparation: Vec::new(), change: if own.unique { change.with("unique", true) } else { change }, is_exact })
     }
 }
 
