@@ -329,10 +329,15 @@ fn a_fall_in_conversion_is_explained_by_how_users_entered() {
     });
     let cell = query("FUNNEL 'visit', 'pay' WITHIN 3 days STEP 1 week");
     let graph = Graph { cells: [&bench.graph.cells[..], std::slice::from_ref(&cell)].concat(), ..bench.graph.clone() };
-    for (is_share, expected) in [(true, ["plan = 'pro'", "50", "10", "30"]), (false, ["plan = 'pro'", "100", "20", "120"])] {
+    for (is_share, expected) in
+        [(true, ["plan = 'pro'", "50", "10", "30"]), (false, ["plan = 'pro'", "100", "20", "120"])]
+    {
         let question = Question::about_funnel(&cell, None, is_share).unwrap();
         let found = explain(&bench.engine, &graph, &question, &days(7, 14), &days(0, 14), &Control::default()).unwrap();
-        assert_eq!(["condition", "before", "after", "total_after"].map(|name| column(&found.table, name).concat()), expected);
+        assert_eq!(
+            ["condition", "before", "after", "total_after"].map(|name| column(&found.table, name).concat()),
+            expected
+        );
         assert!(found.figures[0].is_some());
     }
 }

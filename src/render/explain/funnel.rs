@@ -18,10 +18,10 @@ impl Question {
         text("step")?;
         let steps = funnel.settings.get("steps")?.as_array()?;
         let step = row.map_or(steps.len(), |(table, row)| ChartRows(table).count(row, "step") as usize);
-        let group = row.and_then(|(table, row)| {
-            Some(equals("`group`", &table.value(row, table.position("group")?), &table.zone))
-        });
-        let can_start = if text("order").is_some_and(|order| order.eq_ignore_ascii_case("any")) { steps.len() } else { 1 };
+        let group = row
+            .and_then(|(table, row)| Some(equals("`group`", &table.value(row, table.position("group")?), &table.zone)));
+        let can_start =
+            if text("order").is_some_and(|order| order.eq_ignore_ascii_case("any")) { steps.len() } else { 1 };
         let starts = Vec::from_iter(steps.iter().take(can_start).filter_map(toml::Value::as_str).map(step_condition));
         let is_entry = format!("({})", starts.join(" OR "));
         let is_entry = text("where").map_or(is_entry.clone(), |own| format!("{is_entry} AND ({own}\n)"));
@@ -29,11 +29,14 @@ impl Question {
 
         let mut attempts = Cell::new("funnel_attempts", "funnel").reading(input);
         let is_rule = |key: &str| {
-            ["steps", "where", "within", "order", "exclude", "same", "by", "since", "until", "step", "user", "time"].contains(&key)
+            ["steps", "where", "within", "order", "exclude", "same", "by", "since", "until", "step", "user", "time"]
+                .contains(&key)
         };
         attempts.settings.extend(funnel.settings.clone().into_iter().filter(|(key, _)| is_rule(key)));
         let mut cells = vec![attempts.with("per_user", true)];
-        cells.extend(group.map(|group| Cell::new("funnel_group", "filter").reading("funnel_attempts").with("where", group)));
+        cells.extend(
+            group.map(|group| Cell::new("funnel_group", "filter").reading("funnel_attempts").with("where", group)),
+        );
         let outcomes = Cell::new("funnel_outcomes", "aggregate").reading(&cells[cells.len() - 1].id);
         let converted = format!("count_if(step = {step} AND outcome = 'reached') AS converted");
         let entrants = Cell::new("funnel_entrants", "join").reading("funnel_outcomes").reading("funnel_entries");

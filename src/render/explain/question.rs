@@ -55,7 +55,11 @@ impl Question {
         {
             change.settings.extend(value.map(|value| (key.into(), value.into())));
         }
-        Some(Self { preparation: Vec::new(), change: if own.unique { change.with("unique", true) } else { change }, is_exact })
+        Some(Self {
+            preparation: Vec::new(),
+            change: if own.unique { change.with("unique", true) } else { change },
+            is_exact,
+        })
     }
 }
 

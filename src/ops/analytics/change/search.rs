@@ -118,7 +118,8 @@ impl<'a> Search<'a> {
                 match self.p_value(records, aspect, &terms) {
                     Some(p_value) if p_value < FALSE_ALARMS => {
                         let has_part = earlier.iter().any(|part| terms.iter().all(|term| part.terms.contains(term)));
-                        let as_whole = || Evidence::of(aspect, records, &records.positions(), &inside(self.dimensions, &terms));
+                        let as_whole =
+                            || Evidence::of(aspect, records, &records.positions(), &inside(self.dimensions, &terms));
                         let is_remainder = has_part && as_whole().z < NEEDED_TERM;
                         return Ok(Some(Found { terms, p_value, is_remainder }));
                     }
@@ -248,6 +249,8 @@ impl<'a> Search<'a> {
         for dimension in self.dimensions {
             (1..=MOST_TERMS).rev().for_each(|count| slices[count] += slices[count - 1] * dimension.values.len() as f64);
         }
-        slices[terms] * (MOST_TERMS.min(self.dimensions.len()) * self.aspects.len() * self.weightings.len() * self.searches) as f64
+        slices[terms]
+            * (MOST_TERMS.min(self.dimensions.len()) * self.aspects.len() * self.weightings.len() * self.searches)
+                as f64
     }
 }

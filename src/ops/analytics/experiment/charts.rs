@@ -112,7 +112,8 @@ pub fn reading(settings: &Settings, rows: ChartRows) -> Option<String> {
         return Some("There are too few users to compare the variants.".into());
     }
     let with_goal = |row| rows.count(row, "users") * rows.count(row, "value") / 100.0;
-    if settings.optional("measure").is_none() && (with_goal(best) + with_goal(control)).round() < 2.0 * ENOUGH_WITH_GOAL {
+    if settings.optional("measure").is_none() && (with_goal(best) + with_goal(control)).round() < 2.0 * ENOUGH_WITH_GOAL
+    {
         return Some("Too few users reached the goal to compare the variants.".into());
     }
     let measure = measure(settings);

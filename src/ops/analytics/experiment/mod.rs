@@ -116,7 +116,8 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     events.input_coverage.add_end(builder, &mut users);
     let open = format!("count(*) FILTER (WHERE data_end - exposed < {}) AS open", within.elapsed() / SECOND);
     let arrivals = summarise(builder, users, &["variant", "period"], &["count(*) AS exposed", &open])?;
-    let moments = ["count(value) AS users", "avg(value) AS mean", "var_pop(value) AS variance", "max(abs(value)) AS largest"];
+    let moments =
+        ["count(value) AS users", "avg(value) AS mean", "var_pop(value) AS variance", "max(abs(value)) AS largest"];
     let values = summarise(builder, values, &["variant", "period", "is_final"], &moments)?;
     let mut totals = builder.union(vec![arrivals, values])?;
     builder.put_in_order(&mut totals, Some(MOST_TOTALS));

@@ -17,7 +17,8 @@ const USUAL_CONTROLS: [&str; 7] = ["control", "baseline", "original", "default",
 
 /// A total has the users first exposed in a period and how many of their windows are open, or else the moments of the
 /// values as of a period. Those that are final hold in all later periods too.
-pub const TOTALS: [&str; 9] = ["variant", "period", "exposed", "open", "is_final", "users", "mean", "variance", "largest"];
+pub const TOTALS: [&str; 9] =
+    ["variant", "period", "exposed", "open", "is_final", "users", "mean", "variance", "largest"];
 
 pub const COLUMNS: [(&str, Type); 11] = [
     ("variant", Type::Text),
@@ -151,7 +152,8 @@ impl ExperimentTable {
                 warnings
                     .push(Warning::new(format!("too few users in {name:?} reached the goal: {with_goal}, {effect}")));
             } else if arm.has_outlier(last) {
-                let text = format!("one user in {name:?}, at {}, makes most of its variance, {effect}", rounded(arm.largest));
+                let text =
+                    format!("one user in {name:?}, at {}, makes most of its variance, {effect}", rounded(arm.largest));
                 warnings.push(Warning::new(text).with_advice("cap the `measure`, as in least(sum(amount), 1000)"));
             }
         }
