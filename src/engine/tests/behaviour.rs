@@ -111,7 +111,7 @@ fn only_stages_that_share_nothing_may_overlap() {
     let fixture = Fixture::new(&[("a.csv", "n,k\n1,x\n2,x\n"), ("b.csv", "n,k\n3,y\n4,y\n")], cells);
     let plan = engine(Options::default()).plan(&fixture.graph, &Goal::show("both"), Purpose::Run, &Control::default());
     let plan = plan.unwrap();
-    // Two scans, their two reducers, which write one shuffle, and the output.
-    assert_eq!(predecessors(&plan, false), [vec![], vec![], vec![0], vec![1, 2], vec![0, 1, 2, 3]]);
-    assert_eq!(predecessors(&plan, true)[1], [0]);
+    // Each scan is followed by its reducer. The reducers write one shuffle, which the output reads.
+    assert_eq!(predecessors(&plan, false), [vec![], vec![0], vec![], vec![1, 2], vec![0, 1, 2, 3]]);
+    assert_eq!(predecessors(&plan, true)[2], [0, 1]);
 }

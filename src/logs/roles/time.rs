@@ -45,14 +45,16 @@ pub(super) fn choose(evaluator: &mut Evaluator, users: Option<&Values>) -> Resul
         let is_trusted = is_defined && !candidate.values.mostly(is_clock);
         is_trusted || candidate.values.fill() == 0.0 || times(&candidate.values).iter().any(Option::is_some)
     });
+    let mut outer = by_wrapper(evaluator, "time")?;
+    outer.iter_mut().try_for_each(|candidate| complete(evaluator, candidate, None))?;
     let own = if is_defined {
         all.iter().find(|candidate| candidate.values.fill() > 0.0).or(all.first())
     } else {
+        // The wrapper's stamp may have a better name than the record's own time.
+        all.retain(|candidate| outer.iter().all(|outer| outer.expression != candidate.expression));
         best(&all, users)
     };
     let own = own.map(|own| merge_spellings(own, &all));
-    let mut outer = by_wrapper(evaluator, "time")?;
-    outer.iter_mut().try_for_each(|candidate| complete(evaluator, candidate, None))?;
     // What a wrapper stamps on a line is a moment late, but a time with no zone or no date may be hours out.
     let is_better = |outer: &&Candidate| {
         own.as_ref()
