@@ -87,26 +87,34 @@ impl Column {
     }
 
     pub fn has_nulls(&self) -> bool {
-        fn any<T>(values: &[T], is_null: impl Fn(&T) -> bool) -> bool {
-            values.iter().fold(false, |found, value| found | is_null(value))
-        }
         match self {
-            Self::Bool(values) => any(values, Option::is_none),
-            Self::Number(values) => any(values, Option::is_none),
-            Self::Text(values) | Self::Bytes(values) => any(values.spans(), |span| span.is_null()),
-            Self::Time(values) => any(values, Option::is_none),
-            Self::Date(values) => any(values, Option::is_none),
+            Self::Bool(values) => has_none(values),
+            Self::Number(values) => has_none(values),
+            Self::Text(values) | Self::Bytes(values) => {
+                values.spans().iter().fold(false, |found, span| found | span.is_null())
+            }
+            Self::Time(values) => has_none(values),
+            Self::Date(values) => has_none(values),
         }
     }
 
     /// The rows that are not null.
     pub fn present_rows(&self) -> Vec<u32> {
+        self.rows_where_null_is(false)
+    }
+
+    pub fn null_rows(&self) -> Vec<u32> {
+        self.rows_where_null_is(true)
+    }
+
+    #[inline(always)]
+    fn rows_where_null_is(&self, wanted: bool) -> Vec<u32> {
         match self {
-            Self::Bool(values) => rows_where(values, Option::is_some),
-            Self::Number(values) => rows_where(values, Option::is_some),
-            Self::Text(values) | Self::Bytes(values) => rows_where(values.spans(), |span| !span.is_null()),
-            Self::Time(values) => rows_where(values, Option::is_some),
-            Self::Date(values) => rows_where(values, Option::is_some),
+            Self::Bool(values) => rows_where(values, |value| value.is_none() == wanted),
+            Self::Number(values) => rows_where(values, |value| value.is_none() == wanted),
+            Self::Text(values) | Self::Bytes(values) => rows_where(values.spans(), |span| span.is_null() == wanted),
+            Self::Time(values) => rows_where(values, |value| value.is_none() == wanted),
+            Self::Date(values) => rows_where(values, |value| value.is_none() == wanted),
         }
     }
 
@@ -231,4 +239,26 @@ pub fn rows_where<T>(values: &[T], holds: impl Fn(&T) -> bool) -> Vec<u32> {
     }
     rows.truncate(count);
     rows
+}
+
+/// Visits each value that is not null, with its row. Nulls come unpredictably, so any are sorted out beforehand.
+#[inline(always)]
+pub fn each_present<T: Copy, E>(
+    values: &[Option<T>],
+    mut visit: impl FnMut(usize, T) -> Result<(), E>,
+) -> Result<(), E> {
+    let listed = has_none(values).then(|| rows_where(values, Option::is_some));
+    for index in 0..listed.as_ref().map_or(values.len(), Vec::len) {
+        let row = listed.as_ref().map_or(index, |rows| rows[index] as usize);
+        if let Some(value) = values[row] {
+            visit(row, value)?;
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn has_none<T>(values: &[Option<T>]) -> bool {
+    // A column with nulls mostly has one early, and a chunk without an exit is tested many values at a time.
+    values.chunks(64).any(|chunk| chunk.iter().fold(false, |found, value| found | value.is_none()))
 }

@@ -40,7 +40,7 @@ pub use batch::{BATCH_ROWS, Batch, Table};
 pub use bounds::Bounds;
 pub use bytes32::{Bytes32, Needle};
 pub use clock::{Clock, days_from_civil};
-pub use column::{Column, rows_where};
+pub use column::{Column, each_present, rows_where};
 pub use dictionary::Dictionary;
 pub use encoded_rows::{EncodedRows, decode_column};
 pub use error::{Error, Fault, Result, Snippet, nearest};

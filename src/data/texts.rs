@@ -159,7 +159,12 @@ impl Texts {
 
     #[inline]
     pub fn str(&self, row: usize) -> Option<&str> {
-        self.get(row).and_then(|bytes| simdutf8::basic::from_utf8(bytes).ok())
+        let (bytes, len) = self.onward(self.spans[row])?;
+        if len <= Bytes32::BYTES && Bytes32::of(bytes).first(len).between(0x80, 0xff) == 0 {
+            // SAFETY: these bytes are all ASCII.
+            return Some(unsafe { str::from_utf8_unchecked(&bytes[..len]) });
+        }
+        simdutf8::basic::from_utf8(&bytes[..len]).ok()
     }
 
     #[inline]
@@ -233,7 +238,10 @@ impl Texts {
             (Some((own, codes)), Some((others, more))) if Arc::ptr_eq(own, others) => {
                 *self = Self::from_codes(own, [codes, more].concat());
             }
-            _ => other.iter().for_each(|value| self.push(value)),
+            _ => other.iter_onward().for_each(|value| match value {
+                Some((bytes, len)) => self.push_with(|out| Bytes32::append(bytes, len, out)),
+                None => self.push_span(Span::NULL),
+            }),
         }
     }
 

@@ -12,7 +12,7 @@ pub enum End {
 }
 
 impl End {
-    #[inline]
+    #[inline(always)]
     pub(super) fn prefers<T: Ord>(self, new: T, old: T) -> bool {
         match self {
             Self::Least => new < old,
@@ -29,7 +29,7 @@ pub struct Extreme {
 }
 
 impl Extreme {
-    #[inline]
+    #[inline(always)]
     fn offer(&self, best: &mut Option<Number>, new: Option<Number>) {
         if new.is_some_and(|new| best.is_none_or(|old| self.end.prefers(new, old))) {
             *best = new;
@@ -54,6 +54,13 @@ impl Fold for Extreme {
         };
         self.offer(best, new);
         Ok(())
+    }
+
+    fn add_all(&self, best: &mut Option<Number>, args: &[Arc<Column>]) -> bool {
+        let Column::Time(times) = &*args[0] else { return false };
+        let times = times.iter().flatten().copied();
+        self.offer(best, if self.end == End::Least { times.min() } else { times.max() }.map(Number::Int));
+        true
     }
 
     fn write(&self, best: &Option<Number>, out: &mut Vec<u8>) {

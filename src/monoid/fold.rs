@@ -104,6 +104,18 @@ impl<F: Fold> States for Groups<F> {
         })
     }
 
+    fn update_first(&mut self, args: &[Arc<Column>], rows: Range<usize>) -> Result<()> {
+        let mut scratch = Vec::new();
+        self.change_each(rows.filter(|row| !args[0].is_null(*row)).map(|row| (0, row)), |fold, state, row| {
+            scratch.clear();
+            fold.add(state, args, row, &mut scratch)
+        })
+    }
+
+    fn finish_first(&mut self) -> Result<Value> {
+        self.change(0, F::finish)
+    }
+
     fn write(&self, group: usize, out: &mut Vec<u8>) {
         self.fold.write(&self.states[group], out);
     }

@@ -39,7 +39,7 @@ pub use sorted::{Found, SortedValues, Summary, discrete_place, write_rank};
 pub use stored::Stored;
 pub use sum::Sum;
 
-use crate::data::{Column, DynHash, Result, Type};
+use crate::data::{Column, DynHash, Result, Type, Value};
 
 /// Its `Hash` is part of a cache key, so it must cover all that it depends on.
 pub trait Monoid: Any + DynHash + Debug + Send + Sync {
@@ -56,6 +56,17 @@ pub trait States: Send {
 
     /// Adds each row to its group. A row whose first argument is null is ignored.
     fn update(&mut self, groups: &[u32], args: &[Arc<Column>]) -> Result<()>;
+
+    /// Adds some rows to group 0, as a window's frame does with one or two at a time.
+    fn update_first(&mut self, args: &[Arc<Column>], rows: Range<usize>) -> Result<()> {
+        let slices = Vec::from_iter(args.iter().map(|column| Arc::new(column.gather(rows.clone().map(Some)))));
+        self.update(&vec![0; rows.len()], &slices)
+    }
+
+    /// The result of group 0.
+    fn finish_first(&mut self) -> Result<Value> {
+        Ok(self.finish(0..1)?.value(0))
+    }
 
     /// Appends a group's state, in a form that shows its own end.
     fn write(&self, group: usize, out: &mut Vec<u8>);

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use crate::data::{Column, Dictionary, Number};
+use crate::data::{Column, Dictionary, Number, each_present};
 
 const UNKNOWN: u32 = u32::MAX;
 /// A range may change with every batch, and the table is then filled anew. A dictionary lasts for many batches.
@@ -15,29 +15,22 @@ const MOST_CODES: usize = 1 << 18;
 #[derive(Debug)]
 enum Domain {
     Entries(Arc<Dictionary>),
-    /// From the least to the greatest, and then null.
+    /// Null, and then from the least to the greatest.
     Range(i64, i64),
 }
 
-/// Runs `$body` with an iterator over the values of a column that is not text, in which a fraction is `Err`.
-macro_rules! with_wholes {
-    ($column:expr, |$wholes:ident| $body:expr) => {
-        match $column {
-            Column::Bool(values) => with_wholes!(values, |value| Ok(i64::from(value)), $wholes, $body),
-            Column::Date(values) => with_wholes!(values, |value| Ok(i64::from(value)), $wholes, $body),
-            Column::Time(values) => with_wholes!(values, Ok, $wholes, $body),
-            other => with_wholes!(other.numbers(), whole, $wholes, $body),
-        }
-    };
-    ($values:expr, $convert:expr, $wholes:ident, $body:expr) => {{
-        let $wholes = $values.iter().map(|value| value.map::<Result<i64, ()>, _>($convert));
-        $body
-    }};
-}
-
+/// Visits the values of a column that is not text, as whole numbers. It stops at a fraction, or where `visit` does.
 #[inline(always)]
-fn whole(number: Number) -> Result<i64, ()> {
-    if let Number::Int(whole) = number { Ok(whole) } else { Err(()) }
+fn each_whole(column: &Column, mut visit: impl FnMut(usize, i64) -> Result<(), ()>) -> Result<(), ()> {
+    match column {
+        Column::Bool(values) => each_present(values, |row, value| visit(row, value.into())),
+        Column::Date(values) => each_present(values, |row, value| visit(row, value.into())),
+        Column::Time(values) => each_present(values, visit),
+        other => each_present(other.numbers(), |row, number| match number {
+            Number::Int(whole) => visit(row, whole),
+            Number::Float(_) => Err(()),
+        }),
+    }
 }
 
 impl Domain {
@@ -45,12 +38,14 @@ impl Domain {
         if let Column::Text(texts) | Column::Bytes(texts) = column {
             return Some(Self::Entries(texts.codes()?.0.clone()));
         }
-        let widen = |(least, greatest): (i64, i64), value: Result<i64, ()>| {
-            let value = value.ok()?;
-            let range = (least.min(value), greatest.max(value));
-            (range.0.abs_diff(range.1) < MOST_CODES_WITH_RANGE as u64).then_some(range)
+        let mut least = i64::MAX;
+        let mut greatest = i64::MIN;
+        let widen = |_, value: i64| {
+            least = least.min(value);
+            greatest = greatest.max(value);
+            if least.abs_diff(greatest) < MOST_CODES_WITH_RANGE as u64 { Ok(()) } else { Err(()) }
         };
-        let (least, greatest) = with_wholes!(column, |wholes| wholes.flatten().try_fold((i64::MAX, i64::MIN), widen))?;
+        each_whole(column, widen).ok()?;
         Some(Self::Range(least.min(greatest), greatest))
     }
 
@@ -72,17 +67,18 @@ impl Domain {
     /// Makes a column's values the last digit of each row's code.
     fn add_digit(&self, column: &Column, codes: &mut [u32]) {
         let size = self.size() as u32;
-        let add = |(code, digit): (&mut u32, u32)| *code = *code * size + digit;
         match self {
             Self::Entries(_) => {
                 let (_, digits) = column.texts().codes().expect("the column has this dictionary");
-                codes.iter_mut().zip(digits.iter().copied()).for_each(add);
+                codes.iter_mut().zip(digits).for_each(|(code, digit)| *code = *code * size + digit);
             }
             Self::Range(least, _) => {
-                let digit = |value| {
-                    if let Some(Ok(whole)) = value { i64::wrapping_sub(whole, *least) as u32 } else { size - 1 }
+                codes.iter_mut().for_each(|code| *code *= size);
+                let add = |row: usize, whole: i64| {
+                    codes[row] += whole.wrapping_sub(*least) as u32 + 1;
+                    Ok(())
                 };
-                with_wholes!(column, |wholes| codes.iter_mut().zip(wholes.map(digit)).for_each(add));
+                each_whole(column, add).expect("the column has only whole numbers");
             }
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::call::whole;
 use super::{Call, Function};
-use crate::data::{Column, Number, Result, Tally, Type, Value};
+use crate::data::{Column, Number, Result, Tally, Type, Value, each_present};
 use crate::expr::kernels::arithmetic::overflow;
 use crate::expr::{Expr, Kernel};
 
@@ -190,12 +190,9 @@ pub const FUNCTIONS: &[Function] = &[
 
 fn each(call: &Call, change: impl Fn(Number) -> Result<Option<Number>> + Send + Sync + 'static) -> Result<Expr> {
     call.kernel(call.all(Type::Number)?, Type::Number, move |args, _| {
-        args[0]
-            .numbers()
-            .iter()
-            .map(|number| number.map_or(Ok(None), &change))
-            .collect::<Result<_>>()
-            .map(Column::Number)
+        let mut results = vec![None; args[0].len()];
+        each_present(args[0].numbers(), |row, number| change(number).map(|changed| results[row] = changed))?;
+        Ok(Column::Number(results))
     })
 }
 

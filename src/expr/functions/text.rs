@@ -1,13 +1,14 @@
 //! Text. Lengths and positions count characters, not bytes.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use twox_hash::XxHash3_64;
 
 use super::call::{integers, parts, range_in, whole, written};
 use super::lists::list_elements;
 use super::{Call, Function};
-use crate::data::{Column, Error, Looks, Reading, Result, Subtype, Type};
+use crate::data::{Bytes32, Column, Error, Looks, Reading, Result, Subtype, Texts, Type};
 use crate::expr::kernels::json;
 use crate::expr::operand::Operand;
 use crate::expr::{Env, Expr};
@@ -24,9 +25,7 @@ pub const FUNCTIONS: &[Function] = &[
         signature: "upper(text)",
         help: "In upper case.",
         examples: &[("upper('straße')", "STRASSE")],
-        build: |call| {
-            call.spelled_alike(call.rewrite(|text, out| out.extend(text.chars().flat_map(char::to_uppercase))))
-        },
+        build: |call| call.spelled_alike(call.rewrite(push_upper)),
     },
     Function {
         signature: "normalize(text)",
@@ -62,7 +61,7 @@ pub const FUNCTIONS: &[Function] = &[
     Function {
         signature: "length(text)",
         help: "The number of characters, or of elements in a list that a function made.",
-        examples: &[("length('çay')", "3"), ("length(split('a b', ' '))", "2")],
+        examples: &[("length('çay')", "3"), ("length(repeat('çay€', 9))", "36"), ("length(split('a b', ' '))", "2")],
         build: |call| {
             if call.args[0].is_list() {
                 return call.formula("list_length(a)");
@@ -76,7 +75,9 @@ pub const FUNCTIONS: &[Function] = &[
                 if bracketed.flat_map(str::from_utf8).any(|text| list_elements(text).is_some()) {
                     tally.warn(&warning);
                 }
-                Ok(integers(args[0].len(), |row| Some(args[0].texts().str(row)?.chars().count() as i64)))
+                Ok(integers(args[0].len(), |row| {
+                    Some(characters(args[0].texts().onward(args[0].texts().spans()[row])?))
+                }))
             })
         },
     },
@@ -149,12 +150,7 @@ pub const FUNCTIONS: &[Function] = &[
         help: "The texts end to end. Unlike `||`, it passes over nulls.",
         examples: &[("concat('v', 2, NULL)", "v2")],
         build: |call| {
-            call.spelled_alike(call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
-                Ok(written(args[0].len(), |row, out| {
-                    out.extend(args.iter().filter_map(|arg| arg.texts().str(row)));
-                    Some(())
-                }))
-            }))
+            call.spelled_alike(call.kernel(call.all(Type::Text)?, Type::Text, |args, _| Ok(concatenated(args, false))))
         },
     },
     Function {
@@ -187,6 +183,9 @@ pub const FUNCTIONS: &[Function] = &[
                     let text = args[0].texts().str(row)?;
                     let separator = args[1].texts().str(row)?;
                     let piece = match whole(&args[2], row)? {
+                        position @ 1.. if let [letter] = separator.as_bytes() => {
+                            text.split(char::from(*letter)).nth(position as usize - 1)
+                        }
                         position @ 1.. => text.split(separator).nth(position as usize - 1),
                         0 => None,
                         position => text.rsplit(separator).nth(position.unsigned_abs() as usize - 1),
@@ -224,6 +223,13 @@ pub const FUNCTIONS: &[Function] = &[
     },
 ];
 
+/// How many characters the first `len` of `bytes` are: all but the bytes that continue one.
+#[inline]
+fn characters((bytes, len): (&[u8], usize)) -> i64 {
+    let continuing = |at: usize| Bytes32::of(&bytes[at..]).first(len - at).between(0x80, 0xbf).count_ones();
+    len as i64 - (0..len).step_by(Bytes32::BYTES).map(|at| i64::from(continuing(at))).sum::<i64>()
+}
+
 fn push_lower(text: &str, out: &mut String) {
     if text.is_ascii() {
         let start = out.len();
@@ -235,17 +241,38 @@ fn push_lower(text: &str, out: &mut String) {
     }
 }
 
+fn push_upper(text: &str, out: &mut String) {
+    if text.is_ascii() {
+        let start = out.len();
+        out.push_str(text);
+        out[start..].make_ascii_uppercase();
+    } else {
+        out.extend(text.chars().flat_map(char::to_uppercase));
+    }
+}
+
+/// The texts of each row end to end. A null is passed over, unless `is_strict`.
+fn concatenated(args: &[Arc<Column>], is_strict: bool) -> Column {
+    let parts = Vec::from_iter(args.iter().map(|arg| arg.texts()));
+    let mut joined = Texts::over(Default::default(), args[0].len());
+    for row in 0..args[0].len() {
+        if is_strict && parts.iter().any(|part| part.spans()[row].is_null()) {
+            joined.push(None);
+            continue;
+        }
+        let present = parts.iter().filter_map(|part| part.onward(part.spans()[row]));
+        joined.push_with(|out| present.for_each(|(bytes, len)| Bytes32::append(bytes, len, out)));
+    }
+    Column::Text(joined)
+}
+
 /// `||`, which is null where any part is.
 pub(in crate::expr) fn join_strictly(operands: &[Operand], env: &Env) -> Result<Expr> {
     if operands.iter().all(|operand| operand.is(Subtype::List)) {
         return Err(Error::usage("`||` joins text, not lists").with_help("unnest each list, and use UNION ALL"));
     }
     let call = Call { name: "||", args: operands.to_vec(), env };
-    call.spelled_alike(call.kernel(call.all(Type::Text)?, Type::Text, |args, _| {
-        Ok(written(args[0].len(), |row, out| {
-            args.iter().try_for_each(|arg| arg.texts().str(row).map(|text| out.push_str(text)))
-        }))
-    }))
+    call.spelled_alike(call.kernel(call.all(Type::Text)?, Type::Text, |args, _| Ok(concatenated(args, true))))
 }
 
 fn test_pair(call: &Call, holds: impl Fn(&[u8], &[u8]) -> bool + Send + Sync + 'static) -> Result<Expr> {

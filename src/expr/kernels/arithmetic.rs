@@ -1,6 +1,8 @@
 //! Arithmetic on numbers. Integers stay exact or fail, and what is undefined is null.
 
-use crate::data::{Batch, Column, Error, Number, Result, Tally, Type};
+use std::sync::Arc;
+
+use crate::data::{Batch, Column, Error, Number, Result, Tally, Type, each_present};
 use crate::expr::Expr;
 use crate::expr::syntax::Arithmetic;
 use crate::expr::tree::LazyKernel;
@@ -17,17 +19,22 @@ struct Chain(Vec<Arithmetic>);
 
 impl LazyKernel for Chain {
     fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
-        let mut results = args[0].evaluate(batch, tally)?.numbers().to_vec();
+        let mut lefts = args[0].evaluate(batch, tally)?;
         for (operator, arg) in self.0.iter().zip(&args[1..]) {
-            for (result, right) in results.iter_mut().zip(arg.evaluate(batch, tally)?.numbers()) {
-                *result = match (*result, *right) {
-                    (Some(Number::Int(left)), Some(Number::Int(right))) => on_integers(left, *operator, right)?,
-                    (Some(left), Some(right)) => on_floats(left.as_float(), *operator, right.as_float()),
-                    _ => None,
+            let rights = arg.evaluate(batch, tally)?;
+            let rights = rights.numbers();
+            let mut results = vec![None; rights.len()];
+            each_present(lefts.numbers(), |row, left| {
+                results[row] = match (left, rights[row]) {
+                    (Number::Int(left), Some(Number::Int(right))) => on_integers(left, *operator, right)?,
+                    (left, Some(right)) => on_floats(left.as_float(), *operator, right.as_float()),
+                    (_, None) => None,
                 };
-            }
+                Ok::<_, Error>(())
+            })?;
+            lefts = Arc::new(Column::Number(results));
         }
-        Ok(Column::Number(results))
+        Ok(Arc::unwrap_or_clone(lefts))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::{Batch, Column, Result, Tally, Type, Value};
+use crate::data::{Batch, Column, Result, Tally, Type, Value, rows_where};
 use crate::expr::Expr;
 use crate::expr::tree::LazyKernel;
 
@@ -42,13 +42,11 @@ impl LazyKernel for Case {
         let mut open: Vec<u32> = (0..batch.rows() as u32).collect();
         for arm in arms {
             let condition = arm[0].evaluate_rows(batch, &open, tally)?;
-            let mut holds = condition.bools().iter();
-            let taken: Vec<u32> = open.extract_if(.., |_| holds.next() == Some(&Some(true))).collect();
-            choices.add(arm[1].evaluate_rows(batch, &taken, tally)?, &taken);
+            let taken = picked(&open, rows_where(condition.bools(), |holds| *holds == Some(true)));
+            open = picked(&open, rows_where(condition.bools(), |holds| *holds != Some(true)));
+            choices.evaluate(&arm[1], batch, &taken, tally)?;
         }
-        if !otherwise.is_null_constant() {
-            choices.add(otherwise.evaluate_rows(batch, &open, tally)?, &open);
-        }
+        choices.evaluate(otherwise, batch, &open, tally)?;
         Ok(choices.assemble(otherwise.ty))
     }
 }
@@ -65,45 +63,61 @@ impl LazyKernel for Coalesce {
         let mut choices = Choices::new(batch);
         let mut open: Vec<u32> = (0..batch.rows() as u32).collect();
         for arg in args {
-            let values = arg.evaluate_rows(batch, &open, tally)?;
-            choices.add(values.clone(), &open);
-            let mut rows = 0..;
-            open.retain(|_| rows.next().is_some_and(|row| values.is_null(row)));
+            let Some(values) = choices.evaluate(arg, batch, &open, tally)? else { continue };
+            open = if values.has_nulls() { picked(&open, values.null_rows()) } else { Vec::new() };
         }
         Ok(choices.assemble(self.0))
     }
 }
 
-/// For each row, which branch has its value, and where.
+fn picked(rows: &[u32], mut indexes: Vec<u32>) -> Vec<u32> {
+    indexes.iter_mut().for_each(|index| *index = rows[*index as usize]);
+    indexes
+}
+
+/// The values of the branches, and where each row's is among them.
 struct Choices {
     branches: Vec<Arc<Column>>,
-    places: Vec<Option<(u32, u32)>>,
+    /// How many values the branches have.
+    len: u32,
+    /// Counted from 1, since 0 is null.
+    places: Vec<u32>,
 }
 
 impl Choices {
     fn new(batch: &Batch) -> Self {
-        Self { branches: Vec::new(), places: vec![None; batch.rows()] }
+        Self { branches: Vec::new(), len: 0, places: vec![0; batch.rows()] }
     }
 
-    fn add(&mut self, values: Arc<Column>, rows: &[u32]) {
-        if !rows.is_empty() {
-            let branch = self.branches.len() as u32;
-            (0..).zip(rows).for_each(|(index, row)| self.places[*row as usize] = Some((branch, index)));
-            self.branches.push(values);
+    /// Gives these rows the branch's values, of which a constant has one for all. `None` if that changes no row.
+    fn evaluate(
+        &mut self,
+        branch: &Expr,
+        batch: &Batch,
+        rows: &[u32],
+        tally: &mut Tally,
+    ) -> Result<Option<Arc<Column>>> {
+        if rows.is_empty() || branch.is_null_constant() {
+            return Ok(None);
         }
+        let (values, stride) = match branch.as_constant() {
+            Some(value) => (Arc::new(Column::repeat(branch.ty, value, 1)), 0),
+            None => (branch.evaluate_rows(batch, rows, tally)?, 1),
+        };
+        (0..).zip(rows).for_each(|(index, row)| self.places[*row as usize] = self.len + 1 + index * stride);
+        self.len += values.len() as u32;
+        self.branches.push(values.clone());
+        Ok(Some(values))
     }
 
     fn assemble(self, ty: Type) -> Column {
-        if let [only] = &self.branches[..] {
-            return only.gather(self.places.iter().map(|place| place.map(|(_, index)| index as usize)));
+        let are_constants = self.branches.len() == self.len as usize;
+        if let ([only], false) = (&self.branches[..], are_constants) {
+            return only.gather(self.places.iter().map(|place| (*place as usize).checked_sub(1)));
         }
-        let mut column = Column::empty(ty);
-        for place in self.places {
-            match place {
-                Some((branch, index)) => column.push_from(&self.branches[branch as usize], index as usize),
-                None => column.push(&Value::Null),
-            }
-        }
-        column
+        let mut values = Column::repeat(ty, &Value::Null, 1);
+        self.branches.iter().for_each(|branch| values.append(branch));
+        // As a dictionary, labels are grouped without hashing.
+        if are_constants { values.into_dictionary() } else { values }.take(&self.places)
     }
 }

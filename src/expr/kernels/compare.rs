@@ -1,11 +1,12 @@
 //! Comparisons of values of one type.
 
 use std::cmp::Ordering;
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use super::logic::join;
 use super::spelling::Spellings;
-use crate::data::{Bounds, Column, Name, Needle, Result, Tally, Texts, Type, Value};
+use crate::data::{Bounds, Column, Name, Needle, Result, Tally, Texts, Type, Value, each_present};
 use crate::expr::syntax::Comparison;
 use crate::expr::{Expr, Kernel};
 
@@ -140,13 +141,13 @@ impl Kernel for CompareToConstants {
             };
         }
         Ok(Column::Bool(match &*args[0] {
-            Column::Bool(rows) => test!(rows.iter().copied(), Value::Bool(value) => *value),
-            Column::Number(rows) => test!(rows.iter().copied(), Value::Number(value) => *value),
-            Column::Time(rows) => test!(rows.iter().copied(), Value::Time(value) => *value),
-            Column::Date(rows) => test!(rows.iter().copied(), Value::Date(value) => *value),
+            Column::Bool(rows) => test!(rows, Value::Bool(value) => *value),
+            Column::Number(rows) => test!(rows, Value::Number(value) => *value),
+            Column::Time(rows) => test!(rows, Value::Time(value) => *value),
+            Column::Date(rows) => test!(rows, Value::Date(value) => *value),
             Column::Text(rows) if self.is_short_list() => self.test_texts(rows),
-            Column::Text(rows) => test!(rows.iter(), Value::Text(value) => value.as_bytes()),
-            Column::Bytes(rows) => test!(rows.iter(), Value::Bytes(value) => value.as_slice()),
+            Column::Text(rows) => test!(&Vec::from_iter(rows.iter()), Value::Text(value) => value.as_bytes()),
+            Column::Bytes(rows) => test!(&Vec::from_iter(rows.iter()), Value::Bytes(value) => value.as_slice()),
         }))
     }
 
@@ -174,27 +175,44 @@ impl CompareToConstants {
         let texts =
             self.values.iter().filter_map(|value| if let Value::Text(text) = value { Some(text) } else { None });
         let needles: Vec<Needle> = texts.map(|text| Needle::new(text.as_bytes())).collect();
-        let is_listed = |text| needles.iter().fold(false, |found, needle| found | needle.is(text));
-        rows.iter_onward().map(|text| self.answer(is_listed(text?))).collect()
+        let is_listed = |text: (&[u8], usize)| needles.iter().fold(false, |found, needle| found | needle.is(text));
+        let test = |texts: &Texts| Vec::from_iter(texts.iter_onward().map(|text| self.answer(is_listed(text?))));
+        // Noting other spellings keeps the whole kernel from being run once for each entry.
+        match rows.codes().filter(|(dictionary, _)| dictionary.entries().len() < rows.len()) {
+            Some((dictionary, codes)) => {
+                let answers = test(dictionary.entries());
+                codes.iter().map(|code| answers[*code as usize]).collect()
+            }
+            None => test(rows),
+        }
     }
 
     #[inline]
-    fn test<'a, T: Ord>(
+    fn test<'a, T: Ord + Copy>(
         &'a self,
-        rows: impl Iterator<Item = Option<T>>,
+        rows: &[Option<T>],
         unwrap: impl Fn(&'a Value) -> Option<T>,
     ) -> Vec<Option<bool>> {
         let constants: Vec<T> = self.values.iter().filter_map(unwrap).collect();
         let found = |found: bool| self.answer(found);
         match (self.comparison, &constants[..]) {
-            (Comparison::Equal, [only]) => rows.map(|value| found(value? == *only)).collect(),
-            (Comparison::NotEqual, [only]) => rows.map(|value| Some(value? != *only)).collect(),
-            (comparison, [only]) => rows.map(|value| Some(comparison.holds(value?.cmp(only)))).collect(),
+            (Comparison::Equal, [only]) => answers(rows, |value| found(value == *only)),
+            (Comparison::NotEqual, [only]) => answers(rows, |value| Some(value != *only)),
+            (comparison, [only]) => answers(rows, |value| Some(comparison.holds(value.cmp(only)))),
             (_, few) if few.len() <= Self::FEW => {
-                let is_listed = |value| few.iter().fold(false, |found, constant| found | (*constant == value));
-                rows.map(|value| found(is_listed(value?))).collect()
+                answers(rows, |value| found(few.iter().fold(false, |found, constant| found | (*constant == value))))
             }
-            (_, many) => rows.map(|value| found(many.binary_search(&value?).is_ok())).collect(),
+            (_, many) => answers(rows, |value| found(many.binary_search(&value).is_ok())),
         }
     }
+}
+
+#[inline(always)]
+fn answers<T: Copy>(rows: &[Option<T>], test: impl Fn(T) -> Option<bool>) -> Vec<Option<bool>> {
+    let mut answers = vec![None; rows.len()];
+    let Ok(()) = each_present(rows, |row, value| {
+        answers[row] = test(value);
+        Ok::<_, Infallible>(())
+    });
+    answers
 }

@@ -121,7 +121,7 @@ impl Convert {
 /// Applies `change` to each value that is not null.
 #[inline]
 pub fn map<T: Copy, U>(values: &[Option<T>], mut change: impl FnMut(T) -> U) -> Vec<Option<U>> {
-    values.iter().map(|value| value.map(&mut change)).collect()
+    values.iter().map(|value| Some(change((*value)?))).collect()
 }
 
 pub fn read_numbers(texts: &Texts, reading: Reading, misses: &mut Misses) -> Column {

@@ -194,6 +194,20 @@ struct Probe<'a> {
     hits: Hits,
 }
 
+impl Probe<'_> {
+    /// The commonest join: an inner one, in which no held key repeats.
+    fn pair_once(&mut self, batch: &Batch, matches: &[Option<u32>], out: &mut dyn Downstream) -> Result<()> {
+        for rows in rows_where(matches, Option::is_some).chunks(self.index.most_repeats) {
+            let held = Vec::from_iter(rows.iter().map(|row| matches[*row as usize].unwrap_or_default()));
+            held.iter().for_each(|row| self.hits.add(*row as usize));
+            let add =
+                |paired: Batch, (name, column): &(Name, Arc<Column>)| paired.with(name.clone(), column.take(&held));
+            out.emit(self.index.rows.columns().iter().fold(batch.take(rows), add))?;
+        }
+        Ok(())
+    }
+}
+
 impl Worker for Probe<'_> {
     fn push(&mut self, mut batch: Batch, out: &mut dyn Downstream) -> Result<()> {
         let index = self.index;
@@ -201,6 +215,9 @@ impl Worker for Probe<'_> {
         let firsts = index.first_matches(batch.column(&keys[0]));
         self.warnings.note(1 - small, firsts.iter().filter(|first| first.is_none()).count(), 0);
         batch.retain(|name| *name != keys[0]);
+        if index.next.is_empty() && *how == How::Inner {
+            return self.pair_once(&batch, &firsts, out);
+        }
         let mut pairs = Pairs::at_most(index.most_repeats.min(batch.most_repeats()), [&batch, &index.rows]);
         let keeps_unmatched = if *small == 1 { how.keeps_left(false) } else { how.keeps_right() };
         let is_kept = [keeps_unmatched, *how != How::Anti];

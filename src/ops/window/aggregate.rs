@@ -5,9 +5,8 @@
 //! frame of any width takes little memory.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use crate::data::{Column, Result, Value};
+use crate::data::{Result, Value};
 use crate::monoid::{Monoid, States};
 use crate::steps::SpoolCursor;
 
@@ -49,14 +48,10 @@ fn add_rows(state: &mut dyn States, args: &mut SpoolCursor, mut rows: Range<usiz
     while !rows.is_empty() {
         let (columns, first) = args.seek(rows.start)?;
         let count = rows.len().min(columns[0].len() - first);
-        state.update(&vec![0; count], &slices(columns, first..first + count))?;
+        state.update_first(columns, first..first + count)?;
         rows.start += count;
     }
     Ok(())
-}
-
-fn slices(columns: &[Arc<Column>], rows: Range<usize>) -> Vec<Arc<Column>> {
-    columns.iter().map(|column| column.gather(rows.clone().map(Some)).into()).collect()
 }
 
 impl<'a> TwoStacks<'a> {
@@ -116,12 +111,12 @@ impl<'a> TwoStacks<'a> {
 
     fn make_tails(&mut self) -> Result<()> {
         let Some((block, later)) = self.blocks.pop() else { return Ok(()) };
-        let rows = block.map(|row| self.leaving.seek(row).map(|(columns, index)| slices(columns, index..index + 1)));
+        let rows = block.map(|row| self.leaving.seek(row).map(|(columns, index)| (columns.to_vec(), index)));
         let rows = rows.collect::<Result<Vec<_>>>()?;
         let mut tail = one_state(self.monoid);
         tail.merge(&[0], &mut [&later])?;
-        for args in rows.iter().rev() {
-            tail.update(&[0], args)?;
+        for (args, index) in rows.iter().rev() {
+            tail.update_first(args, *index..index + 1)?;
             self.tails.push(written(&*tail));
         }
         Ok(())
@@ -133,9 +128,9 @@ impl FrameAggregate for TwoStacks<'_> {
         self.drop_before(rows.start)?;
         add_rows(&mut *self.newer, &mut self.entering, self.covered.end..rows.end)?;
         self.covered.end = rows.end;
-        let Some(older) = self.tails.last() else { return Ok(Some(self.newer.finish(0..1)?.value(0))) };
+        let Some(older) = self.tails.last() else { return self.newer.finish_first().map(Some) };
         let mut whole = one_state(self.monoid);
         whole.merge(&[0, 0], &mut [older, &written(&*self.newer)])?;
-        Ok(Some(whole.finish(0..1)?.value(0)))
+        whole.finish_first().map(Some)
     }
 }

@@ -95,8 +95,8 @@ struct PeriodOf {
 impl Kernel for PeriodOf {
     fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
         let mut calendar = self.periods.calendar();
-        let mut period = |time: i64| Number::Int(calendar.period(time.max(self.not_before)));
-        Ok(Column::Number(args[0].times().iter().map(|time| time.map(&mut period)).collect()))
+        let period = |time: &Option<i64>| Some(Number::Int(calendar.period((*time)?.max(self.not_before))));
+        Ok(Column::Number(args[0].times().iter().map(period).collect()))
     }
 }
 
