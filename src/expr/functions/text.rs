@@ -61,7 +61,7 @@ pub const FUNCTIONS: &[Function] = &[
     Function {
         signature: "length(text)",
         help: "The number of characters, or of elements in a list that a function made.",
-        examples: &[("length('çay')", "3"), ("length(repeat('çay€', 9))", "36"), ("length(split('a b', ' '))", "2")],
+        examples: &[("length('çay')", "3"), ("length(split('a b', ' '))", "2")],
         build: |call| {
             if call.args[0].is_list() {
                 return call.formula("list_length(a)");

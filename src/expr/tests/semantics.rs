@@ -121,3 +121,14 @@ fn constants_fold_and_plain_comparisons_show_their_parts() {
     let test = rows.scope().bind("lower('B') > x").unwrap();
     assert_eq!(test.as_comparison(), Some((&"x".into(), Comparison::Less, &[Value::Text("b".into())][..])));
 }
+
+#[test]
+fn text_functions_count_characters_at_any_length() {
+    for repeats in 0..30 {
+        let text = "aç€".repeat(repeats) + "z";
+        let rows = Rows::of(Looks::Words, &[&text, "null"]);
+        assert_eq!(rows.values("length(x)"), format!("{}|null", 3 * repeats + 1));
+        assert_eq!(rows.values("upper(x) || x"), format!("{}{text}|null", text.to_uppercase()));
+        assert_eq!(rows.values("concat(x, '-', x)"), format!("{text}-{text}|-"));
+    }
+}
