@@ -108,13 +108,10 @@ fn the_keyboard_alone_builds_and_names_a_cell() {
     window.enter(&folder.path("*.csv").to_string_lossy());
     window.press(Modifiers::COMMAND, Key::K);
     window.enter("new segment");
-    window.press(Modifiers::NONE, Key::Tab);
-    for _ in 0..100 {
-        if !window.has_focus("Cell name") {
-            window.harness.key_press(Key::Tab);
-            window.harness.step();
-        }
-    }
+    // The keyboard is on the form's first setting, and the input and the name are above that.
+    window.press(Modifiers::SHIFT, Key::Tab);
+    window.press(Modifiers::SHIFT, Key::Tab);
+    assert!(window.has_focus("Cell name"));
     window.enter("hits a day");
     assert_eq!(window.wiring(), ["logs<", "hits_a_day<logs"]);
     assert_eq!(window.export(&folder)[1], "2026-01-05,3");
