@@ -2,6 +2,7 @@
 
 use super::theme::icon;
 use crate::graph::Cell;
+use crate::ops::analytics::ANY_EVENT;
 use crate::ops::{Category, Kind, Operator};
 
 pub const CATEGORIES: [(Category, &str, &str); 7] = [
@@ -39,9 +40,10 @@ pub fn summary(cell: &Cell) -> String {
         let value = cell.settings.get(setting.key)?;
         let is_obvious = setting.required || setting.kind == Kind::Markdown;
         match value {
-            toml::Value::Boolean(is_on) => is_on.then(|| setting.key.to_owned()),
+            toml::Value::Boolean(is_on) => is_on.then(|| setting.label.to_owned()),
             _ if is_obvious => Some(plain(value)),
-            _ => Some(format!("{} {}", setting.key, plain(value))),
+            toml::Value::String(event) if setting.kind == Kind::Event && event == ANY_EVENT => None,
+            _ => Some(format!("{}: {}", setting.label, plain(value))),
         }
     });
     let line: String = Vec::from_iter(parts).join(" · ").chars().take(LONGEST).collect();

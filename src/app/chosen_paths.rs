@@ -1,12 +1,14 @@
 //! From the paths that the user chose to a document or a `read` cell. This looks at the disk, so it runs off the
 //! window's thread.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::data::{Error, Result};
 use crate::engine::{Control, Engine};
 use crate::graph::{Cell, Graph};
 use crate::notebook::{self, Document};
+use crate::ops::READ;
 use crate::store::is_url;
 
 pub fn here() -> PathBuf {
@@ -17,9 +19,9 @@ pub fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(path).ok().filter(|_| !is_url(&path.to_string_lossy())).unwrap_or_else(|| path.into())
 }
 
-/// A notebook, or else a new one beside these logs that reads them. Given an engine, that is their overview,
-/// unless they cannot be read: then the canvas says why.
-pub fn open(paths: &[PathBuf], engine: Option<&Engine>, control: &Control) -> Result<Document> {
+/// A notebook, or else a new one beside these logs that reads them. If asked, that is the overview of the first kind
+/// of them, unless they cannot be read: then the canvas says why.
+pub fn open(paths: &[PathBuf], engine: &Engine, wants_overview: bool, control: &Control) -> Result<Document> {
     match paths {
         [path] if notebook::is_notebook(path) => Document::open(path),
         _ if paths.iter().any(|path| notebook::is_notebook(path)) => {
@@ -28,11 +30,63 @@ pub fn open(paths: &[PathBuf], engine: Option<&Engine>, control: &Control) -> Re
         _ => {
             let beside = paths.first().map(|path| absolute(path)).and_then(|path| path.parent().map(Path::to_owned));
             let folder = beside.filter(|folder| folder.is_dir()).unwrap_or_else(here);
-            let graph = Graph { cells: vec![read_cell(&folder, paths)], folder, ..Graph::default() };
-            let overview = engine.and_then(|engine| notebook::overview(engine, &graph, control).ok());
-            overview.map_or_else(|| Document::untitled(&graph), |overview| Document::untitled_board(&overview))
+            let graph = Graph { cells: read_cells(&folder, paths, engine, control), folder, ..Graph::default() };
+            let overview = wants_overview.then(|| notebook::overview(engine, &graph, control).ok()).flatten();
+            let Some(mut overview) = overview else { return Document::untitled(&graph) };
+            let mut sources = named_sources(&overview.graph, graph.cells);
+            overview.graph.cells[0].settings.insert("title".into(), sources.remove(0).name().into());
+            overview.graph.cells.extend(sources);
+            Document::untitled_board(&overview)
         }
     }
+}
+
+/// With ids that `graph` does not have. One that loses its own id keeps that as its name.
+pub fn named_sources(graph: &Graph, sources: Vec<Cell>) -> Vec<Cell> {
+    let mut extended = graph.clone();
+    for source in sources {
+        let mut free = notebook::with_free_ids(&extended, vec![source.clone()]).remove(0);
+        let is_name_free = extended.cells.iter().all(|other| !other.is(&READ) || other.name() != source.id);
+        free.settings.extend((free.id != source.id && is_name_free).then(|| ("title".into(), source.id.into())));
+        extended.cells.push(free);
+    }
+    extended.cells.split_off(graph.cells.len())
+}
+
+/// A cell for each kind of file. Payments and the events that report them would count twice in one.
+pub fn read_cells(folder: &Path, paths: &[PathBuf], engine: &Engine, control: &Control) -> Vec<Cell> {
+    const MOST_KINDS: usize = 8;
+    let mut by_name: Vec<Vec<PathBuf>> = Vec::new();
+    for path in paths {
+        match by_name.iter_mut().find(|group| undated_name(&group[0]) == undated_name(path)) {
+            Some(group) => group.push(path.clone()),
+            None => by_name.push(vec![path.clone()]),
+        }
+    }
+    let fields = |group: &Vec<PathBuf>| {
+        let cell = read_cell(folder, &group[..1]);
+        let graph = Graph { folder: folder.into(), ..Graph::of(vec![cell.clone()]) };
+        let schemas = engine.check(&graph, control).ok()?.remove(&cell.id)?.ok()?;
+        Some(BTreeSet::from_iter(schemas.first()?.listed().map(|field| field.name.to_lowercase())))
+    };
+    let may_differ = (2..=MOST_KINDS).contains(&by_name.len()) && paths.iter().all(|path| path.is_file());
+    let Some(fields) = may_differ.then(|| by_name.iter().map(fields).collect::<Option<Vec<_>>>()).flatten() else {
+        return vec![read_cell(folder, paths)];
+    };
+    let mut kinds: Vec<(BTreeSet<String>, Vec<PathBuf>)> = Vec::new();
+    for (own, group) in fields.into_iter().zip(by_name) {
+        let is_alike = |other: &BTreeSet<String>| 4 * own.intersection(other).count() >= 3 * own.union(other).count();
+        match kinds.iter_mut().find(|(other, _)| is_alike(other)) {
+            Some((_, paths)) => paths.extend(group),
+            None => kinds.push((own, group)),
+        }
+    }
+    named_sources(&Graph::default(), kinds.iter().map(|(_, paths)| read_cell(folder, paths)).collect())
+}
+
+/// What a log's rotated and dated files have in common.
+fn undated_name(path: &Path) -> String {
+    path.file_prefix().unwrap_or_default().to_string_lossy().replace(|letter: char| !letter.is_alphabetic(), "")
 }
 
 /// It is named after its first file.

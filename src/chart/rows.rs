@@ -90,6 +90,10 @@ impl ChartRows<'_> {
         self.has("partial") && self.all().any(|row| self.flag(row, "partial"))
     }
 
+    pub fn format(self, column: &str) -> Option<crate::data::NumberFormat> {
+        self.0.fields[self.0.position(column)?].reading.format
+    }
+
     /// The groups, largest first. A result with no `group` is one group.
     pub fn groups(self, weight: impl Fn(usize) -> f64) -> Vec<Group> {
         let mut found: BTreeMap<Value, (f64, Vec<usize>)> = BTreeMap::new();
@@ -106,7 +110,7 @@ impl ChartRows<'_> {
 
 /// The end of a title. One group gets no legend, so it is named here.
 pub fn breakdown(by: Option<&str>, groups: &[Group]) -> String {
-    match (by, groups) {
+    match (by.map(super::wording::plain_words), groups) {
         (None, _) => String::new(),
         (Some(by), [only]) => format!(", by {by}: only {}", only.name),
         (Some(by), _) => format!(", by {by}"),

@@ -6,7 +6,7 @@ use crate::expr::syntax::{Arithmetic, Ast, Form, Term};
 use crate::expr::{escape_parameters, quote_field};
 use crate::graph::{Cell, Graph};
 use crate::lang;
-use crate::ops::{Kind, PROJECT, Presentation};
+use crate::ops::{Kind, PROJECT, Presentation, WINDOW_FUNCTIONS};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TableEdit {
@@ -53,6 +53,17 @@ pub enum TableChange {
 /// What makes `edit` on the result of `wire`.
 pub fn edits(graph: &Graph, wire: &str, edit: TableEdit) -> TableChange {
     let shown = graph.source_of(wire).cloned().unwrap_or_default();
+    if let TableEdit::AddColumn { name, expression } = &edit
+        && let Some(term) = Term::parse(expression).ok().filter(|term| uses_other_rows(&term.ast))
+    {
+        let mut added = Cell::new("columns", "window").with("show", "Table");
+        added = added.with("compute", vec![format!("{expression} AS {}", quote_field(name))]);
+        // A running total follows the order on screen.
+        added.settings.extend(Presentation::of(&shown).sort_key().map(|key| ("order".into(), vec![key].into())));
+        let percent = toml::Table::from_iter([(name.clone(), "percent 1".into())]);
+        added.settings.extend(term.ast.is_call("share").then(|| ("formats".into(), percent.into())));
+        return TableChange::Add(chain(graph, wire, vec![shown_like(&shown, added)]));
+    }
     let needs_cell = match &edit {
         TableEdit::AddColumn { name, expression } => !shown.is(&PROJECT) || !can_compute(&shown, name, expression),
         TableEdit::Rename { .. } | TableEdit::Hide(_) => !shown.is(&PROJECT),
@@ -61,16 +72,29 @@ pub fn edits(graph: &Graph, wire: &str, edit: TableEdit) -> TableChange {
     if !needs_cell {
         return TableChange::Set { settings: changes(&shown, edit), cell: shown.id };
     }
-    let mut added = Cell::new("columns", PROJECT.name).with("columns", vec!["*"]).with("show", "Table");
-    // Formats flow on by themselves.
-    added
-        .settings
-        .extend(shown.settings.into_iter().filter(|(key, _)| ["title", "sort", "totals"].contains(&key.as_str())));
+    let added = Cell::new("columns", PROJECT.name).with("columns", vec!["*"]).with("show", "Table");
+    let mut added = shown_like(&shown, added);
     for (key, value) in changes(&added, edit) {
         added.settings.remove(key);
         added.settings.extend(value.map(|value| (key.into(), value)));
     }
     TableChange::Add(chain(graph, wire, vec![added]))
+}
+
+/// `cell` with the title, the order and the totals of the one that it reads. Formats flow on by themselves.
+pub fn shown_like(shown: &Cell, mut cell: Cell) -> Cell {
+    let settings = shown.settings.clone().into_iter();
+    cell.settings.extend(settings.filter(|(key, _)| ["title", "sort", "totals"].contains(&key.as_str())));
+    cell
+}
+
+/// Whether a formula looks beyond its own row, as `amount / sum(amount)` and `lag(amount)` do.
+pub fn uses_other_rows(formula: &Ast) -> bool {
+    formula.contains(&|part| crate::expr::is_aggregate(part) || is_window_call(part))
+}
+
+fn is_window_call(ast: &Ast) -> bool {
+    WINDOW_FUNCTIONS.iter().filter_map(|(signature, _)| signature.split('(').next()).any(|name| ast.is_call(name))
 }
 
 fn changes(cell: &Cell, edit: TableEdit) -> Changes {
@@ -183,6 +207,7 @@ fn is_additive(ast: &Ast) -> bool {
             let mut operands = operators.iter().zip(&part.children[1..]);
             operands.any(|(operator, operand)| *operator == Arithmetic::Divide && !is_constant(operand))
         }
+        Form::Call { .. } => !part.is_call("share") && is_window_call(part),
         Form::Over(_) => true,
         _ => false,
     })

@@ -67,8 +67,9 @@ const REQUESTS: &str = "time,ip,method,path,status,referer,agent,duration_ms\n\
 fn each_question_decides_about_bots_for_itself() {
     for read in [Cell::new("log", "read"), Cell::new("log", "read").with("exclude", vec!["bots", "assets"])] {
         let mut asker = Asker::new(REQUESTS, read);
-        assert_eq!(asker.ask("Active users"), ["2026-01-05,2,true"]);
-        assert_eq!(asker.ask("Errors"), ["2026-01-05,404,2,true"]);
+        assert_eq!(asker.ask("Active users")[0], "2026-01-05T10:00:00Z,2,false");
+        assert_eq!(asker.ask("Errors")[0], "2026-01-05T10:00:00Z,404,2,false");
+        assert!(!asker.titles().contains(&"Retention"), "the log has one day");
         assert_eq!(asker.ask("Broken URLs"), ["/old,2,1"]);
         assert_eq!(asker.ask("Sources"), ["Direct,1,1", "Google,1,1", "Internal,1,1"]);
         assert_eq!(asker.ask("Landing pages"), ["/blog,2,2", "/items/17,1,1"]);
@@ -121,4 +122,12 @@ fn a_question_is_not_offered_on_fields_that_only_have_the_right_name() {
     let mut asker = Asker::new(orders, Cell::new("log", "read"));
     assert!(["Errors", "Top pages", "Busiest hour"].iter().all(|title| !asker.titles().contains(title)));
     assert_eq!(asker.ask("Revenue")[2..], ["2026-01-06,paid,0,false", "2026-01-06,refunded,7,false"]);
+}
+
+#[test]
+fn a_log_that_records_no_referrer_has_no_sources() {
+    let log = "time,ip,path,status,referer,agent\n2026-01-05T10:00:00Z,192.0.2.1,/old,404,,\n";
+    let mut asker = Asker::new(log, Cell::new("log", "read"));
+    assert!(!asker.titles().contains(&"Sources"));
+    assert_eq!(asker.ask("Broken URLs"), ["/old,1"]);
 }

@@ -17,7 +17,7 @@ pub static SERIES: Operator = Operator {
             "A constant number, or as in `INTERVAL 1 DAY`. It may be negative.",
         )
         .or("1"),
-        Setting::new("name", "Name", Kind::Text, "The name of the new field.").or("value"),
+        Setting::new("name", "New field", Kind::Text, "The name of the new field.").or("value"),
     ],
     ..Operator::new("series", "Series", Category::Rows, Body::Map(expand))
 };

@@ -15,8 +15,12 @@ pub struct Template {
 /// The rows that a template is built on.
 pub struct TemplateInput<'a> {
     pub schema: &'a Schema,
-    /// The events that most users have, the most first. With none, a funnel starts with steps to be filled in.
+    /// The events that most users have, the most first.
     pub events: &'a [String],
+    /// The events that most users have one after another.
+    pub funnel_steps: &'a [String],
+    /// The fields that no sampled row has a value for, such as the referrer in a log that records none.
+    pub empty_fields: Vec<&'a str>,
     /// The site whose log it is, if its referrers show that.
     pub own_host: Option<&'a str>,
     /// The sign that its amounts are written with.
@@ -76,7 +80,16 @@ fn is_alike(one: &str, other: &str) -> bool {
 
 impl<'a> TemplateInput<'a> {
     pub fn new(schema: &'a Schema) -> Self {
-        Self { schema, events: &[], own_host: None, currency: None, days: None, has_hours: false }
+        Self {
+            schema,
+            events: &[],
+            funnel_steps: &[],
+            empty_fields: Vec::new(),
+            own_host: None,
+            currency: None,
+            days: None,
+            has_hours: false,
+        }
     }
 
     fn field_where(&self, names: &[&str], suits: fn(&Field) -> bool) -> Option<String> {
@@ -118,10 +131,15 @@ impl<'a> TemplateInput<'a> {
 
     pub fn agent(&self) -> Option<String> {
         self.field_where(AGENTS, |field| field.ty == Type::Text && !field.holds_numbers())
+            .filter(|it| self.is_filled(it))
     }
 
     pub fn referrer(&self) -> Option<String> {
-        self.field_where(REFERRERS, |field| !field.holds_numbers())
+        self.field_where(REFERRERS, |field| !field.holds_numbers()).filter(|it| self.is_filled(it))
+    }
+
+    fn is_filled(&self, field: &str) -> bool {
+        !self.empty_fields.contains(&field)
     }
 
     /// An HTTP status. A `status` that holds words, or that no URL goes with, is something else.
@@ -202,6 +220,13 @@ impl<'a> TemplateInput<'a> {
     /// To start a question about every request, even where the source leaves out bots or assets.
     pub fn every_request() -> Cell {
         Cell::new("all_requests", "read")
+    }
+
+    /// A segment by day, or by hour where days would make a chart of one or two points.
+    pub fn over_time(&self, id: &str) -> Cell {
+        let mut cell = Cell::new(id, "segment").with("partial", "mark");
+        cell.settings.extend((self.days == Some(0) && self.has_hours).then(|| ("step".into(), "1 hour".into())));
+        cell
     }
 
     /// A period of which the data has enough to compare, and not too many.

@@ -3,7 +3,7 @@
 use super::CellCharts;
 use crate::chart::captions::{capitalised, heading, period_name};
 use crate::data::{Field, NumberFormat, Table, Type};
-use crate::ops::PIVOT;
+use crate::ops::{PIVOT, TOP};
 
 /// The columns of analyses that are percentages, each with its heading.
 const PERCENTAGES: [(&str, &str); 7] = [
@@ -22,6 +22,9 @@ impl CellCharts {
         let is_pivoted = self.lineage.cells().iter().any(|cell| cell.is(&PIVOT));
         let worded = |(column, field): (usize, &Field)| match self.analysis_heading(field) {
             Some(heading) => heading,
+            None if column == 0 && self.cell.is(&TOP) => {
+                heading(self.cell.settings.get("by").and_then(toml::Value::as_str).unwrap_or("event"))
+            }
             None if is_pivoted && column > 0 => field.name.clone(),
             None => heading(&field.name),
         };

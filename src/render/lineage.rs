@@ -2,6 +2,7 @@
 
 use crate::chart::captions::condition_words;
 use crate::chart::spelling;
+use crate::expr::syntax::{Form, parse};
 use crate::expr::{Env, substitute};
 use crate::graph::{Cell, Graph};
 use crate::lang;
@@ -56,8 +57,34 @@ impl Lineage {
         let mentions = |cell: &Cell, key: &str, word: &str| {
             cell.settings.get(key).is_some_and(|value| value.to_string().to_lowercase().contains(word))
         };
-        let in_setting = |cell: &Cell| ["where", "text", "by"].iter().any(|key| mentions(cell, key, "is_bot"));
+        let about_bots = self.added_fields().filter(|(_, formula)| formula.to_lowercase().contains("is_bot"));
+        let names = Vec::from_iter(about_bots.map(|(name, _)| name.to_lowercase()).chain(["is_bot".into()]));
+        let in_setting = |cell: &Cell| {
+            let given = ["where", "text", "by"].iter().filter_map(|key| cell.settings.get(*key));
+            given.map(|value| value.to_string().to_lowercase()).any(|text| {
+                text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                    .any(|word| names.iter().any(|name| name == word))
+            })
+        };
         self.cells.iter().any(|cell| in_setting(cell) || mentions(cell, "exclude", "bots"))
+    }
+
+    /// The fields that the source computes, each with its formula.
+    fn added_fields(&self) -> impl Iterator<Item = (&str, &str)> {
+        let fields = self.cells.last().and_then(|source| source.settings.get("fields")?.as_table());
+        fields.into_iter().flatten().filter_map(|(name, formula)| Some((name.as_str(), formula.as_str()?)))
+    }
+
+    /// A condition with its formula in place of a field that it only names, such as `page_view`.
+    fn spelt_out(&self, condition: &str) -> String {
+        let Ok(whole) = parse(condition) else { return condition.into() };
+        let parts = whole.conjuncts().into_iter().map(|part| {
+            let is_named = |(name, _): &(&str, &str)| matches!(&part.form, Form::Path(steps) if steps[..] == [*name]);
+            self.added_fields()
+                .find(is_named)
+                .map_or_else(|| format!("({part})"), |(_, formula)| format!("({formula}\n)"))
+        });
+        Vec::from_iter(parts).join(" AND ")
     }
 
     /// Sentences that say what was left out.
@@ -74,7 +101,7 @@ impl Lineage {
             }
             let narrows = cell.is(&FILTER) || operator.charts.is_some() || operator.category == Category::Summarise;
             if let Some(condition) = text(cell, "where").filter(|_| narrows) {
-                let (left_out, asked) = condition_words(condition);
+                let (left_out, asked) = condition_words(&self.spelt_out(condition));
                 kinds.extend(left_out.into_iter().map(String::from));
                 clauses.extend(asked.into_iter().map(|clause| substitute(&clause, env).unwrap_or(clause)));
             }

@@ -1,6 +1,8 @@
 //! Showing results: the charts of a cell, and a notebook as an HTML report or a workbook.
 
 pub mod board;
+#[cfg(feature = "gui")]
+mod board_workbook;
 mod coverage;
 #[cfg(feature = "gui")]
 pub mod explain;
@@ -22,4 +24,4 @@ pub use results::{shown_wires, sort_cell};
 pub use subject::CellCharts;
 pub use workbook::workbook;
 #[cfg(feature = "gui")]
-pub use {results::context_of, workbook::grid_csv};
+pub use {board_workbook::board_workbook, results::context_of, workbook::grid_csv};

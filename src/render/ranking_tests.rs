@@ -67,3 +67,22 @@ fn one_day_is_a_bar_and_short_charts_show_their_values() {
     let (style, svg) = drawn(day(5, 137) + &day(6, 43));
     assert!(style == Style::Lines && svg.contains(">137</text>") && svg.contains(">43</text>"), "{svg}");
 }
+
+#[test]
+fn titles_are_in_plain_words_and_money_keeps_its_sign() {
+    let log = "time,user,event,TotalCharges,sales_channel\n2026-01-05,ana,buy,5,web\n2026-01-06,bo,buy,7,shop\n\
+               2026-01-06,ana,buy,1,web\n";
+    let measured = |op| Cell::new("", op).with("measure", "sum(TotalCharges) AS total_TotalCharges");
+    let money = toml::Table::from_iter([("value".into(), "money $".into())]);
+    let segment = Bench::new(log, measured("segment").with("by", "sales_channel").with("formats", money));
+    assert_eq!(segment.charts().unwrap()[0].title, "Total charges per day, by sales channel");
+    assert_eq!(segment.plot(0).y.spell(7.0), "$7.00");
+
+    let retention = measured("retention").with("by", "sales_channel").with("title", "Retention of buyers");
+    let charts = Bench::new(log, retention).charts().unwrap();
+    assert_eq!(charts[0].title, "Retention of buyers per day, by sales channel");
+    assert_eq!(charts[2].title, "Retention of buyers: Total charges per day, by sales channel");
+    let crate::chart::Figure::Grid(grid) = &charts[0].figure else { panic!("it is no heat map") };
+    let rows = Vec::from_iter(grid.rows.iter().map(|row| format!("{}: {}", row.label, row.remark)));
+    assert_eq!(rows, ["shop: 1", "web: 1", "shop · 2026-01-06: 1", "web · 2026-01-05 *: 1"]);
+}

@@ -152,10 +152,17 @@ impl CellCharts {
 
     /// A cell's title may outlive its settings, so only a `chart` cell's replaces what the chart says that it is.
     fn titled(&self, made: &str) -> String {
-        match &self.presentation.title {
-            Some(title) if self.is_chart => title.clone(),
-            Some(title) if !made.to_lowercase().starts_with(&title.to_lowercase()) => format!("{title}: {made}"),
-            _ => made.into(),
+        let Some(title) = &self.presentation.title else { return made.into() };
+        let (subject, rest) = made.split_once(' ').unwrap_or((made, ""));
+        // "Active users" and "Users per day" make "Active users per day".
+        let names_subject = title.split(' ').any(|word| word.eq_ignore_ascii_case(subject));
+        let is_period = |word: &str| ["per", "hourly", "daily", "weekly", "monthly"].contains(&&*word.to_lowercase());
+        let names_period = title.split(' ').any(is_period);
+        match () {
+            () if self.is_chart => title.clone(),
+            () if made.to_lowercase().starts_with(&title.to_lowercase()) => made.into(),
+            () if names_subject && rest.starts_with("per ") && !names_period => format!("{title} {rest}"),
+            () => format!("{title}: {made}"),
         }
     }
 

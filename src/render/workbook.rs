@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use super::results::{ShownResult, run_results};
-use crate::chart::captions::heading;
+use crate::chart::captions::{capitalised, heading};
 use crate::chart::figure::{Grid, GridRow};
 use crate::chart::{Figure, Palette, spelling};
 use crate::data::{Batch, Column, Error, Field, Number, Result, Table, Type, Value, Zone};
 use crate::engine::{Control, Engine, Report};
 use crate::graph::Graph;
+use crate::ops::TOP;
 use crate::store::export::{CellStyle, Sheet, write_workbook};
 
 /// Runs `wires` in one plan with `sinks`. Returns the file's bytes and the run's report.
@@ -20,21 +21,26 @@ pub fn workbook(
     control: &Control,
 ) -> Result<(Vec<u8>, Report)> {
     let (results, report) = run_results(engine, graph, wires, sinks, Sheet::MOST_ROWS, control)?;
-    let mut sheets: Vec<Sheet> = results.iter().map(sheet).collect::<Result<_>>()?;
+    let sheets = results.iter().map(sheet).collect::<Result<_>>()?;
+    Ok((with_warnings(sheets, &report, control)?, report))
+}
+
+/// The file, with the run's warnings on a last sheet.
+pub(super) fn with_warnings(mut sheets: Vec<Sheet>, report: &Report, control: &Control) -> Result<Vec<u8>> {
     if sheets.is_empty() {
         return Err(Error::usage("the notebook has no result to put in a workbook"));
     }
-    // A warning's later lines are examples, with the paths of files.
-    let warnings = report.warnings().into_iter().filter_map(|warning| Some(warning.lines().next()?.to_owned()));
-    let warnings = Vec::from_iter(warnings.map(Value::Text));
+    // A warning's advice is for whoever has the notebook, and its later lines are examples with the paths of files.
+    let worded = |text: &str| Some(Value::Text(capitalised(&text.lines().next()?.replace('`', "\""))));
+    let warnings = Vec::from_iter(report.warnings_with_remedies().iter().filter_map(|warning| worded(&warning.text)));
     if !warnings.is_empty() {
         let table = table_of([("Warning".to_owned(), Type::Text, warnings)], &Zone::UTC);
         sheets.push(Sheet::new("Warnings", "What to know before relying on these figures", table));
     }
-    Ok((write_workbook(&sheets, || control.cancel.check())?, report))
+    write_workbook(&sheets, || control.cancel.check())
 }
 
-fn sheet(result: &ShownResult) -> Result<Sheet> {
+pub(super) fn sheet(result: &ShownResult) -> Result<Sheet> {
     if !result.is_whole {
         let most = spelling::count(Sheet::MOST_ROWS);
         let error = Error::usage(format!("`{}` has more than the {most} rows that fit on a sheet", result.name));
@@ -60,11 +66,19 @@ fn sheet(result: &ShownResult) -> Result<Sheet> {
         field.reading.format = result.subject.format_of(field);
         field.name = heading;
     }
-    let notes = context.chain(result.notes.iter().cloned()).collect();
+    let notes = context.chain(result.notes.iter().cloned()).chain(cut_note(result)).collect();
     Ok(Sheet { notes, totals: result.totals_row(), ..Sheet::new(&result.name, &title, table) })
 }
 
-fn table_of(columns: impl IntoIterator<Item = (String, Type, Vec<Value>)>, zone: &Zone) -> Table {
+/// For a `top` cell that has as many rows as it may.
+fn cut_note(result: &ShownResult) -> Option<String> {
+    let cell = Some(&result.subject.cell).filter(|cell| cell.is(&TOP))?;
+    let given = cell.settings.get("rows").map(ToString::to_string);
+    let most: usize = given.as_deref().or(TOP.setting("rows")?.default)?.parse().ok()?;
+    (result.table.rows() == most).then(|| format!("Only the top {}.", spelling::count(most)))
+}
+
+pub(super) fn table_of(columns: impl IntoIterator<Item = (String, Type, Vec<Value>)>, zone: &Zone) -> Table {
     let mut fields = Vec::new();
     let mut filled = Vec::new();
     for (index, (name, ty, values)) in columns.into_iter().enumerate() {

@@ -26,6 +26,7 @@ pub fn result_input<'a>(
     is_final: bool,
 ) -> Option<ResultInput<'a>> {
     Some(ResultInput {
+        board: session.document.board(),
         engine,
         graph: &ready.query.graph,
         title: session.document.name(),

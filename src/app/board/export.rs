@@ -12,9 +12,6 @@ use crate::app::theme::{self, icon};
 use crate::app::widgets;
 use crate::data::Result;
 use crate::engine::Control;
-use crate::graph::Graph;
-use crate::notebook::Tile;
-use crate::ops::NOTE;
 use crate::render::{self, board::ShownBoard};
 use crate::store::WholeFile;
 
@@ -96,23 +93,10 @@ impl BoardExport {
             let control = Control::cancelled_by(cancel);
             let bytes = match format {
                 BoardFormat::Page => ShownBoard::run(&engine, &graph, &tiles, &control)?.to_page(&title).into_bytes(),
-                BoardFormat::Workbook => {
-                    render::workbook(&engine, &graph, &wires_of(&tiles, &graph), Vec::new(), &control)?.0
-                }
+                BoardFormat::Workbook => render::board_workbook(&engine, &graph, &tiles, &control)?,
             };
             cancel.check()?;
             WholeFile::save(&path, &bytes).map(|()| path)
         }));
     }
-}
-
-/// Each once, and without those of notes.
-fn wires_of(cards: &[Tile], graph: &Graph) -> Vec<String> {
-    let mut wires: Vec<String> = Vec::new();
-    for Tile { cell, .. } in cards.iter().flat_map(Tile::with_tabs) {
-        if !wires.contains(cell) && graph.source_of(cell).is_some_and(|cell| !cell.is(&NOTE)) {
-            wires.push(cell.clone());
-        }
-    }
-    wires
 }

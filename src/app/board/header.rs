@@ -10,7 +10,7 @@ use crate::app::theme::{self, GAP, SMALL, icon};
 use crate::app::{cell_summary, pinning, widgets};
 use crate::graph::Cell;
 use crate::notebook::{self, Edit, Tile, templates};
-use crate::ops::NOTE;
+use crate::ops::{NOTE, READ};
 
 const WIDEST_TITLE: f32 = 320.0;
 
@@ -56,7 +56,20 @@ pub fn underline(ui: &Ui, session: &OpenNotebook, header: Rect, is_scrolled: boo
 
 /// The starting questions. Each adds cells, and shows them with their form.
 fn questions(ui: &mut Ui, session: &OpenNotebook) {
-    let Some(source) = session.first_source() else { return drop(ui.weak("Add a log first.")) };
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    match Vec::from_iter(session.document.graph().cells.iter().filter(|cell| cell.is(&READ)))[..] {
+        [] => _ = ui.weak("Add a log first."),
+        [only] => questions_about(ui, session, only),
+        ref sources => {
+            for source in sources {
+                ui.menu_button(format!("About {}", source.name()), |ui| questions_about(ui, session, source));
+            }
+        }
+    }
+}
+
+fn questions_about(ui: &mut Ui, session: &OpenNotebook, source: &Cell) {
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     let Some(profile) = session.profile(ui.ctx(), &source.id) else { return drop(ui.weak("Looking at the data…")) };
     let offers = templates::offered(session.document.graph(), &source.id, &profile.template_input());
     if offers.is_empty() {

@@ -109,14 +109,16 @@ pub fn suggested_measures(recipes: &[MeasureTemplate], context: &FormContext) ->
 }
 
 pub fn measure(ui: &mut Ui, slot: Slot, recipes: &[MeasureTemplate], text: &mut String) {
-    let parsed = parse_named(text).ok();
+    let parsed = parse_named(slot.or_default(text)).ok();
     let made =
         parsed.as_ref().and_then(|(_, ast)| recipes.iter().find_map(|recipe| Some((recipe, recipe.field_in(ast)?))));
     let (recipe, field) = made.map_or((None, String::new()), |(recipe, field)| (Some(recipe), field));
-    let is_own = |name: &String| name != text.trim() && recipe.is_none_or(|recipe| *name != recipe.name_for(&field));
+    let is_own = |name: &String| {
+        name != slot.or_default(text).trim() && recipe.is_none_or(|recipe| *name != recipe.name_for(&field))
+    };
     let own_name = parsed.map(|(name, _)| name).filter(is_own);
 
-    let label = recipe.map_or(if text.is_empty() { "" } else { "Custom" }, |recipe| recipe.label);
+    let label = recipe.map_or(if text.is_empty() { slot.unset } else { "Custom" }, |recipe| recipe.label);
     let clear = (!text.is_empty()).then(|| Offer::new("Clear").with_icon(icon::X));
     let pick_recipe = |ui: &mut Ui| {
         let labels = || recipes.iter().map(|recipe| Offer::new(recipe.label)).chain(clear).collect();
@@ -141,6 +143,7 @@ pub fn measure(ui: &mut Ui, slot: Slot, recipes: &[MeasureTemplate], text: &mut 
     } else if let Some((recipe, field)) = recipe.zip(new_field) {
         *text = recipe.write(&field, own_name.as_deref());
     }
+    let slot = Slot { default: if slot.default.is_empty() { "or type one" } else { slot.default }, ..slot };
     code::editor(ui, slot, Language::Expression, text);
 }
 

@@ -1,6 +1,6 @@
 //! The plain controls that forms are made of.
 
-use egui::{Align, AtomExt, Button, Layout, Response, RichText, Ui, vec2};
+use egui::{Align, AtomExt, Button, Layout, Rect, Response, RichText, Ui, UiBuilder, vec2};
 
 use crate::app::theme::{self, ROW, SMALL, icon};
 use crate::app::widgets;
@@ -15,14 +15,26 @@ pub fn caption(ui: &mut Ui, text: &str) -> Response {
     response
 }
 
-/// A row that `trailing` fills from the right, and `main` fills the rest of.
+/// A row that `trailing` fills from the right, and `main` fills the rest of. Tab goes in the order of drawing, so `main`
+/// is drawn first, in the room that was left for it in the frame before.
 pub fn row_with_trailing<T>(ui: &mut Ui, trailing: impl FnOnce(&mut Ui) -> T, main: impl FnOnce(&mut Ui)) -> T {
     let row = |ui: &mut Ui| {
-        let row_with_trailing = trailing(ui);
-        ui.with_layout(Layout::top_down(Align::Min), main);
-        row_with_trailing
+        let id = ui.next_auto_id().with("trailing width");
+        let whole = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), ROW));
+        let taken = ui.data(|data| data.get_temp(id)).unwrap_or(ROW);
+        let room = vec2((whole.width() - taken - ui.spacing().item_spacing.x).max(0.0), ROW);
+        ui.allocate_ui_with_layout(room, Layout::top_down(Align::Min), main);
+        let mut end = ui.new_child(UiBuilder::new().max_rect(whole).layout(Layout::right_to_left(Align::Min)));
+        let given = trailing(&mut end);
+        let width = end.min_rect().width();
+        ui.expand_to_include_rect(whole);
+        if (width - taken).abs() > 0.5 {
+            ui.data_mut(|data| data.insert_temp(id, width));
+            ui.ctx().request_repaint();
+        }
+        given
     };
-    ui.allocate_ui_with_layout(vec2(ui.available_width(), ROW), Layout::right_to_left(Align::Min), row).inner
+    ui.allocate_ui_with_layout(vec2(ui.available_width(), ROW), Layout::top_down(Align::Min), row).inner
 }
 
 /// A row in which `first` is `width` wide, and `second` fills the rest.

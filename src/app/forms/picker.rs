@@ -102,6 +102,8 @@ impl<'a> Picker<'a> {
             if button.clicked() {
                 ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
             }
+            // Nor may the Enter that chooses press the button again.
+            button.surrender_focus();
             let chosen = self.list(ui, &mut search, offers());
             if chosen.is_some() && self.ticked.is_none() {
                 ui.close();

@@ -14,18 +14,18 @@ use crate::ops::Kind;
 use crate::ops::analytics::{ANY_EVENT, FunnelStep, WHOLE_RANGE};
 
 const INTERVALS: [&str; 12] = [
-    "1 minute",
-    "5 minutes",
-    "30 minutes",
     "1 hour",
-    "6 hours",
     "1 day",
-    "7 days",
-    "14 days",
-    "30 days",
     "1 week",
     "1 month",
     "3 months",
+    "7 days",
+    "14 days",
+    "30 days",
+    "1 minute",
+    "5 minutes",
+    "30 minutes",
+    "6 hours",
 ];
 
 pub fn as_text(value: &toml::Value) -> String {

@@ -11,6 +11,7 @@ use crate::app::runner::{MOST_ROWS, WireRows};
 use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, icon};
 use crate::app::{questions, widgets, wording};
+use crate::data::{CellChange, Warning};
 use crate::graph::Cell;
 use crate::ops::NOTE;
 
@@ -57,7 +58,10 @@ pub fn show(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell, is_compact: bo
         return;
     };
     let mut room = ui.available_rect_before_wrap();
-    let warnings = rows.report.as_ref().map(|report| report.warnings_with_remedies()).unwrap_or_default();
+    let mut warnings = rows.report.as_ref().map(|report| report.warnings_with_remedies()).unwrap_or_default();
+    if session.result_views.get(&wire).is_some_and(|view| view.marks_incomplete_periods()) {
+        warnings.retain(|warning| !is_about_incomplete_periods(warning));
+    }
     let notices = notices::of_warnings(session, &wire, &warnings);
     let wants_more = remarks(ui, session, rows, &notices, &mut room);
     let warnings = Vec::from_iter(notices.into_iter().map(|notice| notice.text));
@@ -66,6 +70,7 @@ pub fn show(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell, is_compact: bo
         engine: &session.runner.engine(),
         graph: &session.runner.graph_check.graph,
         title: session.document.name(),
+        board: session.document.board(),
         wire: &wire,
         table: &rows.table,
         warnings: &warnings,
@@ -82,6 +87,11 @@ pub fn show(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell, is_compact: bo
         let goal = session.runner.fetch_most_rows(&wire);
         session.ask(Action::Run(goal));
     }
+}
+
+fn is_about_incomplete_periods(warning: &Warning) -> bool {
+    let sets_partial = |values: &[(String, String)]| values.iter().any(|(key, _)| key == "partial");
+    warning.remedies.iter().any(|remedy| matches!(&remedy.change, CellChange::Set(values) if sets_partial(values)))
 }
 
 /// For a cell with several outputs.

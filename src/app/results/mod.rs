@@ -26,9 +26,11 @@ pub use self::table::{TableQuestion, TableView};
 use super::theme::{self, ROW, SMALL, TIGHT, icon};
 use super::widgets;
 use crate::chart::Chart;
+use crate::chart::captions::INCOMPLETE;
 use crate::data::Table;
 use crate::engine::Engine;
 use crate::graph::{Cell, Graph};
+use crate::notebook::Tile;
 use crate::notebook::table_edits::TableEdit;
 use crate::ops::Presentation;
 
@@ -43,6 +45,7 @@ pub struct ResultInput<'a> {
     pub graph: &'a Graph,
     /// The notebook's title, for its report.
     pub title: &'a str,
+    pub board: &'a [Tile],
     /// The cell's id, or `ID.OUTPUT`.
     pub wire: &'a str,
     /// A new `Arc` is a new result.
@@ -139,6 +142,12 @@ impl ResultView {
 
     pub fn is_explaining(&self) -> bool {
         self.explain.is_some()
+    }
+
+    /// Whether the chart on show says which periods are incomplete, or is about to.
+    pub fn marks_incomplete_periods(&self) -> bool {
+        let says_so = |chart: Arc<Chart>| chart.notes.iter().any(|note| note == INCOMPLETE);
+        self.shown_chart().is_some_and(|chart| self.charts.is_refining() || says_so(chart))
     }
 
     pub fn is_listing_users(&self) -> bool {

@@ -105,4 +105,8 @@ fn the_tour_shows_no_warning() {
             assert!(!window.shows(crate::app::theme::icon::WARNING), "{id}: {:?}", report(&window).unwrap().warnings());
         }
     }
+    search(&mut window, "go to people");
+    window.click(&["Add Lifecycle"]);
+    find(&mut window, "At first everyone looks new");
+    assert!(!window.shows(crate::app::theme::icon::WARNING));
 }

@@ -10,4 +10,5 @@ mod marking;
 mod remedies;
 mod results;
 mod running;
+mod sending;
 mod table;

@@ -105,3 +105,17 @@ fn a_breakdown_offers_each_user_s_first_value() {
     window.click(&["Undo"]);
     assert_eq!(text(&window), before);
 }
+
+#[test]
+fn a_column_can_look_at_the_other_rows_in_the_order_on_screen() {
+    let folder = Folder::new();
+    let mut window = orders(&folder);
+    window.click(&["Menu of item", "Sum price by this", "Menu of price", "Add its share of the total"]);
+    find(&mut window, "60.0%");
+    window.click(&["Column"]);
+    window.send(Event::Text("so_far".into()));
+    window.press(Modifiers::NONE, Key::Tab);
+    assert!(window.has_focus("Formula"));
+    window.enter("running_sum(price) / sum(price) ");
+    assert_eq!(window.export(&folder)[1..], ["ink,12,0.6,0.6", "pad,4,0.2,0.8", "pen,4,0.2,1"]);
+}

@@ -9,7 +9,7 @@ use egui::{Context, ViewportCommand};
 
 use super::{Dialog, MainWindow, Tour};
 use crate::app::action::{Action, InsertionPoint};
-use crate::app::chosen_paths::{absolute, here, open, path_setting, read_cell, relocated};
+use crate::app::chosen_paths::{absolute, here, named_sources, open, path_setting, read_cell, read_cells, relocated};
 use crate::app::command::Command;
 use crate::app::dialogs::path::PathPrompt;
 use crate::app::disk_queue::DiskQueue;
@@ -41,7 +41,7 @@ pub enum PathPurpose {
 pub enum DiskOutcome {
     Nothing,
     Saved(u64, Saved, Option<Action>),
-    LogAdded(u64, Cell),
+    LogsAdded(u64, Vec<Cell>),
     LogFound(u64, Edit),
     /// The wire to look up, and the cell that reads the file to look in.
     LookUpAdded(u64, String, Cell),
@@ -161,8 +161,9 @@ impl MainWindow {
             }
             Action::Command(Command::Tour) => Job::spawn(ctx, |_| Document::open(&notebook::tour()?)),
             Action::Open(paths) => {
-                let engine = self.preferences.opens_overview.then(|| self.engine.clone());
-                Job::spawn(ctx, move |cancel| open(&paths, engine.as_ref(), &Control::cancelled_by(cancel)))
+                let engine = self.engine.clone();
+                let wants_overview = self.preferences.opens_overview;
+                Job::spawn(ctx, move |cancel| open(&paths, &engine, wants_overview, &Control::cancelled_by(cancel)))
             }
             Action::Recover(index) => {
                 recovered = self.files.drafts.get(index).cloned();
@@ -288,7 +289,12 @@ impl MainWindow {
                 let found = graph.cell(&id).map(|cell| path_setting(&graph.folder, &relocated(cell, paths)));
                 Ok(DiskOutcome::LogFound(number, Edit::Set { cell: id, key: "path".into(), value: found }))
             }),
-            _ => queue.push(move || Ok(DiskOutcome::LogAdded(number, read_cell(&graph.folder, &paths)))),
+            _ => {
+                let engine = self.engine.clone();
+                queue.push(move || {
+                    Ok(DiskOutcome::LogsAdded(number, read_cells(&graph.folder, &paths, &engine, &Control::default())))
+                });
+            }
         }
         Ok(())
     }
@@ -305,9 +311,9 @@ impl MainWindow {
                 self.note_recent(&path);
                 return then.map_or(Ok(()), |action| self.perform(ctx, action));
             }
-            (DiskOutcome::LogAdded(number, cell), Some(session)) if number == current => {
+            (DiskOutcome::LogsAdded(number, cells), Some(session)) if number == current => {
                 session.update(ctx);
-                session.insert(vec![cell], &InsertionPoint::default())?;
+                session.insert(named_sources(session.document.graph(), cells), &InsertionPoint::default())?;
             }
             (DiskOutcome::LookUpAdded(number, wire, cell), Some(session)) if number == current => {
                 session.update(ctx);
@@ -315,7 +321,7 @@ impl MainWindow {
                     session.document.graph().cells.iter().find(|old| old.is(&READ) && old.settings == cell.settings);
                 let mut other = same.map(|same| same.id.clone());
                 if other.is_none() {
-                    session.insert(vec![cell], &InsertionPoint::default())?;
+                    session.insert(named_sources(session.document.graph(), vec![cell]), &InsertionPoint::default())?;
                     other = session.selection.last().cloned();
                 }
                 self.ask_about_table(wire, TableQuestion::LookUp, other);

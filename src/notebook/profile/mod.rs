@@ -1,6 +1,7 @@
 //! What the rows on a wire look like, for `felucca describe` and for the window's forms.
 
 mod description;
+mod funnel_steps;
 #[cfg(feature = "gui")]
 mod join_keys;
 mod sampler;
@@ -34,6 +35,8 @@ pub struct Profile {
     derived: Vec<FieldProfile>,
     /// The sampled events that most users have, the most first, without static assets, failures and bots.
     pub widest_events: Vec<String>,
+    /// The first of those, and then those that most of its users go on to.
+    funnel_steps: Vec<String>,
     /// The site whose log it is, if its referrers show that.
     pub own_host: Option<String>,
     /// The first and last times, if the sample has all the rows.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::funnel_steps::likely_steps;
 use super::sampler::{MOST_VALUES, SAMPLED_ROWS};
 use super::{FieldProfile, Profile, WireSampler};
 use crate::data::{DAY, Field, Result, Schema, Type};
@@ -54,8 +55,11 @@ impl Profile {
         let amounts = input.amount().and_then(|amount| self.of(&amount)).map_or(&[][..], |field| &field.commonest);
         let signs = amounts.iter().filter_map(|(text, _)| text.chars().find(|letter| "$€£¥₹₽₺₩".contains(*letter)));
         let signs = BTreeSet::from_iter(signs);
+        let empty = self.fields.iter().filter(|field| self.sampled > 0 && field.nulls == self.sampled);
         TemplateInput {
             events: &self.widest_events,
+            funnel_steps: &self.funnel_steps,
+            empty_fields: Vec::from_iter(empty.map(|field| field.expression.as_str())),
             own_host: self.own_host.as_deref(),
             currency: signs.first().copied().filter(|_| signs.len() == 1),
             days: self
@@ -75,11 +79,11 @@ impl WireSampler<'_> {
     pub fn sample_with_suggestions(&self) -> Result<Profile> {
         let sample = self.sample(|schema| derived(schema).into_iter().map(|(expression, _)| expression).collect())?;
         // Rows may have no user or no event.
-        let widest_events = self.widest_events(&sample.schema).unwrap_or_default();
+        let [widest_events, funnel_steps] = self.widest_events(&sample.schema).unwrap_or_default();
         let own_host = self.own_host(&sample.schema).unwrap_or_default();
         let counts = || self.full_counts(&sample.schema, false, &Control::cancelled_by(self.cancel)).ok()?.span;
         let span = (sample.sampled < SAMPLED_ROWS as u64).then(counts).flatten();
-        Ok(Profile { widest_events, own_host, span, ..sample })
+        Ok(Profile { widest_events, funnel_steps, own_host, span, ..sample })
     }
 
     /// The referring host that has the most pages which the log itself has. A known source is named with a capital.
@@ -104,7 +108,8 @@ impl WireSampler<'_> {
         Ok((table.rows() > 0).then(|| table.value(0, 0).to_text(&table.zone)))
     }
 
-    fn widest_events(&self, schema: &Schema) -> Result<Vec<String>> {
+    /// Those, and the steps of a likely funnel.
+    fn widest_events(&self, schema: &Schema) -> Result<[Vec<String>; 2]> {
         let input = TemplateInput::new(schema);
         let user = input.device().unwrap_or("user".into());
         let succeeded = input.status().filter(|_| input.is_web()).map(|status| format!("coalesce({status}, 0) < 400"));
@@ -116,10 +121,25 @@ impl WireSampler<'_> {
             Cell::new("#pages", "filter").reading("#first").with("where", condition),
             Cell::new("#reach", "aggregate").reading("#pages").with("by", "event").with("compute", measures),
             Cell::new("#widest", "sort").reading("#reach").with("by", vec!["users DESC", "start"]),
+            Cell::new("#known", "filter")
+                .reading("#pages")
+                .with("where", format!("{user} IS NOT NULL AND event IS NOT NULL")),
+            Cell::new("#in_time", "sort").reading("#known").with("by", "time"),
+            Cell::new("#steps", "project")
+                .reading("#in_time")
+                .with("columns", vec![format!("{user} AS who"), "event".into()]),
         ];
-        let views = vec![View { wire: "#widest".into(), limit: Some(MOST_VALUES) }];
-        let table = self.ask(cells, views, &Control::cancelled_by(self.cancel))?.0.remove(0);
-        Ok((0..table.rows()).map(|row| table.value(row, 0).to_text(&table.zone)).collect())
+        let views = [("#widest", MOST_VALUES), ("#steps", SAMPLED_ROWS)];
+        let views = views.map(|(wire, limit)| View { wire: wire.into(), limit: Some(limit) });
+        let tables = self.ask(cells, views.into(), &Control::cancelled_by(self.cancel))?.0;
+        let texts = |table: usize, column: usize| {
+            let table = &tables[table];
+            (0..table.rows()).map(move |row| table.value(row, column).to_text(&table.zone))
+        };
+        let widest = Vec::from_iter(texts(0, 0));
+        let events = Vec::from_iter(texts(1, 0).zip(texts(1, 1)));
+        let steps = widest.first().map(|first| likely_steps(first, &events)).unwrap_or_default();
+        Ok([widest, steps])
     }
 
     /// What the cells at the ends of the graph make this source extract. One that has an error adds nothing.

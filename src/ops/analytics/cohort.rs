@@ -1,6 +1,6 @@
 //! `cohort`: keeps all the rows of the users who did, or did not do, something.
 
-use super::parts::{AsCounted, Events, TableColumns, TimeRange, attach, present, role, summarise, tabulate};
+use super::parts::{AsCounted, Events, TableColumns, TimeRange, attach, summarise, tabulate};
 use super::{EVENT, SINCE, TIME, UNTIL, USER, WHERE};
 use crate::data::{Error, Result, Schema, Type};
 use crate::ops::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
@@ -13,7 +13,7 @@ pub static COHORT: Operator = Operator {
         EVENT,
         WHERE,
         Setting::new("at_least", "At least", Kind::Count, "The fewest times.").or("1"),
-        Setting::new("at_most", "At most", Kind::Count, "The most times."),
+        Setting::new("at_most", "At most", Kind::Count, "The most times.").when_unset("No limit"),
         SINCE,
         UNTIL,
         USER,
@@ -32,8 +32,7 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
             .with_help("lower `at_least`; for users who never did it, set `users` to `did-not`")
             .in_setting("at_most"));
     }
-    let user = role(builder, settings, &mut rows, "user")?;
-    builder.filter(&mut rows, [present(&user)]);
+    let user = Events::user_in(builder, settings, &mut rows)?;
 
     let mut events = Events::choose(builder, settings, rows.clone(), &[settings.text("event")])?;
     builder.filter(&mut events.rows, TimeRange::read(settings, builder.env())?.condition(&events.time));

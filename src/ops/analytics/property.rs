@@ -13,7 +13,7 @@ pub static PROPERTY: Operator = Operator {
     icon: Some("TAG"),
     help: "Adds to all of a user's rows their first or last value that is not null, such as the campaign that brought them.",
     settings: &[
-        Setting::new("name", "Name", Kind::Text, "The name of the new field.").required(),
+        Setting::new("name", "New field", Kind::Text, "The name of the new field.").required(),
         Setting::new("value", "Value", Kind::Expression, "The value, such as `url_param(url, 'utm_medium')`.")
             .required(),
         Setting::new("where", "Where", Kind::Condition, "Only rows that meet this condition give a value."),

@@ -22,7 +22,7 @@ pub const QUESTIONS: &[Template] = &[
 
 fn active_users(input: &TemplateInput) -> Option<Vec<Cell>> {
     input.require(&["time", "user"])?;
-    Some(input.about_people(vec![Cell::new("active_users", "segment").with("unique", true).with("partial", "mark")]))
+    Some(input.about_people(vec![input.over_time("active_users").with("unique", true)]))
 }
 
 fn activity_per_user(input: &TemplateInput) -> Option<Vec<Cell>> {
@@ -39,11 +39,12 @@ fn activity_per_user(input: &TemplateInput) -> Option<Vec<Cell>> {
 /// For a log with no user, which would otherwise have no daily chart.
 fn daily_count(input: &TemplateInput) -> Option<Vec<Cell>> {
     input.require(&["time"]).filter(|()| input.require(&["user"]).is_none())?;
-    Some(vec![Cell::new("daily_count", "segment").with("partial", "mark")])
+    Some(vec![input.over_time("daily_count")])
 }
 
 fn cohorts(input: &TemplateInput, id: &str) -> Option<Cell> {
-    input.require(&["time", "user"])?;
+    // Nobody can come back on a later day of a log that has only one.
+    input.require(&["time", "user"]).filter(|()| input.days != Some(0))?;
     let cell = Cell::new(id, "retention").with("return", "*").with("step", input.period());
     Some(cell.with("rates", true).with("partial", "mark"))
 }

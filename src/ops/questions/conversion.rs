@@ -35,7 +35,7 @@ fn conversion_over_time(input: &TemplateInput) -> Option<Vec<Cell>> {
         Some(4..) => "1 day",
         Some(_) => return None,
     };
-    let funnel = likely_funnel(input, "conversion_trend").filter(|_| input.events.len() > 1)?;
+    let funnel = likely_funnel(input, "conversion_trend").filter(|_| input.funnel_steps.len() > 1)?;
     let funnel = funnel.with("within", within).with("step", input.period()).with("partial", "mark");
     Some(input.identity().into_iter().chain([funnel]).collect())
 }
@@ -52,13 +52,11 @@ fn conversion_by_source(input: &TemplateInput) -> Option<Vec<Cell>> {
     Some(input.identity().into_iter().chain(cells).collect())
 }
 
-/// A funnel through the events that most users have, which mostly come in that order. A step may be a form that is
-/// posted, so only bots are left out.
+/// A step may be a form that is posted, so only bots are left out.
 fn likely_funnel(input: &TemplateInput, id: &str) -> Option<Cell> {
-    const STEPS: usize = 3;
     input.require(&["time", "user", "event"])?;
     let step = |event: &String| FunnelStep { event: escape_parameters(event), condition: None }.to_setting();
-    let mut steps: Vec<String> = input.events.iter().take(STEPS).map(step).collect();
+    let mut steps: Vec<String> = input.funnel_steps.iter().map(step).collect();
     steps.resize(steps.len().max(2), ANY_EVENT.into());
     let mut funnel = Cell::new(id, "funnel").with("steps", steps).with("rates", true);
     funnel.settings.extend(input.is_person().map(|condition| ("where".into(), condition.into())));

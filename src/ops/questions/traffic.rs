@@ -78,19 +78,19 @@ fn errors(input: &TemplateInput) -> Option<Vec<Cell>> {
             (format!("lower({level}) IN ({FAILURES})"), level)
         }
     };
-    let errors = Cell::new("errors", "segment").with("where", condition).with("by", group).with("partial", "mark");
+    let errors = input.over_time("errors").with("where", condition).with("by", group);
     Some(vec![TemplateInput::every_request(), errors])
 }
 
 fn broken_urls(input: &TemplateInput) -> Option<Vec<Cell>> {
-    let by_people = input.is_person().map(|person| format!("count(*) FILTER (WHERE {person}) AS not_by_bots"));
+    let by_people = input.is_person().map(|person| format!("count(*) FILTER (WHERE {person}) AS human_requests"));
     let measures = Vec::from_iter(["count(*) AS requests".into()].into_iter().chain(by_people));
     let urls = Cell::new("by_url", "aggregate").with("by", vec![format!("{} AS url", input.path()?)]);
     Some(vec![
         TemplateInput::every_request(),
         Cell::new("not_found", "filter").with("where", format!("{} = 404", input.status()?)),
         urls.with("compute", measures.clone()),
-        ranked("broken_urls", "requests").with("totals", ["requests", "not_by_bots"][..measures.len()].to_vec()),
+        ranked("broken_urls", "requests").with("totals", ["requests", "human_requests"][..measures.len()].to_vec()),
     ])
 }
 

@@ -12,8 +12,9 @@ use crate::app::results::{ResultAction, TableQuestion};
 use crate::app::session::OpenNotebook;
 use crate::app::{widgets, wording};
 use crate::data::{Error, Result};
+use crate::expr::syntax::{Ast, Form, parse};
 use crate::expr::{Scope, quote_field};
-use crate::notebook::table_edits::TableEdit;
+use crate::notebook::table_edits::{TableEdit, uses_other_rows};
 use crate::ops::Kind;
 
 const WIDTH: f32 = 440.0;
@@ -57,10 +58,17 @@ impl TableDialog {
                 self.name_box(ui);
                 widgets::section(ui, "Formula");
                 let text = self.text.get_or_insert_default();
-                forms::lone_control(ui, "Formula", "Such as amount * 1.2", Kind::Expression, &context, text);
+                forms::lone_control(
+                    ui,
+                    "Formula",
+                    "Such as amount * 1.2, or amount / sum(amount)",
+                    Kind::Expression,
+                    &context,
+                    text,
+                );
                 let expression = text.trim().to_owned();
                 let checked = free_name(&self.name, None, &context)
-                    .and_then(|is_named| Ok(bound(&expression, &context)? && is_named));
+                    .and_then(|is_named| Ok(bound_formula(&expression, &context)? && is_named));
                 let added = TableEdit::AddColumn { name: self.name.trim().into(), expression };
                 finish(ui, "Add", checked, was_typing).map(|()| edit(added))
             }),
@@ -111,6 +119,17 @@ fn free_name(name: &str, old: Option<&str>, context: &FormContext) -> Checked {
 fn bound(expression: &str, context: &FormContext) -> Checked {
     let Some(schema) = context.inputs.first().filter(|_| !expression.trim().is_empty()) else { return Ok(false) };
     Scope { schema, env: context.env }.bind(expression).map(|_| true)
+}
+
+/// Of a formula that looks at other rows, only the names can be checked here. Its cell checks the rest.
+fn bound_formula(formula: &str, context: &FormContext) -> Checked {
+    fn names(ast: &Ast, context: &FormContext) -> Checked {
+        match ast.form {
+            Form::Path(_) => bound(&ast.to_string(), context),
+            _ => ast.children.iter().try_fold(true, |all, child| Ok(names(child, context)? && all)),
+        }
+    }
+    parse(formula).ok().filter(uses_other_rows).map_or_else(|| bound(formula, context), |ast| names(&ast, context))
 }
 
 /// What is wrong, and the buttons. Enter in a text box answers too, unless a list of completions took it.

@@ -79,7 +79,7 @@ impl ExportFormat {
                 "The chart with its title, days, filters and warnings, and the series that are switched on."
             }
             Self::HeatMapCsv => "The rows and columns as they are on screen. Incomplete periods are left empty.",
-            Self::Workbook => "A formatted sheet for each chart and each final table.",
+            Self::Workbook => "A formatted sheet for each result that is ticked.",
             Self::Report => "The notes, charts and final tables, as one page that needs nothing else.",
         }
     }
@@ -113,6 +113,8 @@ pub struct Request {
     engine: Engine,
     graph: Graph,
     wire: String,
+    /// The wires that a workbook has.
+    pub sheets: Vec<String>,
     title: String,
     fields: Vec<Field>,
     may_rerun: bool,
@@ -142,17 +144,28 @@ impl Request {
         let picture = picture.map(with_caveats);
         let fields = input.table.fields.clone();
         let may_rerun = input.may_rerun && input.is_final();
-        Self { format, picture, engine, graph, wire: input.wire.into(), title: input.title.into(), fields, may_rerun }
+        let wire = input.wire.to_owned();
+        Self {
+            format,
+            picture,
+            engine,
+            graph,
+            sheets: vec![wire.clone()],
+            wire,
+            title: input.title.into(),
+            fields,
+            may_rerun,
+        }
     }
 
     pub fn write(self, path: &Path, control: &Control) -> Result<()> {
-        let workbook = |wires: &[String]| render::workbook(&self.engine, &self.graph, wires, Vec::new(), control);
         let bytes = match self.format {
             ExportFormat::Csv | ExportFormat::ExcelCsv | ExportFormat::Parquet => {
                 return self.write_rows(path, control);
             }
-            ExportFormat::Xlsx => workbook(std::slice::from_ref(&self.wire))?.0,
-            ExportFormat::Workbook => workbook(&render::shown_wires(&self.graph, &self.engine.env(&self.graph)?)?)?.0,
+            ExportFormat::Xlsx | ExportFormat::Workbook => {
+                render::workbook(&self.engine, &self.graph, &self.sheets, Vec::new(), control)?.0
+            }
             ExportFormat::Report => {
                 render::report(&self.engine, &self.graph, &self.title, Vec::new(), control)?.0.into()
             }

@@ -3,12 +3,14 @@
 mod fonts;
 mod format;
 mod png;
+mod sheets;
 
 use std::path::PathBuf;
 
 use egui::{ColorImage, Frame, Key, Modal, RichText, Sides, TextEdit, Ui};
 pub use format::{ExportFormat, Picture};
 
+use self::sheets::SheetChoice;
 use super::ResultInput;
 use crate::app::job::Job;
 use crate::app::theme::{self, GAP, icon};
@@ -32,6 +34,8 @@ struct Dialog {
     format: ExportFormat,
     picture: Option<Picture>,
     is_dark: bool,
+    /// For a workbook of several results.
+    sheets: Option<SheetChoice>,
     /// `None` until it is first shown.
     typed: Option<String>,
     choosing: Option<Job<Option<PathBuf>>>,
@@ -55,6 +59,7 @@ impl ExportMenu {
             format,
             picture,
             is_dark: false,
+            sheets: None,
             typed: None,
             choosing: None,
             writing: None,
@@ -148,6 +153,9 @@ impl Dialog {
         if matches!(self.format, ExportFormat::Png | ExportFormat::Svg) {
             ui.checkbox(&mut self.is_dark, "Dark background");
         }
+        if self.format == ExportFormat::Workbook {
+            self.sheets.get_or_insert_with(|| SheetChoice::new(input)).show(ui);
+        }
         let path = self.format.path(&input.graph.folder, self.typed.as_deref().unwrap_or_default());
         let known = path.clone().and_then(|path| self.exists(ui.ctx(), path));
         let exists = known == Some(true);
@@ -169,7 +177,8 @@ impl Dialog {
         let is_clicked = Sides::new().show(ui, |ui| self.writing.as_ref().map(|_| ui.weak("Writing…")), buttons).1;
         // Enter alone never replaces a file: the warning may not have been seen yet.
         if let Some(path) = path.filter(|_| is_clicked || (is_entered && !exists)) {
-            let request = format::Request::new(self.format, self.picture.clone(), self.is_dark, input);
+            let mut request = format::Request::new(self.format, self.picture.clone(), self.is_dark, input);
+            self.sheets.iter().for_each(|sheets| request.sheets = sheets.wires());
             let write = move |cancel: &_| request.write(&path, &Control::cancelled_by(cancel)).map(|()| path);
             self.writing = Some(Job::spawn(ui.ctx(), write));
             self.error = None;

@@ -59,14 +59,9 @@ impl TableDelegate for Cells<'_> {
             Some(false) => icon::ARROW_UP,
             None => theme::type_icon(apparent_type(field)),
         };
-        // The button is on the side that the values are not aligned to.
-        let (button_rect, text_rect, align) = if field.holds_numbers() {
-            let (button, text) = rect.split_left_right_at_x(rect.left() + MENU_BUTTON);
-            (button, text, Align::Max)
-        } else {
-            let (text, button) = rect.split_left_right_at_x(rect.right() - MENU_BUTTON);
-            (button, text, Align::Min)
-        };
+        let (text_rect, button_rect) = rect.split_left_right_at_x(rect.right() - MENU_BUTTON);
+        let text_rect = text_rect.with_max_x(text_rect.right() + GAP);
+        let align = if field.holds_numbers() { Align::Max } else { Align::Min };
         let color = if descends.is_some() { colors.accent } else { colors.text };
         let width = write(ui, text_rect, format!("{mark} {}", field.name), theme::strong(SMALL + 0.5), color, align);
         if ui.is_sizing_pass() {
@@ -113,7 +108,7 @@ impl TableDelegate for Cells<'_> {
         let line = cell.row_nr as usize;
         let row = self.view.row(line);
         let Some(column) = cell.col_nr.checked_sub(1) else {
-            write(ui, rect, spelling::count(row + 1), FontId::proportional(SMALL), colors.muted, Align::Max);
+            write(ui, rect, spelling::count(line + 1), FontId::proportional(SMALL), colors.muted, Align::Max);
             return;
         };
         let is_selected = self.view.selected().is_some_and(|[lines, columns]| {

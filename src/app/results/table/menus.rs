@@ -86,10 +86,25 @@ pub fn of_column(ui: &mut Ui, input: &ResultInput, field: &Field, has_total: boo
         submenu(ui, icon::CURRENCY_DOLLAR, "Format", |ui| formats(ui, &mut menu, field));
         let sign = if has_total { icon::CHECK } else { icon::SIGMA };
         let total = TableEdit::Total { column: column(), is_on: !has_total };
-        ui.add_enabled_ui(has_total || table_edits::adds_up(input.graph, input.wire, &field.name), |ui| {
-            menu.edit(ui, sign, "Total", total)
-                .on_disabled_hover_text("Distinct counts, averages and rates do not add up.")
-        });
+        let adds_up = table_edits::adds_up(input.graph, input.wire, &field.name);
+        let mut item = |is_enabled, sign, name, edit| {
+            ui.add_enabled_ui(is_enabled, |ui| {
+                menu.edit(ui, sign, name, edit)
+                    .on_disabled_hover_text("Distinct counts, averages and rates do not add up.")
+            });
+        };
+        item(has_total || adds_up, sign, "Total", total);
+        let share = format!("{}_share", field.name);
+        let is_new = input.table.position(&share).is_none();
+        let expression = format!("share({})", quote_field(&field.name));
+        if is_new {
+            item(
+                adds_up,
+                icon::PERCENT,
+                "Add its share of the total",
+                TableEdit::AddColumn { name: share, expression },
+            );
+        }
     }
     ui.separator();
     summaries(ui, &mut menu, input, field);

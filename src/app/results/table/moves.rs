@@ -30,17 +30,10 @@ impl ResultAction {
     }
 
     pub fn filter(graph: &Graph, wire: &str, condition: String) -> Self {
-        let filter =
-            shown_like(graph, wire, Cell::new("filtered", "filter").with("where", condition), &["sort", "totals"]);
+        let shown = graph.source_of(wire).cloned().unwrap_or_default();
+        let filter = table_edits::shown_like(&shown, Cell::new("filtered", "filter").with("where", condition));
         Self::AddCells(chain(graph, wire, vec![filter]))
     }
-}
-
-/// `cell` with some of the keys that say how the result on `wire` is shown.
-fn shown_like(graph: &Graph, wire: &str, mut cell: Cell, keys: &[&str]) -> Cell {
-    let settings = graph.source_of(wire).into_iter().flat_map(|shown| shown.settings.clone());
-    cell.settings.extend(settings.filter(|(key, _)| keys.contains(&key.as_str())));
-    cell
 }
 
 /// The largest of the first rows are not the largest of all, so a result that was cut is sorted by a cell.
@@ -53,7 +46,8 @@ fn sort_all_rows(graph: &Graph, wire: &str, sort: Option<(String, bool)>) -> Opt
             settings: vec![("by", Some(by.into())), ("sort", None)],
         });
     }
-    let sorted = shown_like(graph, wire, Cell::new("sorted", SORT.name).with("by", by), &["totals"]);
+    let mut sorted = table_edits::shown_like(shown, Cell::new("sorted", SORT.name).with("by", by));
+    sorted.settings.remove("sort");
     Some(ResultAction::AddCells(chain(graph, wire, vec![sorted])))
 }
 

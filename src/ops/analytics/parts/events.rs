@@ -45,13 +45,17 @@ impl Events {
 
     /// The user, leaving out the rows that have none.
     pub fn user(&mut self, builder: &mut Builder, settings: &Settings) -> Result<Field> {
-        let user = role(builder, settings, &mut self.rows, "user")?;
+        Self::user_in(builder, settings, &mut self.rows)
+    }
+
+    /// The same, for rows of which no event was chosen.
+    pub fn user_in(builder: &mut Builder, settings: &Settings, rows: &mut Relation) -> Result<Field> {
+        let user = role(builder, settings, rows, "user")?;
         let is_device = |field: &&Field| field.name.replace('_', "").eq_ignore_ascii_case("anonymousid");
-        let device = self.rows.schema.fields.iter().find(is_device).filter(|field| field.column != user.column);
+        let device = rows.schema.fields.iter().find(is_device).filter(|field| field.column != user.column);
         let mut warning = left_out(&user);
         if let Some(device) = device.filter(|_| settings.optional("user").is_none()) {
-            let login =
-                self.rows.schema.listed().find(|field| field.name.replace('_', "").eq_ignore_ascii_case("userid"));
+            let login = rows.schema.listed().find(|field| field.name.replace('_', "").eq_ignore_ascii_case("userid"));
             let login = login.map_or("user".into(), |field| quote_field(&field.name));
             let settings = [("device", &*quote_field(&device.name)), ("login", &login)];
             warning = warning
@@ -59,7 +63,7 @@ impl Events {
                 .with_remedy(Remedy::after_source("Count anonymous visitors too", "attribute", &settings))
                 .in_cell(builder.cell);
         }
-        builder.filter(&mut self.rows, [present_or(&user, warning)]);
+        builder.filter(rows, [present_or(&user, warning)]);
         Ok(user)
     }
 

@@ -94,6 +94,12 @@ impl Population {
         }
     }
 
+    /// How many users started.
+    pub fn size(&self, rows: ChartRows) -> usize {
+        let starts = self.rows.iter().filter(|row| rows.count(**row, "period") == 0.0);
+        starts.map(|row| rows.count(*row, "cohort_size") as usize).sum()
+    }
+
     /// By period, over the cohorts that the data covers for the whole of it: one that has had less time to return
     /// would drag the average down.
     pub fn pooled(&self, rows: ChartRows, column: &str) -> BTreeMap<usize, Pool> {

@@ -55,7 +55,8 @@ pub static RETENTION: Operator = Operator {
             "Measure",
             Kind::Measure,
             "Adds `value`: an aggregate of the return events, such as revenue.",
-        ),
+        )
+        .when_unset("None"),
         Setting::new(
             "cumulative",
             "Running total",

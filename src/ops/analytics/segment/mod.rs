@@ -27,7 +27,7 @@ pub static SEGMENT: Operator = Operator {
         EVENT,
         WHERE,
         Setting::new("unique", "Count users", Kind::Flag, "Counts distinct users instead of events."),
-        Setting::new("measure", "Measure", Kind::Measure, "An aggregate to give instead, such as `sum(amount)`."),
+        Setting::new("measure", "Measure", Kind::Measure, "An aggregate to give instead, such as `sum(amount)`.").when_unset("None, just count"),
         Setting::new(
             "series",
             "Series",

@@ -1,12 +1,11 @@
 //! Retention as curves over the periods since the start.
 
-use super::{AVERAGE, AVERAGE_USERS, EVERYONE, FIRST_COHORT, Metric, Retention};
+use super::{AVERAGE, AVERAGE_USERS, EVERYONE, FAINT, Metric, Retention};
 use crate::chart::captions::{INCOMPLETE, MOST_GROUPS, left_out, pooled_note};
 use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::{Chart, Figure, Scale, SeriesColor, spelling};
 use crate::ops::analytics::retention::cohorts::{Cohort, Pool, Population, is_observed};
 
-const FAINT: &str = "Faint: under a quarter of the users have got this far.";
 const INCREASES: &str = "The average adds up each period's average increase.";
 const PROJECTED: &str = "Dashed: projected, not measured.";
 
@@ -42,15 +41,27 @@ impl Retention<'_> {
             has(|datum| datum.is_projected).then_some(PROJECTED),
             (has(|datum| datum.is_incomplete) && !has(|datum| datum.is_projected)).then_some(INCOMPLETE),
             has(|datum| datum.is_faint).then_some(FAINT),
-            drawn.iter().any(|cohort| cohort.is_first).then_some(FIRST_COHORT),
+            drawn.iter().any(|cohort| cohort.is_first).then_some(&*self.first_cohort_note),
             self.can_pool.then_some(if is_running { INCREASES } else { AVERAGE }),
         ];
-        let scale = if metric == Metric::Retained { Scale::Percent } else { Scale::Number };
+        let scale = match metric {
+            Metric::Retained => Scale::Percent,
+            _ => rows.format("value").map_or(Scale::Number, Scale::Formatted),
+        };
         let plot = Plot::new(Style::Lines, Scale::Whole, scale, series)
             .titled(format!("{}s since the start", self.period), "");
         let chart = Chart::new(name, title, Figure::Plot(plot.with_prefix(self.period.clone())));
         let chart = chart.noting(left_out(drawn.len(), cohorts.len(), "cohort")).noting(pooled_note(self.groups));
-        chart.noting(notes.into_iter().flatten())
+        chart.noting(notes.into_iter().flatten()).noting(self.tiny_groups())
+    }
+
+    /// A curve of a handful of users looks as sure as any other.
+    fn tiny_groups(&self) -> Option<String> {
+        const FEW: usize = 30;
+        let sizes = self.populations.iter().map(|population| (&population.name, population.size(self.rows)));
+        let tiny = sizes.filter(|(_, size)| *size < FEW && self.populations.len() > 1);
+        let named = Vec::from_iter(tiny.map(|(name, size)| format!("{name} has {}", spelling::counted(size, "user"))));
+        (!named.is_empty()).then(|| format!("Too few to compare: {}.", named.join(", ")))
     }
 
     fn average(&self, population: &Population, metric: Metric, is_running: bool) -> Vec<Datum> {

@@ -3,16 +3,20 @@
 mod curves;
 
 use super::cohorts::{Cohort, Population, is_observed};
-use crate::chart::captions::{INCOMPLETE, MOST_GROUPS, capitalised, left_out, period_name, pooled_note};
+use crate::chart::captions::{
+    INCOMPLETE, MOST_GROUPS, capitalised, heading, left_out, period_name, plain_words, pooled_note,
+};
 use crate::chart::figure::{Grid, GridCell, GridRow};
 use crate::chart::rows::ChartRows;
 use crate::chart::{Chart, ChartData, Figure, Target, Tip, spelling};
 use crate::data::{Interval, Result};
 use crate::ops::Settings;
+use crate::ops::analytics::ANY_EVENT;
 
 const MOST_PERIODS: usize = 400;
 const MOST_ROWS: usize = 1000;
 const FIRST_COHORT: &str = "* Also holds everyone who started before the data.";
+const FAINT: &str = "Faint: under a quarter of the users have got this far.";
 const AVERAGE: &str = "Averages pool complete periods only.";
 
 /// As a target's column, those who returned in an average's period.
@@ -53,6 +57,8 @@ struct Retention<'a> {
     /// Whether the incomplete periods are known, without which there is no honest average.
     can_pool: bool,
     is_cumulative: bool,
+    /// What the star beside the first cohort means.
+    first_cohort_note: String,
 }
 
 pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
@@ -61,11 +67,16 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let (populations, groups) = Population::all(rows);
     let period = if step.count == 1 { capitalised(step.unit.name()) } else { "Period".into() };
     let can_pool = rows.has("partial") || settings.text("partial") == "drop" || !rows.has("cohort");
-    let retention =
-        Retention { rows, populations, groups, period, can_pool, is_cumulative: settings.flag("cumulative") };
-    let by = settings.optional("by").map(|by| format!(", by {by}")).unwrap_or_default();
+    let start = settings.text("start");
+    let first_cohort_note = match start {
+        ANY_EVENT => FIRST_COHORT.into(),
+        _ => format!("* The data starts here, so an earlier {start} is not seen."),
+    };
+    let is_cumulative = settings.flag("cumulative");
+    let retention = Retention { rows, populations, groups, period, can_pool, is_cumulative, first_cohort_note };
+    let by = settings.optional("by").map(|by| format!(", by {}", plain_words(by))).unwrap_or_default();
     let title = |what: &str| format!("{what} per {}{by}", period_name(step));
-    let measure = settings.text("measure");
+    let measure = &heading(settings.text("measure"));
 
     let mut charts = Vec::new();
     charts.extend(rows.has("cohort").then(|| retention.heat_map("Heat map", title("Retention"), Metric::Retained)));
@@ -81,7 +92,14 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         let chart = retention.curves("Value per user", format!("{measure} per user{so_far}{by}"), Metric::ValuePerUser);
         charts.insert(if has_projection { 0 } else { charts.len() }, chart);
     }
+    let events = events_note(start, settings.optional("return").unwrap_or(start));
+    charts.iter_mut().for_each(|chart| _ = chart.notes.splice(0..0, events.clone()));
     Ok(charts)
+}
+
+fn events_note(start: &str, returning: &str) -> Option<String> {
+    let [from, to] = [start, returning].map(|event| if event == ANY_EVENT { "any event" } else { event });
+    (start != ANY_EVENT || returning != ANY_EVENT).then(|| format!("Start: {from}. Return: {to}."))
 }
 
 impl Retention<'_> {
@@ -97,8 +115,8 @@ impl Retention<'_> {
         self.populations.iter().flat_map(|population| &population.cohorts)
     }
 
-    fn cohort_notes(&self) -> impl Iterator<Item = &'static str> {
-        let first = self.cohorts().any(|cohort| cohort.is_first).then_some(FIRST_COHORT);
+    fn cohort_notes(&self) -> impl Iterator<Item = &str> {
+        let first = self.cohorts().any(|cohort| cohort.is_first).then_some(&*self.first_cohort_note);
         self.rows.any_partial().then_some(INCOMPLETE).into_iter().chain(first)
     }
 
@@ -118,7 +136,10 @@ impl Retention<'_> {
             tip,
         };
 
+        // The averages come first, so that groups can be compared at a glance.
+        let mut averages = Vec::new();
         let mut lines = Vec::new();
+        let mut has_faint = false;
         for population in &self.populations {
             let has_average = self.can_pool && metric == Metric::Retained;
             let pools = if has_average { population.pooled(rows, metric.column()) } else { Default::default() };
@@ -130,24 +151,29 @@ impl Retention<'_> {
                 );
                 let tip =
                     tip.with("users", spelling::number(pool.total)).with("cohort sizes", spelling::number(pool.size));
-                Some(cell(pool.average, false, tip))
+                let cell = cell(pool.average, false, tip);
+                Some(GridCell { heat: if pool.is_small { 0.0 } else { cell.heat }, ..cell })
             };
-            if has_average || (rows.has("group") && !population.cohorts.is_empty()) {
+            if has_average {
+                has_faint |= pools.values().any(|pool| pool.is_small);
                 let cells = (0..shown).map(average).collect();
-                lines.push(GridRow { label: population.name.clone(), remark: String::new(), is_summary: true, cells });
+                let remark = spelling::count(population.size(rows));
+                averages.push(GridRow { label: population.name.clone(), remark, is_summary: true, cells });
             }
+            let group = if rows.has("group") { format!("{} · ", population.name) } else { String::new() };
             for cohort in population.cohorts.iter().take(MOST_ROWS / self.populations.len()) {
                 let own = |period: usize| {
                     let row = *cohort.periods.get(&period)?;
                     Some(cell(metric.of(rows, row)?, rows.flag(row, "partial"), self.tip(cohort, row)))
                 };
                 let size = cohort.periods.values().next().map_or(0.0, |row| rows.count(*row, "cohort_size"));
-                let label = Self::cohort_name(cohort);
+                let label = format!("{group}{}", Self::cohort_name(cohort));
                 let cells = (0..shown).map(own).collect();
                 lines.push(GridRow { label, remark: spelling::number(size), is_summary: false, cells });
             }
         }
-        let drawn = lines.iter().filter(|line| !line.is_summary).count();
+        let drawn = lines.len();
+        let lines = averages.into_iter().chain(lines).collect();
         let columns = (0..shown).map(|period| format!("{} {period}", self.period)).collect();
         let grid = Grid::new(["Cohort".into(), "Users".into()], columns, lines);
         let limits = [left_out(shown, periods, "period"), left_out(drawn, self.cohorts().count(), "cohort")];
@@ -157,7 +183,8 @@ impl Retention<'_> {
             left_out(MOST_GROUPS, self.groups, "group")
         };
         let chart = Chart::new(name, title, Figure::Grid(grid)).noting(limits.into_iter().flatten()).noting(rest);
-        chart.noting(self.cohort_notes()).noting((self.can_pool && metric == Metric::Retained).then_some(AVERAGE))
+        let chart = chart.noting(self.cohort_notes()).noting(has_faint.then_some(FAINT));
+        chart.noting((self.can_pool && metric == Metric::Retained).then_some(AVERAGE))
     }
 
     fn tip(&self, cohort: &Cohort, row: usize) -> Tip {

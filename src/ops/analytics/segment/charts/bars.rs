@@ -1,7 +1,7 @@
 //! A segment over the whole range: a bar for each group, the largest first.
 
 use super::titles::{label, scale, subject};
-use crate::chart::captions::left_out;
+use crate::chart::captions::{left_out, plain_words};
 use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::{Chart, ChartRows, Figure, Scale, SeriesColor, spelling};
 use crate::ops::Settings;
@@ -43,8 +43,8 @@ pub fn draw(settings: &Settings, metrics: &Metrics, rows: ChartRows) -> Chart {
         }));
         metrics.all.iter().map(|metric| label(metrics, metric)).collect()
     };
-    let plot = Plot::new(Style::Bars, Scale::Categories(names), scale(metrics, metrics.all.iter()), series);
-    let by = settings.optional("by").map_or(" in all".into(), |by| format!(" by {by}"));
+    let plot = Plot::new(Style::Bars, Scale::Categories(names), scale(metrics, rows, metrics.all.iter()), series);
+    let by = settings.optional("by").map_or(" in all".into(), |by| format!(" by {}", plain_words(by)));
     let title = subject(settings, metrics, &Vec::from_iter(&metrics.all)) + &by;
     let rest = left_out(drawn, rows.all().len(), "group").map(|note| format!("The largest {note}"));
     let may_overlap = drawn > 1 && metrics.series.iter().any(|series| series.unique);

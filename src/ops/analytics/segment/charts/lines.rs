@@ -137,7 +137,11 @@ impl Lines<'_> {
             series.extend(beside("previous", format!(", {lag} before")).into_iter().map(in_background));
         }
         let [first, second] = [false, true].map(|wanted| {
-            scale(self.metrics, drawn.iter().copied().filter(|metric| is_on_second_axis(settings, metric) == wanted))
+            scale(
+                self.metrics,
+                self.rows,
+                drawn.iter().copied().filter(|metric| is_on_second_axis(settings, metric) == wanted),
+            )
         });
         let y = if drawn.iter().all(|metric| is_on_second_axis(settings, metric)) { second.clone() } else { first };
         let plot = Plot::new(Style::Lines, self.rows.calendar("period"), y, series).with_second_axis(second);

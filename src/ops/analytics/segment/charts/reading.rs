@@ -3,7 +3,7 @@
 use super::titles::label;
 use crate::chart::captions::period_name;
 use crate::chart::{ChartRows, spelling};
-use crate::data::Interval;
+use crate::data::{Interval, Number, NumberFormat};
 use crate::ops::Settings;
 use crate::ops::analytics::segment::metrics::{Metric, Metrics};
 use crate::ops::analytics::segment::whole_range::is_whole;
@@ -38,15 +38,19 @@ pub fn reading(settings: &Settings, rows: ChartRows) -> Option<String> {
     let whose = if rows.has("group") { format!(" for {}, the largest group", group.name) } else { String::new() };
     let when = format!("in the {} of {}", period_name(step), rows.label(*last, "period"));
     let when = if period_name(step) == "day" { format!("on {}", rows.label(*last, "period")) } else { when };
-    Some(format!("{}{whose}: {} {when}{}.", label(&metrics, metric), spell(value), compared(value, before, &lag)))
+    let format = rows.format(&metric.name);
+    let change = compared(value, before, &lag, format);
+    Some(format!("{}{whose}: {} {when}{change}.", label(&metrics, metric), spell(value, format)))
 }
 
 fn ranking(settings: &Settings, metrics: &Metrics, rows: ChartRows) -> Option<String> {
     let metric: &Metric = &metrics.all[0];
     let value = rows.number(rows.all().next()?, &metric.name)?;
     let subject = label(metrics, metric);
+    let format = rows.format(&metric.name);
+    let spell = |value| spell(value, format);
     if !rows.has("group") {
-        let change = compared(value, rows.number(0, &metric.column("previous")), settings.text("compare"));
+        let change = compared(value, rows.number(0, &metric.column("previous")), settings.text("compare"), format);
         return Some(format!("{subject}: {} in all{change}.", spell(value)));
     }
     let next = rows.all().nth(1).and_then(|row| rows.number(row, &metric.name)).map(|next| {
@@ -60,11 +64,14 @@ fn ranking(settings: &Settings, metrics: &Metrics, rows: ChartRows) -> Option<St
     Some(format!("{subject}: {} is first with {}{}.", rows.label(0, "group"), spell(value), next.unwrap_or_default()))
 }
 
-fn spell(value: f64) -> String {
-    spelling::number(if value.abs() < 1.0 { value } else { (value * 100.0).round() / 100.0 })
+fn spell(value: f64, format: Option<NumberFormat>) -> String {
+    match format {
+        Some(format) => spelling::formatted(Number::Float(value), format),
+        None => spelling::number(if value.abs() < 1.0 { value } else { (value * 100.0).round() / 100.0 }),
+    }
 }
 
-fn compared(value: f64, before: Option<f64>, lag: &str) -> String {
+fn compared(value: f64, before: Option<f64>, lag: &str, format: Option<NumberFormat>) -> String {
     match before {
         None => String::new(),
         Some(before) if before == value => format!(", the same as {lag} before"),
@@ -75,7 +82,7 @@ fn compared(value: f64, before: Option<f64>, lag: &str) -> String {
             } else {
                 format!(" {}", spelling::percent(((value - before) / before).abs()))
             };
-            format!(", {way}{share} from {} {lag} before", spell(before))
+            format!(", {way}{share} from {} {lag} before", spell(before, format))
         }
     }
 }
