@@ -86,6 +86,13 @@ fn place_of(window: &Driver, words: &str) -> Pos2 {
     window.harness.get_all_by_label_contains(words).last().unwrap().rect().center()
 }
 
+/// Where several lists have a value, without scrolling to the last.
+fn click_first(window: &mut Driver, name: &str) {
+    let at = window.harness.get_all_by_label(name).next().unwrap().rect().center();
+    window.click_at(at);
+    window.settle();
+}
+
 /// Each tile as `label width×height`.
 fn layout(window: &Driver) -> Vec<String> {
     let tiles = window.session().document.board().iter();
@@ -99,7 +106,7 @@ fn a_dropped_log_opens_on_its_overview_and_a_click_filters_every_tile() {
     expect(&mut window, &["Visitors: 3", "Page views: 5", "/: 2, 3", "/prices: 2, 2"]);
     assert_eq!(window.runs(), ["the board"]);
 
-    window.click(&["/prices"]);
+    click_first(&mut window, "/prices");
     expect(&mut window, &["Visitors: 2", "Page views: 2", "Filter: path is /prices"]);
     window.click(&["Negate: path is /prices"]);
     expect(&mut window, &["Visitors: 2", "Page views: 3", "Filter: path is not /prices"]);
@@ -247,5 +254,5 @@ fn the_board_is_exported_with_its_filters() {
     }
     assert!(folder.read("out.html").contains(">pay<") && !folder.read("out.html").contains(">visit<"));
     let sheets = calamine::Reader::sheet_names(&calamine::open_workbook_auto(folder.path("out.xlsx")).unwrap());
-    assert_eq!(sheets, ["totals", "kinds", "daily"]);
+    assert_eq!(sheets, ["totals", "kinds", "daily", "Warnings"], "its last day is incomplete");
 }
