@@ -125,7 +125,7 @@ impl OverviewCommand {
             Some(path) => WholeFile::save(path, board.to_page(title).as_bytes())?,
             None => results::print(tiles::to_text(title, &board).as_bytes())?,
         }
-        board::warnings(&board.report).iter().for_each(|warning| messages::warning(warning));
+        board::warnings(&board.report).iter().for_each(|warning| messages::warning(&warning.to_string()));
         for (tile, content) in board.cards.iter().flatten().filter(|_| self.output.is_some()) {
             content
                 .as_ref()

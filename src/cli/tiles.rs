@@ -74,7 +74,8 @@ fn fitted(text: &str, width: usize) -> String {
 
 fn headline_line(title: &str, Headline { value, caption, change, spark, .. }: &Headline) -> String {
     let (text, against) = change.as_ref().map_or(("", ""), |change| (&change.text, &change.against));
-    let words = Vec::from_iter([text, caption, against].into_iter().filter(|words| !words.is_empty())).join(" ");
+    let caption = if caption.is_empty() || text.is_empty() { caption.clone() } else { format!("{caption},") };
+    let words = Vec::from_iter([&caption, text, against].into_iter().filter(|words| !words.is_empty())).join(" ");
     format!("{} {:>12}  {}  {words}", fitted(title, 16), escape_controls(value), fitted(&sparkline(spark, BAR), BAR))
 }
 

@@ -4,12 +4,12 @@ use super::chain::chain;
 use super::drill_down::users_behind;
 use crate::chart::Target;
 use crate::data::{Clock, Periods, Schema, Table, Value};
-use crate::expr::syntax::{Ast, Form, Term};
+use crate::expr::syntax::{Arithmetic, Ast, Form, Term};
 use crate::expr::{equals, quote_field, quote_text};
 use crate::graph::{Cell, Graph};
 use crate::lang;
 use crate::logs::POSITION;
-use crate::ops::{AGGREGATE, CHART, FILTER, SEGMENT, SORT, TAKE, TOP};
+use crate::ops::{AGGREGATE, CHART, FILTER, PROJECT, SEGMENT, SORT, TAKE, TOP};
 
 /// One number of a result.
 #[derive(Clone, Copy)]
@@ -32,7 +32,12 @@ pub struct Behind {
 /// `fields` gives those on a wire. `None` if the records cannot be told.
 pub fn behind<'a>(graph: &Graph, number: ClickedNumber, fields: impl Fn(&str) -> Option<&'a Schema>) -> Option<Behind> {
     let upstream = std::iter::successors(graph.source_of(number.wire), |cell| graph.source_of(cell.from.first()?));
-    let keeps_columns = |cell: &&Cell| [&CHART, &FILTER, &SORT, &TAKE].iter().any(|operator| cell.is(operator));
+    let only_adds = |cell: &Cell| {
+        let columns = cell.settings.get("columns").and_then(toml::Value::as_array);
+        cell.is(&PROJECT) && columns.and_then(|columns| columns.first()?.as_str()) == Some("*")
+    };
+    let keeps_columns =
+        |cell: &&Cell| only_adds(cell) || [&CHART, &FILTER, &SORT, &TAKE].iter().any(|operator| cell.is(operator));
     let path = Vec::from_iter(upstream.take(graph.cells.len()).skip_while(keeps_columns));
     let reads = |cell: &Cell, name: &str| {
         let fields = cell.from.first().and_then(|wire| fields(wire));
@@ -83,7 +88,7 @@ fn conditions_of(summary: &Cell, number: ClickedNumber) -> Option<Vec<String>> {
         return terms(&summary, "by").map(in_row).chain(counted.map(Some)).collect();
     }
     let is_plain = ["since", "until", "span", "series", "time"].iter().all(|key| !summary.settings.contains_key(*key));
-    if !is_plain /* EXCEPT */ || !(summary.is(&TOP) || summary.is(&SEGMENT)) {
+    if !is_plain || !(summary.is(&TOP) || summary.is(&SEGMENT)) {
         return None;
     }
     let mut conditions = Vec::from_iter(text("where").map(String::from));
@@ -121,6 +126,12 @@ fn counted_if(measure: &Ast) -> Option<String> {
     match (&measure.form, measure.children.as_slice()) {
         (Form::Call { name, .. }, [condition]) if name == "count_if" => Some(condition.to_string()),
         (Form::Filter, [_, condition]) => Some(condition.to_string()),
+        // A rate is about the rows above its line, as in `100 * count_if(…) / count(*)`.
+        (Form::Chain(operators), [.., above, _])
+            if matches!(operators[..], [Arithmetic::Divide] | [Arithmetic::Multiply, Arithmetic::Divide]) =>
+        {
+            counted_if(above)
+        }
         _ => None,
     }
 }

@@ -42,7 +42,7 @@ pub use file::{is_notebook, load, load_board, parse, path_setting, save, title_o
 #[cfg(feature = "gui")]
 #[allow(unused_imports)]
 pub use overview::overview;
-pub use overview::{Overview, overview_with};
+pub use overview::{ERROR_LEVELS, Overview, WARNING_LEVELS, overview_with};
 pub use script::{is_script, load_script};
 pub use tour::tour;
 #[cfg(feature = "gui")]

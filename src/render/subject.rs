@@ -28,6 +28,7 @@ pub struct CellCharts {
     /// Whether the cell asked for is a `chart` cell, so that a table that cannot be drawn is an error.
     is_chart: bool,
     pub is_meant_as_chart: bool,
+    has_targets: bool,
     pub presentation: Presentation,
     pub(super) lineage: Lineage,
     env: Env,
@@ -60,10 +61,16 @@ impl CellCharts {
             wire: wire.into(),
             is_chart,
             is_meant_as_chart,
+            has_targets: false,
             presentation,
             lineage,
             env,
         })
+    }
+
+    /// Has the marks of any table's chart name their rows, as those of an analysis always do.
+    pub(super) fn with_targets(self) -> Self {
+        Self { has_targets: true, ..self }
     }
 
     pub(super) fn is_analysis(&self) -> bool {
@@ -142,11 +149,11 @@ impl CellCharts {
         let sorted = self.presentation.sorted(table, &self.env)?;
         let order = if sorted.is_some() || self.lineage.is_sorted() { Order::Given } else { Order::Ranked };
         let table = sorted.as_ref().unwrap_or(table);
-        let chosen = || chart::as_chosen(&self.settings, table, order, &self.env);
+        let chosen = || chart::as_chosen(&self.settings, table, order, self.has_targets, &self.env);
         match (self.is_chart, self.is_meant_as_chart) {
             (true, _) => chosen().map(Some),
             (false, true) => Ok(chosen().ok()),
-            (false, false) => Ok(chart::suggested(&self.settings, table, order, &self.env)),
+            (false, false) => Ok(chart::suggested(&self.settings, table, order, self.has_targets, &self.env)),
         }
     }
 

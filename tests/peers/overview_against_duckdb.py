@@ -81,8 +81,8 @@ EXPECTED = {
     "heavy_paths": "SELECT path, sum(bytes), count(*) FROM kept GROUP BY 1 ORDER BY 2 DESC, 1",
     "people_and_bots": "SELECT time::DATE, client, count(*) FROM kept GROUP BY 1, 2 ORDER BY 1, 2",
     "bots": commonest("agent", "kept WHERE client = 'Bots'"),
-    "hours": "SELECT strftime(min(time), '%a'), hour(time), count(*) FROM views GROUP BY isodow(time), 2 "
-    "ORDER BY isodow(time), 2",
+    "hours": "SELECT isodow(time), hour(time), count(*), strftime(min(time), '%a') FROM views GROUP BY 1, 2 "
+    "ORDER BY 1, 2",
 }
 
 

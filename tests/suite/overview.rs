@@ -38,12 +38,21 @@ fn headlines_are_compared_with_the_period_before_if_the_data_covers_it() {
     let since =
         |day| workspace.output(&["overview", "a.log", "--since", day, "--until", "2026-01-08", "--report", "r.json"]);
     let printed = since("2026-01-05");
-    assert_eq!(line(&printed, "Visitors"), "Visitors 8 ▅▆▇█ +100% vs the period before");
-    assert_eq!(line(&printed, "Page views"), "Page views 52 ▅▆▇█ +160% vs the period before");
+    assert_eq!(line(&printed, "Visitors"), "Visitors 8 ▅▆▇█ +100% vs period before");
+    assert_eq!(line(&printed, "Page views"), "Page views 52 ▅▆▇█ +160% vs period before");
     assert!(line(&printed, "Visit length").starts_with("Visit length 1 min"));
     let report: serde_json::Value = serde_json::from_str(&workspace.read("r.json")).unwrap();
     assert_eq!(report["records"], access_log().lines().count(), "one pass");
-    assert!(line(&since("2026-01-03"), "Visitors").ends_with("+14% on 8 Jan vs 7 Jan"));
+    assert!(line(&since("2026-01-03"), "Visitors").ends_with("+14% day on day"));
+}
+
+#[test]
+fn every_headline_compares_the_same_weekdays() {
+    // The last visit begins at noon, but the log covers its whole day. The 8th has 8 people where the 1st had one.
+    let printed = Workspace::with(&[("a.log", &access_log())]).output(&["overview", "a.log"]);
+    for headline in ["Visitors", "Visits", "Page views"] {
+        assert!(line(&printed, headline).ends_with("+700% week on week"), "{printed}");
+    }
 }
 
 #[test]

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use egui::{Label, Rect, RichText, ScrollArea, Ui, vec2};
 use egui_commonmark::CommonMarkCache;
 
-use super::drilling::{self, OpenDrill};
+use super::drilling::{self, TileDialog};
 use super::headline;
 use super::list::{self, ListEvent};
 use crate::app::action::Action;
-use crate::app::filters;
 use crate::app::panels::output;
 use crate::app::results::{ChartEvent, ChartView, ShownChart, TableView};
 use crate::app::runner::ReadyTile;
 use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, SMALL, icon};
+use crate::app::{filters, wording};
 use crate::chart::{Target, Tip};
 use crate::data::Error;
 use crate::notebook::{Edit, Tile, TileKind};
@@ -29,14 +29,14 @@ pub struct TileView {
 }
 
 impl TileView {
-    /// Fills `ui`, and gives the drill-down that a click opened.
+    /// Fills `ui`, and gives the dialog that a click opened.
     pub fn show(
         &mut self,
         ui: &mut Ui,
         session: &OpenNotebook,
         tile: &Tile,
         markdown: &mut CommonMarkCache,
-    ) -> Option<OpenDrill> {
+    ) -> Option<TileDialog> {
         let runner = &session.runner;
         if let Some(note) = runner.outline.cell(&tile.cell).filter(|cell| cell.is(&NOTE)) {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| output::note(ui, note, markdown));
@@ -69,7 +69,7 @@ impl TileView {
         tile: &Tile,
         ready: &Arc<ReadyTile>,
         is_final: bool,
-    ) -> Option<OpenDrill> {
+    ) -> Option<TileDialog> {
         let in_force = &session.document.graph().filters;
         let filter = |condition: String| session.edit(Edit::Filters(filters::toggled(in_force, condition)));
         let clicked = match &ready.content.body {
@@ -107,12 +107,13 @@ impl TileView {
                     tile_conditions: Some(&drawn.conditions),
                 };
                 match self.chart.show(ui, shown)? {
-                    ChartEvent::ListUsers(tip) => return OpenDrill::open(ui.ctx(), session, tile, ready, &tip),
+                    ChartEvent::ListUsers(tip) => return TileDialog::drill(ui.ctx(), session, tile, ready, tip),
                     ChartEvent::SetRange(ends) => {
                         session.edit(Edit::Filters(filters::with_range(in_force, Some(ends))))
                     }
                     ChartEvent::Filter(condition) => filter(condition),
-                    ChartEvent::Zoom(_) | ChartEvent::Explain(_) => {}
+                    ChartEvent::Explain(request) => return Some(TileDialog::explain(ui.ctx(), input, ready, *request)),
+                    ChartEvent::Zoom(_) => {}
                 }
                 None
             }
@@ -125,7 +126,7 @@ impl TileView {
                 None
             }
         };
-        OpenDrill::open(ui.ctx(), session, tile, ready, &clicked.filter(|_| is_final)?)
+        TileDialog::drill(ui.ctx(), session, tile, ready, clicked.filter(|_| is_final)?)
     }
 }
 
@@ -159,9 +160,11 @@ fn remark(ui: &mut Ui, sign: &str, words: &str) {
 
 fn failure(ui: &mut Ui, session: &OpenNotebook, error: &Error) {
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        let message = RichText::new(format!("{}  {}", icon::WARNING_CIRCLE, error.message));
+        let message = RichText::new(format!("{}  {}", icon::WARNING_CIRCLE, wording::sentence(&error.message)));
         ui.add(Label::new(message.color(theme::colors(ui).error)).wrap().selectable(true));
-        error.help.iter().for_each(|help| _ = ui.add(Label::new(RichText::new(help).size(SMALL).weak()).wrap()));
+        if let Some(help) = error.help.as_deref().and_then(wording::advice) {
+            ui.add(Label::new(RichText::new(help).size(SMALL).weak()).wrap());
+        }
         if let Some(cell) = error.cell.as_ref().and_then(|id| session.runner.outline.cell(id))
             && ui.button("Show the cell").clicked()
         {

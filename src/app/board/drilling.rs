@@ -1,21 +1,25 @@
-//! From a number on a tile to its users, or to its rows where it does not count users.
+//! From a number on a tile to its users, to its rows where it does not count users, or to what explains it.
 
 use std::sync::Arc;
 
 use egui::Ui;
 
 use crate::app::action::{Action, InsertionPoint};
-use crate::app::results::{Drill, ResultInput};
+use crate::app::results::{Drill, Explain, ExplainAction, ExplainRequest, ResultInput};
 use crate::app::runner::ReadyTile;
 use crate::app::session::OpenNotebook;
-use crate::chart::Tip;
+use crate::chart::{ChartRows, Target, Tip};
 use crate::engine::Engine;
+use crate::graph::{Filters, Graph};
 use crate::notebook::{ClickedNumber, Tile, behind};
 
-/// The dialog, and the tile as it was when its number was clicked.
-pub struct OpenDrill {
+/// A dialog about a tile as it was when its number was clicked.
+pub struct TileDialog {
     ready: Arc<ReadyTile>,
+    /// The tile's, with the filters that the dialog is about.
+    graph: Graph,
     drill: Option<Drill>,
+    explain: Option<Explain>,
 }
 
 /// `None` for a tile that has no table.
@@ -41,33 +45,57 @@ pub fn result_input<'a>(
     })
 }
 
-impl OpenDrill {
+impl TileDialog {
     /// Where the rows behind a number cannot be told exactly, its graph is shown instead.
-    pub fn open(
+    pub fn drill(
         ctx: &egui::Context,
         session: &OpenNotebook,
         tile: &Tile,
         ready: &Arc<ReadyTile>,
-        tip: &Tip,
+        mut tip: Tip,
     ) -> Option<Self> {
         let runner = &session.runner;
         let engine = runner.engine();
-        let input = result_input(session, &engine, ready, true)?;
-        let target = tip.target.as_ref()?;
+        let mut input = result_input(session, &engine, ready, true)?;
+        let mut target: Target = tip.target.clone()?;
+        let mut graph = input.graph.clone();
+        if let Some(row) = target.row.checked_sub(input.table.rows()) {
+            input.table = ready.content.table_before.as_ref()?;
+            graph.filters = ready.query.before.clone()?;
+            target.row = row;
+            tip.title = ChartRows(input.table).label(row, "period");
+        }
+        let input = ResultInput { graph: &graph, ..input };
         let condition = ready.query.condition(tile, input.table, target.row);
-        let number = ClickedNumber { wire: input.wire, table: input.table, target, condition: condition.as_deref() };
-        let Some(behind) = behind(input.graph, number, |wire| runner.graph_check.schema(&runner.outline, wire)) else {
+        let number =
+            ClickedNumber { wire: input.wire, table: input.table, target: &target, condition: condition.as_deref() };
+        let Some(behind) = behind(&graph, number, |wire| runner.graph_check.schema(&runner.outline, wire)) else {
             session.ask(Action::Reveal(runner.outline.cell(&tile.cell)?.id.clone()));
             return None;
         };
-        Some(Self { ready: ready.clone(), drill: Some(Drill::of(ctx, &input, tip, behind)) })
+        let drill = Some(Drill::of(ctx, &input, &tip, behind));
+        Some(Self { ready: ready.clone(), graph, drill, explain: None })
+    }
+
+    /// The board's range is set aside, since the period to compare with may lie before it.
+    pub fn explain(ctx: &egui::Context, input: ResultInput, ready: &Arc<ReadyTile>, request: ExplainRequest) -> Self {
+        let filters = Filters { since: None, until: None, ..input.graph.filters.clone() };
+        let graph = Graph { filters, ..input.graph.clone() };
+        let explain = Some(Explain::open(ctx, &ResultInput { graph: &graph, ..input }, request));
+        Self { ready: ready.clone(), graph, drill: None, explain }
     }
 
     pub fn show(slot: &mut Option<Self>, ui: &Ui, session: &OpenNotebook) {
-        let Some(Self { ready, drill }) = slot else { return };
+        let Some(Self { ready, graph, drill, explain }) = slot else { return };
         let engine = session.runner.engine();
-        let kept = result_input(session, &engine, ready, true).and_then(|input| Drill::show(drill, ui, &input));
-        kept.into_iter().for_each(|cells| session.ask(Action::Insert(cells, InsertionPoint::default())));
-        slot.take_if(|open| open.drill.is_none());
+        let insert = |cells| session.ask(Action::Insert(cells, InsertionPoint::default()));
+        let input = result_input(session, &engine, ready, true).map(|input| ResultInput { graph, ..input });
+        input.and_then(|input| Drill::show(drill, ui, &input)).into_iter().for_each(insert);
+        match Explain::show(explain, ui) {
+            Some(ExplainAction::AddCells(cells)) => insert(cells),
+            Some(ExplainAction::Filter(condition)) => session.ask(Action::ToggleFilter(condition)),
+            None => {}
+        }
+        slot.take_if(|open| open.drill.is_none() && open.explain.is_none());
     }
 }

@@ -9,7 +9,7 @@ use crate::render::board::{Change, Headline};
 
 const VALUE_SIZE: f32 = 26.0;
 const VALUE_HEIGHT: f32 = 31.0;
-const REMARK_HEIGHT: f32 = 16.0;
+const CHANGE_HEIGHT: f32 = 16.0;
 const LEAST_SPARKLINE_HEIGHT: f32 = 14.0;
 
 /// Fills `ui`, and says whether the number was clicked.
@@ -21,22 +21,15 @@ pub fn show(ui: &Ui, name: &str, headline: &Headline) -> bool {
     let response = ui.interact(area, ui.id().with("value"), Sense::click());
     let color = if response.hovered() || response.has_focus() { colors.accent } else { colors.text };
     ui.painter().galley_with_override_text_color(area.left_center() - vec2(0.0, value.size().y / 2.0), value, color);
-    let mut below = room.with_min_y(area.bottom());
-    let mut remark_line = below.with_max_y(below.top() + REMARK_HEIGHT);
-    if let Some(change) = &headline.change {
-        let beside = room.with_min_x(area.right() + GAP).with_max_y(area.bottom());
-        if change_pill(ui, change, beside).is_none() {
-            remark_line.min.x = change_pill(ui, change, remark_line).map_or(room.left(), |pill| pill.right() + TIGHT);
-        }
+    if !headline.caption.is_empty() {
+        let beside = room.with_min_x(area.right() + GAP).with_max_y(area.bottom()).translate(vec2(0.0, 4.0));
+        small_words(ui, &headline.caption, beside);
+        widgets::named(ui.interact(beside, ui.id().with("caption"), Sense::hover()), &headline.caption);
     }
-    let against = headline.change.as_ref().map_or("", |change| &change.against);
-    let remark =
-        Vec::from_iter([headline.caption.as_str(), against].into_iter().filter(|part| !part.is_empty())).join(" · ");
-    if !remark.is_empty() {
-        let text = widgets::one_line(ui, &remark, FontId::proportional(SMALL), colors.muted, remark_line.width());
-        ui.painter().galley(remark_line.left_center() - vec2(0.0, text.size().y / 2.0), text, colors.muted);
-        widgets::named(ui.interact(remark_line, ui.id().with("remark"), Sense::hover()), &remark).on_hover_text(remark);
-        below.min.y = remark_line.bottom();
+    let mut below = room.with_min_y(area.bottom());
+    if let Some(change) = &headline.change {
+        change_line(ui, change, below.with_max_y(below.top() + CHANGE_HEIGHT));
+        below.min.y += CHANGE_HEIGHT;
     }
     below.min.y += TIGHT;
     if below.height() >= LEAST_SPARKLINE_HEIGHT {
@@ -52,26 +45,27 @@ pub fn show(ui: &Ui, name: &str, headline: &Headline) -> bool {
     response.clicked()
 }
 
-/// `None` if it does not fit in `room`. The arrow tells the direction without colour.
-fn change_pill(ui: &Ui, change: &Change, room: Rect) -> Option<Rect> {
+/// The change stands with what it compares, so that those words are not read as the number's own period. The arrow
+/// tells the direction without colour.
+fn change_line(ui: &Ui, change: &Change, line: Rect) {
     let colors = theme::colors(ui);
-    let color = change.is_good.map_or(colors.muted, |is_good| if is_good { colors.good } else { colors.error });
+    let color = change.is_good.map_or(colors.text, |is_good| if is_good { colors.good } else { colors.error });
     let arrow = match change.ratio {
         ratio if ratio > 0.0 => icon::ARROW_UP_RIGHT,
         ratio if ratio < 0.0 => icon::ARROW_DOWN_RIGHT,
         _ => "",
     };
-    let text =
-        ui.painter().layout_no_wrap(format!("{arrow} {}", change.text).trim().into(), theme::strong(SMALL), color);
-    let pill = Align2::LEFT_CENTER.anchor_size(room.left_center(), text.size() + vec2(10.0, 4.0));
-    if pill.right() > room.right() {
-        return None;
-    }
-    ui.painter().rect_filled(pill, theme::RADIUS, color.gamma_multiply(0.11));
-    ui.painter().galley(pill.center() - text.size() / 2.0, text, color);
-    let meaning = format!("{} {}", change.text, change.against);
-    widgets::named(ui.interact(pill, ui.id().with("change"), Sense::hover()), &meaning).on_hover_text(meaning);
-    Some(pill)
+    let text = format!("{arrow} {}", change.text);
+    let figure = ui.painter().text(line.left_center(), Align2::LEFT_CENTER, text.trim(), theme::strong(SMALL), color);
+    small_words(ui, &change.against, line.with_min_x(figure.right() + TIGHT).with_max_x(line.right() + GAP));
+    let response = ui.interact(line, ui.id().with("change"), Sense::hover());
+    widgets::named(response, &format!("{} {}", change.text, change.against)).on_hover_text(&change.detail);
+}
+
+fn small_words(ui: &Ui, words: &str, line: Rect) {
+    let color = theme::colors(ui).muted;
+    let text = widgets::one_line(ui, words, FontId::proportional(SMALL), color, line.width());
+    ui.painter().galley(line.left_center() - vec2(0.0, text.size().y / 2.0), text, color);
 }
 
 /// It starts from zero, as the charts do, so that a small change does not look large.

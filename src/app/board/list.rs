@@ -59,8 +59,8 @@ pub fn show(ui: &Ui, list: &List, filters: &[String]) -> Option<ListEvent> {
         event = event.or(Line { list, index, rect: line(index), columns: &columns, is_filter }.show(ui));
     }
     if shown < list.rows.len() {
-        let name = format!("Show all {}", list.rows.len());
-        let area = line(shown).with_max_x(room.left() + 120.0);
+        let name = format!("Show {} {}", if list.is_truncated { "the top" } else { "all" }, list.rows.len());
+        let area = line(shown).with_max_x(room.left() + 140.0);
         let link = widgets::named(ui.interact(area, ui.id().with("all"), Sense::click()), &name);
         let color = if link.hovered() || link.has_focus() { colors.accent } else { colors.muted };
         let text = format!("{name}  {}", icon::ARROWS_OUT_SIMPLE);

@@ -20,7 +20,7 @@ pub use export::BoardFormat;
 use self::arrange::{Arrangement, Gesture, Grip};
 use self::body::TileView;
 use self::card::Card;
-use self::drilling::OpenDrill;
+use self::drilling::TileDialog;
 use self::export::BoardExport;
 use self::grid::Grid;
 use super::filters::FilterBar;
@@ -41,7 +41,7 @@ pub struct Board {
     /// By the wire and title of the tile.
     views: HashMap<[String; 2], TileView>,
     gesture: Option<Gesture>,
-    drill: Option<OpenDrill>,
+    dialog: Option<TileDialog>,
 }
 
 fn key(tile: &Tile) -> [String; 2] {
@@ -83,7 +83,7 @@ impl Board {
             ui.allocate_space(vec2(ui.available_width(), height + WIDE));
         });
         header::underline(ui, session, top.response.rect, scrolled.state.offset.y > 0.0);
-        OpenDrill::show(&mut self.drill, ui, session);
+        TileDialog::show(&mut self.dialog, ui, session);
     }
 
     fn shown_tab<'a>(&self, card: &'a Tile) -> &'a Tile {
@@ -139,8 +139,8 @@ impl Board {
         let mut inside = ui.new_child(UiBuilder::new().id_salt(key(card.tile)).max_rect(frame.body));
         inside.shrink_clip_rect(rect);
         let view = self.views.entry(key(card.tile)).or_default();
-        if let Some(drill) = view.show(&mut inside, card.session, card.tile, markdown) {
-            self.drill = Some(drill);
+        if let Some(dialog) = view.show(&mut inside, card.session, card.tile, markdown) {
+            self.dialog = Some(dialog);
         }
         let corner = arrange::corner(ui, ui.id().with("corner"), rect, card.tile.label());
         for (response, grip) in [(&frame.heading, Grip::Heading), (&corner, Grip::Corner)] {

@@ -18,7 +18,7 @@ use egui::{Button, Label, RichText, Sides, Ui};
 pub use self::chart_view::ChartView;
 use self::charts::ResultCharts;
 pub use self::drill::Drill;
-use self::explain::{Explain, ExplainAction};
+pub use self::explain::{Explain, ExplainAction, ExplainRequest};
 pub use self::export::ExportFormat;
 use self::export::{ExportMenu, Picture};
 pub use self::selection::{ChartEvent, ShownChart};

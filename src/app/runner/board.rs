@@ -84,6 +84,7 @@ impl BoardResults {
     fn take_updates(&mut self) {
         let Some(update) = self.updates.as_ref().and_then(|updates| updates.try_iter().last()) else { return };
         let is_partial = update.warnings.is_none();
+        tracing::debug!(tiles = update.tiles.len(), is_partial, "tiles shown");
         if let Some(warnings) = update.warnings {
             // The warnings of the tiles that were not run again still hold.
             let others_are_current = self.results.iter().any(|(tile, _)| !self.is_due(tile));
@@ -150,6 +151,7 @@ impl Runner {
         let awaits_partials = |tile: &Tile| {
             self.board.get(tile).is_none_or(|result| result.is_partial || is_slow && self.board.is_stale(result))
         };
+        tracing::debug!(tiles = due.len(), "tiles wanted");
         let mut engine = self.engine();
         engine.options.trusted = is_requested;
         let (sender, updates) = channel();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
+use crate::app::wording;
 use crate::chart::Chart;
 use crate::data::{Result, Table};
 use crate::engine::{Control, Engine, Report};
@@ -74,7 +75,8 @@ impl BoardJob {
         }
         let (tables, report) = self.engine.run_views(&query.graph, &views, Purpose::Preview, &control)?;
         results.extend(views.into_iter().zip(tables).map(|(view, table)| (view.wire, table.map(Arc::new))));
-        self.send(&query, &env, &results, Some(board::warnings(&report)));
+        let warnings = board::warnings(&report).iter().map(|warning| wording::warning(warning, false)).collect();
+        self.send(&query, &env, &results, Some(warnings));
         Ok(report)
     }
 

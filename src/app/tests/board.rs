@@ -190,7 +190,7 @@ fn a_tile_that_fails_shows_its_error_and_the_others_go_on() {
     let broken = "[[cell]]\nid = 'odd'\nop = 'top'\nfrom = 'events'\nby = 'amuont'\n[[tile]]\ncell = 'odd'\nheight = 3";
     let mut window = on_tiles(&folder, broken);
     expect(&mut window, &["Records: 7", "visit: 3, 4"]);
-    assert!(window.shows("there is no field `amuont`"));
+    assert!(window.shows("There is no field “amuont”"));
     window.click(&["Show the cell"]);
     assert_eq!(window.session().selection, ["odd"]);
 }
@@ -218,6 +218,71 @@ fn a_period_of_a_log_with_no_users_leads_to_its_lines() {
     window.click_at(place_of(&window, "Tue 6 Jan 2026\nERROR: 2"));
     window.click(&["See what is behind it"]);
     window.wait_until("the records", |window| window.shows("2 records"));
+}
+
+#[test]
+fn a_rate_leads_to_those_above_its_line_and_an_hour_filters() {
+    let folder = Folder::new();
+    let mut window = on_overview(&folder, access_log(&folder));
+    window.click(&["Bounce rate: 75%"]);
+    window.wait_until("those who bounced", |window| window.shows("2 users"));
+    window.press(Modifiers::NONE, Key::Escape);
+    window.harness.set_size(vec2(1600.0, 2400.0));
+    window.settle();
+    window.click_at(place_of(&window, "Tue · 10"));
+    expect(&mut window, &["Visitors: 1", "Page views: 2"]);
+    assert_eq!(window.session().document.graph().filters.conditions, ["weekday(time) = 2 AND hour(time) = 10"]);
+}
+
+#[test]
+fn a_point_of_the_period_before_leads_to_its_own_users() {
+    let folder = Folder::new();
+    let filters = "[filters]\nsince = '2026-01-09'\nuntil = '2026-01-12'\ncompare = true";
+    let mut window = on_tiles(&folder, filters);
+    window.click_at(place_of(&window, "Fri 9 Jan 2026\nThe period before: 3"));
+    window.click(&["See what is behind it"]);
+    window.wait_until("the users of the 5th", |window| window.shows("2 users"));
+}
+
+#[test]
+fn a_period_of_sessions_leads_to_its_users() {
+    let folder = Folder::new();
+    let visits =
+        "[[cell]]\nid = 'visits'\nop = 'sessions'\nfrom = 'events'\nsummary = 'period'\n[[tile]]\ncell = 'visits'";
+    let mut window = Driver::open(&folder, &[folder.notebook(visits)]);
+    window.click_at(place_of(&window, "\nSessions: 3"));
+    window.click(&["See what is behind it"]);
+    window.wait_until("the users of the 5th", |window| window.shows("2 users"));
+}
+
+#[test]
+fn a_long_list_opens_whole() {
+    let folder = Folder::new();
+    let rows = (0..30).map(|item| format!("2026-01-05T10:00:00Z,ana,item {item:02},\n"));
+    folder.write("events.csv", &format!("time,user,event,amount\n{}", String::from_iter(rows)));
+    let list = "[[cell]]\nid = 'kinds'\nop = 'top'\nfrom = 'events'\n[[tile]]\ncell = 'kinds'\nkind = 'list'";
+    let mut window = Driver::open(&folder, &[folder.notebook(list)]);
+    window.click(&["Show all 30", "item 22"]);
+    expect(&mut window, &["Filter: event is item 22"]);
+}
+
+#[test]
+fn a_fall_is_explained_and_its_slice_filters_the_board() {
+    let folder = Folder::new();
+    let mut events = String::from("time,user,event,app\n");
+    for (day, user) in (5..=13).flat_map(|day| (0..120).map(move |user| (day, user))) {
+        let app = ["web", "ios", "android"][user % 3];
+        if (day, app) != (12, "ios") {
+            events += &format!("2026-01-{day:02},u{user},visit,{app}\n");
+        }
+    }
+    folder.write("events.csv", &events);
+    let daily = "[[cell]]\nid = 'daily'\nop = 'segment'\nfrom = 'events'\n[[tile]]\ncell = 'daily'\n\
+                 [filters]\nsince = '2026-01-12'";
+    let mut window = Driver::open(&folder, &[folder.notebook(daily)]);
+    window.click_at(place_of(&window, "Mon 12 Jan 2026\n"));
+    window.click(&["Explain", "Filter by app = 'ios'"]);
+    expect(&mut window, &["Filter: app is ios"]);
 }
 
 #[test]

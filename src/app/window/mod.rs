@@ -361,6 +361,7 @@ impl Commands for MainWindow {
 
 impl eframe::App for MainWindow {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let started = std::time::Instant::now();
         let ctx = &ui.ctx().clone();
         let pressed = self.listen(ctx);
         self.workbench.iter_mut().for_each(|workbench| workbench.session.update(ctx));
@@ -375,5 +376,9 @@ impl eframe::App for MainWindow {
             ctx.request_repaint();
         }
         self.retitle(ctx);
+        let milliseconds = started.elapsed().as_secs_f64() * 1000.0;
+        if milliseconds > 8.0 {
+            tracing::debug!(milliseconds, "slow frame");
+        }
     }
 }

@@ -81,6 +81,7 @@ impl WorldMap {
         let hue = palette.color(SeriesColor::Series(0));
         let largest = self.circles.first().map_or(1.0, |circle| circle.value.max(f64::MIN_POSITIVE));
         let mut labels = Vec::new();
+        let mut labelled: Vec<Area> = Vec::new();
         for (index, circle) in self.circles.iter().enumerate() {
             let at = place(circle.country.middle);
             let radius = ((circle.value.max(0.0) / largest).sqrt() as f32 * 15.0 * scale).max(2.0);
@@ -89,7 +90,10 @@ impl WorldMap {
             let focus = Area::sized(at, 0.0, 0.0);
             let near =
                 self.circles.iter().filter(|other| focus.grown(radius * 0.7).contains(place(other.country.middle)));
-            if radius > 9.0 && text_width(&circle.text) < 1.8 * radius && near.count() == 1 {
+            let width = text_width(&circle.text);
+            let is_free = labelled.iter().all(|other| !other.grown(width / 2.0).contains(at));
+            if radius > 9.0 && width < 1.8 * radius && near.count() == 1 && is_free {
+                labelled.push(focus.grown(width / 2.0 + 2.0));
                 labels.push(Shape::strong_text(at, &circle.text, Anchor::Middle, hue.legible()));
             }
             // The nearest middle wins, so that a small circle can be reached inside a large one.

@@ -5,9 +5,28 @@ use super::properties;
 use crate::graph::Cell;
 use crate::notebook::{BOARD_COLUMNS, Tile};
 
-const ERRORS: &str = "'err', 'erro', 'eror', 'error', 'severe', 'crit', 'critical', 'alert', 'emerg', 'emergency', \
-                      'fatal', 'fata', 'ftl', 'panic', 'e', 'f'";
-const WARNINGS: &str = "'warn', 'warning', 'wrn', 'w'";
+pub const ERROR_LEVELS: &[&str] = &[
+    "err",
+    "erro",
+    "eror",
+    "error",
+    "severe",
+    "crit",
+    "critical",
+    "alert",
+    "emerg",
+    "emergency",
+    "fatal",
+    "fata",
+    "ftl",
+    "panic",
+    "e",
+    "f",
+];
+pub const WARNING_LEVELS: &[&str] = &["warn", "warning", "wrn", "w"];
+
+/// About how many a log has.
+const LEVELS: u64 = 5;
 
 /// `None` if the data has no messages, or is users' events that only happen to have one.
 pub fn add_tiles(draft: &mut Draft) -> Option<()> {
@@ -19,8 +38,10 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
     (level.is_some() || !sample.has("event") || !sample.is_of_users()).then_some(())?;
     let template = draft.field("template", &format!("template({message})"));
 
-    let grave = [("errors", "Errors", ERRORS), ("warnings", "Warnings", WARNINGS)]
-        .map(|(name, title, words)| Some((name, title, format!("lower({}) IN ({words})", level.as_ref()?))));
+    let grave =
+        [("errors", "Errors", ERROR_LEVELS), ("warnings", "Warnings", WARNING_LEVELS)].map(|(name, title, words)| {
+            Some((name, title, format!("lower({}) IN ('{}')", level.as_ref()?, words.join("', '"))))
+        });
     let mut measures = vec!["count(*) AS records".to_owned(), format!("count(DISTINCT {template}) AS kinds")];
     measures.extend(
         grave.iter().flatten().map(|(name, _, condition)| format!("count(*) FILTER (WHERE {condition}) AS {name}")),
@@ -32,7 +53,8 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
         let trend = draft.over_time(segment(name, LOGS).with("where", &**condition));
         draft.headline(Tile { lower_is_better: Some(true), ..number(&total, name, title, trend) });
     }
-    draft.headline(number(&total, "kinds", "Kinds of message", None));
+    let kinds = draft.over_time(segment("kind_trend", LOGS).with("measure", format!("count(DISTINCT {template})")));
+    draft.headline(number(&total, "kinds", "Kinds of message", kinds));
     let by_level =
         level.as_ref().and_then(|level| draft.over_time(segment("volume_by_level", LOGS).with("by", &**level)));
     draft.card([by_level.map(|cell| chart(&cell, "Records by level")).or(volume.map(|cell| line(&cell, "Records")))]);
@@ -47,7 +69,7 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
         new_and_rising(draft, &template);
     }
     let levels = level.map(|level| draft.list(commonest("levels", LOGS, &level), "Levels", &["Level", "", "Records"]));
-    draft.card([levels]);
+    draft.card([levels.map(|list| properties::sized(list, LEVELS))]);
     properties::add_tiles(draft, LOGS, "Records");
     Some(())
 }
@@ -66,7 +88,7 @@ fn new_and_rising(draft: &mut Draft, template: &str) {
     let changes = draft.add(Cell::new("message_changes", "query").reading(counts).with("text", text));
     let mut list = |id, title, text: String, headings: &[&str], note: &str| {
         let tile = draft.list(Cell::new(id, "query").reading(&changes).with("text", text), title, headings);
-        Tile { filter: Some(template.into()), note: note.into(), ..tile }
+        Tile { height: 6, filter: Some(template.into()), note: note.into(), ..tile }
     };
     let new = list(
         "new_messages",

@@ -8,7 +8,7 @@ use crate::notebook::{BOARD_COLUMNS, Tile, TileKind};
 pub const LOGS: &str = "logs";
 const HEADLINE_HEIGHT: u8 = 3;
 const CHART_HEIGHT: u8 = 6;
-const LIST_HEIGHT: u8 = 8;
+pub const LIST_HEIGHT: u8 = 8;
 
 pub struct Draft<'a> {
     pub sample: &'a Sample,
@@ -64,7 +64,8 @@ impl<'a> Draft<'a> {
     }
 
     pub fn headline(&mut self, tile: Tile) {
-        self.headlines.push(Tile { kind: TileKind::Number, height: HEADLINE_HEIGHT, ..tile });
+        let height = if self.sample.has("time") { HEADLINE_HEIGHT } else { HEADLINE_HEIGHT - 1 };
+        self.headlines.push(Tile { kind: TileKind::Number, height, ..tile });
     }
 
     /// Adds those tiles that there are, as the tabs of one card.
@@ -86,18 +87,33 @@ impl<'a> Draft<'a> {
                 tile.width = BOARD_COLUMNS / count + u8::from(place < BOARD_COLUMNS % count);
             }
         }
-        for run in self.tiles.chunk_by_mut(|one, next| one.width == next.width) {
-            let width = run[0].width;
-            let count = run.len();
-            let spare =
-                (count * usize::from(width)).next_multiple_of(BOARD_COLUMNS.into()) - count * usize::from(width);
-            run[count - 1].width += spare as u8;
-        }
+        self.tiles.chunk_by_mut(|one, next| one.width == next.width).for_each(fill_rows);
         for tile in self.tiles.iter().flat_map(Tile::with_tabs) {
             let shown = self.graph.cells.iter_mut().filter(|cell| cell.id == tile.cell);
             shown.for_each(|cell| _ = cell.settings.entry("title").or_insert(tile.title.clone().into()));
         }
         (self.graph, [self.headlines, self.tiles].concat())
+    }
+}
+
+/// Lays out cards of one width in full rows, each of one height. One that would be alone in the last row joins the
+/// two before it, or takes one of the three.
+fn fill_rows(cards: &mut [Tile]) {
+    let usual = usize::from(BOARD_COLUMNS / cards[0].width);
+    let mut rest = cards;
+    while !rest.is_empty() {
+        let count = match (usual, rest.len()) {
+            (2, 3) => 3,
+            (3, 4) => 2,
+            (_, left) => usual.min(left),
+        };
+        let (row, later) = rest.split_at_mut(count);
+        let height = row.iter().map(|card| card.height).max().unwrap_or_default();
+        for card in row {
+            card.width = BOARD_COLUMNS / count as u8;
+            card.height = height;
+        }
+        rest = later;
     }
 }
 

@@ -46,13 +46,11 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
     let step = sample.cohort_step();
     if returns {
         new_and_returning(draft, rows, step);
-    }
-    properties::add_tiles(draft, rows, "Events");
-    if returns {
         let retention = Cell::new("retention", "retention").reading(rows).with("step", step).with("periods", 12);
         let retention = draft.add(retention);
         draft.card([Some(Tile { height: 9, ..chart(&retention, "Retention") })]);
     }
+    properties::add_tiles(draft, rows, "Events");
     if !has_users {
         table::add_profile(draft);
     }

@@ -10,6 +10,7 @@ mod web;
 
 use std::path::Path;
 
+pub use self::application::{ERROR_LEVELS, WARNING_LEVELS};
 use self::draft::{Draft, LOGS};
 use self::sample::Sample;
 use super::Tile;
@@ -33,7 +34,6 @@ impl Overview {
 
 /// The overview of what the first cell of `graph` reads. That cell gets the id `logs`, and any others are left out.
 #[cfg(feature = "gui")]
-#[allow(dead_code)]
 pub fn overview(engine: &Engine, graph: &Graph, control: &Control) -> Result<Overview> {
     overview_with(engine, graph, None, control)
 }

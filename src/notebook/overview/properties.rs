@@ -1,39 +1,55 @@
 //! The fields whose values divide the rows most tellingly, each as a ranked list.
 
-use super::draft::{Draft, map_and_list, top};
+use std::cmp::Reverse;
+
+use super::draft::{Draft, LIST_HEIGHT, map_and_list, top};
 use super::sample::Sample;
 use crate::chart::Country;
+use crate::chart::captions::heading;
 use crate::data::{ROLES, Type};
 use crate::notebook::profile::FieldProfile;
+use crate::notebook::{BOARD_COLUMNS, Tile};
 
 const MOST_PROPERTIES: usize = 6;
+const LONG_LIST: u64 = 10;
 /// A field of numbers with more values than this measures something, and does not name it.
-const MOST_NUMBERS: u64 = 12;
+pub const MOST_NUMBERS: u64 = 12;
 
 /// `noun` says what the rows on the wire `rows` are.
 pub fn add_tiles(draft: &mut Draft, rows: &str, noun: &str) {
     let sample = draft.sample;
     let mut fields = Vec::from_iter(sample.fields().filter_map(|field| Some((field, score(sample, field)?))));
     fields.sort_by(|(_, one), (_, other)| other.total_cmp(one));
-    for (field, _) in fields.into_iter().take(MOST_PROPERTIES) {
+    fields.truncate(MOST_PROPERTIES);
+    // Lists of a like length then share a row.
+    fields.sort_by_key(|(field, _)| (!holds_countries(field), Reverse(field.distinct.min(LONG_LIST))));
+    for (field, _) in fields {
         let by = &field.expression;
         let title = by.replace('`', "").replace("$$", "$");
         let id = format!("by_{}", title.to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
         let cell = top(&id, rows, by).with("where", format!("{by} IS NOT NULL"));
         let cell = if sample.is_of_users() || !sample.has("user") { cell } else { cell.with("count_users", false) };
         let headings = ["Value", "Users", noun];
-        if title.to_lowercase().contains("country") && holds_countries(field) {
+        let title = heading(&title);
+        if holds_countries(field) {
             let list = draft.list(cell.with("rows", 250), &title, &headings);
-            draft.card(map_and_list(list));
+            draft.card(map_and_list(Tile { height: 7, ..sized(list, LONG_LIST) }));
         } else {
             let list = draft.list(cell, &title, &headings);
-            draft.card([Some(list)]);
+            draft.card([Some(sized(list, field.distinct))]);
         }
     }
 }
 
+/// A third of the board wide, and as high as so many values need.
+pub fn sized(list: Tile, values: u64) -> Tile {
+    let height = (values.min(LONG_LIST) as u8 * 6 + 20).div_ceil(10).clamp(4, LIST_HEIGHT);
+    Tile { width: BOARD_COLUMNS / 3, height, ..list }
+}
+
 fn holds_countries(field: &FieldProfile) -> bool {
-    field.commonest.iter().all(|(value, _)| value.len() < 2 || Country::named(value).is_some())
+    field.expression.to_lowercase().contains("country")
+        && field.commonest.iter().all(|(value, _)| value.len() < 2 || Country::named(value).is_some())
 }
 
 /// Highest for a field that most rows have, whose ten commonest values cover them and share them out evenly. `None` for

@@ -68,7 +68,7 @@ impl Sample {
         (rows as f64 / SAMPLED_ROWS as f64).max(1.0)
     }
 
-    fn is_whole(&self) -> bool {
+    pub fn is_whole(&self) -> bool {
         self.profile.sampled < SAMPLED_ROWS as u64
     }
 

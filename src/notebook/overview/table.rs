@@ -2,13 +2,17 @@
 
 use super::draft::{Draft, LOGS, line, number, segment, titled, totals};
 use super::properties;
+use crate::chart::captions::heading;
+use crate::chart::spelling;
 use crate::data::{Field, Type};
 use crate::expr::{quote_field, quote_text};
 use crate::graph::Cell;
-use crate::notebook::profile::apparent_type;
+use crate::notebook::profile::{FieldProfile, apparent_type};
 use crate::notebook::{BOARD_COLUMNS, Tile, TileKind};
 
 const MOST_FIELDS: usize = 60;
+const MOST_HISTOGRAMS: usize = 6;
+const HISTOGRAM_ROWS: i64 = 50_000;
 
 pub fn add_tiles(draft: &mut Draft) {
     let total = draft.add(totals("totals", LOGS, &["count(*) AS records"]));
@@ -17,6 +21,36 @@ pub fn add_tiles(draft: &mut Draft) {
     draft.card([volume.map(|cell| line(&cell, "Rows"))]);
     add_profile(draft);
     properties::add_tiles(draft, LOGS, "Rows");
+    add_histograms(draft);
+}
+
+/// Of the fields that measure something. One in which no value repeats is more likely an id.
+fn add_histograms(draft: &mut Draft) {
+    let sample = draft.sample;
+    let is_measure = |field: &&FieldProfile| {
+        let is_id = field.distinct + field.nulls == sample.profile.sampled
+            && field.commonest.iter().all(|(value, _)| !value.contains('.'));
+        field.ty == Type::Number && field.distinct > properties::MOST_NUMBERS && !is_id
+    };
+    let fields = Vec::from_iter(sample.profile.fields.iter().filter(is_measure).take(MOST_HISTOGRAMS));
+    if fields.is_empty() {
+        return;
+    }
+    let columns = fields.iter().map(|field| field.expression.as_str());
+    // The filters act at `random`, where the rows still have every field.
+    let rows = draft.add(Cell::new("sampled", "random").reading(LOGS).with("rows", HISTOGRAM_ROWS));
+    let rows = draft.add(Cell::new("measures", "project").reading(rows).with("columns", Vec::from_iter(columns)));
+    let note = match sample.is_whole() {
+        true => String::new(),
+        false => format!("Of at most {} rows, chosen at random.", spelling::number(HISTOGRAM_ROWS as f64)),
+    };
+    for field in fields {
+        let name = field.expression.replace('`', "").replace("$$", "$");
+        let chart = Cell::new("histogram", "chart").reading(&rows).with("kind", "histogram").with("x", &*name);
+        let tile = titled(&draft.add(chart), &heading(&name));
+        let width = BOARD_COLUMNS / 3;
+        draft.card([Some(Tile { kind: TileKind::Chart, width, height: 6, note: note.clone(), ..tile })]);
+    }
 }
 
 /// One aggregate measures every field, and a query turns its row into a row for each field.
@@ -44,7 +78,7 @@ pub fn add_profile(draft: &mut Draft) {
     if all.len() > fields.len() {
         note += &format!(" These are the first {MOST_FIELDS} of {} fields.", all.len());
     }
-    let height = (2 + fields.len() * 2 / 3).clamp(4, 14) as u8;
+    let height = (3 + (fields.len() * 6).div_ceil(10)).min(14) as u8;
     draft.card([Some(Tile {
         kind: TileKind::Table,
         width: BOARD_COLUMNS,

@@ -214,10 +214,9 @@ fn hours(draft: &mut Draft) {
     }
     let keys = vec!["weekday(time) AS weekday", "hour(time) AS hour"];
     let counts = draft.add(totals("hour_counts", VIEWS, &["count(*) AS views"]).with("by", keys));
-    let text = format!(
-        "SELECT split_part('Mon Tue Wed Thu Fri Sat Sun', ' ', weekday) AS day, hour, views FROM {counts} ORDER BY weekday, hour"
-    );
-    let named = draft.add(Cell::new("hours_by_weekday", "query").reading(counts).with("text", text));
+    let columns = vec!["*", "split_part('Mon Tue Wed Thu Fri Sat Sun', ' ', weekday) AS day"];
+    let named = draft.add(Cell::new("named_hours", "project").reading(counts).with("columns", columns));
+    let named = draft.add(Cell::new("hours_by_weekday", "sort").reading(named).with("by", vec!["weekday", "hour"]));
     let map = Cell::new("hours", "chart").reading(named).with("kind", "heatmap");
     let map = draft.add(map.with("x", "hour").with("by", "day").with("y", "views"));
     draft.card([Some(chart(&map, "Page views by weekday and hour"))]);

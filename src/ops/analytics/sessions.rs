@@ -3,7 +3,7 @@
 use super::parts::{
     Events, PeriodWindows, Timeline, TimelineColumn, act_on_partial, keep_fields, period_of, summarise,
 };
-use super::{ANY_EVENT, MARK_PARTIAL, PARTIAL, STEP, TIME, USER, WHERE};
+use super::{ANY_EVENT, MARK_PARTIAL, PARTIAL, PER_USER, STEP, TIME, USER, WHERE};
 use crate::chart::captions::{INCOMPLETE, period_name, period_prefix};
 use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor};
@@ -11,7 +11,9 @@ use crate::data::{Batch, Column, Error, Field, Interval, Name, Number, Result, S
 use crate::expr::syntax::Term;
 use crate::expr::{Expr, Measure, quote_field};
 use crate::ops::project::claim_name;
-use crate::ops::{Body, Builder, Category, Charts, Filtering, Kind, Operator, Relation, Setting, Settings};
+use crate::ops::{
+    Body, Builder, Category, Cell, Charts, DrillDown, Filtering, Kind, Operator, Relation, Setting, Settings,
+};
 use crate::steps::{Downstream, Transform, Worker};
 
 pub static SESSIONS: Operator = Operator {
@@ -44,6 +46,7 @@ pub static SESSIONS: Operator = Operator {
         .advanced(),
         STEP.advanced(),
         PARTIAL,
+        PER_USER,
         USER,
         TIME,
     ],
@@ -52,9 +55,16 @@ pub static SESSIONS: Operator = Operator {
         details: |_| &[MARK_PARTIAL],
         ..Charts::new(charts)
     }),
+    drill_down,
     filtering,
     ..Operator::new("sessions", "Sessions", Category::Analytics, Body::Map(expand))
 };
+
+fn drill_down(cell: &Cell, column: &str) -> Option<DrillDown> {
+    let condition = (column == "bounce_rate").then(|| "bounces > 0".into());
+    let is_by_period = cell.settings.get("summary")?.as_str()?.eq_ignore_ascii_case("period");
+    is_by_period.then(|| DrillDown { condition, ..DrillDown::by(&["period"]).without(&["partial"]) })
+}
 
 fn filtering(settings: &Settings) -> Filtering {
     match settings.text("summary") {
@@ -69,6 +79,10 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     if settings.optional("compute").is_some() && settings.text("summary") != "session" {
         let error = Error::usage("measures are computed for each session, and these rows are not sessions");
         return Err(error.with_help("set `summary` to `session`").in_setting("compute"));
+    }
+    if settings.flag("per_user") && settings.text("summary") != "period" {
+        let error = Error::usage("users are listed for each period, and these rows are not periods");
+        return Err(error.with_help("set `summary` to `period`").in_setting("per_user"));
     }
     let mut events = Events::choose(builder, settings, rows, &[ANY_EVENT])?;
     let user = events.user(builder, settings)?;
@@ -113,6 +127,11 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let period = period_of(&sessions.schema.resolve("time")?, &windows.periods);
     let period = builder.compute(&mut sessions, "period", period);
     sessions.schema.set(period);
+    if settings.flag("per_user") {
+        let counts = ["count(*) AS sessions", "count(*) FILTER (WHERE events = 1) AS bounces"];
+        let users = summarise(builder, sessions, &["period", "user"], &counts)?;
+        return windows.list(builder, &events.input_coverage, users, &["period", "user", "sessions", "bounces"]);
+    }
     let measures = [
         "count(*) AS sessions",
         "count(DISTINCT user) AS users",
@@ -200,7 +219,7 @@ fn charts(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         let whole = if scale == Scale::Percent { 100.0 } else { 1.0 };
         let line = |(index, (label, column)): (usize, &(&str, &'static str))| {
             let data = rows.all().map(|row| rows.datum(row, "period", column));
-            let data = data.map(|datum| Datum { y: datum.y.map(|y| y / whole), target: None, ..datum });
+            let data = data.map(|datum| Datum { y: datum.y.map(|y| y / whole), ..datum });
             Series::new(*label, SeriesColor::Series(index), data.collect())
         };
         let plot =

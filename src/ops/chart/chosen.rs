@@ -6,7 +6,7 @@ use super::columns::{Columns, Places, is_calendar, number_scale};
 use super::ranking::{Order, largest};
 use crate::chart::captions::{MOST_GROUPS, capitalised, heading, left_out, plain_words, smallest_left_out};
 use crate::chart::figure::{Datum, Grid, GridCell, GridRow, Plot, Series, Style};
-use crate::chart::{Chart, Figure, Scale, SeriesColor, Tip, round_step, spelling};
+use crate::chart::{Chart, Figure, Scale, SeriesColor, Target, Tip, round_step, spelling};
 use crate::data::{Error, Field, Result, Table, Tally};
 use crate::expr::Env;
 use crate::ops::Settings;
@@ -27,19 +27,23 @@ struct Choices<'a> {
     /// Of named values.
     order: Order,
     notes: Vec<String>,
+    has_targets: bool,
+    /// The number behind each mark, by its series and the bits of its place along x. A count of rows has none.
+    targets: HashMap<(String, u64), Target>,
 }
 
 /// One series' rows: where along x, and the value if a field gives it.
 type Points = Vec<(f64, Option<f64>)>;
 
 /// A chart of a table that nobody asked to draw, if it reads as keys followed by measures.
-pub fn suggested(settings: &Settings, table: &Table, order: Order, env: &Env) -> Option<Chart> {
+pub fn suggested(settings: &Settings, table: &Table, order: Order, has_targets: bool, env: &Env) -> Option<Chart> {
     let is_summary = (2..=6).contains(&table.fields.len()) && (2..=MOST_DOTS).contains(&table.rows());
     let has_measures = table.fields.last().is_some_and(Field::holds_numbers);
-    (is_summary && has_measures).then(|| as_chosen(settings, table, order, env).ok())?
+    (is_summary && has_measures).then(|| as_chosen(settings, table, order, has_targets, env).ok())?
 }
 
-pub fn as_chosen(settings: &Settings, table: &Table, order: Order, env: &Env) -> Result<Chart> {
+/// With `has_targets`, each mark names its row and column.
+pub fn as_chosen(settings: &Settings, table: &Table, order: Order, has_targets: bool, env: &Env) -> Result<Chart> {
     let mut choices = Choices::read(settings, Columns { table, env, tally: Tally::default() }, order)?;
     let kind = match settings.text("kind") {
         "auto" if is_calendar(choices.x) => "line",
@@ -48,6 +52,8 @@ pub fn as_chosen(settings: &Settings, table: &Table, order: Order, env: &Env) ->
         "auto" => "bar",
         kind => kind,
     };
+    // Dots may share a place.
+    choices.has_targets = has_targets && kind != "scatter";
     let figure = match kind {
         "heatmap" => Figure::Grid(choices.heat_map()?),
         "histogram" => Figure::Plot(choices.histogram()?),
@@ -92,7 +98,7 @@ impl<'a> Choices<'a> {
             return Err(error.with_help("keep one field in `y`, or clear `by`").in_setting("by"));
         }
         y.truncate(if by.is_some() { 1 } else { y.len() });
-        Ok(Self { columns, x, y, by, order, notes: Vec::new() })
+        Ok(Self { columns, x, y, by, order, notes: Vec::new(), has_targets: false, targets: HashMap::new() })
     }
 
     fn measures(&self) -> String {
@@ -127,10 +133,14 @@ impl<'a> Choices<'a> {
         if let Some(by) = self.by {
             let (names, groups) = self.columns.categories(by)?;
             series.extend(names.into_iter().map(|name| (name, Vec::new())));
-            for ((x, y), group) in x.iter().zip(&measures[0].1).zip(groups) {
+            for (row, ((x, y), group)) in x.iter().zip(&measures[0].1).zip(groups).enumerate() {
                 series[group].1.extend(x.map(|x| (x, *y)));
+                self.note_target(&series[group].0, *x, row, 0);
             }
         } else {
+            for (index, (name, _)) in measures.iter().enumerate() {
+                x.iter().enumerate().for_each(|(row, x)| self.note_target(name, *x, row, index));
+            }
             let points =
                 |values: Vec<Option<f64>>| x.iter().zip(values).filter_map(|(x, y)| Some(((*x)?, y))).collect();
             series.extend(measures.into_iter().map(|(name, values)| (name, points(values))));
@@ -140,6 +150,16 @@ impl<'a> Choices<'a> {
         let order = self.by.map_or(Order::Given, |by| self.order_of(by));
         let kept = largest(&Vec::from_iter(series.iter().map(size)), most, order);
         Ok(kept.into_iter().map(|index| std::mem::take(&mut series[index])).collect())
+    }
+
+    fn note_target(&mut self, series: &str, x: Option<f64>, row: usize, measure: usize) {
+        if let Some((x, field)) = x.zip(self.y.get(measure)).filter(|_| self.has_targets) {
+            self.targets.insert((series.into(), x.to_bits()), Target::new(row, &field.name));
+        }
+    }
+
+    fn target(&self, series: &str, x: f64) -> Option<Target> {
+        self.targets.get(&(series.into(), x.to_bits())).cloned()
     }
 
     /// One value at each place. Counts of rows add up; other values might not, so they are never added.
@@ -207,11 +227,13 @@ impl<'a> Choices<'a> {
 
     fn to_plot(&self, style: Style, x: Scale, series: Vec<(String, Points)>) -> Plot {
         let y = self.y_scale(&Vec::from_iter(series.iter().flat_map(|(_, points)| points).map(|(_, y)| *y)));
-        let data = |points: Points| points.into_iter().map(|(x, y)| Datum { x, y, ..Datum::default() }).collect();
+        let data = |name: &str, points: Points| {
+            points.into_iter().map(|(x, y)| Datum { x, y, target: self.target(name, x), ..Datum::default() }).collect()
+        };
         let series = series
             .into_iter()
             .enumerate()
-            .map(|(index, (name, points))| Series::new(name, SeriesColor::Series(index), data(points)));
+            .map(|(index, (name, points))| Series::new(&name, SeriesColor::Series(index), data(&name, points)));
         let x_title = if matches!(x, Scale::Number | Scale::Whole) { heading(&self.x.name) } else { String::new() };
         let y_title =
             if style == Style::Dots && self.y.len() == 1 { capitalised(&self.measures()) } else { String::new() };
@@ -288,7 +310,8 @@ impl<'a> Choices<'a> {
             let values: HashMap<usize, f64> = points.into_iter().filter_map(|(x, y)| Some((x as usize, y?))).collect();
             let cell = |(column, name): (usize, &String)| {
                 let value = *values.get(&column)?;
-                let tip = Tip::new(format!("{label} · {name}"), None).with(self.measures(), scale.spell(value));
+                let tip = Tip::new(format!("{label} · {name}"), self.target(&label, column as f64))
+                    .with(self.measures(), scale.spell(value));
                 Some(GridCell {
                     heat: (value - least) / (most - least),
                     value,

@@ -7,7 +7,7 @@ use super::list::{figure_columns, heading, label_column};
 use crate::chart::figure::{Datum, MapCircle, Series, WorldMap};
 use crate::chart::{Chart, ChartRows, Country, Figure, SeriesColor, Target, Tip, spelling};
 use crate::data::{Result, Table};
-use crate::notebook::Tile;
+use crate::notebook::{ERROR_LEVELS, Tile, WARNING_LEVELS};
 use crate::render::CellCharts;
 
 /// `None` if the table suggests no chart. Its notes move to `notes`.
@@ -34,14 +34,34 @@ pub(super) fn chart(
         let rows = ChartRows(before);
         let earlier = |(datum, row): (&Datum, usize)| {
             let remark = Some(rows.label(row, "period"));
-            Datum { x: datum.x, y: rows.number(row, "value"), remark, ..Datum::default() }
+            let target = Some(Target::new(table.rows() + row, "value"));
+            Datum { x: datum.x, y: rows.number(row, "value"), remark, target, ..Datum::default() }
         };
         let data = present.data.iter().zip(rows.all()).map(earlier).collect();
         plot.series
             .push(Series { is_reference: true, ..Series::new("The period before", SeriesColor::Faint(0), data) });
     }
+    if let Figure::Plot(plot) = &mut chart.figure {
+        color_levels(&mut plot.series);
+    }
     notes.append(&mut chart.notes);
     Ok(Some(chart))
+}
+
+/// Where the series are a log's levels, errors are red and warnings yellow, whichever is the commonest.
+fn color_levels(series: &mut [Series]) {
+    const YELLOW: usize = 1;
+    const RED: usize = 3;
+    let is_among = |series: &Series, levels: &[&str]| levels.contains(&series.name.to_lowercase().as_str());
+    if !series.iter().any(|series| is_among(series, ERROR_LEVELS) || is_among(series, WARNING_LEVELS)) {
+        return;
+    }
+    let mut grave = [(ERROR_LEVELS, Some(RED)), (WARNING_LEVELS, Some(YELLOW))];
+    let mut others = (0..).filter(|index| ![YELLOW, RED].contains(index));
+    for series in series.iter_mut().filter(|series| matches!(series.series_color, SeriesColor::Series(_))) {
+        let own = grave.iter_mut().find(|(levels, _)| is_among(series, levels)).and_then(|(_, color)| color.take());
+        series.series_color = SeriesColor::Series(own.or_else(|| others.next()).unwrap_or_default());
+    }
 }
 
 pub(super) fn map(tile: &Tile, table: &Table, notes: &mut Vec<String>) -> Result<Chart> {

@@ -7,6 +7,7 @@ use crate::data::{Field, Number, Table, Value, Zone};
 use crate::notebook::{Tile, TileUnit};
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window's tiles are clicked"))]
 pub struct TileContent {
     pub body: TileBody,
     /// What a reader must know not to misread it.
@@ -15,6 +16,8 @@ pub struct TileContent {
     pub wire: String,
     /// What the body's rows and targets point into. A note has none.
     pub table: Option<Arc<Table>>,
+    /// The same for the period before. A target numbers its rows on from those of `table`.
+    pub table_before: Option<Arc<Table>>,
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +33,7 @@ pub enum TileBody {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "some of it is for the window alone"))]
 pub struct Headline {
     /// In a few letters.
     pub value: String,
@@ -42,31 +46,38 @@ pub struct Headline {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "some of it is for the window alone"))]
 pub struct Change {
     /// 0.1 is a tenth more than before.
     pub ratio: f64,
     /// Such as `+12%`.
     pub text: String,
-    /// What is compared with what.
+    /// What is compared with what, in a few words.
     pub against: String,
+    /// The same in a sentence.
+    pub detail: String,
     pub is_good: Option<bool>,
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "some of it is for the window alone"))]
 pub struct List {
     /// That of the labels, then those of the figures.
     pub headings: Vec<String>,
     pub rows: Vec<ListRow>,
+    /// Whether there are more values than it has rows.
+    pub is_truncated: bool,
 }
 
 impl List {
     /// How many rows a card shows where it cannot scroll.
     pub fn rows_in(card: &Tile) -> usize {
-        usize::from(card.height) * 5 / 4
+        (usize::from(card.height) * 5 / 4).max(10)
     }
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "some of it is for the window alone"))]
 pub struct ListRow {
     pub label: String,
     /// The length of its bar, from 0 to 1.

@@ -1,49 +1,50 @@
-//! A headline number, its sparkline and its change.
+//! A headline number, and its change.
 
 use super::content::spelt;
+use super::query::{BoardQuery, Results};
+use super::trend::{Point, Trend, mean, period_name};
 use super::{Change, Headline};
 use crate::chart::{ChartRows, Target};
-use crate::data::{DAY, Error, Result, Table, Value, Zone};
+use crate::data::{Error, Result, Table};
 use crate::notebook::{Tile, TileUnit};
 
-pub(super) struct Numbers<'a> {
-    pub table: &'a Table,
-    pub trend: Option<&'a Table>,
-    /// The same as `table` for the period before, and whether the data covers all of the present one.
-    pub before: Option<(&'a Table, bool)>,
-}
-
-/// A table with a row for each period gives its latest complete one, and is its own trend.
-pub(super) fn headline(tile: &Tile, numbers: &Numbers, compares: bool) -> Result<Headline> {
-    let table = numbers.table;
-    let rows = ChartRows(table);
-    let position = column_of(tile, table)?;
-    let column = &table.fields[position].name;
-    let is_series = rows.has("period") && table.rows() > 1;
-    if rows.has("group") || table.rows() > 1 && !is_series {
-        let error =
-            Error::usage(format!("a headline is one number, and `{}` has one for each of several values", tile.cell));
-        return Err(error.with_help("show it as a list or a chart"));
-    }
-    let trend = if is_series { Some(table) } else { numbers.trend };
-    let trend = trend.map(|trend| Trend::of(trend, column)).unwrap_or_default();
-    let row = if is_series { trend.complete.last().map_or(table.rows() - 1, |point| point.row) } else { 0 };
-
-    let change = match numbers.before {
-        _ if !compares => None,
-        _ if is_series => trend.latest_change(tile),
-        Some((before, is_complete)) if before.rows() == 1 => {
-            let against = if is_complete { "vs the period before" } else { "so far, vs the period before" };
-            change(tile, rows.number(0, column), ChartRows(before).number(0, column), against.into())
+impl BoardQuery {
+    /// A table with a row for each period gives its latest complete one, and is its own trend.
+    pub(super) fn headline(&self, tile: &Tile, wire: &str, table: &Table, results: &Results) -> Result<Headline> {
+        let rows = ChartRows(table);
+        let position = column_of(tile, table)?;
+        let column = &table.fields[position].name;
+        let is_series = rows.has("period") && table.rows() > 1;
+        if rows.has("group") || table.rows() > 1 && !is_series {
+            let message = format!("a headline is one number, and `{}` has one for each of several values", tile.cell);
+            return Err(Error::usage(message).with_help("show it as a list or a chart"));
         }
-        _ => trend.recent_change(tile),
-    };
-    let caption = match is_series.then(|| period_name(&rows.value(row, "period"), &table.zone)) {
-        Some(period) if rows.flag(row, "partial") => format!("{period}, incomplete"),
-        period => period.unwrap_or_default(),
-    };
-    let [value, exact] = spelt(&table.value(row, position), &table.fields[position], tile.unit);
-    Ok(Headline { value, exact, caption, change, spark: trend.spark, target: Target::new(row, column) })
+        let own_trend = || Some(self.wire_for(tile.trend.as_ref()?, true)?.as_str());
+        let trend = if is_series { Some(wire) } else { own_trend() };
+        let trend = trend.and_then(|trend| self.trend(trend, column, results)).unwrap_or_default();
+        let row = if is_series { trend.complete.last().map_or(table.rows() - 1, |point| point.row) } else { 0 };
+
+        let change = match self.table_before(results, wire) {
+            _ if !self.graph.filters.compare => None,
+            _ if is_series => latest_change(tile, &trend),
+            Some(before) if before.rows() == 1 => {
+                let [against, detail] = match self.covers_range(results) {
+                    true => ["vs period before", "The change from the period of the same length before this range."],
+                    false => {
+                        ["so far", "The change from the whole period before. The data ends before this range does."]
+                    }
+                };
+                change(tile, [rows, ChartRows(before)].map(|rows| rows.number(0, column)), against, detail.into())
+            }
+            _ => recent_change(tile, &trend),
+        };
+        let caption = match is_series.then(|| period_name(&rows.value(row, "period"), &table.zone)) {
+            Some(period) if trend.complete.is_empty() => format!("{period}, incomplete"),
+            period => period.unwrap_or_default(),
+        };
+        let [value, exact] = spelt(&table.value(row, position), &table.fields[position], tile.unit);
+        Ok(Headline { value, exact, caption, change, spark: trend.spark, target: Target::new(row, column) })
+    }
 }
 
 /// The tile's own, or else `value`, or else the first that has numbers.
@@ -58,83 +59,46 @@ fn column_of(tile: &Tile, table: &Table) -> Result<usize> {
     }
 }
 
-#[derive(Default)]
-struct Trend {
-    spark: Vec<Option<f64>>,
-    /// The periods that the data covers in full.
-    complete: Vec<Point>,
+/// The last complete period against the same one a week or a day before, or else against the one before it.
+fn latest_change(tile: &Tile, trend: &Trend) -> Option<Change> {
+    let (last, earlier) = trend.complete.split_last()?;
+    let cycle_before = earlier.iter().rfind(|point| Some(last.row - point.row) == trend.cycle);
+    let other = cycle_before.or(earlier.last())?;
+    let detail = format!("The change from {} to {}.", other.name, last.name);
+    change(tile, [last.value, other.value], &format!("vs {}", other.name), detail)
 }
 
-struct Point {
-    row: usize,
-    name: String,
-    day: Option<i32>,
-    value: Option<f64>,
+/// For a total with no period before it: its last days against the same weekdays a week earlier, or its last hours
+/// against the same hours a day earlier. With too few days for that, the last one against the one before.
+fn recent_change(tile: &Tile, trend: &Trend) -> Option<Change> {
+    let points = &trend.complete[..];
+    let (lag, against, unit) = match trend.cycle.filter(|_| !trend.ends_early)? {
+        7 if points.len() > 7 => (7, "week on week", "daily"),
+        7 if points.len() > 1 => (1, "day on day", "daily"),
+        24 if points.len() >= 48 => (24, "day on day", "hourly"),
+        _ => return None,
+    };
+    let count = lag.min(points.len() - lag);
+    let runs = [points.len(), points.len() - lag].map(|end| &points[end - count..end]);
+    let [now, before] = runs.map(|run: &[Point]| match run {
+        [first, .., last] => format!("{} – {}", first.name, last.name),
+        _ => run[0].name.clone(),
+    });
+    let measure = if count > 1 { format!(" of the {unit} mean") } else { String::new() };
+    let detail = format!("The change{measure} from {before} to {now}.");
+    change(tile, runs.map(|run| mean(run.iter().map(|point| point.value))), against, detail)
 }
 
-impl Trend {
-    fn of(table: &Table, column: &str) -> Self {
-        const FEWEST_POINTS: usize = 3;
-        let rows = ChartRows(table);
-        let column = if rows.has(column) { column } else { "value" };
-        let point = |row| {
-            let period = rows.value(row, "period");
-            let day = if let Value::Date(day) = period { Some(day) } else { None };
-            Point { row, name: period_name(&period, &table.zone), day, value: rows.number(row, column) }
-        };
-        let complete = Vec::from_iter(rows.all().filter(|row| !rows.flag(*row, "partial")).map(point));
-        // An incomplete period at either end would look like a fall.
-        let spark = match complete.len() {
-            FEWEST_POINTS.. => complete.iter().map(|point| point.value).collect(),
-            _ => rows.all().map(|row| rows.number(row, column)).collect(),
-        };
-        Self { spark, complete }
-    }
-
-    /// The last complete day against the same day a week before, if there is one, or else against the period before it.
-    fn latest_change(&self, tile: &Tile) -> Option<Change> {
-        let (last, earlier) = self.complete.split_last()?;
-        let week_before =
-            earlier.iter().rfind(|point| point.day.zip(last.day).is_some_and(|(day, last)| last - day == 7));
-        let other = week_before.or(earlier.last())?;
-        change(tile, last.value, other.value, format!("vs {}", other.name))
-    }
-
-    /// For a total with no period before it: how its last days went.
-    fn recent_change(&self, tile: &Tile) -> Option<Change> {
-        let mean = |points: &[Point]| {
-            let values = Vec::from_iter(points.iter().filter_map(|point| point.value));
-            (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
-        };
-        let points = &self.complete[self.complete.len().saturating_sub(14)..];
-        let [.., other, last] = points else { return None };
-        if last.day? - points[0].day? == 13 && points.len() == 14 {
-            return change(tile, mean(&points[7..]), mean(&points[..7]), "a day, last 7 days vs the 7 before".into());
-        }
-        change(tile, last.value, other.value, format!("on {} vs {}", last.name, other.name))
-    }
-}
-
-fn change(tile: &Tile, now: Option<f64>, before: Option<f64>, against: String) -> Option<Change> {
+fn change(tile: &Tile, [now, before]: [Option<f64>; 2], against: &str, detail: String) -> Option<Change> {
     let (now, before) = now.zip(before).filter(|(_, before)| *before != 0.0)?;
     let ratio = (now - before) / before.abs();
     let signed = |number: f64| if number.abs() < 9.95 { format!("{number:+.1}") } else { format!("{number:+.0}") };
     // A percentage of a percentage is misread.
     let text = match tile.unit {
         _ if ratio == 0.0 => "no change".into(),
-        TileUnit::Percent => signed(now - before) + " points",
+        TileUnit::Percent => signed(now - before) + " pts",
         _ => signed(ratio * 100.0) + "%",
     };
     let is_good = tile.lower_is_better.filter(|_| ratio != 0.0).map(|lower_is_better| lower_is_better == (ratio < 0.0));
-    Some(Change { ratio, text, against, is_good })
-}
-
-fn period_name(period: &Value, zone: &Zone) -> String {
-    let spell =
-        |time, zone: &Zone, pattern| zone.rules().to_datetime(Zone::timestamp(time)).strftime(pattern).to_string();
-    match period {
-        Value::Date(day) => spell(i64::from(*day) * DAY, &Zone::UTC, "%-d %b"),
-        Value::Time(time) => spell(*time, zone, "%-d %b, %H:%M"),
-        other => other.to_text(zone),
-    }
+    Some(Change { ratio, text, against: against.into(), detail, is_good })
 }

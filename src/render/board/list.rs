@@ -6,7 +6,7 @@ use super::{List, ListRow};
 use crate::chart::captions::{capitalised, plain_words};
 use crate::chart::rows::label;
 use crate::chart::{ChartRows, Country};
-use crate::data::{Error, Result, Table, Value};
+use crate::data::{Error, Field, Result, Table, Type, Value};
 use crate::expr::equals;
 use crate::expr::syntax::{Form, Term};
 use crate::graph::Cell;
@@ -64,24 +64,34 @@ pub(super) fn list(query: &BoardQuery, tile: &Tile, table: &Table) -> Result<Lis
         ListRow { label, share: size(row) / largest, figures, exact, condition: query.condition(tile, table, row), row }
     };
     let headings = [labels].into_iter().chain(columns.clone()).map(|column| heading(tile, table, column)).collect();
-    Ok(List { headings, rows: shown.map(row).collect() })
+    Ok(List { headings, rows: shown.map(row).collect(), is_truncated: table.rows() > LIST_ROWS })
 }
 
 impl BoardQuery {
     /// The filter that keeps the records behind one row of a tile's table. `None` if the row is not of one value.
     pub fn condition(&self, tile: &Tile, table: &Table, row: usize) -> Option<String> {
-        let column = label_column(table);
-        let name = &table.fields.get(column)?.name;
+        (row < table.rows()).then_some(())?;
         let is_summary = |cell: &Cell| {
             cell.operator()
                 .is_some_and(|operator| matches!(operator.category, Category::Summarise | Category::Analytics))
         };
-        let grouped_by =
-            || key_named(&upstream(&self.graph, &tile.cell).filter_map(lang::plain_cell).find(is_summary)?, name);
-        let text = tile.filter.clone().or_else(grouped_by)?;
-        let is_one_term = matches!(Term::parse(&text).ok()?.ast.form, Form::Path(_) | Form::Call { .. });
-        let expression = if is_one_term { text } else { format!("({text})") };
-        (row < table.rows()).then(|| equals(&expression, &table.value(row, column), &table.zone))
+        let mut keys = Vec::from_iter(tile.filter.clone().map(|text| (label_column(table), text)));
+        if keys.is_empty() {
+            let summary = upstream(&self.graph, &tile.cell).filter_map(lang::plain_cell).find(is_summary)?;
+            let key = |(column, field): (usize, &Field)| Some((column, key_named(&summary, &field.name)?));
+            keys.extend(table.fields.iter().enumerate().filter_map(key));
+        }
+        // A line over time stands for all of its days.
+        if keys.len() > 1 {
+            keys.retain(|(column, _)| !matches!(table.fields[*column].ty, Type::Date | Type::Time));
+        }
+        let test = |(column, text): (usize, String)| {
+            let is_one_term = matches!(Term::parse(&text).ok()?.ast.form, Form::Path(_) | Form::Call { .. });
+            let expression = if is_one_term { text } else { format!("({text})") };
+            Some(equals(&expression, &table.value(row, column), &table.zone))
+        };
+        let tests: Vec<String> = keys.into_iter().map(test).collect::<Option<_>>()?;
+        (!tests.is_empty()).then(|| tests.join(" AND "))
     }
 }
 

@@ -1,7 +1,6 @@
 //! A board: the views that its tiles need, which run as one plan, and what each tile then shows.
 
 mod charts;
-#[allow(dead_code)]
 mod content;
 mod headline;
 mod list;
@@ -12,8 +11,8 @@ mod shown;
 #[cfg(all(test, feature = "gui"))]
 mod tests;
 mod tile;
+mod trend;
 
-#[allow(unused_imports)]
 pub use content::{Change, Headline, List, ListRow, TileBody, TileContent};
 pub use query::{BoardQuery, Results};
 pub use shown::{ShownBoard, warnings};

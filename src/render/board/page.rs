@@ -36,7 +36,7 @@ fn write_board(board: &ShownBoard, out: &mut String) -> fmt::Result {
     writeln!(out, "</div>")?;
     warnings(&board.report)
         .iter()
-        .try_for_each(|warning| writeln!(out, "<p class=\"warning\">{}</p>", Escaped(warning)))
+        .try_for_each(|warning| writeln!(out, "<p class=\"warning\">{}</p>", Escaped(&warning.to_string())))
 }
 
 fn write_card(number: usize, tabs: &[(&Tile, Result<TileContent>)], out: &mut String) -> fmt::Result {
@@ -79,20 +79,21 @@ fn write_content(card: &Tile, content: &TileContent, out: &mut String) -> fmt::R
 
 fn write_headline(headline: &Headline, notes: &str, out: &mut String) -> fmt::Result {
     let Headline { value, exact, caption, change, spark, .. } = headline;
-    let tip = [exact, notes].join("\n");
+    let detail = change.as_ref().map_or("", |change| &change.detail);
+    let tip = Vec::from_iter([exact, notes, detail].into_iter().filter(|line| !line.is_empty())).join("\n");
+    let caption = if caption.is_empty() { String::new() } else { format!(" <small>{}</small>", Escaped(caption)) };
     writeln!(
         out,
-        "<p class=\"value hover\" tabindex=\"0\">{}<span class=\"tip\">{}</span></p>",
+        "<p class=\"value hover\" tabindex=\"0\">{}{caption}<span class=\"tip\">{}</span></p>",
         Escaped(value),
         Escaped(tip.trim())
     )?;
     write!(out, "<p class=\"change\">")?;
     if let Some(change) = change {
         let class = change.is_good.map_or("", |is_good| if is_good { "good" } else { "bad" });
-        write!(out, "<b class=\"{class}\">{}</b> ", Escaped(&change.text))?;
+        write!(out, "<b class=\"{class}\">{}</b> {}", Escaped(&change.text), Escaped(&change.against))?;
     }
-    let words = [caption.as_str(), change.as_ref().map_or("", |change| &change.against)].join(" ");
-    writeln!(out, "{}</p>", Escaped(words.trim()))?;
+    writeln!(out, "</p>")?;
     write_sparkline(spark, out)
 }
 

@@ -9,7 +9,7 @@ use crate::expr::Env;
 use crate::graph::{Cell, Filters, Graph, View};
 use crate::notebook::{Tile, TileKind};
 use crate::ops::analytics::TimeRange;
-use crate::ops::{CHART, NOTE, READ};
+use crate::ops::{CHART, NOTE, READ, TOP};
 use crate::render::CellCharts;
 
 /// A list has no more rows than this.
@@ -29,7 +29,7 @@ pub struct BoardQuery {
     pub(super) env: Env,
     pub(super) range: TimeRange,
     /// The period before, if it is compared with.
-    pub(super) before: Option<Filters>,
+    pub before: Option<Filters>,
     /// Whether the range is so short that charts go by the hour.
     is_hourly: bool,
     /// The wire that is run for a tile's wire, by whether its step follows the range.
@@ -82,7 +82,7 @@ impl BoardQuery {
             TileKind::Number => {
                 !is_series(cell) || cell.settings.get("step").and_then(toml::Value::as_str) == Some("all")
             }
-            TileKind::Chart => is_series(cell) && !cell.settings.contains_key("by"),
+            TileKind::Chart | TileKind::Auto => is_series(cell) && !cell.settings.contains_key("by"),
             _ => false,
         };
         if let Some(before) = self.before.clone().filter(|_| is_compared) {
@@ -90,7 +90,7 @@ impl BoardQuery {
         }
     }
 
-    /// Asks for an analysis with the columns that its charts show. Gives the wire that has them.
+    /// Asks for an analysis with the columns that its charts show, or for a longer list. Gives the wire that has them.
     fn add_wire(&mut self, wire: &str, follows_range: bool, limit: usize) -> String {
         let subject = CellCharts::of(&self.graph, wire, self.env.clone());
         let mut detailed = subject.ok().and_then(|subject| subject.detailed());
@@ -101,6 +101,11 @@ impl BoardQuery {
         if let Some(cell) = detailed.as_mut().filter(|cell| follows_range && self.is_hourly && is_daily(cell)) {
             cell.settings.insert("step".into(), "1 hour".into());
             suffix = "by hour";
+        }
+        let is_short_list = |cell: &&Cell| limit == LIST_ROWS && cell.is(&TOP) && !cell.settings.contains_key("rows");
+        if let Some(list) = self.graph.cell(wire).filter(is_short_list) {
+            detailed = Some(list.clone().with("rows", LIST_ROWS as i64 + 1));
+            suffix = "list";
         }
         let detailed = detailed.map(|cell| Cell { id: format!("{wire} ({suffix})"), ..cell });
         let run = detailed.as_ref().map_or(wire, |cell| &cell.id).to_owned();
@@ -162,7 +167,7 @@ impl BoardQuery {
 }
 
 /// Few logs have a record at a period's very first and last moment.
-fn slack(length: i64) -> i64 {
+pub(super) fn slack(length: i64) -> i64 {
     (length / 20).min(3600 * SECOND)
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{BoardQuery, Results, TileContent};
-use crate::data::{Result, Zone};
+use crate::data::{Result, Warning, Zone};
 use crate::engine::{Control, Engine, Report};
 use crate::graph::Graph;
 use crate::notebook::Tile;
@@ -45,10 +45,9 @@ impl<'a> ShownBoard<'a> {
 }
 
 /// A run's warnings, without those that a board shows in its own way.
-pub fn warnings(report: &Report) -> Vec<String> {
-    let is_shown = |warning: &String| {
-        warning.contains(" incomplete: covered only in part")
-            || warning.starts_with("the time range lies outside the data")
+pub fn warnings(report: &Report) -> Vec<Warning> {
+    let is_shown = |Warning { text, .. }: &Warning| {
+        text.contains(" incomplete: covered only in part") || text.starts_with("the time range lies outside the data")
     };
-    report.warnings().into_iter().filter(|warning| !is_shown(warning)).collect()
+    report.warnings_with_remedies().into_iter().filter(|warning| !is_shown(warning)).collect()
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::query::{BoardQuery, LIST_ROWS, MOST_ROWS, Results, table_of};
-use super::{TileBody, TileContent, charts, headline, list};
+use super::query::{BoardQuery, LIST_ROWS, MOST_ROWS, Results};
+use super::{TileBody, TileContent, charts, list};
 use crate::chart::spelling;
 use crate::data::{Error, Field, Result, Table, Type};
 use crate::notebook::{Tile, TileKind};
@@ -25,19 +25,26 @@ impl BoardQuery {
                 notes,
                 wire: tile.cell.clone(),
                 table: None,
+                table_before: None,
             }));
         }
         let wire = self.wire_for(&tile.cell, tile.kind == TileKind::Chart)?;
         Some(results.get(wire)?.clone().and_then(|table| {
             let mut notes = notes;
-            let body = self.body(tile, wire, &table, results, &mut notes)?;
-            Ok(TileContent { body, notes, wire: wire.clone(), table: Some(table) })
+            let subject = CellCharts::of(&self.graph, wire, self.env.clone())?.with_targets();
+            // Sorted here, so that lists follow the cell's order and a mark's row is one of this table.
+            let sorted = if subject.is_analysis() { None } else { subject.presentation.sorted(&table, &self.env)? };
+            let table = sorted.map_or(table, Arc::new);
+            let body = self.body(tile, &subject, wire, &table, results, &mut notes)?;
+            let table_before = self.table_before(results, wire).cloned();
+            Ok(TileContent { body, notes, wire: wire.clone(), table: Some(table), table_before })
         }))
     }
 
     fn body(
         &self,
         tile: &Tile,
+        subject: &CellCharts,
         wire: &str,
         table: &Arc<Table>,
         results: &Results,
@@ -47,24 +54,18 @@ impl BoardQuery {
             let why = if self.graph.filters.is_empty() { "None in this data." } else { "None with these filters." };
             return Ok(TileBody::Empty(why.into()));
         }
-        let subject = CellCharts::of(&self.graph, wire, self.env.clone())?;
-        let kind = if tile.kind == TileKind::Auto { suited_kind(&subject, table) } else { tile.kind };
+        let kind = if tile.kind == TileKind::Auto { suited_kind(subject, table) } else { tile.kind };
         let most = if kind == TileKind::Map { LIST_ROWS } else { MOST_ROWS };
         if table.rows() > most && kind != TileKind::List {
             notes.push(format!("From the first {} only.", spelling::counted(most, "row")));
         }
         Ok(match kind {
-            TileKind::Number => {
-                let trend = tile.trend.as_ref().and_then(|trend| table_of(results, self.wire_for(trend, true)?));
-                let before = self.table_before(results, wire).map(|table| (&**table, self.covers_range(results)));
-                let numbers = headline::Numbers { table, trend: trend.map(|trend| &**trend), before };
-                TileBody::Headline(headline::headline(tile, &numbers, self.graph.filters.compare)?)
-            }
+            TileKind::Number => TileBody::Headline(self.headline(tile, wire, table, results)?),
             TileKind::List => TileBody::List(list::list(self, tile, table)?),
             TileKind::Map => TileBody::Chart(charts::map(tile, table, notes)?),
             TileKind::Table => TileBody::Table(table.clone()),
             TileKind::Chart | TileKind::Auto => {
-                match charts::chart(tile, &subject, table, self.table_before(results, wire), notes)? {
+                match charts::chart(tile, subject, table, self.table_before(results, wire), notes)? {
                     Some(chart) => TileBody::Chart(chart),
                     None => TileBody::Table(table.clone()),
                 }

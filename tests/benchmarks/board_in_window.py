@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Times the board in the real window: opening a large log, a click on the first page in its list, and undoing that.
+
+usage: board_in_window.py FELUCCA ACCESS_LOG
+
+It needs Linux, Xvfb and xdotool, and reads the times from the window's log. Xvfb draws in software, on the cores that the
+run uses too, so a real screen is faster. A frame's time is that of its layout, without drawing.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import datetime
+from pathlib import Path
+
+FIRST_PAGE = ["200", "562"]
+PATIENCE = 300
+
+
+class Window:
+    def __init__(self, log: Path, environment: dict[str, str]) -> None:
+        self.log = log
+        self.environment = environment
+        self.seen = 0
+
+    def xdotool(self, *arguments: str) -> str:
+        ran = subprocess.run(["xdotool", *arguments], env=self.environment, check=True, capture_output=True, timeout=60)
+        return ran.stdout.decode().strip()
+
+    def new_lines(self) -> list[str]:
+        return self.log.read_text().split("\n")[self.seen : -1] if self.log.exists() else []
+
+    def report(self, label: str, started: float) -> None:
+        """Waits for the board to be whole, and prints a row."""
+        while not any("is_partial=false" in line for line in self.new_lines()):
+            assert time.time() - started < PATIENCE, f"{label}: the board never settled"
+            time.sleep(0.1)
+        time.sleep(2)
+        lines = self.new_lines()
+        self.seen += len(lines)
+        shown = [datetime.fromisoformat(line.split()[0]).timestamp() for line in lines if "tiles shown" in line]
+        frames = [float(found[1]) for line in lines if (found := re.search(r"slow frame milliseconds=(\S+)", line))]
+        worst = f"{max(frames):.0f} ms" if frames else "under 8 ms"
+        late = sum(frame > 16 for frame in frames)
+        print(f"| {label} | {shown[0] - started:.2f} s | {shown[-1] - started:.2f} s | {worst} | {late} |", flush=True)
+
+
+def measure(felucca: Path, log: Path, folder: Path, display: str) -> None:
+    homes = {name: str(folder / name) for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME")}
+    environment = {**os.environ, **homes, "DISPLAY": display, "WINIT_X11_SCALE_FACTOR": "1", "WAYLAND_DISPLAY": ""}
+    window = Window(folder / "window.log", environment)
+    print("| | First tiles | Settled | Slowest frame | Frames over 16 ms |\n|---|--:|--:|--:|--:|")
+    started = time.time()
+    with subprocess.Popen([felucca, "--log-file", window.log, log], env=environment) as process:
+        try:
+            window.report("Opening, from the program's start", started)
+            own = window.xdotool("search", "--sync", "--onlyvisible", "--name", "Felucca")
+            window.xdotool("windowfocus", own, "mousemove", "--window", own, *FIRST_PAGE, "sleep", "1")
+            for label, gesture in [("A click on a page", ["click", "1"]), ("Undoing it", ["key", "ctrl+z"])]:
+                started = time.time()
+                window.xdotool(*gesture)
+                window.report(label, started)
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            print(f"\nPeak memory: {int(status.split('VmHWM:')[1].split()[0]) // 1024} MB")
+        finally:
+            process.terminate()
+
+
+def main() -> None:
+    felucca, log = (Path(argument).resolve() for argument in sys.argv[1:3])
+    screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp"]
+    with tempfile.TemporaryDirectory() as folder, subprocess.Popen(screen, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            measure(felucca, log, Path(folder), ":" + server.stdout.readline().strip())
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    main()
