@@ -4,11 +4,11 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::{Builder, Relation};
-use crate::data::{Field, Looks, Result, Schema, Type, fingerprint};
+use crate::data::{Field, Looks, Name, Result, Schema, Type, fingerprint};
 use crate::expr::syntax::Term;
 use crate::expr::{AggregateCall, Expr, Grouping, Measure};
 use crate::monoid::{Monoid, Quantile, Summary};
-use crate::steps::{Combine, Names, Step};
+use crate::steps::{Combine, Names, RunAggregate, Step};
 
 const MOST_BRANCHES: usize = 12;
 
@@ -35,7 +35,24 @@ impl Builder<'_> {
     /// One row for each distinct value of `keys`, ordered by them, with the keys and then the measures as its fields.
     pub fn aggregate(&mut self, rows: Relation, keys: &[Field], measures: Vec<Measure>) -> Relation {
         let calls = measures.iter().flat_map(|measure| measure.calls.clone()).collect();
-        let mut groups = self.combine(rows, keys, calls);
+        let groups = self.combine(rows, keys, calls);
+        self.with_measures(groups, measures)
+    }
+
+    /// Like `aggregate`, for rows whose groups flow one after another. `starts` is true on each group's first row.
+    pub fn aggregate_runs(&mut self, rows: Relation, starts: Name, keys: &[Field], measures: Vec<Measure>) -> Relation {
+        let calls = Vec::from_iter(measures.iter().flat_map(|measure| measure.calls.clone()));
+        if calls.iter().any(needs_branch) {
+            return self.aggregate(rows, keys, measures);
+        }
+        self.flow.types.extend(calls.iter().map(|call| (call.output.clone(), call.monoid.output_type())));
+        let step = Step::Transform(Arc::new(RunAggregate { combine: Combine { keys: keys.to_vec(), calls }, starts }));
+        let order = Expr::joined_keys(self.key_order(keys));
+        let groups = self.start(step, vec![rows.node], Schema::closed(keys.to_vec()), order);
+        self.with_measures(groups, measures)
+    }
+
+    fn with_measures(&mut self, mut groups: Relation, measures: Vec<Measure>) -> Relation {
         for measure in measures {
             let field = self.compute(&mut groups, &measure.name, measure.value);
             groups.schema.set(field);

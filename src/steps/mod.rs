@@ -8,6 +8,7 @@ mod key_range;
 mod merge;
 mod partitioned;
 mod route;
+mod run_aggregate;
 mod run_index;
 mod shuffle;
 mod sort;
@@ -26,6 +27,7 @@ pub use constants::Constants;
 pub use flow::{Flow, Node, NodeId};
 pub use key_range::KeyRange;
 pub use route::Route;
+pub use run_aggregate::RunAggregate;
 pub use shuffle::{Segment, ShuffleStore};
 pub use sort::Sort;
 pub use sorter::Sorter;
@@ -130,7 +132,10 @@ impl Step {
             }),
             Self::Union | Self::Mark(_) => wanted.clone(),
             Self::Filter(condition) => wanted | &condition.columns(),
-            Self::Transform(transform) => passed(&transform.makes(), transform.reads()),
+            Self::Transform(transform) => {
+                let transform = transform.narrowed(wanted).unwrap_or_else(|| transform.clone());
+                passed(&transform.makes(), transform.reads())
+            }
             Self::Lookup(lookup) if input == 0 => passed(&lookup.makes(), lookup.reads()),
             Self::Lookup(lookup) => lookup.side_reads(wanted).into_iter().collect(),
             Self::Combine(combine) => combine.needs(wanted),
@@ -148,6 +153,11 @@ pub trait Transform: DynHash + Debug + Send + Sync {
 
     /// The columns that it adds.
     fn makes(&self) -> Vec<Name>;
+
+    /// The same without the work for columns that are not `wanted`, if it can leave any out.
+    fn narrowed(&self, _wanted: &Names) -> Option<Arc<dyn Transform>> {
+        None
+    }
 
     /// Its state for one task.
     fn start(&self) -> Box<dyn Worker + '_>;

@@ -143,6 +143,37 @@ fn top_agrees_with_counting_by_hand() {
     assert_eq!(workspace.output(&["run", "n.felucca"]), "value,users,events\n".to_owned() + &rows.collect::<String>());
 }
 
+#[test]
+fn visits_longer_than_a_batch_agree_with_counting_by_hand() {
+    let mut random = fastrand::Rng::with_seed(9);
+    let mut file = String::from("user,time,page\n");
+    let mut expected = String::from("user,session,time,events,seconds,entry,exit,total\n");
+    let spell = |second: i64| jiff::Timestamp::from_second(second).unwrap();
+    for user in ["ana", "bo"] {
+        let mut second = 1_767_600_000;
+        for session in 1..=400 {
+            let length = if session % 200 == 50 { 9000 } else { random.i64(1..6) };
+            let pages = Vec::from_iter((0..length).map(|_| random.u32(..1000)));
+            (second..).zip(&pages).for_each(|(second, page)| file += &format!("{user},{},{page}\n", spell(second)));
+            let [entry, exit, total] = [pages[0], pages[pages.len() - 1], pages.iter().sum()];
+            expected += &format!("{user},{session},{},{length},{},{entry},{exit},{total}\n", spell(second), length - 1);
+            second += length + 3600;
+        }
+    }
+    let notebook = "felucca = 1\ncell = [{ id = 'a', op = 'read', path = 'a.csv' }, { id = 'b', op = 'sessions', from = 'a', \
+        summary = 'session', compute = ['first(page) AS entry', 'last(page) AS exit', 'sum(page) AS total'] }]";
+    let workspace = Workspace::with(&[("a.csv", &file), ("n.felucca", notebook)]);
+    assert_eq!(workspace.output(&["run", "n.felucca"]), expected);
+}
+
+#[test]
+fn a_referrer_is_internal_for_the_host_of_its_own_row() {
+    let file = "url,host\nhttps://www.a.test/x,a.test\nhttps://www.a.test/x,b.test\nhttps://google.de/,\n,a.test\n";
+    let query = "SELECT referrer_source(url, host) AS source FROM logs";
+    let sources = Workspace::with(&[("a.csv", file)]).output(&["query", query, "a.csv"]);
+    assert_eq!(sources, "source\nInternal\na.test\nGoogle\nDirect\n");
+}
+
 /// A MaxMind file of one node, which puts the lower half of IPv4 in a country.
 fn country_file(code: &str) -> Vec<u8> {
     let text = |text: &str| [&[0x40 | text.len() as u8], text.as_bytes()].concat();

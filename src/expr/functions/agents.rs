@@ -1,15 +1,19 @@
 //! What a `User-Agent` header says about its sender.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock, Weak};
 
 use woothee::dataset::DATASET;
-use woothee::parser::{Parser, WootheeResult};
+use woothee::parser::Parser;
 use woothee::woothee::VALUE_UNKNOWN;
 
 use super::bots::is_bot;
 use super::{Call, Function};
-use crate::data::{Column, Result, Type};
+use crate::data::{Column, Number, Result, Type};
 use crate::expr::Expr;
+use crate::expr::once_per_value::OncePerValue;
 
 pub const FUNCTIONS: &[Function] = &[
     Function {
@@ -19,7 +23,7 @@ pub const FUNCTIONS: &[Function] = &[
             ("browser('Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0')", "Firefox"),
             ("browser('Heron/2')", "Other"),
         ],
-        build: |call| describe(call, |agent| agent.name),
+        build: |call| describe(call, Trait::Browser),
     },
     Function {
         signature: "os(agent)",
@@ -28,7 +32,7 @@ pub const FUNCTIONS: &[Function] = &[
             "os('Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:128.0) Gecko/20100101 Firefox/128.0')",
             "Windows",
         )],
-        build: |call| describe(call, |agent| without_version(agent.os)),
+        build: |call| describe(call, Trait::System),
     },
     Function {
         signature: "device(agent)",
@@ -41,11 +45,7 @@ pub const FUNCTIONS: &[Function] = &[
                 "Tablet",
             ),
         ],
-        build: |call| {
-            call.slow_kernel(Type::Text, |agents| {
-                Column::Text((0..agents.len()).map(|row| agents.texts().str(row).map(device)).collect())
-            })
-        },
+        build: |call| describe(call, Trait::Device),
     },
     Function {
         signature: "is_bot(agent)",
@@ -66,10 +66,10 @@ pub const FUNCTIONS: &[Function] = &[
     },
 ];
 
-fn device(agent: &str) -> &'static str {
+fn device(agent: &str, category: Option<&str>) -> &'static str {
     // An Android phone says `Mobile`, and an Android tablet does not.
     let is_tablet = agent.contains("iPad") || agent.contains("Android") && !agent.contains("Mobi");
-    match Parser::new().parse(agent).map(|parsed| parsed.category) {
+    match category {
         Some("smartphone") if is_tablet && !agent.contains("Opera Mini") => "Tablet",
         Some("smartphone" | "mobilephone") => "Mobile",
         Some("pc") => "Desktop",
@@ -93,10 +93,54 @@ pub fn names() -> BTreeSet<&'static str> {
     names.map(without_version).chain(["Other"]).collect()
 }
 
-fn describe(call: &Call, pick: for<'a> fn(WootheeResult<'a>) -> &'a str) -> Result<Expr> {
-    call.slow_kernel(Type::Text, move |agents| {
-        let name =
-            |agent| Parser::new().parse(agent).map(pick).filter(|name| *name != VALUE_UNKNOWN).unwrap_or("Other");
-        Column::Text((0..agents.len()).map(|row| agents.texts().str(row).map(name)).collect())
+#[derive(Clone, Copy)]
+enum Trait {
+    Browser,
+    System,
+    Device,
+}
+
+const TRAIT_BITS: usize = 16;
+
+/// Every trait's every name, in order.
+static NAMES: LazyLock<Vec<&str>> =
+    LazyLock::new(|| Vec::from_iter(&names() | &BTreeSet::from(["Desktop", "Mobile", "Tablet"])));
+
+/// The places in `NAMES` of an agent's traits, as one number.
+fn traits_of(agent: &str) -> Number {
+    let parsed = Parser::new().parse(agent);
+    let parsed = parsed.as_ref();
+    let device = device(agent, parsed.map(|parsed| parsed.category));
+    let names = [parsed.map(|parsed| parsed.name), parsed.map(|parsed| without_version(parsed.os)), Some(device)];
+    let place = |name: Option<&str>| NAMES.binary_search(&name.filter(|name| *name != VALUE_UNKNOWN)?).ok();
+    let places = names.map(|name| place(name).or_else(|| place(Some("Other"))).unwrap_or_default() as i64);
+    Number::Int(places.into_iter().rev().fold(0, |all, place| all << TRAIT_BITS | place))
+}
+
+/// Agents are long, so even looking them up is slow. A batch's are looked up once for all three functions.
+fn traits(agents: &Arc<Column>) -> Rc<Column> {
+    type Lookup = OncePerValue<fn(&Column) -> Column>;
+    static KNOWN: LazyLock<Lookup> = LazyLock::new(|| {
+        Lookup::new(|agents| {
+            Column::Number((0..agents.len()).map(|row| agents.texts().str(row).map(traits_of)).collect())
+        })
+    });
+    thread_local! {
+        static LAST_BATCH: RefCell<Option<(Weak<Column>, Rc<Column>)>> = const { RefCell::new(None) };
+    }
+    LAST_BATCH.with_borrow_mut(|last| {
+        last.take_if(|(seen, _)| seen.as_ptr() != Arc::as_ptr(agents));
+        last.get_or_insert_with(|| (Arc::downgrade(agents), Rc::new(KNOWN.call(agents)))).1.clone()
+    })
+}
+
+fn describe(call: &Call, wanted: Trait) -> Result<Expr> {
+    let names = Column::Text(NAMES.iter().map(|name| Some(*name)).collect()).into_dictionary();
+    call.kernel(call.all(Type::Text)?, Type::Text, move |args, _| {
+        let place = |traits: &Option<Number>| match traits {
+            Some(Number::Int(all)) => Some((all >> (wanted as usize * TRAIT_BITS)) as usize % (1 << TRAIT_BITS)),
+            _ => None,
+        };
+        Ok(names.gather(traits(&args[0]).numbers().iter().map(place)))
     })
 }

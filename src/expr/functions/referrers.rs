@@ -34,7 +34,7 @@ pub fn write_source(referrer: Option<&str>, own_host: Option<&str>, out: &mut St
 }
 
 /// In lower case, without `www.` or a port. Exports often leave the scheme out.
-fn bare_host(url: &str) -> Option<String> {
+pub fn bare_host(url: &str) -> Option<String> {
     let url = url.trim();
     let (has_scheme, rest) = match url.split_once("//") {
         Some((scheme, rest)) if scheme.is_empty() || scheme.ends_with(':') && !scheme.contains('/') => (true, rest),

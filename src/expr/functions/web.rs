@@ -8,10 +8,11 @@ use memchr::{memchr, memchr2, memchr3};
 use percent_encoding::percent_decode;
 
 use super::call::{parts, range_in, written};
-use super::referrers::write_source;
+use super::referrers::{bare_host, write_source};
 use super::{Call, Function};
 use crate::data::{Column, Result, Span, Type};
 use crate::expr::Expr;
+use crate::expr::once_per_value::OncePerValue;
 
 pub const FUNCTIONS: &[Function] = &[
     Function {
@@ -162,18 +163,29 @@ fn cookie(header: &[u8], name: &[u8]) -> Option<Range<usize>> {
 }
 
 fn referrer_source(call: &Call) -> Result<Expr> {
-    let sources = |urls: &Column, own_host: &dyn Fn(usize) -> Option<String>| {
+    let sources = |urls: &Column, own_host: Option<&str>| {
         written(urls.len(), |row, out| {
-            write_source(urls.texts().str(row), own_host(row).as_deref(), out);
+            write_source(urls.texts().str(row), own_host, out);
             Some(())
         })
     };
     if call.args.len() == 1 || call.args[1].expr.as_constant().is_some() {
         let own_host = (call.args.len() > 1).then(|| call.constant(1).ok()).flatten();
-        return call.slow_kernel(Type::Text, move |urls| sources(urls, &|_| own_host.clone()));
+        return call.slow_kernel(Type::Text, move |urls| sources(urls, own_host.as_deref()));
     }
+    let sources = OncePerValue::new(move |urls: &Column| sources(urls, None));
+    let hosts = OncePerValue::new(|urls: &Column| {
+        written(urls.len(), |row, out| bare_host(urls.texts().str(row)?).map(|host| out.push_str(&host)))
+    });
     call.kernel(call.all(Type::Text)?, Type::Text, move |args, _| {
-        Ok(sources(&args[0], &|row| args[1].texts().str(row).map(String::from)))
+        let sources = sources.call(&args[0]);
+        if args[1].present_rows().is_empty() {
+            return Ok(sources);
+        }
+        let [referring, own] = [&args[0], &args[1]].map(|urls| hosts.call(urls));
+        let is_internal = |row| own.texts().get(row).is_some_and(|own| referring.texts().get(row) == Some(own));
+        let source = |row| if is_internal(row) { Some("Internal") } else { sources.texts().str(row) };
+        Ok(Column::Text((0..sources.len()).map(source).collect()))
     })
 }
 

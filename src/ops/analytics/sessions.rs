@@ -95,7 +95,8 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     }
     let starts = builder.sort_groups(&mut rows, vec![Expr::field(&user)], vec![Expr::field(&time)]);
     let [session, elapsed] = ["session", "elapsed"].map(|name| builder.column(name, Type::Number));
-    let makes = [session.column.clone(), elapsed.column.clone()];
+    let begins = builder.column("#begins", Type::Bool).column;
+    let makes = [session.column.clone(), elapsed.column.clone(), begins.clone()];
     builder.transform(&mut rows, Numbering { gap: gap.elapsed(), starts, time: time.column.clone(), makes });
     rows.schema.set(session);
     if settings.text("summary") == "event" {
@@ -113,7 +114,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     rows.schema.set(elapsed);
     let own = ["min(time) AS time", "count(*) AS events", "max(elapsed) AS seconds"];
     let own: Vec<Measure> = own.iter().map(|text| builder.measure(&rows, &keys, text)).collect::<Result<_>>()?;
-    let mut sessions = builder.aggregate(rows, &keys, [own, computed].concat());
+    let mut sessions = builder.aggregate_runs(rows, begins, &keys, [own, computed].concat());
     if let Some(field) = meets_filters {
         let is_kept = sessions.schema.resolve(&field.name)?;
         builder.filter(&mut sessions, [Expr::field(&is_kept)]);
@@ -165,8 +166,8 @@ struct Numbering {
     gap: i64,
     starts: Name,
     time: Name,
-    /// The session's number, and the seconds since it began.
-    makes: [Name; 2],
+    /// The session's number, the seconds since it began, and whether it begins with this row.
+    makes: [Name; 3],
 }
 
 impl Transform for Numbering {
@@ -192,23 +193,30 @@ struct Numberer<'a> {
 
 impl Worker for Numberer<'_> {
     fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()> {
-        let Numbering { gap, starts, time, makes: [session, elapsed] } = self.plan;
-        let rows = batch.column(starts).bools().iter().zip(batch.column(time).times());
-        let (sessions, seconds) = rows
-            .map(|(starts, time)| {
-                let time = time.unwrap_or(self.last_seen);
-                if *starts == Some(true) {
-                    self.session = 1;
-                    self.began = time;
-                } else if time - self.last_seen > *gap {
-                    self.session += 1;
-                    self.began = time;
-                }
-                self.last_seen = time;
-                (Some(Number::Int(self.session)), Number::from_float((time - self.began) as f64 / SECOND as f64))
-            })
-            .unzip();
-        out.emit(batch.with(session.clone(), Column::Number(sessions)).with(elapsed.clone(), Column::Number(seconds)))
+        let Numbering { gap, starts, time, makes: [session, elapsed, begins] } = self.plan;
+        let mut sessions = Vec::with_capacity(batch.rows());
+        let mut seconds = Vec::with_capacity(batch.rows());
+        let mut beginnings = Vec::with_capacity(batch.rows());
+        for (starts, time) in batch.column(starts).bools().iter().zip(batch.column(time).times()) {
+            let time = time.unwrap_or(self.last_seen);
+            let is_new_user = *starts == Some(true);
+            let is_new_session = is_new_user || time - self.last_seen > *gap;
+            if is_new_session {
+                self.session = if is_new_user { 1 } else { self.session + 1 };
+                self.began = time;
+            }
+            self.last_seen = time;
+            let micros = time - self.began;
+            sessions.push(Some(Number::Int(self.session)));
+            seconds.push(match micros % SECOND {
+                0 => Some(Number::Int(micros / SECOND)),
+                _ => Number::from_float(micros as f64 / SECOND as f64),
+            });
+            beginnings.push(Some(is_new_session));
+        }
+        let batch =
+            batch.with(session.clone(), Column::Number(sessions)).with(elapsed.clone(), Column::Number(seconds));
+        out.emit(batch.with(begins.clone(), Column::Bool(beginnings)))
     }
 }
 
