@@ -7,8 +7,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
+use super::coding::Coder;
 use super::periods::ComparedPeriods;
-use crate::data::{Batch, Column, DAY, Groups, Name, Number, Result, Tally, Type, Value, row};
+use crate::data::{Batch, Column, DAY, Name, Number, Result, Tally, Type, Value, row};
 use crate::expr::Kernel;
 use crate::ops::analytics::dimensions::Dimension;
 use crate::steps::{Downstream, Transform, Worker};
@@ -67,8 +68,7 @@ impl Transform for Packing {
     fn start(&self) -> Box<dyn Worker + '_> {
         Box::new(Packer {
             plan: self,
-            groups: self.dimensions.iter().map(|_| Groups::new(0)).collect(),
-            header: Header(vec![Some(Vec::new()); self.dimensions.len()]),
+            coders: self.dimensions.iter().map(|_| Some(Coder::new())).collect(),
             records: Vec::new(),
             codes: Vec::new(),
         })
@@ -77,8 +77,8 @@ impl Transform for Packing {
 
 struct Packer<'a> {
     plan: &'a Packing,
-    groups: Vec<Groups>,
-    header: Header,
+    /// `None` once a dimension has too many values.
+    coders: Vec<Option<Coder>>,
     records: Vec<u8>,
     codes: Vec<u32>,
 }
@@ -86,21 +86,10 @@ struct Packer<'a> {
 impl Packer<'_> {
     /// Sets `codes`, unless the dimension has too many values.
     fn assign_codes(&mut self, dimension: usize, column: &Column) -> Option<()> {
-        let values = self.header.0[dimension].as_mut()?;
-        let groups = &mut self.groups[dimension];
-        groups.assign_rows(&[column], column.len(), &mut self.codes);
-        if groups.len() > self.plan.dimensions[dimension].most_values {
-            self.header.0[dimension] = None;
-            return None;
-        }
-        let known = values.len();
-        if groups.len() > known {
-            values.resize(groups.len(), Value::Null);
-            for (row, code) in self.codes.iter().enumerate().filter(|(_, code)| **code as usize >= known) {
-                values[*code as usize] = column.value(row);
-            }
-        }
-        Some(())
+        let coder = &mut self.coders[dimension];
+        coder.as_mut()?.assign(column, &mut self.codes);
+        coder.take_if(|coder| coder.values.len() > self.plan.dimensions[dimension].most_values);
+        coder.as_ref().map(|_| ())
     }
 }
 
@@ -142,7 +131,8 @@ impl Worker for Packer<'_> {
             return Ok(());
         }
         let mut block = Column::empty(Type::Bytes);
-        let mut bytes = postcard::to_stdvec(&self.header).expect("values always serialise");
+        let header = Header(self.coders.iter().map(|coder| Some(coder.as_ref()?.values.clone())).collect());
+        let mut bytes = postcard::to_stdvec(&header).expect("values always serialise");
         bytes.append(&mut self.records);
         block.push(&Value::Bytes(bytes));
         out.emit(Batch::new(1).with(self.plan.block.clone(), block))

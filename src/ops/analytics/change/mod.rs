@@ -4,6 +4,7 @@
 
 mod blocks;
 mod charts;
+mod coding;
 mod dispersion;
 mod evidence;
 mod findings;

@@ -108,7 +108,7 @@ impl<'a> Search<'a> {
             for (aspect, terms) in self.candidates(records, cancel)? {
                 cancel.check()?;
                 let evidence = Evidence::of(aspect, records, &self.rows, &inside(self.dimensions, &terms));
-                if evidence.z < NEEDED_TERM {
+                if !self.may_be_clear(&evidence, 1) {
                     continue;
                 }
                 let terms = self.mover(records, aspect, self.simplest(records, aspect, terms));
@@ -130,9 +130,20 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn rows_with(&self, terms: &[Term]) -> Vec<u32> {
-        let inside = inside(self.dimensions, terms);
-        self.rows.iter().copied().filter(|row| inside[*row as usize]).collect()
+    /// Those of `rows` that have all the terms.
+    fn narrowed(&self, rows: &[u32], terms: &[Term]) -> Vec<u32> {
+        let mut rows = rows.to_vec();
+        for (dimension, code) in terms {
+            let codes = &self.dimensions[*dimension].codes;
+            // Whether a row stays cannot be predicted, so each is written and only then counted.
+            let mut kept = 0;
+            for index in 0..rows.len() {
+                rows[kept] = rows[index];
+                kept += usize::from(codes[rows[index] as usize] == *code);
+            }
+            rows.truncate(kept);
+        }
+        rows
     }
 
     fn by_value(&self, records: &Records, rows: &[u32], dimension: usize) -> Vec<Sums> {
@@ -144,32 +155,36 @@ impl<'a> Search<'a> {
     fn candidates(&self, records: &Records, cancel: &Cancel) -> Result<Vec<(Aspect, Vec<Term>)>> {
         let screen = Screen::new(records, &self.rows);
         let mut candidates = Vec::new();
-        let mut parents: Vec<Vec<Term>> = vec![Vec::new()];
-        for _ in 0..MOST_TERMS {
+        let mut parents = BTreeMap::from([(Vec::new(), self.rows.clone())]);
+        for length in 1..=MOST_TERMS {
             let mut children = BTreeMap::new();
-            for parent in std::mem::take(&mut parents) {
+            for (parent, rows) in &parents {
                 cancel.check()?;
-                let rows = self.rows_with(&parent);
-                for dimension in (0..self.dimensions.len()).filter(|index| parent.iter().all(|term| term.0 != *index)) {
-                    let sums = (0..).zip(self.by_value(records, &rows, dimension));
+                let is_free = |index: &usize| parent.iter().all(|term: &Term| term.0 != *index);
+                for dimension in (0..self.dimensions.len()).filter(is_free) {
+                    let sums = (0..).zip(self.by_value(records, rows, dimension));
                     let sums = Vec::from_iter(sums.filter(|(_, sums)| sums.0 != [[0.0; 2]; 2]));
                     // A term that the parent implies makes no new slice.
                     let is_promising = |own: &Sums| self.aspects.iter().any(|aspect| screen.score(*aspect, own) > 1.0);
                     for (code, sums) in sums.iter().filter(|(_, own)| sums.len() > 1 && is_promising(own)) {
                         let mut terms = [&parent[..], &[(dimension, *code)]].concat();
                         terms.sort_unstable();
-                        children.insert(terms, *sums);
+                        children.insert(terms, (*sums, rows));
                     }
                 }
             }
+            let mut extended = BTreeMap::new();
             for aspect in self.aspects {
-                let scored = children.iter().map(|(terms, sums)| (screen.score(*aspect, sums), *aspect, terms));
+                let scored = children.iter().map(|(terms, (sums, rows))| (screen.score(*aspect, sums), terms, *rows));
                 let mut scored = Vec::from_iter(scored.filter(|(score, ..)| *score > 0.0));
                 scored.sort_by(|one, other| other.0.total_cmp(&one.0));
-                parents.extend(scored.iter().take(EXTENDED).map(|(.., terms)| terms.to_vec()));
+                for (_, terms, rows) in scored.iter().take(EXTENDED).filter(|_| length < MOST_TERMS) {
+                    extended.entry(terms.to_vec()).or_insert_with(|| self.narrowed(rows, terms));
+                }
                 let best = scored.into_iter().take(TESTED);
-                candidates.extend(best.map(|(score, aspect, terms)| (score, aspect, terms.clone())));
+                candidates.extend(best.map(|(score, terms, _)| (score, *aspect, terms.clone())));
             }
+            parents = extended;
         }
         candidates.sort_by(|one, other| other.0.total_cmp(&one.0));
         Ok(candidates.into_iter().map(|(_, aspect, terms)| (aspect, terms)).collect())
@@ -180,7 +195,7 @@ impl<'a> Search<'a> {
             let inside = inside(self.dimensions, &terms);
             let without = |index: usize| {
                 let others = [&terms[..index], &terms[index + 1..]].concat();
-                (Evidence::of(aspect, records, &self.rows_with(&others), &inside).z, others)
+                (Evidence::of(aspect, records, &self.narrowed(&self.rows, &others), &inside).z, others)
             };
             match (0..terms.len()).rev().map(without).min_by(|one, other| one.0.total_cmp(&other.0)) {
                 Some((z, others)) if z < NEEDED_TERM => terms = others,
@@ -207,18 +222,24 @@ impl<'a> Search<'a> {
         if distance(other) > distance(code) { vec![(dimension, other)] } else { terms }
     }
 
+    /// Whether it would be enough for a slice of so many terms, if slices did not drift.
+    fn may_be_clear(&self, evidence: &Evidence, terms: usize) -> bool {
+        evidence.z >= NEEDED_TERM && Dispersion::default().p_value(evidence) * self.tests(terms) < FALSE_ALARMS
+    }
+
     fn p_value(&self, records: &Records, aspect: Aspect, terms: &[Term]) -> Option<f64> {
         let inside = inside(self.dimensions, terms);
         let evidence = Evidence::of(aspect, records, &self.rows, &inside);
         let correction = self.tests(terms.len());
-        if evidence.z < NEEDED_TERM || Dispersion::default().p_value(&evidence) * correction >= FALSE_ALARMS {
+        if !self.may_be_clear(&evidence, terms.len()) {
             return None;
         }
         if aspect == Aspect::Size && records.shape.is_ratio && !has_own_level(records, &self.rows, &inside) {
             return None;
         }
         // When everyone does more, the tight cap holds back the slices of larger users. That is no move of theirs.
-        let loosely = Evidence::of(aspect, &self.weightings[0], &self.rows, &inside);
+        let loose = &self.weightings[0];
+        let loosely = if std::ptr::eq(loose, records) { evidence } else { Evidence::of(aspect, loose, &self.rows, &inside) };
         if loosely.effect() * evidence.effect() < evidence.effect().powi(2) / 3.0 {
             return None;
         }

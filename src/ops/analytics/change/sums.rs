@@ -160,7 +160,9 @@ impl Records {
 
     /// The slice's sums, and the rest's.
     pub fn sides(&self, rows: &[u32], inside: &[bool]) -> [Sums; 2] {
-        let own = self.by_key(rows, 2, |row| usize::from(inside[row]))[1];
-        [own, self.total(rows).plus(&own, -1.0)]
+        let sums = self.by_key(rows, 2, |row| usize::from(inside[row]));
+        // A user may have records on both sides.
+        let rest = if self.shape.is_distinct.contains(&true) { self.total(rows).plus(&sums[1], -1.0) } else { sums[0] };
+        [sums[1], rest]
     }
 }
