@@ -87,18 +87,22 @@ fn beside_seasons(levels: &[Option<f64>], place: usize, reach: isize, season: us
     let others = others.filter_map(|count| place.checked_add_signed(count * season as isize));
     let estimate = |offset: isize| {
         let distance = |other: usize| Some(level_at(levels, other, 0)? - level_at(levels, other, offset)?);
-        Some(level_at(levels, place, offset)? + usual(others.clone().filter_map(distance).take(SEASONS).collect())?)
+        let level = level_at(levels, place, offset)?;
+        Some(usual(others.clone().filter_map(distance).take(SEASONS).collect())?.map(|distance| level + distance))
     };
     let estimates = Vec::from_iter((-reach..=reach).filter(|offset| *offset != 0).filter_map(estimate));
-    (estimates.len() >= 3).then(|| middle(estimates))?
+    let end = |side: usize| Some(middle(estimates.iter().map(|ends| ends[side]).collect())?[side]);
+    Some([end(0)?, end(1)?]).filter(|_| estimates.len() >= 3)
 }
 
-/// The mean of the middle half of two values or more.
-fn usual(mut values: Vec<f64>) -> Option<f64> {
+/// The mean of the middle half of some values. Of only two, either may be the unusual one, so all between is usual.
+fn usual(mut values: Vec<f64>) -> Option<[f64; 2]> {
     values.sort_by(f64::total_cmp);
     let outer = (values.len() + 1) / 4;
-    let inner = &values[outer..values.len() - outer];
-    (values.len() >= 2).then(|| inner.iter().sum::<f64>() / inner.len() as f64)
+    match &values[outer..values.len() - outer] {
+        _ if values.len() < 3 => values.try_into().ok(),
+        inner => Some([inner.iter().sum::<f64>() / inner.len() as f64; 2]),
+    }
 }
 
 #[cfg(test)]
@@ -147,6 +151,15 @@ mod tests {
         }
         let found = Vec::from_iter(unusual(&counts, Some(7), 1).into_iter().map(|(day, _)| day));
         assert_eq!(found, [21, 22, 23, 24, 25, 26, 27, 65]);
+    }
+
+    #[test]
+    fn an_outage_does_not_make_the_same_day_of_other_weeks_unusual() {
+        for days in 21..30 {
+            let mut counts = daily_counts(days, 5000.0, &mut Rng::with_seed(3));
+            counts[14] = Some(0.0);
+            assert_eq!(Vec::from_iter(unusual(&counts, Some(7), 1).into_iter().map(|(day, _)| day)), [14], "{days}");
+        }
     }
 
     #[test]

@@ -343,6 +343,17 @@ fn a_fall_in_conversion_is_explained_by_how_users_entered() {
 }
 
 #[test]
+fn the_other_events_of_users_who_are_accounted_for_are_no_second_cause() {
+    let bench = bench_of_users(1500, |user| {
+        let day = if user < 400 { 0 } else { 7 };
+        let plan = if user >= 800 || user % 10 == 0 { "trial" } else { ["free", "pro"][user % 2] };
+        [(day, "visit", format!("{plan},"))].into_iter().chain((user % 3 == 0).then(|| (day, "read", ",".into()))).collect()
+    });
+    let table = answer(&bench, &format!("CHANGE * UNIQUE {MONDAYS}"));
+    assert_eq!(column(&table, "condition"), ["plan = 'trial'"]);
+}
+
+#[test]
 fn drivers_see_only_what_was_known_early() {
     let bench = bench_of_users(100, |user| {
         let plain = |day, event| (day, event, ",".to_string());

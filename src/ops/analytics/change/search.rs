@@ -98,7 +98,8 @@ impl<'a> Search<'a> {
     }
 
     fn set_aside(&mut self, found: &Found) {
-        let inside = inside(self.dimensions, &found.terms);
+        let mut inside = inside(self.dimensions, &found.terms);
+        self.weightings[0].widen_to_users(&mut inside);
         self.rows.retain(|row| !inside[*row as usize]);
     }
 

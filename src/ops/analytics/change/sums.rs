@@ -158,6 +158,19 @@ impl Records {
         }
     }
 
+    /// Where users are counted, one who is in a slice is accounted for, and so are their other records of that visit.
+    pub fn widen_to_users(&self, inside: &mut [bool]) {
+        if self.shape.is_ratio || !self.shape.is_distinct[NUMERATOR] {
+            return;
+        }
+        let mut start = 0;
+        for visit in self.all.chunk_by(|one, other| one.visit() == other.visit()) {
+            let own = &mut inside[start..start + visit.len()];
+            own.fill(own.contains(&true));
+            start += visit.len();
+        }
+    }
+
     /// The slice's sums, and the rest's.
     pub fn sides(&self, rows: &[u32], inside: &[bool]) -> [Sums; 2] {
         let sums = self.by_key(rows, 2, |row| usize::from(inside[row]));
