@@ -61,7 +61,9 @@ fn far_from(
         let error = (variance.max(0.0) + counting_variance(expected)).sqrt();
         deviation(*value, expected).abs() > (limit * error).max(LEAST_DEVIATION)
     };
-    judged.iter().filter(is_unusual).map(|(place, _, [low, high])| (*place, low.midpoint(*high))).collect()
+    let found = judged.iter().filter(is_unusual).map(|(place, _, [low, high])| (*place, low.midpoint(*high)));
+    // What happens on every fifth day, as a sale does in a small shop, is usual.
+    Some(Vec::from_iter(found)).filter(|found| 5 * found.len() <= judged.len()).unwrap_or_default()
 }
 
 /// The two middle values, which are one if their number is odd.
@@ -160,6 +162,12 @@ mod tests {
             counts[14] = Some(0.0);
             assert_eq!(Vec::from_iter(unusual(&counts, Some(7), 1).into_iter().map(|(day, _)| day)), [14], "{days}");
         }
+    }
+
+    #[test]
+    fn a_series_that_often_jumps_has_no_marks() {
+        let sales = Vec::from_iter((0..90).map(|day| Some(if day % 3 == 0 { 49.5 } else { 0.0 })));
+        assert_eq!(unusual(&sales, Some(7), 1), []);
     }
 
     #[test]

@@ -165,12 +165,27 @@ fn slice(ui: &mut Ui, rows: ChartRows, row: usize) -> Option<String> {
     ui.add(Label::new(RichText::new(&condition).font(theme::strong(theme::BODY))).wrap());
     let [before, after] = ["before", "after"].map(|column| rows.number(row, column).map_or("nothing".into(), rounded));
     let share = rows.number(row, "share").map(|share| format!(", {share:.0}% of the change"));
-    ui.label(format!("From {before} to {after}{}", share.unwrap_or_default()));
-    ui.weak(match rows.label(row, "kind").as_str() {
-        "mix" => "A change of mix: its share of the records moved.",
-        "rate" => "A change of rate: its own value per user or record moved.",
-        _ => "A change of size: it has more or fewer users or records.",
-    });
+    let share = share.unwrap_or_default();
+    let [moved, kind] = match rows.label(row, "kind").as_str() {
+        "mix" => {
+            let [first, last] = ["weight_before", "weight_after"].map(|column| rounded(rows.count(row, column)));
+            [
+                format!("From {first}% to {last}% of the whole{share}"),
+                format!(
+                    "A change of mix: the chart shows its percentage of the records. Its own value went from {before} to {after}."
+                ),
+            ]
+        }
+        kind => {
+            let how = match kind {
+                "rate" => "A change of rate: its own value per user or record moved.",
+                _ => "A change of size: it has more or fewer users or records.",
+            };
+            [format!("From {before} to {after}{share}"), how.into()]
+        }
+    };
+    ui.label(moved);
+    ui.add(Label::new(RichText::new(kind).weak()).wrap());
     ui.add_space(GAP);
     let filter = ui.button(format!("{}  Filter by this", icon::FUNNEL_SIMPLE));
     widgets::named(filter, &format!("Filter by {condition}")).clicked().then_some(condition)

@@ -164,6 +164,12 @@ fn a_change_of_mix_is_told_from_a_change_of_rate() {
                 "{measure}"
             );
             assert!((number(&table, "share") - 100.0).abs() < 25.0, "{:?}", lines(&table));
+            for (name, day) in [("weight_before", 0), ("weight_after", 7)] {
+                let all = log.iter().filter(|visit| visit.day == day);
+                let weight =
+                    100.0 * all.clone().filter(|visit| visit.country == "FR").count() as f64 / all.count() as f64;
+                assert!((number(&table, name) - weight).abs() < 1e-9, "{name}");
+            }
         }
     }
 }
@@ -347,7 +353,10 @@ fn the_other_events_of_users_who_are_accounted_for_are_no_second_cause() {
     let bench = bench_of_users(1500, |user| {
         let day = if user < 400 { 0 } else { 7 };
         let plan = if user >= 800 || user % 10 == 0 { "trial" } else { ["free", "pro"][user % 2] };
-        [(day, "visit", format!("{plan},"))].into_iter().chain((user % 3 == 0).then(|| (day, "read", ",".into()))).collect()
+        [(day, "visit", format!("{plan},"))]
+            .into_iter()
+            .chain((user % 3 == 0).then(|| (day, "read", ",".into())))
+            .collect()
     });
     let table = answer(&bench, &format!("CHANGE * UNIQUE {MONDAYS}"));
     assert_eq!(column(&table, "condition"), ["plan = 'trial'"]);

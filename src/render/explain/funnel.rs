@@ -46,7 +46,7 @@ impl Question {
             Cell::new("funnel_entries", "filter").reading(input).with("where", is_entry),
             entrants.with("where", format!("({time}) >= entry_period")).with("matches", "nearest").with("warn", false),
         ]);
-        let measure = if is_share { "100 * avg(converted) AS conversion" } else { "sum(converted) AS users" };
+        let measure = if is_share { "100 * avg(converted) AS Conversion" } else { "sum(converted) AS Users" };
         let mut change = Cell::new("why", "change").reading("funnel_entrants").with("measure", measure);
         change.settings.extend(text("time").map(|time| ("time".into(), time.into())));
         Some(Self { preparation: cells, change: change.with("user", "entrant"), is_exact: true })

@@ -9,6 +9,7 @@ use std::sync::Arc;
 pub use question::Question;
 
 use super::subject::CellCharts;
+use crate::chart::figure::Plot;
 use crate::chart::{ChartData, ChartRows, Figure, Scale};
 use crate::data::{CellChange, Clock, DAY, Result, Table, Warning, Zone};
 use crate::engine::{Control, Engine};
@@ -25,7 +26,7 @@ pub struct Explanation {
     pub reading: Option<String>,
     /// The last cell's result.
     pub table: Table,
-    /// For each of its rows, the slice's value around the two periods.
+    /// For each of its rows, the slice's value around the two periods, or for a change of mix its share of the records.
     pub figures: Vec<Option<Figure>>,
     pub warnings: Vec<Warning>,
 }
@@ -71,7 +72,7 @@ pub fn explain(
     let shown = (before.start - margin).max(charted.start).min(before.start)..(selected.end + margin).min(charted.end);
     let mut views = Vec::new();
     for row in 0..table.rows() {
-        let segment = segment_of(&change, &ChartRows(&table).label(row, "condition"), selected, &shown, zone);
+        let segment = over_time(slice_of(&change, ChartRows(&table), row), selected, &shown, zone);
         let segment = chain(&graph, &cell.from[0], vec![segment]).remove(0);
         views.push(View { wire: segment.id.clone(), limit: None });
         graph.cells.push(segment);
@@ -87,7 +88,8 @@ pub fn explain(
             _ => Scale::time_place(time),
         };
         let starts = vec![(place(before.start), "Before".into()), (place(selected.start), "After".into())];
-        Ok(Some(Figure::Plot(plot.with_annotations(starts))))
+        // Drawn anew, since rings would compete with the two periods.
+        Ok(Some(Figure::Plot(Plot::new(plot.style, plot.x, plot.y, plot.series).with_annotations(starts))))
     };
     Ok(Explanation {
         title: format!("{} against {}", period_label(selected, zone), period_label(&before, zone)),
@@ -99,7 +101,18 @@ pub fn explain(
     })
 }
 
-fn segment_of(change: &Cell, condition: &str, selected: &Range<i64>, shown: &Range<i64>, zone: &Zone) -> Cell {
+/// The segment that measures what moved in the slice of a row.
+fn slice_of(change: &Cell, rows: ChartRows, row: usize) -> Cell {
+    let segment = Cell { id: "slice".into(), op: "segment".into(), ..change.clone() };
+    let condition = rows.label(row, "condition");
+    if rows.label(row, "kind") == "mix" {
+        return segment.with("measure", format!("100 * count_if({condition}) / count(*)"));
+    }
+    let own = change.settings.get("where").and_then(toml::Value::as_str);
+    segment.with("where", own.map_or(condition.clone(), |own| format!("({own}\n) AND {condition}")))
+}
+
+fn over_time(segment: Cell, selected: &Range<i64>, shown: &Range<i64>, zone: &Zone) -> Cell {
     const HOUR: i64 = DAY / 24;
     let step = match (selected.end - selected.start, shown.end - shown.start) {
         (length, _) if length >= 60 * DAY => "1 week",
@@ -107,10 +120,7 @@ fn segment_of(change: &Cell, condition: &str, selected: &Range<i64>, shown: &Ran
         (length, all) if length >= HOUR || all > DAY => "1 hour",
         _ => "1 minute",
     };
-    let own = change.settings.get("where").and_then(toml::Value::as_str);
-    let condition = own.map_or(condition.into(), |own| format!("({own}\n) AND {condition}"));
     let ends = period_ends(shown, zone);
-    let segment = Cell { id: "slice".into(), op: "segment".into(), ..change.clone() };
-    let segment = segment.with("where", condition).with("step", step).with("partial", "mark");
+    let segment = segment.with("step", step).with("partial", "mark");
     segment.with("since", ends[0].as_str()).with("until", ends[ends.len() - 1].as_str())
 }

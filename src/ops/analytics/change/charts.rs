@@ -36,13 +36,32 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         Series::new(name, color, rows.all().map(bar).collect())
     };
     let series = vec![bars("Before", "before", SeriesColor::Neutral), bars("After", "after", SeriesColor::Series(0))];
-    let slices = Scale::Categories(rows.all().map(|row| rows.label(row, "condition")).collect());
-    let plot = Plot::new(Style::Bars, slices, Scale::Number, series);
+    let plot = Plot::new(Style::Bars, slices(rows), Scale::Number, series);
     let chart =
         Chart::new("Chart", format!("{} in the slices that moved differently", measure(settings)), Figure::Plot(plot));
     let overlap = (rows.all().len() > 1).then_some("Slices may overlap, so their shares need not add up to 100%.");
     let lengths = is_per_day(rows).then_some("The periods differ in length, and the bars are their totals.");
-    Ok(vec![chart.noting(overlap).noting(lengths)])
+    Ok([chart.noting(overlap).noting(lengths)].into_iter().chain(mix(rows)).collect())
+}
+
+/// For an average or a ratio: how large a part of the whole each slice is.
+fn mix(rows: ChartRows) -> Option<Chart> {
+    rows.number(0, "weight_after")?;
+    let bars = |name: &str, column: &'static str, weight: &str, color| {
+        let y = |row| rows.number(row, weight).map(|weight| weight / 100.0);
+        let bar = |row| Datum { x: row as f64, y: y(row), ..rows.datum(row, "rank", column) };
+        Series::new(name, color, rows.all().map(bar).collect())
+    };
+    let series = vec![
+        bars("Before", "before", "weight_before", SeriesColor::Neutral),
+        bars("After", "after", "weight_after", SeriesColor::Series(0)),
+    ];
+    let plot = Plot::new(Style::Bars, slices(rows), Scale::Percent, series);
+    Some(Chart::new("Mix", "Each slice as a part of the whole".to_string(), Figure::Plot(plot)))
+}
+
+fn slices(rows: ChartRows) -> Scale {
+    Scale::Categories(rows.all().map(|row| rows.label(row, "condition")).collect())
 }
 
 pub fn reading(settings: &Settings, rows: ChartRows) -> Option<String> {
@@ -70,8 +89,10 @@ pub fn reading(settings: &Settings, rows: ChartRows) -> Option<String> {
         Some(_) => "pulled the other way".into(),
         None => "moved while the whole did not".to_string(),
     };
+    let [before, after] = ["weight_before", "weight_after"].map(|column| percentage(rows.count(0, column)));
+    let mix = format!("through a change of mix: it went from {before} to {after} of the whole, and its own value");
     let how = match rows.label(0, "kind").as_str() {
-        "mix" => "through a change of mix: its share of the records moved, while its own value went",
+        "mix" => &mix,
         "rate" if settings.optional("measure").is_some() => "through a change of rate: it went",
         "rate" => "through how much each of its users did: it went",
         _ => "going",

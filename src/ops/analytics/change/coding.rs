@@ -90,7 +90,9 @@ mod tests {
         for longest in [3, 15, 20, 15, 3] {
             let mut value = || match random.u8(..20) {
                 0 => Value::Null,
-                _ => Value::Text((0..random.usize(..=longest)).map(|_| ['a', '\0', '\u{1}'][random.usize(..3)]).collect()),
+                _ => Value::Text(
+                    (0..random.usize(..=longest)).map(|_| ['a', '\0', '\u{1}'][random.usize(..3)]).collect(),
+                ),
             };
             let values = Vec::from_iter((0..3000).map(|_| value()));
             coder.assign(&Column::from_values(Type::Text, &values), &mut codes);

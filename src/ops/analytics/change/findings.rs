@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::quantity::Shape;
 use super::sample::{Coded, Record, Sample, Sampler};
 use super::search::{Found, MOST_SLICES, inside, search};
-use super::sums::{NUMERATOR, Records, mix_and_rate};
+use super::sums::{DENOMINATOR, NUMERATOR, Records, mix_and_rate};
 use crate::chart::spelling;
 use crate::data::{Batch, Column, Error, Name, Result, Type, Value, Warning, Zone};
 use crate::expr::equals;
@@ -34,6 +34,8 @@ pub struct Slice {
     pub p_value: f64,
     /// What it adds to the change of `whole` through its size, and through its own rate.
     pub parts: [f64; 2],
+    /// For a ratio, its percentage of the denominator in each period.
+    pub weights: Option<[f64; 2]>,
 }
 
 impl Findings {
@@ -183,7 +185,8 @@ impl Finding {
             [after - before * ratio - rate, rate]
         };
         let condition = Vec::from_iter(found.terms.iter().map(term)).join(" AND ");
-        Slice { condition, p_value: found.p_value, parts }
+        let weight = |period: usize| 100.0 * own.0[period][DENOMINATOR] / own.plus(&rest, 1.0).0[period][DENOMINATOR];
+        Slice { condition, p_value: found.p_value, parts, weights: self.shape.is_ratio.then(|| [0, 1].map(weight)) }
     }
 }
 

@@ -240,7 +240,8 @@ impl<'a> Search<'a> {
         }
         // When everyone does more, the tight cap holds back the slices of larger users. That is no move of theirs.
         let loose = &self.weightings[0];
-        let loosely = if std::ptr::eq(loose, records) { evidence } else { Evidence::of(aspect, loose, &self.rows, &inside) };
+        let loosely =
+            if std::ptr::eq(loose, records) { evidence } else { Evidence::of(aspect, loose, &self.rows, &inside) };
         if loosely.effect() * evidence.effect() < evidence.effect().powi(2) / 3.0 {
             return None;
         }

@@ -8,7 +8,7 @@ use crate::ops::analytics::parts::{TableFiller, TableWriter, Unfold, float, int,
 use crate::ops::analytics::wording::rounded;
 use crate::ops::{Builder, Relation};
 
-pub const COLUMNS: [(&str, Type); 12] = [
+pub const COLUMNS: [(&str, Type); 14] = [
     ("rank", Type::Number),
     ("condition", Type::Text),
     ("before", Type::Number),
@@ -21,6 +21,8 @@ pub const COLUMNS: [(&str, Type); 12] = [
     ("total_before", Type::Number),
     ("total_after", Type::Number),
     ("total_change", Type::Number),
+    ("weight_before", Type::Number),
+    ("weight_after", Type::Number),
 ];
 
 pub const TOTALS: [&str; 5] = ["slice", "is_after", "value", "records", "heavy_user"];
@@ -160,7 +162,8 @@ impl TableFiller for ChangeTable {
                 [number(share), Value::Text(kind.into()), number(share - share_by_rate), number(share_by_rate)];
             let p_value = number(slice.p_value);
             let own = leading.iter().chain(values(rank)).chain(&shares).chain([&p_value]);
-            writer.push(own.chain(values(0)).chain([&total_change]));
+            let weights = slice.weights.unwrap_or([f64::NAN; 2]).map(number);
+            writer.push(own.chain(values(0)).chain([&total_change]).chain(&weights));
         }
         Ok(())
     }
