@@ -363,6 +363,23 @@ fn the_other_events_of_users_who_are_accounted_for_are_no_second_cause() {
 }
 
 #[test]
+fn a_moving_average_is_never_ringed_and_is_explained_by_its_values() {
+    let days = Vec::from_iter((0..42).chain([20, 20, 20]));
+    let bench = bench_of(&visits(15, &days, 60, |_, _| true));
+    for (clauses, is_ringed) in [("", true), ("AVERAGE 7", false)] {
+        let cell = query(&format!("SEGMENT * MEASURE sum(ms) {clauses}"));
+        let graph =
+            Graph { cells: [&bench.graph.cells[..], std::slice::from_ref(&cell)].concat(), ..bench.graph.clone() };
+        let table = bench.engine.show(&graph, "asked", &Control::default()).unwrap().0;
+        let subject = CellCharts::of(&graph, "asked", bench.engine.env(&graph).unwrap()).unwrap();
+        let charts = subject.charts(&std::sync::Arc::new(table).into()).unwrap();
+        assert_eq!(charts[0].notes.iter().any(|note| note.starts_with("Ringed")), is_ringed);
+        let question = Question::about(&graph, &cell, if is_ringed { "value" } else { "average" }, None).unwrap();
+        assert_eq!(question.change.settings["measure"].as_str(), Some("sum(ms)"));
+    }
+}
+
+#[test]
 fn drivers_see_only_what_was_known_early() {
     let bench = bench_of_users(100, |user| {
         let plain = |day, event| (day, event, ",".to_string());

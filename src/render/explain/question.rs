@@ -26,7 +26,9 @@ impl Question {
         let input = summary.from.first()?;
         let summary = lang::plain_cell(summary).unwrap_or_else(|| summary.clone());
         let text = |key: &str| summary.settings.get(key)?.as_str().filter(|text| !text.trim().is_empty());
-        let own = measured(&summary, column);
+        // A moving average is explained by the values that it smooths.
+        let smoothed = || if column == "average" { Some("value") } else { column.strip_suffix("_average") };
+        let own = measured(&summary, column).or_else(|| measured(&summary, smoothed()?));
         let is_exact = own.as_ref().is_some_and(|own| own.span.is_none()) && text("span").is_none();
         let counts_users = summary.operator().is_some_and(|operator| operator.setting("user").is_some());
         let event = text("event").unwrap_or(ANY_EVENT).into();

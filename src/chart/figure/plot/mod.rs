@@ -51,6 +51,8 @@ pub struct Series {
     pub series_color: SeriesColor,
     /// Whether it is only there to be compared with, and so drawn thinly.
     pub is_reference: bool,
+    /// Whether it is a moving average, whose points depend on each other and so cannot be unusual alone.
+    pub is_smoothed: bool,
     /// Whether its values are drawn below the axis, as losses.
     pub is_downward: bool,
     /// Whether it is measured on an axis of its own, at the right.
@@ -82,6 +84,7 @@ impl Series {
             name: name.into(),
             series_color,
             is_reference: false,
+            is_smoothed: false,
             is_downward: false,
             is_on_second_axis: false,
             band: Vec::new(),

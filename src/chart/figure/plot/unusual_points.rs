@@ -14,7 +14,7 @@ impl Plot {
         }
         let [first, last] = self.places_within([f64::MIN, f64::MAX])?;
         let place = |x: f64| ((x - first) / self.slot).round() as usize;
-        let is_measured = |series: &&Series| !series.is_reference && series.band.is_empty();
+        let is_measured = |series: &&Series| !series.is_reference && !series.is_smoothed && series.band.is_empty();
         let count = self.series.iter().filter(is_measured).count();
         if place(last).saturating_mul(count) > MOST_PLACES {
             return None;

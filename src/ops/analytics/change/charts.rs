@@ -38,10 +38,14 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
     let series = vec![bars("Before", "before", SeriesColor::Neutral), bars("After", "after", SeriesColor::Series(0))];
     let plot = Plot::new(Style::Bars, slices(rows), Scale::Number, series);
     let chart =
-        Chart::new("Chart", format!("{} in the slices that moved differently", measure(settings)), Figure::Plot(plot));
+        Chart::new("Slices", format!("{} in the slices that moved differently", measure(settings)), Figure::Plot(plot));
     let overlap = (rows.all().len() > 1).then_some("Slices may overlap, so their shares need not add up to 100%.");
     let lengths = is_per_day(rows).then_some("The periods differ in length, and the bars are their totals.");
-    Ok([chart.noting(overlap).noting(lengths)].into_iter().chain(mix(rows)).collect())
+    let mut charts = Vec::from_iter([chart.noting(overlap).noting(lengths)].into_iter().chain(mix(rows)));
+    if rows.label(0, "kind") == "mix" {
+        charts.reverse();
+    }
+    Ok(charts)
 }
 
 /// For an average or a ratio: how large a part of the whole each slice is.

@@ -7,6 +7,7 @@ use super::table::{ENOUGH_USERS, ENOUGH_WITH_GOAL};
 use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::{Chart, ChartData, ChartRows, Figure, Scale, SeriesColor};
 use crate::data::Result;
+use crate::expr::syntax::parse_named;
 use crate::ops::Settings;
 use crate::ops::analytics::wording::{percentage, probability, rounded, signed_percentage};
 
@@ -29,6 +30,7 @@ fn measure(settings: &Settings) -> String {
     let goal = Some(settings.text("goal")).filter(|goal| *goal != "*").unwrap_or("anything");
     settings
         .optional("measure")
+        .map(|text| parse_named(text).map_or(text.into(), |(name, _)| name))
         .map_or(format!("the share of users who did {goal}"), |measure| format!("{measure} per user"))
 }
 

@@ -131,7 +131,8 @@ impl Lines<'_> {
         let mut series = self.of_column(drawn, |metric| metric.name.clone());
         if let Some(periods) = settings.optional("average").filter(|_| has("average")) {
             let averages = beside("average", format!(", average of {periods}"));
-            series = averages.into_iter().chain(series.into_iter().map(in_background)).collect();
+            let averages = averages.into_iter().map(|line| Series { is_smoothed: true, ..line });
+            series = averages.chain(series.into_iter().map(in_background)).collect();
         }
         if let Some(lag) = settings.optional("compare").filter(|_| has("previous")) {
             series.extend(beside("previous", format!(", {lag} before")).into_iter().map(in_background));
