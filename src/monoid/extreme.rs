@@ -58,7 +58,7 @@ impl Fold for Extreme {
 
     fn add_all(&self, best: &mut Option<Number>, args: &[Arc<Column>]) -> bool {
         let Column::Time(times) = &*args[0] else { return false };
-        let times = times.iter().flatten().copied();
+        let times = times.iter().filter_map(|time| *time);
         self.offer(best, if self.end == End::Least { times.min() } else { times.max() }.map(Number::Int));
         true
     }

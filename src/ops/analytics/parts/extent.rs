@@ -78,7 +78,9 @@ impl Fold for Coverage {
 
     fn add_all(&self, slots: &mut Slots, args: &[Arc<Column>]) -> bool {
         let mut all = Stretch { first: i64::MAX, last: i64::MIN, rows: 0 };
-        args[0].times().iter().flatten().for_each(|time| all.absorb(Stretch { first: *time, last: *time, rows: 1 }));
+        for time in args[0].times().iter().flatten() {
+            all.absorb(Stretch { first: *time, last: *time, rows: 1 });
+        }
         let fits = slots.has_times_of_day && all.first >> SLOT_BITS == all.last >> SLOT_BITS;
         if fits {
             slots.add(all);

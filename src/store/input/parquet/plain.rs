@@ -99,7 +99,9 @@ fn julian_time(bytes: [u8; 12]) -> Option<i64> {
 
 fn absolute(mut times: Vec<Option<i64>>, zone: Option<&Zone>) -> Column {
     if let Some(mut clock) = zone.map(Clock::new) {
-        times.iter_mut().flatten().for_each(|time| *time = clock.absolute(*time));
+        for time in times.iter_mut().flatten() {
+            *time = clock.absolute(*time);
+        }
     }
     Column::Time(times)
 }
