@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::io::Read;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use base64::Engine;
@@ -20,7 +21,8 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-use super::segment::{self, Body, Refusal};
+use super::Warn;
+use super::segment::{self, Body, Received, Refusal};
 use super::writer::Writer;
 use crate::data::{Error, Result};
 
@@ -32,6 +34,7 @@ const LARGEST_HEAD: usize = 64 << 10;
 /// For a request's head, and again for its body.
 const PATIENCE: Duration = Duration::from_secs(10);
 const MOST_CONNECTIONS: usize = 512;
+const MOST_REASONS: usize = 100;
 
 pub struct Listener {
     socket: std::net::TcpListener,
@@ -63,10 +66,10 @@ impl Listener {
         format!("http://{}", self.address)
     }
 
-    pub(super) async fn serve(self, writer: Writer) -> Result<()> {
+    pub(super) async fn serve(self, writer: Writer, warn: Warn) -> Result<()> {
         let socket = tokio::net::TcpListener::from_std(self.socket)
             .map_err(|cause| Error::run(format!("cannot listen on {}: {cause}", self.address)))?;
-        let endpoint = Arc::new(Endpoint { key: self.key, writer });
+        let endpoint = Arc::new(Endpoint { key: self.key, writer, warn, rejected: AtomicUsize::new(0) });
         let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
         loop {
             let place = places.clone().acquire_owned().await;
@@ -95,13 +98,17 @@ impl Listener {
 struct Endpoint {
     key: Option<String>,
     writer: Writer,
+    warn: Warn,
+    /// How many events were left out of batches that were stored.
+    rejected: AtomicUsize,
 }
 
 impl Endpoint {
     async fn answer(&self, request: Request<Incoming>) -> Response<String> {
         let asked_headers = request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
         let (status, body) = match self.take(request).await {
-            Ok(()) => (StatusCode::OK, json!({ "success": true })),
+            Ok(rejected) if rejected.is_empty() => (StatusCode::OK, json!({ "success": true })),
+            Ok(rejected) => (StatusCode::OK, json!({ "success": true, "rejected": rejected })),
             Err(Refusal(status, message)) => {
                 (status, json!({ "success": false, "code": status.canonical_reason(), "message": message }))
             }
@@ -121,7 +128,8 @@ impl Endpoint {
         response.body(body.to_string()).expect("every header is valid")
     }
 
-    async fn take(&self, request: Request<Incoming>) -> Result<(), Refusal> {
+    /// Gives the reasons for the first events that it left out.
+    async fn take(&self, request: Request<Incoming>) -> Result<Vec<String>, Refusal> {
         let (head, body) = request.into_parts();
         let slow =
             |_| Refusal(StatusCode::REQUEST_TIMEOUT, format!("the body took over {} seconds", PATIENCE.as_secs()));
@@ -131,7 +139,7 @@ impl Endpoint {
         })?;
         match head.method {
             Method::POST => {}
-            Method::OPTIONS => return Ok(()),
+            Method::OPTIONS => return Ok(Vec::new()),
             _ => return Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "use POST".into())),
         }
         let bytes = decoded(&head.headers, bytes)?;
@@ -142,11 +150,24 @@ impl Endpoint {
                 return Err(Refusal(StatusCode::UNAUTHORIZED, "the write key is missing or wrong".into()));
             }
         }
-        let events = body?.events(call, &format!("{:.3}", jiff::Timestamp::now()))?;
+        let Received { events, mut rejected } = body?.events(call, jiff::Timestamp::now())?;
         // The cause names paths, so it goes to the terminal and not to the client.
         let unstored =
             |_| Refusal(StatusCode::SERVICE_UNAVAILABLE, "the events could not be stored: send them again".into());
-        self.writer.store(events).await.map_err(unstored)
+        self.writer.store(events).await.map_err(unstored)?;
+        self.report(&rejected);
+        rejected.truncate(MOST_REASONS);
+        Ok(rejected)
+    }
+
+    /// Few clients read a success, so the terminal hears too, each time that the total has doubled.
+    fn report(&self, rejected: &[String]) {
+        let Some(latest) = rejected.last() else { return };
+        let before = self.rejected.fetch_add(rejected.len(), Ordering::Relaxed);
+        let total = before + rejected.len();
+        if before.checked_ilog2() < total.checked_ilog2() {
+            (self.warn)(&format!("events left out of their batches so far: {total}. The latest was {latest}"));
+        }
     }
 }
 

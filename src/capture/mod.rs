@@ -46,7 +46,7 @@ impl Capture {
         let received = runtime.block_on(async move {
             let receiving = async {
                 match origin {
-                    EventSource::Http(listener) => listener.serve(writer.clone()).await,
+                    EventSource::Http(listener) => listener.serve(writer.clone(), warn).await,
                     EventSource::Kafka(topic) => topic.consume(&writer, offsets, warn).await,
                 }
             };

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use hyper::StatusCode;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::value::RawValue;
 
 use super::event::{self, Event, Identity, Members, POSITION_KEY, raw};
@@ -10,6 +11,10 @@ use super::event::{self, Event, Identity, Members, POSITION_KEY, raw};
 /// The calls, which are also the types of event. Each has its initial for a short route.
 const CALLS: [&str; 7] = ["track", "page", "screen", "identify", "group", "alias", BATCH];
 const BATCH: &str = "batch";
+/// A batch of past events, whose times are taken as they are.
+const IMPORT: &str = "import";
+/// A smaller difference between two clocks may be nothing but the time on the way.
+const LEAST_SKEW: SignedDuration = SignedDuration::from_mins(1);
 /// Segment's own limit, so its clients keep to it.
 const LARGEST_EVENT: usize = 32 << 10;
 /// A batch's `context` is copied into each event, so a small body could otherwise fill the memory.
@@ -30,7 +35,24 @@ impl Refusal {
 
 pub fn call_at(path: &str) -> Option<&'static str> {
     let name = path.strip_prefix("/v1/")?.trim_end_matches('/');
-    CALLS.into_iter().find(|call| *call == name || call[..1] == *name)
+    CALLS.into_iter().find(|call| call[..1] == *name).or(CALLS.into_iter().chain([IMPORT]).find(|call| *call == name))
+}
+
+#[derive(Default)]
+pub struct Received {
+    pub events: Vec<Event>,
+    /// Why each of a batch's other events is left out.
+    pub rejected: Vec<String>,
+}
+
+/// What the events of one request share.
+struct Delivery<'a> {
+    context: Members<'a>,
+    sent: Option<Timestamp>,
+    received: Timestamp,
+    /// `received`, as it is stored.
+    received_text: String,
+    corrects_clocks: bool,
 }
 
 pub struct Body<'a>(Members<'a>, &'a [u8]);
@@ -45,28 +67,62 @@ impl<'a> Body<'a> {
         text(&self.0, "writeKey")
     }
 
-    /// All of its events, or none. `now` is when they were received.
-    pub fn events(&self, call: &str, now: &str) -> Result<Vec<Event>, Refusal> {
-        if call != BATCH {
-            return Ok(vec![complete(self.1, Some(call), &Members::new(), now)?]);
+    /// A client does not send a refused batch again, so a batch is refused only if none of its events is sound.
+    pub fn events(&self, call: &str, received: Timestamp) -> Result<Received, Refusal> {
+        let mut delivery = Delivery {
+            context: Members::new(),
+            sent: time(&self.0, "sentAt"),
+            received,
+            received_text: format!("{received:.3}"),
+            corrects_clocks: call != IMPORT,
+        };
+        if ![BATCH, IMPORT].contains(&call) {
+            return Ok(Received { events: vec![complete(self.1, Some(call), &delivery)?], rejected: Vec::new() });
         }
         let batch = self.0.get(BATCH).and_then(|batch| serde_json::from_str::<Vec<&RawValue>>(batch.get()).ok());
         let batch = batch.ok_or_else(|| Refusal::malformed("`batch` must be a list of events"))?;
         let context = self.0.get("context").and_then(|context| event::members(context.get().as_bytes()).ok());
-        let context = context.unwrap_or_default();
+        delivery.context = context.unwrap_or_default();
+        let mut events = Vec::new();
+        let mut refusals = Vec::new();
         let mut stored = 0;
-        let one = |(index, json): (usize, &RawValue)| {
-            let event = complete(json.get().as_bytes(), None, &context, now).map_err(|Refusal(status, message)| {
-                Refusal(status, format!("event {} of the batch: {message}", index + 1))
-            })?;
-            stored += event.line.len();
+        for (number, json) in (1..).zip(batch) {
+            match complete(json.get().as_bytes(), None, &delivery) {
+                Ok(event) => {
+                    stored += event.line.len();
+                    events.push(event);
+                }
+                Err(Refusal(status, why)) => {
+                    refusals.push(Refusal(status, format!("event {number} of the batch: {why}")))
+                }
+            }
             if stored > LARGEST_STORED_BATCH {
                 return Err(Refusal::too_large("the batch, with its context in each event,", LARGEST_STORED_BATCH));
             }
-            Ok(event)
-        };
-        batch.into_iter().enumerate().map(one).collect()
+        }
+        if events.is_empty() && !refusals.is_empty() {
+            return Err(refusals.swap_remove(0));
+        }
+        Ok(Received { events, rejected: refusals.into_iter().map(|Refusal(_, why)| why).collect() })
     }
+}
+
+impl Delivery<'_> {
+    /// The event's time on our clock, if its sender's is wrong. An event that some server has had before is as it was
+    /// corrected there.
+    fn corrected_time(&self, event: &Members) -> Option<Timestamp> {
+        let has = |key| scalar(event, key).is_some();
+        if !self.corrects_clocks || has("receivedAt") || has("timestamp") && has("originalTimestamp") {
+            return None;
+        }
+        let skew = self.received.duration_since(self.sent.or_else(|| time(event, "sentAt"))?);
+        let own = time(event, "timestamp").or_else(|| time(event, "originalTimestamp"));
+        own.filter(|_| skew.abs() >= LEAST_SKEW)?.checked_add(skew).ok()
+    }
+}
+
+fn time(members: &Members, key: &str) -> Option<Timestamp> {
+    text(members, key)?.parse().ok()
 }
 
 fn text(members: &Members, key: &str) -> Option<String> {
@@ -80,7 +136,7 @@ fn scalar<'m, 'a>(members: &'m Members<'a>, key: &str) -> Option<&'m Cow<'a, Raw
 }
 
 /// Checks one event, and adds what the sender may leave out.
-fn complete(json: &[u8], call: Option<&str>, shared_context: &Members, now: &str) -> Result<Event, Refusal> {
+fn complete(json: &[u8], call: Option<&str>, delivery: &Delivery) -> Result<Event, Refusal> {
     if json.len() > LARGEST_EVENT {
         return Err(Refusal::too_large("the event", LARGEST_EVENT));
     }
@@ -95,15 +151,20 @@ fn complete(json: &[u8], call: Option<&str>, shared_context: &Members, now: &str
     if kind == "track" && scalar(&event, "event").is_none() {
         return Err(Refusal::malformed("a `track` call needs an `event`"));
     }
-    if !shared_context.is_empty() {
+    if !delivery.context.is_empty() {
         let own = event.get("context").and_then(|own| event::shallow_members(own.get().as_bytes()).ok());
-        let mut merged = shared_context.clone();
+        let mut merged = delivery.context.clone();
         merged.extend(own.unwrap_or_default());
         let merged = raw(&merged);
         event.insert("context".into(), merged);
     }
     let id = scalar(&event, "messageId").cloned().unwrap_or_else(|| raw(&format!("{:032x}", fastrand::u128(..))));
-    let time = scalar(&event, "timestamp").or(scalar(&event, "originalTimestamp")).cloned().unwrap_or_else(|| raw(now));
+    let now = &delivery.received_text;
+    let mut time =
+        scalar(&event, "timestamp").or(scalar(&event, "originalTimestamp")).cloned().unwrap_or_else(|| raw(now));
+    if let Some(corrected) = delivery.corrected_time(&event) {
+        event.insert("originalTimestamp".into(), std::mem::replace(&mut time, raw(&format!("{corrected:.3}"))));
+    }
     let identity = Identity::of_message(&id);
     let added = [("type", raw(&kind)), ("messageId", id), ("timestamp", time), ("receivedAt", raw(now))];
     event.extend(added.map(|(key, value)| (key.into(), value)));
@@ -115,8 +176,12 @@ fn complete(json: &[u8], call: Option<&str>, shared_context: &Members, now: &str
 mod tests {
     use super::*;
 
+    const NOW: &str = "2026-01-05T10:00:00.000Z";
+
+    /// Those that are stored, and then why any others are not.
     fn lines(call: &str, body: &str) -> Result<Vec<String>, Refusal> {
-        Ok(Body::parse(body.as_bytes())?.events(call, "NOW")?.into_iter().map(|event| event.line).collect())
+        let received = Body::parse(body.as_bytes())?.events(call, NOW.parse().unwrap())?;
+        Ok(received.events.into_iter().map(|event| event.line.replace(NOW, "NOW")).chain(received.rejected).collect())
     }
 
     #[test]
@@ -131,6 +196,33 @@ mod tests {
     fn an_event_overrides_the_context_of_its_batch() {
         let body = r#"{"context":{"a":1,"b":1},"batch":[{"userId":"u","event":"e","context":{"b":2}}]}"#;
         assert!(lines("batch", body).unwrap()[0].contains(r#""context":{"a":1,"b":2}"#));
+    }
+
+    #[test]
+    fn a_bad_event_is_left_out_of_its_batch_and_named() {
+        let found = lines("batch", r#"{"batch":[{"userId":"u","event":"e"},{"event":"e"},7]}"#).unwrap();
+        assert!(found[0].contains(r#""userId":"u""#), "{found:?}");
+        assert_eq!(found[1], "event 2 of the batch: it needs a `userId` or an `anonymousId`");
+        assert!(found[2].starts_with("event 3 of the batch: not a JSON object"), "{found:?}");
+    }
+
+    #[test]
+    fn only_a_wrong_clock_is_corrected() {
+        let stored = |call, sent: &str, times: &str| {
+            let body = format!(r#"{{"sentAt":"{sent}","batch":[{{"userId":"u","event":"e",{times}}}]}}"#);
+            let event: serde_json::Value = serde_json::from_str(&lines(call, &body).unwrap()[0]).unwrap();
+            ["timestamp", "originalTimestamp"].map(|key| event[key].as_str().unwrap_or_default().to_owned())
+        };
+        let old = "2001-01-01T00:00:00Z";
+        let soon_after = "2001-01-01T01:00:05+01:00";
+        for key in ["timestamp", "originalTimestamp"] {
+            assert_eq!(stored("batch", soon_after, &format!(r#""{key}":"{old}""#)), ["2026-01-05T09:59:55.000Z", old]);
+        }
+        let own = format!(r#""timestamp":"{old}""#);
+        assert_eq!(stored("batch", "2026-01-05T09:59:58Z", &own), [old, ""]);
+        assert_eq!(stored("batch", "soon", &own), [old, ""]);
+        assert_eq!(stored("import", soon_after, &own), [old, ""]);
+        assert_eq!(stored("batch", soon_after, &format!(r#"{own},"receivedAt":"{old}""#)), [old, ""]);
     }
 
     #[test]

@@ -96,7 +96,7 @@ fn a_bad_request_gets_its_status_and_stores_nothing() {
         ("track", "", r#"{"userId":"","event":"e"}"#.into(), 400),
         ("track", "", r#"{"userId":"a"}"#.into(), 400),
         ("track", "", with("[".repeat(200) + &"]".repeat(200)).into(), 400),
-        ("batch", "", format!(r#"{{"batch":[{PAY},7]}}"#).into(), 400),
+        ("batch", "", r#"{"batch":[7]}"#.into(), 400),
         ("batch", "", PAY.into(), 400),
         ("track", packed, PAY.into(), 400),
         ("track", "", with(format!("\"{}\"", "x".repeat(40_000))).into(), 413),
