@@ -7,6 +7,7 @@ mod cache;
 mod capture;
 mod circles;
 mod dataflow;
+mod delta;
 mod describe;
 mod detecting;
 mod filters;

@@ -36,7 +36,7 @@ pub fn store_of(path: &Path) -> Result<&'static dyn Store> {
     // The rest of the URL is not repeated, since a password may have been typed into it.
     known.map(|(_, store)| *store).ok_or_else(|| {
         let schemes = Vec::from_iter(STORES.iter().map(|(scheme, _)| format!("{scheme}://")));
-        Error::run(format!("{scheme}:// URLs are not supported"))
+        Error::usage(format!("{scheme}:// URLs are not supported"))
             .with_help(format!("use a local path, or a URL that starts with {}", schemes.join(" or ")))
     })
 }

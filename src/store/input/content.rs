@@ -16,7 +16,7 @@ use super::layer::{Layer, watched};
 use super::unpacked::Unpacked;
 use super::{Handle, Progress};
 use crate::data::{Error, Result, fingerprint};
-use crate::store::backend::Location;
+use crate::store::backend::{Listed, Location};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct StoredFile {
@@ -27,6 +27,12 @@ pub struct StoredFile {
     pub sheet: Option<String>,
     /// Set if it is not the file at `location`, but lies in the tar archive there.
     pub(super) member: Option<Member>,
+}
+
+impl From<Listed> for StoredFile {
+    fn from(Listed { name, location, sheet }: Listed) -> Self {
+        Self { name, location, sheet, member: None }
+    }
 }
 
 impl StoredFile {

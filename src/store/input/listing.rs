@@ -2,53 +2,67 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::StoredFile;
+use super::{StoredFile, delta};
 use crate::data::{Error, Result};
-use crate::store::backend::{Listed, Location, scheme, store_of};
+use crate::store::backend::{Location, scheme, store_of};
 
 const COMPRESSED: [&str; 5] = [".gz", ".zst", ".bz2", ".xz", ".zip"];
 
 /// The files that `paths` name, and warnings about them. Relative paths start from `folder`.
 pub fn list(paths: &[String], folder: &Path) -> Result<(Vec<StoredFile>, Vec<String>)> {
-    let mut files = Vec::new();
-    let mut seen = HashSet::new();
-    for paths in paths.chunk_by(|one, other| scheme(one) == scheme(other)) {
-        for Listed { name, location, sheet } in store_of(paths[0].as_ref())?.list(paths, folder)? {
-            let path = match &location {
-                Location::File(file) => Some(file.path.clone()),
-                Location::Pipe(path) => path.clone(),
-            };
-            if seen.insert((path, sheet.clone())) {
-                files.push(StoredFile { name, location, sheet, member: None });
-            }
-        }
+    let mut files = each_once(paths, folder)?;
+    // A file that is asked for by its name is read, whatever a table's log says of it.
+    let named = HashSet::<&String>::from_iter(paths);
+    let tables = tables_around(files.iter().filter(|file| !named.contains(&file.name)), delta::LOG);
+    if !tables.is_empty() {
+        let current = tables.iter().map(|table| delta::current_files(table)).collect::<Result<Vec<_>>>()?;
+        let is_current = |path: &Path| {
+            current.iter().any(|files| files.contains(path)) || !tables.iter().any(|table| path.starts_with(table))
+        };
+        // A version that was committed meanwhile has files that the first listing lacks.
+        files = each_once(paths, folder)?;
+        files.retain(|file| named.contains(&file.name) || file.location.local_path().is_none_or(is_current));
     }
     if files.is_empty() {
         return Err(Error::run(format!("there are no files in {}", paths.join(", "))));
     }
     put_in_rotation_order(&mut files);
-    let warnings = compressed_copies(&files).into_iter().chain(logged_table(&files)).collect();
+    let unread_log = |table: PathBuf| {
+        format!(
+            "{} is a Hudi table, whose log is not read: rows that were changed or removed are counted too. Export its \
+             current version, and read that",
+            table.display()
+        )
+    };
+    let hudi_tables = tables_around(files.iter(), ".hoodie").into_iter().map(unread_log);
+    let warnings = compressed_copies(&files).into_iter().chain(hudi_tables).collect();
     Ok((files, warnings))
 }
 
-/// Such a table keeps the files of its earlier versions, and only its log says which are current.
-fn logged_table(files: &[StoredFile]) -> Option<String> {
-    let paths =
-        files.iter().filter(|file| file.name.ends_with(".parquet")).filter_map(|file| file.location.local_path());
+fn each_once(paths: &[String], folder: &Path) -> Result<Vec<StoredFile>> {
+    let mut files = Vec::new();
+    let mut seen = HashSet::new();
+    for paths in paths.chunk_by(|one, other| scheme(one) == scheme(other)) {
+        for listed in store_of(paths[0].as_ref())?.list(paths, folder)? {
+            let path = match &listed.location {
+                Location::File(file) => Some(file.path.clone()),
+                Location::Pipe(path) => path.clone(),
+            };
+            if seen.insert((path, listed.sheet.clone())) {
+                files.push(listed.into());
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// The local folders that hold some of these Parquet files, and a folder called `log`.
+fn tables_around<'a>(files: impl Iterator<Item = &'a StoredFile>, log: &str) -> Vec<PathBuf> {
+    let paths = files.filter(|file| file.name.ends_with(".parquet")).filter_map(|file| file.location.local_path());
     let folders: BTreeSet<&Path> = paths.flat_map(|path| path.ancestors().skip(1)).collect();
-    let kind = |folder: &Path| {
-        [("_delta_log", "Delta"), (".hoodie", "Hudi")].into_iter().find(|(log, _)| folder.join(log).is_dir())
-    };
-    folders.into_iter().find_map(|folder| {
-        Some(format!(
-            "{} is a {} table, whose log is not read: rows that were changed or removed are counted too. Export its \
-             current version, and read that",
-            folder.display(),
-            kind(folder)?.1
-        ))
-    })
+    folders.into_iter().filter(|folder| folder.join(log).is_dir()).map(PathBuf::from).collect()
 }
 
 fn uncompressed_name(name: &str) -> &str {

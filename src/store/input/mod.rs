@@ -1,6 +1,7 @@
 //! Finding the files that a path names, and getting at what they hold.
 
 mod content;
+mod delta;
 mod detect;
 mod formulas;
 mod handle;

@@ -4,20 +4,24 @@ mod bounds;
 mod hybrid;
 mod pages;
 mod plain;
+mod rare;
 mod reader;
 #[cfg(test)]
 mod tests;
 mod values;
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::{Cursor, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use polars::prelude::{ArrowField, ArrowSchema, DataType, PolarsError, PolarsResult, Series};
+use polars::prelude::{
+    ArrowDataType, ArrowField, ArrowSchema, ArrowTimeUnit, DataType, PolarsError, PolarsResult, Series,
+};
 use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
 use polars_parquet::read::{
-    BasicDecompressor, ColumnChunkMetadata, FileMetadata, Filter, PageReader, PrimitiveLogicalType,
-    column_iter_to_arrays, read_metadata,
+    BasicDecompressor, ColumnChunkMetadata, FileMetadata, Filter, PageReader, PhysicalType, column_iter_to_arrays,
+    read_metadata,
 };
 
 use super::{Handle, StoredFile};
@@ -25,6 +29,7 @@ use crate::data::{Bounds, Column, Error, Result, Type, Zone};
 use bounds::bounds_of;
 use pages::Pages;
 use plain::Stored;
+use rare::Rare;
 use reader::{ColumnReader, Decoder};
 use values::{column_of, type_of};
 
@@ -33,6 +38,8 @@ pub struct ParquetFile {
     handle: Handle,
     metadata: FileMetadata,
     schema: ArrowSchema,
+    /// The columns that Polars must not be asked about. `None` for one that has a rare type nested in it.
+    rare: HashMap<String, Option<Rare>>,
 }
 
 /// One column of one row group, decoded.
@@ -54,20 +61,35 @@ impl Chunk {
 impl ParquetFile {
     pub fn open(file: &StoredFile) -> Result<Self> {
         let handle = file.open()?;
-        let (metadata, schema) = guarded(&file.name, || {
+        let (metadata, mut schema) = guarded(&file.name, || {
             let metadata = read_metadata(&mut handle.whole())?;
             // Nanoseconds would not reach the year 9999, which Spark writes for "never".
-            let options =
-                SchemaInferenceOptions { int96_coerce_to_timeunit: polars::prelude::TimeUnit::Microseconds.to_arrow() };
+            let options = SchemaInferenceOptions { int96_coerce_to_timeunit: ArrowTimeUnit::Microsecond };
             // Not the Arrow schema that a writer may have added, whose extensions and categories mean nothing here.
             let schema = parquet_to_arrow_schema_with_options(metadata.schema().fields(), &Some(options));
             Ok((metadata, schema))
         })?;
-        Ok(Self { name: file.name.clone(), handle, metadata, schema })
+        let mut rare = HashMap::new();
+        for leaf in metadata.schema().columns() {
+            let Some(field) = leaf.path_in_schema.first().and_then(|name| schema.get_mut(name)) else { continue };
+            let stored_as = &leaf.descriptor.primitive_type;
+            let is_flat = leaf.path_in_schema.len() == 1 && leaf.descriptor.max_rep_level == 0;
+            if let Some(kind) = Rare::of(stored_as) {
+                rare.insert(field.name.to_string(), is_flat.then_some(kind));
+            } else if is_flat && stored_as.physical_type == PhysicalType::Int96 {
+                // The type names no zone, but Spark and Hive write it in UTC.
+                field.dtype = ArrowDataType::Timestamp(ArrowTimeUnit::Microsecond, Some("UTC".into()));
+            }
+        }
+        Ok(Self { name: file.name.clone(), handle, metadata, schema, rare })
     }
 
     pub fn fields(&self) -> Result<Vec<(String, Type)>> {
-        let typed = |field: &ArrowField| (field.name.to_string(), type_of(&DataType::from_arrow_field(field)));
+        let ty = |field: &ArrowField| match self.rare.get(field.name.as_str()) {
+            Some(rare) => rare.map_or(Type::Text, Rare::ty),
+            None => type_of(&DataType::from_arrow_field(field)),
+        };
+        let typed = |field: &ArrowField| (field.name.to_string(), ty(field));
         guarded(&self.name, || Ok(self.schema.iter_values().map(typed).collect()))
     }
 
@@ -79,7 +101,7 @@ impl ParquetFile {
     /// What the footer says of a column's values in a row group.
     pub fn bounds(&self, group: usize, name: &str) -> Option<Bounds> {
         let group = &self.metadata.row_groups[group];
-        let dtype = DataType::from_arrow_field(self.schema.get(name)?);
+        let dtype = DataType::from_arrow_field(self.schema.get(name).filter(|_| !self.rare.contains_key(name))?);
         let statistics = group.columns_under_root_iter(name)?.next()?.statistics(&self.metadata.footer_buf)?;
         bounds_of(statistics.ok()?, &dtype, group.num_rows())
     }
@@ -100,11 +122,13 @@ impl ParquetFile {
     fn flat_pages(&self, group: usize, name: &str, zone: &Zone) -> PolarsResult<Option<(Pages, u64)>> {
         let leaf = self.metadata.row_groups[group].columns_under_root_iter(name).and_then(|mut leaves| leaves.next());
         let Some((leaf, field)) = leaf.zip(self.schema.get(name)) else { return Ok(None) };
-        let Some(stored) = Stored::of(leaf.physical_type(), &DataType::from_arrow_field(field), zone) else {
-            return Ok(None);
+        let stored = match self.rare.get(name) {
+            Some(rare) => rare.map(Stored::Rare),
+            None => Stored::of(leaf.physical_type(), &DataType::from_arrow_field(field), zone),
         };
+        let Some(stored) = stored else { return Ok(None) };
         let (pages, stored_bytes) = self.fetch(leaf)?;
-        Ok(Pages::new(pages, stored)?.map(|pages| (pages, stored_bytes)))
+        Ok(Pages::new(pages, stored, leaf.descriptor().descriptor.clone())?.map(|pages| (pages, stored_bytes)))
     }
 
     fn fetch(&self, leaf: &ColumnChunkMetadata) -> PolarsResult<(PageReader, u64)> {
@@ -119,15 +143,16 @@ impl ParquetFile {
     /// The first `rows` values, and how many bytes were read for them. `None` if there is no such column.
     pub fn read(&self, group: usize, name: &str, rows: usize) -> Result<Option<(Chunk, u64)>> {
         let Some(field) = self.schema.get(name) else { return Ok(None) };
+        if self.rare.contains_key(name) {
+            let cause = format_args!("`{name}` holds 16-bit floats, intervals or very long decimals in a rare form");
+            return Err(Error::file("read", &self.name, cause).with_help("ask only for the other columns"));
+        }
         guarded(&self.name, || {
             let mut pages = Vec::new();
             let mut types = Vec::new();
             let mut read = 0;
             for leaf in self.metadata.row_groups[group].columns_under_root_iter(name).into_iter().flatten() {
                 let stored_as = &leaf.descriptor().descriptor.primitive_type;
-                if stored_as.logical_type == Some(PrimitiveLogicalType::Float16) {
-                    return Err(PolarsError::ComputeError(format!("`{name}` has 16-bit floats").into()));
-                }
                 let (reader, size) = self.fetch(leaf)?;
                 read += size;
                 pages.push(BasicDecompressor::new(reader, Vec::new()));

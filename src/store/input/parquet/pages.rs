@@ -1,8 +1,15 @@
 //! Decodes the pages of a column that is not nested, a batch at a time. Polars finds and decompresses them.
 
+use std::io::Read;
+
+use flate2::bufread::MultiGzDecoder;
 use polars::prelude::{PolarsError, PolarsResult};
-use polars_parquet::parquet::compression::DecompressionContext;
-use polars_parquet::parquet::page::{CompressedPage, DataPage, DataPageHeader, FormatEncoding, Page, split_buffer};
+use polars_parquet::parquet::CowBuffer;
+use polars_parquet::parquet::compression::{Compression, DecompressionContext};
+use polars_parquet::parquet::metadata::Descriptor;
+use polars_parquet::parquet::page::{
+    CompressedDataPage, CompressedPage, DataPage, DataPageHeader, FormatEncoding, Page, split_buffer,
+};
 use polars_parquet::read::{PageReader, decompress};
 
 use super::hybrid::Hybrid;
@@ -11,6 +18,7 @@ use crate::data::{Buffer, Column, Value};
 
 pub struct Pages {
     stored: Stored,
+    descriptor: Descriptor,
     /// The dictionary page's values, and then null.
     dictionary: Column,
     later: std::vec::IntoIter<CompressedPage>,
@@ -53,7 +61,7 @@ fn is_decodable(page: &CompressedPage, stored: &Stored) -> bool {
 
 impl Pages {
     /// `None` if a page has a rare encoding.
-    pub fn new(mut reader: PageReader, stored: Stored) -> PolarsResult<Option<Self>> {
+    pub fn new(mut reader: PageReader, stored: Stored, descriptor: Descriptor) -> PolarsResult<Option<Self>> {
         let dictionary_page = reader.read_dict()?.map(CompressedPage::Dict);
         let pages = reader.collect::<Result<Vec<_>, _>>()?;
         if !pages.iter().all(|page| is_decodable(page, &stored)) {
@@ -70,6 +78,7 @@ impl Pages {
         dictionary.push(&Value::Null);
         Ok(Some(Self {
             stored,
+            descriptor,
             dictionary: dictionary.into_dictionary(),
             later: pages.into_iter(),
             context,
@@ -98,6 +107,9 @@ impl Pages {
 
     fn open_next(&mut self, mut spare: Vec<u8>) -> PolarsResult<OpenPage> {
         let Some(CompressedPage::Data(page)) = self.later.next() else { return Err(damaged()) };
+        if page.compression() == Compression::Gzip {
+            return OpenPage::new(inflated(page, self.descriptor.clone())?, &self.stored).ok_or_else(damaged);
+        }
         // Polars is built with little optimisation, and would fill the buffer a byte at a time.
         if spare.len() < page.uncompressed_size() {
             spare = vec![0; page.uncompressed_size()];
@@ -105,6 +117,31 @@ impl Pages {
         let page = CompressedPage::Data(page);
         let Page::Data(page) = decompress(page, &mut spare, &mut self.context)? else { return Err(damaged()) };
         OpenPage::new(page, &self.stored).ok_or_else(damaged)
+    }
+}
+
+/// A page may be several gzip members, and Polars would stop after the first.
+fn inflated(mut page: CompressedDataPage, descriptor: Descriptor) -> PolarsResult<DataPage> {
+    let header = page.header().clone();
+    let size = page.uncompressed_size();
+    let stored = &page.slice_mut()[..];
+    let plain = match &header {
+        DataPageHeader::V1(_) => 0,
+        DataPageHeader::V2(header) if header.is_compressed == Some(false) => stored.len(),
+        DataPageHeader::V2(header) => {
+            header.definition_levels_byte_length.saturating_add(header.repetition_levels_byte_length) as usize
+        }
+    };
+    let (levels, packed) = stored.split_at_checked(plain).ok_or_else(damaged)?;
+    let mut bytes = levels.to_vec();
+    if !packed.is_empty() {
+        MultiGzDecoder::new(packed).take(size.saturating_sub(plain) as u64).read_to_end(&mut bytes)?;
+    }
+    let rows = header.num_values();
+    if bytes.len() == size {
+        Ok(DataPage::new(header, CowBuffer::Owned(bytes), descriptor, rows))
+    } else {
+        Err(damaged())
     }
 }
 

@@ -3,6 +3,7 @@
 use polars::prelude::{DataType, TimeUnit};
 use polars_parquet::read::PhysicalType;
 
+use super::rare::Rare;
 use super::values::{micros, widened};
 use crate::data::{Buffer, Clock, Column, DAY, Number, Span, Texts, Zone};
 
@@ -16,14 +17,17 @@ pub enum Stored {
         scale: usize,
     },
     Unsigned32,
+    /// It becomes text.
+    Unsigned64,
     Float32,
     Float64,
     Date,
     /// With the zone of the wall clock, unless the times are absolute.
     Time(TimeUnit, Option<Zone>),
-    /// Spark's and Impala's times: nanoseconds into the day, and then its Julian number.
-    Time96(Zone),
+    /// Spark's and Impala's times: nanoseconds into the day, and then its Julian number, in UTC.
+    Time96,
     Text,
+    Rare(Rare),
 }
 
 impl Stored {
@@ -38,11 +42,12 @@ impl Stored {
             }
             (Int32 | Int64, DataType::Decimal(..=15, scale @ ..=15)) => Self::Signed { is_wide, scale: *scale },
             (Int32, DataType::UInt8 | DataType::UInt16 | DataType::UInt32) => Self::Unsigned32,
+            (Int64, DataType::UInt64) => Self::Unsigned64,
             (Float, DataType::Float32) => Self::Float32,
             (Double, DataType::Float64) => Self::Float64,
             (Int32, DataType::Date) => Self::Date,
             (Int64, DataType::Datetime(unit, own)) => Self::Time(*unit, own.is_none().then(|| zone.clone())),
-            (Int96, DataType::Datetime(_, None)) => Self::Time96(zone.clone()),
+            (Int96, DataType::Datetime(..)) => Self::Time96,
             (ByteArray, DataType::String) => Self::Text,
             _ => return None,
         })
@@ -77,7 +82,16 @@ impl Stored {
             Self::Time(unit, zone) => {
                 absolute(fixed(page, at, count, |bytes| micros(i64::from_le_bytes(bytes), *unit))?, zone.as_ref())
             }
-            Self::Time96(zone) => absolute(fixed(page, at, count, julian_time)?, Some(zone)),
+            Self::Time96 => Column::Time(fixed(page, at, count, julian_time)?),
+            Self::Unsigned64 => {
+                let digits = fixed(page, at, count, |bytes| Some(u64::from_le_bytes(bytes).to_string()))?;
+                Column::Text(digits.into_iter().collect())
+            }
+            Self::Rare(rare) => {
+                let values = page.get(*at..)?.get(..count.checked_mul(rare.width())?)?;
+                *at += values.len();
+                rare.column(values)
+            }
             Self::Text => Column::Text(texts(page, at, count)?),
         })
     }

@@ -71,7 +71,7 @@ fn typed(value: &AnyValue) -> Value {
     }
 }
 
-fn decimal(digits: i128, scale: usize) -> String {
+pub fn decimal(digits: i128, scale: usize) -> String {
     let mut text = format!("{:01$}", digits.unsigned_abs(), scale + 1);
     if scale > 0 {
         text.insert(text.len() - scale, '.');
