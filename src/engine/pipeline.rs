@@ -74,12 +74,12 @@ impl Pipeline<'_> {
     pub fn run(&self, input: &TaskInput, deliver: Deliver) -> Result<TaskOutput> {
         match input {
             TaskInput::Columns(columns, _) => self.run_supplied(&**columns, deliver),
-            _ => self.run_steps(None, deliver, |out| self.read(input, out)),
+            _ => self.run_steps(None, self.file_of(input), deliver, |out| self.read(input, out)),
         }
     }
 
     pub fn run_supplied(&self, supply: &dyn Supply, deliver: Deliver) -> Result<TaskOutput> {
-        self.run_steps(Some(supply), deliver, |Rest { from, later, task, deliver, .. }| {
+        self.run_steps(Some(supply), None, deliver, |Rest { from, later, task, deliver, .. }| {
             supply.read(task.tally, &mut |batch, tally| {
                 Rest { from, first: 1, later, task: &mut self.task(tally), deliver }.emit(batch)
             })
@@ -89,6 +89,7 @@ impl Pipeline<'_> {
     fn run_steps(
         &self,
         supply: Option<&dyn Supply>,
+        file: Option<&str>,
         deliver: Deliver,
         read: impl FnOnce(Rest) -> Result<()>,
     ) -> Result<TaskOutput> {
@@ -96,7 +97,7 @@ impl Pipeline<'_> {
         let mut running: Vec<Running> =
             plans.iter().enumerate().map(|(index, step)| self.start(index, step, supply)).collect();
         let mut output = TaskOutput::default();
-        let mut task = self.task(&mut output.tally);
+        let mut task = Task { file, ..self.task(&mut output.tally) };
         let out = Rest { from: &plans[0], first: 1, later: &mut running[1..], task: &mut task, deliver };
         attributing_errors(&self.flow.nodes[self.stage.root()], || read(out))?;
         for index in 0..running.len() {
@@ -122,8 +123,15 @@ impl Pipeline<'_> {
         Ok(output)
     }
 
+    fn file_of(&self, input: &TaskInput) -> Option<&str> {
+        match (&self.flow.nodes[self.stage.root()].step, input) {
+            (Step::Scan { source, .. }, TaskInput::Split(split)) => Some(source.file_name(split.file)),
+            _ => None,
+        }
+    }
+
     pub fn task<'t>(&'t self, tally: &'t mut Tally) -> Task<'t> {
-        Task { tally, memory: self.step_memory, store: self.store, cancel: self.cancel }
+        Task { tally, memory: self.step_memory, store: self.store, cancel: self.cancel, file: None }
     }
 
     /// The stage's steps, which keep each supplied column until it is needed.

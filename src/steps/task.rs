@@ -37,6 +37,8 @@ pub struct Task<'a> {
     pub memory: usize,
     pub store: &'a ShuffleStore,
     pub cancel: &'a Cancel,
+    /// The file that its rows come from, once it has read them all.
+    pub file: Option<&'a str>,
 }
 
 /// The rest of a stage, as one step sees it.

@@ -28,6 +28,24 @@ fn rows_are_padded_and_cut_to_the_schema() {
 }
 
 #[test]
+fn json_loader_takes_its_schema_and_to_date_takes_milliseconds() {
+    let workspace = with_script(
+        "events = LOAD 'a.json' USING JsonLoader('who: chararray, at: long');
+         out = FOREACH events GENERATE who, ToString(ToDate(at), 'yyyy-MM-dd HH:mm'); STORE out INTO 'out';",
+    );
+    workspace.write("a.json", "{\"who\":\"ana\",\"at\":86400000}\n{\"who\":\"bo\",\"at\":1767607200000}\n");
+    workspace.output(&["run", "s.pig"]);
+    assert_eq!(workspace.read("out/part-00000"), "ana\t1970-01-02 00:00\nbo\t2026-01-05 10:00\n");
+}
+
+#[test]
+fn a_command_knows_the_file_of_its_rows() {
+    let script = "both = LOAD '{sales.tsv,cities.csv}' USING TextLoader() AS (line);
+                  out = STREAM both THROUGH `wc -l | xargs echo \"$mapreduce_map_input_file\"` AS (file);";
+    assert_eq!(stored(&script.replace("$m", "\\$m")), "sales.tsv 5 cities.csv 2");
+}
+
+#[test]
 fn types_decide_division_and_order() {
     let script = "out = FOREACH (LIMIT sales 1) GENERATE n / 4, (double)n / 4, (int)price, -n % 3, (n > 1 ? 'a' : 'b'), CONCAT(who, null);";
     assert_eq!(stored(script), "2,2.5,1,-1,a,");

@@ -170,6 +170,7 @@ fn of_scalars(name: &str, args: &[Scalar]) -> Result<Scalar> {
         }
         ("SIZE", [number]) if number.kind.is_number() => (fill("if($0 IS NULL, NULL, 1)", &asts), Kind::Int),
         ("SIZE", [_]) => (fill("char_length($0)", &asts), Kind::Int),
+        ("ToDate", [number]) if number.kind.is_number() => (fill("epoch_ms($0)", &asts), Kind::Time),
         ("ToDate", [time, pattern]) => (fill("parse_time($0, $1)", &[&time.ast, &strftime(pattern)?]), Kind::Time),
         ("ToString", [time, pattern]) => (fill("format_time($0, $1)", &[&time.ast, &strftime(pattern)?]), Kind::Text),
         ("TOKENIZE", [words, delimiters]) => {

@@ -41,7 +41,7 @@ impl Script<'_> {
         Ok((name, Some(kind)))
     }
 
-    /// The function after `USING`, which is one of `allowed`, and its delimiter.
+    /// The function after `USING`, which is one of `allowed`, and its delimiter or, for JsonLoader, its schema.
     fn storage(&mut self, allowed: &[&'static str]) -> Result<(&'static str, String)> {
         if !self.cursor.eat("USING") {
             return Ok(("PigStorage", "\t".into()));
@@ -59,10 +59,14 @@ impl Script<'_> {
         let has_arguments = !self.cursor.eat("( )") && self.cursor.is("(");
         let arguments = if has_arguments { self.bracketed(|script| script.list(Self::string))? } else { Vec::new() };
         match &arguments[..] {
+            [] if *name == "JsonLoader" => Ok((name, String::new())),
             [] => Ok((name, "\t".into())),
+            [schema] if *name == "JsonLoader" => Ok((name, schema.clone())),
             [delimiter] if *name == "PigStorage" && delimiter.len() == 1 => Ok((name, delimiter.clone())),
             _ => Err(self.placed(
-                Error::usage("the only argument supported is PigStorage's delimiter, of one character"),
+                Error::usage(
+                    "the only arguments supported are JsonLoader's schema and PigStorage's delimiter, of one character",
+                ),
                 start,
             )),
         }
@@ -72,8 +76,12 @@ impl Script<'_> {
         let path = self.string()?;
         let start = self.cursor.span().start;
         let (storage, delimiter) = self.storage(&STORAGES)?;
-        let schema = self.schema()?;
-        let read = Cell::new("read", "read").with("path", paths(&path));
+        let mut schema = self.schema()?;
+        if schema.is_none() && storage == "JsonLoader" && !delimiter.is_empty() {
+            let error = || Error::usage("JsonLoader's schema must be flat, as in 'user: chararray, age: int'");
+            schema = Some(declared_in(&delimiter).ok_or_else(|| self.placed(error(), start))?);
+        }
+        let read = Cell::new("read", "read").with("path", paths(&path).map_err(|error| self.placed(error, start))?);
         let wire = self.cells.add(read.with("format", if storage == "JsonLoader" { "json" } else { "lines" }));
         // Lines are cut here, not by the reader, since Pig pads a short row with nulls and cuts a long one short.
         let kind = if storage == "TextLoader" { Kind::Text } else { Kind::Line(delimiter) };
@@ -85,7 +93,9 @@ impl Script<'_> {
                 _ => fill(if index == 0 { "$0" } else { "NULL" }, &[&line.ast]),
             }),
             None if storage == "JsonLoader" => {
-                return Err(self.placed(Error::usage("JsonLoader needs AS (key, …)"), start));
+                return Err(
+                    self.placed(Error::usage("JsonLoader needs a schema, as its argument or in AS (key, …)"), start)
+                );
             }
             None => vec![Field { name: "line".into(), value: Value::Scalar(line) }],
         };
@@ -173,13 +183,68 @@ fn spelled(value: &Value, delimiter: &str) -> Ast {
     }
 }
 
-/// Hadoop's lists of paths: `a,b`, or one `logs/{a,b}`.
-fn paths(written: &str) -> Vec<String> {
-    let brace = written.match_indices('{').find(|(at, _)| !written[..*at].ends_with('$'));
-    match brace.and_then(|(at, _)| Some((&written[..at], written[at + 1..].split_once('}')?))) {
-        Some((before, (choices, after))) => {
-            choices.split(',').map(|choice| format!("{before}{choice}{after}")).collect()
+/// What JsonLoader's argument declares, as in `user: chararray, age: int`.
+fn declared_in(schema: &str) -> Option<Declared> {
+    let field = |field: &str| {
+        let (name, kind) = field.split_once(':').map_or((field, None), |(name, kind)| (name, Some(kind.trim())));
+        let name = Some(name.trim()).filter(|name| !name.is_empty() && !name.contains(['(', ')', '{', '}', ' ']))?;
+        Some((name.into(), kind.map_or(Some(None), |kind| Kind::named(kind).map(Some))?))
+    };
+    let schema = schema.trim();
+    schema.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(schema).split(',').map(field).collect()
+}
+
+/// Hadoop's patterns as ours: it has lists such as `a,b` and `logs/{a,b{1,2}}`, and negates a set as `[^a]`.
+fn paths(written: &str) -> Result<Vec<String>> {
+    const MOST: usize = 10_000;
+    let mut found = Vec::new();
+    let mut left = vec![format!("{{{written}}}")];
+    while let Some(pattern) = left.pop() {
+        match first_choices(&pattern) {
+            Some((before, choices, after)) => {
+                left.extend(choices.iter().rev().map(|choice| format!("{before}{choice}{after}")));
+            }
+            None => found.push(pattern.replace("[^", "[!")),
         }
-        None => written.split(',').map(String::from).collect(),
+        if found.len() + left.len() > MOST {
+            return Err(Error::usage(format!("the braces in this path stand for over {MOST} paths")));
+        }
+    }
+    Ok(found)
+}
+
+/// What is before, within and after the first pair of braces that is no parameter's.
+fn first_choices(pattern: &str) -> Option<(&str, Vec<&str>, &str)> {
+    let (open, _) = pattern.match_indices('{').find(|(at, _)| !pattern[..*at].ends_with('$'))?;
+    let mut choices = Vec::new();
+    let mut start = open + 1;
+    let mut depth = 0;
+    for (at, sign) in pattern.match_indices(['{', ',', '}']).filter(|(at, _)| *at > open) {
+        match (sign, depth) {
+            ("{", _) => depth += 1,
+            ("}", 1..) => depth -= 1,
+            (_, 1..) => {}
+            _ => {
+                choices.push(&pattern[std::mem::replace(&mut start, at + 1)..at]);
+                if sign == "}" {
+                    return Some((&pattern[..open], choices, &pattern[start..]));
+                }
+            }
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hadoop_s_braces_nest_and_multiply() {
+        let found = paths("a,{b,c{1,2}}/${day}/{x,[^y]}").unwrap();
+        let wanted =
+            ["a", "b/${day}/x", "b/${day}/[!y]", "c1/${day}/x", "c1/${day}/[!y]", "c2/${day}/x", "c2/${day}/[!y]"];
+        assert_eq!(found, wanted);
+        assert!(paths(&"{a,b}".repeat(40)).is_err());
     }
 }

@@ -32,7 +32,7 @@ pub fn failure(cause: io::Error) -> Error {
 pub fn command_output(command: &str, folder: &Path, cancel: &Cancel) -> Result<String> {
     let script =
         Script { text: command.into(), variables: Vec::new(), folder: Path::new(".").join(folder), timeout: None };
-    let Attempt { status, output, errors } = script.attempt(&tempfile::tempfile().map_err(failure)?, cancel)?;
+    let Attempt { status, output, errors } = script.attempt(&tempfile::tempfile().map_err(failure)?, None, cancel)?;
     let read = |mut file: File| {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map(|_| String::from_utf8_lossy(&bytes).trim().to_string()).map_err(failure)
@@ -44,15 +44,16 @@ pub fn command_output(command: &str, folder: &Path, cancel: &Cancel) -> Result<S
 }
 
 impl Script {
-    pub fn attempt(&self, input: &File, cancel: &Cancel) -> Result<Attempt> {
+    /// `source` names the file that the input's rows come from, if there is one.
+    pub fn attempt(&self, input: &File, source: Option<&str>, cancel: &Cancel) -> Result<Attempt> {
         let output = tempfile::tempfile().map_err(failure)?;
         let errors = tempfile::tempfile().map_err(failure)?;
-        let status = self.start([input, &output, &errors]).map_err(failure)?.wait(self.timeout, cancel)?;
+        let status = self.start([input, &output, &errors], source).map_err(failure)?.wait(self.timeout, cancel)?;
         [&output, &errors].into_iter().try_for_each(|mut file| file.rewind()).map_err(failure)?;
         Ok(Attempt { status, output, errors })
     }
 
-    fn start(&self, [mut input, output, errors]: [&File; 3]) -> io::Result<Group> {
+    fn start(&self, [mut input, output, errors]: [&File; 3], source: Option<&str>) -> io::Result<Group> {
         // It waits for a pipe to close, as happens however this process ends, and then kills its whole group.
         const GUARD: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
         input.rewind()?;
@@ -60,6 +61,8 @@ impl Script {
         let mut group = Group { guard, command: None };
         let mut command = shell(&self.text, group.guard.id())?;
         command.current_dir(&self.folder).envs(self.variables.iter().cloned());
+        // Hadoop's name for it, and its older one.
+        command.envs(["mapreduce_map_input_file", "map_input_file"].iter().filter_map(|name| Some((name, source?))));
         command.stdin(input.try_clone()?).stdout(output.try_clone()?).stderr(errors.try_clone()?);
         group.command = Some(command.spawn()?);
         Ok(group)

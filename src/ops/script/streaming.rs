@@ -64,7 +64,7 @@ impl Worker for Piping<'_> {
 
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
         let (Some((input, first)), streaming) = (self.input.take(), self.streaming) else { return Ok(()) };
-        let mut attempt = streaming.script.attempt(&input, out.task().cancel)?;
+        let mut attempt = streaming.script.attempt(&input, out.task().file, out.task().cancel)?;
         let mut attempts = 1;
         while !attempt.status.is_some_and(|status| status.success()) {
             if attempts == streaming.attempts {
@@ -72,7 +72,7 @@ impl Worker for Piping<'_> {
             }
             attempts += 1;
             out.task().tally.counts.retries += 1;
-            attempt = streaming.script.attempt(&input, out.task().cancel)?;
+            attempt = streaming.script.attempt(&input, out.task().file, out.task().cancel)?;
         }
         streaming.read_reports(attempt.errors, out.task().tally)?;
         streaming.read_rows(attempt.output, &first, out)
