@@ -31,18 +31,15 @@ QUESTIONS = {
     "weekly": "SELECT date_trunc('week', time) AS w, event, count(*) AS n FROM logs GROUP BY w, event "
     "ORDER BY w, event",
     "median": "SELECT country, median(ms) AS m FROM logs GROUP BY country ORDER BY country",
-    "median-by-url": "SELECT url, median(ms) AS m FROM logs GROUP BY url ORDER BY m DESC NULLS LAST, url LIMIT "
-    "10",
-    "top-rows": "SELECT time, user_id, url, ms FROM logs ORDER BY ms DESC NULLS LAST, time, user_id LIMIT "
-    "10",
+    "median-by-url": "SELECT url, median(ms) AS m FROM logs GROUP BY url ORDER BY m DESC NULLS LAST, url LIMIT 10",
+    "top-rows": "SELECT time, user_id, url, ms FROM logs ORDER BY ms DESC NULLS LAST, time, user_id LIMIT 10",
     "first-seen": "SELECT d, count(*) AS n FROM (SELECT user_id, CAST(min(time) AS DATE) AS d FROM logs GROUP"
     " BY user_id) GROUP BY d ORDER BY d",
     "case": "SELECT CASE WHEN ms < 100 THEN 'fast' WHEN ms < 1000 THEN 'ok' ELSE 'slow' END AS k, "
     "count(*) AS n FROM logs GROUP BY k ORDER BY k",
     "filtered-sums": "SELECT country, count(*) FILTER (WHERE event = 'signup') AS s, sum(CASE WHEN event = "
     "'subscribe' THEN 1 ELSE 0 END) AS p FROM logs GROUP BY country ORDER BY country",
-    "in-subquery": "SELECT count(*) AS n FROM logs WHERE user_id IN (SELECT user_id FROM logs WHERE event = "
-    "'signup')",
+    "in-subquery": "SELECT count(*) AS n FROM logs WHERE user_id IN (SELECT user_id FROM logs WHERE event = 'signup')",
     "not-exists": "SELECT count(DISTINCT user_id) AS n FROM logs a WHERE event = 'signup' AND NOT EXISTS "
     "(SELECT 1 FROM logs b WHERE b.user_id = a.user_id AND b.event = 'subscribe')",
     "join-first-visit": "SELECT count(*) AS n FROM logs l JOIN (SELECT user_id, min(time) AS t FROM logs GROUP BY "
@@ -51,10 +48,8 @@ QUESTIONS = {
     "ORDER BY time, event) AS r FROM logs) WHERE r = 1 GROUP BY event ORDER BY event",
     "arg-max": "SELECT e, count(*) AS n FROM (SELECT user_id, arg_max(country, time) AS e FROM logs GROUP "
     "BY user_id) GROUP BY e ORDER BY e",
-    "having": "SELECT count(*) AS n FROM (SELECT user_id FROM logs GROUP BY user_id HAVING count(DISTINCT"
-    " event) >= 3)",
-    "split": "SELECT split_part(url, '/', 2) AS s, count(*) AS n FROM logs GROUP BY s ORDER BY n DESC, s"
-    " LIMIT 5",
+    "having": "SELECT count(*) AS n FROM (SELECT user_id FROM logs GROUP BY user_id HAVING count(DISTINCT event) >= 3)",
+    "split": "SELECT split_part(url, '/', 2) AS s, count(*) AS n FROM logs GROUP BY s ORDER BY n DESC, s LIMIT 5",
     "text-functions": "SELECT length(user_id) AS l, upper(substr(user_id, 1, 1)) AS c, count(*) AS n FROM logs "
     "GROUP BY l, c ORDER BY l, c",
     "concat": "SELECT country || '-' || app AS k, stddev(ms) AS s FROM logs GROUP BY k ORDER BY k",
@@ -104,7 +99,9 @@ def main():
     print(f"{'seconds':18}{'duckdb':>9}{'felucca':>9}")
     for name in names or QUESTIONS:
         question = QUESTIONS[name]
-        rounds = [(timed(duckdb_rows, table, question), timed(felucca_rows, felucca, table, question)) for _ in range(3)]
+        rounds = [
+            (timed(duckdb_rows, table, question), timed(felucca_rows, felucca, table, question)) for _ in range(3)
+        ]
         (theirs, wanted), (ours, rows) = (min(side, key=lambda outcome: outcome[0]) for side in zip(*rounds))
         if len(rows) != len(wanted) or not all(all(map(is_same, *pair)) for pair in zip(rows, wanted)):
             wrong.append(name)

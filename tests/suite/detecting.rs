@@ -41,8 +41,12 @@ fn every_wrapper_combines_with_every_kind_of_record() {
     ];
     for (wrap, record) in wrappers.iter().flat_map(|wrap| records.iter().map(move |record| (wrap, record))) {
         let text = wrap(record) + "\n";
-        let found = rows(&read(&text, "time,user,event"));
+        let found = rows(&read(&text, "date_trunc('minute', time),user,event"));
         assert_eq!(found, format!("{FIRST},192.0.2.1,/a"), "{text}");
+    }
+    // Syslog's own stamp has no year and no zone.
+    for record in &records {
+        assert_eq!(rows(&read(&(wrappers[0](record) + "\n"), "time")), FIRST, "{record}");
     }
 }
 
