@@ -83,7 +83,8 @@ pub fn edits(graph: &Graph, wire: &str, edit: TableEdit) -> TableChange {
 
 /// `cell` with the title, the order and the totals of the one that it reads. Formats flow on by themselves.
 pub fn shown_like(shown: &Cell, mut cell: Cell) -> Cell {
-    let settings = shown.settings.clone().into_iter();
+    // A source's title is the name of its file.
+    let settings = shown.settings.clone().into_iter().filter(|(key, _)| key != "title" || !shown.from.is_empty());
     cell.settings.extend(settings.filter(|(key, _)| ["title", "sort", "totals"].contains(&key.as_str())));
     cell
 }

@@ -7,7 +7,7 @@ use crate::engine::{Control, Engine};
 use crate::graph::Graph;
 use crate::notebook::{Tile, TileKind, TileUnit};
 use crate::ops::{NOTE, TOP};
-use crate::store::export::Sheet;
+use crate::store::export::{CellStyle, Sheet};
 
 /// A tile has room for a few values of a list, and a sheet for many more.
 const LISTED: i64 = 1000;
@@ -70,6 +70,10 @@ fn summary(headlines: &[(&Tile, &ShownResult)]) -> Option<Sheet> {
         column("Meaning", Type::Text, &|tile, _| Value::Text(tile.note.clone())),
     ];
     let mut sheet = Sheet::new("Summary", "Summary", table_of(columns, &first.table.zone));
+    let is_whole =
+        |row: &usize| matches!(sheet.table.value(*row, 1), Value::Number(number) if number.as_int().is_some());
+    let whole = CellStyle { has_no_decimals: true, ..CellStyle::default() };
+    sheet.styles = (0..headlines.len()).filter(is_whole).map(|row| ([row, 1], whole)).collect();
     // One cell may count page views beside all requests, so what it says of bots does not hold for each number.
     let shared = first.notes.iter().filter(|note| headlines.iter().all(|(_, result)| result.notes.contains(note)));
     sheet.notes = [first.context.clone()].into_iter().chain(shared.cloned()).collect();

@@ -128,6 +128,7 @@ fn grid_styles(grid: &Grid) -> HashMap<[usize; 2], CellStyle> {
                 fill: Some(u32::from_be_bytes(fill.0) >> 8),
                 is_bold: row.is_summary,
                 is_italic: cell.is_incomplete,
+                ..CellStyle::default()
             };
             styles.insert([index, side_columns(grid) + column], style);
         }

@@ -56,7 +56,7 @@ pub fn underline(ui: &Ui, session: &OpenNotebook, header: Rect, is_scrolled: boo
 
 /// The starting questions. Each adds cells, and shows them with their form.
 fn questions(ui: &mut Ui, session: &OpenNotebook) {
-    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    ui.set_width(220.0);
     match Vec::from_iter(session.document.graph().cells.iter().filter(|cell| cell.is(&READ)))[..] {
         [] => _ = ui.weak("Add a log first."),
         [only] => questions_about(ui, session, only),

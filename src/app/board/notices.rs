@@ -1,12 +1,13 @@
 //! What is said of the board as a whole: that it is empty, that it waits, that its filters match nothing, and warnings.
 
-use egui::{Label, Popup, RichText, Sides, Ui};
+use egui::{Popup, RichText, Sides, Ui};
 
 use super::header;
 use crate::app::action::Action;
 use crate::app::command::Command;
+use crate::app::panels::notices;
 use crate::app::session::OpenNotebook;
-use crate::app::theme::{self, GAP, ROW, SMALL, icon};
+use crate::app::theme::{self, GAP, ROW, icon};
 use crate::app::{filters, widgets};
 use crate::notebook::Tile;
 
@@ -32,7 +33,7 @@ pub fn show(ui: &mut Ui, session: &OpenNotebook, shown: &[Tile]) {
         let choices = [clear].into_iter().chain(undo).collect();
         offer(ui, session, icon::FUNNEL_SIMPLE_X, "No record matches these filters.", choices);
     } else if !shown.is_empty() {
-        warnings(ui, &runner.board.warnings);
+        warnings(ui, session);
     }
 }
 
@@ -49,13 +50,18 @@ fn offer(ui: &mut Ui, session: &OpenNotebook, sign: &str, words: &str, choices: 
     widgets::notice(ui, color, |ui| Sides::new().height(ROW).shrink_left().truncate().show(ui, text, buttons));
 }
 
-fn warnings(ui: &mut Ui, warnings: &[String]) {
-    let Some(first) = warnings.first().and_then(|warning| warning.lines().next()) else { return };
-    let more = if warnings.len() > 1 { format!("  (and {} more)", warnings.len() - 1) } else { String::new() };
-    let line = RichText::new(format!("{}  {first}{more}", icon::WARNING)).size(SMALL).color(theme::colors(ui).warning);
-    let line = ui.add(Label::new(line).truncate().sense(egui::Sense::click()).show_tooltip_when_elided(false));
-    Popup::menu(&line.on_hover_cursor(egui::CursorIcon::PointingHand)).width(520.0).show(|ui| {
-        warnings.iter().for_each(|warning| _ = ui.add(Label::new(warning).wrap()));
+/// Only remedies for the source are offered: one for a single tile's cell would set it apart from the others.
+fn warnings(ui: &mut Ui, session: &OpenNotebook) {
+    let source = session.first_source().map_or("", |source| &source.id);
+    let all = notices::of_warnings(session, source, &session.runner.board.warnings);
+    let Some(first) = all.first() else { return };
+    ui.scope(|ui| {
+        ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
+        notices::line(ui, session, first, |ui| {
+            if all.len() > 1 || first.text.contains('\n') {
+                notices::all_button(ui, session, &all);
+            }
+        });
     });
 }
 

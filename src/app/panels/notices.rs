@@ -1,14 +1,16 @@
 //! Warnings and errors in the window's words, each with the buttons that put it right.
 
-use egui::{Button, Label, Popup, RichText, ScrollArea, Ui};
+use egui::{Button, Context, Label, Popup, RichText, ScrollArea, Ui};
 
 use super::{split_row, title};
 use crate::app::action::Action;
 use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, GAP, icon};
 use crate::app::{widgets, wording};
-use crate::data::{Error, Warning};
+use crate::data::{Error, Table, Value, Warning};
+use crate::graph::Cell;
 use crate::notebook::remedies::{self, Fix};
+use crate::notebook::templates::{UserValue, break_down_by_user};
 
 /// A warning as the window shows it.
 pub struct Notice {
@@ -27,6 +29,22 @@ pub fn of_warnings(session: &OpenNotebook, wire: &str, warnings: &[Warning]) -> 
         .filter(|warning| !remedies::is_settled(session.document.graph(), wire, warning))
         .map(notice)
         .collect()
+}
+
+/// For an analysis whose breakdown is all "(null)", since the events that it counts lack a value that others have.
+pub fn of_empty_breakdown(ctx: &Context, session: &OpenNotebook, cell: &Cell, table: &Table) -> Option<Notice> {
+    const CHECKED_ROWS: usize = 2000;
+    let by = cell.operator()?.settings.iter().find(|setting| setting.is_breakdown())?;
+    let by = cell.settings.get(by.key)?.as_str()?.trim();
+    let column = table.position("group").filter(|_| table.rows() > 0)?;
+    (0..table.rows().min(CHECKED_ROWS)).all(|row| table.value(row, column) == Value::Null).then_some(())?;
+    let profile = session.profile(ctx, cell.from.first()?)?;
+    let is_elsewhere = profile.of(by).is_some_and(|field| field.distinct > 0) && profile.schema.get("user").is_some();
+    let fix = is_elsewhere.then(|| Fix {
+        label: "Use each user's first value".into(),
+        edits: break_down_by_user(session.document.graph(), &cell.id, &profile.schema, by, UserValue::First),
+    });
+    Some(Notice { text: format!("None of the events that are counted has “{by}”"), fixes: Vec::from_iter(fix) })
 }
 
 /// A warning on one line, with its remedies and then `more` at the right.

@@ -62,7 +62,9 @@ pub fn show(ui: &mut Ui, session: &mut OpenNotebook, cell: &Cell, is_compact: bo
     if session.result_views.get(&wire).is_some_and(|view| view.marks_incomplete_periods()) {
         warnings.retain(|warning| !is_about_incomplete_periods(warning));
     }
-    let notices = notices::of_warnings(session, &wire, &warnings);
+    let is_final = rows.report.is_some() && !is_stale;
+    let breakdown = is_final.then(|| notices::of_empty_breakdown(ui.ctx(), session, cell, &rows.table)).flatten();
+    let notices = Vec::from_iter(breakdown.into_iter().chain(notices::of_warnings(session, &wire, &warnings)));
     let wants_more = remarks(ui, session, rows, &notices, &mut room);
     let warnings = Vec::from_iter(notices.into_iter().map(|notice| notice.text));
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(room));

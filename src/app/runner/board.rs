@@ -23,7 +23,7 @@ pub struct BoardResults {
     /// The first and last time of the data, whatever the filters.
     pub span: Option<[i64; 2]>,
     pub matches_nothing: bool,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<crate::data::Warning>,
     results: Vec<(Tile, TileResult)>,
     /// The tiles on show in this frame.
     wanted: Vec<Tile>,

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use crate::app::wording;
 use crate::chart::Chart;
-use crate::data::{Result, Table};
+use crate::data::{Result, Table, Warning};
 use crate::engine::{Control, Engine, Report};
 use crate::expr::Env;
 use crate::graph::{Graph, View};
@@ -36,7 +35,7 @@ pub struct Update {
     pub span: Option<[i64; 2]>,
     pub matches_nothing: bool,
     /// `None` while the results are partial.
-    pub warnings: Option<Vec<String>>,
+    pub warnings: Option<Vec<Warning>>,
 }
 
 #[derive(Clone)]
@@ -75,12 +74,11 @@ impl BoardJob {
         }
         let (tables, report) = self.engine.run_views(&query.graph, &views, Purpose::Preview, &control)?;
         results.extend(views.into_iter().zip(tables).map(|(view, table)| (view.wire, table.map(Arc::new))));
-        let warnings = board::warnings(&report).iter().map(|warning| wording::warning(warning, false)).collect();
-        self.send(&query, &env, &results, Some(warnings));
+        self.send(&query, &env, &results, Some(board::warnings(&report)));
         Ok(report)
     }
 
-    fn send(&self, query: &Arc<BoardQuery>, env: &Env, results: &Results, warnings: Option<Vec<String>>) {
+    fn send(&self, query: &Arc<BoardQuery>, env: &Env, results: &Results, warnings: Option<Vec<Warning>>) {
         let outcome = |tile: &Tile| {
             let ready = query.content(tile, results)?.map(|content| ReadyTile::new(tile, content, query, env));
             Some((tile.clone(), ready.map(Arc::new)))

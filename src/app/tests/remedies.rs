@@ -77,3 +77,21 @@ fn no_new_cell_shows_an_error() {
         window.click(&["Undo"]);
     }
 }
+
+#[test]
+fn a_breakdown_by_a_value_that_only_other_events_have_is_put_right() {
+    let folder = Folder::new();
+    folder.write("events.csv", "time,user,event,medium\n2026-01-05,ana,visit,email\n2026-01-05,ana,pay,\n");
+    let mut window = with_cell(&folder, "op = 'segment'\nevent = 'pay'\nby = 'medium'");
+    assert_eq!(remedied(&mut window, &folder, "Use each user's first value"), ["2026-01-05,email"]);
+}
+
+#[test]
+fn a_warning_on_the_board_has_its_remedy() {
+    let folder = Folder::new();
+    folder.write("events.csv", "time,user\n03/04/2026,ana\n");
+    let cells = "[[cell]]\nid = 'daily'\nop = 'segment'\nfrom = 'events'\n[[tile]]\ncell = 'daily'";
+    let mut window = Driver::open(&folder, &[folder.notebook(cells)]);
+    window.click(&["Day first"]);
+    assert!(window.session().document.text().contains("day-first") && !window.shows("Month first"));
+}

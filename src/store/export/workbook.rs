@@ -34,6 +34,8 @@ pub struct CellStyle {
     pub fill: Option<u32>,
     pub is_bold: bool,
     pub is_italic: bool,
+    /// For a count in a column that also has fractions.
+    pub has_no_decimals: bool,
 }
 
 impl Sheet {
@@ -130,6 +132,7 @@ impl CellStyle {
     fn on(self, format: Format) -> Format {
         let format = if self.is_bold { format.set_bold() } else { format };
         let format = if self.is_italic { format.set_italic().set_font_color(0x667080) } else { format };
+        let format = if self.has_no_decimals { format.set_num_format("#,##0") } else { format };
         self.fill.into_iter().fold(format, Format::set_background_color)
     }
 }

@@ -38,6 +38,7 @@ impl SheetChoice {
             wire,
         };
         let mut offered = Vec::from_iter(wires.unwrap_or_else(|_| vec![input.wire.into()]).into_iter().map(offer));
+        offered.retain(|offer| offer.is_ticked || offer.name != offer.wire);
         offered.sort_by_key(|offer| !offer.is_ticked);
         Self(offered)
     }
