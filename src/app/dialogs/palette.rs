@@ -25,13 +25,15 @@ struct Item {
 
 pub struct CommandPalette {
     items: Vec<Item>,
+    /// Where among them the questions are, if it lists any.
+    questions: Option<std::ops::Range<usize>>,
     search: String,
     highlighted: usize,
 }
 
 impl CommandPalette {
     pub fn of_operators(insertion: &InsertionPoint) -> Self {
-        Self { items: operators(insertion, ""), search: String::new(), highlighted: 0 }
+        Self { items: operators(insertion, ""), questions: None, search: String::new(), highlighted: 0 }
     }
 
     pub fn of_everything(ctx: &Context, session: Option<&OpenNotebook>, is_enabled: impl Fn(Command) -> bool) -> Self {
@@ -43,8 +45,8 @@ impl CommandPalette {
             help: "",
             action: Action::Command(entry.command),
         }));
+        let questions = Some(items.len()..items.len());
         if let Some(session) = session {
-            items.extend(questions(ctx, session));
             items.extend(exports(session));
             items.extend(operators(&session.after_selected(), "New cell: "));
             items.extend(session.selected().into_iter().flat_map(settings));
@@ -63,10 +65,16 @@ impl CommandPalette {
                 action: Action::Edit(vec![Edit::Timezone(Some(zone.value))]),
             }));
         }
-        Self { items, search: String::new(), highlighted: 0 }
+        Self { items, questions, search: String::new(), highlighted: 0 }
     }
 
-    pub fn show(&mut self, ctx: &Context) -> Answer<Action> {
+    pub fn show(&mut self, ctx: &Context, session: Option<&OpenNotebook>) -> Answer<Action> {
+        // They come once the log has been looked at, which may be after the palette opened.
+        if let Some((place, session)) = self.questions.as_mut().zip(session) {
+            let offered = questions(ctx, session);
+            let old = std::mem::replace(place, place.start..place.start + offered.len());
+            self.items.splice(old, offered);
+        }
         let id = Id::new("palette");
         let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, 72.0));
         let frame = egui::Frame::window(&ctx.global_style());

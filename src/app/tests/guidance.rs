@@ -110,3 +110,11 @@ fn the_tour_shows_no_warning() {
     find(&mut window, "At first everyone looks new");
     assert!(!window.shows(crate::app::theme::icon::WARNING));
 }
+
+#[test]
+fn a_question_from_the_search_is_built_from_the_rows_even_on_a_board() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.notebook("[[tile]]\ncell = 'events'")]);
+    search(&mut window, "ask funnel");
+    assert_eq!(leading(&window.export(&folder), 3), ["1,visit,3", "2,pay,2"]);
+}

@@ -178,7 +178,10 @@ impl MainWindow {
         let Some(mut dialog) = self.dialog.take() else { return Ok(()) };
         let name = self.workbench.as_ref().map_or("", |workbench| workbench.session.document.name());
         let answer = match &mut dialog {
-            Dialog::Palette(palette) => palette.show(ctx).map(|action| self.perform(ctx, action)),
+            Dialog::Palette(palette) => {
+                let answer = palette.show(ctx, self.workbench.as_ref().map(|workbench| &workbench.session));
+                answer.map(|action| self.perform(ctx, action))
+            }
             Dialog::Path(prompt, purpose) => prompt.show(ctx).map(|paths| self.use_paths(ctx, purpose.clone(), paths)),
             Dialog::Pattern(pattern) => {
                 pattern.show(ctx).map(|actions| actions.into_iter().try_for_each(|action| self.perform(ctx, action)))

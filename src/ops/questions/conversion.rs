@@ -59,6 +59,9 @@ fn likely_funnel(input: &TemplateInput, id: &str) -> Option<Cell> {
     let mut steps: Vec<String> = input.funnel_steps.iter().map(step).collect();
     steps.resize(steps.len().max(2), ANY_EVENT.into());
     let mut funnel = Cell::new(id, "funnel").with("steps", steps).with("rates", true);
+    // With the usual 14 days, nobody in a short log would have run out of time.
+    let within = input.days.filter(|days| *days < 28).map(|days| if days < 2 { "30 minutes" } else { "1 day" });
+    funnel.settings.extend(within.map(|within| ("within".into(), within.into())));
     funnel.settings.extend(input.is_person().map(|condition| ("where".into(), condition.into())));
     Some(funnel)
 }
