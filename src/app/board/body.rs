@@ -165,6 +165,9 @@ fn failure(ui: &mut Ui, session: &OpenNotebook, error: &Error) {
         if let Some(help) = error.help.as_deref().and_then(wording::advice) {
             ui.add(Label::new(RichText::new(help).size(SMALL).weak()).wrap());
         }
+        if let Some(cell) = &error.cell {
+            crate::app::panels::notices::remedies_of_error(ui, session, cell, error);
+        }
         if let Some(cell) = error.cell.as_ref().and_then(|id| session.runner.outline.cell(id))
             && ui.button("Show the cell").clicked()
         {

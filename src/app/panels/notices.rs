@@ -76,13 +76,15 @@ pub fn warning_list(ui: &mut Ui, session: &OpenNotebook, notices: &[Notice]) {
 }
 
 pub fn error(ui: &mut Ui, session: &OpenNotebook, wire: &str, error: &Error) {
-    let graph = session.document.graph();
-    let fixes = remedies::of_error(graph, wire, error);
-    widgets::error_notice_with(ui, &wording::in_form(error, graph), |ui| {
-        if !fixes.is_empty() {
-            ui.horizontal_wrapped(|ui| fix_buttons(ui, session, &fixes));
-        }
-    });
+    let worded = wording::in_form(error, session.document.graph());
+    widgets::error_notice_with(ui, &worded, |ui| remedies_of_error(ui, session, wire, error));
+}
+
+pub fn remedies_of_error(ui: &mut Ui, session: &OpenNotebook, wire: &str, error: &Error) {
+    let fixes = remedies::of_error(session.document.graph(), wire, error);
+    if !fixes.is_empty() {
+        ui.horizontal_wrapped(|ui| fix_buttons(ui, session, &fixes));
+    }
 }
 
 fn fix_buttons(ui: &mut Ui, session: &OpenNotebook, fixes: &[Fix]) {

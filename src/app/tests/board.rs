@@ -319,5 +319,5 @@ fn the_board_is_exported_with_its_filters() {
     }
     assert!(folder.read("out.html").contains(">pay<") && !folder.read("out.html").contains(">visit<"));
     let sheets = calamine::Reader::sheet_names(&calamine::open_workbook_auto(folder.path("out.xlsx")).unwrap());
-    assert_eq!(sheets, ["totals", "kinds", "daily", "Warnings"], "its last day is incomplete");
+    assert_eq!(sheets, ["Summary", "kinds", "daily", "Warnings"], "its last day is incomplete");
 }

@@ -87,11 +87,13 @@ fn a_breakdown_by_a_value_that_only_other_events_have_is_put_right() {
 }
 
 #[test]
-fn a_warning_on_the_board_has_its_remedy() {
+fn an_error_and_a_warning_on_the_board_have_their_remedies() {
     let folder = Folder::new();
-    folder.write("events.csv", "time,user\n03/04/2026,ana\n");
+    folder.write("events.csv", "OrderDate,user,PickupDate\n03/04/2026,ana,05/04/2026\n");
     let cells = "[[cell]]\nid = 'daily'\nop = 'segment'\nfrom = 'events'\n[[tile]]\ncell = 'daily'";
     let mut window = Driver::open(&folder, &[folder.notebook(cells)]);
     window.click(&["Day first"]);
     assert!(window.session().document.text().contains("day-first") && !window.shows("Month first"));
+    window.click(&["Use PickupDate as the time"]);
+    assert_eq!(window.session().document.graph().cells[0].settings["time"].as_str(), Some("PickupDate"));
 }
