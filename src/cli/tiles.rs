@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::messages::escape_controls;
-use crate::chart::figure::{Grid, Plot};
+use crate::chart::figure::{Datum, Grid, Plot, Style};
 use crate::chart::{Figure, spelling};
 use crate::data::{Table, Value};
 use crate::notebook::Tile;
@@ -131,7 +131,8 @@ fn plot_lines(plot: &Plot) -> Vec<String> {
     let series = Vec::from_iter(plot.series.iter().filter(|series| !series.is_reference && !series.data.is_empty()));
     let Some(longest) = series.iter().max_by_key(|series| series.data.len()) else { return Vec::new() };
     let place = |x| plot.x.spell(x);
-    if (longest.data.len() <= MOST_LISTED || !plot.x.is_calendar()) && series.len() <= 5 {
+    let is_continuous = plot.x.is_calendar() || plot.style == Style::Bins;
+    if (longest.data.len() <= MOST_LISTED || !is_continuous) && series.len() <= 5 {
         let heading = [plot.x_title.clone()].into_iter().chain(series.iter().map(|series| series.name.clone()));
         let rows = longest.data.iter().take(MOST_LISTED).map(|datum| {
             let values = series
@@ -147,13 +148,24 @@ fn plot_lines(plot: &Plot) -> Vec<String> {
         return lines;
     }
     let lines = series.iter().map(|series| {
-        let values = Vec::from_iter(series.data.iter().map(|datum| datum.y));
+        let values = if plot.style == Style::Bins { with_empty_bins(&series.data) } else { series.data.iter().map(|datum| datum.y).collect() };
         let most =
             values.iter().flatten().copied().reduce(f64::max).map(|most| format!("at most {}", plot.y.spell(most)));
         format!("{} {}  {}", fitted(&series.name, 14), sparkline(&values, 42), most.unwrap_or_default())
     });
     let ends = [longest.data[0].x, longest.data[longest.data.len() - 1].x].map(place).join(" to ");
     lines.chain([escape_controls(&ends)]).collect()
+}
+
+/// A histogram has a datum only for each bin that has rows.
+fn with_empty_bins(data: &[Datum]) -> Vec<Option<f64>> {
+    let width = data.windows(2).map(|pair| pair[1].x - pair[0].x).fold(f64::MAX, f64::min);
+    let mut counts = Vec::new();
+    for datum in data {
+        counts.resize(((datum.x - data[0].x) / width).round() as usize, Some(0.0));
+        counts.push(datum.y);
+    }
+    counts
 }
 
 fn grid_lines(grid: &Grid) -> Vec<String> {

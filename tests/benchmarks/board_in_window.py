@@ -20,6 +20,10 @@ FIRST_PAGE = ["200", "562"]
 PATIENCE = 300
 
 
+def times_of(pattern: str, lines: list[str]) -> list[float]:
+    return [datetime.fromisoformat(line.split()[0]).timestamp() for line in lines if re.search(pattern, line)]
+
+
 class Window:
     def __init__(self, log: Path, environment: dict[str, str]) -> None:
         self.log = log
@@ -33,15 +37,17 @@ class Window:
     def new_lines(self) -> list[str]:
         return self.log.read_text().split("\n")[self.seen : -1] if self.log.exists() else []
 
-    def report(self, label: str, started: float) -> None:
-        """Waits for the board to be whole, and prints a row."""
+    def report(self, label: str, started: float | None = None) -> None:
+        """Waits for the board to be whole, and prints a row. Times count from `started`, or from when the log is opened."""
+        deadline = time.time() + PATIENCE
         while not any("is_partial=false" in line for line in self.new_lines()):
-            assert time.time() - started < PATIENCE, f"{label}: the board never settled"
+            assert time.time() < deadline, f"{label}: the board never settled"
             time.sleep(0.1)
         time.sleep(2)
         lines = self.new_lines()
         self.seen += len(lines)
-        shown = [datetime.fromisoformat(line.split()[0]).timestamp() for line in lines if "tiles shown" in line]
+        shown = times_of(r"tiles shown tiles=[1-9]", lines)
+        started = started or times_of("listed", lines)[0]
         frames = [float(found[1]) for line in lines if (found := re.search(r"slow frame milliseconds=(\S+)", line))]
         worst = f"{max(frames):.0f} ms" if frames else "under 8 ms"
         late = sum(frame > 16 for frame in frames)
@@ -53,10 +59,9 @@ def measure(felucca: Path, log: Path, folder: Path, display: str) -> None:
     environment = {**os.environ, **homes, "DISPLAY": display, "WINIT_X11_SCALE_FACTOR": "1", "WAYLAND_DISPLAY": ""}
     window = Window(folder / "window.log", environment)
     print("| | First tiles | Settled | Slowest frame | Frames over 16 ms |\n|---|--:|--:|--:|--:|")
-    started = time.time()
     with subprocess.Popen([felucca, "--log-file", window.log, log], env=environment) as process:
         try:
-            window.report("Opening, from the program's start", started)
+            window.report("Opening the log")
             own = window.xdotool("search", "--sync", "--onlyvisible", "--name", "Felucca")
             window.xdotool("windowfocus", own, "mousemove", "--window", own, *FIRST_PAGE, "sleep", "1")
             for label, gesture in [("A click on a page", ["click", "1"]), ("Undoing it", ["key", "ctrl+z"])]:
@@ -72,7 +77,8 @@ def measure(felucca: Path, log: Path, folder: Path, display: str) -> None:
 def main() -> None:
     felucca, log = (Path(argument).resolve() for argument in sys.argv[1:3])
     screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp"]
-    with tempfile.TemporaryDirectory() as folder, subprocess.Popen(screen, stdout=subprocess.PIPE, text=True) as server:
+    server = subprocess.Popen(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    with tempfile.TemporaryDirectory() as folder, server:
         try:
             assert server.stdout
             measure(felucca, log, Path(folder), ":" + server.stdout.readline().strip())

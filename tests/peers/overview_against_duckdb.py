@@ -87,7 +87,9 @@ EXPECTED = {
 
 
 def felucca(*arguments: str) -> list[list[str]]:
-    ran = subprocess.run([sys.argv[1], *arguments, "--no-cache", "--verbatim"], check=True, capture_output=True, text=True)
+    ran = subprocess.run(
+        [sys.argv[1], *arguments, "--no-cache", "--verbatim"], check=True, capture_output=True, text=True
+    )
     return list(csv.reader(io.StringIO(ran.stdout)))[1:]
 
 

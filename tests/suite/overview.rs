@@ -115,6 +115,31 @@ fn messages_that_are_new_or_rising_are_told_from_steady_ones() {
 }
 
 #[test]
+fn syslog_is_a_log_of_messages_and_its_hosts_are_no_users() {
+    let lines = (0..9).map(|n| format!("Jan  5 10:00:0{n} web{} {}[7]: job {n} ended\n", n % 2, ["cron", "sshd", "cron"][n % 3]));
+    let printed = Workspace::with(&[("syslog", &String::from_iter(lines))]).output(&["overview", "syslog"]);
+    assert!(line(&printed, "job <*> ended").ends_with(" 9") && !printed.contains("Users"), "{printed}");
+    assert!(line(&printed, "cron").ends_with(" 6") && line(&printed, "web1").ends_with(" 4"), "{printed}");
+}
+
+#[test]
+fn a_filter_that_no_tile_can_apply_is_told_once_and_above_the_tiles() {
+    let workspace = Workspace::with(&[("a.log", &access_log())]);
+    let ran = workspace.run(&["overview", "a.log", "--where", "paht = '/'", "-o", "a.html"]);
+    assert_eq!(ran.err.matches("did you mean `path`?").count(), 1, "{}", ran.err);
+    let page = workspace.read("a.html");
+    assert!(page.find("not filtered by").unwrap() < page.find("<section").unwrap());
+}
+
+#[test]
+fn a_pinned_result_with_two_keys_shows_both() {
+    let notebook = "felucca = 1\ntile = [{ cell = 'b' }]\ncell = [{ id = 'a', op = 'read', path = 'a.csv' }, \
+        { id = 'b', op = 'aggregate', from = 'a', by = ['app', 'version'], compute = 'count(*) AS n' }]";
+    let workspace = Workspace::with(&[("a.csv", "app,version\nios,1.9\nios,2.1\nios,2.1\n"), ("n.felucca", notebook)]);
+    assert_eq!(line(&workspace.output(&["overview", "n.felucca"]), "ios"), "ios 1.9 1");
+}
+
+#[test]
 fn any_other_table_is_profiled() {
     let workspace = Workspace::with(&[("a.csv", "colour,weight\nred,9\nred,10\nblue,\nred,2\n")]);
     let printed = workspace.output(&["overview", "a.csv"]);

@@ -39,7 +39,8 @@ impl TileView {
     ) -> Option<TileDialog> {
         let runner = &session.runner;
         if let Some(note) = runner.outline.cell(&tile.cell).filter(|cell| cell.is(&NOTE)) {
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| output::note(ui, note, markdown));
+            let scrolled = ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0);
+            scrolled.show(ui, |ui| output::note(ui, note, markdown));
             return None;
         }
         let Some(result) = runner.board.get(tile) else {

@@ -71,6 +71,7 @@ fn questions(ui: &mut Ui, session: &OpenNotebook) {
 fn questions_about(ui: &mut Ui, session: &OpenNotebook, source: &Cell) {
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     let Some(profile) = session.profile(ui.ctx(), &source.id) else { return drop(ui.weak("Looking at the data…")) };
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     let offers = templates::offered(session.document.graph(), &source.id, &profile.template_input());
     if offers.is_empty() {
         ui.weak("No starting question suits this log. Choose Add to make your own.");
@@ -93,7 +94,7 @@ pub fn add_menu(ui: &mut Ui, session: &OpenNotebook) {
     if widgets::button(ui, icon::NOTE, "A note").clicked() {
         let cells = notebook::with_free_ids(graph, vec![Cell::new(NOTE.name, NOTE.name)]);
         let id = cells[0].id.clone();
-        let tile = Tile { width: notebook::BOARD_COLUMNS, height: 2, ..Tile::pinned(&id) };
+        let tile = Tile { width: notebook::BOARD_COLUMNS, height: 3, ..Tile::pinned(&id) };
         let tiles = [tile].into_iter().chain(board.iter().cloned()).collect();
         session.ask(Action::Edit(vec![Edit::Add { cells, after: None }, Edit::Board(tiles)]));
         session.ask(Action::Reveal(id));

@@ -2,6 +2,7 @@
 
 use super::draft::{Draft, LOGS, chart, line, number, segment, titled, top, totals};
 use super::{properties, table};
+use crate::data::ROLES;
 use crate::graph::Cell;
 use crate::notebook::{Tile, TileKind, TileUnit};
 
@@ -50,7 +51,7 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
         let retention = draft.add(retention);
         draft.card([Some(Tile { height: 9, ..chart(&retention, "Retention") })]);
     }
-    properties::add_tiles(draft, rows, "Events");
+    properties::add_tiles(draft, rows, "Events", &ROLES);
     if !has_users {
         table::add_profile(draft);
     }

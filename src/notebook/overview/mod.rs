@@ -46,7 +46,7 @@ pub fn overview_with(engine: &Engine, graph: &Graph, countries: Option<&Path>, c
     let sample = Sample::take(engine, &graph, countries, control)?;
     let mut draft = Draft::new(graph, &sample);
     let kinds = [web::add_tiles, application::add_tiles, events::add_tiles];
-    if !kinds.iter().any(|add_tiles| add_tiles(&mut draft).is_some()) {
+    if sample.profile.sampled == 0 || !kinds.iter().any(|add_tiles| add_tiles(&mut draft).is_some()) {
         table::add_tiles(&mut draft);
     }
     let (graph, tiles) = draft.finish();

@@ -15,10 +15,10 @@ const LONG_LIST: u64 = 10;
 /// A field of numbers with more values than this measures something, and does not name it.
 pub const MOST_NUMBERS: u64 = 12;
 
-/// `noun` says what the rows on the wire `rows` are.
-pub fn add_tiles(draft: &mut Draft, rows: &str, noun: &str) {
+/// `noun` says what the rows on the wire `rows` are. Fields with the same values as those `shown` are left out.
+pub fn add_tiles(draft: &mut Draft, rows: &str, noun: &str, shown: &[&str]) {
     let sample = draft.sample;
-    let mut fields = Vec::from_iter(sample.fields().filter_map(|field| Some((field, score(sample, field)?))));
+    let mut fields = Vec::from_iter(sample.fields().filter_map(|field| Some((field, score(sample, field, shown)?))));
     fields.sort_by(|(_, one), (_, other)| other.total_cmp(one));
     fields.truncate(MOST_PROPERTIES);
     // Lists of a like length then share a row.
@@ -54,12 +54,12 @@ fn holds_countries(field: &FieldProfile) -> bool {
 
 /// Highest for a field that most rows have, whose ten commonest values cover them and share them out evenly. `None` for
 /// one that is no property, such as an id, an amount or a role.
-fn score(sample: &Sample, field: &FieldProfile) -> Option<f64> {
+fn score(sample: &Sample, field: &FieldProfile, shown: &[&str]) -> Option<f64> {
     let sampled = sample.profile.sampled;
     let filled = sampled - field.nulls;
     let name = field.expression.as_str();
-    let same_values = |role: &FieldProfile| ROLES.contains(&&*role.expression) && role.commonest == field.commonest;
-    let is_shown_already = sample.fields().any(same_values) || ["level", "message", "msg", "line"].contains(&name);
+    let same_values = |other: &FieldProfile| shown.contains(&&*other.expression) && other.commonest == field.commonest;
+    let is_shown_already = sample.fields().any(same_values) || ROLES.contains(&name) || ["level", "message", "msg", "line"].contains(&name);
     let is_nested = field.commonest.iter().any(|(value, _)| value.starts_with(['{', '[']));
     let is_measure =
         field.ty == Type::Number && (field.distinct > MOST_NUMBERS || sample.input().amount().as_deref() == Some(name));

@@ -95,10 +95,13 @@ impl Sample {
         field.filter(|name| !self.fields().any(|field| field.expression == *name && field.distinct == 0))
     }
 
-    /// Whether most rows have a user.
+    /// Whether most rows have a user. The host that wrote a message, as in syslog, is none.
     pub fn is_of_users(&self) -> bool {
-        self.has("user")
-            && self.fields().any(|field| field.expression == "user" && field.nulls * 2 < self.profile.sampled)
+        let named = |name: &str| self.fields().find(|field| field.expression == name);
+        let is_host = |user: &FieldProfile| {
+            named("message").and(named("host")).is_some_and(|host| host.commonest == user.commonest)
+        };
+        self.has("user") && named("user").is_some_and(|user| user.nulls * 2 < self.profile.sampled && !is_host(user))
     }
 
     /// The period that gives a readable number of cohorts.

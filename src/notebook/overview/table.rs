@@ -19,8 +19,15 @@ pub fn add_tiles(draft: &mut Draft) {
     let volume = draft.over_time(segment("volume", LOGS));
     draft.headline(number(&total, "records", "Rows", volume.clone()));
     draft.card([volume.map(|cell| line(&cell, "Rows"))]);
-    add_profile(draft);
-    properties::add_tiles(draft, LOGS, "Rows");
+    if draft.sample.profile.sampled == 0 {
+        return;
+    }
+    if let Some(profile) = add_profile(draft) {
+        let total = draft.add(totals("field_totals", &profile, &["count(*) AS fields", "sum(empty) AS empty"]));
+        draft.headline(number(&total, "fields", "Fields", None));
+        draft.headline(number(&total, "empty", "Empty values", None));
+    }
+    properties::add_tiles(draft, LOGS, "Rows", &["time"]);
     add_histograms(draft);
 }
 
@@ -53,13 +60,12 @@ fn add_histograms(draft: &mut Draft) {
     }
 }
 
-/// One aggregate measures every field, and a query turns its row into a row for each field.
-pub fn add_profile(draft: &mut Draft) {
+/// One aggregate measures every field, and a query turns its row into a row for each field. Gives that query's id, if
+/// it has all the fields.
+pub fn add_profile(draft: &mut Draft) -> Option<String> {
     let all = Vec::from_iter(draft.sample.profile.schema.listed());
     let fields = &all[..all.len().min(MOST_FIELDS)];
-    if fields.is_empty() {
-        return;
-    }
+    fields.first()?;
     let mut measures = vec!["count(*) AS records".to_owned()];
     let mut selects = Vec::new();
     for (index, field) in fields.iter().enumerate() {
@@ -78,14 +84,15 @@ pub fn add_profile(draft: &mut Draft) {
     if all.len() > fields.len() {
         note += &format!(" These are the first {MOST_FIELDS} of {} fields.", all.len());
     }
-    let height = (3 + (fields.len() * 6).div_ceil(10)).min(14) as u8;
+    let height = (26 + fields.len() * 6).div_ceil(10).min(14) as u8;
     draft.card([Some(Tile {
         kind: TileKind::Table,
         width: BOARD_COLUMNS,
         height,
         note,
-        ..titled(&profile, "Fields")
+        ..titled(&profile, "Profile")
     })]);
+    (all.len() == fields.len()).then_some(profile)
 }
 
 fn measures_of(field: &Field) -> Vec<(&'static str, String)> {

@@ -3,10 +3,11 @@
 use std::fmt::{self, Write};
 
 use super::page_chart::{write_chart, write_sparkline};
+use super::shown::is_about_filter;
 use super::{Headline, List, ShownBoard, TileBody, TileContent, warnings};
 use crate::chart::captions::{capitalised, plain_words};
 use crate::chart::{Escaped, spelling};
-use crate::data::{Result, Table, Value};
+use crate::data::{Result, Table, Value, Warning};
 use crate::notebook::Tile;
 use crate::render::{html, markdown};
 
@@ -29,12 +30,18 @@ fn write_board(board: &ShownBoard, out: &mut String) -> fmt::Result {
     if board.matches_nothing {
         writeln!(out, "<p class=\"warning\">No record matches these filters.</p>")?;
     }
+    let (about_filters, others): (Vec<_>, Vec<_>) = warnings(&board.report).into_iter().partition(is_about_filter);
+    write_warnings(&about_filters, out)?;
     writeln!(out, "<div class=\"board\">")?;
     for (number, tabs) in board.cards.iter().enumerate() {
         write_card(number, tabs, out)?;
     }
     writeln!(out, "</div>")?;
-    warnings(&board.report)
+    write_warnings(&others, out)
+}
+
+fn write_warnings(warnings: &[Warning], out: &mut String) -> fmt::Result {
+    warnings
         .iter()
         .try_for_each(|warning| writeln!(out, "<p class=\"warning\">{}</p>", Escaped(&warning.to_string())))
 }

@@ -1,5 +1,6 @@
 //! From a board's results to the content of one tile.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::query::{BoardQuery, LIST_ROWS, MOST_ROWS, Results};
@@ -75,12 +76,18 @@ impl BoardQuery {
 }
 
 fn suited_kind(subject: &CellCharts, table: &Table) -> TileKind {
+    // Where a label repeats, a further column is a key too, and no figure.
+    let has_one_key = || BTreeSet::from_iter((0..table.rows()).map(|row| table.value(row, 0))).len() == table.rows();
     match &table.fields[..] {
         _ if subject.is_meant_as_chart => TileKind::Chart,
         [only] if table.rows() == 1 && only.holds_numbers() => TileKind::Number,
         [label, figures @ ..] if (1..=3).contains(&figures.len()) && figures.iter().all(Field::holds_numbers) => {
             let is_ranked = label.name == "value" || label.ty == Type::Text && !label.holds_numbers();
-            if is_ranked { TileKind::List } else { TileKind::Chart }
+            match is_ranked {
+                true if has_one_key() => TileKind::List,
+                true => TileKind::Table,
+                false => TileKind::Chart,
+            }
         }
         _ => TileKind::Table,
     }
