@@ -148,7 +148,11 @@ fn plot_lines(plot: &Plot) -> Vec<String> {
         return lines;
     }
     let lines = series.iter().map(|series| {
-        let values = if plot.style == Style::Bins { with_empty_bins(&series.data) } else { series.data.iter().map(|datum| datum.y).collect() };
+        let values = if plot.style == Style::Bins {
+            with_empty_bins(&series.data)
+        } else {
+            series.data.iter().map(|datum| datum.y).collect()
+        };
         let most =
             values.iter().flatten().copied().reduce(f64::max).map(|most| format!("at most {}", plot.y.spell(most)));
         format!("{} {}  {}", fitted(&series.name, 14), sparkline(&values, 42), most.unwrap_or_default())

@@ -138,12 +138,15 @@ def main() -> int:
         database = duckdb.connect()
         database.execute(f"CREATE TABLE log AS FROM read_csv('{folder}/log.csv', sample_size = -1)")
         [(day,)] = database.execute("SELECT (min(time)::DATE + 1)::VARCHAR FROM log").fetchall()
+        outside = "SELECT mode(source) FROM log WHERE page_view AND source NOT IN ('Direct', 'Internal')"
+        [(source,)] = database.execute(outside).fetchall()
+        from_source = f"source = '{source}'"
 
         tiles = [tile for card in tomllib.loads(notebook.read_text())["tile"] for tile in (card, *card.get("tab", []))]
         cells = sorted({tile[key] for tile in tiles for key in ("cell", "trend") if key in tile})
         for flags, time_range, condition in [
             ([], "true", "true"),
-            (["--since", day, "--where", "source = 'Google'"], f"time >= '{day}'", "source = 'Google'"),
+            (["--since", day, "--where", from_source], f"time >= '{day}'", from_source),
         ]:
             database.execute(VIEWS.format(range=time_range, condition=condition))
             for cell in cells:

@@ -116,7 +116,8 @@ fn messages_that_are_new_or_rising_are_told_from_steady_ones() {
 
 #[test]
 fn syslog_is_a_log_of_messages_and_its_hosts_are_no_users() {
-    let lines = (0..9).map(|n| format!("Jan  5 10:00:0{n} web{} {}[7]: job {n} ended\n", n % 2, ["cron", "sshd", "cron"][n % 3]));
+    let lines = (0..9)
+        .map(|n| format!("Jan  5 10:00:0{n} web{} {}[7]: job {n} ended\n", n % 2, ["cron", "sshd", "cron"][n % 3]));
     let printed = Workspace::with(&[("syslog", &String::from_iter(lines))]).output(&["overview", "syslog"]);
     assert!(line(&printed, "job <*> ended").ends_with(" 9") && !printed.contains("Users"), "{printed}");
     assert!(line(&printed, "cron").ends_with(" 6") && line(&printed, "web1").ends_with(" 4"), "{printed}");

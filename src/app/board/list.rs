@@ -9,8 +9,7 @@ use crate::app::widgets;
 use crate::render::board::{List, ListRow};
 
 const HEADINGS_HEIGHT: f32 = 22.0;
-const LEAST_ROW_HEIGHT: f32 = 23.0;
-const ROW_HEIGHT: f32 = 26.0;
+const ROW_HEIGHT: f32 = 24.0;
 /// The last figures are dropped from a card so narrow that they would leave less than this for the values.
 const LEAST_LABEL_WIDTH: f32 = 96.0;
 const LONGEST_LABEL: usize = 400;
@@ -29,10 +28,8 @@ pub enum ListEvent {
 pub fn show(ui: &Ui, list: &List, filters: &[String]) -> Option<ListEvent> {
     let colors = theme::colors(ui);
     let room = ui.max_rect();
-    let height = room.height() - HEADINGS_HEIGHT;
-    let fitting = (height / LEAST_ROW_HEIGHT) as usize;
+    let fitting = ((room.height() - HEADINGS_HEIGHT + 0.5) / ROW_HEIGHT) as usize;
     let shown = if list.rows.len() <= fitting { list.rows.len() } else { fitting.saturating_sub(1) };
-    let row_height = (height / list.rows.len().min(fitting).max(1) as f32).min(ROW_HEIGHT).floor();
     let columns = Columns::of(ui, list, shown);
 
     let small = FontId::proportional(SMALL);
@@ -50,8 +47,8 @@ pub fn show(ui: &Ui, list: &List, filters: &[String]) -> Option<ListEvent> {
         );
     }
     let line = |index: usize| {
-        let top = room.top() + HEADINGS_HEIGHT + index as f32 * row_height;
-        room.with_min_y(top).with_max_y(top + row_height)
+        let top = room.top() + HEADINGS_HEIGHT + index as f32 * ROW_HEIGHT;
+        room.with_min_y(top).with_max_y(top + ROW_HEIGHT)
     };
     let mut event = None;
     for (index, row) in list.rows.iter().enumerate().take(shown).filter(|(index, _)| ui.is_rect_visible(line(*index))) {

@@ -124,7 +124,9 @@ impl ChartView {
             tooltip.popup = tooltip.popup.align(RectAlign::RIGHT_START).align_alternatives(&BESIDE);
             let hint = match over_time {
                 Some(_) => Some("Click for more, or drag over a range"),
-                None if shown.condition(&tip).is_some() => Some("Click to filter, or right-click to see what is behind it"),
+                None if shown.condition(&tip).is_some() => {
+                    Some("Click to filter, or right-click to see what is behind it")
+                }
                 None => tip.target.as_ref().map(|_| "Click to list these users"),
             };
             tooltip.gap(18.0).show(|ui| show_tip(ui, &tip, hint, &view));

@@ -68,7 +68,8 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
     if sample.has("time") {
         new_and_rising(draft, &template);
     }
-    let levels = level.as_ref().map(|level| draft.list(commonest("levels", LOGS, level), "Levels", &["Level", "", "Records"]));
+    let levels =
+        level.as_ref().map(|level| draft.list(commonest("levels", LOGS, level), "Levels", &["Level", "", "Records"]));
     draft.card([levels.map(|list| properties::sized(list, LEVELS))]);
     properties::add_tiles(draft, LOGS, "Records", level.as_deref().as_slice());
     Some(())

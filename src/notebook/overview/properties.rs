@@ -59,7 +59,9 @@ fn score(sample: &Sample, field: &FieldProfile, shown: &[&str]) -> Option<f64> {
     let filled = sampled - field.nulls;
     let name = field.expression.as_str();
     let same_values = |other: &FieldProfile| shown.contains(&&*other.expression) && other.commonest == field.commonest;
-    let is_shown_already = sample.fields().any(same_values) || ROLES.contains(&name) || ["level", "message", "msg", "line"].contains(&name);
+    let is_shown_already = sample.fields().any(same_values)
+        || ROLES.contains(&name)
+        || ["level", "message", "msg", "line"].contains(&name);
     let is_nested = field.commonest.iter().any(|(value, _)| value.starts_with(['{', '[']));
     let is_measure =
         field.ty == Type::Number && (field.distinct > MOST_NUMBERS || sample.input().amount().as_deref() == Some(name));

@@ -41,9 +41,7 @@ fn write_board(board: &ShownBoard, out: &mut String) -> fmt::Result {
 }
 
 fn write_warnings(warnings: &[Warning], out: &mut String) -> fmt::Result {
-    warnings
-        .iter()
-        .try_for_each(|warning| writeln!(out, "<p class=\"warning\">{}</p>", Escaped(&warning.to_string())))
+    warnings.iter().try_for_each(|warning| writeln!(out, "<p class=\"warning\">{}</p>", Escaped(&warning.to_string())))
 }
 
 fn write_card(number: usize, tabs: &[(&Tile, Result<TileContent>)], out: &mut String) -> fmt::Result {
