@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use memchr::{memmem, memrchr};
 use serde::{Deserialize, Serialize};
 
 use crate::data::{DecimalMark, Evidence, Looks, Reading, Texts, Type};
@@ -106,14 +107,26 @@ fn commonest(values: &Texts) -> Vec<String> {
     counts.iter().take(COMMONEST).map(|(value, _)| String::from_utf8_lossy(value).into()).collect()
 }
 
+/// The first objects, and then those with keys of their own: what a rare event has, such as a price, matters most.
+fn sampled_objects(values: &Texts) -> impl Iterator<Item = &[u8]> {
+    const FIRST_VALUES: usize = 40;
+    const MOST_OBJECTS: usize = 400;
+    let mut seen = foldhash::HashSet::default();
+    let key_ends = memmem::Finder::new(b"\":");
+    let objects = values.iter().flatten().enumerate().filter(|(_, value)| value.starts_with(b"{"));
+    let telling = objects.filter(move |(index, json)| {
+        let key = |end: usize| &json[memrchr(b'"', &json[..end]).unwrap_or(0)..end];
+        key_ends.find_iter(json).fold(*index < FIRST_VALUES, |is_telling, end| is_telling | seen.insert(key(end)))
+    });
+    telling.map(|(_, json)| json).take(MOST_OBJECTS)
+}
+
 /// The members of the JSON objects in some columns, three levels deep, each under its path.
 pub fn members(columns: &[(String, Texts)]) -> Vec<Member> {
-    const SAMPLED_VALUES: usize = 40;
     const MOST_MEMBERS: usize = 500;
     let mut found: Vec<(Vec<String>, Texts)> = Vec::new();
     for (name, values) in columns {
-        let objects = values.iter().flatten().take(SAMPLED_VALUES).filter(|value| value.starts_with(b"{"));
-        let parsed = objects.filter_map(|json| serde_json::from_slice(json).ok());
+        let parsed = sampled_objects(values).filter_map(|json| serde_json::from_slice(json).ok());
         let mut pending: std::collections::VecDeque<(_, serde_json::Value)> =
             parsed.map(|value| (vec![name.clone()], value)).collect();
         while let Some((path, value)) = pending.pop_front() {

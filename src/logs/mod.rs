@@ -17,7 +17,7 @@ mod source;
 mod wrapper;
 
 pub use discovery::{Catalog, Demand, Difference, DiscoveredFiles, FileSet, Search, Snapshot};
-pub use fields::POSITION;
+pub use fields::{POSITION, members, path_expression};
 #[cfg(feature = "gui")]
 pub use format::Formats;
 pub use format::{Branch, Caveat, DefinedBy};

@@ -131,3 +131,22 @@ fn a_log_that_records_no_referrer_has_no_sources() {
     assert!(!asker.titles().contains(&"Sources"));
     assert_eq!(asker.ask("Broken URLs"), ["/old,1"]);
 }
+
+#[test]
+fn the_members_of_objects_serve_as_fields_do() {
+    let row = |user: &str, event: &str, properties: &str| {
+        format!("2026-01-05T10:00:00Z,{user},{event},\"{}\"\n", properties.replace('"', "\"\""))
+    };
+    let rows = [
+        row("ana", "exposure", r#"{"variant":"control"}"#),
+        row("ana", "order", r#"{"revenue":5,"currency":"EUR"}"#),
+        row("bo", "order", r#"{"revenue":7,"currency":"USD"}"#),
+        row("bo", "refund", r#"{"revenue":2,"currency":"USD"}"#),
+    ];
+    let mut asker = Asker::new(&format!("time,user,event,properties\n{}", rows.concat()), Cell::new("log", "read"));
+    assert!(asker.titles().contains(&"A/B test"));
+    let mut totals = asker.ask("Revenue");
+    totals.sort();
+    let wanted = ["order EUR,5", "order USD,7", "refund USD,2"].map(|total| format!("2026-01-05,{total},true"));
+    assert_eq!(totals, wanted);
+}

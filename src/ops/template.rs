@@ -15,6 +15,8 @@ pub struct Template {
 /// The rows that a template is built on.
 pub struct TemplateInput<'a> {
     pub schema: &'a Schema,
+    /// The members of the objects among its fields. Each has its expression for a name.
+    pub members: Vec<Field>,
     /// The events that most users have, the most first.
     pub events: &'a [String],
     /// The events that most users have one after another.
@@ -82,6 +84,7 @@ impl<'a> TemplateInput<'a> {
     pub fn new(schema: &'a Schema) -> Self {
         Self {
             schema,
+            members: Vec::new(),
             events: &[],
             funnel_steps: &[],
             empty_fields: Vec::new(),
@@ -93,8 +96,11 @@ impl<'a> TemplateInput<'a> {
     }
 
     fn field_where(&self, names: &[&str], suits: fn(&Field) -> bool) -> Option<String> {
-        let find = |name: &&str| self.schema.fields.iter().find(|field| is_alike(&field.name, name) && suits(field));
-        names.iter().find_map(find).map(|field| quote_field(&field.name))
+        names.iter().find_map(|name| {
+            let fits = |field: &&Field| is_alike(&field.name, name) && suits(field);
+            let own = self.schema.fields.iter().find(fits).map(|field| quote_field(&field.name));
+            own.or_else(|| Some(self.members.iter().find(fits)?.name.clone()))
+        })
     }
 
     /// The first of these fields that the rows have, in any letter case or punctuation, as an expression.
@@ -155,6 +161,25 @@ impl<'a> TemplateInput<'a> {
             let quantity = self.number_field(&["quantity", "qty", "properties.quantity"]);
             Some(quantity.map_or_else(|| price.clone(), |quantity| format!("{price} * coalesce({quantity}, 1)")))
         })
+    }
+
+    pub fn currency_field(&self) -> Option<String> {
+        self.field(&["currency", "currency_code", "properties.currency"])
+    }
+
+    /// What tells refunds or failed payments from the rest, which a total must keep apart.
+    pub fn payment_state(&self) -> Option<String> {
+        let has_refunds = self.events.iter().any(|event| event.to_lowercase().contains("refund"));
+        let state = || self.field(&["payment_status", "order_status", "financial_status", "status"]);
+        has_refunds.then(|| "event".into()).or_else(|| state().filter(|_| self.status().is_none()))
+    }
+
+    /// What amounts must be broken down by for a total to mean something.
+    pub fn kept_apart(&self) -> Option<String> {
+        match (self.payment_state(), self.currency_field()) {
+            (Some(state), Some(currency)) => Some(format!("concat({state}, ' ', {currency})")),
+            (state, currency) => state.or(currency),
+        }
     }
 
     /// Where a visitor came from.

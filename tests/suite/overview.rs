@@ -232,3 +232,20 @@ fn countries_come_from_the_users_own_file() {
     workspace.write("c.mmdb", "not a database");
     assert!(workspace.failure(1, &["query", &query, "a.csv"]).contains("c.mmdb"));
 }
+
+#[test]
+fn revenue_is_found_in_a_rare_event_and_never_added_across_currencies() {
+    let log = |currencies: [&str; 2]| {
+        let event = |second: usize, name: &str, properties: String| {
+            let time = 1_767_607_200 + 60 * second;
+            format!(r#"{{"userId":"u{}","event":"{name}","timestamp":{time},"properties":{properties}}}"#, second % 7)
+                + "\n"
+        };
+        let views = (0..4000).map(|second| event(second, "view", format!(r#"{{"page":{second}}}"#)));
+        let orders = currencies.map(|own| event(4000, "order", format!(r#"{{"revenue":617,"currency":"{own}"}}"#)));
+        Workspace::with(&[("a.jsonl", &String::from_iter(views.chain(orders)))]).output(&["overview", "a.jsonl"])
+    };
+    assert!(line(&log(["USD", "USD"]), "Revenue").starts_with("Revenue 1,234"));
+    let mixed = log(["USD", "JPY"]);
+    assert!(mixed.contains("JPY") && !mixed.contains("1,234"), "{mixed}");
+}

@@ -1,8 +1,10 @@
 //! The overview of product events, orders, and whatever else has a time and a user or an event.
 
 use super::draft::{Draft, LOGS, chart, line, number, segment, titled, top, totals};
+use super::sample::Sample;
 use super::{properties, table};
 use crate::data::ROLES;
+use crate::expr::quote_text;
 use crate::graph::Cell;
 use crate::notebook::{Tile, TileKind, TileUnit};
 
@@ -12,11 +14,11 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
     let has_users = sample.has("user");
     (sample.has("time") && (has_users || sample.has("event"))).then_some(())?;
     let rows = &sample.input().identity().map_or_else(|| LOGS.into(), |identity| draft.add(identity.reading(LOGS)));
-    let amount = sample.input().amount();
+    let summable = summable_amount(sample);
 
     let mut measures = vec!["count(*) AS events".to_owned()];
     measures.extend(has_users.then(|| "count(DISTINCT user) AS users".into()));
-    measures.extend(amount.iter().map(|amount| format!("sum({amount}) AS revenue")));
+    measures.extend(summable.iter().map(|(amount, _)| format!("sum({amount}) AS revenue")));
     let in_money = |cell: Cell, column: &str| match sample.input().currency {
         Some(sign) => cell.with("formats", toml::Table::from_iter([(column.into(), format!("money {sign} 0").into())])),
         None => cell,
@@ -29,15 +31,21 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
     }
     let volume = draft.over_time(segment("event_trend", rows));
     draft.headline(number(&total, "events", "Events", volume.clone()));
-    let revenue = amount.and_then(|amount| {
-        let trend =
-            draft.over_time(in_money(segment("revenue", rows).with("measure", format!("sum({amount})")), "value"));
-        let note = format!("The sum of {amount}.");
-        draft.headline(rising(Tile { note, ..number(&total, "revenue", "Revenue", trend.clone()) }));
-        trend
-    });
-    let charts = [(active, "Active users"), (volume, "Events"), (revenue, "Revenue")];
-    draft.card(charts.map(|(cell, title)| Some(line(&cell?, title))));
+    let sums = |amount: &str| in_money(segment("revenue", rows).with("measure", format!("sum({amount})")), "value");
+    let revenue = match summable {
+        Some((amount, note)) => {
+            let trend = draft.over_time(sums(&amount));
+            draft.headline(rising(Tile { note, ..number(&total, "revenue", "Revenue", trend.clone()) }));
+            trend.map(|cell| line(&cell, "Revenue"))
+        }
+        None => sample.input().amount().zip(sample.input().kept_apart()).and_then(|(amount, group)| {
+            let apart = sums(&amount).with("where", format!("{amount} IS NOT NULL")).with("by", group);
+            Some(chart(&draft.over_time(apart)?, "Revenue"))
+        }),
+    };
+    let [active, volume] =
+        [(active, "Active users"), (volume, "Events")].map(|(cell, title)| Some(line(&cell?, title)));
+    draft.card([active, volume, revenue]);
 
     let events = sample
         .has("event")
@@ -86,4 +94,17 @@ fn new_and_returning(draft: &mut Draft, rows: &str, step: &str) {
     let days = draft.add(Cell::new("stickiness", "stickiness").reading(rows));
     let half = |cell: &str, title| Some(Tile { kind: TileKind::Chart, height: 8, ..titled(cell, title) });
     draft.card([half(&lifecycle, "New and returning"), half(&days, "Days active")]);
+}
+
+/// The amount, and a note on it. `None` where one total would add up several currencies, or payments and refunds.
+fn summable_amount(sample: &Sample) -> Option<(String, String)> {
+    let input = sample.input();
+    let amount = input.amount().filter(|_| input.payment_state().is_none())?;
+    let Some(field) = sample.filled(input.currency_field()) else {
+        return Some((amount.clone(), format!("The sum of {amount}.")));
+    };
+    let [(only, _)] = &sample.fields().find(|own| own.expression == field)?.commonest[..] else { return None };
+    // Rows after the sample may have others.
+    let in_only = format!("if(coalesce({field}, {0}) = {0}, {amount}, NULL)", quote_text(only));
+    Some((in_only, format!("The sum of {amount} in {only}. Any other currency is left out.")))
 }

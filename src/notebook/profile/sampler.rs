@@ -1,13 +1,14 @@
 //! Finding a profile by asking the engine.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use super::{FieldProfile, FullCounts, Profile, apparent_type, visible};
-use crate::data::{Number, Result, Schema, Table, Type, Value};
+use crate::data::{Field, Number, Result, Schema, Table, Type, Value};
 use crate::engine::{Control, Engine, Report};
 use crate::expr::quote_field;
 use crate::graph::{Cell, Goal, Graph, View};
+use crate::logs;
 use crate::ops::Purpose;
 use crate::steps::{Cancel, Step};
 
@@ -38,29 +39,41 @@ impl WireSampler<'_> {
         let sources: Vec<_> = scanned.collect();
         let schema = self.schema()?;
 
-        let fields = visible(&schema).into_iter().take(MOST_FIELDS).map(|field| quote_field(&field.name));
-        let paths = sources.iter().flat_map(|source| &source.members).map(|(path, _)| path);
-        let paths = paths.filter(|path| schema.get(&path[0]).is_some()).take(MOST_FIELDS);
-        let members: BTreeSet<String> =
-            paths.map(|path| path.iter().map(|key| quote_field(key)).collect::<Vec<_>>().join(".")).collect();
-        let groups: [Vec<String>; 3] = [fields.collect(), members.into_iter().collect(), derive(&schema)];
-
-        let columns =
-            groups.iter().flatten().enumerate().map(|(index, expression)| format!("{expression} AS c{index}"));
-        let sample = Cell::new("#sample", "project").reading(self.wire).with("columns", Vec::from_iter(columns));
-        let views = vec![View { wire: sample.id.clone(), limit: Some(SAMPLED_ROWS) }];
-        let table = self.ask(vec![sample], views, &Control::cancelled_by(self.cancel))?.0.remove(0);
-        let mut columns = 0..;
-        let mut profiles = |group: Vec<String>| {
-            group
-                .into_iter()
-                .zip(&mut columns)
-                .map(|(expression, column)| field_profile(expression, &table, column))
-                .collect()
-        };
-        let [fields, members, derived] = groups.map(&mut profiles);
+        let names = Vec::from_iter(visible(&schema).into_iter().take(MOST_FIELDS).map(|field| field.name.clone()));
+        let own = Vec::from_iter(names.iter().map(|name| quote_field(name)).chain(derive(&schema)));
+        let table = self.first_rows(&own)?;
+        let profile = |(column, expression)| field_profile(expression, &table, column);
+        let mut fields = Vec::from_iter(own.into_iter().enumerate().map(profile));
+        let derived = fields.split_off(names.len());
+        let members = self.members(&names, &table)?;
         let sampled = table.rows() as u64;
         Ok(Profile { schema, sources, sampled, fields, members, derived, ..Profile::default() })
+    }
+
+    fn first_rows(&self, expressions: &[String]) -> Result<Table> {
+        let columns = expressions.iter().enumerate().map(|(index, expression)| format!("{expression} AS c{index}"));
+        let sample = Cell::new("#sample", "project").reading(self.wire).with("columns", Vec::from_iter(columns));
+        let views = vec![View { wire: sample.id.clone(), limit: Some(SAMPLED_ROWS) }];
+        Ok(self.ask(vec![sample], views, &Control::cancelled_by(self.cancel))?.0.remove(0))
+    }
+
+    /// The members of the objects in a table's first columns, which have these names.
+    fn members(&self, names: &[String], table: &Table) -> Result<Vec<FieldProfile>> {
+        let objects = |(name, field): (&String, &Field)| {
+            let values = table.batches().iter().flat_map(|batch| batch.column(&field.column).texts().iter().flatten());
+            (name.clone(), values.filter(|value| value.starts_with(b"{")).map(Some).collect())
+        };
+        let texts = names.iter().zip(&table.fields).filter(|(_, field)| field.ty == Type::Text);
+        let found = logs::members(&Vec::from_iter(texts.map(objects)));
+        let typed = found.iter().take(MOST_FIELDS).map(|(path, member)| (logs::path_expression(path), member.reading));
+        let (expressions, readings): (Vec<_>, Vec<_>) = BTreeMap::from_iter(typed).into_iter().unzip();
+        if expressions.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut table = self.first_rows(&expressions)?;
+        // The source's own, smaller sample may not have had it.
+        table.fields.iter_mut().zip(readings).for_each(|(field, reading)| field.reading.looks = reading.looks);
+        Ok(expressions.into_iter().enumerate().map(|(column, member)| field_profile(member, &table, column)).collect())
     }
 
     fn schema(&self) -> Result<Schema> {

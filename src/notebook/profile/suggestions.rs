@@ -51,7 +51,9 @@ impl Profile {
     }
 
     pub fn template_input(&self) -> TemplateInput<'_> {
-        let input = TemplateInput::new(&self.schema);
+        let member = |member: &FieldProfile| Field::new(&member.expression, "#member".into(), member.ty);
+        let input =
+            TemplateInput { members: self.members.iter().map(member).collect(), ..TemplateInput::new(&self.schema) };
         let amounts = input.amount().and_then(|amount| self.of(&amount)).map_or(&[][..], |field| &field.commonest);
         let signs = amounts.iter().filter_map(|(text, _)| text.chars().find(|letter| "$€£¥₹₽₺₩".contains(*letter)));
         let signs = BTreeSet::from_iter(signs);

@@ -14,29 +14,25 @@ pub const QUESTIONS: &[Template] = &[
     },
 ];
 
+const COUNTRIES: &[&str] = &[
+    "country",
+    "country_code",
+    "billing_country",
+    "properties.country",
+    "context.location.country",
+    "properties.$geoip_country_code",
+];
+
 fn money(input: &TemplateInput, column: &str) -> toml::Table {
     let format = format!("money {}", String::from_iter(input.currency));
     toml::Table::from_iter([(column.into(), format.trim_end().into())])
-}
-
-fn currency(input: &TemplateInput) -> Option<String> {
-    input.field(&["currency", "currency_code", "properties.currency"])
-}
-
-/// What must be kept apart for a total to mean something: currencies, and refunds or failed payments.
-fn kept_apart(input: &TemplateInput) -> Option<String> {
-    let has_refunds = input.events.iter().any(|event| event.to_lowercase().contains("refund"));
-    let state = || input.field(&["payment_status", "order_status", "financial_status", "status"]);
-    currency(input)
-        .or_else(|| has_refunds.then(|| "event".into()))
-        .or_else(|| state().filter(|_| input.status().is_none()))
 }
 
 fn revenue(input: &TemplateInput) -> Option<Vec<Cell>> {
     input.require(&["time"])?;
     let amount = input.amount()?;
     let mut cell = Cell::new("revenue", "segment").with("measure", format!("sum({amount}) AS revenue"));
-    if let Some(group) = kept_apart(input) {
+    if let Some(group) = input.kept_apart() {
         cell = cell.with("where", format!("{amount} IS NOT NULL")).with("by", group);
     }
     Some(vec![cell.with("step", input.period()).with("partial", "mark").with("formats", money(input, "value"))])
@@ -44,8 +40,8 @@ fn revenue(input: &TemplateInput) -> Option<Vec<Cell>> {
 
 fn revenue_by_country(input: &TemplateInput) -> Option<Vec<Cell>> {
     let amount = input.amount()?;
-    let country = input.field(&["country", "country_code", "billing_country", "properties.country"])?;
-    let group = kept_apart(input);
+    let country = input.field(COUNTRIES)?;
+    let group = input.kept_apart();
     let mut last = ranked("revenue_by_country", "revenue");
     last.settings.extend(group.is_none().then(|| ("totals".into(), vec!["revenue"].into())));
     let sums = Cell::new("by_country", "aggregate").with("by", Vec::from_iter([country].into_iter().chain(group)));
@@ -58,11 +54,11 @@ fn revenue_by_country(input: &TemplateInput) -> Option<Vec<Cell>> {
 
 /// A customer's group is that of their first payment, which can keep currencies apart but not refunds.
 fn revenue_per_customer(input: &TemplateInput) -> Option<Vec<Cell>> {
-    input.require(&["time", "user"]).filter(|()| kept_apart(input) == currency(input))?;
+    input.require(&["time", "user"]).filter(|()| input.payment_state().is_none())?;
     let amount = input.amount()?;
     let mut cell = Cell::new("revenue_per_customer", "retention").with("return", "*").with("step", input.period());
     cell = cell.with("measure", format!("sum({amount}) AS revenue")).with("cumulative", true).with("rates", true);
-    cell.settings.extend(currency(input).map(|currency| ("by".into(), currency.into())));
+    cell.settings.extend(input.currency_field().map(|currency| ("by".into(), currency.into())));
     let length = input.period().parse::<Interval>().ok()?.elapsed() / DAY;
     let periods = input.days.map(|days| days / length).filter(|periods| *periods >= 6);
     cell.settings.extend(periods.map(|periods| ("project".into(), (2 * periods).into())));
