@@ -22,6 +22,8 @@ pub struct Operator {
     pub body: Body,
     /// What the notebook's filters do here. Without it, they do what is usual in its category.
     pub filtering: fn(&Settings) -> Filtering,
+    /// For an analysis that follows users from event to event: what it means that a filter keeps only some of those.
+    pub when_filtered: Option<&'static str>,
     pub query: Option<QuerySyntax>,
     /// Without these, its result is drawn like any other table.
     pub charts: Option<Charts>,
@@ -45,6 +47,7 @@ impl Operator {
             is_sink: false,
             body,
             filtering: Filtering::usual_in(category),
+            when_filtered: None,
             query: None,
             charts: None,
             drill_down: |_, _| None,

@@ -29,6 +29,8 @@ pub struct CellCharts {
     is_chart: bool,
     pub is_meant_as_chart: bool,
     has_targets: bool,
+    /// Whether the notebook's filters have conditions.
+    is_filtered: bool,
     pub presentation: Presentation,
     pub(super) lineage: Lineage,
     env: Env,
@@ -62,6 +64,7 @@ impl CellCharts {
             is_chart,
             is_meant_as_chart,
             has_targets: false,
+            is_filtered: !graph.filters.conditions.is_empty(),
             presentation,
             lineage,
             env,
@@ -184,6 +187,8 @@ impl CellCharts {
             if let Figure::Plot(plot) = &mut chart.figure {
                 chart.notes.extend(plot.mark_unusual().map(String::from));
             }
+            let operator = self.analysis.as_ref().and_then(Cell::operator).filter(|_| self.is_filtered);
+            chart.notes.splice(0..0, operator.and_then(|operator| operator.when_filtered).map(String::from));
             chart.title = self.titled(&chart.title);
             chart.notes.splice(0..0, self.notes(numbers));
         }

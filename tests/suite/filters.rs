@@ -139,6 +139,22 @@ fn a_complete_period_stays_complete() {
 }
 
 #[test]
+fn an_analysis_that_follows_users_says_what_a_filter_keeps_from_it() {
+    let log = "user,time,event,medium\nana,2026-01-05 10:00,visit,ad\nana,2026-01-05 10:01,pay,\n";
+    let workspace = Workspace::with(&[("a.csv", log)]);
+    let warnings = |query| workspace.run(&["query", query, "a.csv", "--where", "medium = 'ad'"]).err;
+    let unknown = "1 row with no value for the filter medium = 'ad': left out";
+    assert!(warnings(r#"FUNNEL "visit", "pay""#).contains(unknown));
+    assert!(!warnings("SEGMENT *").contains(unknown));
+
+    workspace.write("n.felucca", notebook("a.csv", &["op = 'lifecycle'"]));
+    for (flags, is_noted) in [(&["--where", "event = 'pay'"][..], true), (&[], false)] {
+        workspace.output(&[&["run", "n.felucca", "--html", "r.html"], flags].concat());
+        assert_eq!(workspace.read("r.html").contains("even if they had others before"), is_noted);
+    }
+}
+
+#[test]
 fn whole_sessions_keep_their_other_events() {
     let workspace = Workspace::with(&[(
         "a.csv",

@@ -17,6 +17,7 @@ pub static LIFECYCLE: Operator = Operator {
     settings: &[EVENT, WHERE, SINCE, UNTIL, STEP, PARTIAL, PER_USER, USER, TIME],
     charts: Some(Charts { details: |_| &[MARK_PARTIAL], ..Charts::new(charts) }),
     drill_down,
+    when_filtered: Some("Users are new at their first event that meets the filters, even if they had others before."),
     ..Operator::new("lifecycle", "Lifecycle", Category::Analytics, Body::Map(expand))
 };
 

@@ -27,6 +27,7 @@ pub static PATHS: Operator = Operator {
     ],
     charts: Some(Charts::new(charts)),
     drill_down: |_, _| Some(DrillDown::by(&["step", "source", "target"])),
+    when_filtered: Some("Paths leave out the events that do not meet the filters."),
     ..Operator::new("paths", "Paths", Category::Analytics, Body::Map(expand))
 };
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use crate::data::{Column, Field, Result, Schema, Tally, Type, Value, nearest};
+use crate::data::{Column, Field, Result, Schema, Tally, Type, Value, Warning, nearest};
 use crate::expr::syntax::{Ast, Form, parse};
 use crate::expr::{Expr, Kernel, Scope, quote_field};
 use crate::ops::analytics::TimeRange;
@@ -181,7 +181,15 @@ impl Builder<'_> {
         if !overlaps || operator.setting("since").is_none() {
             self.bind_range(rows, settings.optional("time"), &mut bound)?;
         }
+        let of_range = bound.tests.len();
         self.bind_conditions(rows, &mut bound)?;
+        if operator.when_filtered.is_some() && self.filters.warns {
+            for (test, label) in bound.tests.iter_mut().zip(&bound.labels).skip(of_range) {
+                let text = format!("with no value for the filter {label}: left out of `{}`", self.cell);
+                let advice = "to follow the users who ever had it, give it to all their events with a `property` cell";
+                *test = Expr::kernel(CountNulls(Warning::new(text).with_advice(advice)), vec![test.clone()], Type::Bool);
+            }
+        }
         if let Some(field) = self.mark_filters(rows, &bound) {
             let mut condition = quote_field(&field.name);
             // Its own is bound alone first, so that an error in it points into the text that the user wrote.
@@ -220,5 +228,17 @@ impl Kernel for WarnUnlessMet {
     fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
         tally.warn_unless(args[0].bools().contains(&Some(true)), &self.0);
         Ok(Column::Bool(args[0].bools().to_vec()))
+    }
+}
+
+/// Passes a condition on, and counts the rows of which it can say nothing.
+#[derive(Debug, Hash)]
+struct CountNulls(Warning);
+
+impl Kernel for CountNulls {
+    fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
+        let nulls = args[0].bools().iter().filter(|holds| holds.is_none()).count();
+        tally.count_with(nulls as u64, "row", &self.0, None);
+        Ok(Column::clone(&args[0]))
     }
 }

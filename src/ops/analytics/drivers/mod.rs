@@ -47,6 +47,7 @@ pub static DRIVERS: Operator = Operator {
         help: "What the users who come back did early on.",
         build: staying,
     }],
+    when_filtered: Some("Only events that meet the filters count as a start, a factor or the goal."),
     ..Operator::new("drivers", "Drivers", Category::Analytics, Body::Map(expand))
 };
 

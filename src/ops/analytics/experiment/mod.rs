@@ -78,6 +78,7 @@ pub static EXPERIMENT: Operator = Operator {
         matches!(column, "users" | "value").then(|| DrillDown::by(&["variant"]).without(&["trend"]))
     },
     templates: &[Template { title: "A/B test", help: "How each variant did against the control.", build: ab_test }],
+    when_filtered: Some("Goal events must meet the filters too."),
     ..Operator::new("experiment", "Experiment", Category::Analytics, Body::Map(expand))
 };
 

@@ -104,6 +104,7 @@ pub static FUNNEL: Operator = Operator {
         })
     }),
     drill_down,
+    when_filtered: Some("Every step must meet the filters."),
     ..Operator::new("funnel", "Funnel", Category::Analytics, Body::Map(expand))
 };
 
