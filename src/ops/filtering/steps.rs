@@ -187,7 +187,8 @@ impl Builder<'_> {
             for (test, label) in bound.tests.iter_mut().zip(&bound.labels).skip(of_range) {
                 let text = format!("with no value for the filter {label}: left out of `{}`", self.cell);
                 let advice = "to follow the users who ever had it, give it to all their events with a `property` cell";
-                *test = Expr::kernel(CountNulls(Warning::new(text).with_advice(advice)), vec![test.clone()], Type::Bool);
+                *test =
+                    Expr::kernel(CountNulls(Warning::new(text).with_advice(advice)), vec![test.clone()], Type::Bool);
             }
         }
         if let Some(field) = self.mark_filters(rows, &bound) {

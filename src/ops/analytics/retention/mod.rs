@@ -105,7 +105,9 @@ pub static RETENTION: Operator = Operator {
         ..Charts::new(charts::draw)
     }),
     drill_down,
-    when_filtered: Some("Users start at their first event that meets the filters, and only such events count as returns."),
+    when_filtered: Some(
+        "Users start at their first event that meets the filters, and only such events count as returns.",
+    ),
     ..Operator::new("retention", "Retention", Category::Analytics, Body::Map(expand))
 };
 
