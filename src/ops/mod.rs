@@ -82,7 +82,6 @@ pub use settings::{Settings, Trees};
 pub use sort::SORT;
 pub use take::TAKE;
 pub use template::{Template, TemplateInput};
-#[cfg(feature = "gui")]
 pub use top::TOP;
 pub use values::VALUES;
 pub use window::FUNCTIONS as WINDOW_FUNCTIONS;
