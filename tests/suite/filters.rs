@@ -166,6 +166,17 @@ fn whole_sessions_keep_their_other_events() {
         workspace.output(&["run", "n.felucca", "--where", "event = 'cart'"]),
         "user,session,time,events,seconds,entry\nana,1,2026-01-05T10:00:00Z,2,60,home\n"
     );
+    let kept = |conditions: &[&str]| {
+        let flags = conditions.iter().flat_map(|condition| ["--where", condition]);
+        let printed = workspace.output(&Vec::from_iter(["run", "n.felucca"].into_iter().chain(flags)));
+        String::from_iter(printed.lines().skip(1).filter_map(|row| row.split(',').nth(1)))
+    };
+    assert_eq!(kept(&["NOT coalesce(event = 'cart', false)"]), "2");
+    assert_eq!(kept(&["NOT event = 'home'"]), "");
+    assert_eq!(kept(&["NOT coalesce(NOT event = 'cart', false)"]), "1");
+    assert_eq!(kept(&["event = 'home'", "event = 'cart'"]), "1");
+    assert_eq!(kept(&["event = 'home'", "NOT event = 'cart'"]), "2");
+    assert_eq!(kept(&["nullif(event, 'home') IS NOT NULL"]), "1");
 }
 
 #[test]

@@ -61,6 +61,7 @@ fn a_filter_on_a_page_keeps_its_visits_whole() {
     let printed = workspace.output(&["overview", "a.log", "--where", "path = '/prices'"]);
     assert!(line(&printed, "Page views").starts_with("Page views 36 "));
     assert!(line(&printed, "Bounce rate").starts_with("Bounce rate 0% "));
+    assert!(printed.contains("keeps all visits to it, wherever they began"));
     assert!(line(&printed, "United States").ends_with(" 8 36"));
     assert!(workspace.output(&["overview", "a.log", "--where", "status = 500"]).contains("No record matches"));
 }

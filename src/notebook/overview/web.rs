@@ -125,9 +125,11 @@ fn headlines(draft: &mut Draft, requests: &Requests) -> Option<String> {
 
 fn pages(draft: &mut Draft, requests: &Requests, visits: Option<String>) {
     let pages = draft.list(top("pages", VIEWS, &requests.path), "Pages", &["Page", "Visitors", "Views"]);
-    let ends = [("entry_page", "Entry pages"), ("exit_page", "Exit pages")].map(|(end, title)| {
+    let ends = [("entry_page", "Entry pages", "began"), ("exit_page", "Exit pages", "ended")];
+    let ends = ends.map(|(end, title, verb)| {
         let list = draft.list(top(&format!("{end}s"), visits.as_ref()?, end), title, &["Page", "Visitors", "Visits"]);
-        Some(Tile { filter: Some(requests.path.clone()), ..list })
+        let note = format!("Filtering by a page keeps all visits to it, wherever they {verb}.");
+        Some(Tile { filter: Some(requests.path.clone()), note, ..list })
     });
     draft.card([Some(pages)].into_iter().chain(ends));
 }

@@ -41,7 +41,8 @@ pub static SESSIONS: Operator = Operator {
             "whole",
             "Filter whole sessions",
             Kind::Flag,
-            "With a row for each session, the notebook's conditions keep those in which any event meets them.",
+            "With a row for each session, each of the notebook's conditions keeps those in which any event meets it. \
+             One with `NOT` keeps the others.",
         )
         .advanced(),
         STEP.advanced(),
@@ -88,10 +89,10 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let user = events.user(builder, settings)?;
     let time = events.time;
     let mut rows = events.rows;
-    let mut meets_filters = None;
+    let mut conditions = Vec::new();
     if filtering(settings) == Filtering::InBody {
         builder.apply_range(&mut rows, settings.optional("time"))?;
-        meets_filters = builder.mark_conditions(&mut rows)?;
+        conditions = builder.mark_conditions(&mut rows)?;
     }
     let starts = builder.sort_groups(&mut rows, vec![Expr::field(&user)], vec![Expr::field(&time)]);
     let [session, elapsed] = ["session", "elapsed"].map(|name| builder.column(name, Type::Number));
@@ -107,15 +108,17 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     rows.schema.set(time);
     let keys = [user, rows.schema.resolve("session")?];
     let mut computed = computed(builder, settings, &rows, &keys)?;
-    if let Some(field) = &meets_filters {
-        computed.push(builder.measure(&rows, &keys, &format!("bool_or({0}) AS {0}", quote_field(&field.name)))?);
+    for (field, is_negation) in &conditions {
+        // A condition and its negation divide the sessions between them.
+        let function = if *is_negation { "bool_and" } else { "bool_or" };
+        computed.push(builder.measure(&rows, &keys, &format!("{function}({0}) AS {0}", quote_field(&field.name)))?);
     }
     rows = keep_fields(rows, &["time"]);
     rows.schema.set(elapsed);
     let own = ["min(time) AS time", "count(*) AS events", "max(elapsed) AS seconds"];
     let own: Vec<Measure> = own.iter().map(|text| builder.measure(&rows, &keys, text)).collect::<Result<_>>()?;
     let mut sessions = builder.aggregate_runs(rows, begins, &keys, [own, computed].concat());
-    if let Some(field) = meets_filters {
+    for (field, _) in conditions {
         let is_kept = sessions.schema.resolve(&field.name)?;
         builder.filter(&mut sessions, [Expr::field(&is_kept)]);
         sessions.schema.fields.retain(|field| *field != is_kept);

@@ -127,16 +127,24 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// A hidden field that says whether a row meets the conditions, unless none applies.
-    pub fn mark_conditions(&mut self, rows: &mut Relation) -> Result<Option<Field>> {
+    /// For each condition that applies, a hidden field that says whether a row meets it, and whether it is a negation.
+    pub fn mark_conditions(&mut self, rows: &mut Relation) -> Result<Vec<(Field, bool)>> {
         let mut bound = BoundFilters::default();
         self.bind_conditions(rows, &mut bound)?;
-        Ok(self.mark_filters(rows, &bound))
+        self.note_passed_over(rows, &bound);
+        let mut marks = Vec::new();
+        for (test, text) in bound.tests.into_iter().zip(bound.labels) {
+            let is_negation = is_negation(&parse(&text)?);
+            let alone = BoundFilters { tests: vec![test], labels: vec![text], passed_over: Vec::new() };
+            let field = self.mark_filters(rows, &alone, &format!("#condition {}", marks.len()));
+            marks.extend(field.map(|field| (field, is_negation)));
+        }
+        Ok(marks)
     }
 
-    fn mark_filters(&mut self, rows: &mut Relation, bound: &BoundFilters) -> Option<Field> {
+    fn mark_filters(&mut self, rows: &mut Relation, bound: &BoundFilters, name: &str) -> Option<Field> {
         self.note_passed_over(rows, bound);
-        let field = self.compute(rows, "#filters", bound.condition(self.filters.warns)?).unlisted();
+        let field = self.compute(rows, name, bound.condition(self.filters.warns)?).unlisted();
         rows.schema.set(field.clone());
         Some(field)
     }
@@ -191,7 +199,7 @@ impl Builder<'_> {
                     Expr::kernel(CountNulls(Warning::new(text).with_advice(advice)), vec![test.clone()], Type::Bool);
             }
         }
-        if let Some(field) = self.mark_filters(rows, &bound) {
+        if let Some(field) = self.mark_filters(rows, &bound, "#filters") {
             let mut condition = quote_field(&field.name);
             // Its own is bound alone first, so that an error in it points into the text that the user wrote.
             if settings.read_optional("where", |text| self.scope(rows).bind_conditions(text))?.is_some() {
@@ -201,6 +209,15 @@ impl Builder<'_> {
             narrowed.replace("where", condition);
         }
         Ok(narrowed)
+    }
+}
+
+/// `IS NOT NULL` is none, since it asks for something to be there.
+fn is_negation(condition: &Ast) -> bool {
+    match (&condition.form, &condition.children[..]) {
+        (Form::Not, [inner]) => inner.form != Form::IsNull && !is_negation(inner),
+        (_, [inner, _]) if condition.is_call("coalesce") => is_negation(inner),
+        _ => false,
     }
 }
 
