@@ -202,16 +202,16 @@ enum State<'a> {
 }
 
 impl Running<'_> {
-    fn push(&mut self, batch: Batch, out: &mut Rest) -> Result<()> {
+    fn push(&mut self, batch: Cow<Batch>, out: &mut Rest) -> Result<()> {
         match &mut self.state {
-            State::Worker(worker) => return worker.push(batch, out),
+            State::Worker(worker) => return worker.push(batch.into_owned(), out),
             State::Combiner(combiner) => return combiner.push(&batch, out.task),
-            State::Sorter(sorter) => return sorter.push(batch, out.task),
+            State::Sorter(sorter) => return sorter.push(batch.into_owned(), out.task),
             State::Rows(rows) => *rows += batch.rows() as u64,
         }
         match &self.node.step {
             Step::Compute(columns) => {
-                let mut batch = batch;
+                let mut batch = batch.into_owned();
                 for (field, value) in columns {
                     if self
                         .supply
@@ -226,12 +226,11 @@ impl Running<'_> {
             }
             Step::Filter(condition) => {
                 let keep = condition.evaluate(&batch, out.task.tally)?;
-                let mut batch = batch;
-                batch.retain(|name| self.plan.keep.contains(name));
-                out.emit(batch.filter(keep.bools()))
+                let kept = batch.columns().iter().filter(|(name, _)| self.plan.keep.contains(name)).cloned();
+                out.emit(Batch::from_columns(batch.rows(), kept).filter(keep.bools()))
             }
-            Step::Output { .. } => (out.deliver)(self.plan.node, batch),
-            _ => out.emit(batch),
+            Step::Output { .. } => (out.deliver)(self.plan.node, batch.into_owned()),
+            _ => out.emit(batch.into_owned()),
         }
     }
 }
@@ -252,9 +251,11 @@ impl<'t> Downstream<'t> for Rest<'_, '_, 't> {
             return Ok(());
         }
         batch.retain(|name| self.from.keep.contains(name));
-        for (next, batch) in self.from.next.iter().zip(std::iter::repeat_n(batch, self.from.next.len())) {
+        for (index, next) in self.from.next.iter().enumerate() {
             let (step, later) =
                 self.later[next - self.first..].split_first_mut().expect("a step feeds only later ones");
+            let is_last = index + 1 == self.from.next.len();
+            let batch = if is_last { Cow::Owned(std::mem::take(&mut batch)) } else { Cow::Borrowed(&batch) };
             let mut out = Rest { from: step.plan, first: next + 1, later, task: self.task, deliver: self.deliver };
             attributing_errors(step.node, || step.push(batch, &mut out))?;
         }

@@ -44,7 +44,7 @@ impl Fold for Extreme {
         self.ty
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&self, best: &mut Option<Number>, args: &[Arc<Column>], row: usize, _: &mut Vec<u8>) -> Result<()> {
         let new = match &*args[0] {
             Column::Bool(values) => values[row].map(|value| Number::Int(value.into())),

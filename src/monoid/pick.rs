@@ -2,9 +2,14 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::End;
 use super::fold::{Fold, decoded};
 use crate::data::{Column, Result, Type, Value, row};
+
+/// The encoded key and value, or nothing. A time and a short text need no allocation.
+type Picked = SmallVec<[u8; 64]>;
 
 #[derive(Clone, Debug, Hash)]
 pub struct Pick {
@@ -25,7 +30,7 @@ impl Pick {
     }
 
     /// Equal keys are told apart by their values, so that merging commutes.
-    fn offer(&self, best: &mut Vec<u8>, candidate: &[u8]) {
+    fn offer(&self, best: &mut Picked, candidate: &[u8]) {
         if best.is_empty() || self.end.prefers(key_and_value(candidate), key_and_value(best)) {
             best.clear();
             best.reserve_exact(candidate.len());
@@ -40,15 +45,14 @@ fn key_and_value(mut state: &[u8]) -> (Option<&[u8]>, &[u8]) {
 }
 
 impl Fold for Pick {
-    /// The encoded key and value, or nothing.
-    type State = Vec<u8>;
+    type State = Picked;
 
     fn result_type(&self) -> Type {
         self.ty
     }
 
     #[inline]
-    fn add(&self, best: &mut Vec<u8>, args: &[Arc<Column>], row: usize, scratch: &mut Vec<u8>) -> Result<()> {
+    fn add(&self, best: &mut Picked, args: &[Arc<Column>], row: usize, scratch: &mut Vec<u8>) -> Result<()> {
         let key = args[self.key_argument].texts().get(row);
         if key.is_some() && (best.is_empty() || !self.end.prefers(key_and_value(best).0, key)) {
             row::write_bytes(key, scratch);
@@ -58,22 +62,34 @@ impl Fold for Pick {
         Ok(())
     }
 
-    fn write(&self, best: &Vec<u8>, out: &mut Vec<u8>) {
-        row::write_bytes((!best.is_empty()).then_some(best), out);
+    fn write(&self, best: &Picked, out: &mut Vec<u8>) {
+        row::write_bytes((!best.is_empty()).then_some(&best[..]), out);
     }
 
-    fn merge(&self, best: &mut Vec<u8>, input: &mut &[u8]) -> Result<()> {
+    fn merge(&self, best: &mut Picked, input: &mut &[u8]) -> Result<()> {
         if let Some(candidate) = row::read_bytes(input) {
             self.offer(best, candidate);
         }
         Ok(())
     }
 
-    fn finish(&self, best: &mut Vec<u8>) -> Result<Value> {
+    fn finish(&self, best: &mut Picked) -> Result<Value> {
         Ok(if best.is_empty() { Value::Null } else { decoded(self.ty, key_and_value(best).1) })
     }
 
-    fn heap(best: &Vec<u8>) -> usize {
-        best.capacity()
+    fn finish_all(&self, picked: &[Picked]) -> Option<Column> {
+        let mut column = Column::empty(self.ty);
+        for best in picked {
+            if best.is_empty() {
+                column.push(&Value::Null)
+            } else {
+                row::decode(&mut key_and_value(best).1, &mut column)
+            }
+        }
+        Some(column)
+    }
+
+    fn heap(best: &Picked) -> usize {
+        if best.spilled() { best.capacity() } else { 0 }
     }
 }

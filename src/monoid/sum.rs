@@ -15,7 +15,7 @@ pub struct Total {
 }
 
 impl Total {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, number: Number) {
         self.count += 1;
         match number.as_int() {
@@ -93,7 +93,7 @@ impl Fold for Sum {
         Type::Number
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&self, total: &mut Total, args: &[Arc<Column>], row: usize, _: &mut Vec<u8>) -> Result<()> {
         if let Some(number) = args[0].numbers()[row] {
             total.add(number);

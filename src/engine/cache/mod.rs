@@ -202,7 +202,9 @@ impl<'a> StageCache<'a> {
         };
         let TaskInput::Split(split) = input else {
             let output = pipeline.run(input, deliver)?;
-            piece.iter().for_each(|piece| self.save(keys, task, piece.chunk, &output));
+            // Making a large output from the columns again takes hardly longer than writing it would.
+            let is_small = |piece: &&Piece| output.shuffled_bytes() <= (piece.stored_bytes / 8).max(1 << 20);
+            piece.iter().filter(is_small).for_each(|piece| self.save(keys, task, piece.chunk, &output));
             return Ok(output);
         };
         let (chunk, output) = match self.find_by_content(id, keys, split) {
