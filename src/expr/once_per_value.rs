@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 
-use crate::data::{Column, Groups};
+use crate::data::{Column, Groups, Texts};
 
 /// What one thread remembers. More would not stay in the processor's cache.
 const MOST_BYTES: usize = 2 << 20;
@@ -52,7 +52,7 @@ impl<F: Fn(&Column) -> Column> OncePerValue<F> {
     fn recall(&self, cache: &mut Cache, texts: &Column) -> Column {
         let known = cache.values.len();
         let mut codes = Vec::new();
-        cache.values.assign_rows(&[texts], texts.len(), &mut codes);
+        cache.values.assign_keys(&keys(texts.texts()), &mut codes);
         cache.rows += texts.len();
         let mut new_rows = Vec::new();
         for (row, code) in (0..).zip(&codes) {
@@ -66,6 +66,14 @@ impl<F: Fn(&Column) -> Column> OncePerValue<F> {
         results.append(&new);
         results.take(&codes)
     }
+}
+
+/// The texts themselves, so that none is copied to be looked up. Null becomes a byte that no text has.
+fn keys(texts: &Texts) -> Texts {
+    let mut keys = texts.emptied();
+    let null = keys.keep(|bytes| bytes.push(0xff));
+    texts.spans().iter().for_each(|span| keys.push_span(if span.is_null() { null } else { *span }));
+    keys
 }
 
 #[cfg(test)]

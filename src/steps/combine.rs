@@ -30,6 +30,9 @@ const GROUPS_TO_JUDGE: usize = 4 * BATCH_ROWS - BATCH_ROWS / 2;
 const MOST_UNIQUE_PERCENT: usize = 98;
 /// After that, so many rows pass the table by before it is tried again.
 const ROWS_TO_PASS: usize = 16 * GROUPS_TO_JUDGE;
+/// A reducer starts with room for a group for so many bytes of its input, which spares it most of its growing.
+const FORESEEN_GROUP_BYTES: usize = 48;
+const MOST_FORESEEN_BYTES: usize = 4 << 20;
 /// Smaller blocks are merged together, since a merge has a cost of its own.
 const SMALL_BLOCK_BYTES: usize = 2 << 10;
 
@@ -64,6 +67,8 @@ impl Combine {
         out: &mut dyn Downstream,
     ) -> Result<()> {
         let mut table = Combiner::at(self, depth, SUB_PARTITIONS);
+        let bytes: usize = segments.iter().map(|segment| segment.range(partition).len()).sum();
+        table.groups.reserve(bytes.min(out.task().memory / 4).min(MOST_FORESEEN_BYTES) / FORESEEN_GROUP_BYTES);
         let mut gathered = Vec::new();
         for segment in segments {
             let mut blocks = segment.blocks(partition, BLOCK_BYTES);

@@ -228,7 +228,7 @@ impl Groups {
         group
     }
 
-    fn reserve(&mut self, more: usize) {
+    pub fn reserve(&mut self, more: usize) {
         let most = self.len + more + 1;
         self.heads.resize(most.max(self.heads.len()), Head::default());
         if self.slots.room() >= most {

@@ -43,7 +43,7 @@ impl Sample {
             Cell::new("#facts", "aggregate").reading("#first").with("compute", measures),
         ];
         let views = vec![View { wire: "#facts".into(), limit: None }];
-        let facts = sampler.ask(cells, views, &Control::cancelled_by(&control.cancel))?.0[0].row(0);
+        let facts = sampler.ask_of_first_rows(cells, views)?[0].row(0);
         if let [Value::Time(first), Value::Time(last)] = facts[..2] {
             sample.duration = Some(((last - first) as f64 * sample.times_the_sample()) as i64);
         }

@@ -1,7 +1,6 @@
 //! Finding a profile by asking the engine.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::{FieldProfile, FullCounts, Profile, apparent_type, visible};
 use crate::data::{Field, Number, Result, Schema, Table, Type, Value};
@@ -9,10 +8,11 @@ use crate::engine::{Control, Engine, Report};
 use crate::expr::quote_field;
 use crate::graph::{Cell, Goal, Graph, View};
 use crate::logs;
-use crate::ops::Purpose;
+use crate::ops::{Purpose, READ};
 use crate::steps::{Cancel, Step};
 
 pub const SAMPLED_ROWS: usize = 10_000;
+const SAMPLED_SPLIT_BYTES: u64 = 512 << 10;
 const MOST_FIELDS: usize = 300;
 pub(super) const MOST_VALUES: usize = 100;
 const MOST_EVENTS: usize = 500;
@@ -54,7 +54,7 @@ impl WireSampler<'_> {
         let columns = expressions.iter().enumerate().map(|(index, expression)| format!("{expression} AS c{index}"));
         let sample = Cell::new("#sample", "project").reading(self.wire).with("columns", Vec::from_iter(columns));
         let views = vec![View { wire: sample.id.clone(), limit: Some(SAMPLED_ROWS) }];
-        Ok(self.ask(vec![sample], views, &Control::cancelled_by(self.cancel))?.0.remove(0))
+        Ok(self.ask_of_first_rows(vec![sample], views)?.remove(0))
     }
 
     /// The members of the objects in a table's first columns, which have these names.
@@ -116,7 +116,17 @@ impl WireSampler<'_> {
         Ok(FullCounts { rows: count(&totals[0]), span, days, events: events.collect(), zone, report: report.into() })
     }
 
-    pub fn ask(&self, cells: Vec<Cell>, views: Vec<View>, control: &Control) -> Result<(Vec<Table>, Report)> {
+    /// For cells that take only the wire's first rows. Of a log, those lie in a small part of its usual first split.
+    pub fn ask_of_first_rows(&self, cells: Vec<Cell>, views: Vec<View>) -> Result<Vec<Table>> {
+        let mut engine = self.engine.clone();
+        if self.graph.source_of(self.wire).is_some_and(|cell| cell.is(&READ)) {
+            engine.options.split_bytes = engine.options.split_bytes.min(SAMPLED_SPLIT_BYTES);
+            engine.options.cache = false;
+        }
+        Ok(WireSampler { engine: &engine, ..*self }.ask(cells, views, &Control::cancelled_by(self.cancel))?.0)
+    }
+
+    fn ask(&self, cells: Vec<Cell>, views: Vec<View>, control: &Control) -> Result<(Vec<Table>, Report)> {
         let mut graph = self.graph.unfiltered();
         graph.cells.extend(cells);
         let plan = self.engine.plan(&graph, &Goal { sinks: Vec::new(), views }, self.purpose, control)?;
@@ -129,19 +139,26 @@ fn count(value: &Value) -> u64 {
 }
 
 fn field_profile(expression: String, table: &Table, column: usize) -> FieldProfile {
-    let mut counts = HashMap::<String, u64>::new();
+    let mut counts = foldhash::HashMap::<String, u64>::default();
     let mut nulls = 0;
-    for row in 0..table.rows() {
-        match table.value(row, column) {
-            Value::Null => nulls += 1,
-            value => *counts.entry(value.to_text(&table.zone)).or_default() += 1,
+    for values in table.batches().iter().map(|batch| batch.column(&table.fields[column].column)) {
+        for row in 0..values.len() {
+            match values.value(row) {
+                Value::Null => nulls += 1,
+                Value::Text(text) => *counts.entry(text).or_default() += 1,
+                value => *counts.entry(value.to_text(&table.zone)).or_default() += 1,
+            }
         }
     }
     let distinct = counts.len() as u64;
     let mut value_hashes = Vec::from_iter(counts.keys().map(|text| twox_hash::XxHash3_64::oneshot(text.as_bytes())));
     value_hashes.sort_unstable();
     let mut commonest = Vec::from_iter(counts);
-    commonest.sort_by(|(one, ones), (other, others)| (Reverse(ones), one).cmp(&(Reverse(others), other)));
-    commonest.truncate(MOST_VALUES);
+    let order = |(one, ones): &(String, u64), (other, others): &(String, u64)| (others, one).cmp(&(ones, other));
+    if commonest.len() > MOST_VALUES {
+        commonest.select_nth_unstable_by(MOST_VALUES, order);
+        commonest.truncate(MOST_VALUES);
+    }
+    commonest.sort_by(order);
     FieldProfile { expression, ty: apparent_type(&table.fields[column]), nulls, distinct, commonest, value_hashes }
 }

@@ -106,7 +106,7 @@ impl WireSampler<'_> {
             Cell::new("#own", "sort").reading("#hosts").with("by", "n DESC"),
         ];
         let views = vec![View { wire: "#own".into(), limit: Some(1) }];
-        let table = self.ask(cells, views, &Control::cancelled_by(self.cancel))?.0.remove(0);
+        let table = self.ask_of_first_rows(cells, views)?.remove(0);
         Ok((table.rows() > 0).then(|| table.value(0, 0).to_text(&table.zone)))
     }
 
@@ -133,7 +133,7 @@ impl WireSampler<'_> {
         ];
         let views = [("#widest", MOST_VALUES), ("#steps", SAMPLED_ROWS)];
         let views = views.map(|(wire, limit)| View { wire: wire.into(), limit: Some(limit) });
-        let tables = self.ask(cells, views.into(), &Control::cancelled_by(self.cancel))?.0;
+        let tables = self.ask_of_first_rows(cells, views.into())?;
         let texts = |table: usize, column: usize| {
             let table = &tables[table];
             (0..table.rows()).map(move |row| table.value(row, column).to_text(&table.zone))
