@@ -30,7 +30,7 @@ fn the_log_file_tells_what_happened_and_holds_nothing_private() {
     let run = ["run", "n.felucca", "--param", "token=secret3", "--trust", "--log-file", "bug.log"];
     workspace.output(&[&run[..], &["--show", "some"]].concat());
     assert!(workspace.failure(1, &run).contains("secret"));
-    workspace.failure(1, &["read", "ftp://ana:secret@host/a", "--log-file", "bug.log"]);
+    workspace.failure(2, &["read", "ftp://ana:secret@host/a", "--log-file", "bug.log"]);
 
     let log = workspace.read("bug.log");
     assert_eq!(log.matches("started").count(), 3, "{log}");
