@@ -1,13 +1,13 @@
 //! Words that the titles and notes of many charts share.
 
-use super::spelling;
 pub use super::wording::{condition_words, plain_words};
+use super::{Dashed, Note, spelling};
 use crate::data::{Interval, Unit};
 
 /// A breakdown draws this many groups, the largest.
 pub const MOST_GROUPS: usize = 20;
 pub const OTHER: &str = "(other)";
-pub const INCOMPLETE: &str = "Dashed: the data covers only part of the period.";
+pub const INCOMPLETE: Dashed = Dashed("the data covers only part of the period.");
 
 /// What a period is called: `week`, or `3 days`.
 pub fn period_name(step: Interval) -> String {
@@ -36,23 +36,19 @@ pub fn heading(text: &str) -> String {
 }
 
 /// A note about what a chart has no room for, if anything.
-pub fn left_out(shown: usize, all: usize, noun: &str) -> Option<String> {
-    (all > shown).then(|| {
-        format!("{} of {} are drawn. The table has them all.", spelling::count(shown), spelling::counted(all, noun))
-    })
+pub fn left_out(shown: usize, all: usize, noun: &str) -> Option<Note> {
+    let text =
+        || format!("{} of {} are drawn. The table has them all.", spelling::count(shown), spelling::counted(all, noun));
+    (all > shown).then(text).map(Note::left_out)
 }
 
 /// The same, where the largest were kept.
-pub fn smallest_left_out(shown: usize, all: usize, noun: &str) -> Option<String> {
-    (all > shown)
-        .then(|| format!("The {} largest of {} are drawn.", spelling::count(shown), spelling::counted(all, noun)))
+pub fn smallest_left_out(shown: usize, all: usize, noun: &str) -> Option<Note> {
+    let text = || format!("The {} largest of {} are drawn.", spelling::count(shown), spelling::counted(all, noun));
+    (all > shown).then(text).map(Note::left_out)
 }
 
-pub fn pooled_note(groups: usize) -> Option<String> {
-    (groups > MOST_GROUPS).then(|| {
-        format!(
-            "{OTHER} holds the {} after the {MOST_GROUPS} largest.",
-            spelling::counted(groups - MOST_GROUPS, "group")
-        )
-    })
+pub fn pooled_note(groups: usize) -> Option<Note> {
+    let pooled = groups.checked_sub(MOST_GROUPS).filter(|pooled| *pooled > 0)?;
+    Some(format!("{OTHER} holds the {} after the {MOST_GROUPS} largest.", spelling::counted(pooled, "group")).into())
 }

@@ -4,6 +4,7 @@
 pub mod captions;
 mod countries;
 pub mod figure;
+mod note;
 mod page;
 mod palette;
 pub mod rows;
@@ -16,6 +17,7 @@ mod wording;
 
 pub use countries::Country;
 pub use figure::{Figure, Target, Tip};
+pub use note::{Dashed, Note, NoteKind};
 #[cfg(feature = "gui")]
 pub use page::Page;
 pub use palette::{Color, Palette, SeriesColor};
@@ -34,7 +36,7 @@ pub struct Chart {
     pub context: String,
     pub figure: Figure,
     /// What a reader must know not to misread it.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl Chart {
@@ -42,7 +44,7 @@ impl Chart {
         Self { name, title: title.into(), context: String::new(), figure, notes: Vec::new() }
     }
 
-    pub fn noting(mut self, notes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn noting(mut self, notes: impl IntoIterator<Item = impl Into<Note>>) -> Self {
         self.notes.extend(notes.into_iter().map(Into::into));
         self
     }

@@ -6,7 +6,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::messages::escape_controls;
 use crate::chart::figure::{Datum, Grid, Plot, Style};
-use crate::chart::{Figure, spelling};
+use crate::chart::{Figure, NoteKind, spelling};
 use crate::data::{Table, Value};
 use crate::notebook::Tile;
 use crate::render::board::{Headline, List, ShownBoard, TileBody, TileContent};
@@ -14,6 +14,8 @@ use crate::render::board::{Headline, List, ShownBoard, TileBody, TileContent};
 const WIDTH: usize = 80;
 const BAR: usize = 12;
 const MOST_LINES: usize = 60;
+/// Marks what a chart draws dashed.
+const MARK: &str = "~";
 
 pub fn to_text(title: &str, board: &ShownBoard) -> String {
     let mut lines = vec![bold(title), board.about.clone()];
@@ -21,13 +23,16 @@ pub fn to_text(title: &str, board: &ShownBoard) -> String {
     lines.extend(board.filters.iter().map(|filter| format!("Filter: {}", escape_controls(filter))));
     lines.extend(board.matches_nothing.then(|| "No record matches these filters.".into()));
     let mut follows_headline = false;
+    // Those of headlines come after the last of them.
+    let mut notes = Vec::new();
     for tabs in &board.cards {
         let mut title = None;
         for (tile, content) in tabs {
             match content {
-                Ok(TileContent { body: TileBody::Headline(headline), .. }) => {
+                Ok(TileContent { body: TileBody::Headline(headline), notes: own, .. }) => {
                     lines.extend((!follows_headline).then(String::new));
                     lines.push(headline_line(tile.label(), headline));
+                    notes.extend(own.iter().map(|note| escape_controls(&format!("{}: {note}", tile.label()))));
                     follows_headline = true;
                     continue;
                 }
@@ -39,8 +44,9 @@ pub fn to_text(title: &str, board: &ShownBoard) -> String {
                     title = Some(tile.label());
                     continue;
                 }
-                _ => lines.extend([String::new(), bold(title.take().unwrap_or(tile.label()))]),
+                _ => lines.extend(footnotes(&mut notes)),
             }
+            lines.extend([String::new(), bold(title.take().unwrap_or(tile.label()))]);
             follows_headline = false;
             match content {
                 Ok(content) => lines.extend(content_lines(tabs[0].0, content).iter().map(|line| format!("  {line}"))),
@@ -48,7 +54,26 @@ pub fn to_text(title: &str, board: &ShownBoard) -> String {
             }
         }
     }
+    lines.extend(footnotes(&mut notes));
     lines.iter().map(|line| line.trim_end().to_owned() + "\n").collect()
+}
+
+/// Takes them, and sets them off by an empty line.
+fn footnotes(notes: &mut Vec<String>) -> Vec<String> {
+    let gap = (!notes.is_empty()).then(String::new);
+    gap.into_iter().chain(notes.drain(..).flat_map(|note| wrapped(&note))).map(|line| format!("  {line}")).collect()
+}
+
+/// Lines that fit after an indent.
+fn wrapped(text: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut().filter(|line| line.width() + 1 + word.width() <= WIDTH - 2) {
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(word.into()),
+        }
+    }
+    lines
 }
 
 fn bold(text: &str) -> String {
@@ -103,8 +128,11 @@ fn content_lines(card: &Tile, content: &TileContent) -> Vec<String> {
         (TileBody::Note(text) | TileBody::Empty(text), _) => text.lines().map(escape_controls).collect(),
         (_, table) => table.as_deref().map(table_lines).unwrap_or_default(),
     };
-    // Nothing is dashed here.
-    lines.extend(content.notes.iter().filter(|note| !note.starts_with("Dashed")).map(|note| escape_controls(note)));
+    // Any other figure is printed as its table, which has no marks.
+    let has_marks =
+        matches!(&content.body, TileBody::Chart(chart) if matches!(chart.figure, Figure::Plot(_) | Figure::Grid(_)));
+    let notes = content.notes.iter().filter(|note| has_marks || !matches!(note.kind, NoteKind::Dashed(_)));
+    lines.extend(notes.flat_map(|note| wrapped(&escape_controls(&note.marked_by(MARK)))));
     lines
 }
 
@@ -122,7 +150,11 @@ fn list_lines(list: &List, card: &Tile) -> Vec<String> {
         format!("{} {bar:BAR$}{}", fitted(label, room), figures.collect::<String>())
     };
     let rows = rows.iter().map(|row| line(&row.label, row.share, &row.figures));
-    [line(&list.headings[0], 0.0, &list.headings[1..])].into_iter().chain(rows).collect()
+    [line(&list.headings[0], 0.0, &list.headings[1..])].into_iter().chain(rows).chain(list.left_out(card)).collect()
+}
+
+fn mark(datum: &Datum) -> &'static str {
+    if datum.is_incomplete || datum.is_projected { MARK } else { "" }
 }
 
 /// A few points are listed, and more become a sparkline for each series.
@@ -135,11 +167,11 @@ fn plot_lines(plot: &Plot) -> Vec<String> {
     if (longest.data.len() <= MOST_LISTED || !is_continuous) && series.len() <= 5 {
         let heading = [plot.x_title.clone()].into_iter().chain(series.iter().map(|series| series.name.clone()));
         let rows = longest.data.iter().take(MOST_LISTED).map(|datum| {
-            let values = series
-                .iter()
-                .map(|series| series.data.iter().find(|other| other.x == datum.x).and_then(|other| other.y));
-            let label = place(datum.x) + if datum.is_incomplete { " (incomplete)" } else { "" };
-            [label].into_iter().chain(values.map(|y| y.map(|y| plot.y.spell(y)).unwrap_or_default())).collect()
+            let values = series.iter().map(|series| {
+                let own = series.data.iter().find(|other| other.x == datum.x)?;
+                Some(mark(own).to_owned() + &plot.y.spell(own.y?))
+            });
+            [place(datum.x)].into_iter().chain(values.map(Option::unwrap_or_default)).collect()
         });
         let mut lines = aligned([heading.collect()].into_iter().chain(rows).collect(), |column| column > 0);
         lines.extend(
@@ -153,11 +185,13 @@ fn plot_lines(plot: &Plot) -> Vec<String> {
         } else {
             series.data.iter().map(|datum| datum.y).collect()
         };
-        let most =
-            values.iter().flatten().copied().reduce(f64::max).map(|most| format!("at most {}", plot.y.spell(most)));
+        let numbers = series.data.iter().filter_map(|datum| Some((datum.y?, mark(datum))));
+        let most = numbers.max_by(|one, other| one.0.total_cmp(&other.0));
+        let most = most.map(|(most, mark)| format!("at most {}{mark}", plot.y.spell(most)));
         format!("{} {}  {}", fitted(&series.name, 14), sparkline(&values, 42), most.unwrap_or_default())
     });
-    let ends = [longest.data[0].x, longest.data[longest.data.len() - 1].x].map(place).join(" to ");
+    let ends =
+        [0, longest.data.len() - 1].map(|end| place(longest.data[end].x) + mark(&longest.data[end])).join(" to ");
     lines.chain([escape_controls(&ends)]).collect()
 }
 
@@ -178,7 +212,8 @@ fn grid_lines(grid: &Grid) -> Vec<String> {
     let heading = [String::new()].into_iter().chain(grid.columns.iter().cloned());
     let rows = grid.rows.iter().take(MOST_LINES).map(|row| {
         let cells = row.cells.iter().map(|cell| match cell {
-            Some(cell) if has_room => cell.text.clone() + if cell.is_incomplete { "*" } else { "" },
+            Some(cell) if has_room => cell.text.clone() + if cell.is_incomplete { MARK } else { "" },
+            Some(cell) if cell.is_incomplete => MARK.into(),
             Some(cell) => SHADES[(cell.heat.clamp(0.0, 1.0) * 4.0).round() as usize].into(),
             None => String::new(),
         });
@@ -186,8 +221,6 @@ fn grid_lines(grid: &Grid) -> Vec<String> {
     });
     let mut lines = aligned_with([heading.collect()].into_iter().chain(rows).collect(), |column| column > 0, " ");
     lines.extend((grid.rows.len() > MOST_LINES).then(|| format!("The first {MOST_LINES} rows.")));
-    let is_incomplete = grid.rows.iter().flat_map(|row| &row.cells).flatten().any(|cell| cell.is_incomplete);
-    lines.extend((has_room && is_incomplete).then(|| "*: the data covers only part of the period.".into()));
     lines
 }
 

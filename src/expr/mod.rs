@@ -20,7 +20,7 @@ use std::collections::BTreeMap;
 pub use functions::{Function, list_elements};
 pub use measure::{AggregateCall, Grouping, Measure, is_aggregate};
 pub use params::{escape_parameters, substitute};
-pub use syntax::{equals, quote_field, quote_text};
+pub use syntax::{all_of, bracketed, equals, quote_field, quote_text};
 pub use tree::{Expr, Kernel};
 
 use crate::data::{Schema, Zone};

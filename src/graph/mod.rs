@@ -73,6 +73,11 @@ impl Graph {
     pub fn source_of(&self, wire: &str) -> Option<&Cell> {
         wires::split(&self.cells, wire).ok().map(|(cell, _)| cell)
     }
+
+    /// `cell`, then its first input, and so on to a source. It ends even where the wires make a loop.
+    pub(crate) fn upstream<'g>(&'g self, cell: &'g Cell) -> impl Iterator<Item = &'g Cell> {
+        std::iter::successors(Some(cell), |cell| self.source_of(cell.from.first()?)).take(self.cells.len() + 1)
+    }
 }
 
 /// An input of a cell that holds text in a language: the wire's name and its fields.

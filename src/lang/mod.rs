@@ -36,3 +36,9 @@ pub fn translate(op: &str, text: &str, inputs: &[TranslateInput], context: &Plan
         None => error.suggesting(first, statements.iter().map(String::as_str).chain(["SELECT"])),
     })
 }
+
+/// What `plain_cell` gives, or else the `aggregate` cell that describes a `SELECT` which only groups its one input.
+pub fn plain_or_aggregate(cell: &Cell) -> Option<Cell> {
+    let text = || cell.settings.get("text")?.as_str().filter(|_| cell.from.len() == 1);
+    plain_cell(cell).or_else(|| sql::as_aggregate(text()?))
+}

@@ -4,8 +4,8 @@ use super::chain::chain;
 use super::drill_down::users_behind;
 use crate::chart::Target;
 use crate::data::{Clock, Periods, Schema, Table, Value};
-use crate::expr::syntax::{Arithmetic, Ast, Form, Term};
-use crate::expr::{equals, quote_field, quote_text};
+use crate::expr::syntax::{Arithmetic, Ast, Form, Term, parse};
+use crate::expr::{all_of, equals, quote_field, quote_text};
 use crate::graph::{Cell, Graph};
 use crate::lang;
 use crate::logs::POSITION;
@@ -31,14 +31,18 @@ pub struct Behind {
 
 /// `fields` gives those on a wire. `None` if the records cannot be told.
 pub fn behind<'a>(graph: &Graph, number: ClickedNumber, fields: impl Fn(&str) -> Option<&'a Schema>) -> Option<Behind> {
-    let upstream = std::iter::successors(graph.source_of(number.wire), |cell| graph.source_of(cell.from.first()?));
+    let ClickedNumber { table, target, .. } = number;
+    let shown = graph.source_of(number.wire)?;
     let only_adds = |cell: &Cell| {
         let columns = cell.settings.get("columns").and_then(toml::Value::as_array);
         cell.is(&PROJECT) && columns.and_then(|columns| columns.first()?.as_str()) == Some("*")
     };
     let keeps_columns =
         |cell: &&Cell| only_adds(cell) || [&CHART, &FILTER, &SORT, &TAKE].iter().any(|operator| cell.is(operator));
-    let path = Vec::from_iter(upstream.take(graph.cells.len()).skip_while(keeps_columns));
+    let path = match &target.rows_where {
+        Some(condition) => Vec::from_iter(graph.upstream(widest_reader(graph, shown, condition)?)),
+        None => Vec::from_iter(graph.upstream(shown).skip_while(keeps_columns)),
+    };
     let reads = |cell: &Cell, name: &str| {
         let fields = cell.from.first().and_then(|wire| fields(wire));
         fields.is_some_and(|fields| fields.get(name).is_some() && fields.check_role(name).is_ok())
@@ -47,23 +51,20 @@ pub fn behind<'a>(graph: &Graph, number: ClickedNumber, fields: impl Fn(&str) ->
     let reader = path.iter().copied().find(|cell| reads(cell, POSITION)).unwrap_or(summary);
     let found = |cells, lists_users| Some(Behind { reader: reader.clone(), cells, lists_users });
 
-    let ClickedNumber { table, target, .. } = number;
     let lacks_users = table.position("users").is_some_and(|column| table.value(target.row, column) == Value::Null);
     let has_users = reads(summary, "user") && !lacks_users;
     if let Some(cells) = users_behind(graph, summary, table, target).filter(|_| has_users) {
         return found(cells, true);
     }
-    let (summary, conditions) = match conditions_of(summary, number) {
-        Some(conditions) => (summary, conditions),
-        None => (reader, vec![number.condition.filter(|_| reader.id != summary.id)?.to_owned()]),
-    };
+    let (summary, conditions) =
+        match target.rows_where.clone().map(|it| vec![it]).or_else(|| conditions_of(summary, number)) {
+            Some(conditions) => (summary, conditions),
+            None => (reader, vec![number.condition.filter(|_| reader.id != summary.id)?.to_owned()]),
+        };
     let counts_users = measure_of(summary, &target.column).is_some_and(|measure| is_count_of_users(&measure));
     let lists_users = reads(summary, "user") && (counts_users || !reads(summary, POSITION));
-    // A line break ends a comment in the user's text.
-    let all = conditions.iter().map(|it| if it.contains("--") { format!("({it}\n)") } else { format!("({it})") });
-    let all = Vec::from_iter(all.chain(lists_users.then(|| "user IS NOT NULL".into())));
-    let mut cells =
-        Vec::from_iter((!all.is_empty()).then(|| Cell::new("selected", "filter").with("where", all.join(" AND "))));
+    let all = all_of(conditions.into_iter().chain(lists_users.then(|| "user IS NOT NULL".into())));
+    let mut cells = Vec::from_iter(all.map(|all| Cell::new("selected", "filter").with("where", all)));
     cells.push(match lists_users {
         true => Cell::new("users", "aggregate").with("by", vec!["user"]),
         false => {
@@ -77,7 +78,7 @@ pub fn behind<'a>(graph: &Graph, number: ClickedNumber, fields: impl Fn(&str) ->
 /// What the rows that `summary` counts in the number all meet.
 fn conditions_of(summary: &Cell, number: ClickedNumber) -> Option<Vec<String>> {
     let ClickedNumber { table, target, condition, .. } = number;
-    let summary = lang::plain_cell(summary)?;
+    let summary = lang::plain_or_aggregate(summary)?;
     let text = |key: &str| summary.settings.get(key).and_then(toml::Value::as_str);
     if summary.is(&AGGREGATE) {
         let in_row = |key: Term| {
@@ -85,7 +86,8 @@ fn conditions_of(summary: &Cell, number: ClickedNumber) -> Option<Vec<String>> {
             Some(equals(&format!("({})", key.ast), &value, &table.zone))
         };
         let counted = measure_of(&summary, &target.column).and_then(|measure| counted_if(&measure));
-        return terms(&summary, "by").map(in_row).chain(counted.map(Some)).collect();
+        let others = text("where").map(String::from).into_iter().chain(counted);
+        return summary.terms("by").into_iter().map(in_row).chain(others.map(Some)).collect();
     }
     let is_plain = ["since", "until", "span", "series", "time"].iter().all(|key| !summary.settings.contains_key(*key));
     if !is_plain || !(summary.is(&TOP) || summary.is(&SEGMENT)) {
@@ -112,13 +114,22 @@ fn conditions_of(summary: &Cell, number: ClickedNumber) -> Option<Vec<String>> {
     Some(conditions)
 }
 
-fn terms<'a>(cell: &'a Cell, key: &str) -> impl Iterator<Item = Term> + use<'a> {
-    let items = cell.settings.get(key).map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
-    items.into_iter().flatten().filter_map(|item| Term::parse_column(item.as_str()?).ok())
+/// The cell before which a chart's rows still have the most fields, while `condition` means the same there.
+fn widest_reader<'g>(graph: &'g Graph, chart: &'g Cell, condition: &str) -> Option<&'g Cell> {
+    let condition = parse(condition).ok()?;
+    let is_unchanged = |term: &Term| match &term.ast.form {
+        Form::Path(steps) => steps[..] == [&*term.name],
+        _ => false,
+    };
+    let only_chooses = |cell: &&Cell| {
+        let is_used = |term: &Term| condition.contains(&|part| part.form == Form::Path(vec![term.name.clone()]));
+        cell.is(&PROJECT) && cell.terms("columns").iter().all(|term| is_unchanged(term) || !is_used(term))
+    };
+    chart.is(&CHART).then(|| graph.upstream(chart).skip(1).take_while(only_chooses).last().unwrap_or(chart))
 }
 
 fn measure_of(cell: &Cell, column: &str) -> Option<Ast> {
-    terms(cell, "compute").find(|term| term.name == column).map(|term| term.ast)
+    cell.terms("compute").into_iter().find(|term| term.name == column).map(|term| term.ast)
 }
 
 /// The condition of a measure that only looks at some rows.

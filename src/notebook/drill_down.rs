@@ -6,7 +6,7 @@ use super::chain::chain;
 use crate::chart::Target;
 use crate::data::{Error, Number, Result, Schema, Table, Value, Zone};
 use crate::engine::{Control, Engine};
-use crate::expr::{equals, quote_field};
+use crate::expr::{all_of, equals, quote_field};
 use crate::graph::{Cell, Goal, Graph};
 use crate::lang;
 use crate::logs::{POSITION, RawRecord};
@@ -36,7 +36,7 @@ pub fn users_behind(graph: &Graph, cell: &Cell, result: &Table, target: &Target)
     analysis.settings.extend(with.into_iter().map(|(key, value)| (key.into(), value)));
     let mut cells = vec![
         Cell { id: format!("{}_per_user", cell.id), ..analysis.with("per_user", true) },
-        Cell::new("selected", "filter").with("where", conditions.join(" AND ")),
+        Cell::new("selected", "filter").with("where", all_of(conditions).unwrap_or_default()),
         Cell::new("users", "project").with("columns", vec!["user"]),
     ];
     // A user may be in several of the groups.
@@ -94,8 +94,7 @@ pub fn raw_record(
             .with_help("rows lose their lines in a summary, and where several `read` cells are put together")
     };
     // A position counts within one `read` cell, and a join keeps that of its left input.
-    let upstream = std::iter::successors(Some(cell), |cell| graph.source_of(cell.from.first()?));
-    let path: Vec<&Cell> = upstream.take(graph.cells.len()).collect();
+    let path: Vec<&Cell> = graph.upstream(cell).collect();
     let mixes_inputs = |cell: &&Cell| cell.from.len() > 1 && !cell.is(&JOIN);
     let (Value::Number(Number::Int(position)), false) = (position, path.iter().skip(1).any(mixes_inputs)) else {
         return Err(untraced());

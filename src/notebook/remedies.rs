@@ -149,8 +149,7 @@ fn respelt(cell: &Cell, wrong: &str, right: &str, may_respell: SettingTest) -> O
 
 /// Only the branch of `cell` is rewired. A cell like `new` that already reads the source is shared.
 fn after_source(graph: &Graph, cell: &Cell, new: Cell) -> Option<Vec<Edit>> {
-    let upstream = std::iter::successors(Some(cell), |cell| graph.source_of(cell.from.first()?));
-    let branch = Vec::from_iter(upstream.take(graph.cells.len()));
+    let branch = Vec::from_iter(graph.upstream(cell));
     let [.., reader, source] = branch[..] else { return None };
     let operator = new.operator()?;
     if branch.iter().any(|cell| cell.is(operator)) {

@@ -79,8 +79,7 @@ pub fn break_down_by_user(
     let mut property =
         Cell::new(&name, PROPERTY.name).with("name", &*name).with("value", expression).with("pick", pick);
     property.settings.extend(cell.settings.clone().into_iter().filter(|(key, _)| key == "user" || key == "time"));
-    let upstream = std::iter::successors(Some(cell), |cell| graph.source_of(cell.from.first()?));
-    let is_identified = upstream.take(graph.cells.len()).any(|cell| cell.is(&ATTRIBUTE) || has_chosen_user(cell));
+    let is_identified = graph.upstream(cell).any(|cell| cell.is(&ATTRIBUTE) || has_chosen_user(cell));
     let identity = TemplateInput::new(input).identity().filter(|_| !is_identified);
     let cells = wired(graph, wire, identity.into_iter().chain([property]).collect());
     let from = Vec::from_iter(cells.last().map(|last| last.id.clone()));

@@ -41,6 +41,12 @@ impl Cell {
         }
     }
 
+    /// The items of a setting that lists columns, without any that cannot be read.
+    pub fn terms(&self, key: &str) -> Vec<Term> {
+        let items = self.settings.get(key).map(|all| all.as_array().map_or(std::slice::from_ref(all), Vec::as_slice));
+        items.into_iter().flatten().filter_map(|item| Term::parse_column(item.as_str()?).ok()).collect()
+    }
+
     /// Whether a flag is written as on. One that holds a parameter is not.
     pub fn is_on(&self, key: &str) -> bool {
         self.settings.get(key).is_some_and(|value| value.to_string().trim_matches('"').eq_ignore_ascii_case("true"))

@@ -25,6 +25,8 @@ pub struct TemplateInput<'a> {
     pub empty_fields: Vec<&'a str>,
     /// The site whose log it is, if its referrers show that.
     pub own_host: Option<&'a str>,
+    /// The sampled events that have an amount.
+    pub events_with_amounts: &'a [String],
     /// The sign that its amounts are written with.
     pub currency: Option<char>,
     /// How many days it covers, if that is known.
@@ -80,6 +82,14 @@ fn is_alike(one: &str, other: &str) -> bool {
     letters(one) == letters(other)
 }
 
+/// An expression for the values of both.
+fn side_by_side(one: Option<String>, other: Option<String>) -> Option<String> {
+    match (one, other) {
+        (Some(one), Some(other)) => Some(format!("concat({one}, ' ', {other})")),
+        (one, other) => one.or(other),
+    }
+}
+
 impl<'a> TemplateInput<'a> {
     pub fn new(schema: &'a Schema) -> Self {
         Self {
@@ -89,6 +99,7 @@ impl<'a> TemplateInput<'a> {
             funnel_steps: &[],
             empty_fields: Vec::new(),
             own_host: None,
+            events_with_amounts: &[],
             currency: None,
             days: None,
             has_hours: false,
@@ -163,23 +174,28 @@ impl<'a> TemplateInput<'a> {
         })
     }
 
+    /// Whether the event is only the page that a row is about, and so no kind of event.
+    pub fn has_pages_for_events(&self) -> bool {
+        let is_page = |field: &&Field| PATHS.iter().chain(URLS).any(|name| is_alike(&field.name, name));
+        let mut pages = self.schema.fields.iter().filter(is_page);
+        self.schema.get("event").is_some_and(|event| pages.any(|page| page.column == event.column))
+    }
+
     pub fn currency_field(&self) -> Option<String> {
         self.field(&["currency", "currency_code", "properties.currency"])
     }
 
-    /// What tells refunds or failed payments from the rest, which a total must keep apart.
+    /// What tells payments from refunds, failed payments and other events with an amount, which a total must keep apart.
     pub fn payment_state(&self) -> Option<String> {
         let has_refunds = self.events.iter().any(|event| event.to_lowercase().contains("refund"));
-        let state = || self.field(&["payment_status", "order_status", "financial_status", "status"]);
-        has_refunds.then(|| "event".into()).or_else(|| state().filter(|_| self.status().is_none()))
+        let event = (has_refunds || self.events_with_amounts.len() > 1).then(|| "event".into());
+        let state = self.field(&["payment_status", "order_status", "financial_status", "status"]);
+        side_by_side(event, state.filter(|_| self.status().is_none()))
     }
 
     /// What amounts must be broken down by for a total to mean something.
     pub fn kept_apart(&self) -> Option<String> {
-        match (self.payment_state(), self.currency_field()) {
-            (Some(state), Some(currency)) => Some(format!("concat({state}, ' ', {currency})")),
-            (state, currency) => state.or(currency),
-        }
+        side_by_side(self.payment_state(), self.currency_field())
     }
 
     /// Where a visitor came from.

@@ -1,5 +1,6 @@
 //! A board as a workbook: its headline numbers on one sheet, and a sheet for each other tile.
 
+use super::board::is_total;
 use super::results::{ShownResult, run_results};
 use super::workbook::{sheet, table_of, with_warnings};
 use crate::data::{Result, Type, Value};
@@ -45,7 +46,11 @@ fn with_long_lists(graph: &Graph) -> Graph {
 /// The value of a headline that is one number for the whole range.
 fn number(tile: &Tile, result: &ShownResult) -> Option<Value> {
     let column = result.table.position(tile.column.as_ref()?)?;
-    (tile.kind == TileKind::Number && result.table.rows() == 1 && result.table.fields[column].ty == Type::Number)
+    let is_of_range = result.table.position("period").is_none() || is_total(&result.subject.cell);
+    (tile.kind == TileKind::Number
+        && is_of_range
+        && result.table.rows() == 1
+        && result.table.fields[column].ty == Type::Number)
         .then(|| result.table.value(0, column))
 }
 

@@ -3,7 +3,7 @@
 use crate::chart::captions::condition_words;
 use crate::chart::spelling;
 use crate::expr::syntax::{Form, parse};
-use crate::expr::{Env, substitute};
+use crate::expr::{Env, all_of, substitute};
 use crate::graph::{Cell, Graph};
 use crate::lang;
 use crate::ops::{Category, FILTER, Inputs, PIG, QUERY, RANDOM, SORT, TAKE, VALUES};
@@ -25,12 +25,12 @@ impl Lineage {
         // Of several inputs, only a join's left has the rows of the result.
         let has_one_line =
             |cell: &Cell| cell.from.len() == 1 || cell.operator().is_some_and(|own| own.inputs == Inputs::Two);
-        let input = |cell: &&Cell| graph.source_of(cell.from.first().filter(|_| has_one_line(cell))?);
+        let length = graph.upstream(cell).take_while(|cell| has_one_line(cell)).count() + 1;
         let plain = |cell: &Cell| {
             lang::plain_cell(cell)
                 .map_or_else(|| cell.clone(), |plain| Cell { id: cell.id.clone(), from: cell.from.clone(), ..plain })
         };
-        let cells = std::iter::successors(Some(cell), input).take(graph.cells.len()).map(plain).collect();
+        let cells = graph.upstream(cell).take(length).map(plain).collect();
         Self { cells, filters: graph.filters.labels() }
     }
 
@@ -80,11 +80,9 @@ impl Lineage {
         let Ok(whole) = parse(condition) else { return condition.into() };
         let parts = whole.conjuncts().into_iter().map(|part| {
             let is_named = |(name, _): &(&str, &str)| matches!(&part.form, Form::Path(steps) if steps[..] == [*name]);
-            self.added_fields()
-                .find(is_named)
-                .map_or_else(|| format!("({part})"), |(_, formula)| format!("({formula}\n)"))
+            self.added_fields().find(is_named).map_or_else(|| part.to_string(), |(_, formula)| formula.into())
         });
-        Vec::from_iter(parts).join(" AND ")
+        all_of(parts).unwrap_or_default()
     }
 
     /// Sentences that say what was left out.

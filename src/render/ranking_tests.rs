@@ -22,7 +22,7 @@ fn named_values_are_ranked_and_the_smallest_are_left_out() {
     assert_eq!(names(&bench), Vec::from_iter((10..60).rev().map(|number| format!("n{number}"))));
     let chart = bench.charts().unwrap().remove(0);
     assert_eq!(chart.title, "Total size by name");
-    assert_eq!(chart.notes, ["The 50 largest of 60 values are drawn. None of the others has more than 10."]);
+    assert_eq!(chart.notes.join("|"), "The 50 largest of 60 values are drawn. None of the others has more than 10.");
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn a_chart_says_what_the_cells_before_it_left_out_and_keeps_their_formats() {
     let csv = "time,user,agent,status,shop,amount\n2026-01-05T10:00:00Z,a,Firefox,200,x,1200.5\n\
                2026-01-05T10:00:00Z,b,Firefox,200,y,3\n";
     let users = Cell::new("", "segment").with("unique", true);
-    let first_note = |cell| Bench::new(csv, cell).charts().unwrap().remove(0).notes.remove(0);
+    let first_note = |cell| Bench::new(csv, cell).charts().unwrap().remove(0).notes[0].to_string();
     assert_eq!(first_note(users.clone()), "Bots are included.");
     assert_eq!(
         first_note(users.with("where", "status < 400 AND NOT is_bot(agent)")),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::lineage::Lineage;
-use crate::chart::{Chart, ChartData, ChartRows, Extent, Figure, Scale};
+use crate::chart::{Chart, ChartData, ChartRows, Extent, Figure, Note, Scale};
 use crate::data::{DAY, Error, Periods, Result, Table, Value};
 use crate::engine::{Control, Engine};
 use crate::expr::Env;
@@ -185,12 +185,12 @@ impl CellCharts {
         };
         for chart in &mut charts {
             if let Figure::Plot(plot) = &mut chart.figure {
-                chart.notes.extend(plot.mark_unusual().map(String::from));
+                chart.notes.extend(plot.mark_unusual().map(Note::from));
             }
             let operator = self.analysis.as_ref().and_then(Cell::operator).filter(|_| self.is_filtered);
-            chart.notes.splice(0..0, operator.and_then(|operator| operator.when_filtered).map(String::from));
+            chart.notes.splice(0..0, operator.and_then(|operator| operator.when_filtered).map(Note::from));
             chart.title = self.titled(&chart.title);
-            chart.notes.splice(0..0, self.notes(numbers));
+            chart.notes.splice(0..0, self.notes(numbers).into_iter().map(Note::from));
         }
         Ok(charts)
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::results::{ShownResult, run_results};
 use crate::chart::captions::{capitalised, heading};
 use crate::chart::figure::{Grid, GridRow};
-use crate::chart::{Figure, Palette, spelling};
+use crate::chart::{Figure, NoteKind, Palette, spelling};
 use crate::data::{Batch, Column, Error, Field, Number, Result, Table, Type, Value, Zone};
 use crate::engine::{Control, Engine, Report};
 use crate::graph::Graph;
@@ -54,10 +54,10 @@ pub(super) fn sheet(result: &ShownResult) -> Result<Sheet> {
     let context = [result.context.clone()].into_iter().chain(result.reading.clone());
     // A heat map that leaves rows out is no substitute for the table.
     if let Some(chart) =
-        chart.filter(|chart| shown != Some("Table") && !chart.notes.iter().any(|note| note.contains("are drawn")))
+        chart.filter(|chart| shown != Some("Table") && !chart.notes.iter().any(|note| note.kind == NoteKind::LeftOut))
         && let Figure::Grid(grid) = &chart.figure
     {
-        let notes = chart.notes.iter().map(|note| note.replace("Dashed:", "In italics:"));
+        let notes = chart.notes.iter().map(|note| note.marked_by("In italics"));
         let sheet = Sheet::new(&result.name, &title, grid_table(grid, &result.table.zone));
         return Ok(Sheet { notes: context.chain(notes).collect(), styles: grid_styles(grid), ..sheet });
     }

@@ -112,6 +112,8 @@ fn messages_that_are_new_or_rising_are_told_from_steady_ones() {
     workspace.output(&["overview", "app.log", "--save", "o.felucca"]);
     let show = |cell| workspace.output(&["run", "o.felucca", "--show", cell]);
     assert_eq!(show("new_messages"), "message,lately\ndisk full <*>,3\n");
+    let filtered = workspace.output(&["run", "o.felucca", "--show", "new_messages", "--where", "level = 'ERROR'"]);
+    assert_eq!(filtered, show("new_messages"));
     assert_eq!(show("rising_messages"), "message,lately,usually\nslow query <*>,60,10.3\n");
 }
 
@@ -249,4 +251,63 @@ fn revenue_is_found_in_a_rare_event_and_never_added_across_currencies() {
     assert!(line(&log(["USD", "USD"]), "Revenue").starts_with("Revenue 1,234"));
     let mixed = log(["USD", "JPY"]);
     assert!(mixed.contains("JPY") && !mixed.contains("1,234"), "{mixed}");
+}
+
+#[test]
+fn a_pinned_list_is_ranked_before_it_is_cut() {
+    let rows = (0..300).flat_map(|n| vec![format!("item {n:03},x\n"); if n == 299 { 3 } else { 1 }]);
+    let file = "item,other\n".to_owned() + &String::from_iter(rows);
+    for (tile, sort, first) in [("", "", 299), (", kind = 'list'", "", 299), (", kind = 'list'", ", sort = 'n'", 0)] {
+        let notebook = format!(
+            "felucca = 1\ntile = [{{ cell = 'b'{tile} }}]\ncell = [{{ id = 'a', op = 'read', path = 'a.csv' }}, \
+             {{ id = 'b', op = 'aggregate', from = 'a', by = 'item', compute = 'count(*) AS n'{sort} }}]"
+        );
+        let printed = Workspace::with(&[("a.csv", &file), ("n.felucca", &notebook)]).output(&["overview", "n.felucca"]);
+        assert!(line(&printed, "item").starts_with(&format!("item {first:03}")), "{printed}");
+        assert_eq!(line(&printed, "And"), "And over 239 more.");
+    }
+}
+
+/// On each of 40 days from Thursday 1 January, as many users as the day's number.
+fn growing_events() -> Workspace {
+    let first = jiff::civil::date(2026, 1, 1);
+    let rows = first.series(jiff::Span::new().days(1)).zip(1..=40).flat_map(|(day, users)| {
+        (0..users).flat_map(move |user| ["00:00", "23:59"].map(|time| format!("u{user},{day} {time}:00,view\n")))
+    });
+    Workspace::with(&[("a.csv", &("user,time,event\n".to_owned() + &String::from_iter(rows)))])
+}
+
+#[test]
+fn a_range_changes_neither_what_a_day_is_compared_with_nor_whether_it_is_complete() {
+    let workspace = growing_events();
+    let between = |since, until| workspace.output(&["overview", "a.csv", "--since", since, "--until", until]);
+    for since in ["2026-01-08", "2026-01-14"] {
+        assert!(line(&between(since, "2026-01-14"), "Daily users").ends_with("14 Jan, +100% vs 7 Jan"));
+    }
+    assert!(line(&between("2026-01-02", "2026-01-02"), "Stickiness").ends_with("2 Jan, incomplete"));
+
+    let said = workspace.run(&["query", "CHANGE * UNIQUE AFTER 2026-01-14", "a.csv", "--since", "2026-01-13"]).err;
+    assert!(said.contains("compares 2026-01-14 with 2026-01-07"), "{said}");
+}
+
+#[test]
+fn amounts_of_several_events_are_kept_apart() {
+    let file = "time,user,event,amount\n2026-01-01 10:00,a,pay,10\n2026-01-03 10:00,b,checkout,99\n\
+        2026-01-03 10:05,b,pay,99\n";
+    let workspace = Workspace::with(&[("a.csv", file), ("b.csv", &file.replace("checkout,99", "checkout,"))]);
+    assert!(!workspace.output(&["overview", "a.csv", "--save", "o.felucca"]).contains("208"));
+    assert!(workspace.output(&["run", "o.felucca", "--show", "revenue"]).contains(",pay,99"));
+    let printed = workspace.output(&["overview", "b.csv"]);
+    assert!(line(&printed, "Revenue").starts_with("Revenue 109 "));
+    assert_eq!(line(&printed, "Revenue:"), "Revenue: The sum of amount.");
+}
+
+#[test]
+fn the_terminal_marks_what_is_projected() {
+    let workspace = growing_events();
+    let notebook = "felucca = 1\ntile = [{ cell = 'b' }]\ncell = [{ id = 'a', op = 'read', path = 'a.csv' }, \
+        { id = 'b', op = 'retention', from = 'a', step = '1 day', measure = 'count(*) AS n', cumulative = true, \
+          rates = true, project = 60 }]";
+    workspace.write("n.felucca", notebook);
+    assert_eq!(line(&workspace.output(&["overview", "n.felucca"]), "~"), "~: projected, not measured.");
 }

@@ -90,7 +90,7 @@ impl TileView {
                     }
                     ListEvent::Drill(line) => {
                         let row = &ranked.rows[line];
-                        let target = Target::new(row.row, tile.column.as_deref().unwrap_or("users"));
+                        let target = Target::new(row.row, &ranked.column);
                         Some(Tip::new(format!("{}: {}", tile.label(), row.label), Some(target)))
                     }
                     ListEvent::ShowAll | ListEvent::Close => None,

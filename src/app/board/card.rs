@@ -6,6 +6,7 @@ use crate::app::action::Action;
 use crate::app::session::OpenNotebook;
 use crate::app::theme::{self, BODY, GAP, PAD, RADIUS, SMALL, icon};
 use crate::app::{pinning, widgets};
+use crate::chart::Note;
 use crate::notebook::{Edit, Tile, TileKind};
 use crate::ops::NOTE;
 use crate::render::board::TileBody;
@@ -190,7 +191,7 @@ fn partial_badge(ui: &Ui, line: &mut Rect) {
 }
 
 /// A headline has no room for a footnote, so its notes are behind a sign.
-fn title(ui: &Ui, name: &str, line: Rect, is_headline: bool, notes: &[String]) {
+fn title(ui: &Ui, name: &str, line: Rect, is_headline: bool, notes: &[Note]) {
     let colors = theme::colors(ui);
     let font = if is_headline { FontId::proportional(BODY) } else { theme::strong(BODY) };
     let color = if is_headline { colors.muted } else { colors.text };
@@ -204,14 +205,14 @@ fn title(ui: &Ui, name: &str, line: Rect, is_headline: bool, notes: &[String]) {
     }
 }
 
-fn footnote(ui: &Ui, notes: &[String], area: Rect) {
+fn footnote(ui: &Ui, notes: &[Note], area: Rect) {
     let color = theme::colors(ui).muted;
     let text = widgets::one_line(ui, &notes.join("  "), FontId::proportional(SMALL), color, area.width());
     ui.painter().galley(area.left_center() - vec2(0.0, text.size().y / 2.0), text, color);
     explain(ui, area, notes);
 }
 
-fn explain(ui: &Ui, area: Rect, notes: &[String]) {
+fn explain(ui: &Ui, area: Rect, notes: &[Note]) {
     let text = notes.join("\n");
     widgets::named(ui.interact(area, ui.id().with("notes"), Sense::hover()), &text).on_hover_text(text);
 }

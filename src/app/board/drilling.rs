@@ -10,7 +10,7 @@ use crate::app::runner::ReadyTile;
 use crate::app::session::OpenNotebook;
 use crate::chart::{ChartRows, Target, Tip};
 use crate::engine::Engine;
-use crate::graph::{Filters, Graph};
+use crate::graph::Graph;
 use crate::notebook::{ClickedNumber, Tile, behind};
 
 /// A dialog about a tile as it was when its number was clicked.
@@ -77,12 +77,9 @@ impl TileDialog {
         Some(Self { ready: ready.clone(), graph, drill, explain: None })
     }
 
-    /// The board's range is set aside, since the period to compare with may lie before it.
     pub fn explain(ctx: &egui::Context, input: ResultInput, ready: &Arc<ReadyTile>, request: ExplainRequest) -> Self {
-        let filters = Filters { since: None, until: None, ..input.graph.filters.clone() };
-        let graph = Graph { filters, ..input.graph.clone() };
-        let explain = Some(Explain::open(ctx, &ResultInput { graph: &graph, ..input }, request));
-        Self { ready: ready.clone(), graph, drill: None, explain }
+        let explain = Some(Explain::open(ctx, &input, request));
+        Self { ready: ready.clone(), graph: input.graph.clone(), drill: None, explain }
     }
 
     pub fn show(slot: &mut Option<Self>, ui: &Ui, session: &OpenNotebook) {

@@ -3,6 +3,7 @@
 //! Every control edits the text that the notebook holds, so whatever is picked can also be typed, and the other way round.
 
 mod breakdown;
+mod choices;
 mod code;
 mod columns;
 mod condition;

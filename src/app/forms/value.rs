@@ -2,6 +2,7 @@
 
 use egui::{Checkbox, Ui};
 
+use super::choices::in_words;
 use super::code::{self, Language};
 use super::controls::{self, row_with_trailing};
 use super::picker::{Offer, Picker};
@@ -47,7 +48,9 @@ pub fn control(ui: &mut Ui, slot: Slot, kind: Kind, text: &mut String) {
         Kind::Flag => flag(ui, slot, text),
         Kind::Count => count(ui, slot, text),
         Kind::Choice(choices) => {
-            select(ui, slot, Picker::CLOSED, text, || choices.iter().copied().map(Offer::new).collect());
+            let shown = in_words(choices, slot.or_default(text));
+            let offer = |choice: &&str| Offer::new(*choice).labelled(in_words(choices, choice));
+            select_shown_as(ui, slot, Picker::CLOSED, &shown, text, || choices.iter().map(offer).collect());
         }
         Kind::Field => select(ui, slot, Picker::OPEN, text, || offers::names(slot.context.schema())),
         Kind::Interval => select(ui, slot, Picker::OPEN, text, || INTERVALS.map(Offer::new).into()),
@@ -111,9 +114,21 @@ fn count(ui: &mut Ui, slot: Slot, text: &mut String) {
 fn select(ui: &mut Ui, slot: Slot, picker: Picker, text: &mut String, offers: impl FnOnce() -> Vec<Offer>) {
     let shown = match slot.or_default(text) {
         ANY_EVENT => ANY_EVENT_LABEL,
-        "" => slot.unset,
         other => other,
     };
+    let shown = shown.to_owned();
+    select_shown_as(ui, slot, picker, &shown, text, offers);
+}
+
+fn select_shown_as(
+    ui: &mut Ui,
+    slot: Slot,
+    picker: Picker,
+    shown: &str,
+    text: &mut String,
+    offers: impl FnOnce() -> Vec<Offer>,
+) {
+    let shown = if shown.is_empty() { slot.unset } else { shown };
     let cleared = if slot.unset.is_empty() { "Clear" } else { slot.unset };
     let clear =
         (slot.default.is_empty() && !text.is_empty()).then(|| Offer::new("").labelled(cleared).with_icon(icon::X));

@@ -127,7 +127,10 @@ impl ChartView {
                 None if shown.condition(&tip).is_some() => {
                     Some("Click to filter, or right-click to see what is behind it")
                 }
-                None => tip.target.as_ref().map(|_| "Click to list these users"),
+                None => tip.target.as_ref().map(|target| match target.rows_where {
+                    Some(_) => "Click to list these rows",
+                    None => "Click to list these users",
+                }),
             };
             tooltip.gap(18.0).show(|ui| show_tip(ui, &tip, hint, &view));
             if hint.is_some() {

@@ -26,6 +26,7 @@ pub use self::table::{TableQuestion, TableView};
 use super::theme::{self, ROW, SMALL, TIGHT, icon};
 use super::widgets;
 use crate::chart::Chart;
+use crate::chart::NoteKind;
 use crate::chart::captions::INCOMPLETE;
 use crate::data::Table;
 use crate::engine::Engine;
@@ -146,7 +147,7 @@ impl ResultView {
 
     /// Whether the chart on show says which periods are incomplete, or is about to.
     pub fn marks_incomplete_periods(&self) -> bool {
-        let says_so = |chart: Arc<Chart>| chart.notes.iter().any(|note| note == INCOMPLETE);
+        let says_so = |chart: Arc<Chart>| chart.notes.iter().any(|note| note.kind == NoteKind::Dashed(INCOMPLETE));
         self.shown_chart().is_some_and(|chart| self.charts.is_refining() || says_so(chart))
     }
 

@@ -40,7 +40,7 @@ pub struct ShownChart<'a> {
 
 impl ShownChart<'_> {
     pub fn condition(&self, tip: &Tip) -> Option<String> {
-        self.tile_conditions?.get(tip.target.as_ref()?.row)?.clone()
+        self.tile_conditions?.get(tip.target.as_ref().filter(|target| target.rows_where.is_none())?.row)?.clone()
     }
 }
 

@@ -51,11 +51,13 @@ pub struct Target {
     pub column: String,
     /// For small groups that are drawn as one: it is about every group but these, and not the row's own.
     pub except_groups: Option<Arc<[Value]>>,
+    /// For a mark that counts the table's rows, as a histogram's do: what they meet. `row` is the first of them.
+    pub rows_where: Option<String>,
 }
 
 impl Target {
     pub fn new(row: usize, column: &str) -> Self {
-        Self { row, column: column.into(), except_groups: None }
+        Self { row, column: column.into(), except_groups: None, rows_where: None }
     }
 }
 

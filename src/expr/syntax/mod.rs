@@ -19,5 +19,5 @@ pub use ast::{
 pub use cursor::Cursor;
 pub use lexer::{Dialect, Token, TokenKind, tokenize};
 pub use parser::{KEYWORDS, parse, parse_named};
-pub use print::{equals, quote_field, quote_text};
+pub use print::{all_of, bracketed, equals, quote_field, quote_text};
 pub use term::Term;

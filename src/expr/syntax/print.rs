@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::ast::Level;
 use super::lexer::{continues_word, starts_word};
-use super::{Arithmetic, Ast, Bound, Direction, Form, KEYWORDS, SubqueryUse, WindowSpec};
+use super::{Arithmetic, Ast, Bound, Direction, Form, KEYWORDS, SubqueryUse, WindowSpec, parse};
 use crate::data::{Value, Zone};
 use crate::expr::params::escape_parameters;
 
@@ -25,6 +25,24 @@ pub fn equals(expression: &str, value: &Value, zone: &Zone) -> String {
         Value::Bool(_) | Value::Number(_) => format!("{expression} = {}", value.to_text(zone)),
         _ => format!("{expression} = {}", quote_text(&value.to_text(zone))),
     }
+}
+
+/// A condition that all of these hold. `None` if there are none.
+pub fn all_of(conditions: impl IntoIterator<Item = String>) -> Option<String> {
+    let operand = |text: &String| {
+        let stands_alone = !text.contains("--") && parse(text).is_ok_and(|ast| ast.form != Form::Or);
+        if stands_alone { text.clone() } else { bracketed(text) }
+    };
+    let mut conditions = Vec::from_iter(conditions);
+    match conditions.len() {
+        0 | 1 => conditions.pop(),
+        _ => Some(Vec::from_iter(conditions.iter().map(operand)).join(" AND ")),
+    }
+}
+
+/// An expression in brackets. A line break ends any comment in it.
+pub fn bracketed(text: &str) -> String {
+    format!("({text}{})", if text.contains("--") { "\n" } else { "" })
 }
 
 fn quote_name(name: &str) -> String {

@@ -18,9 +18,11 @@ mod select;
 mod set_operations;
 mod statement;
 mod subqueries;
+mod summary;
 mod unnest;
 mod windows;
 mod wire;
 
 pub use parser::{KEYWORDS, instead_of_statement, is_select};
 pub use query::lower;
+pub use summary::as_aggregate;

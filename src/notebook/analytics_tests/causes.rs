@@ -235,6 +235,12 @@ fn a_formula_on_a_chart_is_explained_as_a_ratio() {
     assert_eq!(found.title, "2026-01-12 against 2026-01-05");
     assert_eq!([column(&found.table, "condition"), column(&found.table, "kind")], [["app = 'ios'"], ["rate"]]);
     assert!(question.is_exact && found.figures[0].is_some());
+
+    let mut ranged = graph.clone();
+    ranged.filters.since = Some("2026-01-11".into());
+    let within = explain(&bench.engine, &ranged, &question, &days(7, 8), &days(6, 8), &Control::default()).unwrap();
+    assert_eq!(within.title, found.title);
+    assert_eq!(column(&within.table, "condition"), ["app = 'ios'"]);
 }
 
 #[test]

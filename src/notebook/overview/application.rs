@@ -80,13 +80,21 @@ fn new_and_rising(draft: &mut Draft, template: &str) {
     let unit = if draft.sample.step() == "minute" { "second" } else { "minute" };
     let keys = vec![format!("{template} AS message"), format!("epoch(date_trunc('{unit}', time)) AS moment")];
     let counts = draft.add(totals("message_counts", LOGS, &["count(*) AS records"]).with("by", keys));
+    // The filters narrow the counts, but a segment knows the times that the whole log covers.
+    let step = match draft.sample.step() {
+        "minute" => "1 minute",
+        "hour" => "10 minutes",
+        _ => "1 hour",
+    };
+    let periods = draft.add(segment("log_periods", LOGS).with("step", step).with("partial", "mark"));
     let text = format!(
-        "SELECT message,\n  coalesce(sum(records) FILTER (WHERE moment > turn), 0) AS lately,\n  \
+        "WITH moments AS (SELECT moment FROM {counts} UNION ALL SELECT epoch(period) FROM {periods} WHERE NOT partial)\n\
+         SELECT message,\n  coalesce(sum(records) FILTER (WHERE moment > turn), 0) AS lately,\n  \
          coalesce(sum(records) FILTER (WHERE moment <= turn), 0) / 3 AS usually\n\
-         FROM {counts}, (SELECT max(moment) - (max(moment) - min(moment)) / 4 AS turn FROM {counts}) AS span\n\
+         FROM {counts}, (SELECT max(moment) - (max(moment) - min(moment)) / 4 AS turn FROM moments) AS span\n\
          GROUP BY message"
     );
-    let changes = draft.add(Cell::new("message_changes", "query").reading(counts).with("text", text));
+    let changes = draft.add(Cell::new("message_changes", "query").reading(counts).reading(periods).with("text", text));
     let mut list = |id, title, text: String, headings: &[&str], note: &str| {
         let tile = draft.list(Cell::new(id, "query").reading(&changes).with("text", text), title, headings);
         Tile { height: 6, filter: Some(template.into()), note: note.into(), ..tile }

@@ -96,15 +96,26 @@ fn new_and_returning(draft: &mut Draft, rows: &str, step: &str) {
     draft.card([half(&lifecycle, "New and returning"), half(&days, "Days active")]);
 }
 
-/// The amount, and a note on it. `None` where one total would add up several currencies, or payments and refunds.
+/// The amount, and a note on it. `None` where one total would add up several currencies or kinds of event.
 fn summable_amount(sample: &Sample) -> Option<(String, String)> {
     let input = sample.input();
-    let amount = input.amount().filter(|_| input.payment_state().is_none())?;
-    let Some(field) = sample.filled(input.currency_field()) else {
-        return Some((amount.clone(), format!("The sum of {amount}.")));
-    };
-    let [(only, _)] = &sample.fields().find(|own| own.expression == field)?.commonest[..] else { return None };
-    // Rows after the sample may have others.
-    let in_only = format!("if(coalesce({field}, {0}) = {0}, {amount}, NULL)", quote_text(only));
-    Some((in_only, format!("The sum of {amount} in {only}. Any other currency is left out.")))
+    let mut amount = input.amount().filter(|_| input.payment_state().is_none())?;
+    let mut note = format!("The sum of {amount}");
+    let mut others = Vec::new();
+    // Rows after the sample may have other events and currencies.
+    if let [only] = input.events_with_amounts
+        && !sample.is_whole()
+    {
+        amount = format!("if(event = {}, {amount}, NULL)", quote_text(only));
+        note += &format!(" of {only}");
+        others.push("event");
+    }
+    if let Some(field) = sample.filled(input.currency_field()) {
+        let [(only, _)] = &sample.fields().find(|own| own.expression == field)?.commonest[..] else { return None };
+        amount = format!("if(coalesce({field}, {0}) = {0}, {amount}, NULL)", quote_text(only));
+        note += &format!(" in {only}");
+        others.push("currency");
+    }
+    let left_out = (!others.is_empty()).then(|| format!(" Any other {} is left out.", others.join(" or ")));
+    Some((amount, format!("{note}.{}", left_out.unwrap_or_default())))
 }

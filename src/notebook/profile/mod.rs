@@ -37,6 +37,8 @@ pub struct Profile {
     pub widest_events: Vec<String>,
     /// The first of those, and then those that most of its users go on to.
     funnel_steps: Vec<String>,
+    /// The sampled events that have an amount.
+    events_with_amounts: Vec<String>,
     /// The site whose log it is, if its referrers show that.
     pub own_host: Option<String>,
     /// The first and last times, if the sample has all the rows.

@@ -61,6 +61,7 @@ impl Profile {
         TemplateInput {
             events: &self.widest_events,
             funnel_steps: &self.funnel_steps,
+            events_with_amounts: &self.events_with_amounts,
             empty_fields: Vec::from_iter(empty.map(|field| field.expression.as_str())),
             own_host: self.own_host.as_deref(),
             currency: signs.first().copied().filter(|_| signs.len() == 1),
@@ -85,7 +86,23 @@ impl WireSampler<'_> {
         let own_host = self.own_host(&sample.schema).unwrap_or_default();
         let counts = || self.full_counts(&sample.schema, false, &Control::cancelled_by(self.cancel)).ok()?.span;
         let span = (sample.sampled < SAMPLED_ROWS as u64).then(counts).flatten();
-        Ok(Profile { widest_events, funnel_steps, own_host, span, ..sample })
+        let events_with_amounts = self.events_with_amounts(&sample.template_input()).unwrap_or_default();
+        Ok(Profile { widest_events, funnel_steps, events_with_amounts, own_host, span, ..sample })
+    }
+
+    fn events_with_amounts(&self, input: &TemplateInput) -> Result<Vec<String>> {
+        let amount = input.require(&["event"]).and(input.amount()).filter(|_| !input.has_pages_for_events());
+        let Some(amount) = amount else { return Ok(Vec::new()) };
+        let cells = vec![
+            Cell::new("#first", "take").reading(self.wire).with("rows", SAMPLED_ROWS as u32),
+            Cell::new("#paid", "filter")
+                .reading("#first")
+                .with("where", format!("{amount} <> 0 AND event IS NOT NULL")),
+            Cell::new("#events", "aggregate").reading("#paid").with("by", "event"),
+        ];
+        let views = vec![View { wire: "#events".into(), limit: Some(MOST_VALUES) }];
+        let table = self.ask_of_first_rows(cells, views)?.remove(0);
+        Ok((0..table.rows()).map(|row| table.value(row, 0).to_text(&table.zone)).collect())
     }
 
     /// The referring host that has the most pages which the log itself has. A known source is named with a capital.

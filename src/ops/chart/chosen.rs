@@ -6,9 +6,9 @@ use super::columns::{Columns, Places, is_calendar, number_scale};
 use super::ranking::{Order, largest};
 use crate::chart::captions::{MOST_GROUPS, capitalised, heading, left_out, plain_words, smallest_left_out};
 use crate::chart::figure::{Datum, Grid, GridCell, GridRow, Plot, Series, Style};
-use crate::chart::{Chart, Figure, Scale, SeriesColor, Target, Tip, round_step, spelling};
+use crate::chart::{Chart, Figure, Note, Scale, SeriesColor, Target, Tip, round_step, spelling};
 use crate::data::{Error, Field, Result, Table, Tally};
-use crate::expr::Env;
+use crate::expr::{Env, all_of, equals, quote_field};
 use crate::ops::Settings;
 
 const MOST_BARS: usize = 50;
@@ -26,10 +26,12 @@ struct Choices<'a> {
     by: Option<&'a Field>,
     /// Of named values.
     order: Order,
-    notes: Vec<String>,
+    notes: Vec<Note>,
     has_targets: bool,
-    /// The number behind each mark, by its series and the bits of its place along x. A count of rows has none.
+    /// The number behind each mark, by its series and the bits of its place along x.
     targets: HashMap<(String, u64), Target>,
+    /// In a histogram.
+    bin_width: Option<f64>,
 }
 
 /// One series' rows: where along x, and the value if a field gives it.
@@ -98,7 +100,17 @@ impl<'a> Choices<'a> {
             return Err(error.with_help("keep one field in `y`, or clear `by`").in_setting("by"));
         }
         y.truncate(if by.is_some() { 1 } else { y.len() });
-        Ok(Self { columns, x, y, by, order, notes: Vec::new(), has_targets: false, targets: HashMap::new() })
+        Ok(Self {
+            columns,
+            x,
+            y,
+            by,
+            order,
+            notes: Vec::new(),
+            has_targets: false,
+            targets: HashMap::new(),
+            bin_width: None,
+        })
     }
 
     fn measures(&self) -> String {
@@ -153,9 +165,30 @@ impl<'a> Choices<'a> {
     }
 
     fn note_target(&mut self, series: &str, x: Option<f64>, row: usize, measure: usize) {
-        if let Some((x, field)) = x.zip(self.y.get(measure)).filter(|_| self.has_targets) {
-            self.targets.insert((series.into(), x.to_bits()), Target::new(row, &field.name));
+        let Some(x) = x.filter(|_| self.has_targets) else { return };
+        let key = (series.to_owned(), x.to_bits());
+        if !self.targets.contains_key(&key) {
+            let target = match self.y.get(measure) {
+                Some(field) => Target::new(row, &field.name),
+                None => Target { rows_where: self.rows_counted_with(row, x), ..Target::new(row, &self.x.name) },
+            };
+            self.targets.insert(key, target);
         }
+    }
+
+    /// The condition of the rows that are in the same mark as `row`, which is at `x`.
+    fn rows_counted_with(&self, row: usize, x: f64) -> Option<String> {
+        let table = self.columns.table;
+        let is_same = |field: &Field| {
+            Some(equals(&quote_field(&field.name), &table.value(row, table.position(&field.name)?), &table.zone))
+        };
+        let is_in_bin = self.bin_width.map(|width| {
+            // Rounded, so that an edge is 0.3 and not 3 × 0.1.
+            let digits = (2.0 - width.log10().floor()).max(0.0) as usize;
+            let [start, end] = [-0.5, 0.5].map(|side| format!("{:.digits$}", x + side * width));
+            format!("{0} >= {start} AND {0} < {end}", quote_field(&self.x.name))
+        });
+        all_of(is_in_bin.or_else(|| is_same(self.x)).into_iter().chain(self.by.and_then(is_same)))
     }
 
     fn target(&self, series: &str, x: f64) -> Option<Target> {
@@ -191,8 +224,10 @@ impl<'a> Choices<'a> {
         kept.iter().enumerate().for_each(|(place, name)| places[*name] = Some(place as f64));
         let next = sizes.iter().zip(&places).filter(|(_, place)| place.is_none()).map(|(size, _)| size.abs());
         if let Some((note, next)) = smallest_left_out(most, names.len(), "value").zip(next.reduce(f64::max)) {
-            self.notes
-                .push(format!("{note} None of the others has more than {}.", self.y_scale(&[Some(next)]).spell(next)));
+            self.notes.push(Note::left_out(format!(
+                "{note} None of the others has more than {}.",
+                self.y_scale(&[Some(next)]).spell(next)
+            )));
         }
         let kept_names = kept.iter().map(|name| std::mem::take(&mut names[*name])).collect();
         Ok((kept_names, rows.into_iter().map(|name| places[name]).collect()))
@@ -220,7 +255,7 @@ impl<'a> Choices<'a> {
         let places = self.columns.continuous(self.x).map_err(|error| error.in_setting("x"))?;
         let unplaced = places.rows.iter().filter(|place| place.is_none()).count();
         self.notes.extend((unplaced > 0).then(|| {
-            format!("Not drawn: {} with no {}.", spelling::counted(unplaced, "row"), plain_words(&self.x.name))
+            format!("Not drawn: {} with no {}.", spelling::counted(unplaced, "row"), plain_words(&self.x.name)).into()
         }));
         Ok(places)
     }
@@ -270,7 +305,8 @@ impl<'a> Choices<'a> {
         let mut spared: Vec<usize> = (0..rows.len()).collect();
         fastrand::Rng::with_seed(0).shuffle(&mut spared);
         spared.into_iter().skip(MOST_DOTS).for_each(|row| rows[row] = None);
-        self.notes.extend(left_out(MOST_DOTS, rows.len(), "row").map(|note| note + " They were chosen at random."));
+        let note = left_out(MOST_DOTS, rows.len(), "row");
+        self.notes.extend(note.map(|note| Note::left_out(format!("{note} They were chosen at random."))));
         let series = self.series(&rows, MOST_GROUPS)?;
         Ok(self.to_plot(Style::Dots, scale, series))
     }
@@ -287,6 +323,7 @@ impl<'a> Choices<'a> {
             rows.iter().flatten().fold((f64::MAX, f64::MIN), |(least, most), x| (least.min(*x), most.max(*x)));
         let width = if most > least { round_step(most / MOST_BINS - least / MOST_BINS) } else { 1.0 };
         let width = if scale == Scale::Whole { width.max(1.0) } else { width };
+        self.bin_width = Some(width);
         // The nudge keeps 0.3 out of the bin that ends at 3 × 0.1.
         let middles = Vec::from_iter(rows.iter().map(|x| x.map(|x| ((x / width + 1e-9).floor() + 0.5) * width)));
         let series =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::data::{Column, Field, Result, Schema, Tally, Type, Value, Warning, nearest};
 use crate::expr::syntax::{Ast, Form, parse};
-use crate::expr::{Expr, Kernel, Scope, quote_field};
+use crate::expr::{Expr, Kernel, Scope, all_of, quote_field};
 use crate::ops::analytics::TimeRange;
 use crate::ops::{Builder, Operator, Relation, Settings};
 
@@ -200,13 +200,10 @@ impl Builder<'_> {
             }
         }
         if let Some(field) = self.mark_filters(rows, &bound, "#filters") {
-            let mut condition = quote_field(&field.name);
             // Its own is bound alone first, so that an error in it points into the text that the user wrote.
-            if settings.read_optional("where", |text| self.scope(rows).bind_conditions(text))?.is_some() {
-                // A line break ends a comment.
-                condition += &format!(" AND ({}\n)", settings.text("where"));
-            }
-            narrowed.replace("where", condition);
+            settings.read_optional("where", |text| self.scope(rows).bind_conditions(text))?;
+            let own = settings.optional("where").map(String::from);
+            narrowed.replace("where", all_of([quote_field(&field.name)].into_iter().chain(own)).unwrap_or_default());
         }
         Ok(narrowed)
     }

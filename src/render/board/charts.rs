@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::content::spelt;
 use super::list::{figure_columns, heading, label_column};
 use crate::chart::figure::{Datum, MapCircle, Series, WorldMap};
-use crate::chart::{Chart, ChartRows, Country, Figure, SeriesColor, Target, Tip, spelling};
+use crate::chart::{Chart, ChartRows, Country, Figure, Note, SeriesColor, Target, Tip, spelling};
 use crate::data::{Result, Table};
 use crate::notebook::{ERROR_LEVELS, Tile, WARNING_LEVELS};
 use crate::render::CellCharts;
@@ -16,7 +16,7 @@ pub(super) fn chart(
     subject: &CellCharts,
     table: &Arc<Table>,
     before: Option<&Arc<Table>>,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Note>,
 ) -> Result<Option<Chart>> {
     let numbers = table.clone().into();
     let Some(mut chart) = subject.charts(&numbers)?.into_iter().next() else { return Ok(None) };
@@ -64,7 +64,7 @@ fn color_levels(series: &mut [Series]) {
     }
 }
 
-pub(super) fn map(tile: &Tile, table: &Table, notes: &mut Vec<String>) -> Result<Chart> {
+pub(super) fn map(tile: &Tile, table: &Table, notes: &mut Vec<Note>) -> Result<Chart> {
     let columns = figure_columns(tile, table)?;
     let measure = &table.fields[columns[0]].name;
     let size = |row| ChartRows(table).count(row, measure);
@@ -81,6 +81,8 @@ pub(super) fn map(tile: &Tile, table: &Table, notes: &mut Vec<String>) -> Result
         circles.push(MapCircle { country, value: size(row), text: spelling::short_number(size(row)), tip });
     }
     let name = heading(tile, table, columns[0]);
-    notes.extend((unplaced > 0.0).then(|| format!("{name} with no known country: {}.", spelling::number(unplaced))));
+    notes.extend(
+        (unplaced > 0.0).then(|| format!("{name} with no known country: {}.", spelling::number(unplaced)).into()),
+    );
     Ok(Chart::new("Map", format!("{name} by country"), Figure::Map(WorldMap::new(circles))))
 }

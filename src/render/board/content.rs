@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::chart::{Chart, Target, spelling};
+use crate::chart::{Chart, Note, Target, spelling};
 use crate::data::{Field, Number, Table, Value, Zone};
 use crate::notebook::{Tile, TileUnit};
 
@@ -11,7 +11,7 @@ use crate::notebook::{Tile, TileUnit};
 pub struct TileContent {
     pub body: TileBody,
     /// What a reader must know not to misread it.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// The wire in `BoardQuery::graph` that `table` is of.
     pub wire: String,
     /// What the body's rows and targets point into. A note has none.
@@ -65,6 +65,8 @@ pub struct List {
     /// That of the labels, then those of the figures.
     pub headings: Vec<String>,
     pub rows: Vec<ListRow>,
+    /// The column of its bars.
+    pub column: String,
     /// Whether there are more values than it has rows.
     pub is_truncated: bool,
 }
@@ -73,6 +75,13 @@ impl List {
     /// How many rows a card shows where it cannot scroll.
     pub fn rows_in(card: &Tile) -> usize {
         (usize::from(card.height) * 5 / 4).max(10)
+    }
+
+    /// Says what such a card has no room for, if anything.
+    pub fn left_out(&self, card: &Tile) -> Option<String> {
+        let more = self.rows.len().saturating_sub(Self::rows_in(card));
+        let over = if self.is_truncated { "over " } else { "" };
+        (more > 0).then(|| format!("And {over}{} more.", spelling::count(more)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A headline number, and its change.
 
 use super::content::spelt;
-use super::query::{BoardQuery, Results};
+use super::query::{BoardQuery, Results, is_total};
 use super::trend::{Point, Trend, mean, period_name};
 use super::{Change, Headline};
 use crate::chart::{ChartRows, Target};
@@ -14,7 +14,7 @@ impl BoardQuery {
         let rows = ChartRows(table);
         let position = column_of(tile, table)?;
         let column = &table.fields[position].name;
-        let is_series = rows.has("period") && table.rows() > 1;
+        let is_series = rows.has("period") && (table.rows() > 1 || !self.graph.source_of(wire).is_some_and(is_total));
         if rows.has("group") || table.rows() > 1 && !is_series {
             let message = format!("a headline is one number, and `{}` has one for each of several values", tile.cell);
             return Err(Error::usage(message).with_help("show it as a list or a chart"));
@@ -26,6 +26,12 @@ impl BoardQuery {
 
         let change = match self.table_before(results, wire) {
             _ if !self.graph.filters.compare => None,
+            // What its period is compared with may lie before the range.
+            _ if is_series && self.range.start.is_some() => {
+                let last = |trend: &Trend| trend.complete.last().map(|point| point.name.clone());
+                let history = self.history(wire, column, results).filter(|history| last(history) == last(&trend));
+                history.and_then(|history| latest_change(tile, &history))
+            }
             _ if is_series => latest_change(tile, &trend),
             Some(before) if before.rows() == 1 => {
                 let [against, detail] = match self.covers_range(results) {

@@ -1,14 +1,14 @@
 //! A ranked list, and the filter that a click on a value stands for.
 
 use super::content::spelt;
-use super::query::{BoardQuery, LIST_ROWS, upstream};
+use super::query::{BoardQuery, LIST_ROWS};
 use super::{List, ListRow};
 use crate::chart::captions::{capitalised, plain_words};
 use crate::chart::rows::label;
 use crate::chart::{ChartRows, Country};
 use crate::data::{Error, Field, Result, Table, Type, Value};
-use crate::expr::equals;
 use crate::expr::syntax::{Form, Term};
+use crate::expr::{all_of, equals};
 use crate::graph::Cell;
 use crate::lang;
 use crate::notebook::{Tile, TileUnit};
@@ -64,7 +64,12 @@ pub(super) fn list(query: &BoardQuery, tile: &Tile, table: &Table) -> Result<Lis
         ListRow { label, share: size(row) / largest, figures, exact, condition: query.condition(tile, table, row), row }
     };
     let headings = [labels].into_iter().chain(columns.clone()).map(|column| heading(tile, table, column)).collect();
-    Ok(List { headings, rows: shown.map(row).collect(), is_truncated: table.rows() > LIST_ROWS })
+    Ok(List {
+        headings,
+        column: table.fields[columns[0]].name.clone(),
+        rows: shown.map(row).collect(),
+        is_truncated: table.rows() > LIST_ROWS,
+    })
 }
 
 impl BoardQuery {
@@ -77,7 +82,10 @@ impl BoardQuery {
         };
         let mut keys = Vec::from_iter(tile.filter.clone().map(|text| (label_column(table), text)));
         if keys.is_empty() {
-            let summary = upstream(&self.graph, &tile.cell).filter_map(lang::plain_cell).find(is_summary)?;
+            let upstream = self.graph.upstream(self.graph.source_of(&tile.cell)?);
+            // What any other query does to its columns is not known.
+            let summary =
+                upstream.map(lang::plain_or_aggregate).find(|cell| cell.as_ref().is_none_or(is_summary))??;
             let key = |(column, field): (usize, &Field)| Some((column, key_named(&summary, &field.name)?));
             keys.extend(table.fields.iter().enumerate().filter_map(key));
         }
@@ -90,8 +98,7 @@ impl BoardQuery {
             let expression = if is_one_term { text } else { format!("({text})") };
             Some(equals(&expression, &table.value(row, column), &table.zone))
         };
-        let tests: Vec<String> = keys.into_iter().map(test).collect::<Option<_>>()?;
-        (!tests.is_empty()).then(|| tests.join(" AND "))
+        all_of(keys.into_iter().map(test).collect::<Option<Vec<_>>>()?)
     }
 }
 

@@ -7,6 +7,7 @@ mod list;
 mod page;
 mod page_chart;
 mod query;
+mod ranking;
 mod shown;
 #[cfg(all(test, feature = "gui"))]
 mod tests;
@@ -14,5 +15,6 @@ mod tile;
 mod trend;
 
 pub use content::{Change, Headline, List, ListRow, TileBody, TileContent};
+pub(super) use query::is_total;
 pub use query::{BoardQuery, Results};
 pub use shown::{ShownBoard, warnings};

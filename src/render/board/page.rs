@@ -118,7 +118,8 @@ fn write_list(list: &List, card: &Tile, out: &mut String) -> fmt::Result {
         }
         writeln!(out, "</tr>")?;
     }
-    writeln!(out, "</table>")
+    writeln!(out, "</table>")?;
+    list.left_out(card).map_or(Ok(()), |note| writeln!(out, "<p class=\"note\">{note}</p>"))
 }
 
 fn write_table(table: &Table, out: &mut String) -> fmt::Result {

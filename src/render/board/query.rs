@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::ranking::{may_need_sorting, sort_cell};
 use crate::data::{DAY, Result, SECOND, Schema, Table, Value};
 use crate::engine::{Control, Engine};
 use crate::expr::Env;
 use crate::graph::{Cell, Filters, Graph, View};
+use crate::lang;
 use crate::notebook::{Tile, TileKind};
 use crate::ops::analytics::TimeRange;
 use crate::ops::{CHART, NOTE, READ, TOP};
@@ -34,6 +36,8 @@ pub struct BoardQuery {
     is_hourly: bool,
     /// The wire that is run for a tile's wire, by whether its step follows the range.
     wires: BTreeMap<(String, bool), String>,
+    /// The tiles whose rows are sorted before they are cut, each with the wire that has them so.
+    sorted: Vec<(Tile, String)>,
 }
 
 impl BoardQuery {
@@ -49,11 +53,19 @@ impl BoardQuery {
         let is_short = range.start.is_some_and(|start| range.end.unwrap_or(env.now) - start <= 3 * DAY);
         let is_hourly = is_short && time.is_some_and(|time| !time.reading.whole_days);
 
-        let mut query =
-            Self { graph: graph.clone(), views: Vec::new(), env, range, before, is_hourly, wires: BTreeMap::new() };
-        for tile in tiles.iter().filter(|tile| !graph.cell(&tile.cell).is_some_and(|cell| cell.is(&NOTE))) {
-            query.add_tile(tile);
-        }
+        let mut query = Self {
+            graph: graph.clone(),
+            views: Vec::new(),
+            env,
+            range,
+            before,
+            is_hourly,
+            wires: BTreeMap::new(),
+            sorted: Vec::new(),
+        };
+        let has_rows = |tile: &&Tile| !graph.cell(&tile.cell).is_some_and(|cell| cell.is(&NOTE));
+        let wires = Vec::from_iter(tiles.iter().filter(has_rows).map(|tile| (tile, query.add_tile(tile))));
+        query.add_tile_views(engine, wires, control)?;
         if let Some(source) = source {
             let total = |id: &str, measures: &[&str]| {
                 Cell::new(id, "aggregate").reading(&source.id).with("compute", measures.to_vec())
@@ -73,21 +85,50 @@ impl BoardQuery {
         Self::new(engine, graph, &Vec::from_iter(cards.iter().flat_map(Tile::with_tabs).cloned()), control)
     }
 
-    fn add_tile(&mut self, tile: &Tile) {
-        let limit = if matches!(tile.kind, TileKind::List | TileKind::Map) { LIST_ROWS } else { MOST_ROWS };
-        let wire = self.add_wire(&tile.cell, tile.kind == TileKind::Chart, limit);
-        tile.trend.iter().for_each(|trend| _ = self.add_wire(trend, true, MOST_ROWS));
-        let Some(cell) = self.graph.source_of(&wire) else { return };
+    /// Adds what the tile needs beside its own rows, and gives the wire that has those.
+    fn add_tile(&mut self, tile: &Tile) -> String {
+        let wire = self.add_wire(&tile.cell, tile.kind == TileKind::Chart, limit_of(tile));
+        if let Some(trend) = &tile.trend {
+            let trend = self.add_wire(trend, true, MOST_ROWS);
+            self.add_view(&trend, MOST_ROWS);
+        }
+        let Some(cell) = self.graph.source_of(&wire) else { return wire };
+        let is_of_one_period = tile.kind == TileKind::Number && is_series(cell) && !is_total(cell);
         let is_compared = match tile.kind {
-            TileKind::Number => {
-                !is_series(cell) || cell.settings.get("step").and_then(toml::Value::as_str) == Some("all")
-            }
+            TileKind::Number => !is_of_one_period,
             TileKind::Chart | TileKind::Auto => is_series(cell) && !cell.settings.contains_key("by"),
             _ => false,
         };
         if let Some(before) = self.before.clone().filter(|_| is_compared) {
-            self.add_cell(Cell::new(before_wire(&wire), CHART.name).reading(wire), Some(before));
+            self.add_cell(Cell::new(before_wire(&wire), CHART.name).reading(&wire), Some(before));
         }
+        if is_of_one_period && self.graph.filters.compare && self.range.start.is_some() {
+            let from_the_start = Filters { since: None, ..self.graph.filters.clone() };
+            self.add_cell(Cell::new(history_wire(&wire), CHART.name).reading(&wire), Some(from_the_start));
+        }
+        wire
+    }
+
+    fn add_tile_views(&mut self, engine: &Engine, wires: Vec<(&Tile, String)>, control: &Control) -> Result<()> {
+        let mut checked = None;
+        for (tile, mut wire) in wires {
+            let subject = CellCharts::of(&self.graph, &wire, self.env.clone()).ok();
+            if let Some(subject) = subject.filter(|subject| may_need_sorting(tile, subject)) {
+                if checked.is_none() {
+                    checked = Some(engine.check(&self.graph, control)?);
+                }
+                let outputs = self.graph.source_of(&wire).and_then(|cell| checked.as_ref()?.get(&cell.id));
+                let schema = outputs.and_then(|outputs| outputs.as_ref().ok()?.first());
+                let fields = Vec::from_iter(schema.into_iter().flat_map(|schema| schema.listed().cloned()));
+                if let Some(sort) = sort_cell(tile, &subject, &wire, &fields) {
+                    wire = format!("{} {}", sort.id, self.sorted.len());
+                    self.graph.cells.push(Cell { id: wire.clone(), ..sort });
+                    self.sorted.push((tile.clone(), wire.clone()));
+                }
+            }
+            self.add_view(&wire, limit_of(tile));
+        }
+        Ok(())
     }
 
     /// Asks for an analysis with the columns that its charts show, or for a longer list. Gives the wire that has them.
@@ -112,7 +153,6 @@ impl BoardQuery {
         if self.graph.cell(&run).is_none() {
             self.graph.cells.extend(detailed);
         }
-        self.add_view(&run, limit);
         self.wires.insert((wire.into(), follows_range), run.clone());
         run
     }
@@ -137,6 +177,11 @@ impl BoardQuery {
 
     pub(super) fn wire_for(&self, wire: &str, follows_range: bool) -> Option<&String> {
         self.wires.get(&(wire.into(), follows_range))
+    }
+
+    /// The view that has a tile's rows, which are those of `wire`.
+    pub(super) fn view_for<'a>(&'a self, tile: &Tile, wire: &'a str) -> &'a str {
+        self.sorted.iter().find(|(own, _)| own == tile).map_or(wire, |(_, sorted)| sorted)
     }
 
     /// The first and last time in the data, whatever the filters.
@@ -175,6 +220,15 @@ pub(super) fn table_of<'r>(results: &'r Results, wire: &str) -> Option<&'r Arc<T
     results.get(wire)?.as_ref().ok()
 }
 
+fn limit_of(tile: &Tile) -> usize {
+    if matches!(tile.kind, TileKind::List | TileKind::Map) { LIST_ROWS } else { MOST_ROWS }
+}
+
+/// A series from the start of the data to the end of the range.
+pub(super) fn history_wire(wire: &str) -> String {
+    format!("{wire} (history)")
+}
+
 fn before_wire(wire: &str) -> String {
     format!("{wire} (before)")
 }
@@ -185,13 +239,14 @@ fn is_series(cell: &Cell) -> bool {
         .is_some_and(|operator| ["step", "span", "measure"].iter().all(|key| operator.setting(key).is_some()))
 }
 
-/// The cells that a wire's rows come through, nearest first.
-pub(super) fn upstream<'g>(graph: &'g Graph, wire: &str) -> impl Iterator<Item = &'g Cell> + use<'g> {
-    std::iter::successors(graph.source_of(wire), |cell| graph.source_of(cell.from.first()?)).take(graph.cells.len())
+/// Whether it is a series whose one period is the whole range.
+pub fn is_total(cell: &Cell) -> bool {
+    let step = |cell: Cell| Some(cell.settings.get("step")?.as_str()?.eq_ignore_ascii_case("all"));
+    lang::plain_cell(cell).and_then(step) == Some(true)
 }
 
 fn source_of<'g>(graph: &'g Graph, wire: &str) -> Option<&'g Cell> {
-    upstream(graph, wire).find(|cell| cell.is(&READ))
+    graph.upstream(graph.source_of(wire)?).find(|cell| cell.is(&READ))
 }
 
 /// Empty if the cell fails, which its tiles will say.

@@ -47,3 +47,48 @@ fn a_click_on_a_value_leaves_that_value_with_its_figures() {
         assert_eq!(left, [(&clicked.label, &clicked.exact)], "{}", tile.cell);
     }
 }
+
+#[cfg(feature = "gui")]
+#[test]
+fn histogram_bars_and_the_rows_of_sql_lead_to_what_they_count() {
+    use crate::chart::{Figure, Target};
+
+    let folder = tempfile::tempdir().unwrap();
+    let rows = (0..200).map(|n| format!("{},{}\n", ["red", "blue", "red"][n % 3], (n * n % 97) as f64 / 10.0));
+    std::fs::write(folder.path().join("a.csv"), "colour,weight\n".to_owned() + &String::from_iter(rows)).unwrap();
+    let engine = Engine::new(Default::default());
+    let control = Control::default();
+    let read = Graph { folder: folder.path().into(), ..Graph::of(vec![Cell::new("a", "read").with("path", "a.csv")]) };
+    let mut graph = notebook::overview(&engine, &read, &control).unwrap().graph;
+    let text = "SELECT upper(colour) AS name, count(*) FROM logs WHERE weight > 3 GROUP BY 1";
+    graph.cells.push(Cell::new("sql", "query").reading("logs").with("text", text));
+    let tiles = ["histogram", "sql"].map(Tile::pinned);
+    let board = super::ShownBoard::run(&engine, &graph, &tiles, &control).unwrap();
+    let checked = engine.check(&graph, &control).unwrap();
+
+    for (tile, content) in board.cards.iter().flatten() {
+        let content = content.as_ref().unwrap();
+        let numbers = match &content.body {
+            TileBody::List(list) => {
+                assert_eq!(list.rows[0].condition.as_deref(), Some("upper(colour) = 'RED'"));
+                Vec::from_iter(list.rows.iter().map(|row| (Target::new(row.row, &list.column), row.exact[0].clone())))
+            }
+            TileBody::Chart(chart) if let Figure::Plot(plot) = &chart.figure => plot.series[0]
+                .data
+                .iter()
+                .map(|bar| (bar.target.clone().unwrap(), bar.y.unwrap().to_string()))
+                .collect(),
+            other => panic!("{other:?}"),
+        };
+        assert!(numbers.len() > 1);
+        for (target, count) in numbers {
+            let table = content.table.as_ref().unwrap();
+            let number = notebook::ClickedNumber { wire: &tile.cell, table, target: &target, condition: None };
+            let cells = notebook::behind(&graph, number, |wire| checked[wire].as_ref().unwrap().first()).unwrap().cells;
+            let drilled = Graph { cells: [&graph.cells[..], &cells].concat(), ..graph.clone() };
+            let records = engine.show(&drilled, &cells[cells.len() - 1].id, &control).unwrap().0;
+            assert_eq!(records.rows().to_string(), count, "{target:?}");
+            assert!(records.position("colour").and(records.position(crate::logs::POSITION)).is_some());
+        }
+    }
+}

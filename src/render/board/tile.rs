@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::query::{BoardQuery, LIST_ROWS, MOST_ROWS, Results};
+use super::ranking::{has_few_figures, reads_as_list};
 use super::{TileBody, TileContent, charts, list};
-use crate::chart::spelling;
-use crate::data::{Error, Field, Result, Table, Type};
+use crate::chart::{Note, spelling};
+use crate::data::{Error, Result, Table};
 use crate::notebook::{Tile, TileKind};
 use crate::ops::NOTE;
 use crate::render::CellCharts;
@@ -14,7 +15,7 @@ use crate::render::CellCharts;
 impl BoardQuery {
     /// `None` while its result is not there.
     pub fn content(&self, tile: &Tile, results: &Results) -> Option<Result<TileContent>> {
-        let notes = Vec::from_iter(Some(tile.note.clone()).filter(|note| !note.is_empty()));
+        let notes = Vec::from_iter(Some(tile.note.clone()).filter(|note| !note.is_empty()).map(Note::from));
         let Some(cell) = self.graph.source_of(&tile.cell) else {
             let error = Error::usage(format!("there is no cell `{}`", tile.cell));
             return Some(Err(error.with_help("remove the tile, or give it another cell")));
@@ -30,12 +31,9 @@ impl BoardQuery {
             }));
         }
         let wire = self.wire_for(&tile.cell, tile.kind == TileKind::Chart)?;
-        Some(results.get(wire)?.clone().and_then(|table| {
+        Some(results.get(self.view_for(tile, wire))?.clone().and_then(|table| {
             let mut notes = notes;
             let subject = CellCharts::of(&self.graph, wire, self.env.clone())?.with_targets();
-            // Sorted here, so that lists follow the cell's order and a mark's row is one of this table.
-            let sorted = if subject.is_analysis() { None } else { subject.presentation.sorted(&table, &self.env)? };
-            let table = sorted.map_or(table, Arc::new);
             let body = self.body(tile, &subject, wire, &table, results, &mut notes)?;
             let table_before = self.table_before(results, wire).cloned();
             Ok(TileContent { body, notes, wire: wire.clone(), table: Some(table), table_before })
@@ -49,7 +47,7 @@ impl BoardQuery {
         wire: &str,
         table: &Arc<Table>,
         results: &Results,
-        notes: &mut Vec<String>,
+        notes: &mut Vec<Note>,
     ) -> Result<TileBody> {
         if table.rows() == 0 {
             let why = if self.graph.filters.is_empty() { "None in this data." } else { "None with these filters." };
@@ -58,7 +56,7 @@ impl BoardQuery {
         let kind = if tile.kind == TileKind::Auto { suited_kind(subject, table) } else { tile.kind };
         let most = if kind == TileKind::Map { LIST_ROWS } else { MOST_ROWS };
         if table.rows() > most && kind != TileKind::List {
-            notes.push(format!("From the first {} only.", spelling::counted(most, "row")));
+            notes.push(format!("From the first {} only.", spelling::counted(most, "row")).into());
         }
         Ok(match kind {
             TileKind::Number => TileBody::Headline(self.headline(tile, wire, table, results)?),
@@ -81,14 +79,8 @@ fn suited_kind(subject: &CellCharts, table: &Table) -> TileKind {
     match &table.fields[..] {
         _ if subject.is_meant_as_chart => TileKind::Chart,
         [only] if table.rows() == 1 && only.holds_numbers() => TileKind::Number,
-        [label, figures @ ..] if (1..=3).contains(&figures.len()) && figures.iter().all(Field::holds_numbers) => {
-            let is_ranked = label.name == "value" || label.ty == Type::Text && !label.holds_numbers();
-            match is_ranked {
-                true if has_one_key() => TileKind::List,
-                true => TileKind::Table,
-                false => TileKind::Chart,
-            }
-        }
+        fields if reads_as_list(fields) && has_one_key() => TileKind::List,
+        fields if has_few_figures(fields) && !reads_as_list(fields) => TileKind::Chart,
         _ => TileKind::Table,
     }
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::query::{BoardQuery, Results, slack, table_of};
+use super::query::{BoardQuery, Results, history_wire, slack, table_of};
 use crate::chart::ChartRows;
-use crate::data::{Clock, DAY, Periods, Value, Zone};
+use crate::data::{Clock, DAY, Periods, Table, Value, Zone};
 use crate::lang;
 
 const HOUR: i64 = DAY / 24;
@@ -29,8 +29,16 @@ pub(super) struct Point {
 impl BoardQuery {
     /// Of `column`, or else of `value`. `None` while the result is not there.
     pub(super) fn trend(&self, wire: &str, column: &str, results: &Results) -> Option<Trend> {
+        Some(self.trend_in(table_of(results, wire)?, wire, column, results))
+    }
+
+    /// The same from the start of the data, if the range leaves that out.
+    pub(super) fn history(&self, wire: &str, column: &str, results: &Results) -> Option<Trend> {
+        Some(self.trend_in(table_of(results, &history_wire(wire))?, wire, column, results))
+    }
+
+    fn trend_in(&self, table: &Table, wire: &str, column: &str, results: &Results) -> Trend {
         const FEWEST_POINTS: usize = 3;
-        let table = table_of(results, wire)?;
         let rows = ChartRows(table);
         let column = if rows.has(column) { column } else { "value" };
         let cell = self.graph.source_of(wire).and_then(lang::plain_cell);
@@ -70,7 +78,7 @@ impl BoardQuery {
             _ => rows.all().map(|row| rows.number(row, column)).collect(),
         };
         let ends_early = complete.last().is_some_and(|last| is_covered(last.row, 1));
-        Some(Trend { spark: thinned(values, cycle), complete, cycle, ends_early })
+        Trend { spark: thinned(values, cycle), complete, cycle, ends_early }
     }
 
     /// Whether these times lie within both the data and the range.

@@ -3,7 +3,7 @@
 use super::Question;
 use crate::chart::ChartRows;
 use crate::data::Table;
-use crate::expr::{equals, quote_text};
+use crate::expr::{all_of, bracketed, equals, quote_text};
 use crate::graph::Cell;
 use crate::lang;
 use crate::ops::analytics::{ANY_EVENT, FunnelStep};
@@ -23,8 +23,7 @@ impl Question {
         let can_start =
             if text("order").is_some_and(|order| order.eq_ignore_ascii_case("any")) { steps.len() } else { 1 };
         let starts = Vec::from_iter(steps.iter().take(can_start).filter_map(toml::Value::as_str).map(step_condition));
-        let is_entry = format!("({})", starts.join(" OR "));
-        let is_entry = text("where").map_or(is_entry.clone(), |own| format!("{is_entry} AND ({own}\n)"));
+        let is_entry = all_of([starts.join(" OR ")].into_iter().chain(text("where").map(String::from)))?;
         let time = text("time").unwrap_or("time");
 
         let mut attempts = Cell::new("funnel_attempts", "funnel").reading(input);
@@ -55,6 +54,6 @@ impl Question {
 
 fn step_condition(setting: &str) -> String {
     let FunnelStep { event, condition } = FunnelStep::from_setting(setting);
-    let is_event = if event == ANY_EVENT { "true".into() } else { format!("event = {}", quote_text(&event)) };
-    condition.map_or(is_event.clone(), |condition| format!("{is_event} AND ({condition}\n)"))
+    let is_event = (event != ANY_EVENT).then(|| format!("event = {}", quote_text(&event)));
+    all_of(is_event.into_iter().chain(condition)).map_or("true".into(), |condition| bracketed(&condition))
 }

@@ -11,9 +11,10 @@ pub use question::Question;
 use super::subject::CellCharts;
 use crate::chart::figure::Plot;
 use crate::chart::{ChartData, ChartRows, Figure, Scale};
-use crate::data::{CellChange, Clock, DAY, Result, Table, Warning, Zone};
+use crate::data::{CellChange, Clock, DAY, Result, Table, Value, Warning, Zone};
 use crate::engine::{Control, Engine};
-use crate::graph::{Cell, Goal, Graph, View};
+use crate::expr::{all_of, bracketed};
+use crate::graph::{Cell, Filters, Goal, Graph, View};
 use crate::notebook::{chain, with_free_ids};
 use crate::ops::Purpose;
 use crate::ops::analytics::{AS_SHARE, period_before, period_ends, period_label};
@@ -42,7 +43,13 @@ pub fn explain(
 ) -> Result<Explanation> {
     let env = engine.env(graph)?;
     let zone = &env.zone;
-    let before = period_before(selected, charted.start, zone);
+    // The period to compare with may lie before the notebook's range, and before the chart.
+    let graph = &Graph { filters: Filters { since: None, until: None, ..graph.filters.clone() }, ..graph.clone() };
+    let mut before = period_before(selected, charted.start, zone);
+    if before != period_before(selected, i64::MIN, zone) {
+        let first = first_time(engine, graph, question, control)?;
+        before = period_before(selected, first.map_or(charted.start, |first| first.min(charted.start)), zone);
+    }
     let ask = |change: &Cell| {
         let change =
             change.clone().with("before", period_ends(&before, zone)).with("after", period_ends(selected, zone));
@@ -101,6 +108,18 @@ pub fn explain(
     })
 }
 
+/// Of the records that a question is about, whatever the filters.
+fn first_time(engine: &Engine, graph: &Graph, question: &Question, control: &Control) -> Result<Option<i64>> {
+    let Question { preparation, change, .. } = question;
+    let time = bracketed(change.settings.get("time").and_then(toml::Value::as_str).unwrap_or("time"));
+    let first = Cell { from: change.from.clone(), ..Cell::new("first_time", "aggregate") };
+    let first = first.with("compute", format!("min(CAST({time} AS TIMESTAMP)) AS earliest"));
+    let cells = with_free_ids(graph, [&preparation[..], &[first]].concat());
+    let graph = Graph { cells: [&graph.cells[..], &cells].concat(), ..graph.unfiltered() };
+    let table = engine.show(&graph, &cells[cells.len() - 1].id, control)?.0;
+    Ok(if let Value::Time(first) = table.value(0, 0) { Some(first) } else { None })
+}
+
 /// The segment that measures what moved in the slice of a row.
 fn slice_of(change: &Cell, rows: ChartRows, row: usize) -> Cell {
     let segment = Cell { id: "slice".into(), op: "segment".into(), ..change.clone() };
@@ -108,8 +127,8 @@ fn slice_of(change: &Cell, rows: ChartRows, row: usize) -> Cell {
     if rows.label(row, "kind") == "mix" {
         return segment.with("measure", format!("100 * count_if({condition}) / count(*)"));
     }
-    let own = change.settings.get("where").and_then(toml::Value::as_str);
-    segment.with("where", own.map_or(condition.clone(), |own| format!("({own}\n) AND {condition}")))
+    let own = change.settings.get("where").and_then(toml::Value::as_str).map(String::from);
+    segment.with("where", all_of(own.into_iter().chain([condition])).unwrap_or_default())
 }
 
 fn over_time(segment: Cell, selected: &Range<i64>, shown: &Range<i64>, zone: &Zone) -> Cell {

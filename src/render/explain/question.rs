@@ -2,7 +2,7 @@
 
 use crate::data::Table;
 use crate::expr::syntax::{Ast, Form, Term, parse};
-use crate::expr::{equals, is_aggregate, quote_field, quote_text};
+use crate::expr::{all_of, bracketed, equals, is_aggregate, quote_field, quote_text};
 use crate::graph::{Cell, Graph};
 use crate::lang;
 use crate::ops::analytics::{ANY_EVENT, SegmentSeries};
@@ -21,8 +21,7 @@ pub struct Question {
 impl Question {
     /// About `column` of the table of `cell`. With a row of that table, it keeps to the row's group.
     pub fn about(graph: &Graph, cell: &Cell, column: &str, row: Option<(&Table, usize)>) -> Option<Self> {
-        let upstream = std::iter::successors(Some(cell), |cell| graph.source_of(cell.from.first()?));
-        let summary = upstream.take(graph.cells.len()).find(|cell| summarises(cell))?;
+        let summary = graph.upstream(cell).find(|cell| summarises(cell))?;
         let input = summary.from.first()?;
         let summary = lang::plain_cell(summary).unwrap_or_else(|| summary.clone());
         let text = |key: &str| summary.settings.get(key)?.as_str().filter(|text| !text.trim().is_empty());
@@ -34,8 +33,6 @@ impl Question {
         let event = text("event").unwrap_or(ANY_EVENT).into();
         let own = own.unwrap_or(SegmentSeries { event, unique: counts_users, ..SegmentSeries::default() });
 
-        // A line break ends a comment in the user's text.
-        let bracketed = |text: &str| format!("({text}{})", if text.contains("--") { "\n" } else { "" });
         let (time, keys) = match counts_users {
             true => (text("time").map(String::from), Vec::from_iter(text("by").map(|by| (by.into(), "group".into())))),
             false => time_and_keys(&summary),
@@ -44,11 +41,7 @@ impl Question {
             let (table, row) = row?;
             Some(equals(&bracketed(key), &table.value(row, table.position(column)?), &table.zone))
         });
-        let conditions = Vec::from_iter(text("where").map(String::from).into_iter().chain(own.condition).chain(groups));
-        let condition = match &conditions[..] {
-            [] | [_] => conditions.first().cloned(),
-            several => Some(Vec::from_iter(several.iter().map(|text| bracketed(text))).join(" AND ")),
-        };
+        let condition = all_of(text("where").map(String::from).into_iter().chain(own.condition).chain(groups));
         let mut change = Cell::new("why", "change").reading(input);
         let user = text("user").map(String::from);
         let event = Some(own.event).filter(|event| event != ANY_EVENT);
@@ -72,15 +65,10 @@ fn summarises(cell: &Cell) -> bool {
     cell.is(&QUERY) || cell.operator().is_some_and(is_summary)
 }
 
-fn terms(summary: &Cell, key: &str) -> Vec<Term> {
-    let items = summary.settings.get(key).map(|all| all.as_array().map_or(std::slice::from_ref(all), Vec::as_slice));
-    items.into_iter().flatten().filter_map(|item| Term::parse_column(item.as_str()?).ok()).collect()
-}
-
 /// For a summary by keys: the time that its periods are made of, and each other key with its column.
 fn time_and_keys(summary: &Cell) -> (Option<String>, Vec<(String, String)>) {
     let is_period = |ast: &Ast| ["date", "week", "month", "date_trunc", "time_bucket"].iter().any(|it| ast.is_call(it));
-    let mut keys = terms(summary, "by");
+    let mut keys = summary.terms("by");
     if keys.is_empty() {
         return (None, Vec::new());
     }
@@ -111,7 +99,7 @@ fn measured(summary: &Cell, column: &str) -> Option<SegmentSeries> {
         return Some(of_measure(named(&with_aggregates(&parse(formula).ok()?, &series, user)?)));
     }
     let is_plain = summary.operator().is_some_and(|operator| operator.charts.is_none());
-    let computed = terms(summary, "compute").into_iter().find(|term| is_plain && term.name == column);
+    let computed = summary.terms("compute").into_iter().find(|term| is_plain && term.name == column);
     computed.map(|term| of_measure(named(&term.ast))).or_else(|| series(column))
 }
 
@@ -124,9 +112,8 @@ fn with_aggregates(formula: &Ast, series: &dyn Fn(&str) -> Option<SegmentSeries>
     let count = if own.unique { format!("count(DISTINCT {user}\n)") } else { "count(*)".into() };
     let aggregate = Term::parse_column(&own.measure.unwrap_or(count)).ok().filter(|term| is_aggregate(&term.ast))?.ast;
     let event = (own.event != ANY_EVENT).then(|| format!("event = {}", quote_text(&own.event)));
-    let conditions = Vec::from_iter(event.into_iter().chain(own.condition.map(|text| format!("({text}\n)"))));
-    if conditions.is_empty() {
-        return Some(aggregate);
+    match all_of(event.into_iter().chain(own.condition)) {
+        Some(condition) => parse(&format!("{aggregate} FILTER (WHERE {})", bracketed(&condition))).ok(),
+        None => Some(aggregate),
     }
-    parse(&format!("{aggregate} FILTER (WHERE {})", conditions.join(" AND "))).ok()
 }

@@ -27,7 +27,7 @@ use super::parts::{Events, PeriodMeasure, TableColumns, keep_fields, order_by, r
 use super::{ANY_EVENT, EVENT, PER_USER, SINCE, TIME, UNTIL, USER, WHERE};
 use crate::data::{Error, Field, Remedy, Result, Schema, Type, Value, Warning};
 use crate::expr::syntax::{Comparison, parse};
-use crate::expr::{Expr, quote_text};
+use crate::expr::{Expr, all_of, quote_text};
 use crate::ops::{
     Body, Builder, Category, Cell, Charts, DrillDown, Kind, Operator, QuerySyntax, Relation, Setting, Settings,
     Template, TemplateInput,
@@ -258,7 +258,7 @@ fn as_share(settings: &Settings) -> Option<Remedy> {
     let event = Some(settings.text("event")).filter(|event| *event != ANY_EVENT);
     let conditions = event.map(|event| format!("event = {}", quote_text(event))).into_iter();
     let conditions = conditions.chain(settings.optional("where").map(String::from));
-    let condition = conditions.reduce(|event, own| format!("{event} AND ({own}\n)"))?;
+    let condition = all_of(conditions)?;
     let measure = format!("100 * count_if({}) / count(*) AS percent_of_events", parse(&condition).ok()?);
     let changes = [("event", ""), ("where", ""), ("unique", ""), ("measure", &measure)];
     settings.optional("measure").is_none().then(|| Remedy::set(AS_SHARE, &changes))

@@ -22,9 +22,9 @@ impl ComparedPeriods {
         let periods = match (before?, after?) {
             (Some(before), Some(after)) => [before, after],
             (before, after) => {
-                let Some(data) = times_of(builder, settings, rows.clone())? else { return Ok(None) };
+                let Some((data, earliest)) = times_of(builder, settings, rows.clone())? else { return Ok(None) };
                 let after = after.unwrap_or_else(|| latest(&data, zone));
-                [before.unwrap_or_else(|| period_before(&after, data.start, zone)), after]
+                [before.unwrap_or_else(|| period_before(&after, earliest, zone)), after]
             }
         };
         if periods[0].start < periods[1].end && periods[1].start < periods[0].end {
@@ -62,17 +62,24 @@ fn named(builder: &Builder, settings: &Settings, key: &str) -> Result<Option<Ran
     }
 }
 
-/// From the first to the last time of the rows within `since` and `until`.
-fn times_of(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Option<Range<i64>>> {
+/// From the first to the last time of the rows within `since` and `until`, and the time that `before` may reach back
+/// to. The notebook's range does not limit that, just as it does not limit the period that a board compares with.
+fn times_of(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Result<Option<(Range<i64>, i64)>> {
     let time = role(builder, settings, &mut rows, "time")?;
-    builder.filter(&mut rows, TimeRange::read(settings, builder.env())?.condition(&time));
+    let range = TimeRange::read(settings, builder.env())?;
+    let is_notebooks = range.start == builder.filters.filters.range(builder.env())?.start;
+    builder.filter(&mut rows, if is_notebooks { range.without_start() } else { range }.condition(&time));
+    let within = range.condition(&time).map_or(Expr::field(&time), |is_in| Expr::field(&time).only_where(is_in));
+    let within = builder.compute(&mut rows, "#within", within);
     rows.schema.set(time);
-    let ends = summarise(builder, rows, &[], &["min(time) AS earliest", "max(time) AS latest"])?;
+    rows.schema.set(within);
+    let ends = ["min(`#within`) AS opening", "max(`#within`) AS closing", "min(time) AS earliest"];
+    let ends = summarise(builder, rows, &[], &ends)?;
     match builder.evaluate(ends, 1)?.map(|rows| &rows[0][..]) {
         None => Ok(None),
-        Some([Value::Time(first), Value::Time(last)]) => {
+        Some([Value::Time(first), Value::Time(last), Value::Time(earliest)]) => {
             let second = |time: &i64| time.div_euclid(SECOND) * SECOND;
-            Ok(Some(second(first)..second(last) + SECOND))
+            Ok(Some((second(first)..second(last) + SECOND, second(earliest))))
         }
         Some(_) => Err(Error::run("there are no events to compare").with_help("widen the time range, or filter less")),
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::chart::captions::{MOST_GROUPS, OTHER, pooled_note};
 use crate::chart::figure::{Funnel, FunnelBar, FunnelGroup};
 use crate::chart::rows::{ChartRows, breakdown};
-use crate::chart::{Chart, ChartData, Figure, SeriesColor, Target, Tip, spelling};
+use crate::chart::{Chart, ChartData, Dashed, Figure, SeriesColor, Target, Tip, spelling};
 use crate::data::{Result, Value};
 use crate::ops::Settings;
 use crate::ops::analytics::FunnelStep;
@@ -132,13 +132,11 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         settings.text("within")
     );
     let bars = || groups.iter().flat_map(|group| &group.bars);
-    let notes = [
-        bars().any(|bar| bar.waiting > 0.0).then_some("Dashed: still in the window, and may yet convert."),
-        bars().any(|bar| bar.interval.is_some()).then_some("Whiskers: 95% confidence intervals."),
-    ];
+    let waiting = bars().any(|bar| bar.waiting > 0.0).then_some(Dashed("still in the window, and may yet convert."));
+    let whiskers = bars().any(|bar| bar.interval.is_some()).then_some("Whiskers: 95% confidence intervals.");
     let funnel = Funnel { captions: (0..=last).map(|step| everyone.caption(step)).collect(), groups };
     let chart = Chart::new("Chart", title, Figure::Funnel(funnel)).noting(pooled_note(found.len()));
-    Ok(vec![chart.noting(rules_note(settings)).noting(notes.into_iter().flatten())])
+    Ok(vec![chart.noting(rules_note(settings)).noting(waiting).noting(whiskers)])
 }
 
 /// What makes this more than a plain funnel, for a reader who sees only the chart.

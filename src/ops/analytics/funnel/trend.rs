@@ -6,12 +6,12 @@ use super::charts::rules_note;
 use crate::chart::captions::{MOST_GROUPS, left_out, period_name, period_prefix};
 use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::rows::{ChartRows, Group, breakdown};
-use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor, spelling};
+use crate::chart::{Chart, ChartData, Dashed, Figure, Note, Scale, SeriesColor, spelling};
 use crate::data::{Interval, Result, Value};
 use crate::ops::Settings;
 use crate::ops::analytics::parts::annotated;
 
-const INCOMPLETE: &str = "Dashed: the period is not over, or those who entered in it still have time to convert.";
+const INCOMPLETE: Dashed = Dashed("the period is not over, or those who entered in it still have time to convert.");
 
 /// For each period in order, the rows of step 1 and of `step`.
 pub fn pairs(rows: ChartRows, own: &[usize], step: usize) -> Vec<[usize; 2]> {
@@ -55,7 +55,8 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         let title =
             format!("{subject}, by {} of entry{}", period_name(step), breakdown(settings.optional("by"), &groups));
         let chart = Chart::new(name, title, Figure::Plot(annotated(plot, settings, &rows.0.zone)?));
-        let rest = left_out(MOST_GROUPS, groups.len(), "group").map(|note| format!("The largest {note}"));
+        let rest =
+            left_out(MOST_GROUPS, groups.len(), "group").map(|note| Note::left_out(format!("The largest {note}")));
         Ok(chart.noting(rules_note(settings)).noting(rest).noting(rows.any_partial().then_some(INCOMPLETE)))
     };
     let from = |first: usize| if rows.has("group") { vec![last] } else { (first.min(last)..=last).collect() };

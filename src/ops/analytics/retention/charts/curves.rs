@@ -3,11 +3,11 @@
 use super::{AVERAGE, AVERAGE_USERS, EVERYONE, FAINT, Metric, Retention};
 use crate::chart::captions::{INCOMPLETE, MOST_GROUPS, left_out, pooled_note};
 use crate::chart::figure::{Datum, Plot, Series, Style};
-use crate::chart::{Chart, Figure, Scale, SeriesColor, spelling};
+use crate::chart::{Chart, Dashed, Figure, Scale, SeriesColor, spelling};
 use crate::ops::analytics::retention::cohorts::{Cohort, Pool, Population, is_observed};
 
 const INCREASES: &str = "The average adds up each period's average increase.";
-const PROJECTED: &str = "Dashed: projected, not measured.";
+const PROJECTED: Dashed = Dashed("projected, not measured.");
 
 fn out_of(total: f64, size: f64) -> Option<String> {
     Some(format!("{} of {}", spelling::number(total), spelling::counted(size as usize, "user")))
@@ -37,9 +37,9 @@ impl Retention<'_> {
             series.push(Series { is_reference: true, ..line });
         }
         let has = |test: fn(&Datum) -> bool| series.iter().flat_map(|line| &line.data).any(test);
+        let dashed = has(|datum| datum.is_projected).then_some(PROJECTED);
+        let dashed = dashed.or(has(|datum| datum.is_incomplete).then_some(INCOMPLETE));
         let notes = [
-            has(|datum| datum.is_projected).then_some(PROJECTED),
-            (has(|datum| datum.is_incomplete) && !has(|datum| datum.is_projected)).then_some(INCOMPLETE),
             has(|datum| datum.is_faint).then_some(FAINT),
             drawn.iter().any(|cohort| cohort.is_first).then_some(&*self.first_cohort_note),
             self.can_pool.then_some(if is_running { INCREASES } else { AVERAGE }),
@@ -52,7 +52,7 @@ impl Retention<'_> {
             .titled(format!("{}s since the start", self.period), "");
         let chart = Chart::new(name, title, Figure::Plot(plot.with_prefix(self.period.clone())));
         let chart = chart.noting(left_out(drawn.len(), cohorts.len(), "cohort")).noting(pooled_note(self.groups));
-        chart.noting(notes.into_iter().flatten()).noting(self.tiny_groups())
+        chart.noting(dashed).noting(notes.into_iter().flatten()).noting(self.tiny_groups())
     }
 
     /// A curve of a handful of users looks as sure as any other.

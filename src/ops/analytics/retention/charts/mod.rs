@@ -8,7 +8,7 @@ use crate::chart::captions::{
 };
 use crate::chart::figure::{Grid, GridCell, GridRow};
 use crate::chart::rows::ChartRows;
-use crate::chart::{Chart, ChartData, Figure, Target, Tip, spelling};
+use crate::chart::{Chart, ChartData, Figure, Note, Target, Tip, spelling};
 use crate::data::{Interval, Result};
 use crate::ops::Settings;
 use crate::ops::analytics::ANY_EVENT;
@@ -93,7 +93,7 @@ pub fn draw(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
         charts.insert(if has_projection { 0 } else { charts.len() }, chart);
     }
     let events = events_note(start, settings.optional("return").unwrap_or(start));
-    charts.iter_mut().for_each(|chart| _ = chart.notes.splice(0..0, events.clone()));
+    charts.iter_mut().for_each(|chart| _ = chart.notes.splice(0..0, events.clone().map(Note::from)));
     Ok(charts)
 }
 
@@ -115,9 +115,9 @@ impl Retention<'_> {
         self.populations.iter().flat_map(|population| &population.cohorts)
     }
 
-    fn cohort_notes(&self) -> impl Iterator<Item = &str> {
+    fn cohort_notes(&self) -> impl Iterator<Item = Note> {
         let first = self.cohorts().any(|cohort| cohort.is_first).then_some(&*self.first_cohort_note);
-        self.rows.any_partial().then_some(INCOMPLETE).into_iter().chain(first)
+        self.rows.any_partial().then(|| INCOMPLETE.into()).into_iter().chain(first.map(Note::from))
     }
 
     fn heat_map(&self, name: &'static str, title: String, metric: Metric) -> Chart {

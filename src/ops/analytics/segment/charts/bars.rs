@@ -3,7 +3,7 @@
 use super::titles::{label, scale, subject};
 use crate::chart::captions::{left_out, plain_words};
 use crate::chart::figure::{Datum, Plot, Series, Style};
-use crate::chart::{Chart, ChartRows, Figure, Scale, SeriesColor, spelling};
+use crate::chart::{Chart, ChartRows, Figure, Note, Scale, SeriesColor, spelling};
 use crate::ops::Settings;
 use crate::ops::analytics::segment::metrics::{Metric, Metrics};
 
@@ -46,7 +46,7 @@ pub fn draw(settings: &Settings, metrics: &Metrics, rows: ChartRows) -> Chart {
     let plot = Plot::new(Style::Bars, Scale::Categories(names), scale(metrics, rows, metrics.all.iter()), series);
     let by = settings.optional("by").map_or(" in all".into(), |by| format!(" by {}", plain_words(by)));
     let title = subject(settings, metrics, &Vec::from_iter(&metrics.all)) + &by;
-    let rest = left_out(drawn, rows.all().len(), "group").map(|note| format!("The largest {note}"));
+    let rest = left_out(drawn, rows.all().len(), "group").map(|note| Note::left_out(format!("The largest {note}")));
     let may_overlap = drawn > 1 && metrics.series.iter().any(|series| series.unique);
     let chart = Chart::new("Chart", title, Figure::Plot(plot.with_slot(1.0))).noting(rest);
     chart.noting(may_overlap.then_some("A user counts in every group that they have an event in."))

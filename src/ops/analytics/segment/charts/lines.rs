@@ -6,7 +6,7 @@ use super::titles::{is_on_second_axis, label, scale, subject};
 use crate::chart::captions::{INCOMPLETE, MOST_GROUPS, OTHER, left_out, period_name, period_prefix, pooled_note};
 use crate::chart::figure::{Datum, Plot, Series, Style};
 use crate::chart::rows::{ChartRows, Group, breakdown};
-use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor, Target, spelling};
+use crate::chart::{Chart, ChartData, Figure, Note, Scale, SeriesColor, Target, spelling};
 use crate::data::{Interval, Result, Table, Value};
 use crate::expr;
 use crate::ops::analytics::parts::annotated;
@@ -160,7 +160,7 @@ impl Lines<'_> {
         let rest = match self.other {
             Some(_) => pooled_note(self.groups.len()),
             None => left_out(self.drawn_groups(metrics), self.groups.len(), "group")
-                .map(|note| format!("The largest {note}")),
+                .map(|note| Note::left_out(format!("The largest {note}"))),
         };
         Ok(Chart::new(name, title, Figure::Plot(plot)).noting(rest).noting(is_incomplete.then_some(INCOMPLETE)))
     }
