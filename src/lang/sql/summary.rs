@@ -5,7 +5,6 @@ use super::parser;
 use super::statement::{Body, Group, Item, Part, Source};
 use crate::expr::syntax::{Ast, Cursor, Dialect, Form, Term};
 use crate::graph::Cell;
-use crate::ops::AGGREGATE;
 
 /// The cell also has a `where`, if the statement has. It describes the statement's rows, and is not for running.
 pub fn as_aggregate(text: &str) -> Option<Cell> {
@@ -44,7 +43,7 @@ pub fn as_aggregate(text: &str) -> Option<Cell> {
     (is_grouped && by.iter().map(|key| &key.ast).chain(&select.filter).all(stands_alone)).then_some(())?;
 
     let texts = |terms: Vec<&Term>| Vec::from_iter(terms.into_iter().map(Term::to_string));
-    let mut cell = Cell::new("", AGGREGATE.name).with("by", texts(by)).with("compute", texts(compute));
+    let mut cell = Cell::new("", "aggregate").with("by", texts(by)).with("compute", texts(compute));
     cell.settings.extend(select.filter.as_ref().map(|filter| ("where".into(), filter.to_string().into())));
     Some(cell)
 }
