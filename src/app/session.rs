@@ -17,8 +17,7 @@ use crate::engine::Engine;
 use crate::graph::{Cell, Goal, Graph};
 use crate::lang;
 use crate::notebook::{self, Document, Edit};
-use crate::ops::QUERY;
-use crate::ops::READ;
+use crate::ops::{Category, QUERY, READ};
 
 pub struct OpenNotebook {
     pub document: Document,
@@ -183,7 +182,9 @@ impl OpenNotebook {
         let mut cells = notebook::with_free_ids(&outline.graph, cells);
         let Some(first) = cells.first_mut() else { return Ok(()) };
         if first.from.is_empty() && most_inputs(first) > 0 {
-            first.from.extend(insertion.from.clone());
+            let needs_events = first.operator().is_some_and(|operator| operator.category == Category::Analytics);
+            let events = insertion.from.as_ref().filter(|_| needs_events && insertion.into.is_none());
+            first.from.extend(events.and_then(|wire| self.events_behind(wire)).or(insertion.from.clone()));
         }
         let first = cells[0].clone();
         let last = cells[cells.len() - 1].clone();
@@ -201,6 +202,18 @@ impl OpenNotebook {
         self.document.edit(&edits)?;
         self.reveal(&last.id);
         Ok(())
+    }
+
+    /// The nearest wire, from this one upstream, whose rows have a time: an analysis can do nothing with a summary.
+    fn events_behind(&self, wire: &str) -> Option<String> {
+        let Runner { outline, graph_check, .. } = &self.runner;
+        let inputs = outline.graph.upstream(outline.graph.source_of(wire)?).filter_map(|cell| cell.from.first());
+        for wire in [wire].into_iter().chain(inputs.map(String::as_str)) {
+            if graph_check.schema(outline, wire)?.get("time").is_some() {
+                return Some(wire.into());
+            }
+        }
+        None
     }
 
     /// The cell that a new one follows in the notebook: its input if it is spliced in, or else that input's branches.

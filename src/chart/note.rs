@@ -17,6 +17,8 @@ pub enum NoteKind {
     Dashed(Dashed),
     /// The chart has no room for some of the table.
     LeftOut,
+    /// What the rings around some points mean.
+    Ringed,
 }
 
 /// What the dashed marks of a chart mean.
@@ -26,6 +28,10 @@ pub struct Dashed(pub &'static str);
 impl Note {
     pub fn left_out(text: String) -> Self {
         Self { text, kind: NoteKind::LeftOut }
+    }
+
+    pub fn ringed(text: &str) -> Self {
+        Self { text: text.into(), kind: NoteKind::Ringed }
     }
 
     /// Its text where `mark` stands for dashes.

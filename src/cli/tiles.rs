@@ -131,7 +131,10 @@ fn content_lines(card: &Tile, content: &TileContent) -> Vec<String> {
     // Any other figure is printed as its table, which has no marks.
     let has_marks =
         matches!(&content.body, TileBody::Chart(chart) if matches!(chart.figure, Figure::Plot(_) | Figure::Grid(_)));
-    let notes = content.notes.iter().filter(|note| has_marks || !matches!(note.kind, NoteKind::Dashed(_)));
+    let notes = content.notes.iter().filter(|note| match note.kind {
+        NoteKind::Dashed(_) => has_marks,
+        kind => kind != NoteKind::Ringed,
+    });
     lines.extend(notes.flat_map(|note| wrapped(&escape_controls(&note.marked_by(MARK)))));
     lines
 }

@@ -185,7 +185,7 @@ impl CellCharts {
         };
         for chart in &mut charts {
             if let Figure::Plot(plot) = &mut chart.figure {
-                chart.notes.extend(plot.mark_unusual().map(Note::from));
+                chart.notes.extend(plot.mark_unusual().map(Note::ringed));
             }
             let operator = self.analysis.as_ref().and_then(Cell::operator).filter(|_| self.is_filtered);
             chart.notes.splice(0..0, operator.and_then(|operator| operator.when_filtered).map(Note::from));

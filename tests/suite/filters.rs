@@ -143,7 +143,7 @@ fn an_analysis_that_follows_users_says_what_a_filter_keeps_from_it() {
     let log = "user,time,event,medium\nana,2026-01-05 10:00,visit,ad\nana,2026-01-05 10:01,pay,\n";
     let workspace = Workspace::with(&[("a.csv", log)]);
     let warnings = |query| workspace.run(&["query", query, "a.csv", "--where", "medium = 'ad'"]).err;
-    let unknown = "1 row with no value for the filter medium = 'ad': left out";
+    let unknown = "some events have no value for the filter medium = 'ad'";
     assert!(warnings(r#"FUNNEL "visit", "pay""#).contains(unknown));
     assert!(!warnings("SEGMENT *").contains(unknown));
 

@@ -66,3 +66,13 @@ fn a_format_changes_no_printed_value_and_a_workbook_never_replaces_an_input() {
     workspace.failure(2, &["run", "n.felucca", "--xlsx", "orders.csv"]);
     assert_eq!(workspace.read("orders.csv"), ORDERS);
 }
+
+#[test]
+fn dates_that_were_text_become_the_spreadsheet_s_own() {
+    let notebook = "felucca = 1\ncell = [{ id = 'a', op = 'read', path = 'a.csv' }, { id = 'b', op = 'write', from = 'a', path = 'b.xlsx' }]";
+    let workspace =
+        Workspace::with(&[("a.csv", "Datum;Menge\n17.09.2026 12:00;1\n01.10.2026 06:00;2\n"), ("n.felucca", notebook)]);
+    workspace.output(&["run", "n.felucca"]);
+    let mut book: Xlsx<_> = open_workbook(workspace.path("b.xlsx")).unwrap();
+    assert_eq!(rows(&mut book, "Sheet1")[1..], ["46282.5|1", "46296.25|2"]);
+}

@@ -17,6 +17,14 @@ fn a_dropped_log_becomes_daily_active_users_and_a_csv_file() {
 }
 
 #[test]
+fn an_analysis_that_is_added_to_a_summary_reads_the_events_behind_it() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[folder.path("events.csv")]);
+    window.click(&["Add Segment", "Add Lifecycle"]);
+    assert_eq!(window.wiring(), ["events<", "segment<events", "lifecycle<events"]);
+}
+
+#[test]
 fn retention_is_three_clicks_from_the_start_page() {
     let folder = Folder::new();
     let mut window = Driver::open(&folder, &[]);

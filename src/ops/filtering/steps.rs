@@ -193,10 +193,12 @@ impl Builder<'_> {
         self.bind_conditions(rows, &mut bound)?;
         if operator.when_filtered.is_some() && self.filters.warns {
             for (test, label) in bound.tests.iter_mut().zip(&bound.labels).skip(of_range) {
-                let text = format!("with no value for the filter {label}: left out of `{}`", self.cell);
+                let text = format!(
+                    "some events have no value for the filter {label}, and so count as no return, step or goal"
+                );
                 let advice = "to follow the users who ever had it, give it to all their events with a `property` cell";
                 *test =
-                    Expr::kernel(CountNulls(Warning::new(text).with_advice(advice)), vec![test.clone()], Type::Bool);
+                    Expr::kernel(WarnOfNulls(Warning::new(text).with_advice(advice)), vec![test.clone()], Type::Bool);
             }
         }
         if let Some(field) = self.mark_filters(rows, &bound, "#filters") {
@@ -246,14 +248,16 @@ impl Kernel for WarnUnlessMet {
     }
 }
 
-/// Passes a condition on, and counts the rows of which it can say nothing.
+/// Passes a condition on, and warns if there are rows of which it can say nothing.
 #[derive(Debug, Hash)]
-struct CountNulls(Warning);
+struct WarnOfNulls(Warning);
 
-impl Kernel for CountNulls {
+impl Kernel for WarnOfNulls {
     fn call(&self, args: &[Arc<Column>], _: usize, tally: &mut Tally) -> Result<Column> {
-        let nulls = args[0].bools().iter().filter(|holds| holds.is_none()).count();
-        tally.count_with(nulls as u64, "row", &self.0, None);
+        if args[0].has_nulls() {
+            tally.warn(&self.0.text);
+            tally.advise(&self.0);
+        }
         Ok(Column::clone(&args[0]))
     }
 }

@@ -42,7 +42,7 @@ impl BoardQuery {
                 };
                 change(tile, [rows, ChartRows(before)].map(|rows| rows.number(0, column)), against, detail.into())
             }
-            _ => recent_change(tile, &trend),
+            _ => recent_change(tile, &trend, self.counts_users(tile)),
         };
         let caption = match is_series.then(|| period_name(&rows.value(row, "period"), &table.zone)) {
             Some(period) if trend.complete.is_empty() => format!("{period}, incomplete"),
@@ -50,6 +50,11 @@ impl BoardQuery {
         };
         let [value, exact] = spelt(&table.value(row, position), &table.fields[position], tile.unit);
         Ok(Headline { value, exact, caption, change, spark: trend.spark, target: Target::new(row, column) })
+    }
+
+    fn counts_users(&self, tile: &Tile) -> bool {
+        let trend = tile.trend.as_ref().and_then(|trend| self.graph.source_of(trend));
+        trend.and_then(|cell| cell.settings.get("unique")?.as_bool()).unwrap_or(false)
     }
 }
 
@@ -76,7 +81,7 @@ fn latest_change(tile: &Tile, trend: &Trend) -> Option<Change> {
 
 /// For a total with no period before it: its last days against the same weekdays a week earlier, or its last hours
 /// against the same hours a day earlier. With too few days for that, the last one against the one before.
-fn recent_change(tile: &Tile, trend: &Trend) -> Option<Change> {
+fn recent_change(tile: &Tile, trend: &Trend, counts_users: bool) -> Option<Change> {
     let points = &trend.complete[..];
     let (lag, against, unit) = match trend.cycle.filter(|_| !trend.ends_early)? {
         7 if points.len() > 7 => (7, "week on week", "daily"),
@@ -92,7 +97,9 @@ fn recent_change(tile: &Tile, trend: &Trend) -> Option<Change> {
     });
     let measure = if count > 1 { format!(" of the {unit} mean") } else { String::new() };
     let detail = format!("The change{measure} from {before} to {now}.");
-    change(tile, runs.map(|run| mean(run.iter().map(|point| point.value))), against, detail)
+    // A week's distinct users may fall while those of its days rise.
+    let against = if counts_users && count > 1 { format!("{unit}, {against}") } else { against.into() };
+    change(tile, runs.map(|run| mean(run.iter().map(|point| point.value))), &against, detail)
 }
 
 fn change(tile: &Tile, [now, before]: [Option<f64>; 2], against: &str, detail: String) -> Option<Change> {

@@ -5,7 +5,9 @@ use std::io::Write;
 use rust_xlsxwriter::{Format, Workbook, Worksheet};
 
 use super::{Encoder, Export, Failure, is_plain_number};
-use crate::data::{Batch, Clock, DAY, Field, Number, NumberFormat, NumberStyle, Value, Zone, read_number};
+use crate::data::{
+    Batch, Clock, DAY, Field, Looks, Number, NumberFormat, NumberStyle, SECOND, TimeReader, Value, Zone, read_number,
+};
 
 const MOST_ROWS: usize = 1 << 20;
 pub(super) const MOST_COLUMNS: usize = 1 << 14;
@@ -74,6 +76,17 @@ impl<'a> ValueWriter<'a> {
         Self { zone, clock: Clock::new(zone) }
     }
 
+    /// The time that text stands for, unless it is ambiguous or finer than a spreadsheet would show.
+    fn spelled_time(&mut self, value: &Value, field: &Field) -> Option<Value> {
+        let (Value::Text(text), Looks::Time) = (value, field.reading.looks) else { return None };
+        let time = TimeReader::new(self.zone, field.reading.day_order).read(text.as_bytes()).ok()?;
+        match time % SECOND {
+            0 if field.reading.whole_days => Some(Value::Date(self.clock.date(time))),
+            0 => Some(Value::Time(time)),
+            _ => None,
+        }
+    }
+
     /// A number gets the format of its field, or else that of `style`.
     pub fn write(
         &mut self,
@@ -87,7 +100,8 @@ impl<'a> ValueWriter<'a> {
         let serial = |days: f64, pattern: &str| {
             Some((days + EPOCH_SERIAL, Some(pattern.to_owned()))).filter(|(serial, _)| *serial >= FIRST_SERIAL)
         };
-        let number = match value {
+        let time = self.spelled_time(value, field);
+        let number = match time.as_ref().unwrap_or(value) {
             Value::Null => return Ok(()),
             Value::Date(days) => serial(f64::from(*days), "yyyy-mm-dd"),
             Value::Time(micros) => serial(self.clock.local(*micros) as f64 / DAY as f64, "yyyy-mm-dd hh:mm:ss"),

@@ -213,8 +213,18 @@ impl Unfold<2> for Window {
 }
 
 fn ab_test(input: &TemplateInput) -> Option<Vec<Cell>> {
-    const VARIANTS: [&str; 8] =
-        ["variant", "variation", "variant_id", "variation_id", "arm", "ab_group", "test_group", "experiment_group"];
+    const VARIANTS: [&str; 10] = [
+        "variant",
+        "variation",
+        "variant_name",
+        "variation_name",
+        "variant_id",
+        "variation_id",
+        "arm",
+        "ab_group",
+        "test_group",
+        "experiment_group",
+    ];
     const EXPOSURES: [&str; 5] =
         ["exposure", "exposed", "experiment_viewed", "experiment_started", "experiment_exposure"];
     const GOALS: [&str; 9] =

@@ -21,7 +21,8 @@ pub fn reading(settings: &Settings, rows: ChartRows) -> Option<String> {
             format!(", and is projected to bring {} by {unit} {period}", spelling::short_number(value))
         });
         let value = spelling::short_number(pool.average);
-        return Some(format!("The average user has brought {value} by {unit} {period}{}.", later.unwrap_or_default()));
+        let who = if settings.optional("where").is_some() { "user with such an event" } else { "user" };
+        return Some(format!("The average {who} has brought {value} by {unit} {period}{}.", later.unwrap_or_default()));
     }
     let pools = everyone.pooled(rows, "users");
     let first = pools.get(&1)?;
