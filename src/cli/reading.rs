@@ -1,5 +1,7 @@
 //! The sentence that follows an analysis's rows, on standard error.
 
+use std::io::IsTerminal;
+
 use super::messages;
 use crate::data::{Batch, Result, Table};
 use crate::engine::Engine;
@@ -13,7 +15,9 @@ const MOST_ROWS: usize = 100_000;
 /// `printer`, followed by the sentence if the cell on `wire` has one. `table` has the result's fields and no rows.
 pub fn after(printer: Box<dyn Sink>, table: Table, engine: &Engine, graph: &Graph, wire: &str) -> Box<dyn Sink> {
     match engine.env(graph).and_then(|env| CellCharts::of(graph, wire, env)) {
-        Ok(subject) if subject.has_reading() => Box::new(WithReading { printer, subject, table }),
+        Ok(subject) if subject.has_reading() && std::io::stderr().is_terminal() || subject.is_reading_needed() => {
+            Box::new(WithReading { printer, subject, table })
+        }
         _ => printer,
     }
 }

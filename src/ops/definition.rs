@@ -149,6 +149,8 @@ pub struct Charts {
     pub draw: fn(&Settings, &ChartData) -> Result<Vec<Chart>>,
     /// The result in one sentence, from a table that may have no rows, and may or may not have the `details`.
     pub reading: Option<fn(&Settings, ChartRows) -> Option<String>>,
+    /// Whether that sentence is the answer, and so is printed even where no person is watching, as under cron.
+    pub is_reading_needed: bool,
     /// Whether these settings give the table that `draw` expects.
     pub applies: fn(&Settings) -> bool,
     /// Keys and values that add columns for the charts to show. Each is set only where the user left the default.
@@ -159,7 +161,14 @@ pub struct Charts {
 
 impl Charts {
     pub const fn new(draw: fn(&Settings, &ChartData) -> Result<Vec<Chart>>) -> Self {
-        Self { draw, reading: None, applies: |_| true, details: |_| &[], other_groups: |_, _, _| None }
+        Self {
+            draw,
+            reading: None,
+            is_reading_needed: false,
+            applies: |_| true,
+            details: |_| &[],
+            other_groups: |_, _, _| None,
+        }
     }
 }
 

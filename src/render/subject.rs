@@ -199,6 +199,10 @@ impl CellCharts {
         self.own_charts().is_some_and(|charts| charts.reading.is_some())
     }
 
+    pub fn is_reading_needed(&self) -> bool {
+        self.own_charts().is_some_and(|charts| charts.is_reading_needed)
+    }
+
     /// What an analysis's result says, in one sentence.
     pub fn reading(&self, table: &Table) -> Option<String> {
         self.own_charts()?.reading?(&self.settings, ChartRows(table))

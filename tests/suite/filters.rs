@@ -135,7 +135,7 @@ fn an_analysis_takes_them_as_its_own_range_and_condition() {
 fn a_complete_period_stays_complete() {
     let ran = workspace().run(&["query", "SEGMENT *", "all.csv", "--where", "hour(time) = 12"]);
     assert_eq!(ran.out.lines().filter(|line| line.ends_with(",2")).count(), 5);
-    assert!(!ran.err.contains("warning") && !ran.err.contains("incomplete"), "{}", ran.err);
+    assert_eq!(ran.err, "");
 }
 
 #[test]

@@ -73,7 +73,7 @@ pub static CHANGE: Operator = Operator {
         clauses: &["where", "unique", "measure", "before", "after", "dimensions"],
         exclusive: Some(["unique", "measure"]),
     }),
-    charts: Some(Charts { reading: Some(charts::reading), ..Charts::new(charts::draw) }),
+    charts: Some(Charts { reading: Some(charts::reading), is_reading_needed: true, ..Charts::new(charts::draw) }),
     drill_down: |_, column| {
         PERIOD_NAMES.contains(&column).then(|| DrillDown::by(&["condition"]).where_text("period", column))
     },

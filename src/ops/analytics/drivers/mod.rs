@@ -40,7 +40,7 @@ pub static DRIVERS: Operator = Operator {
         clauses: &["goal", "early", "within", "where", "dimensions", "since"],
         exclusive: None,
     }),
-    charts: Some(Charts { reading: Some(charts::reading), ..Charts::new(charts::draw) }),
+    charts: Some(Charts { reading: Some(charts::reading), is_reading_needed: true, ..Charts::new(charts::draw) }),
     drill_down: |_, column| matches!(column, "users" | "rate").then(|| users_behind(column)),
     templates: &[Template {
         title: "What goes with staying",

@@ -71,6 +71,7 @@ pub static EXPERIMENT: Operator = Operator {
     }),
     charts: Some(Charts {
         reading: Some(charts::reading),
+        is_reading_needed: true,
         details: |_| &[("trend", "true")],
         ..Charts::new(charts::draw)
     }),
