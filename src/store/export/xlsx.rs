@@ -6,7 +6,8 @@ use rust_xlsxwriter::{Format, Workbook, Worksheet};
 
 use super::{Encoder, Export, Failure, is_plain_number};
 use crate::data::{
-    Batch, Clock, DAY, Field, Looks, Number, NumberFormat, NumberStyle, SECOND, TimeReader, Value, Zone, read_number,
+    Batch, Clock, DAY, DayOrder, Field, Looks, Number, NumberFormat, NumberStyle, SECOND, TimeReader, Value, Zone,
+    read_number,
 };
 
 const MOST_ROWS: usize = 1 << 20;
@@ -69,17 +70,21 @@ impl Encoder for XlsxEncoder {
 pub(super) struct ValueWriter<'a> {
     zone: &'a Zone,
     clock: Clock,
+    /// Each remembers the zone's offsets, which are slow to look up.
+    readers: foldhash::HashMap<DayOrder, TimeReader>,
 }
 
 impl<'a> ValueWriter<'a> {
     pub fn new(zone: &'a Zone) -> Self {
-        Self { zone, clock: Clock::new(zone) }
+        Self { zone, clock: Clock::new(zone), readers: Default::default() }
     }
 
     /// The time that text stands for, unless it is ambiguous or finer than a spreadsheet would show.
     fn spelled_time(&mut self, value: &Value, field: &Field) -> Option<Value> {
         let (Value::Text(text), Looks::Time) = (value, field.reading.looks) else { return None };
-        let time = TimeReader::new(self.zone, field.reading.day_order).read(text.as_bytes()).ok()?;
+        let order = field.reading.day_order;
+        let reader = self.readers.entry(order).or_insert_with(|| TimeReader::new(self.zone, order));
+        let time = reader.read(text.as_bytes()).ok()?;
         match time % SECOND {
             0 if field.reading.whole_days => Some(Value::Date(self.clock.date(time))),
             0 => Some(Value::Time(time)),
