@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use super::action::{Action, InsertionPoint};
 use super::first_lines::FirstLines;
-use super::forms::{Change, Profile, Profiler};
+use super::forms::{Change, FormContext, Profile, Profiler};
 use super::node_layout;
 use super::outline::{Outline, most_inputs};
 use super::results::ResultView;
 use super::runner::Runner;
-use crate::data::{Error, Result};
+use crate::data::{Error, Result, Schema};
 use crate::engine::Engine;
 use crate::graph::{Cell, Goal, Graph};
 use crate::lang;
@@ -130,6 +130,11 @@ impl OpenNotebook {
     pub fn goal_of(&self, cell: &Cell) -> Option<Goal> {
         let deliver = || Goal { sinks: vec![cell.id.clone()], views: Vec::new() };
         cell.is_sink().then(deliver).or_else(|| Some(self.runner.view(&self.shown_wire(cell)?)))
+    }
+
+    /// For a form whose rows have these fields, and no error.
+    pub fn form_context<'a>(&'a self, inputs: &'a [Schema], profile: Option<&'a Profile>) -> FormContext<'a> {
+        FormContext { inputs, profile, error: None, env: &self.runner.env, folder: &self.document.graph().folder }
     }
 
     /// The commonest values on a wire, once they are known.

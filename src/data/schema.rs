@@ -80,6 +80,11 @@ impl Schema {
         self.missing.iter().find(|(role, _)| role == name).map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 
+    /// Whether a field of just this name plays the role.
+    pub fn has_role(&self, name: &str) -> bool {
+        self.get(name).is_some() && self.check_role(name).is_ok()
+    }
+
     /// The listed fields known so far. For a step that passes the others on, as `*` does.
     pub fn listed(&self) -> impl Iterator<Item = &Field> {
         self.fields.iter().filter(|field| field.listed)

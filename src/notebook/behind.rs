@@ -45,7 +45,7 @@ pub fn behind<'a>(graph: &Graph, number: ClickedNumber, fields: impl Fn(&str) ->
     };
     let reads = |cell: &Cell, name: &str| {
         let fields = cell.from.first().and_then(|wire| fields(wire));
-        fields.is_some_and(|fields| fields.get(name).is_some() && fields.check_role(name).is_ok())
+        fields.is_some_and(|fields| fields.has_role(name))
     };
     let summary = *path.first()?;
     let reader = path.iter().copied().find(|cell| reads(cell, POSITION)).unwrap_or(summary);

@@ -134,7 +134,7 @@ impl<'a> TemplateInput<'a> {
     }
 
     pub fn require(&self, roles: &[&str]) -> Option<()> {
-        roles.iter().all(|role| self.schema.get(role).is_some() && self.schema.check_role(role).is_ok()).then_some(())
+        roles.iter().all(|role| self.schema.has_role(role)).then_some(())
     }
 
     pub fn url(&self) -> Option<String> {

@@ -11,7 +11,7 @@ pub use range::with_range;
 
 use self::chip::ChipEvent;
 use self::range::RangePicker;
-use super::forms::{self, FormContext};
+use super::forms;
 use super::session::OpenNotebook;
 use super::theme::{self, GAP, ROW, icon};
 use super::widgets;
@@ -102,13 +102,7 @@ impl FilterBar {
         let source = session.first_source().map_or("", |cell| &cell.id);
         let profile = session.profile(ui.ctx(), source);
         let inputs = Vec::from_iter(runner.graph_check.schema(&runner.outline, source).cloned());
-        let context = FormContext {
-            inputs: &inputs,
-            profile: profile.as_deref(),
-            error: None,
-            env: &runner.env,
-            folder: &graph.folder,
-        };
+        let context = session.form_context(&inputs, profile.as_deref());
         let frame = Frame::window(ui.style()).inner_margin(2.0 * GAP);
         let shown = Modal::new(Id::new("filter")).frame(frame).show(ui.ctx(), |ui| {
             ui.set_width(420.0);

@@ -39,13 +39,8 @@ fn cell_settings(ui: &mut Ui, session: &OpenNotebook, cell: &Cell) {
     let error = error.as_ref();
     let schemas = cell.from.iter().map(|wire| runner.graph_check.schema(&runner.outline, wire).cloned());
     let profile = session.profile(ui.ctx(), cell.from.first().unwrap_or(&cell.id));
-    let context = FormContext {
-        inputs: &schemas.collect::<Option<Vec<_>>>().unwrap_or_default(),
-        profile: profile.as_deref(),
-        error,
-        env: &runner.env,
-        folder: &session.document.graph().folder,
-    };
+    let inputs = schemas.collect::<Option<Vec<_>>>().unwrap_or_default();
+    let context = FormContext { error, ..session.form_context(&inputs, profile.as_deref()) };
     let form = |ui: &mut Ui| apply(session, cell, &context, forms::cell_form(ui, cell, &context));
     if !cell.is(&READ) {
         return form(ui);

@@ -77,8 +77,7 @@ impl Sample {
     }
 
     pub fn has(&self, role: &str) -> bool {
-        let schema = &self.profile.schema;
-        schema.get(role).is_some() && schema.check_role(role).is_ok()
+        self.profile.schema.has_role(role)
     }
 
     fn role(&self, role: &str) -> Option<String> {

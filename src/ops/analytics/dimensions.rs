@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::data::{Field, Looks, Result, Type, Warning, fingerprint};
 use crate::expr::syntax::{Form, parse};
 use crate::expr::{Expr, quote_field};
+use crate::logs::path_expression;
 use crate::ops::{Builder, Kind, Relation, Setting, Settings, TemplateInput};
 use crate::steps::Step;
 
@@ -83,7 +84,7 @@ fn fields_and_members(builder: &Builder, rows: &Relation) -> Vec<(String, Expr, 
     let mut all =
         Vec::from_iter(fields.map(|field| (quote_field(&field.name), Expr::field(field), field.holds_numbers())));
     for (path, member) in members.iter().filter(|(_, member)| describes(member.ty, member.reading.looks)) {
-        let text = Vec::from_iter(path.iter().map(|key| quote_field(key))).join(".");
+        let text = path_expression(path);
         let holds_numbers = member.ty == Type::Number || member.reading.looks == Looks::Number;
         all.extend(builder.scope(rows).bind(&text).ok().map(|value| (text, value, holds_numbers)));
     }

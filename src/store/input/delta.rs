@@ -18,7 +18,7 @@ pub(super) const LOG: &str = "_delta_log";
 const HARMLESS_FEATURES: [&str; 6] =
     ["columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "vacuumProtocolCheck", "variantType"];
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Action {
     add: Option<DataFile>,

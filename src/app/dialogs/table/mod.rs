@@ -43,13 +43,7 @@ impl TableDialog {
         let wires = [&wire].into_iter().chain(&self.look_up.other);
         let inputs = Vec::from_iter(wires.map_while(|wire| runner.graph_check.schema(&runner.outline, wire).cloned()));
         let profile = session.profile(ctx, &wire);
-        let context = FormContext {
-            inputs: &inputs,
-            profile: profile.as_deref(),
-            error: None,
-            env: &runner.env,
-            folder: &graph.folder,
-        };
+        let context = session.form_context(&inputs, profile.as_deref());
         let edit = |edit| ResultAction::of_edit(graph, &wire, edit);
         let was_typing = ctx.text_edit_focused();
         let answer = match self.question.clone() {

@@ -108,7 +108,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     let periods = known_periods.unwrap_or(ComparedPeriods([0..1, 1..2]));
     let mut events = Events::choose(builder, settings, rows, &[settings.text("event")])?;
     builder.filter(&mut events.rows, [Expr::any(periods.conditions(&events.time))]);
-    let has_user = events.rows.schema.get("user").is_some() && events.rows.schema.check_role("user").is_ok();
+    let has_user = events.rows.schema.has_role("user");
     let user = match settings.flag("unique") || settings.flag("per_user") && !has_user {
         true => Some(events.user(builder, settings)?),
         false if has_user || settings.optional("user").is_some() => {
