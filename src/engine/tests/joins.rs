@@ -1,7 +1,8 @@
 //! Joins against nested loops, both broadcast and shuffled.
 
 use fastrand::Rng;
-use polars::prelude::{ParquetWriter, df};
+use polars_arrow::array::{Int64Array, Utf8ViewArray};
+use polars_parquet::write::CompressionOptions;
 
 use super::sweep::{Fixture, engine, variations};
 use crate::engine::{Control, Options};
@@ -114,9 +115,10 @@ fn a_part_of_a_parquet_file_joins_the_whole_whether_or_not_it_proves_small() {
         let join = Cell::new("j", "join").reading("l").reading("r").with("on", "k").with("how", how);
         let fixture = Fixture::new(&[], vec![read, left, filter, right, join]);
         let keys = Vec::from_iter(all.iter().map(|key| Some(*key).filter(|key| !key.is_empty())));
-        let mut frame = df!("n" => Vec::from_iter(0..400i64), "k" => keys).unwrap();
-        let file = std::fs::File::create(fixture.folder.path().join("a.parquet")).unwrap();
-        ParquetWriter::new(file).with_row_group_size(Some(150)).finish(&mut frame).unwrap();
+        let numbers = Int64Array::from_values(0..400).boxed();
+        let columns = [("n".into(), numbers), ("k".into(), Utf8ViewArray::from_slice(keys).boxed())];
+        let bytes = crate::store::input::written_by_polars(&columns, 150, CompressionOptions::Snappy);
+        std::fs::write(fixture.folder.path().join("a.parquet"), bytes).unwrap();
         fixture.assert_rows(&naive_rows([&all, some], how));
         for (name, options) in variations() {
             let report = engine(options).show(&fixture.graph, "j", &Control::default()).unwrap().1;

@@ -18,6 +18,8 @@ pub use content::{Content, Holds, StoredFile, Stream};
 pub use handle::Handle;
 pub use listing::list;
 pub use parquet::ParquetFile;
+#[cfg(test)]
+pub use parquet::fixture::written_by_polars;
 pub use stamp::{Change, Stamp};
 
 use crate::data::Result;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use polars::prelude::{DataType, Schema, TimeUnit, TimeZone};
+use polars_arrow::datatypes::{ArrowDataType as DataType, ArrowSchema, Field as ArrowField, TimeUnit};
 use polars_parquet::write::{Descriptor, Page};
 
 use super::pages::pages_of;
@@ -33,8 +33,11 @@ impl ColumnTypes {
         }
     }
 
-    pub(super) fn schema(&self) -> Schema {
-        self.0.iter().map(|column| (column.field.name.as_str().into(), column.data_type())).collect()
+    pub(super) fn schema(&self) -> ArrowSchema {
+        self.0
+            .iter()
+            .map(|column| ArrowField::new(column.field.name.as_str().into(), column.data_type(), true))
+            .collect()
     }
 }
 
@@ -44,16 +47,16 @@ impl ColumnType {
             Type::Bool => DataType::Boolean,
             Type::Number if !self.any_fraction => DataType::Int64,
             Type::Number if !self.any_too_long_for_a_float => DataType::Float64,
-            Type::Date => DataType::Date,
-            Type::Time => DataType::Datetime(TimeUnit::Microseconds, Some(TimeZone::UTC)),
-            Type::Number | Type::Text | Type::Bytes => DataType::String,
+            Type::Date => DataType::Date32,
+            Type::Time => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
+            Type::Number | Type::Text | Type::Bytes => DataType::Utf8View,
         }
     }
 
     pub(super) fn pages(&self, batches: &[Batch], descriptor: &Descriptor) -> Vec<Page> {
         let data_type = self.data_type();
         let parts = Vec::from_iter(batches.iter().map(|batch| match &**batch.column(&self.field.column) {
-            Column::Number(numbers) if data_type == DataType::String => {
+            Column::Number(numbers) if data_type == DataType::Utf8View => {
                 Cow::Owned(Column::Text(numbers.iter().map(|number| number.map(|it| it.to_string())).collect()))
             }
             column => Cow::Borrowed(column),
@@ -62,8 +65,8 @@ impl ColumnType {
             DataType::Boolean => pages_of(&parts, |part, row| part.bools()[row], descriptor),
             DataType::Int64 => pages_of(&parts, |part, row| part.numbers()[row]?.as_int(), descriptor),
             DataType::Float64 => pages_of(&parts, |part, row| part.numbers()[row].map(Number::as_float), descriptor),
-            DataType::Date => pages_of(&parts, |part, row| part.dates()[row], descriptor),
-            DataType::Datetime(..) => pages_of(&parts, |part, row| part.times()[row], descriptor),
+            DataType::Date32 => pages_of(&parts, |part, row| part.dates()[row], descriptor),
+            DataType::Timestamp(..) => pages_of(&parts, |part, row| part.times()[row], descriptor),
             _ => pages_of(&parts, |part, row| part.texts().str(row), descriptor),
         }
     }

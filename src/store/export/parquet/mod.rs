@@ -11,15 +11,18 @@ use std::sync::Arc;
 
 pub use column_types::ColumnTypes;
 use parking_lot::Mutex;
-use polars::io::parquet::write::BatchedWriter;
-use polars::prelude::{ParquetWriter, PolarsResult};
-use polars_parquet::write::{CompressionOptions, compress};
+use polars_error::PolarsResult;
+use polars_parquet::write::{
+    CompressionOptions, DynIter, DynStreamingIterator, FileWriter, StatisticsOptions, Version, WriteOptions, compress,
+    fallible_streaming_iterator,
+};
 
 use super::{Encoder, Failure};
 use crate::data::{BATCH_ROWS, Batch, map_in_parallel};
 
 const GROUP_ROWS: usize = 128 << 10;
 const GROUP_BYTES: usize = 32 << 20;
+const COMPRESSION: CompressionOptions = CompressionOptions::Zstd(None);
 
 /// What the writer, which must own its output, has made and we have not yet passed on.
 #[derive(Clone, Default)]
@@ -43,7 +46,7 @@ impl Write for SharedBuffer {
 
 pub struct ParquetEncoder {
     column_types: ColumnTypes,
-    writer: BatchedWriter<SharedBuffer>,
+    writer: FileWriter<SharedBuffer>,
     outbox: SharedBuffer,
     group: Vec<Batch>,
     rows: usize,
@@ -54,7 +57,9 @@ pub struct ParquetEncoder {
 impl ParquetEncoder {
     pub fn new(column_types: &ColumnTypes, threads: usize) -> PolarsResult<Self> {
         let outbox = SharedBuffer::default();
-        let writer = ParquetWriter::new(outbox.clone()).batched(&column_types.schema())?;
+        let statistics = StatisticsOptions::default();
+        let options = WriteOptions { statistics, version: Version::V1, compression: COMPRESSION, data_page_size: None };
+        let writer = FileWriter::try_new(outbox.clone(), column_types.schema(), options)?;
         Ok(Self { column_types: column_types.clone(), writer, outbox, group: Vec::new(), rows: 0, bytes: 0, threads })
     }
 
@@ -70,9 +75,12 @@ impl ParquetEncoder {
         let threads = if rows < BATCH_ROWS { 1 } else { self.threads };
         let chunks = map_in_parallel(threads, &columns, |(column, stored)| {
             let pages = column.pages(&batches, &stored.descriptor).into_iter();
-            pages.map(|page| compress(page, Vec::new(), CompressionOptions::Zstd(None))).collect::<Result<Vec<_>, _>>()
+            pages.map(|page| compress(page, Vec::new(), COMPRESSION)).collect::<Result<Vec<_>, _>>()
         })?;
-        self.writer.write_row_group(rows as u64, &chunks)
+        let chunks = chunks
+            .iter()
+            .map(|pages| Ok(DynStreamingIterator::new(fallible_streaming_iterator::convert(pages.iter().map(Ok)))));
+        self.writer.write(rows as u64, DynIter::new(chunks))
     }
 }
 
@@ -89,7 +97,7 @@ impl Encoder for ParquetEncoder {
 
     fn finish(&mut self, out: &mut (dyn Write + Send)) -> Result<(), Failure> {
         self.end_group()?;
-        self.writer.finish()?;
+        self.writer.end(None)?;
         Ok(self.outbox.empty_into(out)?)
     }
 }

@@ -1,6 +1,6 @@
 //! A Parquet column's statistics as bounds, for the types whose order there is the same as ours.
 
-use polars::prelude::DataType;
+use polars_arrow::datatypes::ArrowDataType as DataType;
 use polars_parquet::parquet::schema::types::{PrimitiveLogicalType, TimeUnit};
 use polars_parquet::parquet::statistics::Statistics;
 
@@ -18,17 +18,17 @@ pub fn bounds_of(statistics: Statistics, dtype: &DataType, rows: usize) -> Optio
         (Statistics::Int32(own), DataType::Int32) => {
             (own.null_count, both([own.min_value, own.max_value], |number| Some(Value::int(number.into()))))
         }
-        (Statistics::Int32(own), DataType::Date) => {
+        (Statistics::Int32(own), DataType::Date32) => {
             (own.null_count, both([own.min_value, own.max_value], |days| Some(Value::Date(days))))
         }
         // NaN is read as null, but is not counted as one.
         (Statistics::Double(own), DataType::Float64) => {
             (None, both([own.min_value, own.max_value], |number| Number::from_float(number).map(Value::Number)))
         }
-        (Statistics::Binary(own), DataType::String) => {
+        (Statistics::Binary(own), DataType::Utf8View) => {
             (own.null_count, both([own.min_value, own.max_value], |text| String::from_utf8(text).ok().map(Value::Text)))
         }
-        (Statistics::Int64(own), DataType::Datetime(..)) => {
+        (Statistics::Int64(own), DataType::Timestamp(..)) => {
             let PrimitiveLogicalType::Timestamp { unit, is_adjusted_to_utc: true } = own.primitive_type.logical_type?
             else {
                 return None;

@@ -1,6 +1,8 @@
 //! Reads Parquet a row group and a column at a time, fetching only those bytes.
 
 mod bounds;
+#[cfg(test)]
+pub mod fixture;
 mod hybrid;
 mod pages;
 mod plain;
@@ -15,9 +17,10 @@ use std::fmt::Display;
 use std::io::{Cursor, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use polars::prelude::{
-    ArrowDataType, ArrowField, ArrowSchema, ArrowTimeUnit, DataType, PolarsError, PolarsResult, Series,
-};
+use polars_arrow::array::Array;
+use polars_arrow::compute::concatenate::concatenate;
+use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field as ArrowField, TimeUnit as ArrowTimeUnit};
+use polars_error::{PolarsError, PolarsResult};
 use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
 use polars_parquet::read::{
     BasicDecompressor, ColumnChunkMetadata, FileMetadata, Filter, PageReader, PhysicalType, column_iter_to_arrays,
@@ -43,18 +46,15 @@ pub struct ParquetFile {
 }
 
 /// One column of one row group, decoded.
-pub struct Chunk(Series);
+pub struct Chunk(Box<dyn Array>);
 
 impl Chunk {
     pub fn slice(&self, start: usize, rows: usize, zone: &Zone) -> Column {
-        column_of(&self.0.slice(start as i64, rows), zone)
+        column_of(&*self.0.sliced(start, rows.min(self.0.len() - start)), zone)
     }
 
     fn infinities(&self, start: usize, rows: usize) -> u64 {
-        let values = self.0.slice(start as i64, rows);
-        let wide = values.try_f64().map(|floats| floats.iter().flatten().filter(|float| float.is_infinite()).count());
-        let narrow = values.try_f32().map(|floats| floats.iter().flatten().filter(|float| float.is_infinite()).count());
-        wide.or(narrow).unwrap_or(0) as u64
+        values::infinities(&*self.0.sliced(start, rows.min(self.0.len() - start)))
     }
 }
 
@@ -87,7 +87,7 @@ impl ParquetFile {
     pub fn fields(&self) -> Result<Vec<(String, Type)>> {
         let ty = |field: &ArrowField| match self.rare.get(field.name.as_str()) {
             Some(rare) => rare.map_or(Type::Text, Rare::ty),
-            None => type_of(&DataType::from_arrow_field(field)),
+            None => type_of(&field.dtype),
         };
         let typed = |field: &ArrowField| (field.name.to_string(), ty(field));
         guarded(&self.name, || Ok(self.schema.iter_values().map(typed).collect()))
@@ -101,9 +101,9 @@ impl ParquetFile {
     /// What the footer says of a column's values in a row group.
     pub fn bounds(&self, group: usize, name: &str) -> Option<Bounds> {
         let group = &self.metadata.row_groups[group];
-        let dtype = DataType::from_arrow_field(self.schema.get(name).filter(|_| !self.rare.contains_key(name))?);
+        let dtype = &self.schema.get(name).filter(|_| !self.rare.contains_key(name))?.dtype;
         let statistics = group.columns_under_root_iter(name)?.next()?.statistics(&self.metadata.footer_buf)?;
-        bounds_of(statistics.ok()?, &dtype, group.num_rows())
+        bounds_of(statistics.ok()?, dtype, group.num_rows())
     }
 
     /// `None` if there is no such column. `zone` is that of times that have none.
@@ -124,7 +124,7 @@ impl ParquetFile {
         let Some((leaf, field)) = leaf.zip(self.schema.get(name)) else { return Ok(None) };
         let stored = match self.rare.get(name) {
             Some(rare) => rare.map(Stored::Rare),
-            None => Stored::of(leaf.physical_type(), &DataType::from_arrow_field(field), zone),
+            None => Stored::of(leaf.physical_type(), &field.dtype, zone),
         };
         let Some(stored) = stored else { return Ok(None) };
         let (pages, stored_bytes) = self.fetch(leaf)?;
@@ -160,7 +160,7 @@ impl ParquetFile {
             }
             let first = Some(Filter::new_limited(rows));
             let (arrays, _) = column_iter_to_arrays(pages, types, field.clone(), first)?;
-            let values = Series::try_from((field, arrays))?;
+            let values = concatenate(&Vec::from_iter(arrays.iter().map(|array| &**array)))?;
             if values.len() != rows {
                 return Err(PolarsError::ComputeError(format!("`{name}` lacks some of its rows").into()));
             }

@@ -1,6 +1,6 @@
 //! Parquet's plain encoding, in which values lie end to end, read straight into columns.
 
-use polars::prelude::{DataType, TimeUnit};
+use polars_arrow::datatypes::{ArrowDataType as DataType, TimeUnit};
 use polars_parquet::read::PhysicalType;
 
 use super::rare::Rare;
@@ -45,10 +45,10 @@ impl Stored {
             (Int64, DataType::UInt64) => Self::Unsigned64,
             (Float, DataType::Float32) => Self::Float32,
             (Double, DataType::Float64) => Self::Float64,
-            (Int32, DataType::Date) => Self::Date,
-            (Int64, DataType::Datetime(unit, own)) => Self::Time(*unit, own.is_none().then(|| zone.clone())),
-            (Int96, DataType::Datetime(..)) => Self::Time96,
-            (ByteArray, DataType::String) => Self::Text,
+            (Int32, DataType::Date32) => Self::Date,
+            (Int64, DataType::Timestamp(unit, own)) => Self::Time(*unit, own.is_none().then(|| zone.clone())),
+            (Int96, DataType::Timestamp(..)) => Self::Time96,
+            (ByteArray, DataType::Utf8View) => Self::Text,
             _ => return None,
         })
     }
@@ -108,7 +108,7 @@ fn julian_time(bytes: [u8; 12]) -> Option<i64> {
     const JULIAN_DAY_OF_1970: i64 = 2_440_588;
     let nanos = i64::from_le_bytes(*bytes.first_chunk()?);
     let day = i64::from(u32::from_le_bytes(*bytes.last_chunk()?)) - JULIAN_DAY_OF_1970;
-    micros(day.checked_mul(DAY)?.checked_add(nanos / 1000)?, TimeUnit::Microseconds)
+    micros(day.checked_mul(DAY)?.checked_add(nanos / 1000)?, TimeUnit::Microsecond)
 }
 
 fn absolute(mut times: Vec<Option<i64>>, zone: Option<&Zone>) -> Column {

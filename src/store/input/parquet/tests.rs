@@ -1,15 +1,18 @@
 //! Our decoder against Polars', on files that Polars writes.
 
-use polars::prelude::*;
+use polars_arrow::array::*;
+use polars_arrow::datatypes::{ArrowDataType as DataType, TimeUnit};
+use polars_parquet::write::CompressionOptions;
 
 use super::ParquetFile;
+use super::fixture::written_by_polars;
 use super::reader::Decoder;
 use crate::data::{Value, Zone};
 use crate::store::input::list;
 
 const ROWS: usize = 3000;
 
-fn frame() -> DataFrame {
+fn written(compression: CompressionOptions) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut wholes = |distinct: i64, nulls: u8| {
         Vec::from_iter((0..ROWS).map(|_| (random.u8(..10) >= nulls).then(|| random.i64(0..distinct))))
@@ -19,35 +22,27 @@ fn frame() -> DataFrame {
         let values = wholes(distinct, nulls);
         let each = || values.iter().copied();
         let float = |value: i64| [f64::INFINITY, f64::NAN].get(value as usize).copied().unwrap_or(value as f64 / 10.0);
-        let times = Int64Chunked::from_iter(each().map(|value| Some(value? * 1000)));
+        let times = Int64Array::from_iter(each().map(|value| Some(value? * 1000)));
         let all = [
-            Int64Chunked::from_iter(each().map(|value| Some(-value?))).into_series(),
-            Int16Chunked::from_iter(each().map(|value| Some(-(value? as i8 as i16)))).into_series(),
-            UInt32Chunked::from_iter(each().map(|value| Some(!value? as u32))).into_series(),
-            Float64Chunked::from_iter(each().map(|value| value.map(float))).into_series(),
-            Float32Chunked::from_iter(each().map(|value| Some(float(value?) as f32))).into_series(),
-            BooleanChunked::from_iter(each().map(|value| Some(value? % 2 == 0))).into_series(),
-            Int32Chunked::from_iter(each().map(|value| Some(value? as i32 % 9000))).into_date().into_series(),
-            times.clone().into_datetime(TimeUnit::Milliseconds, None).into_series(),
-            times.into_datetime(TimeUnit::Nanoseconds, Some(TimeZone::UTC)).into_series(),
-            Int128Chunked::from_iter(each().map(|value| Some(value?.into())))
-                .into_decimal_unchecked(12, 2)
-                .into_series(),
-            StringChunked::from_iter(each().map(|value| Some(format!("é{}", value?)))).into_series(),
-            StringChunked::from_iter(each().map(|value| Some("ü".repeat(value? as usize % 90)))).into_series(),
+            Int64Array::from_iter(each().map(|value| Some(-value?))).boxed(),
+            Int16Array::from_iter(each().map(|value| Some(-(value? as i8 as i16)))).boxed(),
+            UInt32Array::from_iter(each().map(|value| Some(!value? as u32))).boxed(),
+            Float64Array::from_iter(each().map(|value| value.map(float))).boxed(),
+            Float32Array::from_iter(each().map(|value| Some(float(value?) as f32))).boxed(),
+            BooleanArray::from_iter(each().map(|value| Some(value? % 2 == 0))).boxed(),
+            Int32Array::from_iter(each().map(|value| Some(value? as i32 % 9000))).to(DataType::Date32).boxed(),
+            times.clone().to(DataType::Timestamp(TimeUnit::Millisecond, None)).boxed(),
+            times.to(DataType::Timestamp(TimeUnit::Nanosecond, Some("UTC".into()))).boxed(),
+            Int128Array::from_iter(each().map(|value| Some(value?.into()))).to(DataType::Decimal(12, 2)).boxed(),
+            Utf8ViewArray::from_slice(Vec::from_iter(each().map(|value| Some(format!("é{}", value?))))).boxed(),
+            Utf8ViewArray::from_slice(Vec::from_iter(each().map(|value| Some("ü".repeat(value? as usize % 90)))))
+                .boxed(),
         ];
-        for series in all {
-            columns.push(series.with_name(format!("c{}", columns.len()).into()).into_column());
+        for array in all {
+            columns.push((format!("c{}", columns.len()), array));
         }
     }
-    DataFrame::new(ROWS, columns).unwrap()
-}
-
-fn written(compression: ParquetCompression) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let writer = ParquetWriter::new(&mut bytes).with_compression(compression).with_data_page_size(Some(1000));
-    writer.set_parallel(false).finish(&mut frame()).unwrap();
-    bytes
+    written_by_polars(&columns, ROWS, compression)
 }
 
 fn open(bytes: &[u8], folder: &tempfile::TempDir) -> ParquetFile {
@@ -59,7 +54,7 @@ fn open(bytes: &[u8], folder: &tempfile::TempDir) -> ParquetFile {
 fn common_types_are_decoded_here_as_polars_decodes_them() {
     let folder = tempfile::tempdir().unwrap();
     let zone = Zone::named("America/New_York").unwrap();
-    let file = open(&written(ParquetCompression::Snappy), &folder);
+    let file = open(&written(CompressionOptions::Snappy), &folder);
     let mut infinities = 0;
     for (name, _) in file.fields().unwrap() {
         let (chunk, _) = file.read(0, &name, ROWS).unwrap().unwrap();
@@ -83,7 +78,7 @@ fn common_types_are_decoded_here_as_polars_decodes_them() {
 fn damaged_pages_give_an_error_or_valid_text() {
     let folder = tempfile::tempdir().unwrap();
     let mut random = fastrand::Rng::with_seed(1);
-    let mut bytes = written(ParquetCompression::Uncompressed);
+    let mut bytes = written(CompressionOptions::Uncompressed);
     let pages = 4..bytes.len() * 3 / 4;
     (0..150).for_each(|_| bytes[random.usize(pages.clone())] = random.u8(..));
     let file = open(&bytes, &folder);

@@ -1,8 +1,13 @@
-//! Polars' types as ours. What has no counterpart becomes text that loses nothing: JSON, digits or hexadecimal.
+//! Arrow's types as ours. What has no counterpart becomes text that loses nothing: JSON, digits or hexadecimal.
 
 use std::fmt::Write;
 
-use polars::prelude::{AnyValue, DataType, Series, TimeUnit};
+use polars_arrow::array::{
+    Array, BinaryViewArray, BooleanArray, FixedSizeBinaryArray, ListArray, MapArray, PrimitiveArray, StructArray,
+    Utf8ViewArray,
+};
+use polars_arrow::datatypes::{ArrowDataType as DataType, TimeUnit};
+use polars_arrow::types::NativeType;
 
 use crate::data::{Clock, Column, DAY, Number, Texts, Type, Value, Zone};
 
@@ -12,43 +17,47 @@ pub fn type_of(dtype: &DataType) -> Type {
         Boolean => Type::Bool,
         Int8 | Int16 | Int32 | Int64 | UInt8 | UInt16 | UInt32 | Float32 | Float64 => Type::Number,
         Decimal(..=15, _) => Type::Number,
-        Date => Type::Date,
-        Datetime(..) => Type::Time,
+        Date32 => Type::Date,
+        Timestamp(..) => Type::Time,
         _ => Type::Text,
     }
 }
 
+fn cast<A: 'static>(array: &dyn Array) -> &A {
+    array.as_any().downcast_ref().expect("an array is of the kind that its type names")
+}
+
+fn at<T: NativeType>(array: &dyn Array, row: usize) -> T {
+    cast::<PrimitiveArray<T>>(array).value(row)
+}
+
 /// `zone` is that of times that have none.
-pub fn column_of(series: &Series, zone: &Zone) -> Column {
-    let series = series.rechunk();
-    // Polars is built with little optimisation, so the common types go through loops that are compiled here.
-    if let Some(texts) = series.try_str() {
-        return Column::Text(texts.iter().collect());
+pub fn column_of(array: &dyn Array, zone: &Zone) -> Column {
+    let rows = 0..array.len();
+    match (array.dtype(), type_of(array.dtype())) {
+        (DataType::Utf8View, _) => Column::Text(cast::<Utf8ViewArray>(array).iter().collect()),
+        (DataType::Timestamp(unit, own), _) => {
+            let mut clock = if own.is_some() { Clock::new(&Zone::UTC) } else { Clock::new(zone) };
+            let times = cast::<PrimitiveArray<i64>>(array).iter();
+            Column::Time(times.map(|time| Some(clock.absolute(micros(*time?, *unit)?))).collect())
+        }
+        (_, Type::Text) => Column::Text(rows.map(|row| text_of(array, row)).collect::<Texts>()),
+        (_, ty) => Column::from_values(ty, &Vec::from_iter(rows.map(|row| typed(array, row)))),
     }
-    if let Some(numbers) = series.try_i64() {
-        return Column::Number(numbers.iter().map(|number| number.map(Number::Int)).collect());
-    }
-    if let Some(numbers) = series.try_f64() {
-        return Column::Number(numbers.iter().map(|number| number.and_then(Number::from_float)).collect());
-    }
-    if let Some(times) = series.try_datetime() {
-        let mut clock = if times.time_zone().is_some() { Clock::new(&Zone::UTC) } else { Clock::new(zone) };
-        let unit = times.time_unit();
-        return Column::Time(times.physical().iter().map(|time| Some(clock.absolute(micros(time?, unit)?))).collect());
-    }
-    match type_of(series.dtype()) {
-        Type::Text => Column::Text(series.iter().map(|value| text_of(&value)).collect::<Texts>()),
-        ty => Column::from_values(ty, &series.iter().map(|value| typed(&value)).collect::<Vec<_>>()),
-    }
+}
+
+pub fn infinities(array: &dyn Array) -> u64 {
+    (0..array.len()).filter(|row| float(array, *row).is_some_and(f64::is_infinite)).count() as u64
 }
 
 /// `None` outside the years 0 to 9999.
 #[inline]
 pub fn micros(time: i64, unit: TimeUnit) -> Option<i64> {
     let micros = match unit {
-        TimeUnit::Milliseconds => time.checked_mul(1000)?,
-        TimeUnit::Microseconds => time,
-        TimeUnit::Nanoseconds => time.div_euclid(1000),
+        TimeUnit::Second => time.checked_mul(1_000_000)?,
+        TimeUnit::Millisecond => time.checked_mul(1000)?,
+        TimeUnit::Microsecond => time,
+        TimeUnit::Nanosecond => time.div_euclid(1000),
     };
     (-719_528 * DAY..2_932_897 * DAY).contains(&micros).then_some(micros)
 }
@@ -58,16 +67,42 @@ pub fn widened(number: f32) -> f64 {
     number.to_string().parse().unwrap_or(number.into())
 }
 
-fn typed(value: &AnyValue) -> Value {
-    let float = |text: String| text.parse().ok().and_then(Number::from_float).map_or(Value::Null, Value::Number);
-    match *value {
-        AnyValue::Boolean(value) => Value::Bool(value),
-        AnyValue::Date(days) => Value::Date(days),
-        AnyValue::Float32(number) => Number::from_float(widened(number)).map_or(Value::Null, Value::Number),
-        AnyValue::Float64(number) => Number::from_float(number).map_or(Value::Null, Value::Number),
-        AnyValue::Decimal(digits, _, scale @ 1..) => float(decimal(digits, scale)),
-        AnyValue::Decimal(digits, ..) => i64::try_from(digits).map_or(Value::Null, Value::int),
-        _ => value.extract::<i64>().map_or(Value::Null, Value::int),
+fn float(array: &dyn Array, row: usize) -> Option<f64> {
+    match array.dtype() {
+        DataType::Float32 if array.is_valid(row) => Some(widened(at(array, row))),
+        DataType::Float64 if array.is_valid(row) => Some(at(array, row)),
+        _ => None,
+    }
+}
+
+/// An integer or a decimal, as its digits and how many of them are decimal places.
+fn exact(array: &dyn Array, row: usize) -> Option<(i128, usize)> {
+    let whole = match array.dtype() {
+        DataType::Int8 => at::<i8>(array, row).into(),
+        DataType::Int16 => at::<i16>(array, row).into(),
+        DataType::Int32 => at::<i32>(array, row).into(),
+        DataType::Int64 => at::<i64>(array, row).into(),
+        DataType::UInt8 => at::<u8>(array, row).into(),
+        DataType::UInt16 => at::<u16>(array, row).into(),
+        DataType::UInt32 => at::<u32>(array, row).into(),
+        DataType::UInt64 => at::<u64>(array, row).into(),
+        DataType::Decimal(_, scale) => return Some((at(array, row), *scale)),
+        _ => return None,
+    };
+    Some((whole, 0))
+}
+
+fn typed(array: &dyn Array, row: usize) -> Value {
+    let number = |float: Option<f64>| float.and_then(Number::from_float).map_or(Value::Null, Value::Number);
+    if array.is_null(row) {
+        return Value::Null;
+    }
+    match (array.dtype(), exact(array, row)) {
+        (DataType::Boolean, _) => Value::Bool(cast::<BooleanArray>(array).value(row)),
+        (DataType::Date32, _) => Value::Date(at(array, row)),
+        (_, Some((digits, 0))) => i64::try_from(digits).map_or(Value::Null, Value::int),
+        (_, Some((digits, scale))) => number(decimal(digits, scale).parse().ok()),
+        _ => number(float(array, row)),
     }
 }
 
@@ -79,68 +114,110 @@ pub fn decimal(digits: i128, scale: usize) -> String {
     if digits < 0 { format!("-{text}") } else { text }
 }
 
-fn text_of(value: &AnyValue) -> Option<String> {
-    Some(match *value {
-        AnyValue::Null => return None,
-        AnyValue::String(text) => text.into(),
-        AnyValue::Binary(bytes) => match str::from_utf8(bytes) {
-            Ok(text) => text.into(),
-            Err(_) => Value::Bytes(bytes.into()).to_text(&Zone::UTC),
-        },
-        AnyValue::Decimal(digits, _, scale) => decimal(digits, scale),
-        AnyValue::Date(days) => Value::Date(days).to_text(&Zone::UTC),
-        AnyValue::Datetime(time, unit, zone) => {
-            let text = Value::Time(micros(time, unit)?).to_text(&Zone::UTC);
+/// With as many groups of three decimal places as it needs.
+fn time_of_day(time: i64, unit: TimeUnit) -> String {
+    let per_second = match unit {
+        TimeUnit::Second => 1,
+        TimeUnit::Millisecond => 1000,
+        TimeUnit::Microsecond => 1_000_000,
+        TimeUnit::Nanosecond => 1_000_000_000,
+    };
+    let (seconds, nanos) = (time.div_euclid(per_second), time.rem_euclid(per_second) * (1_000_000_000 / per_second));
+    let text = format!("{:02}:{:02}:{:02}.{nanos:09}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    text.trim_end_matches("000").trim_end_matches('.').into()
+}
+
+fn text_of(array: &dyn Array, row: usize) -> Option<String> {
+    let bytes = |bytes: &[u8]| match str::from_utf8(bytes) {
+        Ok(text) => text.into(),
+        Err(_) => Value::Bytes(bytes.into()).to_text(&Zone::UTC),
+    };
+    if array.is_null(row) {
+        return None;
+    }
+    if let Some((digits, scale)) = exact(array, row) {
+        return Some(decimal(digits, scale));
+    }
+    Some(match array.dtype() {
+        DataType::Utf8View => cast::<Utf8ViewArray>(array).value(row).into(),
+        DataType::BinaryView => bytes(cast::<BinaryViewArray>(array).value(row)),
+        DataType::FixedSizeBinary(_) => bytes(cast::<FixedSizeBinaryArray>(array).value(row)),
+        DataType::Time32(unit) => time_of_day(at::<i32>(array, row).into(), *unit),
+        DataType::Time64(unit) => time_of_day(at(array, row), *unit),
+        DataType::Timestamp(unit, zone) => {
+            let text = Value::Time(micros(at(array, row), *unit)?).to_text(&Zone::UTC);
             if zone.is_some() { text } else { text.trim_end_matches('Z').into() }
         }
-        AnyValue::List(_) | AnyValue::Struct(..) => {
+        DataType::LargeList(_) | DataType::Map(..) | DataType::Struct(_) => {
             let mut json = String::new();
-            write_json(value, &mut json);
+            write_json(array, row, &mut json);
             json
         }
-        _ => value.to_string(),
+        _ => Some(typed(array, row)).filter(|value| *value != Value::Null)?.to_text(&Zone::UTC),
     })
 }
 
-/// Polars holds a map as a list of its entries.
-fn is_map(entry: &DataType) -> bool {
-    matches!(entry, DataType::Struct(fields) if fields.iter().map(|field| field.name.as_str()).eq(["key", "value"]))
+/// The keys and the values, if these are the entries of a map.
+fn map_parts(entries: &dyn Array) -> Option<[&dyn Array; 2]> {
+    let entries: &StructArray = entries.as_any().downcast_ref()?;
+    let is_map = entries.fields().iter().map(|field| field.name.as_str()).eq(["key", "value"]);
+    is_map.then(|| [0, 1].map(|part| &*entries.values()[part]))
 }
 
-fn write_json(value: &AnyValue, out: &mut String) {
+fn write_json(array: &dyn Array, row: usize, out: &mut String) {
+    type Item<'a> = (Option<String>, &'a dyn Array, usize);
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
-    let mut write_all = |brackets: [char; 2], items: &mut dyn Iterator<Item = (Option<&str>, AnyValue)>| {
+    let mut write_all = |brackets: [char; 2], items: &mut dyn Iterator<Item = Item>| {
         out.push(brackets[0]);
-        for (index, (key, item)) in items.enumerate() {
+        for (index, (key, array, row)) in items.enumerate() {
             out.push_str(if index > 0 { "," } else { "" });
-            key.into_iter().for_each(|key| _ = write!(out, "{}:", quoted(key)));
-            write_json(&item, out);
+            key.into_iter().for_each(|key| _ = write!(out, "{}:", quoted(&key)));
+            write_json(array, row, out);
         }
         out.push(brackets[1]);
     };
-    match value {
-        AnyValue::List(entries) if is_map(entries.dtype()) => {
-            let entries = entries.rechunk();
-            let entries: Vec<AnyValue> = entries.iter().filter(|entry| !entry.is_null()).collect();
-            let keys: Vec<_> = entries.iter().map(|entry| text_of(&entry._iter_struct_av().next()?)).collect();
-            let values = entries.iter().map(|entry| entry._iter_struct_av().nth(1).unwrap_or_default());
-            write_all(['{', '}'], &mut keys.iter().map(|key| key.as_deref().or(Some(""))).zip(values));
+    match array.dtype() {
+        _ if array.is_null(row) => out.push_str("null"),
+        DataType::LargeList(_) | DataType::Map(..) => {
+            let (items, (start, end)) = match array.as_any().downcast_ref::<MapArray>() {
+                Some(map) => (&**map.field(), map.offsets().start_end(row)),
+                None => {
+                    let list = cast::<ListArray<i64>>(array);
+                    (&**list.values(), list.offsets().start_end(row))
+                }
+            };
+            match map_parts(items) {
+                Some([keys, values]) => {
+                    let entry = |row| (Some(text_of(keys, row).unwrap_or_default()), values, row);
+                    write_all(['{', '}'], &mut (start..end).filter(|row| items.is_valid(*row)).map(entry));
+                }
+                None => write_all(['[', ']'], &mut (start..end).map(|row| (None, items, row))),
+            }
         }
-        AnyValue::List(items) => write_all(['[', ']'], &mut items.rechunk().iter().map(|item| (None, item))),
-        AnyValue::Struct(_, _, fields) => {
-            write_all(
-                ['{', '}'],
-                &mut fields.iter().map(|field| Some(field.name.as_str())).zip(value._iter_struct_av()),
-            );
+        DataType::Struct(fields) => {
+            let members = fields.iter().zip(cast::<StructArray>(array).values());
+            write_all(['{', '}'], &mut members.map(|(field, values)| (Some(field.name.to_string()), &**values, row)));
         }
-        AnyValue::Boolean(_) | AnyValue::Float32(_) | AnyValue::Float64(_) => match typed(value) {
+        DataType::Boolean | DataType::Float32 | DataType::Float64 => match typed(array, row) {
             Value::Null => out.push_str("null"),
             value => value.write(&Zone::UTC, out),
         },
-        _ => match text_of(value) {
+        _ => match text_of(array, row) {
             None => out.push_str("null"),
-            Some(text) if value.is_integer() || matches!(value, AnyValue::Decimal(..)) => out.push_str(&text),
+            Some(text) if exact(array, row).is_some() => out.push_str(&text),
             Some(text) => out.push_str(&quoted(&text)),
         },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_of_day_has_only_the_places_that_it_needs() {
+        assert_eq!(time_of_day(36_000_000, TimeUnit::Millisecond), "10:00:00");
+        assert_eq!(time_of_day(3_723_500_000, TimeUnit::Microsecond), "01:02:03.500");
+        assert_eq!(time_of_day(7, TimeUnit::Nanosecond), "00:00:00.000000007");
     }
 }
