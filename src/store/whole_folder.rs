@@ -13,7 +13,7 @@ use crate::data::{Error, Result};
 pub(super) const MARKER: &str = "_SUCCESS";
 
 /// Starts the name of a folder that holds the one being replaced. Unlike a draft, it is never removed unseen.
-const EARLIER_PREFIX: &str = ".felucca-earlier-";
+pub(super) const EARLIER_PREFIX: &str = ".felucca-earlier-";
 
 pub struct WholeFolder {
     path: PathBuf,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{Block, DraftKind, FileVersion, Inode, Listed, Location, ReadAt, Store};
+use super::{Block, DraftKind, Entry, FileVersion, Inode, Listed, Location, ReadAt, Store};
 use crate::data::{Error, Result};
 use crate::store::draft::{self, Draft};
 use crate::store::index_folder::Index;
@@ -23,6 +23,18 @@ impl Store for Local {
         let mut listing = Listing { folder, files: Vec::new(), seen_folders: HashSet::new(), held: HashMap::new() };
         paths.iter().try_for_each(|path| listing.add_named(path))?;
         Ok(listing.files)
+    }
+
+    fn browse(&self, folder: &str, most: usize) -> Result<Option<Vec<Entry>>> {
+        let described = |entry: fs::DirEntry| {
+            let metadata = fs::metadata(entry.path()).ok()?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let modified = metadata.modified().ok();
+            Some(Entry { name, is_folder: metadata.is_dir(), size: metadata.len(), modified, etag: None })
+        };
+        let entries = |all: fs::ReadDir| all.filter_map(|entry| entry.map(described).transpose()).take(most).collect();
+        let found = Path::new(folder).is_dir().then(|| fs::read_dir(folder).and_then(entries));
+        found.transpose().map_err(|cause| Error::file("read", folder, cause))
     }
 
     fn open(&self, listed: &FileVersion) -> io::Result<Arc<dyn ReadAt>> {

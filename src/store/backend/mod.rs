@@ -2,7 +2,11 @@
 
 mod local;
 mod read_ahead;
+#[allow(dead_code)]
+mod renamed_draft;
+mod retry;
 mod s3;
+mod tree;
 
 use std::io;
 use std::ops::Range;
@@ -21,6 +25,11 @@ static STORES: &[(&str, &dyn Store)] = &[("s3", &s3::S3)];
 pub trait Store: Sync {
     /// The files that these files, folders and globs name, in order. Relative paths start from `folder`.
     fn list(&self, paths: &[String], folder: &Path) -> Result<Vec<Listed>>;
+
+    /// What lies directly in a folder, in no order, or `None` if there is no such folder. It may stop once it has
+    /// `most`, so whoever gets that many may not have all. A bare `s3://` has the buckets as its folders.
+    #[allow(dead_code)]
+    fn browse(&self, folder: &str, most: usize) -> Result<Option<Vec<Entry>>>;
 
     /// Opens a file that `list` gave, to read ranges of it.
     fn open(&self, file: &FileVersion) -> io::Result<Arc<dyn ReadAt>>;
@@ -45,6 +54,23 @@ pub fn scheme(path: &str) -> Option<&str> {
     let (scheme, _) = path.split_once("://")?;
     let is_name = scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
     (is_name && !scheme.is_empty()).then_some(scheme)
+}
+
+/// A file or a folder.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Entry {
+    pub name: String,
+    pub is_folder: bool,
+    pub size: u64,
+    pub modified: Option<SystemTime>,
+    /// What the store calls this version of a file, if anything.
+    pub etag: Option<String>,
+}
+
+impl Entry {
+    pub fn folder(name: &str) -> Self {
+        Self { name: name.into(), is_folder: true, ..Self::default() }
+    }
 }
 
 pub struct Listed {

@@ -13,6 +13,7 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig};
 
 use super::settings::AwsSettings;
 use crate::data::{Error, Result};
+use crate::store::backend::retry::with_backoff;
 
 const LARGEST_REPLY: u64 = 64 << 20;
 
@@ -62,7 +63,7 @@ pub fn not_s3() -> Error {
 }
 
 pub struct Client {
-    bucket: String,
+    pub bucket: String,
     settings: AwsSettings,
 }
 
@@ -82,29 +83,23 @@ impl Client {
     /// A success, or the store's last refusal. It is an error if the store cannot be reached.
     pub fn ask(&self, make: Make) -> Result<Result<Reply, Reply>> {
         let agent = AGENT.get_or_init(|| self.agent()).clone()?;
-        let mut attempts = 0;
-        let mut moved = false;
-        loop {
-            let bucket = self.bucket()?;
-            let request = make(&bucket, self.settings.credentials.as_ref());
-            let outcome = match exchange(&agent, &request) {
+        let ask_at = |bucket: &Bucket| {
+            let attempt = || {
+                let request = make(bucket, self.settings.credentials.as_ref());
+                let reply = exchange(&agent, &request)?;
                 // Completing an upload may fail after its status was sent.
-                Ok(reply) if reply.0.status().is_success() && (request.method != "POST" || reply.code().is_none()) => {
-                    return Ok(Ok(reply));
-                }
-                Ok(reply) if !moved && self.learn_region(&reply, &bucket) => {
-                    moved = true;
-                    continue;
-                }
-                outcome => outcome,
+                let is_done = reply.0.status().is_success() && (request.method != "POST" || reply.code().is_none());
+                Ok(if is_done { Ok(reply) } else { Err(reply) })
             };
-            attempts += 1;
-            let status = outcome.as_ref().ok().map(|reply| reply.0.status().as_u16());
-            tracing::debug!(method = request.method, status, attempts, "a request failed");
-            if attempts >= self.settings.attempts || outcome.as_ref().is_ok_and(|reply| !may_pass(reply)) {
-                return outcome.map(Err).map_err(|cause| unreachable_host(&bucket, &cause));
-            }
-            std::thread::sleep(Duration::from_millis(fastrand::u64(50..100) << attempts.min(6)));
+            let is_passing = |outcome: &Result<Result<Reply, Reply>, ureq::Error>| {
+                outcome.as_ref().map_or(true, |reply| reply.as_ref().is_err_and(may_pass))
+            };
+            with_backoff(self.settings.attempts, attempt, is_passing).map_err(|cause| unreachable_host(bucket, &cause))
+        };
+        let bucket = self.bucket()?;
+        match ask_at(&bucket)? {
+            Err(refusal) if self.learn_region(&refusal, &bucket) => ask_at(&self.bucket()?),
+            outcome => Ok(outcome),
         }
     }
 

@@ -15,7 +15,8 @@ use self::address::Address;
 use self::client::{Client, Request, not_s3};
 use self::upload::Upload;
 use super::read_ahead::ReadAhead;
-use super::{DraftKind, FileVersion, Listed, Location, ReadAt, Store};
+use super::tree::{self, Tree};
+use super::{DraftKind, Entry, FileVersion, Listed, ReadAt, Store};
 use crate::data::Result;
 use crate::store::draft::Draft;
 
@@ -25,13 +26,15 @@ impl Store for S3 {
     fn list(&self, urls: &[String], _: &Path) -> Result<Vec<Listed>> {
         let mut files = Vec::new();
         for url in urls {
-            for listing::Object { address, size, modified, etag } in listing::list(url)? {
-                let name = address.to_string();
-                let version = FileVersion { path: name.clone().into(), size, modified, inode: None, etag };
-                files.push(Listed { name, location: Location::File(version), sheet: None });
-            }
+            let address = Address::parse(url)?;
+            files.extend(tree::list(&Client::new(&address.bucket)?, &address.key)?);
         }
         Ok(files)
+    }
+
+    fn browse(&self, folder: &str, most: usize) -> Result<Option<Vec<Entry>>> {
+        let address = Address::parse(folder)?;
+        Client::new(&address.bucket)?.children(address.key.trim_end_matches('/'), most)
     }
 
     /// Every read is pinned to the listed ETag, so a run never mixes two versions. Each range is retried alone.

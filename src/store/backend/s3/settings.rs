@@ -6,10 +6,10 @@ use ini::{Ini, ParseOption};
 use rusty_s3::Credentials;
 
 use crate::data::{Error, Result};
+use crate::store::backend::retry::USUAL_ATTEMPTS;
 
 /// Profile keys that ask for credentials to be fetched from elsewhere.
 const FETCHED: [&str; 5] = ["role_arn", "sso_session", "sso_start_url", "credential_process", "login_session"];
-const USUAL_ATTEMPTS: u32 = 5;
 
 /// It has no `Debug`, so that it cannot be printed.
 pub struct AwsSettings {

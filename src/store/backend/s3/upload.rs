@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use rusty_s3::actions::CreateMultipartUpload;
 
+use super::Address;
 use super::client::{Client, Request, not_s3};
-use super::{Address, listing};
 use crate::data::{Error, Result};
 use crate::store::draft::Draft;
 use crate::store::whole_folder::{MARKER, check_replaceable};
@@ -56,8 +56,8 @@ impl Upload {
     /// Those of the export that is in this folder's place. Anything else there is an error.
     fn earlier_keys(&self) -> Result<BTreeSet<String>> {
         let (Some(replaces), prefix) = (self.folder, self.address.folder()) else { return Ok(BTreeSet::new()) };
-        let objects = listing::under(&self.client, &self.address.bucket, &prefix, |_| true)?;
-        let keys: BTreeSet<String> = objects.into_iter().map(|object| object.address.key).collect();
+        let objects = self.client.pages(&prefix, None, &|_| true)?;
+        let keys: BTreeSet<String> = objects.into_iter().map(|object| object.name).collect();
         let names: Vec<String> = keys.iter().map(|key| key.strip_prefix(&prefix).unwrap_or(key).into()).collect();
         if !names.is_empty() {
             check_replaceable(&names, replaces).map_err(|cause| Error::run(cause.to_string()))?;
