@@ -1,4 +1,5 @@
 //! Lists the files of `assets/formats` and the pages of the manual, so that adding one takes no more than its file.
+//! For Windows, it also gives the program its icon, manifest and stack.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -6,6 +7,9 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=assets/formats");
     println!("cargo::rerun-if-changed=docs");
+    if env::var_os("CARGO_CFG_WINDOWS").is_some() {
+        prepare_for_windows()?;
+    }
     let mut formats = Vec::new();
     for folder in files_in(Path::new("assets/formats"))? {
         formats.extend(files_in(&folder)?);
@@ -14,6 +18,20 @@ fn main() -> io::Result<()> {
     let mut pages = files_in(Path::new("docs"))?;
     pages.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
     write_list("manual.rs", &pages)
+}
+
+fn prepare_for_windows() -> io::Result<()> {
+    const ICON: &str = "packaging/icons/felucca.ico";
+    const MANIFEST: &str = "packaging/windows/felucca.manifest";
+    // Planning recurses on the main thread, which has this much on Linux and macOS.
+    const STACK_BYTES: usize = 8 << 20;
+    println!("cargo::rerun-if-changed={ICON}");
+    println!("cargo::rerun-if-changed={MANIFEST}");
+    let is_msvc = env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|toolchain| toolchain == "msvc");
+    println!("cargo::rustc-link-arg-bins={}{STACK_BYTES}", if is_msvc { "/STACK:" } else { "-Wl,--stack," });
+    let mut resources = winresource::WindowsResource::new();
+    resources.set("ProductName", "Felucca").set("FileDescription", "Felucca");
+    resources.set_icon(ICON).set_manifest_file(MANIFEST).compile()
 }
 
 fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -22,6 +22,7 @@ mod monoid;
 mod notebook;
 mod ops;
 mod plan;
+mod platform;
 mod render;
 mod steps;
 mod store;

@@ -66,7 +66,7 @@ const fn entry(command: Command, icon: &'static str, name: &'static str, keys: O
     Entry { command, icon, name, shortcut }
 }
 
-const DELETE: Key = if cfg!(target_os = "macos") { Key::Backspace } else { Key::Delete };
+const DELETE: Key = if crate::platform::IS_MAC { Key::Backspace } else { Key::Delete };
 const PLAIN: Modifiers = Modifiers::NONE;
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
@@ -190,6 +190,15 @@ impl Entry {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_mac_is_shown_its_own_keys() {
+        let mut harness = egui_kittest::Harness::new_ui(|_| {});
+        harness.ctx.set_os(egui::os::OperatingSystem::Mac);
+        crate::app::theme::install(&harness.ctx);
+        harness.run();
+        assert_eq!(Command::Redo.entry().keys(&harness.ctx), "⇧⌘Z");
+    }
 
     #[test]
     fn no_two_entries_share_a_command_a_name_or_a_shortcut() {

@@ -37,28 +37,52 @@ mod window;
 mod wording;
 mod workbench;
 
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
 use crate::data::{Error, Result};
 use crate::engine::Engine;
+use crate::platform;
 
 /// Shows the window until it is closed. An error says why there can be none.
 pub fn open(engine: Engine, paths: Vec<PathBuf>) -> Result<()> {
-    let is_unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
-    if cfg!(all(unix, not(target_os = "macos"))) && is_unset("DISPLAY") && is_unset("WAYLAND_DISPLAY") {
+    if !platform::has_display() {
         return Err(Error::run("there is no display"));
     }
-    let home = home::Home::read(dirs::data_dir().unwrap_or_else(std::env::temp_dir).join("felucca"));
+    let home = home::Home::read(platform::data_folder().unwrap_or_else(|| std::env::temp_dir().join("felucca")));
     let viewport =
         egui::ViewportBuilder::default().with_app_id("felucca").with_drag_and_drop(true).with_icon(theme::logo());
     let viewport = viewport.with_inner_size([1440.0, 900.0]).with_min_inner_size([900.0, 560.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
+    let has_opened = Cell::new(false);
     let create = |creation: &eframe::CreationContext| {
+        has_opened.set(true);
         let ctx = creation.egui_ctx.clone();
         let window = window::MainWindow::new(&ctx, engine, home, paths);
         std::thread::spawn(move || theme::add_system_fonts(&ctx));
         Ok(Box::new(window) as Box<dyn eframe::App>)
     };
-    eframe::run_native("Felucca", options, Box::new(create))
-        .map_err(|cause| Error::run(format!("the display cannot be used: {cause}")))
+    // With some drivers, and without some libraries, the toolkit panics instead of failing.
+    match panic::catch_unwind(AssertUnwindSafe(|| eframe::run_native("Felucca", options, Box::new(create)))) {
+        Ok(shown) => shown.map_err(unusable_display),
+        Err(cause) if has_opened.get() => panic::resume_unwind(cause),
+        Err(_) => Err(Error::run("a library or a graphics driver that it needs is missing")),
+    }
+}
+
+fn unusable_display(cause: eframe::Error) -> Error {
+    match cause {
+        eframe::Error::Glutin(_) | eframe::Error::NoGlutinConfigs(..) | eframe::Error::OpenGL(_) => {
+            Error::run("it needs OpenGL 2.0, which this display does not offer")
+                .with_help("install a graphics driver, or Mesa, which needs no graphics card")
+        }
+        _ => Error::run(format!("the display cannot be used: {cause}")),
+    }
+}
+
+/// Tells a user who has no terminal why there is no window. The system draws this, with no OpenGL.
+pub fn show_failure(error: &Error) {
+    let text = error.help.iter().fold(error.message.clone(), |text, help| format!("{text}\n\n{help}"));
+    rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("Felucca").set_description(text).show();
 }

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::checkpoint::{Checkpoint, Offsets};
 use super::event::{Event, Identity};
 use crate::data::{Error, Result};
+use crate::platform::{sync_folder, truncate};
 
 /// `read` passes over names that start with an underscore.
 const CHECKPOINT: &str = "_capture.checkpoint";
@@ -75,7 +76,7 @@ impl Folder {
             Identity::of_line(&line).into_iter().for_each(|identity| self.checkpoint.remember(identity));
             line.clear();
         }
-        file.set_len(length)?;
+        truncate(&file, length)?;
         // A retry of one of these lines will be acknowledged, so they must be durable now.
         file.sync_data()?;
         sync_folder(&self.path)?;
@@ -123,7 +124,7 @@ impl Folder {
         let written = open.file.write_all(lines).and_then(|()| open.file.sync_data());
         match written {
             Ok(()) => open.length += lines.len() as u64,
-            Err(_) => open.file.set_len(open.length)?,
+            Err(_) => truncate(&open.file, open.length)?,
         }
         written
     }
@@ -152,9 +153,4 @@ fn event_files(folder: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
     }
     files.sort();
     Ok(files)
-}
-
-/// Makes new names in it durable. Only Unix can be asked to.
-fn sync_folder(path: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
 }

@@ -65,6 +65,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    crate::platform::prepare_process();
     let Err(error) = dispatch(Arguments::parse()) else { return ExitCode::SUCCESS };
     tracing::info!(fault = ?error.fault, cell = error.cell, setting = error.setting, "failed");
     match error.fault {

@@ -1,6 +1,6 @@
 //! `felucca [FILE…]`: the window, or the tour in the terminal where there can be no window.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{messages, results, session};
 use crate::data::{Error, Result};
@@ -8,29 +8,45 @@ use crate::engine::{Engine, Options};
 use crate::graph::{Cell, Goal, View};
 use crate::notebook;
 use crate::ops::NOTE;
+use crate::platform;
 
 /// How much of each of the tour's results is printed.
 const TOUR_ROWS: usize = 14;
 
 pub fn open(files: Vec<PathBuf>) -> Result<()> {
+    platform::close_own_console();
+    let files = platform::expand_patterns(files);
     let engine = Engine::new(Options { cache: true, ..Options::default() });
     let Err(reason) = show_window(engine.clone(), files.clone()) else { return Ok(()) };
-    if let Some(file) = files.first() {
-        let command = if notebook::is_notebook(file) { "run" } else { "read" };
-        return Err(reason.with_help(format!("in a terminal, use `felucca {command} {}`", file.display())));
+    if files.is_empty() && !platform::is_started_from_desktop() {
+        messages::note(&format!("{reason}, so here is the tour in the terminal"));
+        return tour(&engine);
     }
-    messages::note(&format!("{}, so here is the tour in the terminal", reason.message));
-    tour(&engine)
+    let file = files.first().map_or(Path::new("FILE"), PathBuf::as_path);
+    let instead = match file.display() {
+        name if notebook::is_notebook(file) => format!("in a terminal, use `felucca run {name}`"),
+        name => format!("in a terminal, use `felucca read {name}`, or `felucca overview {name} -o overview.html`"),
+    };
+    let help = reason.help.iter().fold(instead, |instead, help| format!("{help}; or {instead}"));
+    let error = reason.with_help(help);
+    #[cfg(feature = "gui")]
+    if platform::is_started_from_desktop() {
+        crate::app::show_failure(&error);
+    }
+    Err(error)
 }
 
 /// The window always keeps a log, since it is seldom started from a terminal.
 pub fn log_file() -> Option<PathBuf> {
-    Some(dirs::data_dir()?.join("felucca").join("window.log"))
+    Some(platform::data_folder()?.join("window.log"))
 }
 
 #[cfg(feature = "gui")]
 fn show_window(engine: Engine, files: Vec<PathBuf>) -> Result<()> {
-    crate::app::open(engine, files).map_err(|cause| Error::run(format!("the window cannot open: {}", cause.message)))
+    crate::app::open(engine, files).map_err(|cause| {
+        let error = Error::run(format!("the window cannot open: {}", cause.message));
+        cause.help.iter().fold(error, Error::with_help)
+    })
 }
 
 #[cfg(not(feature = "gui"))]

@@ -77,7 +77,7 @@ fn outputs(plan: &Plan) -> impl Iterator<Item = (&str, PathBuf)> {
 
 /// The nearest first. An output that is a link is written through it.
 fn folders_above(output: &Path) -> Vec<PathBuf> {
-    let real = fs::canonicalize(output).or_else(|_| std::path::absolute(output)).unwrap_or_default();
+    let real = crate::platform::canonical(output).or_else(|_| std::path::absolute(output)).unwrap_or_default();
     real.ancestors().skip(1).map(PathBuf::from).collect()
 }
 

@@ -1,10 +1,12 @@
 //! Starting `spark-submit`, watching it, and saying what to do when it fails.
 
+use std::env::consts::OS;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream, ToSocketAddrs};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 use super::Spark;
@@ -12,6 +14,7 @@ use super::job::Job;
 use super::schedule::Schedule;
 use crate::data::{Error, Result};
 use crate::engine::Control;
+use crate::platform;
 
 const DRIVER: &str = include_str!("../../assets/spark/driver.py");
 const POLL: Duration = Duration::from_millis(50);
@@ -28,16 +31,15 @@ struct Status {
 /// Runs the job, and opens the frames that it returned.
 pub fn run(spark: &Spark, job: &Job, schedule: &Schedule, control: &Control) -> Result<File> {
     check_settings(&spark.settings)?;
+    let worker = worker(&spark.master, OS, std::env::var_os("FELUCCA_WORKER"))?;
     check_master(&spark.master)?;
-    let mut private = tempfile::Builder::new();
-    #[cfg(unix)]
-    private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let folder = private.prefix("felucca-spark-").tempdir();
+    let folder = platform::private_temporary_folder("felucca-spark-");
     let folder = folder.map_err(|cause| Error::file("write to", std::env::temp_dir(), cause))?;
     let folder = folder.path();
     let total = schedule.shares.len() as u64;
     let log = prepare(folder, job, schedule).map_err(|cause| Error::file("prepare Spark's job in", folder, cause))?;
-    copy_worker(&folder.join("felucca-worker"))?;
+    let copied = fs::copy(&worker, folder.join("felucca-worker"));
+    copied.map_err(|cause| Error::file("copy the workers' binary", &worker, cause))?;
     let mut submitted = start(spark, folder, log)?;
     while submitted.is_running() {
         control.cancel.check()?;
@@ -82,16 +84,24 @@ fn prepare(folder: &Path, job: &Job, schedule: &Schedule) -> std::io::Result<Fil
     File::create(folder.join("log"))
 }
 
-fn copy_worker(to: &Path) -> Result<()> {
-    let binary = std::env::var_os("FELUCCA_WORKER").map_or_else(std::env::current_exe, |path| Ok(path.into()));
-    let binary = binary.map_err(|cause| Error::file("find", "this program", cause))?;
-    fs::copy(&binary, to).map(drop).map_err(|cause| Error::file("copy the workers' binary", &binary, cause))
+/// The binary that the executors run, for a driver on `system`. A cluster's machines are taken to run Linux.
+fn worker(master: &str, system: &str, named: Option<OsString>) -> Result<PathBuf> {
+    match (system, named) {
+        ("windows", _) => Err(Error::usage("Spark's workers cannot follow the paths of a driver on Windows")
+            .with_help("run this command with Felucca for Linux: in WSL, or on one of the cluster's machines")),
+        (_, Some(named)) => Ok(named.into()),
+        _ if system == "linux" || master.starts_with("local") => {
+            std::env::current_exe().map_err(|cause| Error::file("find", "this program", cause))
+        }
+        _ => Err(Error::usage("Spark's workers need a binary of Felucca for their own system")
+            .with_help("set FELUCCA_WORKER to this version's binary for Linux")),
+    }
 }
 
 fn start(spark: &Spark, folder: &Path, log: File) -> Result<Submitted> {
     let in_home = |home| PathBuf::from(home).join("bin/spark-submit");
     let program = std::env::var_os("SPARK_HOME").map_or("spark-submit".into(), in_home);
-    let mut command = Command::new(&program);
+    let mut command = platform::command(&program);
     command.args(["--master", &spark.master, "--deploy-mode", "client", "--conf", "spark.app.name=Felucca"]);
     command.args(spark.settings.iter().flat_map(|setting| ["--conf", setting]));
     let listening =
@@ -149,5 +159,21 @@ fn failure(log: &Path) -> Error {
     match keep() {
         Ok(path) => error.with_help(format!("all its messages are in {}", path.display())),
         Err(_) => error,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cluster_is_never_sent_a_binary_for_another_system() {
+        let named = || Some("felucca-linux".into());
+        let own = std::env::current_exe().unwrap();
+        assert_eq!(worker("yarn", "linux", None).unwrap(), own);
+        assert_eq!(worker("local[2]", "macos", None).unwrap(), own);
+        assert_eq!(worker("yarn", "macos", named()).unwrap(), Path::new("felucca-linux"));
+        assert!(worker("yarn", "macos", None).unwrap_err().to_string().contains("FELUCCA_WORKER"));
+        assert!(worker("yarn", "windows", named()).unwrap_err().to_string().contains("WSL"));
     }
 }

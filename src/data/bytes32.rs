@@ -151,10 +151,50 @@ mod lanes {
     }
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
+pub mod lanes {
+    use std::arch::aarch64::*;
+
+    use super::Bytes32;
+
+    /// A bit for each of 64 lanes that are all ones or all zeros. NEON has no instruction for that, so each lane keeps
+    /// its own bit of a byte, and neighbours are added up.
+    #[inline(always)]
+    pub fn lane_bits([a, b, c, d]: [uint8x16_t; 4]) -> u64 {
+        // SAFETY: every 64-bit ARM processor has NEON.
+        unsafe {
+            let own = |lanes| vandq_u8(lanes, vreinterpretq_u8_u64(vdupq_n_u64(0x8040_2010_0804_0201)));
+            let fours = vpaddq_u8(vpaddq_u8(own(a), own(b)), vpaddq_u8(own(c), own(d)));
+            vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0)
+        }
+    }
+
+    #[inline(always)]
+    fn halves(window: Bytes32) -> [uint8x16_t; 2] {
+        // SAFETY: both types are 32 plain bytes.
+        unsafe { std::mem::transmute(window.0) }
+    }
+
+    #[inline(always)]
+    pub fn same(left: Bytes32, right: Bytes32) -> u32 {
+        // SAFETY: every 64-bit ARM processor has NEON.
+        let half = |half: usize| unsafe { vceqq_u8(halves(left)[half], halves(right)[half]) };
+        lane_bits([half(0), half(1), half(0), half(1)]) as u32
+    }
+
+    #[inline(always)]
+    pub fn between(window: Bytes32, low: u8, high: u8) -> u32 {
+        // SAFETY: every 64-bit ARM processor has NEON.
+        let half =
+            |half: usize| unsafe { vcleq_u8(vsubq_u8(halves(window)[half], vdupq_n_u8(low)), vdupq_n_u8(high - low)) };
+        lane_bits([half(0), half(1), half(0), half(1)]) as u32
+    }
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 use portable as lanes;
 
-#[cfg(any(test, not(target_arch = "x86_64")))]
+#[cfg(any(test, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
 mod portable {
     use super::Bytes32;
 

@@ -38,6 +38,8 @@ mod zone;
 pub use address::first_address;
 pub use batch::{BATCH_ROWS, Batch, Table};
 pub use bounds::Bounds;
+#[cfg(target_arch = "aarch64")]
+pub use bytes32::lanes::lane_bits;
 pub use bytes32::{Bytes32, Needle};
 pub use clock::{Clock, days_from_civil};
 pub use column::{Column, each_present, rows_where};

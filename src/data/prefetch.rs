@@ -7,4 +7,9 @@ pub fn prefetch<T>(_place: *const T) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_place.cast());
     }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: it only hints at a load, which never faults.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _place, options(nostack, readonly, preserves_flags));
+    }
 }

@@ -8,6 +8,7 @@ use crate::graph::{Goal, Graph};
 use crate::logs::Search;
 use crate::ops::{Facts, Need, PlanContext, Purpose, Target, command_output};
 use crate::plan::{self, Checked, Plan, PlanRequest, Rules};
+use crate::platform;
 use crate::steps::{Flow, NodeId};
 use crate::store::index::Index;
 use crate::store::rollup::RollupFolder;
@@ -68,7 +69,7 @@ impl Engine {
         for path in &self.options.also_written {
             let is_read =
                 |target| plan.sources().iter().any(|source| source.stored_files().any(|file| file.is_within(target)));
-            if path.canonicalize().as_deref().is_ok_and(is_read) {
+            if platform::canonical(path).as_deref().is_ok_and(is_read) {
                 let error =
                     crate::data::Error::usage(format!("{} would be written over, but it is read", path.display()));
                 return Err(error.with_help("write to a place outside what is read"));
@@ -153,7 +154,7 @@ impl Engine {
                 return Ok(None);
             }
             Need::Target(path) => {
-                let real_path = path.canonicalize().unwrap_or_else(|_| path.clone());
+                let real_path = platform::canonical(&path).unwrap_or_else(|_| path.clone());
                 facts.targets.insert(path.clone(), Target { real_path, made_by: Index::made_by(&path) });
                 return Ok(None);
             }

@@ -12,7 +12,8 @@ use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
 use crate::lang::pig::Backticks;
 use crate::ops::Kind;
-use crate::store::is_url;
+use crate::platform;
+use crate::store::{is_url, resolve};
 
 const UNDO_STEPS: usize = 500;
 /// Edits of one setting that follow each other this closely are one step, so that typing is undone by the phrase.
@@ -241,10 +242,13 @@ fn rebased_paths(cell: &Cell, from: &Path, to: &Path) -> Vec<Edit> {
         setting.is_some_and(|it| matches!(it.kind, Kind::InputPath | Kind::OutputPath | Kind::List(Kind::InputPath)))
     };
     let is_relative = |path: &str| {
-        !matches!(path, "" | "-") && !path.starts_with(['~', '$']) && !is_url(path) && Path::new(path).is_relative()
+        !matches!(path, "" | "-")
+            && !path.starts_with(['~', '$'])
+            && !is_url(path)
+            && !platform::is_absolute_anywhere(path)
     };
     let rebased = |value: &toml::Value| match value.as_str().filter(|path| is_relative(path)) {
-        Some(path) => file::path_from(to, &from.join(path)).to_string_lossy().into_owned().into(),
+        Some(path) => platform::portable(&file::path_from(to, &resolve(from, path))).into(),
         None => value.clone(),
     };
     let edit = |(key, old): (&String, &toml::Value)| {

@@ -37,7 +37,7 @@ rows = 3
 
 fn hand_written() -> (tempfile::TempDir, Document) {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().canonicalize().unwrap().join("weekly.felucca");
+    let path = crate::platform::canonical(folder.path()).unwrap().join("weekly.felucca");
     fs::write(&path, HAND_WRITTEN).unwrap();
     (folder, Document::open(&path).unwrap())
 }

@@ -11,6 +11,7 @@ use super::board::{Tile, write_board};
 use crate::data::{Error, Result};
 use crate::expr::escape_parameters;
 use crate::graph::{Cell, Filters, Graph};
+use crate::platform;
 use crate::store::{WholeFile, is_url};
 
 const VERSION: i64 = 1;
@@ -220,8 +221,13 @@ pub fn save(path: &Path, text: &str) -> Result<()> {
 
 /// A real file's path, or a URL, as a setting of a notebook in `folder`.
 pub fn path_setting(folder: &Path, path: &Path) -> String {
-    let is_local = path != "-" && !is_url(&path.to_string_lossy());
-    escape_parameters(&if is_local { path_from(&real_folder(folder), path) } else { path.into() }.to_string_lossy())
+    let text = path.to_string_lossy();
+    // Only the shells of Unix expand `~` themselves.
+    escape_parameters(&match path {
+        _ if text == "-" || is_url(&text) => text.into(),
+        _ if platform::in_home(&text).is_some() && !path.exists() => platform::portable(path),
+        _ => platform::portable(&path_from(&real_folder(folder), path)),
+    })
 }
 
 fn absolute(path: &Path) -> PathBuf {
@@ -230,7 +236,7 @@ fn absolute(path: &Path) -> PathBuf {
 
 /// The folder with its links followed, since `..` leaves the folder that a link leads to, not the link's own.
 pub(super) fn real_folder(folder: &Path) -> PathBuf {
-    absolute(folder).canonicalize().unwrap_or_else(|_| absolute(folder))
+    platform::canonical(&absolute(folder)).unwrap_or_else(|_| absolute(folder))
 }
 
 /// How a notebook in a `real_folder` names `path`: relative to itself if the two are near, so that they can move
@@ -238,13 +244,15 @@ pub(super) fn real_folder(folder: &Path) -> PathBuf {
 pub(super) fn path_from(folder: &Path, path: &Path) -> PathBuf {
     const MOST_STEPS_UP: usize = 2;
     let path = absolute(path);
-    let near = folder.ancestors().take(MOST_STEPS_UP + 1).filter(|shared| shared.parent().is_some());
-    let relative = near.enumerate().find_map(|(steps_up, shared)| {
-        Some(
-            std::iter::repeat_n(Component::ParentDir, steps_up)
-                .chain(path.strip_prefix(shared).ok()?.components())
-                .collect(),
-        )
-    });
-    relative.filter(|relative: &PathBuf| !relative.as_os_str().is_empty()).unwrap_or(path)
+    let relative = |path: &Path| {
+        let near = folder.ancestors().take(MOST_STEPS_UP + 1).filter(|shared| shared.parent().is_some());
+        let relative = near.enumerate().find_map(|(steps_up, shared)| {
+            let up = std::iter::repeat_n(Component::ParentDir, steps_up);
+            Some(PathBuf::from_iter(up.chain(path.strip_prefix(shared).ok()?.components())))
+        });
+        relative.filter(|relative| !relative.as_os_str().is_empty())
+    };
+    // The same folder has other names: through a link, on a mapped drive, or in other letter case.
+    let by_real_name = || relative(&real_folder(path.parent()?).join(path.file_name()?));
+    relative(&path).or_else(by_real_name).unwrap_or(path)
 }

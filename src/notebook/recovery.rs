@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Document, file};
 use crate::data::{Error, Result};
 use crate::ops::READ;
+use crate::platform;
 use crate::store::WholeFile;
 
 const VERSION: u32 = 1;
@@ -99,8 +100,8 @@ impl UnsavedNotebook {
 
     /// The last of the drafts in `folder` that are newer than the notebook `opened`, or were begun on that log.
     pub fn newest_of(opened: &Path, folder: &Path) -> Option<Self> {
-        let opened = opened.canonicalize().ok()?;
-        let is_opened = |path: &Path| path.canonicalize().is_ok_and(|path| path == opened);
+        let opened = platform::canonical(opened).ok()?;
+        let is_opened = |path: &Path| platform::canonical(path).is_ok_and(|path| path == opened);
         let is_of_it = |draft: &Self| match &draft.stored.path {
             Some(path) => is_opened(path) && modified(path) <= Some(draft.time),
             None => draft.first_log().is_some_and(|log| is_opened(&log)),

@@ -17,7 +17,7 @@ static FILES: [(&str, &[u8]); 5] =
 
 /// The path of the user's own copy of the tour, which is made on first use.
 pub fn tour() -> Result<PathBuf> {
-    let kept = dirs::data_dir().and_then(|folder| unpack(&folder.join("felucca")).ok());
+    let kept = crate::platform::data_folder().and_then(|folder| unpack(&folder).ok());
     // An account with no home folder, or a read-only one, still gets the tour.
     kept.map_or_else(|| unpack(&std::env::temp_dir().join("felucca")), Ok)
 }

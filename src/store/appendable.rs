@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 use crate::data::{Batch, Error, Result};
+use crate::platform;
 
 /// Says which source lines a store holds. The store only keeps it.
 pub type StoredLedger = serde_json::Value;
@@ -44,8 +45,9 @@ impl WriterLock {
             return Err(Error::usage("an index or a rollup must be a local folder"));
         }
         let failed = |cause| Error::file("write", folder, cause);
-        let path = fs::create_dir_all(folder).and_then(|()| folder.canonicalize()).map_err(failed)?.join("writer.lock");
-        let file = File::options().create(true).append(true).open(&path).map_err(failed)?;
+        platform::check_path(folder).and_then(|()| fs::create_dir_all(folder)).map_err(failed)?;
+        let path = platform::canonical(folder).map_err(failed)?.join("writer.lock");
+        let file = File::options().create(true).write(true).truncate(false).open(&path).map_err(failed)?;
         if !HELD.lock().insert(path.clone()) {
             let error = Error::usage(format!("two cells write to {}", folder.display()));
             return Err(error.with_help("join their rows with `concat`, or give each a store of its own"));

@@ -1,10 +1,11 @@
-//! Output that is not yet visible. On disk it is a hidden neighbour, locked for as long as its writer lives.
+//! Output that is not yet visible. On disk it is a hidden neighbour, marked as in use for as long as its writer lives.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use crate::data::Result;
+use crate::platform;
 
 /// Files that appear together or not at all. Dropped before `publish`, it leaves nothing.
 pub trait Draft: Write + Send {
@@ -24,13 +25,13 @@ pub(super) const PREFIX: &str = ".felucca-draft-";
 
 /// Where a path leads: through a link, so that the link survives being written to.
 pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
-    fs::canonicalize(path).or_else(|_| std::path::absolute(path))
+    platform::check_path(path)?;
+    platform::canonical(path).or_else(|_| std::path::absolute(path))
 }
 
 /// Marks a new draft as alive. If another run has just taken it for abandoned, the error asks for another name.
 pub(super) fn claim(path: &Path, opened: File) -> io::Result<File> {
-    // Where there are no locks, no draft is ever taken for abandoned either.
-    _ = opened.lock();
+    platform::mark_in_use(&opened);
     if path.exists() { Ok(opened) } else { Err(ErrorKind::AlreadyExists.into()) }
 }
 
@@ -40,8 +41,7 @@ pub(super) fn remove_abandoned(path: &Path) {
     for entry in entries.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)) {
         let path = entry.path();
         if entry.file_type().is_ok_and(|kind| kind.is_file() || kind.is_dir())
-            && let Ok(draft) = File::open(&path)
-            && draft.try_lock().is_ok()
+            && let Some(_draft) = platform::take_if_unused(&path)
         {
             _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
         }

@@ -13,8 +13,10 @@ use twox_hash::XxHash3_128;
 
 use super::WholeFile;
 use super::appendable::{StoredLedger, WriterLock, read_versioned};
+use super::folder_names::FolderNames;
 use super::paths::is_bookkeeping;
 use crate::data::{Error, Result};
+use crate::platform;
 
 const VERSION: u64 = 1;
 const OWN_FOLDER: &str = "_felucca";
@@ -47,7 +49,7 @@ pub struct Index(pub(super) PathBuf);
 
 impl Index {
     pub fn at(folder: &Path) -> Option<Self> {
-        folder.join(OWN_FOLDER).is_dir().then(|| Self(folder.canonicalize().unwrap_or_else(|_| folder.into())))
+        folder.join(OWN_FOLDER).is_dir().then(|| Self(platform::canonical(folder).unwrap_or_else(|_| folder.into())))
     }
 
     /// The index that a path is, or lies in.
@@ -66,6 +68,10 @@ impl Index {
 
     pub(super) fn staged(&self, number: usize) -> PathBuf {
         self.own(STAGED).join(number.to_string())
+    }
+
+    pub(super) fn folder_names(&self) -> FolderNames {
+        FolderNames::under(&self.0, &self.0.join(OWN_FOLDER))
     }
 
     /// It has no extension, so that no other program takes it for data.
@@ -94,7 +100,8 @@ impl Index {
         let lock = self.listing_lock()?;
         lock.lock_shared().map_err(self.failed())?;
         if self.own(NEXT_STATE).exists() {
-            lock.lock().map_err(self.failed())?;
+            // Windows would wait for this handle's own shared lock.
+            lock.unlock().and_then(|()| lock.lock()).map_err(self.failed())?;
             self.finish_commit()?;
         }
         Ok(lock)
@@ -119,7 +126,7 @@ impl Index {
         let ending = (self.own(NEXT_STATE), self.own(STATE));
         let make = |(from, to): (PathBuf, PathBuf)| {
             fs::create_dir_all(to.parent().unwrap_or(&to))?;
-            fs::rename(from, to)
+            platform::rename(&from, &to)
         };
         additions
             .chain(removals)
@@ -182,7 +189,7 @@ impl IndexWriter {
         state.added = added;
         state.removed = removed;
         // Not every system can flush a folder.
-        let flush = |folder: &str| _ = File::open(index.own(folder)).and_then(|folder| folder.sync_all());
+        let flush = |folder: &str| _ = platform::sync_folder(&index.own(folder));
         flush(STAGED);
         let lock = index.listing_lock()?;
         lock.lock().map_err(index.failed())?;

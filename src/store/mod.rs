@@ -4,6 +4,7 @@ mod appendable;
 mod backend;
 mod draft;
 pub mod export;
+mod folder_names;
 pub mod index;
 mod index_folder;
 pub mod input;

@@ -2,16 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::platform;
+
 pub fn is_url(path: &str) -> bool {
     path.contains("://")
 }
 
 /// The folder that `path` starts from, and the rest of it. `folder` is the notebook's.
-pub(super) fn base_and_rest<'p>(folder: &Path, path: &'p str) -> (PathBuf, &'p str) {
-    match (path.strip_prefix("~/"), dirs::home_dir()) {
-        (Some(rest), Some(home)) => (home, rest),
-        _ if is_url(path) || Path::new(path).is_absolute() => (PathBuf::new(), path),
-        _ => (folder.to_owned(), path),
+pub(super) fn base_and_rest(folder: &Path, path: &str) -> (PathBuf, String) {
+    if is_url(path) {
+        return (PathBuf::new(), path.into());
+    }
+    let path = platform::native(folder, path);
+    match platform::in_home(&path) {
+        Some((home, rest)) => (home, rest.into()),
+        None if platform::is_absolute_anywhere(&path) => (PathBuf::new(), path.into()),
+        None => (folder.to_owned(), path.into()),
     }
 }
 
@@ -22,7 +28,10 @@ pub fn resolve(folder: &Path, path: &str) -> PathBuf {
 
 /// Hidden files, markers such as `_SUCCESS`, and what desktops leave in folders.
 pub fn is_bookkeeping(name: &str) -> bool {
-    name.starts_with(['.', '_']) && !name.contains('=')
-        || name.starts_with("~$")
-        || matches!(name, "Thumbs.db" | "desktop.ini")
+    name.starts_with(['.', '_']) && !name.contains('=') || is_left_by_desktop(name)
+}
+
+/// Excel's sign that a workbook is open, and what Finder and Explorer keep about a folder.
+pub(super) fn is_left_by_desktop(name: &str) -> bool {
+    name.starts_with("~$") || matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini")
 }

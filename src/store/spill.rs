@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use parking_lot::Mutex;
 
 use crate::data::{Batch, Column, Error, Name, Result, Type, row};
+use crate::platform::TEMPORARY_FOLDER_VARIABLE;
 
 #[derive(Debug)]
 pub struct SpillFile(Mutex<File>);
@@ -85,5 +86,6 @@ impl SpilledBatches {
 }
 
 fn failure(cause: io::Error) -> Error {
-    Error::file("spill to", std::env::temp_dir(), cause).with_help("set TMPDIR to a folder with more room")
+    Error::file("spill to", std::env::temp_dir(), cause)
+        .with_help(format!("set {TEMPORARY_FOLDER_VARIABLE} to a folder with more room"))
 }

@@ -8,6 +8,7 @@ use tempfile::NamedTempFile;
 
 use super::draft::{self, Draft};
 use crate::data::{Error, Result};
+use crate::platform;
 
 /// Bytes go to a hidden neighbour, which takes the file's place on `commit` and is removed otherwise.
 pub struct WholeFile {
@@ -26,6 +27,7 @@ impl WholeFile {
         if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
             return Err(io::Error::other("it is not an ordinary file"));
         }
+        platform::check_not_held(&path)?;
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
         // Made like any new file, since a temporary one would be readable by its owner alone.
@@ -44,15 +46,17 @@ impl WholeFile {
     }
 
     pub fn commit(self) -> Result<()> {
-        let Self { path, draft } = self;
-        let synced = draft.as_file().sync_all();
-        synced.and_then(|()| Ok(draft.persist(&path)?)).map(drop).map_err(|cause| Error::file("write", &path, cause))
+        let Self { path, mut draft } = self;
+        let moved = platform::sync_file(draft.as_file()).and_then(|()| platform::rename(draft.path(), &path));
+        draft.disable_cleanup(moved.is_ok());
+        moved.map_err(|cause| Error::file("write", &path, cause))
     }
 }
 
 impl Draft for WholeFile {
     fn finish(&mut self) -> io::Result<()> {
-        self.draft.as_file().sync_all()
+        platform::check_not_held(&self.path)?;
+        platform::sync_file(self.draft.as_file())
     }
 
     fn publish(self: Box<Self>) -> Result<()> {

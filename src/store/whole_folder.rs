@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::draft::{self, Draft};
+use super::folder_names::FolderNames;
+use super::paths::is_left_by_desktop;
 use crate::data::{Error, Result};
+use crate::platform;
 
 /// Hadoop's sign that a folder is complete.
 pub(super) const MARKER: &str = "_SUCCESS";
@@ -20,6 +23,7 @@ pub struct WholeFolder {
     /// Whether it may take the place of an earlier export.
     replaces: bool,
     draft: TempDir,
+    names: FolderNames,
     file: Option<File>,
     _lock: Option<File>,
 }
@@ -46,7 +50,7 @@ fn files_in(folder: &Path, prefix: &str, names: &mut Vec<String>) -> io::Result<
         let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
         if entry.file_type()?.is_dir() {
             files_in(&entry.path(), &format!("{name}/"), names)?;
-        } else {
+        } else if !is_left_by_desktop(&entry.file_name().to_string_lossy()) {
             names.push(name);
         }
     }
@@ -64,8 +68,10 @@ impl WholeFolder {
         Self::check_place(&path, replaces)?;
         fs::create_dir_all(parent)?;
         let draft = tempfile::Builder::new().prefix(draft::PREFIX).tempdir_in(parent)?;
-        let lock = File::open(draft.path()).ok().map(|opened| draft::claim(draft.path(), opened)).transpose()?;
-        Ok(Self { path, replaces, draft, file: None, _lock: lock })
+        let lock =
+            platform::open_folder(draft.path()).ok().map(|opened| draft::claim(draft.path(), opened)).transpose()?;
+        let names = FolderNames::under(draft.path(), draft.path());
+        Ok(Self { path, replaces, draft, names, file: None, _lock: lock })
     }
 
     fn check_place(path: &Path, replaces: bool) -> io::Result<()> {
@@ -76,26 +82,30 @@ impl WholeFolder {
         if replaces {
             files_in(path, "", &mut names)?;
         }
-        check_replaceable(&names, replaces)
+        check_replaceable(&names, replaces)?;
+        names.iter().try_for_each(|name| {
+            platform::check_not_held(&path.join(name)).map_err(|cause| io::Error::other(format!("{name}: {cause}")))
+        })
     }
 
     fn end_file(&mut self) -> io::Result<()> {
-        self.file.take().map_or(Ok(()), |file| file.sync_all())
+        self.file.take().map_or(Ok(()), |file| platform::sync_file(&file))
     }
 
     fn move_into_place(&self) -> io::Result<()> {
         if !self.path.exists() {
-            return fs::rename(self.draft.path(), &self.path);
+            return platform::rename(self.draft.path(), &self.path);
         }
         // The earlier folder keeps its name in there, so that a later run can tell where it belongs.
         let name = self.draft.path().file_name().unwrap_or_default().to_string_lossy();
         let holder = self.path.with_file_name(name.replace(draft::PREFIX, EARLIER_PREFIX));
         let earlier = holder.join(self.path.file_name().unwrap_or_default());
         fs::create_dir(&holder)?;
-        let _lock = File::open(&holder).inspect(|holder| _ = holder.lock());
-        let moved = fs::rename(&self.path, &earlier).and_then(|()| fs::rename(self.draft.path(), &self.path));
+        let _lock = platform::open_folder(&holder).inspect(platform::mark_in_use);
+        let moved =
+            platform::rename(&self.path, &earlier).and_then(|()| platform::rename(self.draft.path(), &self.path));
         if moved.is_err() && earlier.exists() {
-            fs::rename(&earlier, &self.path)?;
+            platform::rename(&earlier, &self.path)?;
         }
         discard(&holder);
         moved
@@ -114,9 +124,8 @@ pub(super) fn restore_earlier(path: &Path) {
     for holder in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(EARLIER_PREFIX)) {
         let earlier = holder.path().join(name);
         if earlier.is_dir()
-            && let Ok(lock) = File::open(holder.path())
-            && lock.try_lock().is_ok()
-            && (path.join(MARKER).exists() || !path.exists() && fs::rename(&earlier, &path).is_ok())
+            && let Some(_lock) = platform::take_if_unused(&holder.path())
+            && (path.join(MARKER).exists() || !path.exists() && platform::rename(&earlier, &path).is_ok())
         {
             tracing::info!("settled a folder that a killed run was replacing");
             discard(&holder.path());
@@ -128,7 +137,7 @@ pub(super) fn restore_earlier(path: &Path) {
 fn discard(holder: &Path) {
     let name = holder.file_name().unwrap_or_default().to_string_lossy();
     let draft = holder.with_file_name(format!("{}{name}", draft::PREFIX));
-    _ = fs::rename(holder, &draft).and_then(|()| fs::remove_dir_all(draft));
+    _ = platform::rename(holder, &draft).and_then(|()| fs::remove_dir_all(draft));
 }
 
 impl Write for WholeFolder {
@@ -144,7 +153,7 @@ impl Write for WholeFolder {
 impl Draft for WholeFolder {
     fn start_file(&mut self, name: &str) -> io::Result<()> {
         self.end_file()?;
-        let path = self.draft.path().join(name);
+        let path = self.draft.path().join(self.names.distinct(name));
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         self.file = Some(File::create_new(path)?);
         Ok(())

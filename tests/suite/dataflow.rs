@@ -1,8 +1,6 @@
 //! Commands and exports, as a user runs them.
 
 use std::fs;
-use std::process::Stdio;
-use std::time::Duration;
 
 use crate::workspace::Workspace;
 
@@ -24,8 +22,9 @@ fn hidden_drafts(workspace: &Workspace) -> usize {
     entries.filter(|entry| entry.as_ref().unwrap().file_name().to_string_lossy().starts_with(".felucca")).count()
 }
 
+#[cfg(target_os = "linux")]
 fn wait_until(condition: impl Fn() -> bool) {
-    let mut pauses = std::iter::repeat_n(Duration::from_millis(20), 3000);
+    let mut pauses = std::iter::repeat_n(std::time::Duration::from_millis(20), 3000);
     while !condition() {
         std::thread::sleep(pauses.next().expect("it never happened"));
     }
@@ -132,7 +131,7 @@ fn a_killed_run_leaves_no_child_and_the_next_removes_its_drafts() {
         "op = 'map' · columns = 'id' · command = 'test -e pid || { sleep 600 & echo $! > new; mv new pid; wait; }'";
     let workspace =
         notebook(&[map, "op = 'write' · path = 'a.csv'", "op = 'write' · path = 'b' · partition_by = 'id'"]);
-    let mut run = workspace.command(&RUN).stderr(Stdio::null()).spawn().unwrap();
+    let mut run = workspace.command(&RUN).stderr(std::process::Stdio::null()).spawn().unwrap();
     wait_until(|| workspace.path("pid").exists());
     run.kill().and_then(|()| run.wait()).unwrap();
     let status = format!("/proc/{}/status", workspace.read("pid").trim());

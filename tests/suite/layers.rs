@@ -5,6 +5,7 @@ use std::path::Path;
 use regex::Regex;
 
 const LAYERS: &[&[&str]] = &[
+    &["platform"],
     &["data"],
     &["monoid"],
     &["chart", "expr", "store"],

@@ -17,6 +17,7 @@ mod layers;
 mod logging;
 mod overview;
 mod pig;
+mod platforms;
 mod reading;
 mod s3;
 mod snapshots;

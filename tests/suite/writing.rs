@@ -1,8 +1,4 @@
 //! What a write leaves when it fails, and where it goes.
-#![cfg(unix)]
-
-use std::process::Command;
-use std::time::Duration;
 
 use crate::cache::events;
 use crate::workspace::Workspace;
@@ -17,12 +13,14 @@ fn writing(path: &str, command: &str) -> Workspace {
     Workspace::with(&[("n.felucca", &notebook), ("a.log", &events(0..5000)), ("results/out.csv", "earlier\n")])
 }
 
+#[cfg(unix)]
 #[track_caller]
 fn assert_untouched(workspace: &Workspace) {
     assert_eq!(workspace.read("results/out.csv"), "earlier\n");
     assert_eq!(workspace.path("results").read_dir().unwrap().count(), 1);
 }
 
+#[cfg(unix)]
 #[test]
 fn running_out_of_space_leaves_the_earlier_file() {
     let workspace = writing("results/out.csv", "cat");
@@ -31,31 +29,38 @@ fn running_out_of_space_leaves_the_earlier_file() {
     // A limit on the size of files fails a write as a full disk does.
     let limited = r#"trap '' XFSZ; ulimit -f 8; exec "$0" run n.felucca --no-cache"#;
     let felucca = workspace.command(&[]).get_program().to_owned();
-    let output =
-        Command::new("sh").args(["-c", limited]).arg(felucca).current_dir(workspace.path("")).output().unwrap();
+    let output = std::process::Command::new("sh")
+        .args(["-c", limited])
+        .arg(felucca)
+        .current_dir(workspace.path(""))
+        .output()
+        .unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("out.csv"));
     assert_untouched(&workspace);
 }
 
+#[cfg(unix)]
 #[test]
 fn an_interrupt_leaves_the_earlier_file() {
     let workspace = writing("results/out.csv", "touch started; sleep 600");
     let mut child = workspace.command(&["run", "n.felucca", "--trust"]).spawn().unwrap();
     while !workspace.path("started").exists() {
         assert!(child.try_wait().unwrap().is_none());
-        std::thread::sleep(Duration::from_millis(10));
+        std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_untouched(&workspace);
 }
 
 #[test]
 fn a_tilde_is_the_home_folder() {
-    let workspace = writing("~/out.csv", "cat");
+    let workspace = writing("~/out.csv", "sort");
     let mut command = workspace.command(&["run", "n.felucca", "--trust"]);
-    assert!(command.env("HOME", workspace.path("results")).status().unwrap().success());
+    assert!(
+        command.envs(["HOME", "USERPROFILE"].map(|name| (name, workspace.path("results")))).status().unwrap().success()
+    );
     assert_eq!(workspace.read("results/out.csv").lines().count(), 5001);
 }
 

@@ -12,6 +12,7 @@ use crate::app::job::Job;
 use crate::app::theme::{self, icon};
 use crate::app::widgets;
 use crate::data::{Error, Result};
+use crate::platform;
 use crate::store::is_url;
 
 const LIST_HEIGHT: f32 = 280.0;
@@ -67,7 +68,7 @@ impl PathPrompt {
         // Paths are often pasted with their quotes.
         let typed = self.typed.trim().trim_matches(['"', '\'']);
         let (folder, name) = typed.split_at(typed.rfind(std::path::is_separator).map_or(0, |at| at + 1));
-        let in_home = folder.strip_prefix("~/").zip(dirs::home_dir()).map(|(rest, home)| home.join(rest));
+        let in_home = platform::in_home(folder).map(|(home, rest)| home.join(rest));
         (in_home.unwrap_or_else(|| if is_url(folder) { folder.into() } else { self.home.join(folder) }), name.into())
     }
 
@@ -135,7 +136,7 @@ impl PathPrompt {
             let up = widgets::icon_button(ui, icon::ARROW_UP, "Up one folder").clicked();
             let home = widgets::icon_button(ui, icon::HOUSE, "Home folder").clicked();
             let parent = self.split().0.parent().filter(|_| up).map(Path::to_owned);
-            if let Some(folder) = parent.or_else(|| home.then(dirs::home_dir).flatten()) {
+            if let Some(folder) = parent.or_else(|| home.then(platform::home_folder).flatten()) {
                 self.enter(&folder);
             }
             if widgets::icon_button(ui, icon::FOLDER_OPEN, "Use the system's dialog").clicked() {

@@ -41,7 +41,8 @@ impl Page {
             LazyLock::new(|| Regex::new(r"\[([^\]]*)\]\((\.\./|https?:)[^)]*\)").expect("the pattern is valid"));
         let mut sections = vec![Section::default()];
         let mut is_in_code = false;
-        for line in OUTSIDE_LINK.replace_all(text, "$1").lines() {
+        let text = if crate::platform::IS_MAC { with_mac_keys(text) } else { text.into() };
+        for line in OUTSIDE_LINK.replace_all(&text, "$1").lines() {
             is_in_code ^= line.trim_start().starts_with("```");
             if line.starts_with('#') && !is_in_code {
                 sections.pop_if(|section| section.blocks.is_empty());
@@ -81,6 +82,18 @@ impl Section {
     }
 }
 
+/// ⌘Space belongs to the system, and Ctrl-C to the terminal.
+fn with_mac_keys(text: &str) -> String {
+    let keys = [
+        ("Ctrl+Space", "⌃Space"),
+        ("Ctrl+Shift+", "⇧⌘"),
+        ("Ctrl+", "⌘"),
+        ("Ctrl-scroll", "⌘-scroll"),
+        ("hold Ctrl", "hold ⌘"),
+    ];
+    keys.iter().fold(text.into(), |text, (usual, mac)| text.replace(usual, mac))
+}
+
 fn table_cells(line: &str) -> Vec<String> {
     let line = line.replace("\\|", "\0");
     let inner = line[1..].trim_end();
@@ -115,6 +128,11 @@ mod tests {
             let place = Place::default().follow(&format!("cells.md#{}", operator.name)).unwrap();
             assert_eq!(PAGES[place.page].sections[place.section].heading, operator.name);
         }
+    }
+
+    #[test]
+    fn a_mac_is_shown_its_own_keys() {
+        assert_eq!(with_mac_keys("Ctrl+Z, Ctrl+Shift+Z, Ctrl+Space, Ctrl-C"), "⌘Z, ⇧⌘Z, ⌃Space, Ctrl-C");
     }
 
     #[test]

@@ -56,13 +56,7 @@ fn choices(ui: &mut Ui, session: &OpenNotebook) {
 
 /// Opens in the user's browser.
 pub fn page_link(ui: &mut Ui, page: &str) {
-    let opener = match std::env::consts::OS {
-        "macos" => "open",
-        "windows" => "explorer",
-        _ => "xdg-open",
-    };
     if ui.link("Spark's page").on_hover_text(page).clicked() {
-        let page = page.to_owned();
-        std::thread::spawn(move || std::process::Command::new(opener).arg(page).status());
+        crate::platform::open_in_browser(page);
     }
 }

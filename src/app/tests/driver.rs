@@ -39,7 +39,7 @@ impl Folder {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(name)
+        crate::platform::canonical(self.0.path()).unwrap().join(name)
     }
 
     pub fn write(&self, name: &str, text: &str) -> PathBuf {

@@ -85,9 +85,10 @@ fn the_manual_is_searched_and_opens_at_a_cell() {
     window.click(&["Search the manual"]);
     window.enter("use the keyboard");
     window.click(&["Use the keyboard"]);
-    assert!(window.shows("Ctrl+Shift+Z"));
+    let redo = if crate::platform::IS_MAC { "⇧⌘Z" } else { "Ctrl+Shift+Z" };
+    assert!(window.shows(redo));
     window.click(&["Back"]);
-    assert!(!window.shows("Ctrl+Shift+Z"));
+    assert!(!window.shows(redo));
 }
 
 #[test]

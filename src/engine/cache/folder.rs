@@ -10,6 +10,8 @@ use std::time::SystemTime;
 
 use twox_hash::XxHash3_64;
 
+use crate::platform;
+
 pub type Key = u128;
 
 const USUAL_MEGABYTES: u64 = 4096;
@@ -28,14 +30,11 @@ impl Folder {
     /// `None` if there is no place for it.
     pub fn of_user() -> Option<Self> {
         let megabytes = std::env::var("FELUCCA_CACHE_MB").ok().and_then(|text| text.parse().ok());
-        Self::at(dirs::cache_dir()?.join("felucca/tasks"), megabytes.unwrap_or(USUAL_MEGABYTES).saturating_mul(1 << 20))
+        Self::at(platform::cache_folder()?.join("tasks"), megabytes.unwrap_or(USUAL_MEGABYTES).saturating_mul(1 << 20))
     }
 
     fn at(path: PathBuf, limit: u64) -> Option<Self> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&path).ok()?;
+        platform::create_private_folder(&path).ok()?;
         Some(Self { path, limit, stored: AtomicU64::new(0) })
     }
 
@@ -44,7 +43,9 @@ impl Folder {
     }
 
     pub fn read(&self, key: Key) -> Option<Frames<BufReader<File>>> {
-        let file = File::open(self.file(key)).ok()?;
+        // Windows sets the time only through a handle that may write.
+        let path = self.file(key);
+        let file = File::options().read(true).write(true).open(&path).or_else(|_| File::open(&path)).ok()?;
         _ = file.set_modified(SystemTime::now());
         Some(Frames { size: file.metadata().ok()?.len(), file: BufReader::new(file), seal: key as u64 })
     }
@@ -86,7 +87,7 @@ impl Folder {
         if meter.metadata()?.len() * BLOCK < self.slack() {
             return Ok(());
         }
-        meter.set_len(0)?;
+        platform::truncate(&meter, 0)?;
         let described = |entry: fs::DirEntry| {
             let metadata = entry.metadata().ok()?;
             Some((metadata.modified().ok()?, metadata.len().next_multiple_of(BLOCK), entry.path()))
@@ -172,7 +173,7 @@ mod tests {
             let folder = open();
             folder.write(key, 1, |frames| frames.put(b"x"));
             let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(key as u64);
-            File::open(folder.file(key)).unwrap().set_modified(long_ago).unwrap();
+            File::options().write(true).open(folder.file(key)).unwrap().set_modified(long_ago).unwrap();
             assert!(folder.read(0).is_some());
         }
         let folder = open();

@@ -12,6 +12,7 @@ use maxminddb::{MaxMindDbError, Reader, path};
 use super::{Call, Function};
 use crate::data::{Column, Error, Result, Tally, Type, first_address};
 use crate::expr::{Expr, Kernel};
+use crate::platform;
 
 pub const FUNCTIONS: &[Function] = &[Function {
     signature: "country(ip[, file])",
@@ -48,9 +49,8 @@ struct CountryFile {
 
 impl CountryFile {
     fn named(name: &str) -> Result<Self> {
-        let in_home = name.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
-        let path = in_home.unwrap_or_else(|| name.into());
-        if !path.is_absolute() {
+        let path = platform::in_home(name).map_or_else(|| name.into(), |(home, rest)| home.join(rest));
+        if !platform::is_absolute_anywhere(&path.to_string_lossy()) {
             let error = Error::usage(format!("`country` needs the full path of {name}"));
             return Err(error.with_help("start it at the root of the disk, or with ~/"));
         }

@@ -132,6 +132,6 @@ impl Script<'_> {
             _ if &found[0] == r"\$" => "$".into(),
             _ => found[0].into(),
         });
-        Ok(with_parameters(&braced, &used))
+        with_parameters(&braced, &used)
     }
 }

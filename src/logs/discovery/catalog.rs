@@ -48,7 +48,7 @@ pub struct Snapshot {
 
 impl Default for Catalog {
     fn default() -> Self {
-        let formats = dirs::config_dir().map(|folder| folder.join("felucca/formats"));
+        let formats = crate::platform::config_folder().map(|folder| folder.join("formats"));
         Self {
             formats,
             known: Mutex::default(),

@@ -65,12 +65,17 @@ impl Marks {
             // SAFETY: the processor has the three features that the function is compiled for.
             return unsafe { self.find_both_avx2::<N, CONTROLS>(bytes, needles, stops) };
         }
-        self.saw_only_ascii = false;
+        let mut all_bits = [0; 16];
         let both = |index: usize, chunk: &[u8; 64]| {
-            stops[index] = portable_mask::<N, CONTROLS>(chunk, needles).to_le_bytes();
-            portable_mask::<1, false>(chunk, *b"\n")
+            for lanes in chunk.as_chunks::<16>().0 {
+                all_bits = std::array::from_fn(|lane| all_bits[lane] | lanes[lane]);
+            }
+            stops[index] = baseline_mask::<N, CONTROLS>(chunk, needles).to_le_bytes();
+            baseline_mask::<1, false>(chunk, *b"\n")
         };
-        self.collect::<1>(bytes, both).len()
+        let count = self.collect::<1>(bytes, both).len();
+        self.saw_only_ascii = all_bits.is_ascii();
+        count
     }
 
     #[cfg(target_arch = "x86_64")]
@@ -104,7 +109,7 @@ impl Marks {
             // SAFETY: the processor has the three features that the function is compiled for.
             return unsafe { self.chosen_avx2(bytes, needles, choose) };
         }
-        self.collect::<4>(bytes, |_, chunk| choose(needles.map(|needle| portable_mask::<1, false>(chunk, [needle]))))
+        self.collect::<4>(bytes, |_, chunk| choose(needles.map(|needle| baseline_mask::<1, false>(chunk, [needle]))))
     }
 
     #[cfg(target_arch = "x86_64")]
@@ -134,7 +139,7 @@ impl Marks {
             // SAFETY: the processor has the three features that the function is compiled for.
             return unsafe { self.find_avx2::<N, CONTROLS>(bytes, needles) };
         }
-        self.collect::<N>(bytes, |_, chunk| portable_mask::<N, CONTROLS>(chunk, needles))
+        self.collect::<N>(bytes, |_, chunk| baseline_mask::<N, CONTROLS>(chunk, needles))
     }
 
     #[cfg(target_arch = "x86_64")]
@@ -208,7 +213,30 @@ fn avx2_mask<const N: usize, const CONTROLS: bool>(chunk: &[u8; 64], needles: [u
     half(&chunk[..32]) | half(&chunk[32..]) << 32
 }
 
+/// With the instructions that every ARM processor has.
+#[cfg(target_arch = "aarch64")]
+#[inline(always)]
+fn baseline_mask<const N: usize, const CONTROLS: bool>(chunk: &[u8; 64], needles: [u8; N]) -> u64 {
+    use std::arch::aarch64::*;
+    // SAFETY: every 64-bit ARM processor has NEON, and both types are 64 plain bytes.
+    unsafe {
+        let quarters = std::mem::transmute::<[u8; 64], [uint8x16_t; 4]>(*chunk);
+        let search = |bytes| {
+            let mut found = if CONTROLS { vcltq_u8(bytes, vdupq_n_u8(b' ')) } else { vdupq_n_u8(0) };
+            for needle in needles {
+                found = vorrq_u8(found, vceqq_u8(bytes, vdupq_n_u8(needle)));
+            }
+            found
+        };
+        crate::data::lane_bits([search(quarters[0]), search(quarters[1]), search(quarters[2]), search(quarters[3])])
+    }
+}
+
+#[cfg(not(target_arch = "aarch64"))]
+use portable_mask as baseline_mask;
+
 /// Compares in a loop that compilers vectorise, then gathers each eight flags into a byte by multiplying.
+#[cfg(any(test, not(target_arch = "aarch64")))]
 #[inline(always)]
 fn portable_mask<const N: usize, const CONTROLS: bool>(chunk: &[u8; 64], needles: [u8; N]) -> u64 {
     let is_mark = |byte: u8| needles.iter().fold(CONTROLS && byte < b' ', |found, needle| found | (byte == *needle));

@@ -67,7 +67,8 @@ pub(super) fn run(
 fn script(builder: &Builder, settings: &Settings) -> Result<process::Script> {
     let timeout = settings.read_optional("timeout", str::parse::<Interval>)?;
     Ok(process::Script {
-        text: parameters::as_variables(settings.text("command"), &builder.env().params),
+        text: parameters::for_shell(settings.text("command"), &builder.env().params)
+            .map_err(|error| error.in_setting("command"))?,
         variables: parameters::variables(builder.env()),
         folder: std::path::Path::new(".").join(builder.context.folder),
         timeout: timeout.map(|timeout| Duration::from_micros(timeout.elapsed() as u64)),

@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
 
 use crate::data::{Error, Result};
+use crate::platform::{self, ProcessGroup};
 use crate::steps::Cancel;
 
 #[derive(Debug, Hash)]
@@ -53,49 +54,31 @@ impl Script {
         Ok(Attempt { status, output, errors })
     }
 
-    fn start(&self, [mut input, output, errors]: [&File; 3], source: Option<&str>) -> io::Result<Group> {
-        // It waits for a pipe to close, as happens however this process ends, and then kills its whole group.
-        const GUARD: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
+    fn start(&self, [mut input, output, errors]: [&File; 3], source: Option<&str>) -> io::Result<Running> {
         input.rewind()?;
-        let guard = shell(GUARD, 0)?.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        let mut group = Group { guard, command: None };
-        let mut command = shell(&self.text, group.guard.id())?;
-        command.current_dir(&self.folder).envs(self.variables.iter().cloned());
+        let mut command = platform::shell(&self.text, &self.folder)?;
+        command.envs(self.variables.iter().cloned());
         // Hadoop's name for it, and its older one.
         command.envs(["mapreduce_map_input_file", "map_input_file"].iter().filter_map(|name| Some((name, source?))));
         command.stdin(input.try_clone()?).stdout(output.try_clone()?).stderr(errors.try_clone()?);
-        group.command = Some(command.spawn()?);
-        Ok(group)
+        let (group, child) = ProcessGroup::spawn(&mut command)?;
+        Ok(Running { child, _group: group })
     }
 }
 
-/// A shell in the process group that `leader` leads, or for 0 in a new one.
-#[cfg(unix)]
-fn shell(script: &str, leader: u32) -> io::Result<Command> {
-    use std::os::unix::process::CommandExt;
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", script]).process_group(leader.try_into().map_err(io::Error::other)?);
-    Ok(command)
+/// It is killed when this is dropped, with all that it started.
+struct Running {
+    child: Child,
+    _group: ProcessGroup,
 }
 
-#[cfg(not(unix))]
-fn shell(_: &str, _: u32) -> io::Result<Command> {
-    Err(io::Error::other("commands need a Unix system"))
-}
-
-/// A process group, which is killed when this is dropped.
-struct Group {
-    guard: Child,
-    command: Option<Child>,
-}
-
-impl Group {
+impl Running {
     fn wait(mut self, timeout: Option<Duration>, cancel: &Cancel) -> Result<Option<ExitStatus>> {
         const PAUSES: [Duration; 2] = [Duration::from_micros(200), Duration::from_millis(20)];
         let started = Instant::now();
         while timeout.is_none_or(|timeout| started.elapsed() < timeout) {
             cancel.check()?;
-            if let Some(status) = self.command.as_mut().and_then(|command| command.try_wait().transpose()) {
+            if let Some(status) = self.child.try_wait().transpose() {
                 return status.map(Some).map_err(failure);
             }
             std::thread::sleep((started.elapsed() / 8).clamp(PAUSES[0], PAUSES[1]));
@@ -104,12 +87,8 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for Running {
     fn drop(&mut self) {
-        // Waiting for the guard closes its pipe first.
-        _ = self.guard.wait();
-        if let Some(command) = &mut self.command {
-            _ = command.kill().and_then(|()| command.wait());
-        }
+        _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{Block, DraftKind, Entry, FileVersion, Inode, Listed, Location, ReadAt, Store};
+use super::{Block, DraftKind, Entry, FileVersion, Listed, Location, ReadAt, Store};
 use crate::data::{Error, Result};
+use crate::platform;
 use crate::store::draft::{self, Draft};
 use crate::store::index_folder::Index;
 use crate::store::paths::{self, is_bookkeeping};
@@ -38,8 +39,9 @@ impl Store for Local {
     }
 
     fn open(&self, listed: &FileVersion) -> io::Result<Arc<dyn ReadAt>> {
-        let file = File::open(&listed.path).or_else(|cause| Index::open_retired(&listed.path).ok_or(cause))?;
-        let was_replaced = inode(&file.metadata()?).number != listed.inode.unwrap_or_default().number;
+        let file =
+            platform::open_shared(&listed.path).or_else(|cause| Index::open_retired(&listed.path).ok_or(cause))?;
+        let was_replaced = platform::inode_of(&file)?.number != listed.inode.unwrap_or_default().number;
         Ok(Arc::new(LocalFile { file, size: listed.size, was_replaced }))
     }
 
@@ -66,10 +68,7 @@ impl ReadAt for LocalFile {
 
     fn read_at(&self, wanted: Range<u64>, _: &mut Block, into: &mut [u8]) -> io::Result<usize> {
         let length = self.size.saturating_sub(wanted.start).min(into.len() as u64) as usize;
-        #[cfg(unix)]
-        return std::os::unix::fs::FileExt::read_at(&self.file, &mut into[..length], wanted.start);
-        #[cfg(windows)]
-        return std::os::windows::fs::FileExt::seek_read(&self.file, &mut into[..length], wanted.start);
+        platform::read_at(&self.file, &mut into[..length], wanted.start)
     }
 
     fn was_replaced(&self) -> bool {
@@ -77,20 +76,10 @@ impl ReadAt for LocalFile {
     }
 }
 
-fn version(path: PathBuf, metadata: &Metadata) -> FileVersion {
+fn version(path: PathBuf, metadata: &Metadata) -> io::Result<FileVersion> {
     let modified = metadata.modified().ok().filter(|time| *time >= SystemTime::UNIX_EPOCH);
-    FileVersion { path, size: metadata.len(), modified, inode: Some(inode(metadata)), etag: None }
-}
-
-#[cfg(unix)]
-fn inode(metadata: &Metadata) -> Inode {
-    use std::os::unix::fs::MetadataExt;
-    Inode { device: metadata.dev(), number: metadata.ino(), changed: (metadata.ctime(), metadata.ctime_nsec()) }
-}
-
-#[cfg(not(unix))]
-fn inode(_: &Metadata) -> Inode {
-    Inode::default()
+    let inode = Some(platform::inode_at(&path, metadata)?);
+    Ok(FileVersion { path, size: metadata.len(), modified, inode, etag: None })
 }
 
 struct Listing<'a> {
@@ -109,7 +98,7 @@ impl Listing<'_> {
             return Ok(());
         }
         let (base, relative) = paths::base_and_rest(self.folder, name);
-        let path = base.join(relative);
+        let path = base.join(&relative);
         if !path.exists() {
             whole_folder::restore_earlier(&path);
         }
@@ -120,12 +109,11 @@ impl Listing<'_> {
         if let Some((book, sheet)) = relative.split_once('#').filter(|(book, _)| base.join(book).is_file()) {
             return self.add(&base.join(book), Some(sheet));
         }
-        if !name.contains(['*', '?', '[']) {
+        if !relative.contains(['*', '?', '[']) {
             return self.add(&path, None);
         }
         let pattern = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(relative);
-        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-        let matches = glob::glob_with(&pattern.to_string_lossy(), options)
+        let matches = glob::glob_with(&pattern.to_string_lossy(), platform::GLOB_OPTIONS)
             .map_err(|error| Error::usage(format!("`{name}` is no valid glob: {}", error.msg)))?;
         let mut matches = matches.peekable();
         matches.peek().ok_or_else(|| Error::run(format!("no file matches {name}")))?;
@@ -135,16 +123,17 @@ impl Listing<'_> {
     }
 
     fn add(&mut self, path: &Path, sheet: Option<&str>) -> Result<()> {
-        let name = path.strip_prefix(self.folder).unwrap_or(path).to_string_lossy().into_owned();
+        let name = platform::portable(path.strip_prefix(self.folder).unwrap_or(path));
         let failed = |error| Error::file("read", &name, error);
         let metadata = fs::metadata(path).map_err(failed)?;
         if !metadata.is_file() && !metadata.is_dir() {
             self.push(name, Location::Pipe(Some(path.into())), None);
             return Ok(());
         }
-        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        let real = platform::canonical(path).unwrap_or_else(|_| path.into());
         if metadata.is_file() {
-            self.push(name, Location::File(version(real, &metadata)), sheet);
+            let version = version(real, &metadata).map_err(failed)?;
+            self.push(name, Location::File(version), sheet);
         } else if self.seen_folders.insert(real) {
             self.hold(Index::at(path))?;
             let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());

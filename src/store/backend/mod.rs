@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::draft::Draft;
 use crate::data::{Error, Result};
+use crate::platform::Inode;
 
 /// By scheme. A path with no scheme is local.
 static STORES: &[(&str, &dyn Store)] = &[("s3", &s3::S3)];
@@ -53,7 +54,7 @@ pub fn store_of(path: &Path) -> Result<&'static dyn Store> {
 pub fn scheme(path: &str) -> Option<&str> {
     let (scheme, _) = path.split_once("://")?;
     let is_name = scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
-    (is_name && !scheme.is_empty()).then_some(scheme)
+    (is_name && scheme.len() > 1).then_some(scheme)
 }
 
 /// A file or a folder.
@@ -110,14 +111,6 @@ pub struct FileVersion {
     pub inode: Option<Inode>,
     /// What a remote store calls this version, if anything.
     pub etag: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Inode {
-    device: u64,
-    pub number: u64,
-    /// In seconds and nanoseconds. Unlike `modified`, no program can set it back.
-    pub changed: (i64, i64),
 }
 
 /// An open file that any number of threads can read at any offset.

@@ -3,6 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::data::{Column, Error, Result, Texts};
+use crate::platform;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -19,6 +20,11 @@ pub fn partition_folders(keys: &[(&str, &Texts)], rows: usize) -> Result<Column>
             let start = folder.len();
             let value = values.str(row).unwrap_or(NULL);
             folder.extend(utf8_percent_encode(name, ESCAPED).chain(["="]).chain(utf8_percent_encode(value, ESCAPED)));
+            // Only a dot can spoil such a name: at its end, or after a word that Windows reserves.
+            if !platform::is_valid_name(&folder[start..]) {
+                let escaped = folder.split_off(start).replace('.', "%2E");
+                folder += &escaped;
+            }
             if folder.len() - start > LONGEST_NAME {
                 return Err(Error::run(format!("a value of `{name}` is too long to name a folder: {value:.60}…"))
                     .with_help(format!("partition by a part of it, such as substr({name}, 1, 20)")));

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::staging::Staged;
 use super::{Index, IndexWriter};
 use crate::data::{BATCH_ROWS, Batch, Column, Field, Result, Value, Zone};
+use crate::platform;
 use crate::store::Sink;
 use crate::store::export::{Export, FileLayout, Format};
 use crate::store::input::{self, ParquetFile, StoredFile};
@@ -73,7 +74,7 @@ impl Index {
             let first = own_number(&merge.files[0]).unwrap_or_default();
             let stem = format!("part-{first}-{}", writer.next_number());
             merge.copy_rows(&mut *export.sink(staged.draft(self, stem.clone())), check)?;
-            added.push(Path::new(&merge.folder).join(stem + ".parquet").to_string_lossy().into_owned());
+            added.push(platform::portable(&Path::new(&merge.folder).join(stem + ".parquet")));
             removed.extend(merge.files.into_iter().map(|file| file.name));
         }
         let counts = (removed.len(), added.len());

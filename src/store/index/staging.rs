@@ -8,7 +8,9 @@ use parking_lot::Mutex;
 
 use super::Index;
 use crate::data::Result;
+use crate::platform;
 use crate::store::draft::Draft;
+use crate::store::folder_names::FolderNames;
 
 /// The names that the staged files will have, by their numbers.
 #[derive(Clone, Default)]
@@ -21,12 +23,19 @@ impl Staged {
 
     /// A draft whose files are each named `stem` in the end, in the folder and with the extension that they ask for.
     pub fn draft(&self, index: &Index, stem: String) -> Box<dyn Draft> {
-        Box::new(Staging { index: index.clone(), staged: self.clone(), stem, file: None })
+        Box::new(Staging {
+            index: index.clone(),
+            folders: index.folder_names(),
+            staged: self.clone(),
+            stem,
+            file: None,
+        })
     }
 }
 
 struct Staging {
     index: Index,
+    folders: FolderNames,
     staged: Staged,
     stem: String,
     file: Option<File>,
@@ -45,6 +54,7 @@ impl Write for Staging {
 impl Draft for Staging {
     fn start_file(&mut self, name: &str) -> io::Result<()> {
         self.finish()?;
+        let name = self.folders.distinct(name);
         let (folder, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
         let extension = file.find('.').map_or("", |dot| &file[dot..]);
         let mut names = self.staged.0.lock();
@@ -54,7 +64,7 @@ impl Draft for Staging {
     }
 
     fn finish(&mut self) -> io::Result<()> {
-        self.file.take().map_or(Ok(()), |file| file.sync_all())
+        self.file.take().map_or(Ok(()), |file| platform::sync_file(&file))
     }
 
     /// The index's own commit does that.

@@ -77,7 +77,7 @@ pub(super) fn current_files(table: &Path) -> Result<HashSet<PathBuf>> {
         if !file.partition_values.iter().flat_map(BTreeMap::keys).all(has_folder) {
             return Err(refused("whose folders do not name its partitions"));
         }
-        let found = table.join(&path).canonicalize().ok().filter(|found| found.starts_with(table));
+        let found = crate::platform::canonical(&table.join(&path)).ok().filter(|found| found.starts_with(table));
         found.ok_or_else(|| refused(&format!("whose file {path:?} is not in its folder")))
     };
     snapshot.files.into_iter().map(located).collect()

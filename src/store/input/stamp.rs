@@ -9,7 +9,7 @@ use twox_hash::XxHash3_64;
 
 use super::Content;
 use crate::data::{Result, fingerprint};
-use crate::store::backend::Inode;
+use crate::platform::{FILE_CLOCK_TICK, Inode};
 
 const SAMPLES: u64 = 64;
 const SAMPLE_BYTES: u64 = 4096;
@@ -36,8 +36,7 @@ pub enum Change {
 impl Stamp {
     pub fn of(content: &Content) -> Result<Self> {
         let is_settled = match content.inode() {
-            // Only Unix has a change time.
-            Some(inode) => cfg!(unix) && inode.settle(),
+            Some(inode) => inode.settle(),
             None => content.file.size().is_some(),
         };
         // An object never grows, and each sample of one would be a request. Nor does a member of an archive.
@@ -81,13 +80,12 @@ impl Inode {
     /// Two changes within one tick of the file system's clock get the same time. This waits for a short tick to pass,
     /// and is false if the tick of the last change is still not over.
     fn settle(&self) -> bool {
-        const FINE_TICK: Duration = Duration::from_millis(12);
         const COARSE_TICK: Duration = Duration::from_secs(2);
         let (seconds, nanoseconds) = self.changed;
-        let tick = if nanoseconds == 0 { COARSE_TICK } else { FINE_TICK };
+        let tick = if nanoseconds == 0 { COARSE_TICK } else { FILE_CLOCK_TICK };
         let over = SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanoseconds as u32) + tick;
         let left = over.duration_since(SystemTime::now()).unwrap_or_default();
-        (left <= FINE_TICK).then(|| std::thread::sleep(left)).is_some()
+        (left <= FILE_CLOCK_TICK).then(|| std::thread::sleep(left)).is_some()
     }
 }
 

@@ -12,6 +12,7 @@ pub use update::Rollup;
 
 use super::appendable::{WriterLock, read_versioned};
 use crate::data::{BATCH_ROWS, Column, Error, Result, Type, Value, row};
+use crate::platform;
 
 const FILE: &str = "rollup.redb";
 /// JSON under the names `definition`, `ledger` and `horizon`.
@@ -59,7 +60,7 @@ impl RollupFolder {
         transaction.open_table(STATES)?;
         transaction.commit()?;
         database.close()?;
-        Ok(std::fs::rename(draft, self.file())?)
+        Ok(platform::rename(draft, &self.file())?)
     }
 
     fn open_to_read(&self) -> Result<ReadOnlyDatabase> {

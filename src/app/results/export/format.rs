@@ -99,8 +99,7 @@ impl ExportFormat {
     pub fn path(self, folder: &Path, typed: &str) -> Option<PathBuf> {
         let typed =
             Some(typed.trim()).filter(|typed| !typed.is_empty() && !typed.ends_with(std::path::is_separator))?;
-        let in_home = typed.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
-        let path = std::path::absolute(in_home.unwrap_or_else(|| folder.join(typed))).ok()?;
+        let path = std::path::absolute(crate::store::resolve(folder, typed)).ok()?;
         let has_extension = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(self.extension()));
         Some(if has_extension { path } else { path.with_added_extension(self.extension()) })
     }

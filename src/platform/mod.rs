@@ -1,0 +1,54 @@
+//! All that differs between Linux, macOS and Windows. No other module calls the system's own interfaces.
+//!
+//! `unix` and `windows` define the same items, and `unix` says what each is for.
+
+mod folders;
+mod paths;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+use serde::{Deserialize, Serialize};
+
+pub use folders::{cache_folder, config_folder, data_folder, home_folder};
+pub use paths::{
+    GLOB_OPTIONS, canonical, check_path, expand_patterns, in_home, is_absolute_anywhere, is_valid_name, native,
+    portable,
+};
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
+
+/// Which file a name leads to, and when that last changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Inode {
+    device: u64,
+    pub number: u64,
+    /// In seconds and nanoseconds. Unlike the time of modification, copying and `touch` do not set it back.
+    pub changed: (i64, i64),
+}
+
+/// The language of a user's commands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shell {
+    Posix,
+    Cmd,
+}
+
+pub const SHELL: Shell = if cfg!(windows) { Shell::Cmd } else { Shell::Posix };
+
+pub const IS_MAC: bool = cfg!(target_os = "macos");
+
+/// Shows a page in the user's browser, without waiting.
+pub fn open_in_browser(page: &str) {
+    let opener = match std::env::consts::OS {
+        "macos" => "open",
+        "windows" => "explorer",
+        _ => "xdg-open",
+    };
+    let mut command = command(opener);
+    command.arg(page);
+    std::thread::spawn(move || command.status());
+}
