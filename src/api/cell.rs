@@ -20,7 +20,7 @@ struct Node {
     closure: Option<Closure>,
 }
 
-/// Reads a file, a folder, a glob or an `s3://` URL. [`Cell::set`] gives it a `format`, a `user` and so on.
+/// Reads a file, a folder, a glob or a URL. [`Cell::set`] gives it a `format`, a `user` and so on.
 pub fn read(path: &str) -> Cell {
     Cell::new("read", Vec::new()).set("path", path)
 }

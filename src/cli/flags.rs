@@ -145,11 +145,15 @@ impl FilterFlags {
     }
 }
 
+fn without_secrets(path: &str) -> Result<String> {
+    Ok(crate::store::url_secrets::hide_if_web(path))
+}
+
 /// Log files, and the settings of the `read` cell that reads them.
 #[derive(Args)]
 pub struct SourceFlags {
-    /// A file, a folder, a glob, an s3:// URL, or - for standard input
-    #[arg(value_name = "FILE", required = true)]
+    /// A file, a folder, a glob, a URL, or - for standard input
+    #[arg(value_name = "FILE", required = true, value_parser = without_secrets)]
     pub files: Vec<String>,
     /// The format, if it is not to be detected
     #[arg(long, help_heading = "Reading")]

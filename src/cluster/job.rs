@@ -12,6 +12,7 @@ use crate::engine::{Engine, Options, Share};
 use crate::logs::{Agreement, Catalog, Snapshot};
 use crate::plan::{Plan, PlanRequest, Rules, Stage};
 use crate::steps::Step;
+use crate::store::url_secrets;
 
 /// A task is no part of the executor's heap, so it must keep to what an executor has beside that.
 const MOST_TASK_MEMORY: usize = 512 << 20;
@@ -41,6 +42,11 @@ pub struct JobSpec {
 
 impl Job {
     pub fn new(engine: &Engine, plan: &Plan, schedule: &Schedule, permit: &Permit) -> Result<Self> {
+        // A job is written to a file, which Spark copies to every worker.
+        if url_secrets::are_used_in(&format!("{:?}", plan.origin.graph)) {
+            return Err(Error::usage("a URL with a password or a signature in it is not sent to Spark")
+                .with_help("put the password in ~/.netrc on every worker, or run without Spark"));
+        }
         let given = &engine.options;
         let recipe = JobSpec {
             origin: plan.origin.clone(),

@@ -64,11 +64,12 @@ impl Version {
         Self::read(file.to_string(), &self.graph.folder)
     }
 
-    /// The same notebook in another folder, with its relative paths leading where they did.
+    /// The same notebook in another folder, with its relative paths leading where they did, and fit to be saved.
     fn moved_to(&self, folder: &Path, real_folder: &Path) -> Result<Self> {
         let edits = self.graph.cells.iter().flat_map(|cell| rebased_paths(cell, &self.graph.folder, real_folder));
         let mut edits = edits.filter(|_| folder != self.graph.folder);
-        Self::read(edits.try_fold(self.clone(), |version, edit| version.edited(&edit))?.text, folder)
+        let text = edits.try_fold(self.clone(), |version, edit| version.edited(&edit))?.text;
+        Self::read(file::without_secrets(&text), folder)
     }
 }
 

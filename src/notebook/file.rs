@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
+use toml_edit::visit_mut::VisitMut;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, value};
 
 use super::board::{Tile, write_board};
@@ -12,7 +13,7 @@ use crate::data::{Error, Result};
 use crate::expr::escape_parameters;
 use crate::graph::{Cell, Filters, Graph};
 use crate::platform;
-use crate::store::{WholeFile, is_url};
+use crate::store::{WholeFile, is_url, url_secrets};
 
 const VERSION: i64 = 1;
 
@@ -216,7 +217,33 @@ pub fn save(path: &Path, text: &str) -> Result<()> {
     if path.is_file() && std::fs::read_to_string(path).is_ok_and(is_newer) {
         return Err(Error::file("replace", path, "it is from a newer Felucca").with_help("save under another name"));
     }
-    WholeFile::save(path, text.as_bytes())
+    WholeFile::save(path, without_secrets(text).as_bytes())
+}
+
+/// A notebook's text, with no password or signature in the URLs that it reads and writes.
+pub(super) fn without_secrets(text: &str) -> String {
+    struct Hiding {
+        is_path: bool,
+    }
+    impl VisitMut for Hiding {
+        fn visit_table_like_kv_mut(&mut self, key: toml_edit::KeyMut<'_>, item: &mut Item) {
+            self.is_path = key.get() == "path";
+            self.visit_item_mut(item);
+        }
+
+        fn visit_string_mut(&mut self, text: &mut toml_edit::Formatted<String>) {
+            let hidden = if self.is_path { url_secrets::hide(text.value()) } else { url_secrets::hide_known(text.value()) };
+            if hidden != *text.value() {
+                let decor = text.decor().clone();
+                *text = toml_edit::Formatted::new(hidden);
+                *text.decor_mut() = decor;
+            }
+        }
+    }
+    let Ok(mut document) = text.parse::<DocumentMut>() else { return text.into() };
+    let before = document.to_string();
+    Hiding { is_path: false }.visit_document_mut(&mut document);
+    Some(document.to_string()).filter(|after| *after != before).unwrap_or_else(|| text.into())
 }
 
 /// A real file's path, or a URL, as a setting of a notebook in `folder`.

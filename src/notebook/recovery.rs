@@ -59,7 +59,7 @@ impl Autosave {
             name: document.name().into(),
             path: document.path().map(Path::to_owned),
             folder: document.graph().folder.clone(),
-            text: document.text().into(),
+            text: super::file::without_secrets(document.text()),
         });
         if let Some((sender, _)) = &self.writer {
             _ = sender.send(stored);

@@ -8,6 +8,7 @@ use super::{Kind, Setting};
 use crate::data::{Error, Result};
 use crate::expr::syntax::{Ast, Term};
 use crate::expr::{self, Env};
+use crate::store::url_secrets;
 
 /// Any cell may have these, which `Presentation` reads.
 pub(super) const PRESENTATION_KEYS: [&str; 5] = ["title", "show", "sort", "totals", "formats"];
@@ -176,8 +177,8 @@ fn checked(key: &str, kind: Kind, text: String, env: &Env) -> Result<String> {
                 || Error::usage(format!("`{key}` cannot be `{text}`")).suggesting(&text, choices.iter().copied());
             choice.map(|choice| choice.to_string()).ok_or_else(wrong)
         }
-        Kind::InputPath | Kind::OutputPath | Kind::Field | Kind::Event => filled(),
-        Kind::Interval | Kind::Period | Kind::Day => filled(),
+        Kind::InputPath | Kind::OutputPath => filled().map(|path| url_secrets::hide_if_web(&path)),
+        Kind::Field | Kind::Event | Kind::Interval | Kind::Period | Kind::Day => filled(),
         _ => Ok(text),
     }
 }

@@ -19,7 +19,7 @@ const FORMATS: &[&str] = &["csv", "tsv", "json", "jsonl", "parquet", "xlsx"];
 pub static WRITE: Operator = Operator {
     help: "Saves its input as CSV, TSV, JSON lines, Parquet or xlsx. It is written whole or not at all.",
     settings: &[
-        Setting::new("path", "File", Kind::OutputPath, "Where to write: relative to the notebook, or an `s3://` URL.")
+        Setting::new("path", "File", Kind::OutputPath, "Where to write: relative to the notebook, or a URL such as `s3://…`.")
             .required(),
         Setting::new("format", "Format", Kind::Choice(FORMATS), "By default, what the extension says."),
         Setting::new(

@@ -12,6 +12,7 @@ mod paths;
 pub mod rollup;
 mod sink;
 mod spill;
+pub mod url_secrets;
 mod whole_file;
 mod whole_folder;
 

@@ -22,6 +22,10 @@ pub(super) fn base_and_rest(folder: &Path, path: &str) -> (PathBuf, String) {
 }
 
 pub fn resolve(folder: &Path, path: &str) -> PathBuf {
+    // Files are known by one spelling, so that an output is seen to be an input.
+    if let Some(rest) = path.strip_prefix("s3a://") {
+        return format!("s3://{rest}").into();
+    }
     let (base, rest) = base_and_rest(folder, path);
     base.join(rest)
 }

@@ -6,6 +6,7 @@ use crate::app::outline::Outline;
 use crate::expr::{self, Env};
 use crate::graph::Cell;
 use crate::ops::Kind;
+use crate::store::url_secrets;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {
@@ -75,7 +76,7 @@ pub fn effects(cell: &Cell, env: &Env) -> Vec<Effect> {
             match kind {
                 Kind::Command => effects.push(Effect::Runs(text)),
                 Kind::InputPath => effects.extend(bucket(&text)),
-                Kind::OutputPath => effects.extend(bucket(&text).into_iter().chain([Effect::Writes(text)])),
+                Kind::OutputPath => effects.extend(bucket(&text).into_iter().chain([Effect::Writes(url_secrets::hide(&text))])),
                 Kind::Pig => effects.extend(script_effects(&text, env)),
                 _ => {}
             }
@@ -85,8 +86,9 @@ pub fn effects(cell: &Cell, env: &Env) -> Vec<Effect> {
 }
 
 fn bucket(path: &str) -> Option<Effect> {
-    let (scheme, rest) = path.trim().split_once("://")?;
-    Some(Effect::Contacts(format!("{scheme}://{}", rest.split('/').next()?)))
+    let path = url_secrets::hide(path.trim());
+    let (scheme, rest) = path.split_once("://")?;
+    Some(Effect::Contacts(format!("{scheme}://{}", rest.split(['/', '?']).next()?)))
 }
 
 /// A script can put its paths and commands together from pieces, so the user agrees to its whole text.

@@ -1,12 +1,18 @@
 //! The places where files are kept. Each implements `Store`, and a URL's scheme chooses one.
 
+mod azure;
+mod gcs;
+mod http;
 mod local;
-mod read_ahead;
+mod objects;
 #[allow(dead_code)]
+mod read_ahead;
 mod renamed_draft;
 mod retry;
 mod s3;
 mod tree;
+mod web;
+mod webhdfs;
 
 use std::io;
 use std::ops::Range;
@@ -16,12 +22,26 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use self::objects::Objects;
+pub use self::tree::concurrently;
 use super::draft::Draft;
 use crate::data::{Error, Result};
 use crate::platform::Inode;
 
 /// By scheme. A path with no scheme is local.
-static STORES: &[(&str, &dyn Store)] = &[("s3", &s3::S3)];
+static STORES: &[(&str, &dyn Store)] = &[
+    ("s3", &Objects::<s3::S3>::STORE),
+    ("s3a", &Objects::<s3::S3>::STORE),
+    ("gs", &Objects::<gcs::Gcs>::STORE),
+    ("az", &Objects::<azure::Azure>::STORE),
+    ("http", &http::Http),
+    ("https", &http::Http),
+    ("webhdfs", &webhdfs::WebHdfs),
+    ("swebhdfs", &webhdfs::WebHdfs),
+];
+
+/// The `etag` of an object that cannot be read until it is restored.
+pub const ARCHIVED: &str = "archived";
 
 pub trait Store: Sync {
     /// The files that these files, folders and globs name, in order. Relative paths start from `folder`.
@@ -29,11 +49,15 @@ pub trait Store: Sync {
 
     /// What lies directly in a folder, in no order, or `None` if there is no such folder. It may stop once it has
     /// `most`, so whoever gets that many may not have all. A bare `s3://` has the buckets as its folders.
-    #[allow(dead_code)]
     fn browse(&self, folder: &str, most: usize) -> Result<Option<Vec<Entry>>>;
 
     /// Opens a file that `list` gave, to read ranges of it.
     fn open(&self, file: &FileVersion) -> io::Result<Arc<dyn ReadAt>>;
+
+    /// Whether a file that has become longer is sampled, to see if only its new end needs to be read.
+    fn may_grow(&self) -> bool {
+        true
+    }
 
     /// Starts an output, which nobody sees until it is published.
     fn create(&self, path: &Path, kind: DraftKind) -> Result<Box<dyn Draft>>;
@@ -47,7 +71,7 @@ pub fn store_of(path: &Path) -> Result<&'static dyn Store> {
     known.map(|(_, store)| *store).ok_or_else(|| {
         let schemes = Vec::from_iter(STORES.iter().map(|(scheme, _)| format!("{scheme}://")));
         Error::usage(format!("{scheme}:// URLs are not supported"))
-            .with_help(format!("use a local path, or a URL that starts with {}", schemes.join(" or ")))
+            .with_help(format!("use a local path, or a URL that starts with one of {}", schemes.join(", ")))
     })
 }
 
@@ -127,13 +151,33 @@ pub trait ReadAt: Send + Sync {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Block {
     pub start: u64,
     pub bytes: Arc<Vec<u8>>,
+    /// In place of `bytes`, where a store passes a range on as it arrives.
+    open: Option<OpenRange>,
+}
+
+struct OpenRange {
+    length: u64,
+    /// What has not been read of it.
+    left: Range<u64>,
+    /// `None` until it is asked for, and after it broke off.
+    body: Option<web::Body>,
+}
+
+impl OpenRange {
+    fn new(range: Range<u64>) -> Self {
+        Self { length: range.end - range.start, left: range, body: None }
+    }
 }
 
 impl Block {
+    pub fn new(start: u64, bytes: Arc<Vec<u8>>) -> Self {
+        Self { start, bytes, open: None }
+    }
+
     pub fn range(&self) -> Range<u64> {
         self.start..self.start + self.bytes.len() as u64
     }

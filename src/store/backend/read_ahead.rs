@@ -2,7 +2,7 @@
 
 use std::io;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::{Block, ReadAt};
 use crate::data::Result;
@@ -16,7 +16,7 @@ pub struct ReadAhead<F> {
     size: u64,
     fetch: F,
     /// Several readers look at the start, to find out what the file holds.
-    first: OnceLock<Block>,
+    first: OnceLock<Arc<Vec<u8>>>,
 }
 
 impl<F: Fn(Range<u64>) -> Result<Vec<u8>>> ReadAhead<F> {
@@ -26,12 +26,12 @@ impl<F: Fn(Range<u64>) -> Result<Vec<u8>>> ReadAhead<F> {
     }
 
     fn block(&self, range: Range<u64>) -> Result<Block> {
-        let fetch = |range: Range<u64>| Ok(Block { start: range.start, bytes: (self.fetch)(range)?.into() });
+        let fetch = |range| (self.fetch)(range).map(Arc::new);
         if range.start >= FIRST_BLOCK {
-            return fetch(range);
+            return Ok(Block::new(range.start, fetch(range)?));
         }
         let first = self.first.get().cloned().map_or_else(|| fetch(0..FIRST_BLOCK.min(self.size)), Ok)?;
-        Ok(self.first.get_or_init(|| first).clone())
+        Ok(Block::new(0, self.first.get_or_init(|| first).clone()))
     }
 }
 

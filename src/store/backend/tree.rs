@@ -41,6 +41,23 @@ pub fn whole_seconds(seconds: i64) -> Option<SystemTime> {
     SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.try_into().ok()?))
 }
 
+/// Several at a time, since each waits for a server. The results are in order.
+pub fn concurrently<T: Send, U: Send>(items: Vec<T>, ask: impl Fn(T) -> Result<U> + Sync) -> Result<Vec<U>> {
+    const AT_ONCE: usize = 8;
+    if items.len() < 2 {
+        return items.into_iter().map(ask).collect();
+    }
+    let share = items.len().div_ceil(AT_ONCE);
+    let mut items = items.into_iter();
+    let shares = std::iter::repeat_with(|| Vec::from_iter(items.by_ref().take(share))).take_while(|it| !it.is_empty());
+    std::thread::scope(|scope| {
+        let ask = &ask;
+        let threads = Vec::from_iter(shares.map(|share| scope.spawn(move || share.into_iter().map(ask).collect())));
+        let done = threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        Ok(done.collect::<Result<Vec<Vec<U>>>>()?.into_iter().flatten().collect())
+    })
+}
+
 impl Entry {
     pub fn listed(self, url: String) -> Listed {
         let Self { size, modified, etag, .. } = self;

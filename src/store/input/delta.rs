@@ -1,16 +1,17 @@
 //! Delta tables, whose folders keep the files of earlier versions. Only the log says which are current.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::io::Read;
+use std::path::PathBuf;
 
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::table::Table;
 use super::{ParquetFile, StoredFile};
 use crate::data::{Column, Error, Result, Zone};
-use crate::store::backend::store_of;
+use crate::store::backend::concurrently;
 
 pub(super) const LOG: &str = "_delta_log";
 
@@ -54,13 +55,13 @@ struct Snapshot {
     metadata: Metadata,
 }
 
-/// The canonical paths of the files in a table's latest version.
-pub(super) fn current_files(table: &Path) -> Result<HashSet<PathBuf>> {
+/// The canonical paths or URLs of the files in a table's latest version.
+pub(super) fn current_files(table: &Table) -> Result<HashSet<PathBuf>> {
     let refused = |cause: &str| {
-        Error::file("read", table, format_args!("it is a Delta table {cause}"))
+        Error::file("read", table.to_string(), format_args!("it is a Delta table {cause}"))
             .with_help("export its current version as plain Parquet, and read that")
     };
-    let snapshot = Snapshot::latest(&table.join(LOG))?.ok_or_else(|| refused("whose log lacks a version"))?;
+    let snapshot = Snapshot::latest(table)?.ok_or_else(|| refused("whose log lacks a version"))?;
     let mut features = snapshot.protocol.reader_features.iter().flatten();
     if let Some(feature) = features.find(|feature| !HARMLESS_FEATURES.contains(&feature.as_str())) {
         return Err(refused(&format!("with the feature {feature:?}, which is not supported")));
@@ -69,7 +70,7 @@ pub(super) fn current_files(table: &Path) -> Result<HashSet<PathBuf>> {
     if mapping.is_some_and(|mode| mode != "none") {
         return Err(refused("with column mapping, which is not supported"));
     }
-    let located = |(path, file): (String, DataFile)| {
+    let readable = |(path, file): (String, DataFile)| {
         let has_folder = |name: &String| path.split('/').any(|part| decoded(part).starts_with(&format!("{name}=")));
         if file.deletion_vector.is_some() {
             return Err(refused("with deletion vectors, which are not supported"));
@@ -77,10 +78,22 @@ pub(super) fn current_files(table: &Path) -> Result<HashSet<PathBuf>> {
         if !file.partition_values.iter().flat_map(BTreeMap::keys).all(has_folder) {
             return Err(refused("whose folders do not name its partitions"));
         }
-        let found = crate::platform::canonical(&table.join(&path)).ok().filter(|found| found.starts_with(table));
-        found.ok_or_else(|| refused(&format!("whose file {path:?} is not in its folder")))
+        Ok(path)
     };
-    snapshot.files.into_iter().map(located).collect()
+    let paths = snapshot.files.into_iter().map(readable).collect::<Result<_>>()?;
+    table.locate(paths, |path| refused(&format!("whose file {path:?} is not in its folder")))
+}
+
+fn log_file(table: &Table, name: &str) -> Result<StoredFile> {
+    let missing = || Error::file("read", table.to_string(), format_args!("{name} is gone from its log"));
+    table.files(&format!("{LOG}/{name}"))?.pop().ok_or_else(missing)
+}
+
+fn actions_in(commit: &StoredFile) -> Result<Vec<Action>> {
+    let mut text = Vec::new();
+    commit.open()?.whole().read_to_end(&mut text).map_err(|cause| Error::file("read", &commit.name, cause))?;
+    let actions = serde_json::Deserializer::from_slice(&text).into_iter().collect::<Result<_, _>>();
+    actions.map_err(|cause| Error::file("read", &commit.name, cause))
 }
 
 fn decoded(text: &str) -> String {
@@ -89,40 +102,35 @@ fn decoded(text: &str) -> String {
 
 impl Snapshot {
     /// From the last whole checkpoint and the commits after it. `None` if one of those is missing.
-    fn latest(log: &Path) -> Result<Option<Self>> {
+    fn latest(table: &Table) -> Result<Option<Self>> {
+        let names = table.names_in(LOG)?;
         let mut commits = BTreeMap::new();
-        let mut checkpoints: BTreeMap<(u64, usize), Vec<PathBuf>> = BTreeMap::new();
-        let failed = |cause| Error::file("read", log, cause);
-        for entry in fs::read_dir(log).map_err(failed)? {
-            let path = entry.map_err(failed)?.path();
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let mut checkpoints: BTreeMap<(u64, usize), Vec<&str>> = BTreeMap::new();
+        for name in &names {
             let parts = Vec::from_iter(name.split('.'));
             let Ok(version) = parts[0].parse::<u64>() else { continue };
             match parts[1..] {
-                ["json"] => _ = commits.insert(version, path),
-                ["checkpoint", "parquet"] => checkpoints.entry((version, 1)).or_default().push(path),
+                ["json"] => _ = commits.insert(version, name),
+                ["checkpoint", "parquet"] => checkpoints.entry((version, 1)).or_default().push(name),
                 ["checkpoint", _, count, "parquet"] if let Ok(count) = count.parse() => {
-                    checkpoints.entry((version, count)).or_default().push(path);
+                    checkpoints.entry((version, count)).or_default().push(name);
                 }
                 _ => {}
             }
         }
         let mut snapshot = Self::default();
-        let mut next = 0;
+        let mut first = 0;
         if let Some(((version, _), parts)) = checkpoints.iter().rfind(|((_, count), parts)| parts.len() == *count) {
-            parts.iter().try_for_each(|part| snapshot.restore(part))?;
-            next = version.saturating_add(1);
+            parts.iter().try_for_each(|part| snapshot.restore(&log_file(table, part)?))?;
+            first = version.saturating_add(1);
         }
-        for (version, path) in commits.range(next..) {
-            if *version != next {
-                return Ok(None);
-            }
-            let text = fs::read(path).map_err(|cause| Error::file("read", path, cause))?;
-            let actions = serde_json::Deserializer::from_slice(&text).into_iter().collect::<Result<_, _>>();
-            snapshot.commit(actions.map_err(|cause| Error::file("read", path, cause))?);
-            next += 1;
+        let later = commits.split_off(&first);
+        if first == 0 && later.is_empty() || later.keys().zip(first..).any(|(version, next)| *version != next) {
+            return Ok(None);
         }
-        Ok((next > 0).then_some(snapshot))
+        let later = concurrently(later.into_values().collect(), |name| actions_in(&log_file(table, name)?))?;
+        later.into_iter().for_each(|actions| snapshot.commit(actions));
+        Ok(Some(snapshot))
     }
 
     /// Its actions have no order, and one may remove a file that another adds again.
@@ -137,20 +145,18 @@ impl Snapshot {
         }
     }
 
-    fn restore(&mut self, checkpoint: &Path) -> Result<()> {
-        let name = checkpoint.to_string_lossy().into_owned();
-        for listed in store_of(checkpoint)?.list(std::slice::from_ref(&name), Path::new(""))? {
-            let file = ParquetFile::open(&StoredFile::from(listed))?;
-            for (group, (rows, _)) in file.row_groups().into_iter().enumerate() {
-                for kind in ["add", "protocol", "metaData"] {
-                    let Some((chunk, _)) = file.read(group, kind, rows)? else { continue };
-                    let Column::Text(texts) = chunk.slice(0, rows, &Zone::UTC) else {
-                        return Err(Error::file("read", &name, "it is no checkpoint"));
-                    };
-                    let action = |json| serde_json::from_str(&format!(r#"{{"{kind}":{json}}}"#));
-                    let actions = (0..rows).filter_map(|row| texts.str(row)).map(action);
-                    self.commit(actions.collect::<Result<_, _>>().map_err(|cause| Error::file("read", &name, cause))?);
-                }
+    fn restore(&mut self, checkpoint: &StoredFile) -> Result<()> {
+        let name = &checkpoint.name;
+        let file = ParquetFile::open(checkpoint)?;
+        for (group, (rows, _)) in file.row_groups().into_iter().enumerate() {
+            for kind in ["add", "protocol", "metaData"] {
+                let Some((chunk, _)) = file.read(group, kind, rows)? else { continue };
+                let Column::Text(texts) = chunk.slice(0, rows, &Zone::UTC) else {
+                    return Err(Error::file("read", name, "it is no checkpoint"));
+                };
+                let action = |json| serde_json::from_str(&format!(r#"{{"{kind}":{json}}}"#));
+                let actions = (0..rows).filter_map(|row| texts.str(row)).map(action);
+                self.commit(actions.collect::<Result<_, _>>().map_err(|cause| Error::file("read", name, cause))?);
             }
         }
         Ok(())

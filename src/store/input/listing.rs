@@ -1,12 +1,14 @@
 //! From files, folders and globs to a list of files: each once, and rotated sets oldest first.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
+use super::table::Table;
 use super::{StoredFile, delta};
 use crate::data::{Error, Result};
-use crate::store::backend::{Location, scheme, store_of};
+use crate::store::backend::{ARCHIVED, FileVersion, Location, scheme, store_of};
+use crate::store::is_url;
 
 const COMPRESSED: [&str; 5] = [".gz", ".zst", ".bz2", ".xz", ".zip"];
 
@@ -14,31 +16,59 @@ const COMPRESSED: [&str; 5] = [".gz", ".zst", ".bz2", ".xz", ".zip"];
 pub fn list(paths: &[String], folder: &Path) -> Result<(Vec<StoredFile>, Vec<String>)> {
     let mut files = each_once(paths, folder)?;
     // A file that is asked for by its name is read, whatever a table's log says of it.
-    let named = HashSet::<&String>::from_iter(paths);
-    let tables = tables_around(files.iter().filter(|file| !named.contains(&file.name)), delta::LOG);
+    let named = HashSet::<&str>::from_iter(paths.iter().map(|path| without_scheme(path)));
+    let is_named = |file: &StoredFile| {
+        let url = file.location.file().and_then(|file| file.path.to_str()).filter(|path| is_url(path));
+        url.into_iter().chain([file.name.as_str()]).any(|name| named.contains(without_scheme(name)))
+    };
+    let (tables, mut warnings) = Table::around(files.iter().filter(|file| !is_named(file)), delta::LOG, paths)?;
     if !tables.is_empty() {
-        let current = tables.iter().map(|table| delta::current_files(table)).collect::<Result<Vec<_>>>()?;
-        let is_current = |path: &Path| {
-            current.iter().any(|files| files.contains(path)) || !tables.iter().any(|table| path.starts_with(table))
+        let current = tables.iter().map(delta::current_files).collect::<Result<Vec<_>>>()?;
+        let is_current = |file: &FileVersion| {
+            current.iter().any(|files| files.contains(&file.path)) || !tables.iter().any(|table| table.holds(file))
         };
         // A version that was committed meanwhile has files that the first listing lacks.
         files = each_once(paths, folder)?;
-        files.retain(|file| named.contains(&file.name) || file.location.local_path().is_none_or(is_current));
+        files.retain(|file| is_named(file) || file.location.file().is_none_or(is_current));
     }
+    warnings.extend(leave_out_archived(&mut files, &is_named)?);
     if files.is_empty() {
         return Err(Error::run(format!("there are no files in {}", paths.join(", "))));
     }
     put_in_rotation_order(&mut files);
-    let unread_log = |table: PathBuf| {
+    let unread_log = |table: Table| {
         format!(
-            "{} is a Hudi table, whose log is not read: rows that were changed or removed are counted too. Export its \
-             current version, and read that",
-            table.display()
+            "{table} is a Hudi table, whose log is not read: rows that were changed or removed are counted too. Export \
+             its current version, and read that"
         )
     };
-    let hudi_tables = tables_around(files.iter(), ".hoodie").into_iter().map(unread_log);
-    let warnings = compressed_copies(&files).into_iter().chain(hudi_tables).collect();
+    warnings.extend(compressed_copies(&files));
+    let unnamed = files.iter().filter(|file| file.location.local_path().is_some() || !is_named(file));
+    warnings.extend(Table::around(unnamed, ".hoodie", &[])?.0.into_iter().map(unread_log));
     Ok((files, warnings))
+}
+
+fn without_scheme(path: &str) -> &str {
+    path.split_once("://").map_or(path, |(_, rest)| rest)
+}
+
+/// The warning, if there are any. One that is asked for by its name is an error, and so are all if no other is left.
+fn leave_out_archived(files: &mut Vec<StoredFile>, is_named: &dyn Fn(&StoredFile) -> bool) -> Result<Option<String>> {
+    let is_archived = |file: &mut StoredFile| file.location.file().is_some_and(|it| it.etag.as_deref() == Some(ARCHIVED));
+    let archived = Vec::from_iter(files.extract_if(.., is_archived));
+    if let Some(file) = archived.iter().find(|file| files.is_empty() || is_named(file)) {
+        return Err(Error::file("read", &file.name, "it is archived").with_help("restore it first"));
+    }
+    Ok(match &archived[..] {
+        [] => None,
+        [only] => Some(format!("{} is archived, so its rows are left out. Restore it to have them counted", only.name)),
+        [first, .., last] => Some(format!(
+            "{} files are archived, from {} to {}, so their rows are left out. Restore them to have them counted",
+            archived.len(),
+            first.name,
+            last.name
+        )),
+    })
 }
 
 fn each_once(paths: &[String], folder: &Path) -> Result<Vec<StoredFile>> {
@@ -56,13 +86,6 @@ fn each_once(paths: &[String], folder: &Path) -> Result<Vec<StoredFile>> {
         }
     }
     Ok(files)
-}
-
-/// The local folders that hold some of these Parquet files, and a folder called `log`.
-fn tables_around<'a>(files: impl Iterator<Item = &'a StoredFile>, log: &str) -> Vec<PathBuf> {
-    let paths = files.filter(|file| file.name.ends_with(".parquet")).filter_map(|file| file.location.local_path());
-    let folders: BTreeSet<&Path> = paths.flat_map(|path| path.ancestors().skip(1)).collect();
-    folders.into_iter().filter(|folder| folder.join(log).is_dir()).map(PathBuf::from).collect()
 }
 
 fn uncompressed_name(name: &str) -> &str {

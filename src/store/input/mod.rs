@@ -10,6 +10,7 @@ mod listing;
 mod parquet;
 mod pipe;
 mod stamp;
+mod table;
 mod tar;
 mod unpacked;
 mod workbook;

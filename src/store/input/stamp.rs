@@ -10,9 +10,14 @@ use twox_hash::XxHash3_64;
 use super::Content;
 use crate::data::{Result, fingerprint};
 use crate::platform::{FILE_CLOCK_TICK, Inode};
+use crate::store::backend::{FileVersion, store_of};
 
 const SAMPLES: u64 = 64;
 const SAMPLE_BYTES: u64 = 4096;
+/// Each sample of a remote file is a request, so a small one is rather read again.
+const REMOTE_SAMPLES: u64 = 16;
+const SMALLEST_SAMPLED_REMOTELY: u64 = 1 << 20;
+const COARSE_TICK: Duration = Duration::from_secs(2);
 
 /// What a file was just before it was read. The default matches no file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -37,10 +42,14 @@ impl Stamp {
     pub fn of(content: &Content) -> Result<Self> {
         let is_settled = match content.inode() {
             Some(inode) => inode.settle(),
-            None => content.file.size().is_some(),
+            None => content.file.location.file().is_some_and(FileVersion::is_settled),
         };
-        // An object never grows, and each sample of one would be a request. Nor does a member of an archive.
-        let may_grow = content.inode().is_some() && !content.is_packed();
+        let is_worth_samples = |file: &FileVersion| {
+            file.inode.is_some()
+                || file.size >= SMALLEST_SAMPLED_REMOTELY && store_of(&file.path).is_ok_and(|store| store.may_grow())
+        };
+        // A member of an archive never grows.
+        let may_grow = content.file.location.file().is_some_and(is_worth_samples) && !content.is_packed();
         let sampled = content.plain_size().filter(|_| may_grow);
         Ok(Self {
             version: is_settled.then(|| content.version_hash()),
@@ -76,11 +85,21 @@ impl Stamp {
     }
 }
 
+impl FileVersion {
+    /// For a remote file. A web server's tags, like its times, may only count seconds.
+    fn is_settled(&self) -> bool {
+        let is_replaced_whole = || store_of(&self.path).is_ok_and(|store| !store.may_grow());
+        match self.modified {
+            Some(time) => time.elapsed().is_ok_and(|age| age > COARSE_TICK) || is_replaced_whole(),
+            None => self.etag.is_some(),
+        }
+    }
+}
+
 impl Inode {
     /// Two changes within one tick of the file system's clock get the same time. This waits for a short tick to pass,
     /// and is false if the tick of the last change is still not over.
     fn settle(&self) -> bool {
-        const COARSE_TICK: Duration = Duration::from_secs(2);
         let (seconds, nanoseconds) = self.changed;
         let tick = if nanoseconds == 0 { COARSE_TICK } else { FILE_CLOCK_TICK };
         let over = SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanoseconds as u32) + tick;
@@ -117,7 +136,8 @@ impl Content {
     fn sample_hash(&self, size: u64) -> Result<u64> {
         let handle = self.file.open()?;
         let mut samples = Vec::new();
-        let count = size.div_ceil(SAMPLE_BYTES).clamp(2, SAMPLES);
+        let most = if self.inode().is_some() { SAMPLES } else { REMOTE_SAMPLES };
+        let count = size.div_ceil(SAMPLE_BYTES).clamp(2, most);
         let last = size.saturating_sub(SAMPLE_BYTES);
         for start in (0..count).map(|sample| sample * last / (count - 1)) {
             let mut sample = handle.range(start..size.min(start + SAMPLE_BYTES));

@@ -82,7 +82,7 @@ impl ReadAt for Unpacked {
             let mut compressed = vec![0; length];
             self.file.read(start, &mut compressed).map_err(io::Error::other)?;
             let bytes = zstd::bulk::decompress(&compressed, BLOCK_BYTES as usize)?;
-            *block = Block { start: number * BLOCK_BYTES, bytes: bytes.into() };
+            *block = Block::new(number * BLOCK_BYTES, bytes.into());
         }
         block.read_at(at, into)
     }

@@ -1,77 +1,62 @@
-//! The usual AWS variables and profiles. No metadata service is ever asked, and no program run.
+//! The usual AWS variables and profiles.
 
 use std::path::PathBuf;
 
-use ini::{Ini, ParseOption};
-use rusty_s3::Credentials;
+use ini::{Ini, ParseOption, Properties};
 
 use crate::data::{Error, Result};
 use crate::store::backend::retry::USUAL_ATTEMPTS;
+use crate::store::backend::web::credentials::Machine;
+use crate::store::backend::web::{Client, variable};
 
-/// Profile keys that ask for credentials to be fetched from elsewhere.
-const FETCHED: [&str; 5] = ["role_arn", "sso_session", "sso_start_url", "credential_process", "login_session"];
+/// The services that give credentials: how each one's host starts, and its name in variables and profiles.
+const SERVICES: [(&str, &str); 3] = [("sts.", "sts"), ("portal.sso.", "sso"), ("oidc.", "sso_oidc")];
 
-/// It has no `Debug`, so that it cannot be printed.
 pub struct AwsSettings {
-    /// With none, requests are not signed, which suits public buckets.
-    pub credentials: Option<Credentials>,
     pub region: String,
     pub endpoint: Option<String>,
-    pub attempts: u32,
-    pub ca_bundle: Option<String>,
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    /// Whether the user agrees to be charged by a bucket whose requester pays.
+    pub pays: bool,
+    pub machine: Machine,
 }
 
 impl AwsSettings {
     pub fn load() -> Result<Self> {
         let profile = Profile::load()?;
         let setting = |names: &[&str], key| names.iter().find_map(|name| variable(name)).or_else(|| profile.get(key));
+        let is = |wanted: &str, name, key| setting(&[name], key).is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+        let is_ignored = is("true", "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls");
+        let endpoint = |service: &str| {
+            let own = variable(&format!("AWS_ENDPOINT_URL_{}", service.to_uppercase()));
+            own.or_else(|| variable("AWS_ENDPOINT_URL")).or_else(|| profile.endpoint(service)).filter(|_| !is_ignored)
+        };
+        let region = setting(&["AWS_REGION", "AWS_DEFAULT_REGION"], "region").unwrap_or_else(|| "us-east-1".into());
         let attempts = setting(&["AWS_MAX_ATTEMPTS"], "max_attempts").and_then(|attempts| attempts.parse().ok());
-        Ok(Self {
-            credentials: credentials(&profile)?,
-            region: setting(&["AWS_REGION", "AWS_DEFAULT_REGION"], "region").unwrap_or_else(|| "us-east-1".into()),
-            endpoint: setting(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"], "endpoint_url"),
-            attempts: attempts.unwrap_or(USUAL_ATTEMPTS),
-            ca_bundle: setting(&["AWS_CA_BUNDLE"], "ca_bundle"),
-        })
+        let ca_bundle = setting(&["AWS_CA_BUNDLE"], "ca_bundle");
+        let machine = Machine {
+            client: Client { attempts: attempts.unwrap_or(USUAL_ATTEMPTS), ca_bundle, is_metadata: false },
+            defaults: vec![
+                ("AWS_PROFILE", profile.name.clone()),
+                ("AWS_REGION", region.clone()),
+                ("AWS_STS_REGIONAL_ENDPOINTS", "regional".into()),
+            ],
+            endpoints: SERVICES.iter().filter_map(|(host, service)| Some((*host, endpoint(service)?))).collect(),
+        };
+        let pays = is("requester", "AWS_REQUEST_PAYER", "request_payer");
+        Ok(Self { region, endpoint: endpoint("s3"), pays, machine })
     }
 }
 
-fn credentials(profile: &Profile) -> Result<Option<Credentials>> {
-    const KEYS: [&str; 3] = ["aws_access_key_id", "aws_secret_access_key", "aws_session_token"];
-    let found = match KEYS.map(|key| variable(&key.to_uppercase())) {
-        [None, None, _] => {
-            if let Some(key) = FETCHED.iter().find(|key| profile.get(key).is_some()) {
-                return Err(Error::run(format!(
-                    "the AWS profile `{}` uses `{key}`, which is not supported",
-                    profile.name
-                ))
-                .with_help("first run: eval \"$(aws configure export-credentials --format env)\""));
-            }
-            KEYS.map(|key| profile.get(key))
-        }
-        given => given,
-    };
-    match found {
-        [Some(key), Some(secret), Some(token)] => Ok(Some(Credentials::new_with_token(key, secret, token))),
-        [Some(key), Some(secret), None] => Ok(Some(Credentials::new(key, secret))),
-        [None, None, _] => Ok(None),
-        _ => Err(Error::run("only half of the AWS credentials are set")
-            .with_help("set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")),
-    }
-}
-
-struct Profile {
-    name: String,
+pub struct Profile {
+    pub name: String,
     /// From the credentials file, then from the configuration file.
-    sections: Vec<ini::Properties>,
+    sections: Vec<Properties>,
+    /// The section that its `services` names.
+    services: Properties,
 }
 
 impl Profile {
-    fn load() -> Result<Self> {
+    pub fn load() -> Result<Self> {
         let asked = variable("AWS_PROFILE").or_else(|| variable("AWS_DEFAULT_PROFILE"));
         let name = asked.clone().unwrap_or_else(|| "default".into());
         let keys = file("AWS_SHARED_CREDENTIALS_FILE", "credentials")?;
@@ -83,11 +68,23 @@ impl Profile {
                 keys.sections().chain(config.sections()).flatten().map(|name| name.trim_start_matches("profile "));
             return Err(Error::run(format!("there is no AWS profile `{name}`")).suggesting(&name, known));
         }
-        Ok(Self { name, sections })
+        let mut profile = Self { name, sections, services: Properties::new() };
+        if let Some(services) = profile.get("services") {
+            let missing = || Error::run(format!("the AWS configuration has no section [services {services}]"));
+            profile.services = config.section(Some(format!("services {services}"))).ok_or_else(missing)?.clone();
+        }
+        Ok(profile)
     }
 
-    fn get(&self, key: &str) -> Option<String> {
+    pub fn get(&self, key: &str) -> Option<String> {
         self.sections.iter().find_map(|section| section.get(key)).filter(|value| !value.is_empty()).map(String::from)
+    }
+
+    /// A service's settings are indented under its name, which the parser takes for a key with no value.
+    fn endpoint(&self, service: &str) -> Option<String> {
+        let own = self.services.iter().skip_while(|(key, _)| *key != service).skip(1);
+        let mut own = own.take_while(|(_, value)| !value.is_empty());
+        own.find(|(key, _)| *key == "endpoint_url").map(|(_, url)| url.into()).or_else(|| self.get("endpoint_url"))
     }
 }
 

@@ -1,0 +1,126 @@
+//! The folder of a table that keeps a log beside its Parquet files, in any store.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+
+use super::StoredFile;
+use crate::data::{Error, Result};
+use crate::store::backend::{FileVersion, concurrently, store_of};
+use crate::store::url_secrets::split_query;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Table {
+    /// A canonical path.
+    Local(PathBuf),
+    /// `folder` is a URL that ends with a slash. The query of a web server's URL applies to all that is in it.
+    Remote { folder: String, query: String },
+}
+
+impl Table {
+    /// The folders that hold some of these Parquet files and a folder called `log`, and warnings about those that could
+    /// not be looked into. That is an error for a folder within the `paths` that were asked for.
+    pub fn around<'a>(
+        files: impl Iterator<Item = &'a StoredFile>,
+        log: &str,
+        paths: &[String],
+    ) -> Result<(Vec<Self>, Vec<String>)> {
+        // For each, whether it is where the log of some file would usually be.
+        let mut candidates = BTreeMap::<Self, bool>::new();
+        for file in files.filter(|file| file.name.ends_with(".parquet")).filter_map(|file| file.location.file()) {
+            for (place, table) in Self::above(file).into_iter().enumerate() {
+                *candidates.entry(table).or_default() |= place == 0;
+            }
+        }
+        let look = |(table, is_nearest): (Self, bool)| match table.has_folder(log) {
+            Ok(has_log) => Ok((has_log.then_some(table), None)),
+            Err(error) if paths.iter().any(|path| table.to_string().starts_with(path.trim_end_matches('/'))) => Err(error),
+            Err(error) => {
+                let doubt = format!("if {table} is a table with a log, rows that it has removed are counted too: {error}");
+                Ok((None, is_nearest.then_some(doubt)))
+            }
+        };
+        let (tables, doubts): (Vec<_>, Vec<_>) = concurrently(Vec::from_iter(candidates), look)?.into_iter().unzip();
+        Ok((tables.into_iter().flatten().collect(), doubts.into_iter().flatten().take(1).collect()))
+    }
+
+    /// The nearest first. Each remote one costs a request, so only those are given that a table's own folders allow:
+    /// partitions, and one more such as `_change_data`.
+    fn above(file: &FileVersion) -> Vec<Self> {
+        if file.inode.is_some() {
+            return file.path.ancestors().skip(1).map(|folder| Self::Local(folder.into())).collect();
+        }
+        let url = file.path.to_string_lossy();
+        let (path, query) = split_query(&url);
+        let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]).take_while(|it| !it.ends_with(":/"));
+        let folders = folders.filter(|folder| folder.rsplit('/').next().is_some_and(|name| !name.contains('=')));
+        folders.take(2).map(|folder| Self::Remote { folder: format!("{folder}/"), query: query.into() }).collect()
+    }
+
+    /// `path` has nothing that a URL would escape.
+    fn within(&self, path: &str) -> String {
+        match self {
+            Self::Local(folder) => folder.join(path).to_string_lossy().into_owned(),
+            Self::Remote { folder, query } => format!("{folder}{path}{query}"),
+        }
+    }
+
+    fn has_folder(&self, name: &str) -> Result<bool> {
+        let folder = self.within(name);
+        match self {
+            Self::Local(_) => Ok(Path::new(&folder).is_dir()),
+            Self::Remote { .. } => Ok(store_of(folder.as_ref())?.browse(&folder, 1)?.is_some()),
+        }
+    }
+
+    pub fn holds(&self, file: &FileVersion) -> bool {
+        match self {
+            Self::Local(folder) => file.path.starts_with(folder),
+            Self::Remote { folder, .. } => file.path.to_string_lossy().starts_with(folder),
+        }
+    }
+
+    /// Of what lies directly in one of its folders.
+    pub fn names_in(&self, folder: &str) -> Result<Vec<String>> {
+        let folder = self.within(folder);
+        let entries = store_of(folder.as_ref())?.browse(&folder, usize::MAX)?;
+        Ok(entries.into_iter().flatten().map(|entry| entry.name).collect())
+    }
+
+    pub fn files(&self, path: &str) -> Result<Vec<StoredFile>> {
+        let path = self.within(path);
+        let listed = store_of(path.as_ref())?.list(&[path], Path::new(""))?;
+        Ok(listed.into_iter().map(StoredFile::from).collect())
+    }
+
+    /// The files at these paths within it, as a listing would give them. `missing` is for one that is not there.
+    pub fn locate(&self, paths: Vec<String>, missing: impl Fn(&str) -> Error) -> Result<HashSet<PathBuf>> {
+        let folder = match self {
+            Self::Local(folder) => {
+                let found = |path: &str| folder.join(path).canonicalize().ok().filter(|it| it.starts_with(folder));
+                return paths.iter().map(|path| found(path).ok_or_else(|| missing(path))).collect();
+            }
+            Self::Remote { folder, .. } => folder,
+        };
+        // A file's name is its URL with nothing escaped.
+        let depth = folder.matches('/').count();
+        let placed = |file: StoredFile| {
+            Some((file.name.splitn(depth + 1, '/').last()?.to_owned(), file.location.file()?.path.clone()))
+        };
+        let listed: HashMap<String, PathBuf> = self.files("")?.into_iter().filter_map(placed).collect();
+        let plain = percent_decode_str(folder).decode_utf8_lossy();
+        let found = |path: &str| listed.get(path.strip_prefix(&*plain).unwrap_or(path)).cloned();
+        paths.iter().map(|path| found(path).ok_or_else(|| missing(path))).collect()
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Local(folder) => folder.display().fmt(out),
+            Self::Remote { folder, .. } => out.write_str(folder.trim_end_matches('/')),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Passwords and signatures that were typed into URLs. They are taken out where a path enters the program and kept
+//! only in this process's memory, so that no plan, notebook, cache or message can hold one.
+
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use crate::data::{Error, Result};
+
+const STAND_IN: &str = "REDACTED";
+/// A parameter is a secret if its name has one of these, or its value has so many letters and digits in a row.
+const SECRET_WORDS: [&str; 12] =
+    ["sig", "token", "key", "secret", "pass", "pwd", "auth", "credential", "jwt", "hmac", "md5", "hash"];
+const RANDOM_RUN: usize = 20;
+
+struct Secrets {
+    /// `USER:PASSWORD`, by host, port and the user that is left in the URL.
+    logins: BTreeMap<(String, Option<u16>, String), String>,
+    /// By what stands in for each.
+    queries: BTreeMap<String, String>,
+    /// Each URL that had a secret, and what it became.
+    urls: BTreeMap<String, String>,
+}
+
+static SECRETS: Mutex<Secrets> =
+    Mutex::new(Secrets { logins: BTreeMap::new(), queries: BTreeMap::new(), urls: BTreeMap::new() });
+
+fn is_web(url: &str) -> bool {
+    url.split_once("://").is_some_and(|(scheme, _)| matches!(scheme.to_lowercase().as_str(), "http" | "https"))
+}
+
+/// A URL up to its query, and the rest. In other schemes than HTTP's, `?` is a wildcard.
+pub fn split_query(url: &str) -> (&str, &str) {
+    url.split_at(url.find('?').filter(|_| is_web(url)).unwrap_or(url.len()))
+}
+
+fn looks_random(text: &str) -> bool {
+    text.split(|letter: char| !letter.is_ascii_alphanumeric()).any(|run| run.len() >= RANDOM_RUN)
+}
+
+fn is_parameter(text: &str) -> bool {
+    text.starts_with("${")
+}
+
+/// The path without its password, and with a stand-in for each secret in its query.
+pub fn hide(path: &str) -> String {
+    let Some((scheme, rest)) = path.split_once("://") else { return path.into() };
+    let (login, rest) = split_login(rest);
+    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    let is_token = is_web(path) && looks_random(user);
+    let has_password = is_token || !password.is_empty() && !is_parameter(password);
+    let user = if is_token { "" } else if has_password { user } else { login };
+    let mut hidden = format!("{scheme}://{user}{}{rest}", if user.is_empty() { "" } else { "@" });
+    let mut secrets = SECRETS.lock();
+    if has_password && let Ok(url) = Url::parse(&hidden) {
+        let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let place = (url.host_str().unwrap_or_default().into(), url.port_or_known_default(), decoded(user));
+        secrets.logins.insert(place, decoded(login) + if login.contains(':') { "" } else { ":" });
+    }
+    // Azure's tools show a shared access signature as a query.
+    if let Some((start, query)) = hidden.split_once('?').filter(|(_, query)| is_web(path) || query.contains("sig=")) {
+        let (query, fragment) = query.split_at(query.find('#').unwrap_or(query.len()));
+        hidden = format!("{start}?{}{fragment}", secrets.hide_query(query));
+    }
+    if hidden != path {
+        secrets.urls.insert(path.into(), hidden.clone());
+    }
+    hidden
+}
+
+/// Other stores refuse a secret in a URL, and must see it to say so.
+pub fn hide_if_web(path: &str) -> String {
+    if is_web(path) { hide(path) } else { path.into() }
+}
+
+/// What comes before the host, and the rest. A password may hold a `/` or a `?`, though it ought to be escaped.
+fn split_login(url: &str) -> (&str, &str) {
+    let end_from = |start: usize| url[start..].find(['/', '?', '#']).map_or(url.len(), |end| start + end);
+    let authority = &url[..end_from(0)];
+    let is_port = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit()) || is_parameter(text);
+    let is_cut = !authority.contains(['@', ']']) && authority.rsplit_once(':').is_some_and(|(_, end)| !is_port(end));
+    let end = url.find('@').filter(|_| is_cut).map_or(authority.len(), end_from);
+    url[..end].rfind('@').map_or(("", url), |at| (&url[..at], &url[at + 1..]))
+}
+
+impl Secrets {
+    /// Queries that differ only in their secrets get different stand-ins, since they may name different files.
+    fn hide_query(&mut self, query: &str) -> String {
+        let with = |stand_in: &str| {
+            let hidden = query.split('&').map(|pair| {
+                let (name, value) = pair.split_at(pair.find('=').map_or(0, |at| at + 1));
+                let is_named = SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word));
+                let is_open = value.is_empty() || is_parameter(value) || value.starts_with(STAND_IN);
+                if !is_open && (is_named || looks_random(value)) { format!("{name}{stand_in}") } else { pair.into() }
+            });
+            Vec::from_iter(hidden).join("&")
+        };
+        let mut hidden = with(STAND_IN);
+        let mut number = 1;
+        while hidden != query && self.queries.entry(hidden.clone()).or_insert_with(|| query.into()) != query {
+            number += 1;
+            hidden = with(&format!("{STAND_IN}-{number}"));
+        }
+        hidden
+    }
+}
+
+/// Any text, such as a script, with the secrets taken out of each URL that has been used as a path.
+pub fn hide_known(text: &str) -> String {
+    // A URL comes before those that it starts with.
+    SECRETS.lock().urls.iter().rev().fold(text.into(), |text, (url, hidden)| text.replace(url, hidden))
+}
+
+/// Whether a text has a URL that was used with a secret, with that or without.
+pub fn are_used_in(text: &str) -> bool {
+    SECRETS.lock().urls.iter().any(|(url, hidden)| text.contains(url) || text.contains(hidden))
+}
+
+pub fn login(host: &str, port: Option<u16>, user: &str) -> Option<String> {
+    SECRETS.lock().logins.get(&(host.into(), port, user.into())).cloned()
+}
+
+pub fn revealed_query(query: &str) -> Result<String> {
+    if !query.contains(STAND_IN) {
+        return Ok(query.into());
+    }
+    let plain = |query| percent_decode_str(query).collect::<Vec<u8>>();
+    let secrets = SECRETS.lock();
+    let known = secrets.queries.get(query).or_else(|| {
+        secrets.queries.iter().find(|(hidden, _)| plain(hidden.as_str()) == plain(query)).map(|(_, query)| query)
+    });
+    known.cloned().ok_or_else(|| {
+        Error::usage("the secret in its URL was not saved")
+            .with_help(format!("put it back in place of {STAND_IN}, or write a ${{parameter}} there"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_taken_out_and_can_be_had_back() {
+        assert_eq!(hide("https://ana:p%40s/s@one.test/a.log?day=1"), "https://ana@one.test/a.log?day=1");
+        assert_eq!(login("one.test", Some(443), "ana").unwrap(), "ana:p@s/s");
+        assert_eq!(login("one.test", Some(80), "ana"), None);
+        assert_eq!(hide("https://0123456789abcdefghijk@two.test/a"), "https://two.test/a");
+        assert_eq!(hide("http://h/a.xlsx?v=7&sig=x%2B#Orders"), "http://h/a.xlsx?v=7&sig=REDACTED#Orders");
+        assert_eq!(hide("http://h/a.xlsx?v=7&sig=y"), "http://h/a.xlsx?v=7&sig=REDACTED-2");
+        assert_eq!(revealed_query("v=7&sig=REDACTED").unwrap(), "v=7&sig=x%2B");
+        assert!(revealed_query("v=8&sig=REDACTED").is_err());
+        assert_eq!(hide_known("LOAD 'http://h/a.xlsx?v=7&sig=y';"), "LOAD 'http://h/a.xlsx?v=7&sig=REDACTED-2';");
+        for kept in ["s3://b/day=0?/key=a", "http://h:80/a@b", "ssh://ana@h/a", "http://a:${p}@h/?token=${t}", "a.log"] {
+            assert_eq!(hide(kept), kept);
+        }
+    }
+}
