@@ -83,5 +83,7 @@ fn folders_above(output: &Path) -> Vec<PathBuf> {
 
 /// For a path that was fine on the machine that made the plan.
 pub fn unshared(error: Error) -> Error {
-    error.with_help("Spark's workers must see every path as this machine does: use a shared folder, or a URL such as s3://")
+    error.with_help(
+        "Spark's workers must see every path as this machine does: use a shared folder, or a URL such as s3://",
+    )
 }

@@ -232,7 +232,8 @@ pub(super) fn without_secrets(text: &str) -> String {
         }
 
         fn visit_string_mut(&mut self, text: &mut toml_edit::Formatted<String>) {
-            let hidden = if self.is_path { url_secrets::hide(text.value()) } else { url_secrets::hide_known(text.value()) };
+            let hidden =
+                if self.is_path { url_secrets::hide(text.value()) } else { url_secrets::hide_known(text.value()) };
             if hidden != *text.value() {
                 let decor = text.decor().clone();
                 *text = toml_edit::Formatted::new(hidden);

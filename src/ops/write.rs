@@ -19,8 +19,13 @@ const FORMATS: &[&str] = &["csv", "tsv", "json", "jsonl", "parquet", "xlsx"];
 pub static WRITE: Operator = Operator {
     help: "Saves its input as CSV, TSV, JSON lines, Parquet or xlsx. It is written whole or not at all.",
     settings: &[
-        Setting::new("path", "File", Kind::OutputPath, "Where to write: relative to the notebook, or a URL such as `s3://…`.")
-            .required(),
+        Setting::new(
+            "path",
+            "File",
+            Kind::OutputPath,
+            "Where to write: relative to the notebook, or a URL such as `s3://…`.",
+        )
+        .required(),
         Setting::new("format", "Format", Kind::Choice(FORMATS), "By default, what the extension says."),
         Setting::new(
             "partition_by",
@@ -118,7 +123,10 @@ fn made_by(builder: &Builder, input: &Relation) -> Vec<String> {
 }
 
 fn format(settings: &Settings, path: &Path) -> Result<Format> {
-    let extension = path.extension().map(|extension| extension.to_string_lossy());
+    let path = path.to_string_lossy();
+    let extension = Path::new(crate::store::url_secrets::split_query(&path).0)
+        .extension()
+        .map(|extension| extension.to_string_lossy());
     let name = settings.optional("format").or(extension.as_deref()).unwrap_or("csv");
     Format::named(name).ok_or_else(|| {
         let help = format!("set `format`, or end the name with one of {}", FORMATS.join(", "));

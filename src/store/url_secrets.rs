@@ -51,7 +51,13 @@ pub fn hide(path: &str) -> String {
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
     let is_token = is_web(path) && looks_random(user);
     let has_password = is_token || !password.is_empty() && !is_parameter(password);
-    let user = if is_token { "" } else if has_password { user } else { login };
+    let user = if is_token {
+        ""
+    } else if has_password {
+        user
+    } else {
+        login
+    };
     let mut hidden = format!("{scheme}://{user}{}{rest}", if user.is_empty() { "" } else { "@" });
     let mut secrets = SECRETS.lock();
     if has_password && let Ok(url) = Url::parse(&hidden) {
@@ -152,7 +158,8 @@ mod tests {
         assert_eq!(revealed_query("v=7&sig=REDACTED").unwrap(), "v=7&sig=x%2B");
         assert!(revealed_query("v=8&sig=REDACTED").is_err());
         assert_eq!(hide_known("LOAD 'http://h/a.xlsx?v=7&sig=y';"), "LOAD 'http://h/a.xlsx?v=7&sig=REDACTED-2';");
-        for kept in ["s3://b/day=0?/key=a", "http://h:80/a@b", "ssh://ana@h/a", "http://a:${p}@h/?token=${t}", "a.log"] {
+        for kept in ["s3://b/day=0?/key=a", "http://h:80/a@b", "ssh://ana@h/a", "http://a:${p}@h/?token=${t}", "a.log"]
+        {
             assert_eq!(hide(kept), kept);
         }
     }

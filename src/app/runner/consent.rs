@@ -76,7 +76,9 @@ pub fn effects(cell: &Cell, env: &Env) -> Vec<Effect> {
             match kind {
                 Kind::Command => effects.push(Effect::Runs(text)),
                 Kind::InputPath => effects.extend(bucket(&text)),
-                Kind::OutputPath => effects.extend(bucket(&text).into_iter().chain([Effect::Writes(url_secrets::hide(&text))])),
+                Kind::OutputPath => {
+                    effects.extend(bucket(&text).into_iter().chain([Effect::Writes(url_secrets::hide(&text))]))
+                }
                 Kind::Pig => effects.extend(script_effects(&text, env)),
                 _ => {}
             }

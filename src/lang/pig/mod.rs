@@ -30,7 +30,8 @@ pub fn translate(text: &str, inputs: &[TranslateInput], context: &PlanContext) -
     let used = context.env.params.iter().filter(|(name, _)| text.contains(*name)).map(|(_, value)| value.as_str());
     let is_remote = |cell: &Cell| cell.settings.get("path").is_some_and(|path| is_url(&path.to_string()));
     if cells.iter().any(is_remote) && !used.chain([text]).any(is_url) {
-        return Err(Error::usage("the script puts a URL together from pieces").with_help("write the `s3://` or `https://` in one piece"));
+        return Err(Error::usage("the script puts a URL together from pieces")
+            .with_help("write the `s3://` or `https://` in one piece"));
     }
     cells.extend(result.map(|wire| Cell::new("#result", "project").reading(wire).with("columns", vec!["*"])));
     Ok(cells)

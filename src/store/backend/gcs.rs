@@ -148,7 +148,9 @@ impl Bucket for Gcs {
     fn buckets(&self, token: Option<&str>) -> Result<Page> {
         let project = variable("GOOGLE_CLOUD_PROJECT").or_else(|| variable("CLOUDSDK_CORE_PROJECT"));
         if project.is_none() && !self.is_emulator {
-            return Err(Error::run("buckets are listed by project").with_help("name a bucket, or set GOOGLE_CLOUD_PROJECT"));
+            return Err(
+                Error::run("buckets are listed by project").with_help("name a bucket, or set GOOGLE_CLOUD_PROJECT")
+            );
         }
         let request = Request::get(format!("{}/storage/v1/b", self.endpoint)).query_if("project", project.as_deref());
         let page: Listing = self.send(&request.query_if("pageToken", token))?.json().ok_or_else(not_gcs)?;

@@ -79,7 +79,10 @@ impl Server {
         let has_port = host.rsplit_once(':').is_some_and(|(_, port)| !port.contains(']'));
         let host = if has_port { host.to_owned() } else { format!("{host}:{port}") };
         let endpoint = format!("{protocol}://{host}/webhdfs/v1");
-        Ok((Self { root: format!("{scheme}://{authority}"), endpoint, user: user.into() }, path.trim_start_matches('/')))
+        Ok((
+            Self { root: format!("{scheme}://{authority}"), endpoint, user: user.into() },
+            path.trim_start_matches('/'),
+        ))
     }
 
     fn request<'a>(&self, method: Method, path: &str, operation: &str) -> Request<'a> {
@@ -127,7 +130,8 @@ impl Tree for Server {
 
 impl FileSystem for Server {
     fn create(&self, path: &str) -> Result<Box<dyn NewFile>> {
-        let copy = tempfile::tempfile().map_err(|cause| Error::run(format!("cannot make a temporary file: {cause}")))?;
+        let copy =
+            tempfile::tempfile().map_err(|cause| Error::run(format!("cannot make a temporary file: {cause}")))?;
         Ok(Box::new(Spooled { server: self.clone(), path: path.into(), copy }))
     }
 

@@ -54,7 +54,8 @@ fn without_scheme(path: &str) -> &str {
 
 /// The warning, if there are any. One that is asked for by its name is an error, and so are all if no other is left.
 fn leave_out_archived(files: &mut Vec<StoredFile>, is_named: &dyn Fn(&StoredFile) -> bool) -> Result<Option<String>> {
-    let is_archived = |file: &mut StoredFile| file.location.file().is_some_and(|it| it.etag.as_deref() == Some(ARCHIVED));
+    let is_archived =
+        |file: &mut StoredFile| file.location.file().is_some_and(|it| it.etag.as_deref() == Some(ARCHIVED));
     let archived = Vec::from_iter(files.extract_if(.., is_archived));
     if let Some(file) = archived.iter().find(|file| files.is_empty() || is_named(file)) {
         return Err(Error::file("read", &file.name, "it is archived").with_help("restore it first"));

@@ -36,9 +36,12 @@ impl Table {
         }
         let look = |(table, is_nearest): (Self, bool)| match table.has_folder(log) {
             Ok(has_log) => Ok((has_log.then_some(table), None)),
-            Err(error) if paths.iter().any(|path| table.to_string().starts_with(path.trim_end_matches('/'))) => Err(error),
+            Err(error) if paths.iter().any(|path| table.to_string().starts_with(path.trim_end_matches('/'))) => {
+                Err(error)
+            }
             Err(error) => {
-                let doubt = format!("if {table} is a table with a log, rows that it has removed are counted too: {error}");
+                let doubt =
+                    format!("if {table} is a table with a log, rows that it has removed are counted too: {error}");
                 Ok((None, is_nearest.then_some(doubt)))
             }
         };
@@ -99,7 +102,9 @@ impl Table {
     pub fn locate(&self, paths: Vec<String>, missing: impl Fn(&str) -> Error) -> Result<HashSet<PathBuf>> {
         let folder = match self {
             Self::Local(folder) => {
-                let found = |path: &str| folder.join(path).canonicalize().ok().filter(|it| it.starts_with(folder));
+                let found = |path: &str| {
+                    crate::platform::canonical(&folder.join(path)).ok().filter(|it| it.starts_with(folder))
+                };
                 return paths.iter().map(|path| found(path).ok_or_else(|| missing(path))).collect();
             }
             Self::Remote { folder, .. } => folder,

@@ -97,7 +97,8 @@ impl Bucket for Azure {
             return Ok(None);
         }
         let blob = reply.entry().ok_or_else(not_azure)?;
-        let etag = blob.etag.as_ref().map(|it| tag(it, reply.header("x-ms-blob-type"), reply.header("x-ms-access-tier")));
+        let etag =
+            blob.etag.as_ref().map(|it| tag(it, reply.header("x-ms-blob-type"), reply.header("x-ms-access-tier")));
         Ok(Some(Entry { etag, ..blob }))
     }
 
@@ -140,7 +141,8 @@ impl Bucket for Azure {
     }
 
     fn complete(&self, upload: &Unfinished, _: &[u8]) -> Result<()> {
-        let list = format!("<?xml version=\"1.0\" encoding=\"utf-8\"?><BlockList>{}</BlockList>", upload.parts.concat());
+        let list =
+            format!("<?xml version=\"1.0\" encoding=\"utf-8\"?><BlockList>{}</BlockList>", upload.parts.concat());
         let request = self.about(Method::PUT, &upload.key);
         self.send(match upload.sent {
             0 => request.header("x-ms-blob-type", "BlockBlob").body(&[]),

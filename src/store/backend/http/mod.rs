@@ -41,7 +41,11 @@ fn look_at(address: &Address) -> Result<Found> {
     let is_html = media.starts_with("text/html");
     let is_page = is_html && (text.starts_with("<!doctype html") || text.starts_with("<html"));
     let is_own_folder = url.path() == format!("{}/", address.url.path().trim_end_matches('/'));
-    let is_index = || is_html || media.starts_with("application/json") && address.children(address.path().trim_end_matches('/'), 1).is_ok();
+    let is_index = || {
+        is_html
+            || media.starts_with("application/json")
+                && address.children(address.path().trim_end_matches('/'), 1).is_ok()
+    };
     match reply.status {
         403 if is_own_folder => Ok(Found::Folder),
         200 | 206 if is_own_folder && is_index() => Ok(Found::Folder),

@@ -46,7 +46,9 @@ fn listed_object(object: Node, name: String) -> Option<Entry> {
 
 fn listing(page: Node) -> Option<Page> {
     let is_encoded = xml_text(page, "EncodingType") == Some("url");
-    let key = |node, tag| xml_text(node, tag).map(|key| if is_encoded { decoded(&key.replace('+', " ")) } else { key.into() });
+    let key = |node, tag| {
+        xml_text(node, tag).map(|key| if is_encoded { decoded(&key.replace('+', " ")) } else { key.into() })
+    };
     let mut entries = Vec::new();
     for node in page.children() {
         match node.tag_name().name() {

@@ -67,7 +67,9 @@ pub fn for_request(client: &Client, uri: &Uri, proxy: Option<Proxy>) -> Result<A
         config = config.tls_config(tls.root_certs(authorities(client.ca_bundle.as_deref())?).build());
     }
     let agent = match proxy {
-        Some(proxy) if !is_secure => Agent { pool: proxy::forwarding(config.proxy(None).build()), forwarder: Some(proxy) },
+        Some(proxy) if !is_secure => {
+            Agent { pool: proxy::forwarding(config.proxy(None).build()), forwarder: Some(proxy) }
+        }
         tunnel => Agent { pool: config.proxy(tunnel).build().into(), forwarder: None },
     };
     Ok(agents.entry(kind).or_insert(agent).clone())

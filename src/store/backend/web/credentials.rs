@@ -120,7 +120,8 @@ impl CommandExecute for Machine {
     async fn command_execute<'a>(&'a self, program: &'a str, args: &'a [&'a str]) -> reqsign::Result<CommandOutput> {
         let run = |program: &str| Command::new(program).args(args).stdin(Stdio::null()).output();
         // On Windows, `az` is a script.
-        let output = run(program).or_else(|cause| if cfg!(windows) { run(&format!("{program}.cmd")) } else { Err(cause) });
+        let output =
+            run(program).or_else(|cause| if cfg!(windows) { run(&format!("{program}.cmd")) } else { Err(cause) });
         let output = output.map_err(|cause| match cause.kind() {
             ErrorKind::NotFound => reqsign::Error::command_unavailable(format!("there is no program {program}")),
             _ => wrapped(Error::file("run", program, cause)),

@@ -179,7 +179,8 @@ impl Client {
             url.set_fragment(None);
             let next = Request { url: url.to_string(), ..request.clone() }.header_if("authorization", basic);
             let reply = self.send(&next, &|_| Ok(()))?;
-            let is_moved = matches!(reply.status, 307 | 308) || request.method == Method::GET && reply.status / 100 == 3;
+            let is_moved =
+                matches!(reply.status, 307 | 308) || request.method == Method::GET && reply.status / 100 == 3;
             let Some(location) = reply.header("location").filter(|_| is_moved) else { return Ok((reply, url)) };
             let target = url.join(location).map_err(invalid)?;
             if url.scheme() == "https" && target.scheme() != "https" {
