@@ -22,8 +22,7 @@ pub fn absolute(path: &Path) -> PathBuf {
 /// A notebook, or else a new one beside these logs that reads them. If asked, that is the overview of the first kind
 /// of them, unless they cannot be read: then the canvas says why.
 pub fn open(paths: &[PathBuf], engine: &Engine, wants_overview: bool, control: &Control) -> Result<Document> {
-    let hidden =
-        |path: &PathBuf| path.to_str().map_or_else(|| path.clone(), |path| url_secrets::hide_if_web(path).into());
+    let hidden = |path: &PathBuf| path.to_str().map_or_else(|| path.clone(), |path| url_secrets::hide(path).into());
     let paths = &Vec::from_iter(paths.iter().map(hidden))[..];
     match paths {
         [path] if notebook::is_notebook(path) => Document::open(path),

@@ -146,7 +146,7 @@ impl FilterFlags {
 }
 
 fn without_secrets(path: &str) -> Result<String> {
-    Ok(crate::store::url_secrets::hide_if_web(path))
+    Ok(crate::store::url_secrets::hide(path))
 }
 
 /// Log files, and the settings of the `read` cell that reads them.

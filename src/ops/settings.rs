@@ -177,7 +177,7 @@ fn checked(key: &str, kind: Kind, text: String, env: &Env) -> Result<String> {
                 || Error::usage(format!("`{key}` cannot be `{text}`")).suggesting(&text, choices.iter().copied());
             choice.map(|choice| choice.to_string()).ok_or_else(wrong)
         }
-        Kind::InputPath | Kind::OutputPath => filled().map(|path| url_secrets::hide_if_web(&path)),
+        Kind::InputPath | Kind::OutputPath => filled().map(|path| url_secrets::hide(&path)),
         Kind::Field | Kind::Event | Kind::Interval | Kind::Period | Kind::Day => filled(),
         _ => Ok(text),
     }

@@ -11,9 +11,11 @@ use crate::data::{Error, Result};
 
 const STAND_IN: &str = "REDACTED";
 /// A parameter is a secret if its name has one of these, or its value has so many letters and digits in a row.
-const SECRET_WORDS: [&str; 12] =
-    ["sig", "token", "key", "secret", "pass", "pwd", "auth", "credential", "jwt", "hmac", "md5", "hash"];
+const SECRET_WORDS: [&str; 13] =
+    ["sig", "token", "key", "secret", "pass", "pwd", "auth", "credential", "jwt", "hmac", "md5", "hash", "delegation"];
 const RANDOM_RUN: usize = 20;
+/// Outside HTTP a `?` is a wildcard, unless one of these follows it.
+const QUERIES_OF_OTHER_TOOLS: [&str; 3] = ["sig=", "password=", "delegation="];
 
 struct Secrets {
     /// `USER:PASSWORD`, by host, port and the user that is left in the URL.
@@ -44,29 +46,28 @@ fn is_parameter(text: &str) -> bool {
     text.starts_with("${")
 }
 
-/// The path without its password, and with a stand-in for each secret in its query.
+/// The path without its password, and with a stand-in for each secret in its query. Only a web server is sent such
+/// secrets. For any other store a password has a stand-in too, so that the store can say where it belongs.
 pub fn hide(path: &str) -> String {
     let Some((scheme, rest)) = path.split_once("://") else { return path.into() };
     let (login, rest) = split_login(rest);
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
     let is_token = is_web(path) && looks_random(user);
     let has_password = is_token || !password.is_empty() && !is_parameter(password);
-    let user = if is_token {
-        ""
-    } else if has_password {
-        user
-    } else {
-        login
+    let shown = match (has_password, is_web(path)) {
+        (false, _) => login.into(),
+        (true, false) => format!("{user}:{STAND_IN}"),
+        (true, true) => if is_token { "" } else { user }.to_owned(),
     };
-    let mut hidden = format!("{scheme}://{user}{}{rest}", if user.is_empty() { "" } else { "@" });
+    let mut hidden = format!("{scheme}://{shown}{}{rest}", if shown.is_empty() { "" } else { "@" });
     let mut secrets = SECRETS.lock();
     if has_password && let Ok(url) = Url::parse(&hidden) {
         let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let place = (url.host_str().unwrap_or_default().into(), url.port_or_known_default(), decoded(user));
+        let place = (url.host_str().unwrap_or_default().into(), url.port_or_known_default(), decoded(&shown));
         secrets.logins.insert(place, decoded(login) + if login.contains(':') { "" } else { ":" });
     }
-    // Azure's tools show a shared access signature as a query.
-    if let Some((start, query)) = hidden.split_once('?').filter(|(_, query)| is_web(path) || query.contains("sig=")) {
+    let is_query = |text: &str| is_web(path) || QUERIES_OF_OTHER_TOOLS.iter().any(|name| text.contains(name));
+    if let Some((start, query)) = hidden.split_once('?').filter(|(_, query)| is_query(query)) {
         let (query, fragment) = query.split_at(query.find('#').unwrap_or(query.len()));
         hidden = format!("{start}?{}{fragment}", secrets.hide_query(query));
     }
@@ -74,11 +75,6 @@ pub fn hide(path: &str) -> String {
         secrets.urls.insert(path.into(), hidden.clone());
     }
     hidden
-}
-
-/// Other stores refuse a secret in a URL, and must see it to say so.
-pub fn hide_if_web(path: &str) -> String {
-    if is_web(path) { hide(path) } else { path.into() }
 }
 
 /// What comes before the host, and the rest. A password may hold a `/` or a `?`, though it ought to be escaped.
@@ -156,6 +152,7 @@ mod tests {
         assert_eq!(hide("http://h/a.xlsx?v=7&sig=x%2B#Orders"), "http://h/a.xlsx?v=7&sig=REDACTED#Orders");
         assert_eq!(hide("http://h/a.xlsx?v=7&sig=y"), "http://h/a.xlsx?v=7&sig=REDACTED-2");
         assert_eq!(revealed_query("v=7&sig=REDACTED").unwrap(), "v=7&sig=x%2B");
+        assert_eq!(hide("s3://id:a/b@logs/a"), "s3://id:REDACTED@logs/a");
         assert!(revealed_query("v=8&sig=REDACTED").is_err());
         assert_eq!(hide_known("LOAD 'http://h/a.xlsx?v=7&sig=y';"), "LOAD 'http://h/a.xlsx?v=7&sig=REDACTED-2';");
         for kept in ["s3://b/day=0?/key=a", "http://h:80/a@b", "ssh://ana@h/a", "http://a:${p}@h/?token=${t}", "a.log"]

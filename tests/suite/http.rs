@@ -78,6 +78,16 @@ fn a_log_may_grow_while_it_is_read_but_is_never_mixed_with_another() {
 }
 
 #[test]
+fn a_change_within_the_second_that_a_tag_counts_is_noticed() {
+    const NOW: &str = "last-modified: Mon, 05 Jan 2026 10:00:00 GMT\r\ndate: Mon, 05 Jan 2026 10:00:00 GMT\r\n";
+    let server = MockServer::new(|request, before| match before.len() {
+        0 => ranged(request, NOW, ROWS),
+        _ => ranged(request, NOW, &ROWS.replace("ana", "eva")),
+    });
+    server.refuses("URL/a.csv", "replaced while it was being read");
+}
+
+#[test]
 fn a_password_is_sent_only_to_its_own_host() {
     let other = MockServer::new(|request, _| ranged(request, V1, ROWS));
     let moved = format!("location: {}/b.csv?sig=sesame\r\n", other.url);

@@ -57,6 +57,8 @@ fn wrong_settings_are_refused_before_any_request() {
     let store = store(|_, _| String::new()).with_file(".aws/config", config);
     store.refuses("s3://id:sesame@logs/a", "a bucket's name");
     store.refuses("s3://logs/../other/a", "`..`");
+    assert_eq!(store.write_to("s3://id:sesame@logs/b.csv").0, Some(2));
+    store.run(&["explain", "n.felucca"]);
     let store = store.with(&[("AWS_PROFILE", "wrok")]);
     store.refuses(OBJECT, "did you mean `work`?");
     let store = store.with(&[("AWS_PROFILE", "office")]);

@@ -42,6 +42,8 @@ static STORES: &[(&str, &dyn Store)] = &[
 
 /// The `etag` of an object that cannot be read until it is restored.
 pub const ARCHIVED: &str = "archived";
+/// Starts the `etag` of a file that had only just changed, if the tag counts seconds and so would not show another change.
+pub const UNSETTLED: &str = "unsettled ";
 
 pub trait Store: Sync {
     /// The files that these files, folders and globs name, in order. Relative paths start from `folder`.

@@ -73,7 +73,9 @@ impl Server {
         let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
         let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
         if host.is_empty() || user.contains(':') || path.split('/').any(|name| name == "." || name == "..") {
-            return Err(Error::usage(format!("write the URL as {scheme}://HOST:PORT/PATH, with no `.` or `..`")));
+            return Err(Error::usage(format!(
+                "write the URL as {scheme}://HOST:PORT/PATH, with no password, `.` or `..`"
+            )));
         }
         let (protocol, port) = if scheme.eq_ignore_ascii_case("swebhdfs") { ("https", 9871) } else { ("http", 9870) };
         let has_port = host.rsplit_once(':').is_some_and(|(_, port)| !port.contains(']'));

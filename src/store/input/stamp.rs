@@ -10,7 +10,7 @@ use twox_hash::XxHash3_64;
 use super::Content;
 use crate::data::{Result, fingerprint};
 use crate::platform::{FILE_CLOCK_TICK, Inode};
-use crate::store::backend::{FileVersion, store_of};
+use crate::store::backend::{FileVersion, UNSETTLED, store_of};
 
 const SAMPLES: u64 = 64;
 const SAMPLE_BYTES: u64 = 4096;
@@ -86,12 +86,11 @@ impl Stamp {
 }
 
 impl FileVersion {
-    /// For a remote file. A web server's tags, like its times, may only count seconds.
+    /// For a remote file, whose time may only count seconds.
     fn is_settled(&self) -> bool {
-        let is_replaced_whole = || store_of(&self.path).is_ok_and(|store| !store.may_grow());
-        match self.modified {
-            Some(time) => time.elapsed().is_ok_and(|age| age > COARSE_TICK) || is_replaced_whole(),
-            None => self.etag.is_some(),
+        match &self.etag {
+            Some(etag) => !etag.starts_with(UNSETTLED),
+            None => self.modified.and_then(|time| time.elapsed().ok()) > Some(COARSE_TICK),
         }
     }
 }

@@ -19,12 +19,14 @@ use self::copy::{Download, HASHED, encoding_of, tag_of};
 use super::tree::{self, Tree};
 use super::web::streamed::{FIRST_BLOCK, Ranges, Streamed, changed};
 use super::web::{Body, Reply, Request, decoded, growth};
-use super::{DraftKind, Entry, FileVersion, Listed, ReadAt, Store};
+use super::{DraftKind, Entry, FileVersion, Listed, ReadAt, Store, UNSETTLED};
 use crate::data::{Error, Result};
 use crate::store::draft::Draft;
 
 /// A file that was changed more lately than this may well change again during a run.
 const AT_REST: Duration = Duration::from_hours(1);
+/// Of the clock in a server's headers.
+const TICK: Duration = Duration::from_secs(1);
 
 pub struct Http;
 
@@ -34,7 +36,20 @@ enum Found {
     Nothing(Reply),
 }
 
+/// A large file that has only just changed is given a moment, since the cache cannot trust its tag until then.
 fn look_at(address: &Address) -> Result<Found> {
+    const WORTH_WAITING_FOR: u64 = 16 << 20;
+    let is_unsettled = |file: &Entry| file.etag.as_ref().is_some_and(|etag| etag.starts_with(UNSETTLED));
+    match look_once(address)? {
+        Found::File(file) if file.size > WORTH_WAITING_FOR && is_unsettled(&file) => {
+            std::thread::sleep(TICK);
+            look_once(address)
+        }
+        found => Ok(found),
+    }
+}
+
+fn look_once(address: &Address) -> Result<Found> {
     let (reply, url) = address.get(Some(&(0..growth::END_BYTES)))?;
     let media = reply.header("content-type").unwrap_or_default();
     let text = reply.text().trim_start().to_lowercase();
@@ -64,7 +79,10 @@ fn describe(address: &Address, start: Reply) -> Result<Entry> {
     let age = modified.zip(start.time("date")).and_then(|(modified, now)| now.duration_since(modified).ok());
     let is_known = !tag.is_empty() && encoding_of(&start).is_none();
     let (size, etag) = match (start.status, start.size().filter(|_| is_known)) {
-        (206, Some(size)) => (size, growth::tag_with_ends(&tag, size, Some(start), &|range| fetch(address, range))?),
+        (206, Some(size)) => {
+            let mark = if modified.is_some() && age < Some(TICK) { UNSETTLED } else { "" };
+            (size, growth::tag_with_ends(&format!("{mark}{tag}"), size, Some(start), &|range| fetch(address, range))?)
+        }
         (200, Some(size)) if age > Some(AT_REST) => (size, tag),
         // Nothing but a copy can keep such a file as it is now.
         (status, _) => {

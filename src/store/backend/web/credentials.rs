@@ -152,13 +152,15 @@ struct Held<C> {
     /// When they were last looked for.
     loaded: Option<Instant>,
     is_discovered: bool,
+    /// Whether a request was refused, after which the user may well have put others in their place.
+    is_doubted: bool,
     /// When discovery last found none.
     probed: Option<Instant>,
 }
 
 impl<C: SigningCredential> Credentials<C> {
     pub const fn new() -> Self {
-        Self(Mutex::new(Held { credential: None, loaded: None, is_discovered: false, probed: None }))
+        Self(Mutex::new(Held { credential: None, loaded: None, is_discovered: false, is_doubted: false, probed: None }))
     }
 
     pub fn are_missing(&self) -> bool {
@@ -183,6 +185,7 @@ impl<C: SigningCredential> Credentials<C> {
             credential.map_or(Ok(()), |credential| sign(head, &credential))
         };
         let reply = client.send(request, &signing)?;
+        self.0.lock().is_doubted |= matches!(reply.status, 401 | 403);
         let used_at = *used.lock();
         if !sources.is_denial(&reply, used_at.is_some()) || !self.0.lock().replace(sources, used_at)? {
             return Ok(reply);
@@ -199,7 +202,8 @@ impl<C: SigningCredential> Held<C> {
 
     fn renew_if_old(&mut self, sources: &impl Sources<Credential = C>) -> Result<()> {
         let is_recent = self.loaded.is_some_and(|loaded| loaded.elapsed() < BETWEEN_RENEWALS);
-        if self.credential.as_ref().map_or(is_recent, |held| held.is_valid() || is_recent && self.lasts()) {
+        let is_good = |held: &C| held.is_valid() && !self.is_doubted || is_recent && self.lasts();
+        if self.credential.as_ref().map_or(is_recent, is_good) {
             return Ok(());
         }
         // While the old ones last, there is time to try again.
@@ -225,6 +229,7 @@ impl<C: SigningCredential> Held<C> {
             self.probed = Some(Instant::now());
         }
         self.credential = found;
+        self.is_doubted = false;
         self.loaded = Some(Instant::now());
         Ok(())
     }

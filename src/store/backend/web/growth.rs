@@ -11,7 +11,7 @@ use twox_hash::XxHash3_64;
 use super::streamed::changed;
 use super::{Body, Reply};
 use crate::data::{Error, Result};
-use crate::store::backend::FileVersion;
+use crate::store::backend::{FileVersion, UNSETTLED};
 
 pub const END_BYTES: u64 = 4096;
 /// No header has one.
@@ -39,8 +39,9 @@ pub fn has_ends(file: &FileVersion) -> bool {
 pub fn check(file: &FileVersion, tag: &str, size: Option<u64>, fetch: Fetch) -> Result<()> {
     let listed = file.etag.as_deref().unwrap_or_default();
     let (listed_tag, _) = listed.split_once(SEPARATOR).unwrap_or_default();
-    let is_same = tag == listed_tag && size.is_none_or(|size| size == file.size);
-    if is_same || size > Some(file.size) && tag_with_ends(listed_tag, file.size, None, fetch)? == listed {
+    let is_as_long = size.is_none_or(|size| size == file.size);
+    let may_be_same = is_as_long && listed_tag.strip_prefix(UNSETTLED) == Some(tag) || size > Some(file.size);
+    if is_as_long && listed_tag == tag || may_be_same && tag_with_ends(listed_tag, file.size, None, fetch)? == listed {
         return Ok(());
     }
     Err(changed())
