@@ -11,6 +11,7 @@ use resvg::usvg::fontdb;
 
 use super::right_to_left::RightToLeft;
 use crate::data::Type;
+use crate::render::png::TEXT_FACES;
 
 /// The spacing scale, in points.
 pub const TIGHT: f32 = 4.0;
@@ -25,10 +26,6 @@ pub const RADIUS: u8 = 6;
 pub const SMALL: f32 = 11.5;
 pub const BODY: f32 = 13.0;
 pub const HEADING: f32 = 18.0;
-
-/// Regular, then semibold.
-pub static TEXT_FACES: [&[u8]; 2] =
-    [include_bytes!("../../assets/fonts/Inter-Regular.otf"), include_bytes!("../../assets/fonts/Inter-SemiBold.otf")];
 
 pub struct Colors {
     /// Behind cards and nodes.

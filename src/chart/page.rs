@@ -2,8 +2,9 @@
 
 use super::scene::{fitted, text_width};
 use super::svg::write_shape;
-use super::{Anchor, Area, Chart, Figure, Scene, Shape, Viewport};
+use super::{Anchor, Area, Chart, Figure, Palette, Point, Scene, Shape, Viewport};
 
+const FIGURE_SIZE: Point = [1000.0, 440.0];
 const MARGIN: f32 = 20.0;
 const LINE: f32 = 18.0;
 const TITLE_SCALE: f32 = 1.45;
@@ -18,6 +19,16 @@ pub struct Page {
 }
 
 impl Chart {
+    /// All of the figure, at the size of an exported picture.
+    pub fn page_view(&self, palette: Palette) -> Viewport {
+        Viewport::whole(self.figure.size(FIGURE_SIZE), palette)
+    }
+
+    /// A warning's later lines are left out: they are examples, with the paths of files.
+    pub fn noting_warnings(self, warnings: &[String]) -> Self {
+        self.noting(warnings.iter().filter_map(|warning| Some(format!("Warning: {}", warning.lines().next()?))))
+    }
+
     pub fn page(&self, view: &Viewport) -> Page {
         let width = view.size[0];
         let palette = &view.palette;

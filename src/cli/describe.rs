@@ -5,9 +5,11 @@ use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::messages::escape_controls;
-use super::read::Read;
+use super::read::RecordFlags;
 use super::{progress, results, session};
 use crate::data::{Error, Result, Value};
+use crate::engine::{Engine, Report};
+use crate::graph::Graph;
 use crate::notebook::profile::{Description, FieldProfile, FullCounts, Profile, RoleDescription, WireSampler};
 use crate::ops::Purpose;
 
@@ -18,7 +20,7 @@ pub struct Describe {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    read: Read,
+    read: RecordFlags,
 }
 
 impl Describe {
@@ -28,21 +30,25 @@ impl Describe {
             return Err(Error::usage("`describe` cannot follow files").with_help("leave out --follow"));
         }
         let graph = self.read.graph();
-        let engine = flags.engine(&graph, false)?;
-        let control = session::control();
-        let wire = &graph.cells[graph.cells.len() - 1].id;
-        let sampler =
-            WireSampler { engine: &engine, graph: &graph, wire, cancel: &control.cancel, purpose: Purpose::Run };
-        let (profile, full_counts) = progress::shown_while(&control, || {
-            let profile = sampler.sample(|_| Vec::new())?;
-            let full_counts = sampler.full_counts(&profile.schema, false, &control)?;
-            Ok((profile, full_counts))
-        })
-        .map_err(Error::unplaced)?;
-        let found = Found { description: Description::of(&graph.cells[0], &profile), profile: &profile, full_counts };
-        results::print(if self.json { found.json() } else { found.text() }.as_bytes())?;
-        session::save_report(flags, &graph, &found.full_counts.report)
+        let (text, report) = describe(&flags.engine(&graph, false)?, &graph, self.json)?;
+        results::print(text.as_bytes())?;
+        session::save_report(flags, &graph, &report)
     }
+}
+
+/// `graph` starts with a `read` cell, and the rows of its last cell are described.
+pub fn describe(engine: &Engine, graph: &Graph, as_json: bool) -> Result<(String, Report)> {
+    let control = session::control();
+    let wire = &graph.cells[graph.cells.len() - 1].id;
+    let sampler = WireSampler { engine, graph, wire, cancel: &control.cancel, purpose: Purpose::Run };
+    let (profile, full_counts) = progress::shown_while(&control, || {
+        let profile = sampler.sample(|_| Vec::new())?;
+        let full_counts = sampler.full_counts(&profile.schema, false, &control)?;
+        Ok((profile, full_counts))
+    })
+    .map_err(Error::unplaced)?;
+    let found = Found { description: Description::of(&graph.cells[0], &profile), profile: &profile, full_counts };
+    Ok((if as_json { found.json() } else { found.text() }, Report::clone(&found.full_counts.report)))
 }
 
 struct Found<'a> {

@@ -3,7 +3,7 @@
 use super::flags::RunFlags;
 use super::follow;
 use super::session::{run, save_report};
-use crate::data::{Error, Result};
+use crate::data::Result;
 use crate::engine::Report;
 use crate::graph::{Goal, Graph};
 
@@ -14,10 +14,4 @@ pub fn run_with(flags: &RunFlags, trusted: bool, graph: &Graph, goal: &Goal) -> 
     }
     let report = run(&engine, graph, goal)?;
     save_report(flags, graph, &report).map(|()| report)
-}
-
-/// Runs cells that were made from flags, and prints the last. Errors do not name them, since the user never saw them.
-pub fn print_last(flags: &RunFlags, graph: &Graph) -> Result<Report> {
-    let last = &graph.cells[graph.cells.len() - 1];
-    run_with(flags, false, graph, &Goal::show(&last.id)).map_err(Error::unplaced)
 }

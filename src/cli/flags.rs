@@ -145,7 +145,7 @@ impl FilterFlags {
     }
 }
 
-fn without_secrets(path: &str) -> Result<String> {
+pub fn without_secrets(path: &str) -> Result<String> {
     Ok(crate::store::url_secrets::hide(path))
 }
 
@@ -219,7 +219,7 @@ pub struct NotebookFlags {
     pub path: PathBuf,
     /// Set a parameter
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
-    param: Vec<(String, String)>,
+    pub param: Vec<(String, String)>,
     /// This cell alone, and no sink
     #[arg(long, value_name = "CELL")]
     pub show: Option<String>,

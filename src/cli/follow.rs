@@ -16,7 +16,7 @@ use crate::store::Sink;
 pub fn follow(flags: &RunFlags, engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
     let mut printed = Printed::default();
     let mut said = HashSet::new();
-    let mut refresh = || {
+    let refresh = || {
         let mut report = Report::default();
         for goal in goal.split_into_runs(graph) {
             let control = session::control();
@@ -35,6 +35,11 @@ pub fn follow(flags: &RunFlags, engine: &Engine, graph: &Graph, goal: &Goal) -> 
         said = notes.into_iter().collect();
         session::save_report(flags, graph, &report)
     };
+    repeat(engine, refresh)
+}
+
+/// Calls `refresh` now, and after each change of the files that `engine` has read.
+pub fn repeat<T>(engine: &Engine, mut refresh: impl FnMut() -> Result<()>) -> Result<T> {
     refresh()?;
     loop {
         engine.wait_for_change(&session::control().cancel)?;
@@ -63,7 +68,7 @@ impl Printed {
             |fields: &[Field]| Vec::from_iter(fields.iter().map(|field| (field.name.clone(), field.column.clone())));
         let is_first = self.printer.is_none();
         self.printer.take_if(|(fields, _)| spelt(fields) != spelt(&table.fields));
-        let new = || (table.fields.clone(), results::printer(table.clone(), engine.options.verbatim));
+        let new = || (table.fields.clone(), results::printer(table.clone(), engine.options.verbatim, false));
         let printer = &mut *self.printer.get_or_insert_with(new).1;
         let report = if is_first {
             engine.run(plan, vec![printer], control)?

@@ -34,6 +34,11 @@ pub fn warning(text: &str) {
 }
 
 pub fn error(error: &Error) {
+    let in_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    say(&error_text(error, in_colour));
+}
+
+pub fn error_text(error: &Error, in_colour: bool) -> String {
     let place = match (&error.cell, &error.setting) {
         (Some(cell), Some(setting)) => format!("cell `{cell}`, `{setting}`: "),
         (Some(cell), None) => format!("cell `{cell}`: "),
@@ -49,6 +54,5 @@ pub fn error(error: &Error) {
     if let Some(help) = &error.help {
         group = group.element(Level::HELP.message(escape_controls_in_lines(help)));
     }
-    let in_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    say(&if in_colour { Renderer::styled() } else { Renderer::plain() }.render(&[group]));
+    if in_colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
 }

@@ -1,7 +1,9 @@
 //! The terminal: one file for each command, and what they share.
 
+mod bars;
 mod capture;
 mod compact;
+mod completions;
 mod describe;
 mod execute;
 mod explain;
@@ -9,8 +11,10 @@ mod flags;
 mod follow;
 mod logging;
 mod messages;
+mod output;
 mod overview;
 mod progress;
+mod python;
 mod query;
 mod read;
 mod reading;
@@ -55,6 +59,14 @@ enum Command {
     Explain(explain::Explain),
     Compact(compact::Compact),
     Capture(capture::Capture),
+    Completions(completions::Completions),
+    /// Writes the man pages, for a package
+    #[command(hide = true)]
+    ManPages {
+        folder: PathBuf,
+    },
+    #[command(hide = true)]
+    PythonRequest(python::PythonRequest),
     /// One of Spark's tasks, which its executors start
     #[command(hide = true)]
     Task {
@@ -87,6 +99,10 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Some(Command::Explain(command)) => command.run(),
         Some(Command::Compact(command)) => command.run(),
         Some(Command::Capture(command)) => command.run(),
+        Some(Command::Completions(command)) => command.run(Arguments::command()),
+        Some(Command::ManPages { folder }) => clap_mangen::generate_to(Arguments::command(), &folder)
+            .map_err(|cause| Error::file("write", &folder, cause)),
+        Some(Command::PythonRequest(command)) => command.run(),
         Some(Command::Task { job, share, attempt }) => cluster::worker::run(&job, share, attempt),
         None => {
             arguments.files.iter().take(1).try_for_each(|file| refuse_misspelt_command(file))?;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::flags::{FilterFlags, RunFlags, SourceFlags, no_notebook};
-use super::{messages, progress, results, session, tiles};
-use crate::data::{Error, Fault, Result};
+use super::{follow, messages, progress, results, session, tiles};
+use crate::data::{Error, Result};
 use crate::engine::Engine;
 use crate::graph::Graph;
 use crate::notebook::{self, Overview};
@@ -53,18 +53,8 @@ impl OverviewCommand {
                 return Ok(());
             }
         }
-        self.show(&engine, &overview)?;
-        if !self.flags.follow {
-            return Ok(());
-        }
-        loop {
-            engine.wait_for_change(&session::control().cancel)?;
-            match self.show(&engine, &overview) {
-                Err(error) if error.fault == Fault::Cancelled => return Err(error),
-                Err(error) => messages::warning(&format!("waiting for the next change, since {}", error.unplaced())),
-                Ok(()) => {}
-            }
-        }
+        let show = || self.show(&engine, &overview);
+        if self.flags.follow { follow::repeat(&engine, show) } else { show() }
     }
 
     /// Standard input as a file, since it is read once to choose the tiles and once to fill them.

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::execute;
 use super::flags::{FilterFlags, RunFlags, SourceFlags};
+use super::output::OutputFlag;
 use crate::data::{Error, Result};
 use crate::graph::{Cell, Graph};
 use crate::notebook;
@@ -13,6 +13,8 @@ use crate::notebook;
 pub struct Query {
     /// The query, such as 'SEGMENT * UNIQUE'
     text: String,
+    #[command(flatten)]
+    output: OutputFlag,
     #[command(flatten)]
     source: SourceFlags,
     /// Also save the question as a notebook, whose last cell is `result`
@@ -31,7 +33,7 @@ impl Query {
         }
         self.save.as_deref().map_or(Ok(()), refuse_replacing_work)?;
         self.flags.output.clone_from(&self.save);
-        execute::print_last(&self.flags, &self.graph(self.source.files.clone()))?;
+        self.output.deliver_last(&self.flags, &self.graph(self.source.files.clone()))?;
         let Some(path) = &self.save else { return Ok(()) };
         let folder = path.parent().unwrap_or(Path::new(""));
         let from_notebook = |file: &String| notebook::path_setting(folder, Path::new(file));

@@ -1,13 +1,22 @@
 //! `felucca read`.
 
-use super::execute;
 use super::flags::{RunFlags, SourceFlags};
+use super::output::OutputFlag;
 use crate::data::Result;
 use crate::graph::{Cell, Graph};
 
 /// Print the records of log files
 #[derive(clap::Args)]
 pub struct Read {
+    #[command(flatten)]
+    output: OutputFlag,
+    #[command(flatten)]
+    records: RecordFlags,
+}
+
+/// Which records to take, and how to run.
+#[derive(clap::Args)]
+pub struct RecordFlags {
     #[command(flatten)]
     source: SourceFlags,
     /// The fields or expressions to print [default: all fields]
@@ -25,9 +34,11 @@ pub struct Read {
 
 impl Read {
     pub fn run(self) -> Result<()> {
-        execute::print_last(&self.flags, &self.graph()).map(drop)
+        self.output.deliver_last(&self.records.flags, &self.records.graph())
     }
+}
 
+impl RecordFlags {
     /// The `read` cell, then a cell for each flag that acts on its records.
     pub fn graph(&self) -> Graph {
         let columns: Vec<&str> = self.fields.iter().flat_map(|list| split_list(list)).collect();

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{messages, progress};
+use super::{bars, messages, progress};
 use crate::data::{Batch, Error, Result, Table, Type};
 use crate::store::export::CsvEncoder;
 use crate::store::{LineEncoder, LineSink, Sink};
 
-/// `table` has the result's fields and no rows.
-pub fn printer(table: Table, verbatim: bool) -> Box<dyn Sink> {
+/// `table` has the result's fields and no rows. On a terminal, a summary gets bars beside its numbers.
+pub fn printer(table: Table, verbatim: bool, is_summary: bool) -> Box<dyn Sink> {
     if io::stdout().is_terminal() {
-        return Box::new(Aligned { table, widths: None });
+        return Box::new(Aligned { table, widths: None, is_summary });
     }
     let encoder = CsvEncoder::new(table.fields, table.zone, verbatim);
     Box::new(Csv { header: encoder.header(), encoder: Arc::new(encoder) })
@@ -62,6 +62,7 @@ impl LineSink for Csv {
 struct Aligned {
     table: Table,
     widths: Option<Vec<usize>>,
+    is_summary: bool,
 }
 
 impl Aligned {
@@ -74,7 +75,7 @@ impl Aligned {
             let padding = " ".repeat(width.saturating_sub(cell.width()));
             if field.ty == Type::Number { padding + cell } else { format!("{cell}{padding}") }
         });
-        padded.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+        padded.collect::<Vec<_>>().join("  ")
     }
 }
 
@@ -90,6 +91,7 @@ impl Sink for Aligned {
         let spelt =
             |row| self.table.row(row).iter().map(|value| messages::escape_controls(&value.to_text(&zone))).collect();
         let mut lines: Vec<Vec<String>> = (0..self.table.rows()).map(spelt).collect();
+        let is_whole = self.widths.is_none() && self.table.rows() < Self::MEASURED_ROWS;
         let widths = self.widths.take().unwrap_or_else(|| {
             lines.insert(0, fields.iter().map(|field| messages::escape_controls(&field.name)).collect());
             let widest = |column: usize| lines.iter().map(|cells| cells[column].width()).max().unwrap_or(0);
@@ -97,8 +99,13 @@ impl Sink for Aligned {
             lines.insert(1, widths.iter().map(|width| "─".repeat(*width)).collect());
             widths
         });
-        let text: String = lines.iter().map(|cells| self.line(cells, &widths)).collect();
-        *self = Self { table: Table::new(fields, zone), widths: Some(widths) };
+        let mut lines = Vec::from_iter(lines.iter().map(|cells| self.line(cells, &widths)));
+        if self.is_summary && is_whole {
+            bars::add(&self.table, &mut lines, console::Term::stdout().size().1.into());
+        }
+        let text: String = lines.iter().flat_map(|line| [line.trim_end(), "\n"]).collect();
+        self.table = Table::new(fields, zone);
+        self.widths = Some(widths);
         progress::clear();
         print(text.as_bytes())
     }

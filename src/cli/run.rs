@@ -4,19 +4,22 @@ use std::path::PathBuf;
 
 use super::execute;
 use super::flags::{FilterFlags, NotebookFlags, RunFlags, no_notebook};
+use super::output::OutputFlag;
 use super::{results, session};
 use crate::data::{Error, Result};
 use crate::graph::{Goal, Graph};
 use crate::lang::pig::{Backticks, Shown};
 use crate::notebook;
 use crate::ops::NOTE;
-use crate::render;
 
 /// Run a notebook's sinks, or print one of its cells
 #[derive(clap::Args)]
+#[command(mut_arg("output", |output| output.requires("show")))]
 pub struct RunCommand {
     #[command(flatten)]
     notebook: NotebookFlags,
+    #[command(flatten)]
+    output: OutputFlag,
     /// Also write the notebook's notes, charts and final tables as one HTML page
     #[arg(long, value_name = "FILE", value_parser = no_notebook, conflicts_with_all = ["show", "follow"])]
     html: Option<PathBuf>,
@@ -58,16 +61,11 @@ impl RunCommand {
         if self.notebook.show.is_none() && !shown.is_empty() {
             return self.run_script(&graph, shown);
         }
-        let mut goal = goal(&graph, self.notebook.show.as_deref())?;
-        let mut graph = graph;
-        if let Some(view) = goal.views.first_mut()
-            && let Some(sort) =
-                render::sort_cell(&self.flags.engine(&graph, self.trust)?, &graph, &view.wire, &session::control())?
-        {
-            view.wire.clone_from(&sort.id);
-            graph.cells.push(sort);
+        let goal = goal(&graph, self.notebook.show.as_deref())?;
+        match goal.views.first() {
+            Some(view) => self.output.deliver(&self.flags, self.trust, graph, &view.wire),
+            None => execute::run_with(&self.flags, self.trust, &graph, &goal).map(drop),
         }
-        execute::run_with(&self.flags, self.trust, &graph, &goal).map(drop)
     }
 
     /// Each `DUMP` is a run of its own, so that their rows do not mix. The stores share the first.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::flags::RunFlags;
-use super::{messages, progress, reading, results};
+use super::{bars, messages, progress, reading, results};
 use crate::data::{Result, Table};
 use crate::engine::{Control, Engine, Report};
 use crate::graph::{Goal, Graph, View};
@@ -23,6 +23,11 @@ static INTERRUPT: LazyLock<Cancel> = LazyLock::new(|| {
 
 pub fn was_interrupted() -> bool {
     INTERRUPT.check().is_err()
+}
+
+/// Cancels the run as an interrupt would.
+pub fn interrupt() {
+    INTERRUPT.cancel();
 }
 
 /// One that an interrupt cancels.
@@ -44,7 +49,8 @@ pub fn run(engine: &Engine, graph: &Graph, goal: &Goal) -> Result<Report> {
 /// Prints its views.
 pub fn run_plan(engine: &Engine, plan: &Plan, control: &Control) -> Result<Report> {
     let printer = |(table, view): (Table, &View)| {
-        let printer = results::printer(table.clone(), engine.options.verbatim);
+        let is_summary = bars::is_summary(&plan.origin.graph, &view.wire);
+        let printer = results::printer(table.clone(), engine.options.verbatim, is_summary);
         reading::after(printer, table, engine, &plan.origin.graph, &view.wire)
     };
     let mut printers = Vec::from_iter(plan.empty_views().into_iter().zip(&plan.origin.goal.views).map(printer));
@@ -52,7 +58,7 @@ pub fn run_plan(engine: &Engine, plan: &Plan, control: &Control) -> Result<Repor
     progress::shown_while(control, || engine.run(plan, views, control))
 }
 
-fn announce(report: &Report) {
+pub fn announce(report: &Report) {
     notes(report).iter().for_each(|note| messages::note(note));
 }
 
@@ -90,6 +96,9 @@ pub fn run_to_workbook(flags: &RunFlags, trusted: bool, graph: &Graph, sinks: Ve
 
 pub fn save_report(flags: &RunFlags, graph: &Graph, report: &Report) -> Result<()> {
     let Some(path) = &flags.report else { return Ok(()) };
-    let json = report.to_json(|wire| graph.source_of(wire).map_or(&[], |cell| &cell.from));
-    WholeFile::save(path, format!("{json:#}\n").as_bytes())
+    WholeFile::save(path, format!("{:#}\n", report_json(graph, report)).as_bytes())
+}
+
+pub fn report_json(graph: &Graph, report: &Report) -> serde_json::Value {
+    report.to_json(|wire| graph.source_of(wire).map_or(&[], |cell| &cell.from))
 }

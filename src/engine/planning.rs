@@ -69,7 +69,7 @@ impl Engine {
         for path in &self.options.also_written {
             let is_read =
                 |target| plan.sources().iter().any(|source| source.stored_files().any(|file| file.is_within(target)));
-            if platform::canonical(path).as_deref().is_ok_and(is_read) {
+            if is_read(platform::canonical(path).as_deref().unwrap_or(path)) {
                 let error =
                     crate::data::Error::usage(format!("{} would be written over, but it is read", path.display()));
                 return Err(error.with_help("write to a place outside what is read"));

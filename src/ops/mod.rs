@@ -23,6 +23,8 @@ mod pig;
 mod pivot;
 mod presentation;
 mod project;
+#[cfg(test)]
+mod python_tests;
 mod quantiles;
 mod query;
 mod questions;

@@ -59,9 +59,14 @@ fn the_reference_page_is_current() {
     let heading = "# Cells\n\n<!-- Generated from the definitions by `FELUCCA_BLESS=1 cargo test reference`. -->\n\n\
                    Each heading is an `op` of a [notebook](notebooks.md).\n";
     let page = OPERATORS.iter().fold(heading.to_string(), |page, operator| page + &section(operator));
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/cells.md");
+    assert_current("docs/cells.md", &page);
+}
+
+/// `file` is relative to the project. With `FELUCCA_BLESS` set, it is rewritten first.
+pub(super) fn assert_current(file: &str, text: &str) {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
     if std::env::var_os("FELUCCA_BLESS").is_some() {
-        std::fs::write(path, &page).unwrap();
+        std::fs::write(&path, text).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "{path} is stale: run with FELUCCA_BLESS=1");
+    assert!(std::fs::read_to_string(path).unwrap() == text, "{file} is stale: run with FELUCCA_BLESS=1");
 }

@@ -10,9 +10,9 @@ use super::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Settin
 use crate::data::{Batch, Column, Error, Field, Name, ROLES, Result, Tally, Type};
 use crate::expr::{Expr, Kernel};
 use crate::steps::{Downstream, Step, Transform, Worker};
-use crate::store::export::{CsvEncoder, Export, FileLayout, Format, partition_folders};
+use crate::store::export::{Compression, CsvEncoder, Export, FileLayout, Format, partition_folders};
 use crate::store::index::Append;
-use crate::store::{Destination, resolve};
+use crate::store::{Destination, resolve, without_query};
 
 const FORMATS: &[&str] = &["csv", "tsv", "json", "jsonl", "parquet", "xlsx"];
 
@@ -123,10 +123,9 @@ fn made_by(builder: &Builder, input: &Relation) -> Vec<String> {
 }
 
 fn format(settings: &Settings, path: &Path) -> Result<Format> {
-    let path = path.to_string_lossy();
-    let extension = Path::new(crate::store::url_secrets::split_query(&path).0)
-        .extension()
-        .map(|extension| extension.to_string_lossy());
+    let is_folder = settings.flag("parts") || settings.flag("append") || !settings.list("partition_by").is_empty();
+    let extension = if is_folder { without_query(path).extension() } else { Compression::inner_extension(path) };
+    let extension = extension.map(|extension| extension.to_string_lossy());
     let name = settings.optional("format").or(extension.as_deref()).unwrap_or("csv");
     Format::named(name).ok_or_else(|| {
         let help = format!("set `format`, or end the name with one of {}", FORMATS.join(", "));

@@ -10,6 +10,9 @@ mod headings;
 mod html;
 mod lineage;
 mod markdown;
+mod picture;
+#[cfg(feature = "gui")]
+pub mod png;
 #[cfg(test)]
 mod ranking_tests;
 mod report;
@@ -19,7 +22,8 @@ mod subject;
 mod tests;
 mod workbook;
 
-pub use report::report;
+pub use picture::{PictureFormat, picture};
+pub use report::{preview_html, report, table_html};
 pub use results::{shown_wires, sort_cell};
 pub use subject::CellCharts;
 pub use workbook::workbook;

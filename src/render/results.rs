@@ -32,6 +32,36 @@ pub struct ShownResult {
 }
 
 impl ShownResult {
+    /// That of a whole `table` that was run already. With `gathers`, the cell runs again for all that its charts show.
+    pub fn of_table(
+        engine: &Engine,
+        graph: &Graph,
+        wire: &str,
+        table: Arc<Table>,
+        gathers: bool,
+        control: &Control,
+    ) -> Result<Self> {
+        let env = engine.env(graph)?;
+        let subject = CellCharts::of(graph, wire, env.clone())?;
+        let numbers = match gathers && subject.is_analysis() {
+            true => subject.gather(engine, graph, table.clone(), control)?,
+            false => ChartData::from(table.clone()),
+        };
+        let context = coverage::context(&subject.lineage, None, &env);
+        Ok(Self {
+            name: graph.source_of(wire).map_or(wire, Cell::name).into(),
+            wire: wire.into(),
+            charts: drawn(&subject, &numbers, true, &context)?,
+            notes: subject.notes(&numbers),
+            reading: subject.reading(&numbers.table),
+            is_whole: true,
+            totals: None,
+            subject,
+            table,
+            context,
+        })
+    }
+
     /// A value for each column: its total, or the word for that in the first column that has none.
     pub fn totals_row(&self) -> Option<Vec<Value>> {
         let totals = self.totals.as_ref()?;

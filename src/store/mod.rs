@@ -17,7 +17,8 @@ mod whole_file;
 mod whole_folder;
 
 pub use appendable::{AppendableStore, Update};
-pub use paths::{is_url, resolve};
+pub use backend::{is_file_store, save};
+pub use paths::{is_url, resolve, without_query};
 pub use sink::{Destination, LineEncoder, LineSink, Sink};
 pub use spill::{SpillFile, SpilledBatches};
 pub use whole_file::WholeFile;

@@ -8,6 +8,11 @@ pub fn is_url(path: &str) -> bool {
     path.contains("://")
 }
 
+/// The part of a path or URL whose extension says what it holds.
+pub fn without_query(path: &Path) -> &Path {
+    path.to_str().map_or(path, |text| Path::new(super::url_secrets::split_query(text).0))
+}
+
 /// The folder that `path` starts from, and the rest of it. `folder` is the notebook's.
 pub(super) fn base_and_rest(folder: &Path, path: &str) -> (PathBuf, String) {
     if is_url(path) {

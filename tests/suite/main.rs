@@ -18,6 +18,7 @@ mod http;
 mod layers;
 mod logging;
 mod mock_server;
+mod output;
 mod overview;
 mod pig;
 mod platforms;

@@ -77,6 +77,18 @@ pub fn store_of(path: &Path) -> Result<&'static dyn Store> {
     })
 }
 
+/// Whether a path is local, or a URL of a place that keeps files.
+pub fn is_file_store(path: &Path) -> bool {
+    store_of(path).is_ok()
+}
+
+/// Writes a file whole or not at all, wherever it is kept.
+pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut draft = store_of(path)?.create(path, DraftKind::File)?;
+    draft.write_all(bytes).and_then(|()| draft.finish()).map_err(|cause| Error::file("write", path, cause))?;
+    draft.publish()
+}
+
 pub fn scheme(path: &str) -> Option<&str> {
     let (scheme, _) = path.split_once("://")?;
     let is_name = scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));

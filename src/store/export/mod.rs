@@ -1,5 +1,7 @@
 //! Results as files.
 
+mod arrow;
+mod compression;
 mod csv;
 mod json;
 mod parquet;
@@ -11,6 +13,8 @@ mod xlsx;
 use std::io::Write;
 use std::path::PathBuf;
 
+pub use arrow::write_arrow;
+pub use compression::Compression;
 pub use csv::CsvEncoder;
 pub use partitions::partition_folders;
 pub use workbook::{CellStyle, Sheet, write_workbook};
@@ -18,7 +22,7 @@ pub use workbook::{CellStyle, Sheet, write_workbook};
 use super::backend::{DraftKind, store_of};
 use super::draft::Draft;
 use super::{Destination, LineEncoder, Sink};
-use crate::data::{Batch, DecimalMark, Field, Looks, Name, Result, Zone};
+use crate::data::{Batch, DecimalMark, Error, Field, Looks, Name, Result, Zone};
 
 /// Excel reads a text file as UTF-8 only if it starts with this.
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -105,7 +109,11 @@ impl Destination for Export {
             FileLayout::Parts => DraftKind::Folder { replaces: false },
             FileLayout::Partitioned(_) => DraftKind::Folder { replaces: true },
         };
-        Ok(self.sink(store_of(&self.path)?.create(&self.path, kind)?))
+        let mut draft = store_of(&self.path)?.create(&self.path, kind)?;
+        if let Some(compression) = Compression::of(&self.path).filter(|_| kind == DraftKind::File) {
+            draft = compression.around(draft).map_err(|cause| Error::file("write", &self.path, cause))?;
+        }
+        Ok(self.sink(draft))
     }
 }
 

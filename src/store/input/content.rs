@@ -51,6 +51,15 @@ impl StoredFile {
         self.location.file().is_some_and(|file| file.path.starts_with(place))
     }
 
+    /// Whether the two are one local file, under whatever names and links.
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        let both = self.location.file().zip(other.location.file());
+        both.is_some_and(|(one, other)| {
+            let is_hard_link = one.inode.is_some() && (one.inode, one.modified) == (other.inode, other.modified);
+            one.path == other.path || is_hard_link
+        })
+    }
+
     pub fn open(&self) -> Result<Handle> {
         match &self.member {
             Some(member) => member.open(),

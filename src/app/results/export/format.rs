@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::png;
 use crate::app::results::ResultInput;
 use crate::chart::{Chart, Figure, Palette, Viewport};
 use crate::data::{Error, Field, Result};
@@ -11,13 +10,11 @@ use crate::engine::{Control, Engine};
 use crate::graph::{Cell, Goal, Graph};
 use crate::notebook;
 use crate::ops::{Presentation, Purpose, READ};
-use crate::render;
+use crate::render::{self, png};
 use crate::store::WholeFile;
 
 /// A chart as it is on the screen.
 pub type Picture = (Arc<Chart>, Viewport);
-
-const PICTURE_SIZE: [f32; 2] = [1000.0, 440.0];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportFormat {
@@ -129,14 +126,11 @@ impl Request {
         ];
         let with_caveats = |(chart, view): Picture| {
             let held = caveats.into_iter().filter(|(holds, _)| *holds).map(|(_, caveat)| caveat);
-            // A warning's later lines are examples, with the paths of files.
-            let warnings = input.warnings.iter().filter_map(|warning| warning.lines().next());
-            let warnings = warnings.map(|warning| format!("Warning: {warning}"));
             let palette = if is_dark { Palette::DARK } else { Palette::LIGHT };
             // All of the figure, whatever part of it is scrolled into view.
-            let whole = Viewport::whole(chart.figure.size(PICTURE_SIZE), palette);
+            let whole = chart.page_view(palette);
             let view = Viewport { hidden: view.hidden, zoom: view.zoom, ..whole };
-            (Arc::new(Arc::unwrap_or_clone(chart).noting(held).noting(warnings)), view)
+            (Arc::new(Arc::unwrap_or_clone(chart).noting(held).noting_warnings(input.warnings)), view)
         };
         let engine = input.engine.clone();
         let graph = input.graph.clone();
@@ -169,7 +163,7 @@ impl Request {
                 render::report(&self.engine, &self.graph, &self.title, Vec::new(), control)?.0.into()
             }
             ExportFormat::Svg => self.chart(control).map(|(chart, view)| chart.to_svg(view))?.into(),
-            ExportFormat::Png => self.pixels(control)?.encode_png().map_err(png::failure)?,
+            ExportFormat::Png => self.chart(control).and_then(|(chart, view)| png::encode(&chart, view))?,
             ExportFormat::HeatMapCsv => match self.picture.as_ref().map(|(chart, _)| &chart.figure) {
                 Some(Figure::Grid(grid)) => render::grid_csv(grid),
                 _ => return Err(Error::usage("no heat map is on show").with_help("choose one above the result")),

@@ -1,8 +1,6 @@
 //! The Export menu, and the dialog that asks where to write.
 
-mod fonts;
 mod format;
-mod png;
 mod sheets;
 
 use std::path::PathBuf;

@@ -33,7 +33,7 @@ impl ColumnTypes {
         }
     }
 
-    pub(super) fn schema(&self) -> ArrowSchema {
+    pub fn schema(&self) -> ArrowSchema {
         self.0
             .iter()
             .map(|column| ArrowField::new(column.field.name.as_str().into(), column.data_type(), true))

@@ -1,18 +1,25 @@
 //! A chart as pixels.
 
+mod fonts;
+
 use std::fmt::Display;
 
 use resvg::tiny_skia::{FilterQuality, Pixmap, PixmapPaint, Transform};
 use resvg::usvg::{Group, ImageKind, Node};
 
-use super::fonts::Fonts;
+use self::fonts::Fonts;
+pub use self::fonts::TEXT_FACES;
 use crate::chart::{Chart, Page, Viewport};
 use crate::data::{Error, Result};
 
 const MOST_PIXELS: f32 = 50e6;
 
-pub fn failure(cause: impl Display) -> Error {
+fn failure(cause: impl Display) -> Error {
     Error::run(format!("cannot draw the picture: {cause}"))
+}
+
+pub fn encode(chart: &Chart, view: &Viewport) -> Result<Vec<u8>> {
+    pixels(chart, view)?.encode_png().map_err(failure)
 }
 
 pub fn pixels(chart: &Chart, view: &Viewport) -> Result<Pixmap> {

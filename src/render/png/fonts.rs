@@ -9,8 +9,13 @@ use resvg::usvg::{self, FontKey, FontResolver, FontdbResolver, Node, Tree, fontd
 use unicode_bidi::ParagraphBidiInfo;
 use unicode_width::UnicodeWidthChar;
 
-use crate::app::theme;
 use crate::chart::{Anchor, Escaped, Shape, TEXT_SIZE, text_width};
+
+/// Regular, then semibold.
+pub static TEXT_FACES: [&[u8]; 2] = [
+    include_bytes!("../../../assets/fonts/Inter-Regular.otf"),
+    include_bytes!("../../../assets/fonts/Inter-SemiBold.otf"),
+];
 
 pub struct Fonts {
     resolver: FontdbResolver,
@@ -127,7 +132,7 @@ fn database() -> fontdb::Database {
         (!is_plain, face.weight.0.abs_diff(400), !face.post_script_name.contains("Sans"))
     });
     let mut fonts = fontdb::Database::new();
-    theme::TEXT_FACES.iter().for_each(|face| fonts.load_font_data(face.to_vec()));
+    TEXT_FACES.iter().for_each(|face| fonts.load_font_data(face.to_vec()));
     emoji.into_iter().for_each(|face| _ = fonts.push_face_info(face));
     if let Some(plain_emoji) = egui::FontDefinitions::default().font_data.get("NotoEmoji-Regular") {
         fonts.load_font_data(plain_emoji.font.to_vec());
