@@ -8,8 +8,9 @@ import json
 import shutil
 import subprocess
 import sys
+import sysconfig
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypedDict
@@ -50,18 +51,24 @@ class Answer:
     rows: pyarrow.Table | None
 
 
+def places(name: str) -> Iterator[Path]:
+    """Where pip may have put this package's command. Its record of that comes last, since it is slow to read."""
+    site = Path(__file__).parents[1]
+    if site == Path(sysconfig.get_path("platlib")):
+        yield Path(sysconfig.get_path("scripts"), name)
+    # That of `pip install --target`.
+    yield site / "bin" / name
+    from importlib import metadata
+
+    for package in metadata.distributions(name="felucca", path=[str(site)]):
+        yield from (site / file for file in package.files or () if file.name == name)
+
+
 @functools.cache
 def binary() -> str:
     """The command that was installed with this module, wherever the PATH leads."""
-    from importlib import metadata
-
     name = "felucca.exe" if sys.platform == "win32" else "felucca"
-    site = Path(__file__).parents[1]
-    installed = metadata.distributions(name="felucca", path=[str(site)])
-    recorded = [site / file for package in installed for file in package.files or () if file.name == name]
-    # `pip install --target` puts it in `bin`, and records another place.
-    found = next((str(path.resolve()) for path in [site / "bin" / name, *recorded] if path.is_file()), None)
-    found = found or shutil.which(name)
+    found = next((str(path.resolve()) for path in places(name) if path.is_file()), None) or shutil.which(name)
     if found is None:
         raise RunError("the `felucca` command is missing: install the package again")
     return found
