@@ -22,6 +22,9 @@ pub struct Position {
     pub offset: i64,
     /// The time that Kafka has for the message.
     pub produced: String,
+    /// It tells the topic from an earlier one of the same name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic_id: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,22 +56,36 @@ impl Identity {
 
 pub struct Event {
     pub identity: Identity,
-    /// It ends in its only line break.
+    /// With its line break. From Kafka it is several lines of one partition, and `identity` is that of the last.
     pub line: String,
 }
 
 impl Event {
     pub fn new(identity: Identity, members: &Members) -> Self {
-        let mut members = Vec::from_iter(members);
-        members.sort_by_key(|(key, _)| LEADING_KEYS.iter().position(|leading| leading == key).unwrap_or(usize::MAX));
-        let mut line = String::from("{");
-        for (index, (key, value)) in members.into_iter().enumerate() {
-            line.extend([if index == 0 { "" } else { "," }, raw(key).get(), ":"]);
-            // In valid JSON a line break can only be white space.
-            line.extend(value.get().split(['\n', '\r']));
-        }
-        Self { identity, line: line + "}\n" }
+        let mut line = String::new();
+        write_line(members, &mut line);
+        Self { identity, line }
     }
+}
+
+pub fn write_line(members: &Members, out: &mut String) {
+    let leading = LEADING_KEYS.iter().filter_map(|key| members.get_key_value(*key));
+    let others = members.iter().filter(|(key, _)| !LEADING_KEYS.contains(&key.as_ref()));
+    out.push('{');
+    for (index, (key, value)) in leading.chain(others).enumerate() {
+        out.push_str(if index == 0 { "" } else { "," });
+        if key.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+            out.extend(["\"", key, "\":"]);
+        } else {
+            out.extend([raw(key).get(), ":"]);
+        }
+        match memchr::memchr2(b'\n', b'\r', value.get().as_bytes()) {
+            // In valid JSON a line break can only be white space.
+            Some(_) => out.extend(value.get().split(['\n', '\r'])),
+            None => out.push_str(value.get()),
+        }
+    }
+    out.push_str("}\n");
 }
 
 pub fn raw(value: &(impl Serialize + ?Sized)) -> Cow<'static, RawValue> {
@@ -86,6 +103,9 @@ pub fn members(json: &[u8]) -> serde_json::Result<Members<'_>> {
 }
 
 pub fn shallow_members(json: &[u8]) -> serde_json::Result<Members<'_>> {
-    let borrowed: BTreeMap<Cow<str>, &RawValue> = serde_json::from_slice(json)?;
-    Ok(borrowed.into_iter().map(|(key, value)| (key, Cow::Borrowed(value))).collect())
+    /// A bare `Cow` would always be copied.
+    #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+    struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+    let borrowed: BTreeMap<Key, &RawValue> = serde_json::from_slice(json)?;
+    Ok(borrowed.into_iter().map(|(key, value)| (key.0, Cow::Borrowed(value))).collect())
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::checkpoint::{Checkpoint, Offsets};
+use super::checkpoint::{Checkpoint, Topics};
 use super::event::{Event, Identity};
 use crate::data::{Error, Result};
 use crate::platform::{sync_folder, truncate};
@@ -61,8 +61,8 @@ impl Folder {
         Ok(folder)
     }
 
-    pub fn offsets(&self) -> &Offsets {
-        &self.checkpoint.offsets
+    pub fn topics(&self) -> &Topics {
+        &self.checkpoint.topics
     }
 
     /// Learns what a file holds, and cuts off a last line that a crash left unfinished, which nobody was told of.

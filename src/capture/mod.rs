@@ -15,11 +15,11 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use http::Listener;
-pub use kafka::Topic;
 
 use self::folder::Folder;
 use self::writer::Writer;
 use crate::data::{Error, Result};
+use crate::store::kafka::Topic;
 
 pub enum EventSource {
     Http(Listener),
@@ -41,13 +41,16 @@ impl Capture {
     /// Runs until it fails or `should_stop`.
     pub fn run(self, origin: EventSource, should_stop: fn() -> bool, warn: Warn) -> Result<()> {
         let runtime = tokio::runtime::Runtime::new().map_err(|cause| Error::run(format!("cannot start: {cause}")))?;
-        let offsets = self.0.offsets().clone();
+        let mut topics = self.0.topics().clone();
         let (writer, writing) = Writer::start(self.0, warn);
         let received = runtime.block_on(async move {
             let receiving = async {
                 match origin {
                     EventSource::Http(listener) => listener.serve(writer.clone(), warn).await,
-                    EventSource::Kafka(topic) => topic.consume(&writer, offsets, warn).await,
+                    EventSource::Kafka(topic) => {
+                        let stored = topics.remove(&topic.name).unwrap_or_default();
+                        kafka::consume(&topic, &writer, stored, warn).await
+                    }
                 }
             };
             tokio::select! {

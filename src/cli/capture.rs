@@ -16,7 +16,7 @@ pub struct Capture {
     /// The write key that requests must carry. Any address but loopback needs one
     #[arg(long, conflicts_with = "from")]
     key: Option<String>,
-    /// Copy a Kafka topic
+    /// Copy a Kafka topic. For TLS or a login, set FELUCCA_KAFKA_CONFIG to a client properties file
     #[arg(long, value_name = "kafka://HOST/TOPIC", group = "origin")]
     from: Option<String>,
     /// The folder, which is made if need be

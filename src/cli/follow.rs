@@ -22,7 +22,9 @@ pub fn follow(flags: &RunFlags, engine: &Engine, graph: &Graph, goal: &Goal) -> 
             let control = session::control();
             let plan = engine.plan(graph, &goal, Purpose::Run, &control)?;
             if plan.sources().iter().any(|source| source.stored_bytes().is_none()) {
-                return Err(Error::usage("--follow needs files").with_help("a pipe is read to its end without it"));
+                return Err(
+                    Error::usage("--follow needs files").with_help("a pipe or a table is read to its end without it")
+                );
             }
             report.absorb(match plan.only_adds_rows() {
                 true => printed.add_new_rows(engine, &plan, &control)?,

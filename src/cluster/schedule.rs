@@ -110,7 +110,7 @@ fn reduce_tasks(partitions: usize) -> Vec<Vec<TaskRange>> {
 /// A large plain file is shared among tasks. Others must be read from their start, and small ones go together.
 fn scan_tasks(source: &Source, split_bytes: u64) -> Result<Vec<Vec<TaskRange>>> {
     if source.stored_bytes().is_none() {
-        let error = Error::usage("Spark's workers cannot read standard input or a pipe");
+        let error = Error::usage("Spark's workers cannot read standard input, a pipe or a Cassandra table");
         return Err(error.with_help("save it to a path that they share"));
     }
     let task_bytes = SPLITS_PER_TASK * split_bytes;

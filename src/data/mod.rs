@@ -4,6 +4,7 @@ mod address;
 mod batch;
 mod bounds;
 mod bytes32;
+mod cancel;
 mod clock;
 mod column;
 mod dictionary;
@@ -41,6 +42,7 @@ pub use bounds::Bounds;
 #[cfg(target_arch = "aarch64")]
 pub use bytes32::lanes::lane_bits;
 pub use bytes32::{Bytes32, Needle};
+pub use cancel::Cancel;
 pub use clock::{Clock, days_from_civil};
 pub use column::{Column, each_present, rows_where};
 pub use dictionary::Dictionary;

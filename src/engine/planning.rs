@@ -142,6 +142,7 @@ impl Engine {
         let progress = |done, added| control.cancel.check().map(|()| control.advance_by(done, added));
         let search = Search { threads: self.options.threads, progress: &progress };
         control.cancel.check()?;
+        let _current = control.cancel.enter();
         control.set_progress(0, 0);
         let (set, found) = match need {
             Need::Files(set) => (set.clone(), self.catalog.discover(&set, &search)),

@@ -81,6 +81,7 @@ pub(super) fn filling<T>(
     control: &Control,
     work: impl FnOnce(&Sinks) -> Result<T>,
 ) -> Result<T> {
+    let _current = control.cancel.enter();
     let mut opened = Vec::new();
     for (id, node) in nodes.map(|id| (id, &plan.flow.nodes[id])) {
         if let Step::Output { destination: Some(destination), .. } = &node.step {

@@ -131,6 +131,7 @@ impl StageRun<'_, '_> {
     }
 
     fn work(&self, queue: &Queue, shared: &Shared) {
+        let _current = self.pipeline.cancel.enter();
         while self.pipeline.cancel.check().is_ok()
             && let Some(job) = queue.next()
         {

@@ -50,6 +50,7 @@ mod unique;
 mod values;
 mod window;
 mod write;
+mod write_rows;
 
 #[cfg(feature = "gui")]
 pub use aggregate::AGGREGATE;

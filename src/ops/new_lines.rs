@@ -91,3 +91,11 @@ fn reads_clock(ast: &Ast) -> bool {
     ["today", "now", "current_date", "current_timestamp"].contains(&name.as_str())
         || ast.children.iter().any(reads_clock)
 }
+
+/// All that decides what a relation's rows are, but for the logs.
+pub(super) fn made_by(builder: &Builder, input: &Relation) -> Vec<String> {
+    let env = builder.env();
+    let upstream = upstream_settings(builder, input);
+    let params = parameters_in(&upstream.concat(), env).into_iter().map(|(name, value)| format!("{name} = {value}"));
+    [format!("timezone = {}", env.zone.name())].into_iter().chain(upstream).chain(params).collect()
+}

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::new_lines::{NewLines, parameters_in, upstream_settings};
+use super::new_lines::{NewLines, made_by};
 use super::project::claim_name;
-use super::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings};
+use super::{Body, Builder, Category, Filtering, Kind, Operator, Relation, Setting, Settings, write_rows};
 use crate::data::{Batch, Column, Error, Field, Name, ROLES, Result, Tally, Type};
 use crate::expr::{Expr, Kernel};
 use crate::steps::{Downstream, Step, Transform, Worker};
@@ -17,7 +17,7 @@ use crate::store::{Destination, resolve, without_query};
 const FORMATS: &[&str] = &["csv", "tsv", "json", "jsonl", "parquet", "xlsx"];
 
 pub static WRITE: Operator = Operator {
-    help: "Saves its input as CSV, TSV, JSON lines, Parquet or xlsx. It is written whole or not at all.",
+    help: "Saves its input as CSV, TSV, JSON lines, Parquet or xlsx. A file is written whole or not at all. It also writes to Kafka and Cassandra.",
     settings: &[
         Setting::new(
             "path",
@@ -44,6 +44,8 @@ pub static WRITE: Operator = Operator {
         Setting::new("delimiter", "Delimiter", Kind::Text, "One character, in place of the comma or tab.").advanced(),
         Setting::new("parts", "Part files", Kind::Flag, "Make `path` a new folder of `part-*` files, as Pig does.")
             .advanced(),
+        Setting::new("key", "Message key", Kind::Expression, "For a Kafka topic, the key of each row's message.")
+            .advanced(),
         Setting::new("verbatim", "Verbatim", Kind::Flag, "Leave text that a spreadsheet would run as it is.")
             .advanced(),
     ],
@@ -53,6 +55,9 @@ pub static WRITE: Operator = Operator {
 };
 
 fn expand(builder: &mut Builder, settings: &Settings, input: Relation) -> Result<Relation> {
+    if write_rows::add_output(builder, settings, &input)? {
+        return Ok(input);
+    }
     let mut rows = input.clone();
     let path = resolve(builder.context.folder, settings.text("path"));
     let mut export = Export {
@@ -113,13 +118,6 @@ fn start_appending(
     }
     export.layout = FileLayout::Parts;
     NewLines::of(builder, rows, "`append`")
-}
-
-fn made_by(builder: &Builder, input: &Relation) -> Vec<String> {
-    let env = builder.env();
-    let upstream = upstream_settings(builder, input);
-    let params = parameters_in(&upstream.concat(), env).into_iter().map(|(name, value)| format!("{name} = {value}"));
-    [format!("timezone = {}", env.zone.name())].into_iter().chain(upstream).chain(params).collect()
 }
 
 fn format(settings: &Settings, path: &Path) -> Result<Format> {

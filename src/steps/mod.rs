@@ -32,7 +32,9 @@ pub use shuffle::{Segment, ShuffleStore};
 pub use sort::Sort;
 pub use sorter::Sorter;
 pub use spool::{Spool, SpoolCursor};
-pub use task::{Cancel, Downstream, Task};
+pub use task::{Downstream, Task};
+
+pub use crate::data::Cancel;
 
 use crate::data::{Batch, DynHash, Field, Name, Result};
 use crate::expr::Expr;

@@ -2,14 +2,18 @@
 
 mod appendable;
 mod backend;
+pub mod cassandra;
+mod cluster_url;
 mod draft;
 pub mod export;
 mod folder_names;
 pub mod index;
 mod index_folder;
 pub mod input;
+pub mod kafka;
 mod paths;
 pub mod rollup;
+mod runtime;
 mod sink;
 mod spill;
 pub mod url_secrets;

@@ -20,6 +20,7 @@ use crate::logs::record::{Envelope, Syntax};
 use crate::logs::roles::{self, Roles, Sample};
 use crate::logs::wrapper::Scanner;
 use crate::logs::{LayoutSettings, POSITION};
+use crate::store::cassandra::CassandraTable;
 use crate::store::input::{Content, Holds, ParquetFile, Stamp, StoredFile};
 
 const MOST_COLUMNS: usize = 20_000;
@@ -29,7 +30,7 @@ const COMPARED_BYTES: usize = 2 << 10;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Probe {
     pub content: Content,
-    /// `None` for Parquet.
+    /// `None` for Parquet and for a Cassandra table.
     pub layout: Option<TextLayout>,
     /// Files that look alike share them.
     pub findings: Arc<Findings>,
@@ -104,6 +105,7 @@ impl Prober<'_> {
             probes.push(match (content.holds, like_one_of(&content, &models)?) {
                 (_, Some(probe)) => probe,
                 (Holds::Parquet, _) => self.of_parquet(content)?,
+                (Holds::Table, _) => self.of_table(content)?,
                 (Holds::Text | Holds::Sheet, _) => self.of_text(content)?,
             });
         }
@@ -144,7 +146,6 @@ impl Prober<'_> {
         })
     }
 
-    /// Its types are known, and a column is read whole or not at all, so only those that a role turns on are sampled.
     fn of_parquet(&self, content: Content) -> Result<Probe> {
         let file = ParquetFile::open(&content.file)?;
         let rows = file.row_groups().first().map_or(0, |(rows, _)| SAMPLED_ROWS.min(*rows));
@@ -152,8 +153,38 @@ impl Prober<'_> {
             let chunk = if rows > 0 { file.read(0, name, rows)? } else { None };
             Ok(chunk.map(|(chunk, _)| chunk.slice(0, rows, &Zone::UTC)))
         };
+        let probe = self.of_typed(content, "parquet", file.fields()?, rows, &read)?;
+        let stored = probe.findings.fields.iter().take(probe.findings.fields.len() - probe.partitions.len());
+        let bounds = |group| stored.clone().map(|field| file.bounds(group, &field.name)).collect();
+        let statistics = (0..file.row_groups().len()).map(bounds).collect();
+        Ok(Probe { statistics, ..probe })
+    }
+
+    fn of_table(&self, content: Content) -> Result<Probe> {
+        let table = CassandraTable::open(&content.name)?;
+        let rows = table.sample(&table.columns[0].name, SAMPLED_ROWS)?.len();
+        let read = |name: &str| {
+            let values = table.sample(name, SAMPLED_ROWS)?;
+            // The table may have changed since its rows were counted.
+            Ok(Some(values.gather((0..rows).map(|row| (row < values.len()).then_some(row)))))
+        };
+        let columns = table.columns.iter().map(|column| (column.name.clone(), column.ty())).collect();
+        // It is one section, of which nothing is known beforehand.
+        let statistics = vec![vec![None; table.columns.len()]];
+        Ok(Probe { statistics, ..self.of_typed(content, "cassandra", columns, rows, &read)? })
+    }
+
+    /// Its types are known, and each column costs a read, so only those that a role turns on are sampled.
+    fn of_typed(
+        &self,
+        content: Content,
+        own_format: &str,
+        columns: Vec<(String, Type)>,
+        rows: usize,
+        read: &dyn Fn(&str) -> Result<Option<Column>>,
+    ) -> Result<Probe> {
         let mut fields = Vec::new();
-        for (name, ty) in file.fields()?.into_iter().filter(|(name, _)| name != POSITION) {
+        for (name, ty) in columns.into_iter().filter(|(name, _)| name != POSITION) {
             let is_sampled = matches!(ty, Type::Text | Type::Number) && roles::rank("time", &name).is_some();
             fields.push(match if is_sampled { read(&name)? } else { None } {
                 Some(column) => {
@@ -164,19 +195,18 @@ impl Prober<'_> {
                 None => SampledField::unseen(&name, ty),
             });
         }
-        let bounds = |group| fields.iter().map(|field| file.bounds(group, &field.name)).collect();
-        let statistics = (0..file.row_groups().len()).map(bounds).collect();
         // A column that cannot be read fails the question that needs it, and no other.
         let mut sample =
             Sample::new(rows, fields, Vec::new(), Box::new(|field| read(&field.name).ok()?.map(Arc::new))).of_table();
         sample.is_costly = true;
+        // The formats that Parquet may hold are those of any table with types.
         let general = self.formats.named("parquet")?;
         let named = self.settings.format.as_ref().and_then(|name| self.formats.named(name).ok());
         let format = match named.filter(|format| format.refines.contains(&general.name)) {
             Some(format) => format.clone(),
-            None => sample.refinement(self.formats, general, false)?.unwrap_or(general.clone()),
+            None => sample.refinement(self.formats, general, false)?.unwrap_or(self.formats.named(own_format)?.clone()),
         };
-        Ok(Probe { statistics, ..Probe::new(content, &format.name, &format, sample)? })
+        Probe::new(content, &format.name, &format, sample)
     }
 }
 

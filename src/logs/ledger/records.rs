@@ -30,7 +30,7 @@ impl<'a> Records<'a> {
     pub fn from(probe: &'a Probe, offset: u64) -> Result<Self> {
         let Some(layout) = &probe.layout else {
             let error = Error::usage(format!(
-                "{} is Parquet, whose rows cannot be told from those counted before",
+                "{} is Parquet or a table, whose rows cannot be told from those counted before",
                 probe.content.name
             ));
             return Err(error.with_help("fill the store from the text logs themselves"));

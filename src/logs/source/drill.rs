@@ -5,7 +5,7 @@ use super::Source;
 use crate::data::{Result, Value};
 use crate::logs::discovery::{Probe, TextLayout};
 use crate::logs::framing::{Marks, line_feeds};
-use crate::store::input::ParquetFile;
+use crate::store::input::{Holds, ParquetFile};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RawRecord {
@@ -28,6 +28,9 @@ impl Source {
             let found = match &file.probe.layout {
                 _ if offsets.is_empty() => continue,
                 Some(layout) => lines_at(&file.probe, layout, &offsets)?,
+                None if file.probe.content.holds == Holds::Table => {
+                    self.table_rows_at(&file.probe.content.name, &offsets)?
+                }
                 None => self.rows_at(&file.probe, &offsets)?,
             };
             let name = &file.probe.content.name;

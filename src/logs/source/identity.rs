@@ -21,7 +21,7 @@ impl Split {
         match &self.part {
             Part::Range { range, .. } => range.end - range.start,
             Part::Blocks { blocks, .. } => blocks.iter().map(|block| block.bytes.len() as u64).sum(),
-            Part::RowGroup { .. } => 0,
+            Part::RowGroup { .. } | Part::TokenRange { .. } => 0,
         }
     }
 
@@ -42,6 +42,7 @@ impl Split {
                 let chunk = digest.chunk();
                 Chunk { is_closed: chunk.is_closed && !blocks.is_empty(), ..chunk }
             }
+            Part::TokenRange { .. } => return None,
             // Hashing it would read the columns that no question needs.
             Part::RowGroup { group, rows, .. } => Chunk {
                 end: rows.end as u64,

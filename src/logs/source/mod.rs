@@ -13,6 +13,7 @@ mod sections;
 mod split;
 #[cfg(test)]
 mod tests;
+mod token_ranges;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -113,7 +114,7 @@ impl Source {
         self.files.iter().map(|file| &file.probe.content.file)
     }
 
-    /// The size of all files as stored, or `None` for a pipe.
+    /// The size of all files as stored, or `None` for a pipe or a Cassandra table.
     pub fn stored_bytes(&self) -> Option<u64> {
         self.files.iter().map(|file| file.probe.content.stored_bytes()).sum()
     }
@@ -191,6 +192,7 @@ impl Source {
                 let mut scanner = Scanner::new(stack, &stored);
                 blocks.iter().try_for_each(|block| output.scan(&mut scanner, block, tally))?;
             }
+            Part::TokenRange { table, range } => return output.read_range(table, *range, &stored, tally),
             Part::RowGroup { file, group, rows } => return output.read_group(file, *group, rows, &stored, tally),
         }
         tally.counts.bytes_read += split.stored_bytes;

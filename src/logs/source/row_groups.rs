@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Output;
-use crate::data::{BATCH_ROWS, Column, Result, Tally, Type, Value};
+use crate::data::{BATCH_ROWS, Column, Result, Tally, Value};
 use crate::store::input::ParquetFile;
 
 impl Output<'_> {
@@ -21,13 +21,11 @@ impl Output<'_> {
         tally.counts.bytes_read += readers.iter().flatten().map(|reader| reader.stored_bytes).sum::<u64>();
         tally.lines += rows.len() as u64;
         tally.counts.records += rows.len() as u64;
-        let ty =
-            |name: &str| source.fields.iter().find(|field| field.name == name).map_or(Type::Text, |field| field.ty);
         for start in (0..rows.len()).step_by(BATCH_ROWS) {
             let count = BATCH_ROWS.min(rows.len() - start);
             let columns = stored.iter().zip(&mut readers).map(|(name, reader)| match reader {
                 Some(reader) => reader.read(count),
-                None => Ok(Column::repeat(ty(name), &Value::Null, count)),
+                None => Ok(Column::repeat(source.type_of(name), &Value::Null, count)),
             });
             let columns = columns.collect::<Result<Vec<_>>>()?;
             self.emit(columns.into_iter(), (0..count).map(|row| (rows.start + start + row) as u64), tally)?;

@@ -14,7 +14,8 @@ use crate::logs::discovery::{Probe, TextLayout};
 use crate::logs::framing::{Block, Blocks, Framing, QuotedCuts};
 use crate::logs::record::Syntax;
 use crate::logs::wrapper::Stack;
-use crate::store::input::{Handle, ParquetFile, Stream};
+use crate::store::cassandra::CassandraTable;
+use crate::store::input::{Handle, Holds, ParquetFile, Stream};
 
 /// Whole records of one file, with the context needed to read them.
 pub struct Split {
@@ -46,6 +47,10 @@ pub(super) enum Part {
         file: Arc<ParquetFile>,
         group: usize,
         rows: Range<usize>,
+    },
+    TokenRange {
+        table: Arc<CassandraTable>,
+        range: usize,
     },
 }
 
@@ -107,6 +112,12 @@ impl Source {
             // The first split brings the file's warnings, so there always is one.
             let nothing = Part::Blocks { blocks: Vec::new(), stack: Syntax::Access.into() };
             return Ok(Box::new(is_fresh.then(|| Ok(split(true, false, nothing, 0))).into_iter()));
+        }
+        if probe.content.holds == Holds::Table {
+            let table = Arc::new(CassandraTable::open(&probe.content.name)?);
+            let ranges = 0..table.ranges();
+            let part = move |range| Part::TokenRange { table: table.clone(), range };
+            return Ok(Box::new(ranges.map(move |range| Ok(split(range == 0, false, part(range), 0)))));
         }
         let handle = probe.content.file.open()?;
         let was_replaced = handle.replaced;

@@ -1,6 +1,7 @@
 //! The places where files are kept. Each implements `Store`, and a URL's scheme chooses one.
 
 mod azure;
+mod cassandra;
 mod gcs;
 mod http;
 mod local;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use self::objects::Objects;
 pub use self::tree::concurrently;
+use super::cassandra::TableColumn;
 use super::draft::Draft;
 use crate::data::{Error, Result};
 use crate::platform::Inode;
@@ -38,6 +40,7 @@ static STORES: &[(&str, &dyn Store)] = &[
     ("https", &http::Http),
     ("webhdfs", &webhdfs::WebHdfs),
     ("swebhdfs", &webhdfs::WebHdfs),
+    ("cassandra", &cassandra::Cassandra),
 ];
 
 /// The `etag` of an object that cannot be read until it is restored.
@@ -68,6 +71,10 @@ pub trait Store: Sync {
 pub fn store_of(path: &Path) -> Result<&'static dyn Store> {
     let path = path.to_string_lossy();
     let Some(scheme) = scheme(&path) else { return Ok(&local::Local) };
+    if scheme.eq_ignore_ascii_case("kafka") {
+        return Err(Error::usage("a Kafka topic is not a file")
+            .with_help("to read it, copy it with `felucca capture --from URL`; to add to it, use a `write` cell"));
+    }
     let known = STORES.iter().find(|(own, _)| own.eq_ignore_ascii_case(scheme));
     // The rest of the URL is not repeated, since a password may have been typed into it.
     known.map(|(_, store)| *store).ok_or_else(|| {
@@ -125,6 +132,12 @@ pub enum Location {
     File(FileVersion),
     /// Standard input if it has no path.
     Pipe(Option<PathBuf>),
+    /// It has rows, and no bytes or size.
+    Table {
+        url: String,
+        columns: Vec<TableColumn>,
+        version: u64,
+    },
 }
 
 impl Location {

@@ -2,20 +2,20 @@
 
 use serde::de::IgnoredAny;
 
-use super::{Export, is_plain_number};
+use super::is_plain_number;
 use crate::data::{Batch, Column, Field, Type, Zone};
 use crate::store::LineEncoder;
 
-pub(super) struct JsonEncoder {
+pub struct JsonEncoder {
     /// Each with its key as JSON.
     fields: Vec<(Field, String)>,
     zone: Zone,
 }
 
 impl JsonEncoder {
-    pub fn new(export: &Export) -> Self {
+    pub fn new(fields: &[Field], zone: &Zone) -> Self {
         let keyed = |field: &Field| (field.clone(), format!("{}:", serde_json::Value::from(field.name.as_str())));
-        Self { fields: export.fields.iter().map(keyed).collect(), zone: export.zone.clone() }
+        Self { fields: fields.iter().map(keyed).collect(), zone: zone.clone() }
     }
 }
 

@@ -16,6 +16,7 @@ use std::path::PathBuf;
 pub use arrow::write_arrow;
 pub use compression::Compression;
 pub use csv::CsvEncoder;
+pub use json::JsonEncoder;
 pub use partitions::partition_folders;
 pub use workbook::{CellStyle, Sheet, write_workbook};
 

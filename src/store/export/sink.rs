@@ -69,7 +69,7 @@ impl Exporting {
             }
             (_, Format::Parquet) => Box::new(ParquetEncoder::new(&self.column_types, export.threads)?),
             (_, Format::Xlsx) => Box::new(XlsxEncoder::new(export)?),
-            _ => Box::new(JsonEncoder::new(export)),
+            _ => Box::new(JsonEncoder::new(&export.fields, &export.zone)),
         };
         self.current = Some((folder.into(), encoder));
         Ok(())
@@ -124,7 +124,7 @@ impl LineSink for Exporting {
     fn encoder(&self) -> Arc<dyn LineEncoder> {
         match self.export.line_encoder() {
             Some(encoder) => Arc::new(encoder),
-            None => Arc::new(JsonEncoder::new(&self.export)),
+            None => Arc::new(JsonEncoder::new(&self.export.fields, &self.export.zone)),
         }
     }
 

@@ -36,7 +36,7 @@ impl From<Listed> for StoredFile {
 }
 
 impl StoredFile {
-    /// `None` for a pipe.
+    /// `None` for a pipe or a table.
     pub fn size(&self) -> Option<u64> {
         let whole = self.location.file()?.size;
         Some(self.member.as_ref().map_or(whole, Member::size))
@@ -73,6 +73,8 @@ pub enum Holds {
     Text,
     Sheet,
     Parquet,
+    /// A Cassandra table, whose URL is its name.
+    Table,
 }
 
 /// A file, or one member of an archive.

@@ -9,6 +9,7 @@ use super::layer::Layer;
 use super::listing::compressed_copies;
 use super::{Content, Handle, Holds, Progress, StoredFile, formulas, tar, workbook};
 use crate::data::{Error, Result};
+use crate::store::backend::Location;
 use crate::store::paths::is_bookkeeping;
 
 /// More layers of compression, or of archives, than anyone makes on purpose.
@@ -23,7 +24,6 @@ impl Content {
 
     /// `depth` counts the tar archives around the file.
     fn nested(file: &StoredFile, encoding: &'static Encoding, progress: Progress, depth: usize) -> Result<Vec<Self>> {
-        let handle = file.open()?;
         let whole = Self {
             name: file.name.clone(),
             file: file.clone(),
@@ -32,6 +32,10 @@ impl Content {
             stored: 0..file.size().unwrap_or(u64::MAX),
             layers: Vec::new(),
         };
+        if matches!(file.location, Location::Table { .. }) {
+            return Ok(vec![Self { holds: Holds::Table, ..whole }]);
+        }
+        let handle = file.open()?;
         let parts = match whole.start(&handle)?[..] {
             [b'P', b'A', b'R', b'1', 0x15 | 0x19, ..] => return Ok(vec![Self { holds: Holds::Parquet, ..whole }]),
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => whole.members(&handle, progress)?,

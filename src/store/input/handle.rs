@@ -26,6 +26,7 @@ impl Handle {
     pub(super) fn open(location: &Location) -> io::Result<Self> {
         Ok(match location {
             Location::File(file) => Self::of(store_of(&file.path).map_err(io::Error::other)?.open(file)?),
+            Location::Table { .. } => return Err(io::Error::other("it is a table, and not a file")),
             Location::Pipe(path) => {
                 Self { opened: Opened::Pipe { pipe: Pipe::at(path.as_deref())?, keep: true }, replaced: false }
             }

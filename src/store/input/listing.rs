@@ -80,6 +80,7 @@ fn each_once(paths: &[String], folder: &Path) -> Result<Vec<StoredFile>> {
             let path = match &listed.location {
                 Location::File(file) => Some(file.path.clone()),
                 Location::Pipe(path) => path.clone(),
+                Location::Table { url, .. } => Some(url.into()),
             };
             if seen.insert((path, listed.sheet.clone())) {
                 files.push(listed.into());
