@@ -2,7 +2,7 @@
 //!
 //! No key is a prefix of another key of the same columns, so keys can be joined end to end.
 
-use super::{Bytes32, Column, Number};
+use super::{Bytes32, Column, Number, Span, Texts};
 
 /// After every value, in either direction.
 const NULL: u8 = 0xff;
@@ -29,6 +29,20 @@ pub fn encode(column: &Column, row: usize, descending: bool, out: &mut Vec<u8>) 
         }
         _ => out.push(NULL),
     }
+}
+
+/// What `encode` gives for each time, ascending. Most sorts are by time alone, and these keys need no growing buffer.
+pub fn of_times(times: &[Option<i64>]) -> Texts {
+    const WIDTH: usize = 9;
+    let mut bytes = vec![NULL; times.len() * WIDTH + Bytes32::BYTES];
+    let key = |(row, (time, out)): (usize, (&Option<i64>, &mut [u8; WIDTH]))| {
+        let Some(time) = time else { return Span::new(row * WIDTH, row * WIDTH + 1) };
+        out[0] = PRESENT;
+        out[1..].copy_from_slice(&(time ^ i64::MIN).to_be_bytes());
+        Span::new(row * WIDTH, (row + 1) * WIDTH)
+    };
+    let spans = times.iter().zip(bytes.as_chunks_mut().0).enumerate().map(key).collect();
+    Texts::from_spans(bytes.into(), spans)
 }
 
 /// The highest `len` bytes of a word.

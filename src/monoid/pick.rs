@@ -29,6 +29,11 @@ impl Pick {
         Self { end, ty, key_argument: 1 }
     }
 
+    /// Which end it takes, if it passes over nulls.
+    pub fn present_end(&self) -> Option<End> {
+        (self.key_argument == 1).then_some(self.end)
+    }
+
     /// Equal keys are told apart by their values, so that merging commutes.
     fn offer(&self, best: &mut Picked, candidate: &[u8]) {
         if best.is_empty() || self.end.prefers(key_and_value(candidate), key_and_value(best)) {

@@ -7,8 +7,8 @@ use super::{Builder, Relation};
 use crate::data::{Field, Looks, Name, Result, Schema, Type, fingerprint};
 use crate::expr::syntax::Term;
 use crate::expr::{AggregateCall, Expr, Grouping, Measure};
-use crate::monoid::{Monoid, Quantile, Summary};
-use crate::steps::{Combine, Names, RunAggregate, Step};
+use crate::monoid::{Monoid, Pick, Quantile, Summary};
+use crate::steps::{Combine, Names, RunAggregate, RunEnd, Step};
 
 const MOST_BRANCHES: usize = 12;
 
@@ -39,14 +39,31 @@ impl Builder<'_> {
         self.with_measures(groups, measures)
     }
 
-    /// Like `aggregate`, for rows whose groups flow one after another. `starts` is true on each group's first row.
-    pub fn aggregate_runs(&mut self, rows: Relation, starts: Name, keys: &[Field], measures: Vec<Measure>) -> Relation {
-        let calls = Vec::from_iter(measures.iter().flat_map(|measure| measure.calls.clone()));
+    /// Like `aggregate`, for rows whose groups flow one after another, each in the order of `sequence`. `starts` is true
+    /// on each group's first row.
+    pub fn aggregate_runs(
+        &mut self,
+        rows: Relation,
+        starts: Name,
+        sequence: Vec<Expr>,
+        keys: &[Field],
+        measures: Vec<Measure>,
+    ) -> Relation {
+        let mut calls = Vec::from_iter(measures.iter().flat_map(|measure| measure.calls.clone()));
         if calls.iter().any(needs_branch) {
             return self.aggregate(rows, keys, measures);
         }
         self.flow.types.extend(calls.iter().map(|call| (call.output.clone(), call.monoid.output_type())));
-        let step = Step::Transform(Arc::new(RunAggregate { combine: Combine { keys: keys.to_vec(), calls }, starts }));
+        let sequence = fingerprint(Expr::joined_keys(sequence));
+        let as_end = |call: &AggregateCall| {
+            let end = (&*call.monoid as &dyn Any).downcast_ref::<Pick>()?.present_end()?;
+            let run_end = || RunEnd { output: call.output.clone(), value: call.args[0].clone(), end };
+            (fingerprint(&call.args[1]) == sequence).then(run_end)
+        };
+        let ends = calls.iter().filter_map(as_end).collect();
+        calls.retain(|call| as_end(call).is_none());
+        let combine = Combine { keys: keys.to_vec(), calls };
+        let step = Step::Transform(Arc::new(RunAggregate { combine, starts, ends }));
         let order = Expr::joined_keys(self.key_order(keys));
         let groups = self.start(step, vec![rows.node], Schema::closed(keys.to_vec()), order);
         self.with_measures(groups, measures)

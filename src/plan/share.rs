@@ -115,6 +115,11 @@ impl Rewriter<'_> {
     fn step(&mut self, mut step: Step) -> Option<Step> {
         match &mut step {
             Step::Compute(columns) => {
+                // What a later column computes for every row is then there for an earlier one that guards it.
+                let own_columns = HashSet::from_iter(columns.iter().map(|(field, _)| &field.column));
+                for (_, value) in columns.iter().skip(1) {
+                    self.compute_first(value, &own_columns, |calls, number| calls.uses[number] > 1);
+                }
                 for (field, value) in columns.drain(..) {
                     let value = self.rewritten(&value);
                     self.columns.push((field, value));
@@ -169,17 +174,28 @@ impl Rewriter<'_> {
             let computed = steps.iter().flat_map(|step| step.computed());
             let own_columns: HashSet<&Name> = computed.map(|(field, _)| &field.column).collect();
             for value in steps.iter().flat_map(|step| expressions(step)) {
-                let numbered = self.calls.number(value);
-                let mut parts = vec![(value, &numbered)];
-                while let Some((part, numbered)) = parts.pop() {
-                    let is_repeated = *seen.entry(numbered.number).or_insert(branch) != branch;
-                    if is_repeated && part.columns().iter().all(|column| !own_columns.contains(column)) {
-                        self.rewrite(part, numbered, true);
-                    } else {
-                        let certain = part.arguments().zip(&numbered.arguments).filter(|((_, always), _)| *always);
-                        parts.extend(certain.map(|((argument, _), numbered)| (argument, numbered)));
-                    }
-                }
+                self.compute_first(value, &own_columns, |_, number| *seen.entry(number).or_insert(branch) != branch);
+            }
+        }
+    }
+
+    /// Computes now the largest parts of `value` that are repeated, that every row needs, and that read none of `later_columns`.
+    fn compute_first(
+        &mut self,
+        value: &Expr,
+        later_columns: &HashSet<&Name>,
+        mut is_repeated: impl FnMut(&Calls, Number) -> bool,
+    ) {
+        let numbered = self.calls.number(value);
+        let mut parts = vec![(value, &numbered)];
+        while let Some((part, numbered)) = parts.pop() {
+            if is_repeated(self.calls, numbered.number)
+                && part.columns().iter().all(|column| !later_columns.contains(column))
+            {
+                self.rewrite(part, numbered, true);
+            } else {
+                let certain = part.arguments().zip(&numbered.arguments).filter(|((_, always), _)| *always);
+                parts.extend(certain.map(|((argument, _), numbered)| (argument, numbered)));
             }
         }
     }

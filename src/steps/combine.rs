@@ -25,9 +25,11 @@ const SUB_PARTITIONS: usize = 32;
 const DEEPEST_CUT: u64 = 5;
 const BLOCK_BYTES: usize = 128 << 10;
 const PREFETCHED_BYTES: usize = 1 << 10;
-/// A map task's table with so many groups, and hardly more rows, combines nothing. Emptied, it stays in the cache.
+/// A map task's table with so many groups and few more rows combines little. If keys also hardly return after a batch
+/// without them, a larger table would do no better. Emptied, it stays in the cache.
 const GROUPS_TO_JUDGE: usize = 4 * BATCH_ROWS - BATCH_ROWS / 2;
-const MOST_UNIQUE_PERCENT: usize = 98;
+const MOST_UNIQUE_PERCENT: usize = 80;
+const FEWEST_RETURNING_PERCENT: usize = 1;
 /// After that, so many rows pass the table by before it is tried again.
 const ROWS_TO_PASS: usize = 16 * GROUPS_TO_JUDGE;
 /// A reducer starts with room for a group for so many bytes of its input, which spares it most of its growing.
@@ -100,6 +102,10 @@ pub struct Combiner<'a> {
     states: Vec<Box<dyn States>>,
     /// How many rows the groups came from.
     rows: usize,
+    /// How many of those had a group that is older than the batch before theirs.
+    returning_rows: usize,
+    /// How many groups there were before the last batch.
+    old_groups: u32,
     /// How many more rows are to be records of their own, since their keys hardly repeat.
     rows_to_pass: usize,
     encoded_keys: EncodedRows,
@@ -121,6 +127,8 @@ impl<'a> Combiner<'a> {
             groups: Groups::new(depth),
             states: combine.empty_states(),
             rows: 0,
+            returning_rows: 0,
+            old_groups: 0,
             rows_to_pass: 0,
             encoded_keys: EncodedRows::default(),
             records: Partitioned::new(partitions),
@@ -134,10 +142,15 @@ impl<'a> Combiner<'a> {
         if self.rows_to_pass > 0 {
             return self.pass(&keys, batch, task);
         }
+        let old_groups = std::mem::replace(&mut self.old_groups, self.groups.len() as u32);
         self.groups.assign_rows(&keys, batch.rows(), &mut self.row_groups);
         self.update(self.groups.len(), batch, task)?;
         self.rows += batch.rows();
-        if self.groups.len() >= GROUPS_TO_JUDGE && self.groups.len() * 100 > self.rows * MOST_UNIQUE_PERCENT {
+        self.returning_rows += self.row_groups.iter().map(|group| u32::from(*group < old_groups)).sum::<u32>() as usize;
+        if self.groups.len() >= GROUPS_TO_JUDGE
+            && self.groups.len() * 100 > self.rows * MOST_UNIQUE_PERCENT
+            && self.returning_rows * 100 < self.rows * FEWEST_RETURNING_PERCENT
+        {
             self.rows_to_pass = ROWS_TO_PASS;
             return self.write_records(task);
         }
@@ -221,7 +234,7 @@ impl<'a> Combiner<'a> {
         }
         self.groups.clear();
         self.states = self.combine.empty_states();
-        self.rows = 0;
+        (self.rows, self.returning_rows, self.old_groups) = (0, 0, 0);
         Ok(())
     }
 

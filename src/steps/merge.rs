@@ -149,6 +149,12 @@ impl<'a> Merge<'a> {
         Some((starts, &head.run.block[head.run.value.start..], head.run.value.len()))
     }
 
+    /// Of the record that `current` gave.
+    #[inline(always)]
+    pub fn group_key(&self) -> &[u8] {
+        &self.group.1
+    }
+
     #[inline(always)]
     pub fn advance(&mut self) -> Result<()> {
         if let Some(mut head) = self.heads.peek_mut()

@@ -27,7 +27,7 @@ pub use constants::Constants;
 pub use flow::{Flow, Node, NodeId};
 pub use key_range::KeyRange;
 pub use route::Route;
-pub use run_aggregate::RunAggregate;
+pub use run_aggregate::{RunAggregate, RunEnd};
 pub use shuffle::{Segment, ShuffleStore};
 pub use sort::Sort;
 pub use sorter::Sorter;

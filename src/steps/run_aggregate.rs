@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{Combine, Downstream, Names, Transform, Worker};
-use crate::data::{Batch, Name, Result, rows_where};
+use crate::data::{Batch, Column, Name, Result, rows_where};
+use crate::expr::Expr;
+use crate::monoid::End;
 
 /// Gives what `combine` would, for rows in runs of equal keys. No call may be `DISTINCT`.
 #[derive(Clone, Debug, Hash)]
@@ -11,20 +13,53 @@ pub struct RunAggregate {
     pub combine: Combine,
     /// A column that is true on each run's first row.
     pub starts: Name,
+    pub ends: Vec<RunEnd>,
+}
+
+/// The first or the last value of a run that is not null: `first` or `last`, where the rows come in their order.
+#[derive(Clone, Debug, Hash)]
+pub struct RunEnd {
+    pub output: Name,
+    pub value: Expr,
+    pub end: End,
+}
+
+impl RunEnd {
+    /// For each run, of which `bounds` has the first rows and then the number of rows.
+    fn pick(&self, values: &Column, bounds: &[u32]) -> Column {
+        let has_nulls = values.has_nulls();
+        let is_present = |row: &usize| !has_nulls || !values.is_null(*row);
+        values.gather(bounds.array_windows().map(|[start, end]| {
+            let mut rows = *start as usize..*end as usize;
+            if self.end == End::Least { rows.find(is_present) } else { rows.rfind(is_present) }
+        }))
+    }
+
+    /// `picked`, with its first run joined to the part of it that gave the one row of `earlier`.
+    fn continuing(&self, mut earlier: Column, picked: Column) -> Column {
+        if earlier.is_null(0) || self.end == End::Greatest && !picked.is_null(0) {
+            return picked;
+        }
+        earlier.append(&picked.gather((1..picked.len()).map(Some)));
+        earlier
+    }
 }
 
 impl Transform for RunAggregate {
     fn reads(&self) -> Vec<Name> {
-        self.combine.reads().into_iter().chain([self.starts.clone()]).collect()
+        let of_ends = self.ends.iter().flat_map(|end| end.value.columns());
+        self.combine.reads().into_iter().chain(of_ends).chain([self.starts.clone()]).collect()
     }
 
     fn makes(&self) -> Vec<Name> {
-        self.combine.calls.iter().map(|call| call.output.clone()).collect()
+        let of_ends = self.ends.iter().map(|end| end.output.clone());
+        self.combine.calls.iter().map(|call| call.output.clone()).chain(of_ends).collect()
     }
 
     fn narrowed(&self, wanted: &Names) -> Option<Arc<dyn Transform>> {
         let mut narrowed = self.clone();
         narrowed.combine.calls.retain(|call| wanted.contains(&call.output));
+        narrowed.ends.retain(|end| wanted.contains(&end.output));
         Some(Arc::new(narrowed))
     }
 
@@ -40,8 +75,8 @@ struct Aggregator<'a> {
 }
 
 struct OpenRun {
-    /// One row.
-    keys: Batch,
+    /// One row, of the keys and the ends.
+    row: Batch,
     /// The state of each call in turn.
     states: Vec<u8>,
 }
@@ -70,8 +105,18 @@ impl Worker for Aggregator<'_> {
         };
         let last = first_rows.len() - 1;
         let mut ended = keys_at(&first_rows[..last]);
-        let mut open = OpenRun { keys: keys_at(&first_rows[last..]).detached(), states: Vec::new() };
+        let mut open = OpenRun { row: keys_at(&first_rows[last..]), states: Vec::new() };
         let continued = self.open.take();
+        let bounds = [&first_rows[..], &[batch.rows() as u32]].concat();
+        for end in &self.plan.ends {
+            let mut picked = end.pick(&*end.value.evaluate(&batch, out.task().tally)?, &bounds);
+            if let Some(run) = &continued {
+                picked = end.continuing(Column::clone(run.row.column(&end.output)), picked);
+            }
+            open.row = open.row.with(end.output.clone(), picked.take(&[last as u32]));
+            ended = ended.with(end.output.clone(), picked.gather((0..last).map(Some)));
+        }
+        open.row = open.row.detached();
         let mut earlier_states = continued.as_ref().map(|run| [&run.states[..]]);
         for call in calls {
             let args = call.args.iter().map(|arg| arg.evaluate(&batch, out.task().tally));
@@ -88,7 +133,7 @@ impl Worker for Aggregator<'_> {
     }
 
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
-        let Some(OpenRun { keys: mut ended, states: written }) = self.open.take() else { return Ok(()) };
+        let Some(OpenRun { row: mut ended, states: written }) = self.open.take() else { return Ok(()) };
         let mut written = [&written[..]];
         for call in &self.plan.combine.calls {
             let mut states = call.monoid.states();

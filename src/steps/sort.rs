@@ -23,8 +23,10 @@ pub struct Sort {
     pub presorted: bool,
     /// A boolean column to add, true on each group's first row.
     pub starts: Option<Name>,
-    /// The columns that cross, which the planner fills in.
+    /// The columns that cross with each row, which the planner fills in.
     pub carried: Vec<(Name, Type)>,
+    /// The types of the `group` columns if any is wanted afterwards. Those are read back from each group's key.
+    pub group_types: Vec<Type>,
 }
 
 /// A batch is emitted at this size even if it has few rows.
@@ -38,15 +40,25 @@ struct NextBatch {
     offsets: Vec<u32>,
     /// Whether each starts a group.
     starts: Vec<Option<bool>>,
+    /// The keys of their groups, and where each starts.
+    group_keys: Vec<u8>,
+    group_offsets: Vec<u32>,
+    /// Each row's place among those.
+    row_groups: Vec<u32>,
     bytes: usize,
 }
 
 impl NextBatch {
     #[inline(always)]
-    fn push(&mut self, offset: usize, len: usize, is_start: bool) {
+    fn push(&mut self, offset: usize, len: usize, is_start: bool, group_key: &[u8]) {
+        if is_start || self.offsets.is_empty() {
+            self.group_offsets.push(self.group_keys.len() as u32);
+            self.group_keys.extend_from_slice(group_key);
+        }
+        self.row_groups.push(self.group_offsets.len() as u32 - 1);
         self.offsets.push(offset as u32);
         self.starts.push(Some(is_start));
-        self.bytes += len;
+        self.bytes += len + group_key.len();
     }
 
     #[inline(always)]
@@ -59,11 +71,19 @@ impl NextBatch {
         for (name, ty) in &sort.carried {
             batch = batch.with(name.clone(), decode_column(*ty, buffer, &mut self.offsets));
         }
+        self.group_keys.extend([0; Bytes32::BYTES]);
+        let group_keys = Buffer::new(std::mem::take(&mut self.group_keys));
+        for (name, ty) in sort.group.iter().zip(&sort.group_types) {
+            batch = batch
+                .with(name.clone(), decode_column(*ty, &group_keys, &mut self.group_offsets).take(&self.row_groups));
+        }
         if let Some(name) = &sort.starts {
             batch = batch.with(name.clone(), Column::Bool(self.starts.clone()));
         }
         self.offsets.clear();
         self.starts.clear();
+        self.group_offsets.clear();
+        self.row_groups.clear();
         self.bytes = 0;
         out.emit(batch)
     }
@@ -118,9 +138,10 @@ impl Sort {
         let mut sorted = buffer.into_sorted();
         let records = sorted.records().clone();
         let mut next = NextBatch::default();
-        while let Some(rows) = sorted.next_group() {
+        let mut group_key = Vec::new();
+        while let Some(rows) = sorted.next_group(&mut group_key) {
             for (index, columns) in rows.enumerate() {
-                next.push(columns.start, columns.len(), index == 0);
+                next.push(columns.start, columns.len(), index == 0, &group_key);
                 if next.is_full() {
                     next.emit(self, &records, out)?;
                 }
@@ -135,8 +156,9 @@ impl Sort {
         let mut values = Vec::new();
         for _ in 0..self.limit.unwrap_or(usize::MAX) {
             let Some((is_start, value, len)) = merge.current() else { break };
-            next.push(values.len(), len, is_start);
+            let offset = values.len();
             Bytes32::append(value, len, &mut values);
+            next.push(offset, len, is_start, merge.group_key());
             merge.advance()?;
             if next.is_full() {
                 let emptied = Vec::with_capacity(values.len() + values.len() / 8);

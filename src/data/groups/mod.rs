@@ -199,9 +199,17 @@ impl Groups {
             *head = own;
             self.slots.prefetch(*hash);
         }
-        if self.len > FEW {
-            for (_, hash) in &ahead[..keys.len()] {
+        let ahead = &ahead[..keys.len()];
+        let are_long = ahead.iter().all(|(head, _)| head.is_none());
+        if self.len > FEW || are_long {
+            for (_, hash) in ahead {
                 prefetch(self.heads.as_ptr().wrapping_add(self.slots.likeliest(*hash) as usize));
+            }
+        }
+        for (_, hash) in ahead.iter().filter(|_| are_long) {
+            if let Some(&Bytes32([_, start, len, LONG])) = self.heads.get(self.slots.likeliest(*hash) as usize) {
+                let key = self.long_keys.as_ptr().wrapping_add(start as usize);
+                [0, len / 2, len].into_iter().for_each(|at| prefetch(key.wrapping_add(at as usize)));
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::folder::Key;
 use super::key;
-use crate::data::{Name, Type};
+use crate::data::{Field, Name, Type};
 use crate::engine::pipeline::Pipeline;
 use crate::expr::Expr;
 use crate::logs::{POSITION, Source};
@@ -36,6 +36,14 @@ impl<'a> SourceColumns<'a> {
         let mut columns = Self { all: Vec::new(), position: None };
         let mut indexes = HashMap::new();
         let mut used = Names::new();
+        // The planner may have lifted a repeated part out of a field's formula. That part is the source's too.
+        let mut own_parts = Names::new();
+        let is_field = |field: &Field| source.tree.iter().any(|branch| branch.name == field.name);
+        for (field, value) in (0..steps.len()).flat_map(|index| node(index).step.computed()).rev() {
+            if is_field(field) || own_parts.contains(&field.column) {
+                own_parts.extend(value.columns());
+            }
+        }
         let mut is_reached = vec![false; steps.len()];
         is_reached[0] = true;
         for (index, step) in steps.iter().enumerate() {
@@ -54,7 +62,7 @@ impl<'a> SourceColumns<'a> {
                 }
                 Step::Compute(computed) => {
                     for (field, value) in computed {
-                        let is_own = source.tree.iter().any(|branch| branch.name == field.name);
+                        let is_own = is_field(field) || own_parts.contains(&field.column);
                         let Some(key) = columns.key_of(value, &indexes).filter(|_| is_own) else {
                             used.extend(value.columns());
                             continue;

@@ -42,3 +42,38 @@ fn keys_that_rarely_repeat_are_still_counted_together() {
     let fixture = Fixture::new(&[("a.csv", &csv)], vec![read, count, repeated]);
     assert_eq!(fixture.rows(Options::default()), ["k5,3", "k9000,2"]);
 }
+
+#[test]
+fn a_visit_longer_than_a_batch_has_its_first_and_last_value_whatever_the_nulls_and_ties() {
+    let mut rng = Rng::with_seed(1);
+    // Two users have most rows, and hardly any pages.
+    let event = |id: usize| {
+        let user = if rng.u8(..8) == 0 { rng.usize(2..200) } else { rng.usize(..2) };
+        let has_page = rng.usize(..if user < 2 { 2000 } else { 2 }) == 0;
+        (format!("u{user:03}"), rng.u8(..20), id, if has_page { format!("p{id}") } else { String::new() })
+    };
+    let mut events = Vec::from_iter((0..ROWS).map(event));
+    let line = |(user, minute, id, page): &(String, u8, usize, String)| {
+        format!("{user},2026-01-05 10:{minute:02}:00,{id},{page}\n")
+    };
+    let csv = format!("user,time,id,page\n{}", String::from_iter(events.iter().map(line)));
+    for is_reversed in [false, true] {
+        events.sort_by_key(|(user, minute, id, _)| (user.clone(), *minute, if is_reversed { ROWS - id } else { *id }));
+        let visit = |own: &[(String, u8, usize, String)]| {
+            let pages = Vec::from_iter(own.iter().map(|event| event.3.as_str()).filter(|page| !page.is_empty()));
+            let [entry, exit] = [pages.first(), pages.last()].map(|page| page.copied().unwrap_or_default());
+            let (first, last) = (&own[0], &own[own.len() - 1]);
+            let seconds = usize::from(last.1 - first.1) * 60;
+            format!("{},1,2026-01-05T10:{:02}:00Z,{},{seconds},{entry},{exit},{}", first.0, first.1, own.len(), last.2)
+        };
+        let wanted = Vec::from_iter(events.chunk_by(|left, right| left.0 == right.0).map(visit));
+        let mut cells = vec![Cell::new("all", "read").with("path", "a.csv")];
+        cells.extend(is_reversed.then(|| Cell::new("reversed", "sort").reading("all").with("by", "id DESC")));
+        let visits = Cell::new("visits", "sessions").reading(&cells[cells.len() - 1].id).with("summary", "session");
+        cells.push(visits.with("compute", vec!["first(page) AS entry", "last(page) AS exit", "last(id) AS id"]));
+        let fixture = Fixture::new(&[("a.csv", &csv)], cells);
+        for (threads, split_bytes, memory) in [(1, 1 << 30, 1 << 30), (2, 100_000, 400_000)] {
+            assert_eq!(fixture.rows(Options { threads, split_bytes, memory, ..Options::default() }), wanted);
+        }
+    }
+}

@@ -85,6 +85,9 @@ pub const FUNCTIONS: &[Function] = &[
                 "xbm", "tif", "tiff", "woff", "woff2", "ttf", "otf", "eot",
             ];
             call.test(|url| {
+                if memchr(b'.', url).is_none() {
+                    return false;
+                }
                 let path = &url[path(url)];
                 let is_known =
                     |found: &[u8]| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known.as_bytes()));

@@ -40,6 +40,11 @@ struct JoinedKeys;
 
 impl Kernel for JoinedKeys {
     fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
+        if let [column] = args
+            && let Column::Time(times) = &**column
+        {
+            return Ok(Column::Bytes(sort_key::of_times(times)));
+        }
         Ok(keys(rows, |row, out| args.iter().for_each(|column| sort_key::encode(column, row, false, out))))
     }
 }

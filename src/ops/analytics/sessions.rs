@@ -87,6 +87,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     }
     let mut events = Events::choose(builder, settings, rows, &[ANY_EVENT])?;
     let user = events.user(builder, settings)?;
+    let sequence = events.sequence();
     let time = events.time;
     let mut rows = events.rows;
     let mut conditions = Vec::new();
@@ -94,7 +95,9 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         builder.apply_range(&mut rows, settings.optional("time"))?;
         conditions = builder.mark_conditions(&mut rows)?;
     }
-    let starts = builder.sort_groups(&mut rows, vec![Expr::field(&user)], vec![Expr::field(&time)]);
+    // Only the user's own measures can tell events of the same time apart.
+    let key = if settings.optional("compute").is_some() { sequence.clone() } else { vec![Expr::field(&time)] };
+    let starts = builder.sort_groups(&mut rows, vec![Expr::field(&user)], key);
     let [session, elapsed] = ["session", "elapsed"].map(|name| builder.column(name, Type::Number));
     let begins = builder.column("#begins", Type::Bool).column;
     let makes = [session.column.clone(), elapsed.column.clone(), begins.clone()];
@@ -115,9 +118,9 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
     }
     rows = keep_fields(rows, &["time"]);
     rows.schema.set(elapsed);
-    let own = ["min(time) AS time", "count(*) AS events", "max(elapsed) AS seconds"];
+    let own = ["first(time) AS time", "count(*) AS events", "last(elapsed) AS seconds"];
     let own: Vec<Measure> = own.iter().map(|text| builder.measure(&rows, &keys, text)).collect::<Result<_>>()?;
-    let mut sessions = builder.aggregate_runs(rows, begins, &keys, [own, computed].concat());
+    let mut sessions = builder.aggregate_runs(rows, begins, sequence, &keys, [own, computed].concat());
     for (field, _) in conditions {
         let is_kept = sessions.schema.resolve(&field.name)?;
         builder.filter(&mut sessions, [Expr::field(&is_kept)]);
