@@ -45,6 +45,13 @@ pub fn of_times(times: &[Option<i64>]) -> Texts {
     Texts::from_spans(bytes.into(), spans)
 }
 
+/// The time whose ascending key `bytes` start with.
+#[inline(always)]
+pub fn time_of(bytes: &[u8]) -> Option<i64> {
+    let word = bytes.strip_prefix(&[PRESENT])?.first_chunk()?;
+    Some(i64::from_be_bytes(*word) ^ i64::MIN)
+}
+
 /// The highest `len` bytes of a word.
 #[inline(always)]
 fn write_word(word: u64, len: usize, out: &mut Vec<u8>) {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use crate::data::{Batch, Error, Name, Result, Tally};
 use crate::logs::Split;
@@ -64,6 +65,8 @@ pub(super) struct Pipeline<'a> {
     pub segments: &'a [Arc<Segment>],
     /// Each of its lookups, built.
     pub lookups: HashMap<NodeId, Arc<dyn Transform>>,
+    /// For each step that combines, how many groups its last task ended with.
+    pub last_groups: Vec<AtomicUsize>,
     pub partitions: usize,
     pub step_memory: usize,
     pub store: &'a ShuffleStore,
@@ -157,7 +160,9 @@ impl Pipeline<'_> {
         let state = match &node.step {
             Step::Transform(transform) => State::Worker(transform.start()),
             Step::Lookup(_) => State::Worker(self.lookups[&plan.node].start()),
-            Step::Combine(combine) if index > 0 => State::Combiner(Box::new(Combiner::new(combine, self.partitions))),
+            Step::Combine(combine) if index > 0 => {
+                State::Combiner(Box::new(Combiner::new(combine, self.partitions, &self.last_groups[index])))
+            }
             Step::Sort(sort) if index > 0 => State::Sorter(Box::new(Sorter::new(sort, self.partitions))),
             _ => State::Rows(0),
         };

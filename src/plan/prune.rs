@@ -29,14 +29,7 @@ pub(super) fn unneeded_columns(flow: &mut Flow, rules: Rules) {
             Step::Scan { fields, .. } if rules.prune_fields => fields.retain(|field| wanted.contains(&field.column)),
             Step::Combine(combine) => combine.calls.retain(|call| wanted.contains(&call.output)),
             Step::Transform(transform) if let Some(narrowed) = transform.narrowed(&wanted) => *transform = narrowed,
-            Step::Sort(sort) => {
-                let carried =
-                    wanted.iter().filter(|name| Some(*name) != sort.starts.as_ref() && !sort.group.contains(name));
-                sort.carried = carried.map(|name| (name.clone(), flow.types[name])).collect();
-                if sort.group.iter().any(|name| wanted.contains(name)) {
-                    sort.group_types = sort.group.iter().map(|name| flow.types[name]).collect();
-                }
-            }
+            Step::Sort(sort) => sort.carry(&wanted, &flow.types),
             _ => {}
         }
     }

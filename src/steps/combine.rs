@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::partitioned::Partitioned;
+use super::recurrence::Recurrence;
 use super::{Downstream, Names, Segment, Task};
 use crate::data::{
     BATCH_ROWS, Batch, Buffer, Bytes32, Column, EncodedRows, Field, Groups, Result, decode_column, hash_of_key,
@@ -25,15 +27,10 @@ const SUB_PARTITIONS: usize = 32;
 const DEEPEST_CUT: u64 = 5;
 const BLOCK_BYTES: usize = 128 << 10;
 const PREFETCHED_BYTES: usize = 1 << 10;
-/// A map task's table with so many groups and few more rows combines little. If keys also hardly return after a batch
-/// without them, a larger table would do no better. Emptied, it stays in the cache.
-const GROUPS_TO_JUDGE: usize = 4 * BATCH_ROWS - BATCH_ROWS / 2;
-const MOST_UNIQUE_PERCENT: usize = 80;
-const FEWEST_RETURNING_PERCENT: usize = 1;
-/// After that, so many rows pass the table by before it is tried again.
-const ROWS_TO_PASS: usize = 16 * GROUPS_TO_JUDGE;
+/// Once a map task's table has proved to combine little, so many rows pass it by before it is tried again.
+const ROWS_TO_PASS: usize = 56 * BATCH_ROWS;
 /// A reducer starts with room for a group for so many bytes of its input, which spares it most of its growing.
-const FORESEEN_GROUP_BYTES: usize = 48;
+const FORESEEN_GROUP_BYTES: usize = 32;
 const MOST_FORESEEN_BYTES: usize = 4 << 20;
 /// Smaller blocks are merged together, since a merge has a cost of its own.
 const SMALL_BLOCK_BYTES: usize = 2 << 10;
@@ -100,12 +97,8 @@ pub struct Combiner<'a> {
     depth: u64,
     groups: Groups,
     states: Vec<Box<dyn States>>,
-    /// How many rows the groups came from.
-    rows: usize,
-    /// How many of those had a group that is older than the batch before theirs.
-    returning_rows: usize,
-    /// How many groups there were before the last batch.
-    old_groups: u32,
+    expected_groups: Option<&'a AtomicUsize>,
+    recurrence: Recurrence,
     /// How many more rows are to be records of their own, since their keys hardly repeat.
     rows_to_pass: usize,
     encoded_keys: EncodedRows,
@@ -116,8 +109,11 @@ pub struct Combiner<'a> {
 }
 
 impl<'a> Combiner<'a> {
-    pub fn new(combine: &'a Combine, partitions: usize) -> Self {
-        Self::at(combine, 0, combine.partitions(partitions))
+    /// `expected_groups` is how many an earlier task had, which spares the table its growing.
+    pub fn new(combine: &'a Combine, partitions: usize, expected_groups: &'a AtomicUsize) -> Self {
+        let mut combiner = Self::at(combine, 0, combine.partitions(partitions));
+        combiner.groups.reserve(expected_groups.load(Ordering::Relaxed));
+        Self { expected_groups: Some(expected_groups), ..combiner }
     }
 
     fn at(combine: &'a Combine, depth: u64, partitions: usize) -> Self {
@@ -126,9 +122,8 @@ impl<'a> Combiner<'a> {
             depth,
             groups: Groups::new(depth),
             states: combine.empty_states(),
-            rows: 0,
-            returning_rows: 0,
-            old_groups: 0,
+            expected_groups: None,
+            recurrence: Recurrence::default(),
             rows_to_pass: 0,
             encoded_keys: EncodedRows::default(),
             records: Partitioned::new(partitions),
@@ -142,15 +137,10 @@ impl<'a> Combiner<'a> {
         if self.rows_to_pass > 0 {
             return self.pass(&keys, batch, task);
         }
-        let old_groups = std::mem::replace(&mut self.old_groups, self.groups.len() as u32);
         self.groups.assign_rows(&keys, batch.rows(), &mut self.row_groups);
         self.update(self.groups.len(), batch, task)?;
-        self.rows += batch.rows();
-        self.returning_rows += self.row_groups.iter().map(|group| u32::from(*group < old_groups)).sum::<u32>() as usize;
-        if self.groups.len() >= GROUPS_TO_JUDGE
-            && self.groups.len() * 100 > self.rows * MOST_UNIQUE_PERCENT
-            && self.returning_rows * 100 < self.rows * FEWEST_RETURNING_PERCENT
-        {
+        self.recurrence.observe(&self.row_groups, self.groups.len());
+        if self.recurrence.is_too_rare() {
             self.rows_to_pass = ROWS_TO_PASS;
             return self.write_records(task);
         }
@@ -234,7 +224,7 @@ impl<'a> Combiner<'a> {
         }
         self.groups.clear();
         self.states = self.combine.empty_states();
-        (self.rows, self.returning_rows, self.old_groups) = (0, 0, 0);
+        self.recurrence = Recurrence::default();
         Ok(())
     }
 
@@ -248,6 +238,7 @@ impl<'a> Combiner<'a> {
     }
 
     pub fn finish(&mut self, task: &mut Task) -> Result<Vec<Arc<Segment>>> {
+        self.expected_groups.inspect(|expected| expected.store(self.groups.len(), Ordering::Relaxed));
         self.flush(task)?;
         Ok(std::mem::take(&mut self.segments))
     }

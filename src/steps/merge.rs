@@ -149,7 +149,13 @@ impl<'a> Merge<'a> {
         Some((starts, &head.run.block[head.run.value.start..], head.run.value.len()))
     }
 
-    /// Of the record that `current` gave.
+    /// The sort key of the record that `current` gave.
+    #[inline(always)]
+    pub fn key(&self) -> &[u8] {
+        self.heads.peek().map_or(&[], Head::key)
+    }
+
+    /// Of the same record.
     #[inline(always)]
     pub fn group_key(&self) -> &[u8] {
         &self.group.1

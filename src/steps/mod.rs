@@ -7,6 +7,7 @@ mod key_order;
 mod key_range;
 mod merge;
 mod partitioned;
+mod recurrence;
 mod route;
 mod run_aggregate;
 mod run_index;

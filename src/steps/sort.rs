@@ -1,12 +1,13 @@
 //! Sorting. Rows with a group are scattered to partitions, and each reducer sorts its own, which mostly fit in the
 //! processor's cache. Rows with none are sorted into runs by the map tasks, so that the reducer only merges.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::merge::Merge;
 use super::sort_buffer::SortBuffer;
 use super::{Downstream, KeyRange, Names, Segment};
-use crate::data::{BATCH_ROWS, Batch, Buffer, Bytes32, Column, Name, Result, Type, decode_column};
+use crate::data::{BATCH_ROWS, Batch, Buffer, Bytes32, Column, Name, Result, Type, decode_column, sort_key};
 use crate::expr::Expr;
 
 /// Brings the rows of each `group` together in one task, ordered by `key`. Rows that tie keep the order of their tasks.
@@ -23,10 +24,12 @@ pub struct Sort {
     pub presorted: bool,
     /// A boolean column to add, true on each group's first row.
     pub starts: Option<Name>,
-    /// The columns that cross with each row, which the planner fills in.
+    /// The columns that cross with each row, which `carry` fills in, as it does the next two.
     pub carried: Vec<(Name, Type)>,
     /// The types of the `group` columns if any is wanted afterwards. Those are read back from each group's key.
     pub group_types: Vec<Type>,
+    /// The column of times that is the whole `key`, if it is wanted afterwards. It is read back from each row's key.
+    pub key_time: Option<Name>,
 }
 
 /// A batch is emitted at this size even if it has few rows.
@@ -45,6 +48,8 @@ struct NextBatch {
     group_offsets: Vec<u32>,
     /// Each row's place among those.
     row_groups: Vec<u32>,
+    /// Empty unless the sort has a `key_time`.
+    times: Vec<Option<i64>>,
     bytes: usize,
 }
 
@@ -77,6 +82,10 @@ impl NextBatch {
             batch = batch
                 .with(name.clone(), decode_column(*ty, &group_keys, &mut self.group_offsets).take(&self.row_groups));
         }
+        if let Some(name) = &sort.key_time {
+            let emptied = Vec::with_capacity(self.times.len());
+            batch = batch.with(name.clone(), Column::Time(std::mem::replace(&mut self.times, emptied)));
+        }
         if let Some(name) = &sort.starts {
             batch = batch.with(name.clone(), Column::Bool(self.starts.clone()));
         }
@@ -92,6 +101,20 @@ impl NextBatch {
 impl Sort {
     pub(super) fn reads(&self) -> Names {
         self.key.iter().flat_map(Expr::columns).chain(self.group.iter().cloned()).collect()
+    }
+
+    /// Has only the `wanted` columns cross, and none twice.
+    pub fn carry(&mut self, wanted: &Names, types: &HashMap<Name, Type>) {
+        if self.group.iter().any(|name| wanted.contains(name)) {
+            self.group_types = self.group.iter().map(|name| types[name]).collect();
+        }
+        if let [key] = &self.key[..] {
+            self.key_time = key.as_column().filter(|name| key.ty == Type::Time && wanted.contains(*name)).cloned();
+        }
+        let is_restored =
+            |name: &Name| self.group.iter().chain(&self.starts).chain(&self.key_time).any(|own| own == name);
+        self.carried =
+            wanted.iter().filter(|name| !is_restored(name)).map(|name| (name.clone(), types[name])).collect();
     }
 
     pub fn partitions(&self, most: usize) -> usize {
@@ -140,7 +163,10 @@ impl Sort {
         let mut next = NextBatch::default();
         let mut group_key = Vec::new();
         while let Some(rows) = sorted.next_group(&mut group_key) {
-            for (index, columns) in rows.enumerate() {
+            for (index, (key, columns)) in rows.enumerate() {
+                if self.key_time.is_some() {
+                    next.times.push(sort_key::time_of(key));
+                }
                 next.push(columns.start, columns.len(), index == 0, &group_key);
                 if next.is_full() {
                     next.emit(self, &records, out)?;
@@ -159,6 +185,9 @@ impl Sort {
             let offset = values.len();
             Bytes32::append(value, len, &mut values);
             next.push(offset, len, is_start, merge.group_key());
+            if self.key_time.is_some() {
+                next.times.push(sort_key::time_of(merge.key()));
+            }
             merge.advance()?;
             if next.is_full() {
                 let emptied = Vec::with_capacity(values.len() + values.len() / 8);

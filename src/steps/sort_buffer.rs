@@ -194,16 +194,17 @@ impl Sorted {
         Some((group, rows))
     }
 
-    /// Where the columns of each of the next group's rows are in `records`. It sets `group_key`.
+    /// For each of the next group's rows, bytes that start with its sort key, and where its columns are in `records`.
+    /// It sets `group_key`.
     #[inline]
     pub fn next_group<'s>(
         &'s mut self,
         group_key: &mut Vec<u8>,
-    ) -> Option<impl Iterator<Item = Range<usize>> + use<'s>> {
+    ) -> Option<impl Iterator<Item = (&'s [u8], Range<usize>)> + use<'s>> {
         let (group, rows) = self.sort_next()?;
         group_key.clear();
         self.groups.with_key(group, |key, len| Bytes32::append(key, len, group_key));
         let records = &self.records[..];
-        Some(self.rows[rows].iter().map(|row| columns_at(records, *row)))
+        Some(self.rows[rows].iter().map(|row| (key_at(records, *row).0, columns_at(records, *row))))
     }
 }

@@ -121,6 +121,7 @@ impl<'a, 's> PlanRun<'a, 's> {
             stage,
             segments: segments_of(shuffles, stage.root()),
             lookups: HashMap::new(),
+            last_groups: stage.steps.iter().map(|_| Default::default()).collect(),
             partitions: self.options.partitions,
             step_memory: self.options.step_memory(holding_steps),
             store: self.store,
