@@ -40,8 +40,11 @@ pub struct Tally {
     pub cell_rows: BTreeMap<String, u64>,
     /// Whether a stage stopped once it had enough rows, so that the counts cover only part of its input.
     pub stopped_early: bool,
-    /// By noun and description: how many, and one example.
-    counted: BTreeMap<(String, String), (u64, Option<String>)>,
+    /// Which of its stage's cells the task is working for at the moment.
+    #[serde(skip)]
+    pub cell: usize,
+    /// By noun and description.
+    counted: BTreeMap<(String, String), Counted>,
     /// By noun and description: how many in each field.
     in_fields: BTreeMap<(String, String), BTreeMap<String, u64>>,
     /// By table, and by the descriptions of its rows that were never used and of those used repeatedly.
@@ -54,6 +57,14 @@ pub struct Tally {
     repeats: BTreeMap<String, Repeats>,
     /// By its message or description, each warning that has advice or remedies.
     advised: BTreeMap<String, Warning>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Counted {
+    by_cell: BTreeMap<usize, u64>,
+    /// Whether there may be more than `by_cell` adds up to.
+    is_lower_bound: bool,
+    example: Option<String>,
 }
 
 impl Tally {
@@ -70,7 +81,9 @@ impl Tally {
     /// Adds to a warning such as "3 rows with no user: left out", whose noun is `row`. Call it once a batch.
     pub fn count(&mut self, count: u64, noun: &str, description: &str, example: Option<&[u8]>) {
         if count > 0 {
-            self.add_counted((noun.into(), description.into()), count, example.map(|text| excerpt(text, 60)));
+            let example = example.map(|text| excerpt(text, 60));
+            let counted = Counted { by_cell: [(self.cell, count)].into(), is_lower_bound: false, example };
+            self.add_counted((noun.into(), description.into()), counted);
         }
     }
 
@@ -99,10 +112,20 @@ impl Tally {
         }
     }
 
-    fn add_counted(&mut self, key: (String, String), count: u64, example: Option<String>) {
-        let (total, kept) = self.counted.entry(key).or_default();
-        *total += count;
-        *kept = kept.take().into_iter().chain(example).min();
+    fn add_counted(&mut self, key: (String, String), more: Counted) {
+        let counted = self.counted.entry(key).or_default();
+        more.by_cell.into_iter().for_each(|(cell, count)| *counted.by_cell.entry(cell).or_default() += count);
+        counted.is_lower_bound |= more.is_lower_bound;
+        counted.example = counted.example.take().into_iter().chain(more.example).min();
+    }
+
+    /// For a whole stage. Its cells were given the same rows, so what several of them counted is not added up.
+    pub fn count_each_row_once(&mut self) {
+        for counted in self.counted.values_mut() {
+            let most = counted.by_cell.values().copied().max().unwrap_or(0);
+            counted.is_lower_bound |= counted.by_cell.values().any(|count| *count < most);
+            counted.by_cell = [(0, most)].into();
+        }
     }
 
     /// Counts the rows of a shared table that no task used, and perhaps those that were used more than once in all.
@@ -169,7 +192,7 @@ impl Tally {
             *total = total.saturating_add(count);
         }
         other.cell_rows.into_iter().for_each(|(cell, rows)| *self.cell_rows.entry(cell).or_default() += rows);
-        other.counted.into_iter().for_each(|(key, (count, example))| self.add_counted(key, count, example));
+        other.counted.into_iter().for_each(|(key, counted)| self.add_counted(key, counted));
         for ((noun, description), fields) in other.in_fields {
             fields.into_iter().for_each(|(field, count)| self.count_in_field(count, &noun, &description, &field));
         }
@@ -195,10 +218,12 @@ impl Tally {
             all.count(hits.never(), "row", never, None);
             repeatedly.iter().for_each(|description| all.count(hits.repeatedly(), "row", description, None));
         }
-        let counted = all.counted.iter().map(|((noun, description), (count, example))| {
-            let plural = if *count == 1 { "" } else { "s" };
+        let counted = all.counted.iter().map(|((noun, description), Counted { by_cell, is_lower_bound, example })| {
+            let count: u64 = by_cell.values().sum();
+            let at_least = if *is_lower_bound { "at least " } else { "" };
+            let plural = if count == 1 { "" } else { "s" };
             let example = example.as_ref().map(|text| format!(" (such as {text:?})")).unwrap_or_default();
-            advised(description, format!("{count} {noun}{plural} {description}{example}"))
+            advised(description, format!("{at_least}{count} {noun}{plural} {description}{example}"))
         });
         let standing = self.suspected.iter().filter(|(_, disproved)| !**disproved).map(|(message, _)| message);
         let unclosed = self.unclosed.iter().filter(|(_, open)| **open > 0 && !self.stopped_early);

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use crate::data::Table;
 use crate::steps::Cancel;
@@ -13,6 +14,8 @@ pub type OnPartial = Box<dyn Fn(Vec<Option<Table>>) + Send + Sync>;
 pub struct Control {
     pub cancel: Cancel,
     pub on_partial: Option<OnPartial>,
+    /// How long a source is read before the first of those.
+    pub partials_after: Duration,
     /// The address of a cluster's own page for the run, once it has one.
     pub page: OnceLock<String>,
     /// Work is counted in the source bytes that it stands for.

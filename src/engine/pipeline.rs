@@ -97,14 +97,18 @@ impl Pipeline<'_> {
         read: impl FnOnce(Rest) -> Result<()>,
     ) -> Result<TaskOutput> {
         let plans = self.steps_with(supply);
-        let mut running: Vec<Running> =
-            plans.iter().enumerate().map(|(index, step)| self.start(index, step, supply)).collect();
+        let mut cells = HashMap::new();
+        let mut running = Vec::from_iter(plans.iter().enumerate().map(|(index, step)| {
+            let cell = *cells.entry(&self.flow.nodes[step.node].cell).or_insert(index);
+            self.start(index, step, cell, supply)
+        }));
         let mut output = TaskOutput::default();
         let mut task = Task { file, ..self.task(&mut output.tally) };
         let out = Rest { from: &plans[0], first: 1, later: &mut running[1..], task: &mut task, deliver };
         attributing_errors(&self.flow.nodes[self.stage.root()], || read(out))?;
         for index in 0..running.len() {
             let (step, later) = running[index..].split_first_mut().expect("the index is in range");
+            task.tally.cell = step.cell;
             let mut out = Rest { from: step.plan, first: index + 1, later, task: &mut task, deliver };
             attributing_errors(step.node, || {
                 let (segments, rows) = match &mut step.state {
@@ -123,6 +127,7 @@ impl Pipeline<'_> {
                 Ok(())
             })?;
         }
+        output.tally.cell = 0;
         Ok(output)
     }
 
@@ -155,7 +160,13 @@ impl Pipeline<'_> {
         Cow::Owned(steps)
     }
 
-    fn start<'s>(&'s self, index: usize, plan: &'s StageStep, supply: Option<&'s dyn Supply>) -> Running<'s> {
+    fn start<'s>(
+        &'s self,
+        index: usize,
+        plan: &'s StageStep,
+        cell: usize,
+        supply: Option<&'s dyn Supply>,
+    ) -> Running<'s> {
         let node = &self.flow.nodes[plan.node];
         let state = match &node.step {
             Step::Transform(transform) => State::Worker(transform.start()),
@@ -166,7 +177,7 @@ impl Pipeline<'_> {
             Step::Sort(sort) if index > 0 => State::Sorter(Box::new(Sorter::new(sort, self.partitions))),
             _ => State::Rows(0),
         };
-        Running { plan, node, state, supply }
+        Running { plan, node, cell, state, supply }
     }
 
     /// Pushes the root's rows through the steps after it.
@@ -194,6 +205,8 @@ impl Pipeline<'_> {
 struct Running<'a> {
     plan: &'a StageStep,
     node: &'a Node,
+    /// The first step of the stage that came from the same cell.
+    cell: usize,
     state: State<'a>,
     supply: Option<&'a dyn Supply>,
 }
@@ -261,8 +274,10 @@ impl<'t> Downstream<'t> for Rest<'_, '_, 't> {
                 self.later[next - self.first..].split_first_mut().expect("a step feeds only later ones");
             let is_last = index + 1 == self.from.next.len();
             let batch = if is_last { Cow::Owned(std::mem::take(&mut batch)) } else { Cow::Borrowed(&batch) };
+            let own_cell = std::mem::replace(&mut self.task.tally.cell, step.cell);
             let mut out = Rest { from: step.plan, first: next + 1, later, task: self.task, deliver: self.deliver };
             attributing_errors(step.node, || step.push(batch, &mut out))?;
+            self.task.tally.cell = own_cell;
         }
         Ok(())
     }

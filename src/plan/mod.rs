@@ -9,6 +9,7 @@ mod isolate;
 mod merge;
 mod prune;
 mod request;
+mod reuse;
 mod share;
 mod skip;
 mod stages;
@@ -52,9 +53,8 @@ impl Plan {
         let (flow, outputs) = prune::unneeded_steps(flow, outputs);
         let (mut flow, mut outputs) = merge::computed_columns(flow, &outputs);
         skip::ruled_out_sections(&mut flow);
-        if !rules.fuse {
-            (flow, outputs) = isolate::each_cell(&flow, &outputs);
-        }
+        (flow, outputs) =
+            if rules.fuse { reuse::repeated_filters(flow, &outputs) } else { isolate::each_cell(&flow, &outputs) };
         if rules.isolate_outputs {
             (flow, outputs) = isolate::each_output(&flow, &outputs);
         }

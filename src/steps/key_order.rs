@@ -28,7 +28,15 @@ impl KeyOrder {
             let (key, len) = key_of(row);
             (Bytes32::of(&key[depth.min(len)..]).first(len.saturating_sub(depth)), len)
         };
-        self.tied.extend((rows.len() > 1).then_some((0..rows.len(), 0)));
+        // A user's records in a log are nearly always in order of time already.
+        let word_pair = |row: &u32| {
+            let (Bytes32([high, low, ..]), len) = window_at(*row, 0);
+            (len <= size_of::<u128>()).then(|| (high.swap_bytes(), low.swap_bytes(), len))
+        };
+        if rows.iter().map(word_pair).is_sorted_by(|left, right| left.is_some() && left <= right) {
+            return;
+        }
+        self.tied.push((0..rows.len(), 0));
         while let Some((range, depth)) = self.tied.pop() {
             if let Some((next, _)) = self.tied.iter().nth_back(1) {
                 rows[next.clone()]

@@ -59,6 +59,7 @@ impl Transform for RunAggregate {
     fn narrowed(&self, wanted: &Names) -> Option<Arc<dyn Transform>> {
         let mut narrowed = self.clone();
         narrowed.combine.calls.retain(|call| wanted.contains(&call.output));
+        narrowed.combine.keys.retain(|key| wanted.contains(&key.column));
         narrowed.ends.retain(|end| wanted.contains(&end.output));
         Some(Arc::new(narrowed))
     }

@@ -46,8 +46,6 @@ struct NextBatch {
     /// The keys of their groups, and where each starts.
     group_keys: Vec<u8>,
     group_offsets: Vec<u32>,
-    /// Each row's place among those.
-    row_groups: Vec<u32>,
     /// Empty unless the sort has a `key_time`.
     times: Vec<Option<i64>>,
     bytes: usize,
@@ -60,7 +58,6 @@ impl NextBatch {
             self.group_offsets.push(self.group_keys.len() as u32);
             self.group_keys.extend_from_slice(group_key);
         }
-        self.row_groups.push(self.group_offsets.len() as u32 - 1);
         self.offsets.push(offset as u32);
         self.starts.push(Some(is_start));
         self.bytes += len + group_key.len();
@@ -79,8 +76,13 @@ impl NextBatch {
         self.group_keys.extend([0; Bytes32::BYTES]);
         let group_keys = Buffer::new(std::mem::take(&mut self.group_keys));
         for (name, ty) in sort.group.iter().zip(&sort.group_types) {
-            batch = batch
-                .with(name.clone(), decode_column(*ty, &group_keys, &mut self.group_offsets).take(&self.row_groups));
+            let mut group = 0;
+            let row_groups = self.starts.iter().enumerate().map(|(row, is_start)| {
+                group += usize::from(row > 0 && *is_start == Some(true));
+                Some(group)
+            });
+            batch =
+                batch.with(name.clone(), decode_column(*ty, &group_keys, &mut self.group_offsets).gather(row_groups));
         }
         if let Some(name) = &sort.key_time {
             let emptied = Vec::with_capacity(self.times.len());
@@ -92,7 +94,6 @@ impl NextBatch {
         self.offsets.clear();
         self.starts.clear();
         self.group_offsets.clear();
-        self.row_groups.clear();
         self.bytes = 0;
         out.emit(batch)
     }

@@ -311,3 +311,15 @@ fn the_terminal_marks_what_is_projected() {
     workspace.write("n.felucca", notebook);
     assert_eq!(line(&workspace.output(&["overview", "n.felucca"]), "~"), "~: projected, not measured.");
 }
+
+#[test]
+fn a_row_that_several_tiles_leave_out_is_counted_once() {
+    let row = |n: usize| {
+        let user = if n % 50 == 7 { String::new() } else { format!("u{}", n % 40) };
+        let (event, revenue) = [("pay", if n % 60 == 30 { "oops" } else { "5" }), ("view", ""), ("signup", "")][n % 3];
+        format!("2026-01-{:02} 10:00:00,{user},{event},{revenue}\n", 1 + n / 12)
+    };
+    let events = format!("time,user,event,revenue\n{}", String::from_iter((0..300).map(row)));
+    let warnings = Workspace::with(&[("a.csv", &events)]).run(&["overview", "a.csv"]).err;
+    assert!(warnings.contains(" 6 rows with no user") && warnings.contains(" 5 values of `revenue`"), "{warnings}");
+}

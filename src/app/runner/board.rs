@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
 use super::board_job::{BoardJob, TileOutcome, Update};
 use super::{BackgroundRun, Record, Runner};
@@ -9,8 +10,8 @@ use crate::data::{Error, Fault};
 use crate::graph::Goal;
 use crate::notebook::Tile;
 
-/// After an edit, a board that ran faster than this keeps its old numbers until the new ones are whole.
-const SECONDS_WORTH_PARTIALS: f64 = 1.0;
+/// After an edit, a board keeps its old numbers this long. New ones that are whole by then replace them in one step.
+const WAIT_FOR_WHOLE_RESULTS: Duration = Duration::from_millis(700);
 
 pub struct TileResult {
     pub outcome: TileOutcome,
@@ -35,7 +36,6 @@ pub struct BoardResults {
     /// The generation that the last edit began.
     edited_at: u64,
     is_stopped: bool,
-    last_seconds: f64,
 }
 
 impl BoardResults {
@@ -106,7 +106,6 @@ impl BoardResults {
     /// A tile that the run left without a result gets an error, so that it is not run again unasked.
     pub(super) fn finish(&mut self, record: &Record) {
         self.take_updates();
-        self.last_seconds = record.seconds;
         let error = record.result.clone().err().unwrap_or_else(|| Error::run("this tile has no result"));
         for tile in std::mem::take(&mut self.running) {
             if self.is_due(&tile) && error.fault != Fault::Cancelled {
@@ -147,9 +146,9 @@ impl Runner {
         if due.iter().all(is_in_hand) || !self.requested.is_empty() {
             return;
         }
-        let is_slow = self.board.last_seconds > SECONDS_WORTH_PARTIALS;
-        let awaits_partials = |tile: &Tile| {
-            self.board.get(tile).is_none_or(|result| result.is_partial || is_slow && self.board.is_stale(result))
+        let partials_after = |tile: &Tile| match self.board.get(tile).filter(|result| !result.is_partial) {
+            Some(result) => self.board.is_stale(result).then_some(WAIT_FOR_WHOLE_RESULTS),
+            None => Some(Duration::ZERO),
         };
         tracing::debug!(tiles = due.len(), "tiles wanted");
         let mut engine = self.engine();
@@ -157,7 +156,7 @@ impl Runner {
         let (sender, updates) = channel();
         let job = BoardJob {
             graph: Arc::clone(&self.graph_check.graph),
-            gives_partials: due.iter().any(awaits_partials),
+            partials_after: due.iter().filter_map(partials_after).min(),
             tiles: due.clone(),
             engine,
             updates: sender,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
+use std::time::Duration;
 
 use crate::chart::Chart;
 use crate::data::{Result, Table, Warning};
@@ -43,7 +44,8 @@ pub struct BoardJob {
     pub engine: Engine,
     pub graph: Arc<Graph>,
     pub tiles: Vec<Tile>,
-    pub gives_partials: bool,
+    /// `None` if no partial results are wanted.
+    pub partials_after: Option<Duration>,
     pub updates: Sender<Update>,
     pub window: egui::Context,
 }
@@ -60,7 +62,8 @@ impl BoardJob {
         let views = Vec::from_iter(query.views.iter().filter(|view| !results.contains_key(&view.wire)).cloned());
 
         let mut control = watched.for_earlier_run();
-        if self.gives_partials {
+        if let Some(wait) = self.partials_after {
+            control.partials_after = wait;
             let job = self.clone();
             let query = query.clone();
             let env = env.clone();

@@ -31,7 +31,7 @@ use crate::ops::ROLLUP;
 const FIRST_ROWS: usize = 50_000;
 pub const MOST_ROWS: usize = 1_000_000;
 const RECORDS_KEPT: usize = 200;
-const PROGRESS_TICK: Duration = Duration::from_millis(100);
+const PROGRESS_TICK: Duration = Duration::from_millis(250);
 
 /// The last rows that came down a wire.
 pub struct WireRows {

@@ -57,6 +57,7 @@ pub(super) fn total_tasks(
         }
         tally.merge(output.tally);
     }
+    tally.count_each_row_once();
     let report = StageReport { tasks, shuffled_bytes, bytes_read: tally.counts.bytes_read, ..StageReport::default() };
     StageOutput { report, tally, shuffles: Shuffles::new() }
 }

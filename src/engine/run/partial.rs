@@ -39,7 +39,7 @@ impl<'a, 'r> Partials<'a, 'r> {
             _ => true,
         };
         let on_partial = run.control.on_partial.as_ref()?;
-        let due = Mutex::new(Instant::now() + FIRST_AFTER);
+        let due = Mutex::new(Instant::now() + FIRST_AFTER.max(run.control.partials_after));
         run.plan.flow.nodes.iter().all(|node| is_harmless(&node.step)).then_some(Self {
             run,
             stage,
