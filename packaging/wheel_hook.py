@@ -45,6 +45,8 @@ class BinaryHook(BuildHookInterface[Any]):
         host = subprocess.check_output(["rustc", "--print", "host-tuple"], cwd=self.root, text=True).strip()
         target = os.environ.get("CARGO_BUILD_TARGET") or host
         binary = Path(os.environ.get("FELUCCA_BINARY") or build(self.root)).resolve()
+        if not binary.is_file():
+            raise SystemExit(f"FELUCCA_BINARY names {binary}, which is no file.")
         self.scratch = tempfile.TemporaryDirectory()
         licences = Path(self.scratch.name, "THIRD-PARTY-LICENSES.txt")
         subprocess.check_call([sys.executable, Path(self.root, "packaging", "licences.py"), licences, target])
