@@ -1136,10 +1136,11 @@ class Cells(ChainBase):
         header: bool | None = None,
         delimiter: str | None = None,
         parts: bool | None = None,
+        key: str | None = None,
         verbatim: bool | None = None,
         params: Params | None = None,
     ) -> Self:
-        """Saves its input as CSV, TSV, JSON lines, Parquet or xlsx. It is written whole or not at all. It runs at once.
+        """Saves its input as CSV, TSV, JSON lines, Parquet or xlsx. A file is written whole or not at all. It also writes to Kafka and Cassandra. It runs at once.
 
         Args:
             path: Where to write: relative to the notebook, or a URL such as `s3://…`.
@@ -1150,6 +1151,7 @@ class Cells(ChainBase):
             header: Start CSV, TSV and xlsx with the names. Default: `true`.
             delimiter: One character, in place of the comma or tab.
             parts: Make `path` a new folder of `part-*` files, as Pig does.
+            key: For a Kafka topic, the key of each row's message.
             verbatim: Leave text that a spreadsheet would run as it is.
         """
         settings = {
@@ -1161,6 +1163,7 @@ class Cells(ChainBase):
             "header": header,
             "delimiter": delimiter,
             "parts": parts,
+            "key": key,
             "verbatim": verbatim,
         }
         return self._then("write", settings, params)._deliver()
