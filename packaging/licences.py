@@ -72,10 +72,12 @@ def licence_files(folder: Path) -> list[Path]:
 
 def crates(target: str) -> list[Work]:
     # `cargo metadata` also lists what only tests, macros and unused features need.
-    tree = cargo("tree", "--edges=normal,no-proc-macro", "--prefix=none", f"--target={target}")
+    # A release has every feature.
+    tree = cargo("tree", "--all-features", "--edges=normal,no-proc-macro", "--prefix=none", f"--target={target}")
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
     works = []
-    for package in json.loads(cargo("metadata", "--format-version=1", f"--filter-platform={target}"))["packages"]:
+    metadata = cargo("metadata", "--all-features", "--format-version=1", f"--filter-platform={target}")
+    for package in json.loads(metadata)["packages"]:
         if package["source"] and (package["name"], "v" + package["version"]) in linked:
             folder = Path(package["manifest_path"]).parent
             files = licence_files(folder)

@@ -36,7 +36,11 @@ impl Autosave {
         let lock_path = draft.with_extension("lock");
         let locked = |file: File| file.lock().map(|()| file);
         let lock = fs::create_dir_all(folder).and_then(|()| File::create(&lock_path)).and_then(locked);
-        let lock = lock.map_err(|cause| Error::file("keep unsaved changes in", folder, cause))?;
+        let lock = lock.map_err(|cause| {
+            Error::file("keep unsaved changes in", folder, cause).with_help(
+                "a crash would lose them: save often, or set XDG_DATA_HOME to a folder that you can write to",
+            )
+        })?;
         let (sender, drafts) = channel::<Option<Stored>>();
         let writer = std::thread::spawn(move || {
             while let Ok(first) = drafts.recv() {

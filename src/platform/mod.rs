@@ -11,7 +11,7 @@ mod windows;
 
 use serde::{Deserialize, Serialize};
 
-pub use folders::{cache_folder, config_folder, data_folder, home_folder};
+pub use folders::{cache_folder, config_folder, data_folder, home_folder, tools_config_folder};
 pub use paths::{
     GLOB_OPTIONS, canonical, check_path, expand_patterns, in_home, is_absolute_anywhere, is_valid_name, native,
     portable,

@@ -54,3 +54,11 @@ fn no_module_imports_from_a_layer_above_its_own() {
     }
     assert!(checked > 100, "only {checked} imports were found");
 }
+
+#[test]
+fn only_the_platform_module_calls_the_system_s_own_interfaces() {
+    let particular = Regex::new(r"\b(libc|windows_sys|dirs|os::unix|os::windows)::|\.canonicalize\(").unwrap();
+    for (module, text) in product_files().filter(|(module, _)| module[0] != "platform") {
+        assert_eq!(particular.find(&text).map(|found| found.as_str()), None, "in {}", module.join("::"));
+    }
+}

@@ -56,12 +56,12 @@ fn an_interrupt_leaves_the_earlier_file() {
 
 #[test]
 fn a_tilde_is_the_home_folder() {
-    let workspace = writing("~/out.csv", "sort");
+    let workspace = writing("~/out.csv", "echo a");
     let mut command = workspace.command(&["run", "n.felucca", "--trust"]);
     assert!(
         command.envs(["HOME", "USERPROFILE"].map(|name| (name, workspace.path("results")))).status().unwrap().success()
     );
-    assert_eq!(workspace.read("results/out.csv").lines().count(), 5001);
+    assert_eq!(workspace.read("results/out.csv").lines().count(), 2);
 }
 
 #[test]

@@ -18,7 +18,7 @@ use crate::app::job::Job;
 use crate::app::results::TableQuestion;
 use crate::app::runner;
 use crate::app::workbench::Workbench;
-use crate::data::Result;
+use crate::data::{Error, Result};
 use crate::engine::Control;
 use crate::graph::{Cell, Graph};
 use crate::notebook::{self, Autosave, Document, Edit, Saved, UnsavedNotebook};
@@ -69,6 +69,8 @@ pub struct Files {
     /// What another program wrote to the notebook's file while this window had changes of its own.
     pub conflict: Option<String>,
     autosave: Option<Autosave>,
+    /// Why there is none. It is shown with the first document, which would otherwise clear it.
+    autosave_failure: Option<Error>,
     /// The graph that the draft was last brought in line with.
     autosaved: Option<Arc<Graph>>,
     /// It ends when the file no longer holds what was last seen in it.
@@ -77,7 +79,7 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(ctx: &Context, home: PathBuf, drafts: Vec<UnsavedNotebook>, autosave: Option<Autosave>) -> Self {
+    pub fn new(ctx: &Context, home: PathBuf, drafts: Vec<UnsavedNotebook>, autosave: Result<Autosave>) -> Self {
         Self {
             queue: DiskQueue::start(ctx),
             opening: None,
@@ -86,7 +88,8 @@ impl Files {
             drafts,
             offered: None,
             conflict: None,
-            autosave,
+            autosave_failure: autosave.as_ref().err().cloned(),
+            autosave: autosave.ok(),
             autosaved: None,
             watcher: None,
             is_tour: false,
@@ -193,7 +196,7 @@ impl MainWindow {
         self.workbench = document.map(|document| Workbench::new(document, self.engine.clone()));
         self.files.notebook_number += 1;
         self.files.opening = None;
-        self.failure = None;
+        self.failure = self.files.autosave_failure.take();
         self.files.is_tour = matches!(action, Action::Command(Command::Tour));
         self.tour = self.files.is_tour.then(Tour::default);
         self.note_saved(ctx);

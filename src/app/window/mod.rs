@@ -64,7 +64,7 @@ impl MainWindow {
         ctx.options_mut(|options| options.zoom_with_keyboard = false);
         let Home { folder, mut preferences, drafts, autosave } = home;
         let failure = autosave.as_ref().err().cloned();
-        let files = Files::new(ctx, folder, drafts, autosave.ok());
+        let files = Files::new(ctx, folder, drafts, autosave);
         preferences.apply(ctx);
         let is_new_here = preferences.recent.is_empty() && files.drafts.is_empty();
         let first = if paths.is_empty() {

@@ -63,7 +63,7 @@ impl Object {
 }
 
 fn key_file() -> Option<PathBuf> {
-    let settings = if cfg!(windows) { dirs::config_dir() } else { dirs::home_dir().map(|home| home.join(".config")) };
+    let settings = crate::platform::tools_config_folder();
     let gcloud = variable("CLOUDSDK_CONFIG").map(PathBuf::from).or_else(|| Some(settings?.join("gcloud")));
     let usual = gcloud.map(|folder| folder.join("application_default_credentials.json")).filter(|it| it.exists());
     variable("GOOGLE_APPLICATION_CREDENTIALS").map(PathBuf::from).or(usual)

@@ -16,7 +16,8 @@ const COMPRESSED: [&str; 5] = [".gz", ".zst", ".bz2", ".xz", ".zip"];
 pub fn list(paths: &[String], folder: &Path) -> Result<(Vec<StoredFile>, Vec<String>)> {
     let mut files = each_once(paths, folder)?;
     // A file that is asked for by its name is read, whatever a table's log says of it.
-    let named = HashSet::<&str>::from_iter(paths.iter().map(|path| without_scheme(path)));
+    let spelt = Vec::from_iter(paths.iter().map(|path| crate::platform::portable(path.as_ref())));
+    let named = HashSet::<&str>::from_iter(paths.iter().chain(&spelt).map(|path| without_scheme(path)));
     let is_named = |file: &StoredFile| {
         let url = file.location.file().and_then(|file| file.path.to_str()).filter(|path| is_url(path));
         url.into_iter().chain([file.name.as_str()]).any(|name| named.contains(without_scheme(name)))

@@ -90,8 +90,9 @@ impl Profile {
 
 /// A file that is not there is empty.
 fn file(path_variable: &str, usual_name: &str) -> Result<Ini> {
-    let path =
-        variable(path_variable).map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".aws").join(usual_name)));
+    let path = variable(path_variable)
+        .map(PathBuf::from)
+        .or_else(|| Some(crate::platform::home_folder()?.join(".aws").join(usual_name)));
     let Some(path) = path.filter(|path| path.exists()) else { return Ok(Ini::new()) };
     let literally = ParseOption { enabled_quote: false, enabled_escape: false, ..ParseOption::default() };
     Ini::load_from_file_opt(&path, literally).map_err(|cause| match cause {

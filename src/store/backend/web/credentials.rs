@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -16,6 +16,7 @@ use ureq::http::{self, Response, Uri};
 
 use super::{Client, Reply, Request, variable};
 use crate::data::{Error, Result};
+use crate::platform::{self, Shell};
 
 /// For so long, credentials that are about to expire are not asked for again.
 const BETWEEN_RENEWALS: Duration = Duration::from_secs(5);
@@ -92,7 +93,7 @@ impl Env for Machine {
     }
 
     fn home_dir(&self) -> Option<PathBuf> {
-        dirs::home_dir()
+        platform::home_folder()
     }
 }
 
@@ -118,10 +119,12 @@ impl HttpSend for Machine {
 
 impl CommandExecute for Machine {
     async fn command_execute<'a>(&'a self, program: &'a str, args: &'a [&'a str]) -> reqsign::Result<CommandOutput> {
-        let run = |program: &str| Command::new(program).args(args).stdin(Stdio::null()).output();
+        let run = |program: &str| platform::command(program).args(args).stdin(Stdio::null()).output();
         // On Windows, `az` is a script.
-        let output =
-            run(program).or_else(|cause| if cfg!(windows) { run(&format!("{program}.cmd")) } else { Err(cause) });
+        let output = run(program).or_else(|cause| match platform::SHELL {
+            Shell::Cmd => run(&format!("{program}.cmd")),
+            Shell::Posix => Err(cause),
+        });
         let output = output.map_err(|cause| match cause.kind() {
             ErrorKind::NotFound => reqsign::Error::command_unavailable(format!("there is no program {program}")),
             _ => wrapped(Error::file("run", program, cause)),

@@ -14,7 +14,8 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// `USER:PASSWORD`. An empty `user` stands for any.
 pub fn login(host: &str, user: &str) -> Option<String> {
-    let in_home = || [".netrc", "_netrc"].into_iter().filter_map(|name| Some(dirs::home_dir()?.join(name)));
+    let in_home =
+        || [".netrc", "_netrc"].into_iter().filter_map(|name| Some(crate::platform::home_folder()?.join(name)));
     let path = variable("NETRC").map(PathBuf::from).or_else(|| in_home().find(|path| path.exists()))?;
     find(&std::fs::read_to_string(path).ok()?, host, user)
 }
