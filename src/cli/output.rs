@@ -11,6 +11,7 @@ use crate::engine::{Engine, Report};
 use crate::expr::escape_parameters;
 use crate::graph::{Cell, Goal, Graph};
 use crate::ops::READ;
+use crate::platform;
 use crate::render::{self, PictureFormat};
 use crate::store::export::{Compression, Format};
 use crate::store::{self, input, is_url};
@@ -134,7 +135,9 @@ fn source_that_reads(engine: &Engine, graph: &Graph, path: &Path) -> Option<Stri
     let settings = readers.filter_map(|cell| READ.read_settings(&cell.settings, &env).ok());
     settings.flat_map(|settings| settings.list("path").to_vec()).filter(|source| !is_url(source)).find(|source| {
         // The shell may have opened the file as standard input.
-        let source = if source == "-" { "/dev/stdin" } else { source };
-        listed(source, &graph.folder).iter().any(|file| file.is_same_file(&written))
+        match source.as_str() {
+            "-" => platform::is_standard_input(path),
+            source => listed(source, &graph.folder).iter().any(|file| file.is_same_file(&written)),
+        }
     })
 }

@@ -7,6 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{bars, messages, progress};
 use crate::data::{Batch, Error, Result, Table, Type};
+use crate::platform;
 use crate::store::export::CsvEncoder;
 use crate::store::{LineEncoder, LineSink, Sink};
 
@@ -21,9 +22,9 @@ pub fn printer(table: Table, verbatim: bool, is_summary: bool) -> Box<dyn Sink> 
 
 pub fn print(bytes: &[u8]) -> Result<()> {
     let mut out = io::stdout().lock();
-    out.write_all(bytes).and_then(|()| out.flush()).map_err(|cause| match cause.kind() {
-        io::ErrorKind::BrokenPipe => Error::cancelled(),
-        _ => Error::file("write to", "standard output", cause),
+    out.write_all(bytes).and_then(|()| out.flush()).map_err(|cause| match platform::is_closed_pipe(&cause) {
+        true => Error::cancelled(),
+        false => Error::file("write to", "standard output", cause),
     })
 }
 

@@ -9,6 +9,8 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 pub use folders::{cache_folder, config_folder, data_folder, home_folder, tools_config_folder};
@@ -40,6 +42,12 @@ pub enum Shell {
 pub const SHELL: Shell = if cfg!(windows) { Shell::Cmd } else { Shell::Posix };
 
 pub const IS_MAC: bool = cfg!(target_os = "macos");
+
+/// Whether the shell opened this file as standard input.
+pub fn is_standard_input(path: &Path) -> bool {
+    let inodes = || std::io::Result::Ok([inode_of(&standard_input()?)?, inode_at(path, &path.metadata()?)?]);
+    inodes().is_ok_and(|[input, file]| input == file)
+}
 
 /// Shows a page in the user's browser, without waiting.
 pub fn open_in_browser(page: &str) {

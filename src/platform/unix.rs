@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io::{self, IsTerminal};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -31,6 +31,15 @@ fn inode(metadata: &Metadata) -> Inode {
 /// Opens a file to read, while other programs may write, rename or delete it.
 pub fn open_shared(path: &Path) -> io::Result<File> {
     File::open(path)
+}
+
+pub(super) fn standard_input() -> io::Result<File> {
+    io::stdin().as_fd().try_clone_to_owned().map(File::from)
+}
+
+/// Whether a write failed because its reader has left.
+pub fn is_closed_pipe(cause: &io::Error) -> bool {
+    cause.kind() == io::ErrorKind::BrokenPipe
 }
 
 /// Threads may do this at once. It leaves the file's own position undefined.

@@ -3,12 +3,12 @@
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::windows::fs::{FileExt, OpenOptionsExt};
-use std::os::windows::io::{AsRawHandle, FromRawHandle};
+use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle};
 use std::path::Path;
 use std::time::Duration;
 
 use windows_sys::Win32::Foundation::{
-    ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, GENERIC_WRITE, INVALID_HANDLE_VALUE,
+    ERROR_ACCESS_DENIED, ERROR_PIPE_NOT_CONNECTED, ERROR_SHARING_VIOLATION, GENERIC_WRITE, INVALID_HANDLE_VALUE,
 };
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, DELETE, FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES,
@@ -51,6 +51,14 @@ pub fn inode_of(file: &File) -> io::Result<Inode> {
 
 pub fn open_shared(path: &Path) -> io::Result<File> {
     File::open(path).map_err(explained)
+}
+
+pub(in crate::platform) fn standard_input() -> io::Result<File> {
+    io::stdin().as_handle().try_clone_to_owned().map(File::from)
+}
+
+pub fn is_closed_pipe(cause: &io::Error) -> bool {
+    cause.kind() == io::ErrorKind::BrokenPipe || is(cause, ERROR_PIPE_NOT_CONNECTED)
 }
 
 pub fn read_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<usize> {
