@@ -5,7 +5,7 @@ use crate::workspace::Workspace;
 const NOTEBOOK: &str = "felucca = 1
 cell = [{ id = 'logs', op = 'read', path = 'secret.csv' },
         { id = 'some', op = 'filter', from = 'logs', where = \"secret_field <> '${token}' AND n > 0\" },
-        { id = 'piped', op = 'map', from = 'some', command = 'cat; echo secret >&2; exit 1', columns = ['line'] }]";
+        { id = 'piped', op = 'map', from = 'some', command = 'echo secret >&2 && exit 1', columns = ['line'] }]";
 
 fn workspace() -> Workspace {
     Workspace::with(&[("n.felucca", NOTEBOOK), ("secret.csv", "secret_field,n\nsecret1,1\nb,2\nc,3\nd,secret2\n")])

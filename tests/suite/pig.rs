@@ -39,6 +39,7 @@ fn json_loader_takes_its_schema_and_to_date_takes_milliseconds() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its command is for a POSIX shell")]
 fn a_command_knows_the_file_of_its_rows() {
     let script = "both = LOAD '{sales.tsv,cities.csv}' USING TextLoader() AS (line);
                   out = STREAM both THROUGH `wc -l | xargs echo \"$mapreduce_map_input_file\"` AS (file);";
@@ -98,6 +99,7 @@ fn relations_are_joined_united_and_split() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its command is for a POSIX shell")]
 fn a_parameter_is_never_script_or_shell() {
     let script = "%default who ana\n%default least 9\n%declare tag `echo $who`
                   a = FILTER sales BY who == '$tag' AND n > $least; b = STREAM a THROUGH `cut -f2; echo $who` AS (n); DUMP b;";

@@ -7,6 +7,7 @@ use crate::workspace::Workspace;
 const EVENTS: (&str, &str) = ("a.csv", "user,time\nana,2026-01-05\n");
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows cannot be the driver")]
 fn without_spark_it_says_what_to_install_and_runs_nothing_here() {
     let workspace = Workspace::with(&[EVENTS]);
     let mut command = workspace.command(&["query", "SEGMENT *", "a.csv", "--on", "local[2]"]);
@@ -16,6 +17,7 @@ fn without_spark_it_says_what_to_install_and_runs_nothing_here() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux can send its own binary")]
 fn a_master_that_does_not_answer_is_named() {
     let master = format!("spark://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
     let said = Workspace::with(&[EVENTS]).failure(1, &["read", "a.csv", "--on", &master]);
