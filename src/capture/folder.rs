@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::checkpoint::{Checkpoint, Topics};
 use super::event::{Event, Identity};
 use crate::data::{Error, Result};
-use crate::platform::{sync_folder, truncate};
+use crate::platform::{append_options, sync_folder, truncate};
 
 /// `read` passes over names that start with an underscore.
 const CHECKPOINT: &str = "_capture.checkpoint";
@@ -67,7 +67,7 @@ impl Folder {
 
     /// Learns what a file holds, and cuts off a last line that a crash left unfinished, which nobody was told of.
     fn recover(&mut self, path: &Path) -> io::Result<OpenFile> {
-        let file = File::options().read(true).append(true).open(path)?;
+        let file = append_options().read(true).open(path)?;
         let mut lines = BufReader::new(&file);
         let mut line = Vec::new();
         let mut length = 0;
@@ -116,7 +116,7 @@ impl Folder {
             Some(open) => open,
             None => {
                 let path = self.todays_file();
-                let file = File::options().create(true).append(true).open(&path)?;
+                let file = append_options().create(true).open(&path)?;
                 sync_folder(&self.path)?;
                 self.open.insert(OpenFile { length: file.metadata()?.len(), path, file })
             }

@@ -1,7 +1,7 @@
 //! Linux and macOS.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, IsTerminal};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
@@ -45,6 +45,11 @@ pub fn is_closed_pipe(cause: &io::Error) -> bool {
 /// Threads may do this at once. It leaves the file's own position undefined.
 pub fn read_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<usize> {
     file.read_at(into, offset)
+}
+
+/// For appending to a file that, if it is deleted meanwhile, must not seem to be still there.
+pub fn append_options() -> OpenOptions {
+    File::options().append(true).clone()
 }
 
 /// Cuts a file that was opened for appending.

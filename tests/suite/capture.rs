@@ -147,11 +147,12 @@ fn files_may_be_deleted_under_it() {
     let workspace = Workspace::with(&[]);
     let server = Server::start(&workspace, &[]);
     assert_eq!(server.post("track", "", PAY), 200);
-    fs::remove_file(&event_files(&workspace)[0]).unwrap();
+    let is_deleted = fs::remove_file(&event_files(&workspace)[0]).is_ok();
+    assert_eq!(is_deleted, cfg!(unix));
     assert_eq!(server.post("track", "", PAY.replace("m1", "m2")), 200);
     drop(server);
     assert_eq!(Server::start(&workspace, &[]).post("track", "", PAY), 200);
-    assert_eq!(stored(&workspace, "messageId"), ["m2"]);
+    assert_eq!(stored(&workspace, "messageId"), ["m1", "m2"][usize::from(is_deleted)..]);
 }
 
 /// The sample's checkpoint remembers `m1`, whose file is gone. Its open file has `m2`, and half of `m3`.

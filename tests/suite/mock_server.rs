@@ -86,6 +86,7 @@ impl MockServer {
         let args = Vec::from_iter(args.iter().map(|arg| self.filled(arg)));
         let mut command = self.workspace.command(&Vec::from_iter(args.iter().map(String::as_str)));
         command.env_clear().envs(["HOME", "USERPROFILE"].map(|name| (name, self.workspace.path(""))));
+        command.env("APPDATA", self.workspace.path(".config"));
         // Windows has no sockets without the first, and no temporary files without the second.
         command.envs(["SystemRoot", "TMP"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.envs(self.variables.iter().map(|(name, value)| (name, self.filled(value))));

@@ -1,6 +1,6 @@
 //! Files. Whoever opens one says what others may do with it meanwhile, and the system enforces that.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
 use std::os::windows::fs::{FileExt, OpenOptionsExt};
 use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle};
@@ -63,6 +63,11 @@ pub fn is_closed_pipe(cause: &io::Error) -> bool {
 
 pub fn read_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<usize> {
     file.seek_read(into, offset)
+}
+
+/// On some disks a deleted file keeps its name until it is closed, so it may not be deleted at all.
+pub fn append_options() -> OpenOptions {
+    File::options().append(true).share_mode(FILE_SHARE_READ | FILE_SHARE_WRITE).clone()
 }
 
 /// A handle for appending has no right to do that itself.

@@ -25,7 +25,7 @@ impl Properties {
         let path = match std::env::var_os(VARIABLE).filter(|path| !path.is_empty()) {
             Some(path) => PathBuf::from(path),
             None => {
-                let folder = dirs::config_dir().unwrap_or_default().join("felucca").join("kafka");
+                let folder = crate::platform::config_folder().unwrap_or_default().join("kafka");
                 let path = folder.join(format!("{}.properties", brokers[0].name.replace(':', "-")));
                 if !path.is_file() {
                     return Ok(Self::parse(path, ""));
