@@ -119,6 +119,7 @@ fn a_parameter_is_never_script_or_shell() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its command is for a POSIX shell")]
 fn backticks_run_only_when_trusted() {
     let workspace = with_script("%declare place `touch ran; echo there`\nSTORE sales INTO '$place';");
     assert!(workspace.failure(2, &["run", "s.pig"]).contains("--trust"));
@@ -164,6 +165,7 @@ fn only_a_store_statement_makes_a_cell_a_sink() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its command is for a POSIX shell")]
 fn a_cell_s_backticks_run_once() {
     let workspace = with_cell("%declare least `echo ran >> runs; echo 1`\na = FILTER store BY n > $least;");
     assert!(workspace.failure(2, &["run", "n.felucca"]).contains("--trust"));
