@@ -22,6 +22,7 @@ impl Completions {
         let mut command = Command::new("felucca").version(env!("CARGO_PKG_VERSION")).args(arguments).subcommands(shown);
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "felucca", &mut script);
-        results::print(&script)
+        // With two colons before a list of files, zsh completes no flag after the first file.
+        results::print(String::from_utf8_lossy(&script).replace("\n'*::", "\n'*:").as_bytes())
     }
 }
