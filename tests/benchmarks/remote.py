@@ -20,7 +20,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 GOAL = 2.0
-ROUNDS = 7
+MOST_ROUNDS = 9
+SECONDS_EACH = 5
 QUESTION = "SEGMENT * UNIQUE"
 NGINX = """daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
@@ -48,8 +49,8 @@ def serving(*command: str | Path) -> Iterator[None]:
 
 def best(command: list[str], endpoint: str = "") -> tuple[float, str]:
     env = {"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
-    times = []
-    for _ in range(ROUNDS):
+    times: list[float] = []
+    while len(times) < 2 or (len(times) < MOST_ROUNDS and sum(times) < SECONDS_EACH):
         start = time.perf_counter()
         done = subprocess.run(command, env={"PATH": os.environ["PATH"], **env}, capture_output=True, check=False)
         times.append(time.perf_counter() - start)

@@ -114,6 +114,24 @@ fn a_command_runs_only_when_asked_and_allowed_and_can_be_stopped() {
 }
 
 #[test]
+fn a_web_server_waits_for_consent_and_its_password_is_not_saved() {
+    let folder = Folder::new();
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let host = server.local_addr().unwrap();
+    let remote =
+        format!("felucca = 1\n[[cell]]\nid = 'far'\nop = 'read'\npath = 'http://ana:sesame@{host}/a?sig=sesame'\n");
+    let path = folder.write("book.felucca", &remote);
+    let mut window = Driver::open(&folder, std::slice::from_ref(&path));
+    window.click(&["Run now"]);
+    assert!(window.shows("Contact, with your credentials") && window.shows(&format!("http://ana@{host}")));
+    server.set_nonblocking(true).unwrap();
+    assert!(server.accept().is_err());
+
+    let saved = crate::notebook::Document::open(&path).unwrap().save_as(folder.path("copy.felucca"))().unwrap();
+    assert!(std::fs::read_to_string(saved.path).unwrap().contains(&format!("http://ana@{host}/a?sig=REDACTED")));
+}
+
+#[test]
 fn opening_a_notebook_does_not_even_check_a_remote_source() {
     let folder = Folder::new();
     let remote = "felucca = 1\nparams = { a = 's3:/' }\n[[cell]]\nid = 'far'\nop = 'read'\npath = '${a}/logs/x'\n";

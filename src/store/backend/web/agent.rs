@@ -18,6 +18,8 @@ const OF_SILENCE: Duration = Duration::from_secs(30);
 const TO_CONNECT_TO_METADATA: Duration = Duration::from_secs(1);
 const OF_SILENCE_FROM_METADATA: Duration = Duration::from_secs(3);
 const MOST_IDLE: usize = 64;
+/// Fewer and longer reads cost the kernel less.
+const READ_BYTES: usize = 512 << 10;
 
 /// Whether it has TLS, whether it is for metadata, its certificates and its proxy.
 type Kind = (bool, bool, Option<String>, Option<String>);
@@ -54,6 +56,7 @@ pub fn for_request(client: &Client, uri: &Uri, proxy: Option<Proxy>) -> Result<A
         .user_agent(concat!("felucca/", env!("CARGO_PKG_VERSION")))
         .http_status_as_error(false)
         .max_redirects(0)
+        .input_buffer_size(READ_BYTES)
         .max_idle_connections(MOST_IDLE)
         .max_idle_connections_per_host(MOST_IDLE)
         .timeout_resolve(to_connect.filter(|_| client.is_metadata))
