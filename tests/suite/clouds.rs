@@ -122,8 +122,8 @@ fn a_file_in_webhdfs_may_grow_but_not_be_replaced() {
 fn a_table_whose_log_cannot_be_listed_is_not_read_as_all_its_files() {
     let store = google(|request, _| match request {
         _ if request.contains("_delta_log") => reply(403, "", ""),
-        _ if request.contains("prefix=") => reply(200, "", r#"{"items":[{"name":"t/a.parquet","size":"9"}]}"#),
+        _ if request.contains("prefix=") => reply(200, "", r#"{"items":[{"name":"t=1/a.parquet","size":"9"}]}"#),
         _ => reply(404, "", ""),
     });
-    store.refuses("gs://logs/t", "cannot list gs://logs/t/_delta_log");
+    store.refuses("gs://logs/t=1", "cannot list gs://logs/t=1/_delta_log");
 }

@@ -19,6 +19,19 @@ pub(super) enum Table {
     Remote { folder: String, query: String },
 }
 
+/// That a folder above a Parquet file is its table's.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likelihood {
+    /// The nearest that is no partition.
+    Usual,
+    /// The next, since a table has folders such as `_change_data`.
+    Possible,
+    Unusual,
+}
+
+/// Each remote folder costs a request, and partitions may be thousands, so only the outermost are looked into.
+const MOST_UNUSUAL: usize = 32;
+
 impl Table {
     /// The folders that hold some of these Parquet files and a folder called `log`, and warnings about those that could
     /// not be looked into. That is an error for a folder within the `paths` that were asked for.
@@ -27,14 +40,18 @@ impl Table {
         log: &str,
         paths: &[String],
     ) -> Result<(Vec<Self>, Vec<String>)> {
-        // For each, whether it is where the log of some file would usually be.
-        let mut candidates = BTreeMap::<Self, bool>::new();
+        let mut candidates = BTreeMap::<Self, Likelihood>::new();
         for file in files.filter(|file| file.name.ends_with(".parquet")).filter_map(|file| file.location.file()) {
-            for (place, table) in Self::above(file).into_iter().enumerate() {
-                *candidates.entry(table).or_default() |= place == 0;
+            for (table, likelihood) in Self::above(file) {
+                let known = candidates.entry(table).or_insert(likelihood);
+                *known = likelihood.min(*known);
             }
         }
-        let look = |(table, is_nearest): (Self, bool)| match table.has_folder(log) {
+        let (mut unusual, mut candidates): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|(_, likelihood)| *likelihood == Likelihood::Unusual);
+        unusual.sort_by_cached_key(|(table, _)| table.to_string().matches('/').count());
+        candidates.extend(unusual.into_iter().take(MOST_UNUSUAL));
+        let look = |(table, likelihood): (Self, Likelihood)| match table.has_folder(log) {
             Ok(has_log) => Ok((has_log.then_some(table), None)),
             Err(error) if paths.iter().any(|path| table.to_string().starts_with(path.trim_end_matches('/'))) => {
                 Err(error)
@@ -42,24 +59,35 @@ impl Table {
             Err(error) => {
                 let doubt =
                     format!("if {table} is a table with a log, rows that it has removed are counted too: {error}");
-                Ok((None, is_nearest.then_some(doubt)))
+                Ok((None, (likelihood == Likelihood::Usual).then_some(doubt)))
             }
         };
-        let (tables, doubts): (Vec<_>, Vec<_>) = concurrently(Vec::from_iter(candidates), look)?.into_iter().unzip();
+        let (tables, doubts): (Vec<_>, Vec<_>) = concurrently(candidates, look)?.into_iter().unzip();
         Ok((tables.into_iter().flatten().collect(), doubts.into_iter().flatten().take(1).collect()))
     }
 
-    /// The nearest first. Each remote one costs a request, so only those are given that a table's own folders allow:
-    /// partitions, and one more such as `_change_data`.
-    fn above(file: &FileVersion) -> Vec<Self> {
+    fn above(file: &FileVersion) -> Vec<(Self, Likelihood)> {
         if file.inode.is_some() {
-            return file.path.ancestors().skip(1).map(|folder| Self::Local(folder.into())).collect();
+            return file
+                .path
+                .ancestors()
+                .skip(1)
+                .map(|folder| (Self::Local(folder.into()), Likelihood::Usual))
+                .collect();
         }
         let url = file.path.to_string_lossy();
         let (path, query) = split_query(&url);
         let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]).take_while(|it| !it.ends_with(":/"));
-        let folders = folders.filter(|folder| folder.rsplit('/').next().is_some_and(|name| !name.contains('=')));
-        folders.take(2).map(|folder| Self::Remote { folder: format!("{folder}/"), query: query.into() }).collect()
+        let mut likelihoods = [Likelihood::Usual, Likelihood::Possible].into_iter();
+        let candidate = |folder: &str| {
+            let is_partition = folder.rsplit('/').next().is_some_and(|name| name.contains('='));
+            let likelihood = if is_partition { None } else { likelihoods.next() };
+            (
+                Self::Remote { folder: format!("{folder}/"), query: query.into() },
+                likelihood.unwrap_or(Likelihood::Unusual),
+            )
+        };
+        folders.map(candidate).collect()
     }
 
     /// `path` has nothing that a URL would escape.
