@@ -3,7 +3,9 @@
 mod bounds;
 #[cfg(test)]
 pub mod fixture;
+mod footer;
 mod hybrid;
+mod leaves;
 mod pages;
 mod plain;
 mod rare;
@@ -11,25 +13,29 @@ mod reader;
 #[cfg(test)]
 mod tests;
 mod values;
+mod variant;
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::{Cursor, Read};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{self, AssertUnwindSafe, catch_unwind};
+use std::sync::Once;
 
 use polars_arrow::array::Array;
 use polars_arrow::compute::concatenate::concatenate;
-use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field as ArrowField, TimeUnit as ArrowTimeUnit};
+use polars_arrow::datatypes::{ArrowSchema, Field as ArrowField};
 use polars_error::{PolarsError, PolarsResult};
-use polars_parquet::read::schema::{SchemaInferenceOptions, parquet_to_arrow_schema_with_options};
+use polars_parquet::read::schema::parquet_to_arrow_schema;
 use polars_parquet::read::{
-    BasicDecompressor, ColumnChunkMetadata, FileMetadata, Filter, PageReader, PhysicalType, column_iter_to_arrays,
-    read_metadata,
+    BasicDecompressor, ColumnChunkMetadata, FileMetadata, Filter, PageReader, column_iter_to_arrays,
 };
 
 use super::{Handle, StoredFile};
 use crate::data::{Bounds, Column, Error, Result, Type, Zone};
 use bounds::bounds_of;
+use footer::read_footer;
+use leaves::{Leaf, converted, leaves_of, set_stored_type};
 use pages::Pages;
 use plain::Stored;
 use rare::Rare;
@@ -41,8 +47,8 @@ pub struct ParquetFile {
     handle: Handle,
     metadata: FileMetadata,
     schema: ArrowSchema,
-    /// The columns that Polars must not be asked about. `None` for one that has a rare type nested in it.
-    rare: HashMap<String, Option<Rare>>,
+    /// The leaves of each column that has any but ordinary ones.
+    unusual: HashMap<String, Vec<Leaf>>,
 }
 
 /// One column of one row group, decoded.
@@ -61,34 +67,35 @@ impl Chunk {
 impl ParquetFile {
     pub fn open(file: &StoredFile) -> Result<Self> {
         let handle = file.open()?;
-        let (metadata, mut schema) = guarded(&file.name, || {
-            let metadata = read_metadata(&mut handle.whole())?;
-            // Nanoseconds would not reach the year 9999, which Spark writes for "never".
-            let options = SchemaInferenceOptions { int96_coerce_to_timeunit: ArrowTimeUnit::Microsecond };
+        let (metadata, hidden, mut schema) = guarded(&file.name, || {
+            let (metadata, hidden) = read_footer(&mut handle.whole())?;
             // Not the Arrow schema that a writer may have added, whose extensions and categories mean nothing here.
-            let schema = parquet_to_arrow_schema_with_options(metadata.schema().fields(), &Some(options));
-            Ok((metadata, schema))
+            let schema = parquet_to_arrow_schema(metadata.schema().fields());
+            Ok((metadata, hidden, schema))
         })?;
-        let mut rare = HashMap::new();
-        for leaf in metadata.schema().columns() {
-            let Some(field) = leaf.path_in_schema.first().and_then(|name| schema.get_mut(name)) else { continue };
-            let stored_as = &leaf.descriptor.primitive_type;
-            let is_flat = leaf.path_in_schema.len() == 1 && leaf.descriptor.max_rep_level == 0;
-            if let Some(kind) = Rare::of(stored_as) {
-                rare.insert(field.name.to_string(), is_flat.then_some(kind));
-            } else if is_flat && stored_as.physical_type == PhysicalType::Int96 {
-                // The type names no zone, but Spark and Hive write it in UTC.
-                field.dtype = ArrowDataType::Timestamp(ArrowTimeUnit::Microsecond, Some("UTC".into()));
+        let mut unusual = HashMap::<String, Vec<Leaf>>::new();
+        for (column, leaf) in metadata.schema().columns().iter().zip(leaves_of(&metadata, &hidden)) {
+            unusual.entry(column.path_in_schema[0].to_string()).or_default().push(leaf);
+        }
+        unusual.retain(|_, leaves| leaves.iter().any(|leaf| !matches!(leaf, Leaf::Ordinary)));
+        for (name, leaves) in &unusual {
+            if let Some(field) = schema.get_mut(name) {
+                set_stored_type(&mut field.dtype, &mut leaves.iter().copied());
             }
         }
-        Ok(Self { name: file.name.clone(), handle, metadata, schema, rare })
+        Ok(Self { name: file.name.clone(), handle, metadata, schema, unusual })
+    }
+
+    /// The type of a column that is rare, and not nested.
+    fn rare(&self, field: &ArrowField) -> Option<Rare> {
+        match self.unusual.get(field.name.as_str())?[..] {
+            [Leaf::Rare(rare)] if !field.dtype.is_nested() => Some(rare),
+            _ => None,
+        }
     }
 
     pub fn fields(&self) -> Result<Vec<(String, Type)>> {
-        let ty = |field: &ArrowField| match self.rare.get(field.name.as_str()) {
-            Some(rare) => rare.map_or(Type::Text, Rare::ty),
-            None => type_of(&field.dtype),
-        };
+        let ty = |field: &ArrowField| self.rare(field).map_or_else(|| type_of(&field.dtype), Rare::ty);
         let typed = |field: &ArrowField| (field.name.to_string(), ty(field));
         guarded(&self.name, || Ok(self.schema.iter_values().map(typed).collect()))
     }
@@ -101,7 +108,7 @@ impl ParquetFile {
     /// What the footer says of a column's values in a row group.
     pub fn bounds(&self, group: usize, name: &str) -> Option<Bounds> {
         let group = &self.metadata.row_groups[group];
-        let dtype = &self.schema.get(name).filter(|_| !self.rare.contains_key(name))?.dtype;
+        let dtype = &self.schema.get(name).filter(|_| !self.unusual.contains_key(name))?.dtype;
         let statistics = group.columns_under_root_iter(name)?.next()?.statistics(&self.metadata.footer_buf)?;
         bounds_of(statistics.ok()?, dtype, group.num_rows())
     }
@@ -122,10 +129,8 @@ impl ParquetFile {
     fn flat_pages(&self, group: usize, name: &str, zone: &Zone) -> PolarsResult<Option<(Pages, u64)>> {
         let leaf = self.metadata.row_groups[group].columns_under_root_iter(name).and_then(|mut leaves| leaves.next());
         let Some((leaf, field)) = leaf.zip(self.schema.get(name)) else { return Ok(None) };
-        let stored = match self.rare.get(name) {
-            Some(rare) => rare.map(Stored::Rare),
-            None => Stored::of(leaf.physical_type(), &field.dtype, zone),
-        };
+        let stored =
+            self.rare(field).map(Stored::Rare).or_else(|| Stored::of(leaf.physical_type(), &field.dtype, zone));
         let Some(stored) = stored else { return Ok(None) };
         let (pages, stored_bytes) = self.fetch(leaf)?;
         Ok(Pages::new(pages, stored, leaf.descriptor().descriptor.clone())?.map(|pages| (pages, stored_bytes)))
@@ -143,11 +148,7 @@ impl ParquetFile {
     /// The first `rows` values, and how many bytes were read for them. `None` if there is no such column.
     pub fn read(&self, group: usize, name: &str, rows: usize) -> Result<Option<(Chunk, u64)>> {
         let Some(field) = self.schema.get(name) else { return Ok(None) };
-        if self.rare.contains_key(name) {
-            let cause = format_args!("`{name}` holds 16-bit floats, intervals or very long decimals in a rare form");
-            return Err(Error::file("read", &self.name, cause).with_help("ask only for the other columns"));
-        }
-        guarded(&self.name, || {
+        guarded(&format!("`{name}` of {}", self.name), || {
             let mut pages = Vec::new();
             let mut types = Vec::new();
             let mut read = 0;
@@ -164,6 +165,10 @@ impl ParquetFile {
             if values.len() != rows {
                 return Err(PolarsError::ComputeError(format!("`{name}` lacks some of its rows").into()));
             }
+            let values = match self.unusual.get(name) {
+                Some(leaves) => converted(&*values, &mut &leaves[..])?,
+                None => values,
+            };
             Ok(Some((Chunk(values), read)))
         })
     }
@@ -174,11 +179,29 @@ fn guarded<T>(name: &str, read: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
     let failed = |cause: &dyn Display| {
         Error::file("read", name, format_args!("it is cut off, corrupt, or a rare kind of Parquet ({cause})"))
     };
-    let outcome = catch_unwind(AssertUnwindSafe(read)).map_err(|_| failed(&"Polars cannot decode it"))?;
+    let outcome = caught_silently(read).ok_or_else(|| failed(&"Polars cannot decode it"))?;
     outcome.map_err(|error| match error {
         PolarsError::IO { error, .. } if error.get_ref().is_some_and(|cause| cause.is::<Error>()) => {
             Error::file("read", name, error)
         }
         error => failed(&error),
     })
+}
+
+/// `None` if it panics, of which nothing is printed.
+fn caught_silently<T>(work: impl FnOnce() -> T) -> Option<T> {
+    thread_local!(static IS_SILENT: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_SILENT.get() {
+                report(panic);
+            }
+        }));
+    });
+    let was_silent = IS_SILENT.replace(true);
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    IS_SILENT.set(was_silent);
+    outcome.ok()
 }

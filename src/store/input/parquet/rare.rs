@@ -48,7 +48,7 @@ impl Rare {
         let values = bytes.chunks_exact(self.width());
         match self {
             Self::Float16 => {
-                let float = |value: &[u8]| Some(Number::Float(float16(u16::from_le_bytes([value[0], value[1]]))));
+                let float = |value: &[u8]| Some(Number::Float(float16(value)));
                 Column::Number(values.map(float).collect())
             }
             Self::Interval => Column::Text(values.map(|value| Some(interval(value))).collect()),
@@ -57,7 +57,8 @@ impl Rare {
     }
 }
 
-fn float16(bits: u16) -> f64 {
+pub fn float16(bytes: &[u8]) -> f64 {
+    let bits = u16::from_le_bytes([bytes[0], bytes[1]]);
     let fraction = f64::from(bits & 0x3ff) / 1024.0;
     let size = match i32::from(bits >> 10 & 0x1f) {
         0 => fraction * 2f64.powi(-14),
@@ -69,13 +70,13 @@ fn float16(bits: u16) -> f64 {
 }
 
 /// As ISO 8601 writes a duration.
-fn interval(bytes: &[u8]) -> String {
+pub fn interval(bytes: &[u8]) -> String {
     let [months, days, milliseconds] = [0, 1, 2].map(|part| u32::from_le_bytes(bytes.as_chunks().0[part]));
     format!("P{months}M{days}DT{}S", f64::from(milliseconds) / 1000.0)
 }
 
 /// Of a number in two's complement, highest byte first.
-fn decimal(bytes: &[u8], scale: usize) -> String {
+pub fn decimal(bytes: &[u8], scale: usize) -> String {
     let is_negative = bytes[0] >= 0x80;
     // Lowest first. Each byte multiplies them by 256, and a negative number's size is its inverse plus one.
     let mut digits = vec![0; 3 * bytes.len() + scale + 1];
@@ -114,7 +115,7 @@ mod tests {
     fn half_floats_are_those_of_ieee_754() {
         let known =
             [(0x3c00, 1.0), (0xc000, -2.0), (0x7bff, 65504.0), (0x0001, 2f64.powi(-24)), (0x7c00, f64::INFINITY)];
-        known.into_iter().for_each(|(bits, value)| assert_eq!(float16(bits), value));
+        known.into_iter().for_each(|(bits, value)| assert_eq!(float16(&u16::to_le_bytes(bits)), value));
     }
 
     #[test]

@@ -1,15 +1,16 @@
 //! Arrow's types as ours. What has no counterpart becomes text that loses nothing: JSON, digits or hexadecimal.
 
-use std::fmt::Write;
-
 use polars_arrow::array::{
     Array, BinaryViewArray, BooleanArray, FixedSizeBinaryArray, ListArray, MapArray, PrimitiveArray, StructArray,
-    Utf8ViewArray,
+    Utf8Array, Utf8ViewArray,
 };
 use polars_arrow::datatypes::{ArrowDataType as DataType, TimeUnit};
 use polars_arrow::types::NativeType;
 
 use crate::data::{Clock, Column, DAY, Number, Texts, Type, Value, Zone};
+
+/// Text that is JSON already. Polars gives all other text as views.
+pub type JsonArray = Utf8Array<i64>;
 
 pub fn type_of(dtype: &DataType) -> Type {
     use DataType::*;
@@ -23,7 +24,7 @@ pub fn type_of(dtype: &DataType) -> Type {
     }
 }
 
-fn cast<A: 'static>(array: &dyn Array) -> &A {
+pub fn cast<A: 'static>(array: &dyn Array) -> &A {
     array.as_any().downcast_ref().expect("an array is of the kind that its type names")
 }
 
@@ -115,7 +116,7 @@ pub fn decimal(digits: i128, scale: usize) -> String {
 }
 
 /// With as many groups of three decimal places as it needs.
-fn time_of_day(time: i64, unit: TimeUnit) -> String {
+pub fn time_of_day(time: i64, unit: TimeUnit) -> String {
     let per_second = match unit {
         TimeUnit::Second => 1,
         TimeUnit::Millisecond => 1000,
@@ -127,11 +128,24 @@ fn time_of_day(time: i64, unit: TimeUnit) -> String {
     text.trim_end_matches("000").trim_end_matches('.').into()
 }
 
+pub fn time_text(time: i64, unit: TimeUnit, has_zone: bool) -> Option<String> {
+    let text = Value::Time(micros(time, unit)?).to_text(&Zone::UTC);
+    Some(if has_zone { text } else { text.trim_end_matches('Z').into() })
+}
+
+pub fn bytes_at(array: &dyn Array, row: usize) -> Option<&[u8]> {
+    match array.dtype() {
+        DataType::BinaryView => cast::<BinaryViewArray>(array).get(row),
+        DataType::FixedSizeBinary(_) => cast::<FixedSizeBinaryArray>(array).get(row),
+        _ => None,
+    }
+}
+
+pub fn bytes_text(bytes: &[u8]) -> String {
+    str::from_utf8(bytes).map_or_else(|_| Value::Bytes(bytes.into()).to_text(&Zone::UTC), String::from)
+}
+
 fn text_of(array: &dyn Array, row: usize) -> Option<String> {
-    let bytes = |bytes: &[u8]| match str::from_utf8(bytes) {
-        Ok(text) => text.into(),
-        Err(_) => Value::Bytes(bytes.into()).to_text(&Zone::UTC),
-    };
     if array.is_null(row) {
         return None;
     }
@@ -140,14 +154,11 @@ fn text_of(array: &dyn Array, row: usize) -> Option<String> {
     }
     Some(match array.dtype() {
         DataType::Utf8View => cast::<Utf8ViewArray>(array).value(row).into(),
-        DataType::BinaryView => bytes(cast::<BinaryViewArray>(array).value(row)),
-        DataType::FixedSizeBinary(_) => bytes(cast::<FixedSizeBinaryArray>(array).value(row)),
+        DataType::LargeUtf8 => cast::<JsonArray>(array).value(row).into(),
+        DataType::BinaryView | DataType::FixedSizeBinary(_) => bytes_text(bytes_at(array, row)?),
         DataType::Time32(unit) => time_of_day(at::<i32>(array, row).into(), *unit),
         DataType::Time64(unit) => time_of_day(at(array, row), *unit),
-        DataType::Timestamp(unit, zone) => {
-            let text = Value::Time(micros(at(array, row), *unit)?).to_text(&Zone::UTC);
-            if zone.is_some() { text } else { text.trim_end_matches('Z').into() }
-        }
+        DataType::Timestamp(unit, zone) => time_text(at(array, row), *unit, zone.is_some())?,
         DataType::LargeList(_) | DataType::Map(..) | DataType::Struct(_) => {
             let mut json = String::new();
             write_json(array, row, &mut json);
@@ -164,14 +175,27 @@ fn map_parts(entries: &dyn Array) -> Option<[&dyn Array; 2]> {
     is_map.then(|| [0, 1].map(|part| &*entries.values()[part]))
 }
 
-fn write_json(array: &dyn Array, row: usize, out: &mut String) {
+pub fn write_quoted(text: &str, out: &mut String) {
+    out.push_str(&serde_json::to_string(text).expect("any text is a JSON string"));
+}
+
+pub fn write_float(float: f64, out: &mut String) {
+    match Number::from_float(float) {
+        Some(number) => Value::Number(number).write(&Zone::UTC, out),
+        None => out.push_str("null"),
+    }
+}
+
+pub fn write_json(array: &dyn Array, row: usize, out: &mut String) {
     type Item<'a> = (Option<String>, &'a dyn Array, usize);
-    let quoted = |text: &str| serde_json::Value::from(text).to_string();
     let mut write_all = |brackets: [char; 2], items: &mut dyn Iterator<Item = Item>| {
         out.push(brackets[0]);
         for (index, (key, array, row)) in items.enumerate() {
             out.push_str(if index > 0 { "," } else { "" });
-            key.into_iter().for_each(|key| _ = write!(out, "{}:", quoted(&key)));
+            if let Some(key) = key {
+                write_quoted(&key, out);
+                out.push(':');
+            }
             write_json(array, row, out);
         }
         out.push(brackets[1]);
@@ -188,7 +212,8 @@ fn write_json(array: &dyn Array, row: usize, out: &mut String) {
             };
             match map_parts(items) {
                 Some([keys, values]) => {
-                    let entry = |row| (Some(text_of(keys, row).unwrap_or_default()), values, row);
+                    let key = |row| float(keys, row).map(|key| format!("{key:?}")).or_else(|| text_of(keys, row));
+                    let entry = |row| (Some(key(row).unwrap_or_default()), values, row);
                     write_all(['{', '}'], &mut (start..end).filter(|row| items.is_valid(*row)).map(entry));
                 }
                 None => write_all(['[', ']'], &mut (start..end).map(|row| (None, items, row))),
@@ -198,14 +223,13 @@ fn write_json(array: &dyn Array, row: usize, out: &mut String) {
             let members = fields.iter().zip(cast::<StructArray>(array).values());
             write_all(['{', '}'], &mut members.map(|(field, values)| (Some(field.name.to_string()), &**values, row)));
         }
-        DataType::Boolean | DataType::Float32 | DataType::Float64 => match typed(array, row) {
-            Value::Null => out.push_str("null"),
-            value => value.write(&Zone::UTC, out),
-        },
+        DataType::Boolean => typed(array, row).write(&Zone::UTC, out),
+        DataType::Float32 | DataType::Float64 => write_float(float(array, row).unwrap_or(f64::NAN), out),
+        DataType::LargeUtf8 => out.push_str(cast::<JsonArray>(array).value(row)),
         _ => match text_of(array, row) {
             None => out.push_str("null"),
             Some(text) if exact(array, row).is_some() => out.push_str(&text),
-            Some(text) => out.push_str(&quoted(&text)),
+            Some(text) => write_quoted(&text, out),
         },
     }
 }
