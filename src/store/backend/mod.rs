@@ -3,14 +3,16 @@
 mod azure;
 mod cassandra;
 mod gcs;
+mod growing;
+mod hdfs;
 mod http;
 mod local;
 mod objects;
-#[allow(dead_code)]
 mod read_ahead;
 mod renamed_draft;
 mod retry;
 mod s3;
+mod ssh;
 mod tree;
 mod web;
 mod webhdfs;
@@ -24,6 +26,8 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use self::objects::Objects;
+#[cfg(feature = "gui")]
+pub use self::tree::WILDCARDS;
 pub use self::tree::concurrently;
 use super::cassandra::TableColumn;
 use super::draft::Draft;
@@ -40,6 +44,8 @@ static STORES: &[(&str, &dyn Store)] = &[
     ("https", &http::Http),
     ("webhdfs", &webhdfs::WebHdfs),
     ("swebhdfs", &webhdfs::WebHdfs),
+    ("ssh", &ssh::SSH),
+    ("hdfs", &hdfs::HDFS),
     ("cassandra", &cassandra::Cassandra),
 ];
 
@@ -171,6 +177,11 @@ pub trait ReadAt: Send + Sync {
     /// Fills some of `into` from the start of `wanted`, which is all that this reader may come to need. A file that
     /// can only be had in blocks keeps the reader's last one in `block`.
     fn read_at(&self, wanted: Range<u64>, block: &mut Block, into: &mut [u8]) -> io::Result<usize>;
+
+    /// Several small ranges, end to end, if asking for them at once is quicker than reading each.
+    fn read_together(&self, _ranges: &[Range<u64>]) -> Option<io::Result<Vec<u8>>> {
+        None
+    }
 
     /// Whether another file had taken the listed one's name by the time it was opened.
     fn was_replaced(&self) -> bool {

@@ -8,7 +8,7 @@ use super::{Block, ReadAt};
 use crate::data::Result;
 
 /// A reader that only peeks fetches little, and one that reads on soon fetches much at a time.
-const FIRST_BLOCK: u64 = 256 << 10;
+pub const FIRST_BLOCK: u64 = 256 << 10;
 const GROWTH: u64 = 8;
 const LARGEST_BLOCK: u64 = 8 << 20;
 

@@ -12,6 +12,11 @@ pub trait FileSystem: Tree + Send + 'static {
     /// Starts a file, and makes the folders above it.
     fn create(&self, path: &str) -> Result<Box<dyn NewFile>>;
 
+    /// Waits for the files that are still being sent after they were closed.
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// A file takes the place of a file at `to` in one step. For a folder, nothing is at `to`.
     fn rename(&self, from: &str, to: &str) -> Result<()>;
 
@@ -20,7 +25,7 @@ pub trait FileSystem: Tree + Send + 'static {
 }
 
 pub trait NewFile: Write + Send {
-    /// Returns once the server has every byte.
+    /// The server has every byte once this and `FileSystem::finish` have returned.
     fn close(self: Box<Self>) -> Result<()>;
 }
 
@@ -111,7 +116,7 @@ impl<S: FileSystem> Draft for RenamedDraft<S> {
         if self.kind != DraftKind::File {
             self.start_file(MARKER)?;
         }
-        self.end_file().map_err(io::Error::other)
+        self.end_file().and_then(|()| self.system.finish()).map_err(io::Error::other)
     }
 
     fn publish(mut self: Box<Self>) -> Result<()> {

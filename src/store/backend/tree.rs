@@ -36,6 +36,14 @@ pub fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
 }
 
+/// What comes between a URL's `://` and its path, and that path without its empty names and `.`. A last `/` stays.
+pub fn authority_and_path(url: &str) -> (&str, String) {
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let names = Vec::from_iter(path.split('/').filter(|name| !matches!(*name, "" | "."))).join("/");
+    (authority, if path.ends_with('/') { join(&names, "") } else { names })
+}
+
 /// All that most protocols give, so that a file is the same however it was found.
 pub fn whole_seconds(seconds: i64) -> Option<SystemTime> {
     SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.try_into().ok()?))
@@ -43,7 +51,7 @@ pub fn whole_seconds(seconds: i64) -> Option<SystemTime> {
 
 /// Several at a time, since each waits for a server. The results are in order.
 pub fn concurrently<T: Send, U: Send>(items: Vec<T>, ask: impl Fn(T) -> Result<U> + Sync) -> Result<Vec<U>> {
-    const AT_ONCE: usize = 8;
+    const AT_ONCE: usize = 16;
     if items.len() < 2 {
         return items.into_iter().map(ask).collect();
     }

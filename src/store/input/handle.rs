@@ -58,6 +58,20 @@ impl Handle {
         Reader { handle: self.clone(), at: range.start, end: range.end, last: Block::default() }
     }
 
+    /// The bytes of these ranges, end to end.
+    pub(super) fn read_ranges(&self, ranges: &[Range<u64>]) -> io::Result<Vec<u8>> {
+        if let Opened::File(file) = &self.opened
+            && let Some(bytes) = file.read_together(ranges)
+        {
+            return bytes;
+        }
+        let mut bytes = Vec::new();
+        for range in ranges {
+            self.range(range.clone()).read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
+    }
+
     pub(super) fn size(&self) -> io::Result<u64> {
         match &self.opened {
             Opened::File(file) => Ok(file.size()),

@@ -133,15 +133,12 @@ impl Content {
 
     /// Of the first `size` bytes: the first block, the last, and others evenly between.
     fn sample_hash(&self, size: u64) -> Result<u64> {
-        let handle = self.file.open()?;
-        let mut samples = Vec::new();
         let most = if self.inode().is_some() { SAMPLES } else { REMOTE_SAMPLES };
         let count = size.div_ceil(SAMPLE_BYTES).clamp(2, most);
         let last = size.saturating_sub(SAMPLE_BYTES);
-        for start in (0..count).map(|sample| sample * last / (count - 1)) {
-            let mut sample = handle.range(start..size.min(start + SAMPLE_BYTES));
-            sample.read_to_end(&mut samples).map_err(|error| self.failure(&error))?;
-        }
+        let starts = (0..count).map(|sample| sample * last / (count - 1));
+        let ranges = Vec::from_iter(starts.map(|start| start..size.min(start + SAMPLE_BYTES)));
+        let samples = self.file.open()?.read_ranges(&ranges).map_err(|error| self.failure(&error))?;
         Ok(XxHash3_64::oneshot(&samples))
     }
 
