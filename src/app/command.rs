@@ -8,6 +8,7 @@ use super::theme::icon;
 pub enum Command {
     New,
     Open,
+    OpenFrom,
     AddLog,
     Tour,
     Save,
@@ -79,6 +80,7 @@ const FILE: &[&[Entry]] = &[
     &[
         entry(Command::New, icon::FILE_PLUS, "New notebook", Some((CTRL, Key::N))),
         entry(Command::Open, icon::FOLDER_OPEN, "Open…", Some((CTRL, Key::O))),
+        entry(Command::OpenFrom, icon::CLOUD_ARROW_DOWN, "Open from…", None),
         entry(Command::AddLog, icon::FILE_TEXT, "Add a log…", Some((CTRL_SHIFT, Key::O))),
     ],
     &[

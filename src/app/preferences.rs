@@ -6,7 +6,7 @@ use egui::ThemePreference;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Error, Result};
-use crate::store::WholeFile;
+use crate::store::{WholeFile, url_secrets};
 
 const VERSION: u32 = 1;
 const FILE: &str = "window.toml";
@@ -23,11 +23,13 @@ pub struct Preferences {
     pub opens_overview: bool,
     /// Notebooks and logs, the latest first.
     pub recent: Vec<PathBuf>,
+    /// Where "Open from…" has opened logs, the latest first.
+    pub places: Vec<String>,
 }
 
 impl Default for Preferences {
     fn default() -> Self {
-        Self { version: VERSION, dark: None, scale: 1.0, opens_overview: true, recent: Vec::new() }
+        Self { version: VERSION, dark: None, scale: 1.0, opens_overview: true, recent: Vec::new(), places: Vec::new() }
     }
 }
 
@@ -58,6 +60,10 @@ impl Preferences {
     }
 
     pub fn note_recent(&mut self, path: &Path) {
+        let text = path.to_string_lossy();
+        if url_secrets::hide(&text) != text {
+            return;
+        }
         self.recent.retain(|known| known != path);
         self.recent.insert(0, path.into());
         self.recent.truncate(RECENT_KEPT);

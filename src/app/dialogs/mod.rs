@@ -3,6 +3,7 @@
 pub mod palette;
 pub mod path;
 pub mod pattern;
+pub mod place;
 pub mod table;
 
 use egui::{Align, Context, Id, Label, Layout, Modal, RichText, ScrollArea, Ui};

@@ -142,7 +142,7 @@ impl PathPrompt {
             if widgets::icon_button(ui, icon::FOLDER_OPEN, "Use the system's dialog").clicked() {
                 self.ask_system(ui.ctx());
             }
-            let path = widgets::text_box(ui, "Path", "A file, a folder, a glob or an s3:// URL", &mut self.typed);
+            let path = widgets::text_box(ui, "Path", "A file, a folder, a glob or a URL", &mut self.typed);
             is_entered = path.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             if !self.has_had_focus {
                 path.request_focus();

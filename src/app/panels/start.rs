@@ -30,9 +30,11 @@ pub fn show(ui: &mut Ui, recent: &[PathBuf], drafts: &[UnsavedNotebook], actions
             drop_zone(ui, actions);
             ui.add_space(GAP);
             ui.spacing_mut().item_spacing.y = 2.0;
-            for (command, remark) in
-                [(Command::Tour, "Sample logs, already charted"), (Command::New, "An empty canvas")]
-            {
+            for (command, remark) in [
+                (Command::OpenFrom, "A server or a bucket"),
+                (Command::Tour, "Sample logs, already charted"),
+                (Command::New, "An empty canvas"),
+            ] {
                 if widgets::list_row(ui, command.entry().icon, command.entry().name, remark, false).clicked() {
                     actions.push(Action::Command(command));
                 }

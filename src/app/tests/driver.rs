@@ -138,6 +138,7 @@ impl Driver {
             || files.queue.is_busy()
             || workbench.as_ref().is_some_and(|workbench| workbench.session.is_busy())
             || matches!(dialog, Some(Dialog::Path(prompt, _)) if prompt.is_busy())
+            || matches!(dialog, Some(Dialog::Place(places)) if places.is_busy())
             || matches!(dialog, Some(Dialog::Pattern(pattern)) if pattern.is_busy())
     }
 

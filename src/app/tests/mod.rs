@@ -7,6 +7,7 @@ pub mod driver;
 mod guidance;
 mod keeping;
 mod marking;
+mod places;
 mod remedies;
 mod results;
 mod running;

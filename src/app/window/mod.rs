@@ -14,6 +14,7 @@ use super::command::Command;
 use super::dialogs::palette::CommandPalette;
 use super::dialogs::path::PathPrompt;
 use super::dialogs::pattern::PatternDialog;
+use super::dialogs::place::{Chosen, PlaceDialog};
 use super::dialogs::table::{LookUp, TableDialog};
 use super::dialogs::{self, Answer};
 use super::home::Home;
@@ -34,6 +35,7 @@ use crate::notebook::Edit;
 pub enum Dialog {
     Palette(CommandPalette),
     Path(Box<PathPrompt>, PathPurpose),
+    Place(Box<PlaceDialog>),
     /// Asks whether to save before this action.
     Unsaved(Action),
     Consent(Vec<Effect>, Goal),
@@ -183,6 +185,15 @@ impl MainWindow {
                 answer.map(|action| self.perform(ctx, action))
             }
             Dialog::Path(prompt, purpose) => prompt.show(ctx).map(|paths| self.use_paths(ctx, purpose.clone(), paths)),
+            Dialog::Place(places) => {
+                let answer = places.show(ctx);
+                if places.places != self.preferences.places {
+                    self.prefer(ctx, |preferences| preferences.places.clone_from(&places.places));
+                }
+                answer.map(|Chosen { place, joins }| {
+                    self.use_paths(ctx, if joins { PathPurpose::AddLog } else { PathPurpose::Open }, vec![place.into()])
+                })
+            }
             Dialog::Pattern(pattern) => {
                 pattern.show(ctx).map(|actions| actions.into_iter().try_for_each(|action| self.perform(ctx, action)))
             }
@@ -308,6 +319,10 @@ impl MainWindow {
         match (command, next) {
             (_, Some(action)) => self.perform(ctx, action)?,
             (Command::Open, _) => self.ask_for_path(PathPurpose::Open),
+            (Command::OpenFrom, _) => {
+                let dialog = PlaceDialog::new(self.preferences.places.clone(), self.workbench.is_some());
+                self.dialog = Some(Dialog::Place(dialog.into()));
+            }
             (Command::AddLog, _) => self.ask_for_path(PathPurpose::AddLog),
             (Command::Save, _) => self.save(ctx, None)?,
             (Command::SaveAs, _) => self.ask_for_path(PathPurpose::Save(None)),
@@ -350,7 +365,7 @@ impl Commands for MainWindow {
     fn is_enabled(&self, command: Command) -> bool {
         use Command::{ActualSize, Larger, New, Open, Palette, Quit, Smaller, Theme, Tour};
         matches!(command, New | Open | Tour | Quit | Palette | Theme(_) | Larger | Smaller | ActualSize)
-            || matches!(command, Command::Manual | Command::Shortcuts)
+            || matches!(command, Command::OpenFrom | Command::Manual | Command::Shortcuts)
             || command == Command::ToggleOverview
             || self.workbench.as_ref().is_some_and(|workbench| workbench.is_enabled(command))
     }
