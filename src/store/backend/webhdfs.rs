@@ -92,7 +92,7 @@ impl Server {
         if let Some(token) = variable("WEBHDFS_DELEGATION_TOKEN") {
             return request.query("delegation", &token);
         }
-        let usual = || ["HADOOP_USER_NAME", "USER", "USERNAME"].into_iter().find_map(variable);
+        let usual = || ["HADOOP_USER_NAME", "USER", "LOGNAME", "USERNAME"].into_iter().find_map(variable);
         request.query_if("user.name", Some(self.user.clone()).filter(|it| !it.is_empty()).or_else(usual).as_deref())
     }
 
