@@ -16,6 +16,7 @@ use crate::data::{Error, Result};
 use crate::store::cluster_url::Host;
 
 pub fn client_config(tls: &Tls, hosts: &[Host]) -> Result<Arc<ClientConfig>> {
+    #[expect(deprecated, reason = "the other stores use this provider too")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let trusted = match &tls.authorities {
         Some(path) => certificates(path)?,
