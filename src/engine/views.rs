@@ -10,7 +10,6 @@ use crate::ops::Purpose;
 impl Engine {
     /// Each view's table or error. After a cell fails, the views that do not depend on it are run again without it,
     /// and without partial results. It fails as a whole only if it is cancelled, or if no cell is at fault.
-    #[allow(dead_code)]
     pub fn run_views(
         &self,
         graph: &Graph,

@@ -78,7 +78,6 @@ impl Document {
         Self::from_text(file::to_text(graph), None, &graph.folder)
     }
 
-    #[allow(dead_code)]
     pub fn untitled_board(overview: &Overview) -> Result<Self> {
         Self::from_text(overview.to_text(), None, &overview.graph.folder)
     }
@@ -126,7 +125,6 @@ impl Document {
         &self.now.layout
     }
 
-    #[allow(dead_code)]
     pub fn board(&self) -> &[Tile] {
         &self.now.board
     }

@@ -43,9 +43,7 @@ pub enum Edit {
     /// Replaces the layout. A cell that it leaves out is placed automatically.
     Place(CellPositions),
     /// Replaces the board's tiles.
-    #[allow(dead_code)]
     Board(Vec<Tile>),
-    #[allow(dead_code)]
     Filters(Filters),
     Title(String),
     Timezone(Option<String>),
