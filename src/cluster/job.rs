@@ -43,7 +43,9 @@ pub struct JobSpec {
 impl Job {
     pub fn new(engine: &Engine, plan: &Plan, schedule: &Schedule, permit: &Permit) -> Result<Self> {
         // A job is written to a file, which Spark copies to every worker.
-        if url_secrets::are_used_in(&format!("{:?}", plan.origin.graph)) {
+        let graph = &plan.origin.graph;
+        let mut parameters = graph.params.values().chain(engine.options.params.values());
+        if url_secrets::are_used_in(&format!("{graph:?}")) || parameters.any(|value| url_secrets::is_secret(value)) {
             return Err(Error::usage("a URL with a password or a signature in it is not sent to Spark")
                 .with_help("put the password in ~/.netrc on every worker, or run without Spark"));
         }

@@ -119,11 +119,11 @@ impl Tally {
         counted.example = counted.example.take().into_iter().chain(more.example).min();
     }
 
-    /// For a whole stage. Its cells were given the same rows, so what several of them counted is not added up.
+    /// For a whole stage. Its cells may have met the very same rows, so what several of them counted is not added up.
     pub fn count_each_row_once(&mut self) {
         for counted in self.counted.values_mut() {
             let most = counted.by_cell.values().copied().max().unwrap_or(0);
-            counted.is_lower_bound |= counted.by_cell.values().any(|count| *count < most);
+            counted.is_lower_bound |= counted.by_cell.len() > 1;
             counted.by_cell = [(0, most)].into();
         }
     }

@@ -8,9 +8,9 @@ use crate::graph::{Goal, Graph};
 use crate::logs::Search;
 use crate::ops::{Facts, Need, PlanContext, Purpose, Target, command_output};
 use crate::plan::{self, Checked, Plan, PlanRequest, Rules};
-use crate::platform;
 use crate::steps::{Flow, NodeId};
 use crate::store::index::Index;
+use crate::store::real_path;
 use crate::store::rollup::RollupFolder;
 
 /// What expanding a graph comes to, once all that files can say is known.
@@ -67,9 +67,10 @@ impl Engine {
             }
         };
         for path in &self.options.also_written {
-            let is_read =
-                |target| plan.sources().iter().any(|source| source.stored_files().any(|file| file.is_within(target)));
-            if is_read(platform::canonical(path).as_deref().unwrap_or(path)) {
+            let is_read = |target: &std::path::Path| {
+                plan.sources().iter().any(|source| source.stored_files().any(|file| file.is_within(target)))
+            };
+            if is_read(&real_path(path)) {
                 let error =
                     crate::data::Error::usage(format!("{} would be written over, but it is read", path.display()));
                 return Err(error.with_help("write to a place outside what is read"));
@@ -155,7 +156,7 @@ impl Engine {
                 return Ok(None);
             }
             Need::Target(path) => {
-                let real_path = platform::canonical(&path).unwrap_or_else(|_| path.clone());
+                let real_path = real_path(&path);
                 facts.targets.insert(path.clone(), Target { real_path, made_by: Index::made_by(&path) });
                 return Ok(None);
             }

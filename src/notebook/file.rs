@@ -224,16 +224,23 @@ pub fn save(path: &Path, text: &str) -> Result<()> {
 pub(super) fn without_secrets(text: &str) -> String {
     struct Hiding {
         is_path: bool,
+        is_in_params: bool,
     }
     impl VisitMut for Hiding {
         fn visit_table_like_kv_mut(&mut self, key: toml_edit::KeyMut<'_>, item: &mut Item) {
             self.is_path = key.get() == "path";
+            let was_in_params = self.is_in_params;
+            self.is_in_params |= key.get() == "params";
             self.visit_item_mut(item);
+            self.is_in_params = was_in_params;
         }
 
         fn visit_string_mut(&mut self, text: &mut toml_edit::Formatted<String>) {
-            let hidden =
+            let mut hidden =
                 if self.is_path { url_secrets::hide(text.value()) } else { url_secrets::hide_known(text.value()) };
+            if self.is_in_params && url_secrets::is_secret(&hidden) {
+                hidden = url_secrets::STAND_IN.into();
+            }
             if hidden != *text.value() {
                 let decor = text.decor().clone();
                 *text = toml_edit::Formatted::new(hidden);
@@ -243,7 +250,7 @@ pub(super) fn without_secrets(text: &str) -> String {
     }
     let Ok(mut document) = text.parse::<DocumentMut>() else { return text.into() };
     let before = document.to_string();
-    Hiding { is_path: false }.visit_document_mut(&mut document);
+    Hiding { is_path: false, is_in_params: false }.visit_document_mut(&mut document);
     Some(document.to_string()).filter(|after| *after != before).unwrap_or_else(|| text.into())
 }
 

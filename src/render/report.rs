@@ -10,6 +10,7 @@ use crate::data::{Result, SECOND, Table, Value};
 use crate::engine::{Control, Engine, Report};
 use crate::graph::Graph;
 use crate::ops::NOTE;
+use crate::store::url_secrets;
 
 const TABLE_ROWS: usize = 200;
 const PREVIEW_ROWS: usize = 50;
@@ -38,7 +39,8 @@ pub fn report(
     for warning in run.warnings() {
         _ = writeln!(body, "<p class=\"warning\">{}</p>", Escaped(&warning));
     }
-    let parameters = env.params.iter().map(|(name, value)| format!(" · {name} = {value}")).collect::<String>();
+    let parameters = env.params.iter().filter(|(_, value)| !url_secrets::is_secret(value));
+    let parameters = String::from_iter(parameters.map(|(name, value)| format!(" · {name} = {value}")));
     let made = Value::Time(env.now - env.now.rem_euclid(SECOND));
     let about = format!("{} · {}{parameters}", spelling::value(&made, &env.zone), env.zone.name());
     Ok((html::page(title, &about, include_str!("../../assets/report.css"), &body), run))

@@ -23,7 +23,7 @@ mod whole_folder;
 pub use appendable::{AppendableStore, Update};
 #[cfg(feature = "gui")]
 pub use backend::{Entry, WILDCARDS, store_of};
-pub use backend::{is_file_store, save};
+pub use backend::{is_file_store, real_path, save};
 pub use paths::{is_url, resolve, without_query};
 pub use sink::{Destination, LineEncoder, LineSink, Sink};
 pub use spill::{SpillFile, SpilledBatches};

@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use crate::data::{Error, Result};
+use crate::data::{Error, Result, fingerprint};
 
-const STAND_IN: &str = "REDACTED";
+pub const STAND_IN: &str = "REDACTED";
 /// A parameter is a secret if its name has one of these, or its value has so many letters and digits in a row.
 const SECRET_WORDS: [&str; 13] =
     ["sig", "token", "key", "secret", "pass", "pwd", "auth", "credential", "jwt", "hmac", "md5", "hash", "delegation"];
@@ -69,7 +69,7 @@ pub fn hide(path: &str) -> String {
     let is_query = |text: &str| is_web(path) || QUERIES_OF_OTHER_TOOLS.iter().any(|name| text.contains(name));
     if let Some((start, query)) = hidden.split_once('?').filter(|(_, query)| is_query(query)) {
         let (query, fragment) = query.split_at(query.find('#').unwrap_or(query.len()));
-        hidden = format!("{start}?{}{fragment}", secrets.hide_query(query));
+        hidden = format!("{start}?{}{fragment}", secrets.hide_query(start, query));
     }
     if hidden != path {
         secrets.urls.insert(path.into(), hidden.clone());
@@ -88,8 +88,8 @@ fn split_login(url: &str) -> (&str, &str) {
 }
 
 impl Secrets {
-    /// Queries that differ only in their secrets get different stand-ins, since they may name different files.
-    fn hide_query(&mut self, query: &str) -> String {
+    /// The stand-in follows from the whole URL, so that one in a saved notebook is not taken for another URL's secret.
+    fn hide_query(&mut self, start: &str, query: &str) -> String {
         let with = |stand_in: &str| {
             let hidden = query.split('&').map(|pair| {
                 let (name, value) = pair.split_at(pair.find('=').map_or(0, |at| at + 1));
@@ -99,8 +99,8 @@ impl Secrets {
             });
             Vec::from_iter(hidden).join("&")
         };
-        let mut hidden = with(STAND_IN);
-        let mut number = 1;
+        let mut number = u32::from(fingerprint((start, query)) as u16);
+        let mut hidden = with(&format!("{STAND_IN}-{number}"));
         while hidden != query && self.queries.entry(hidden.clone()).or_insert_with(|| query.into()) != query {
             number += 1;
             hidden = with(&format!("{STAND_IN}-{number}"));
@@ -118,6 +118,13 @@ pub fn hide_known(text: &str) -> String {
 /// Whether a text has a URL that was used with a secret, with that or without.
 pub fn are_used_in(text: &str) -> bool {
     SECRETS.lock().urls.iter().any(|(url, hidden)| text.contains(url) || text.contains(hidden))
+}
+
+/// Whether a parameter's value is, or holds, a secret of a URL that has been used.
+pub fn is_secret(value: &str) -> bool {
+    const SHORTEST: usize = 4;
+    let was_hidden = |(url, hidden): (&String, &String)| url.contains(value) && !hidden.contains(value);
+    value.len() >= SHORTEST && SECRETS.lock().urls.iter().any(was_hidden)
 }
 
 pub fn login(host: &str, port: Option<u16>, user: &str) -> Option<String> {
@@ -149,12 +156,17 @@ mod tests {
         assert_eq!(login("one.test", Some(443), "ana").unwrap(), "ana:p@s/s");
         assert_eq!(login("one.test", Some(80), "ana"), None);
         assert_eq!(hide("https://0123456789abcdefghijk@two.test/a"), "https://two.test/a");
-        assert_eq!(hide("http://h/a.xlsx?v=7&sig=x%2B#Orders"), "http://h/a.xlsx?v=7&sig=REDACTED#Orders");
-        assert_eq!(hide("http://h/a.xlsx?v=7&sig=y"), "http://h/a.xlsx?v=7&sig=REDACTED-2");
-        assert_eq!(revealed_query("v=7&sig=REDACTED").unwrap(), "v=7&sig=x%2B");
+        let query = |url: &str| hide(url).split(['?', '#']).nth(1).unwrap().to_owned();
+        let first = query("http://h/a.xlsx?v=7&sig=x%2B#Orders");
+        assert!(first.starts_with("v=7&sig=REDACTED-"));
+        assert_eq!(hide("http://h/a.xlsx?v=7&sig=x%2B#Orders"), format!("http://h/a.xlsx?{first}#Orders"));
+        assert_eq!(revealed_query(&first).unwrap(), "v=7&sig=x%2B");
+        let second = query("http://h/a.xlsx?v=7&sig=y");
+        assert!(first != second && second != query("http://other/a.xlsx?v=7&sig=y"));
+        assert!(is_secret("x%2B") && !is_secret("a.xlsx"));
         assert_eq!(hide("s3://id:a/b@logs/a"), "s3://id:REDACTED@logs/a");
         assert!(revealed_query("v=8&sig=REDACTED").is_err());
-        assert_eq!(hide_known("LOAD 'http://h/a.xlsx?v=7&sig=y';"), "LOAD 'http://h/a.xlsx?v=7&sig=REDACTED-2';");
+        assert_eq!(hide_known("LOAD 'http://h/a.xlsx?v=7&sig=y';"), format!("LOAD 'http://h/a.xlsx?{second}';"));
         for kept in ["s3://b/day=0?/key=a", "http://h:80/a@b", "ssh://ana@h/a", "http://a:${p}@h/?token=${t}", "a.log"]
         {
             assert_eq!(hide(kept), kept);

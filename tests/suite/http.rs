@@ -101,11 +101,22 @@ fn a_password_is_sent_only_to_its_own_host() {
 }
 
 #[test]
+fn a_secret_that_is_given_as_a_parameter_is_in_no_report() {
+    let server = MockServer::new(|request, _| ranged(request, V1, ROWS));
+    let read = format!("{{ id = 'a', op = 'read', path = '{}/a.csv?day=${{day}}&sig=${{sig}}' }}", server.url);
+    server.workspace.write("n.felucca", format!("felucca = 1\nparams = {{ day = '', sig = '' }}\ncell = [{read}]"));
+    let ran = server.run(&["run", "n.felucca", "--param", "day=Monday", "--param", "sig=sesame", "--html", "a.html"]);
+    assert_eq!(ran.0, Some(0));
+    let page = server.workspace.read("a.html");
+    assert!(page.contains("day = Monday") && !page.contains("sesame"));
+}
+
+#[test]
 fn a_secret_in_a_url_is_in_no_plan_or_saved_notebook() {
     let server = MockServer::new(|request, _| ranged(request, V1, ROWS));
     let url = "http://ana:sesame@HOST/a.csv?day=5&token=sesame";
     assert_eq!(server.run(&["query", "SELECT * FROM logs", url, "--save", "saved.felucca"]).0, Some(0));
-    assert!(server.workspace.read("saved.felucca").contains("/a.csv?day=5&token=REDACTED\""));
+    assert!(server.workspace.read("saved.felucca").contains("/a.csv?day=5&token=REDACTED-"));
     assert!(!server.workspace.read("saved.felucca").contains("sesame"));
     assert_eq!(server.write_to(url).0, Some(0));
     assert_eq!(server.run(&["explain", "n.felucca"]).0, Some(0));
@@ -130,6 +141,9 @@ fn what_is_no_file_is_refused() {
     let page =
         || MockServer::new(|_, _| reply(200, "content-type: text/html\r\n", "<html><a href=\"a.log\">Sign in</a>"));
     page().refuses("URL/a.log", "a web page in its place");
+    let of_no_length =
+        "HTTP/1.1 200 -\r\nconnection: close\r\ncontent-type: text/html\r\n\r\n<!DOCTYPE html>\nSign in\n";
+    MockServer::new(|_, _| of_no_length.into()).refuses("URL/a.log", "a web page in its place");
     page().refuses("URL/*.log", "no directory index");
     MockServer::new(|_, _| reply(302, "location: /again\r\n", "")).refuses("URL/a.log", "redirects more than");
     MockServer::new(|_, _| reply(200, "content-encoding: br\r\n", "?")).refuses("URL/a.log", "\"br\"");

@@ -128,7 +128,7 @@ fn a_web_server_waits_for_consent_and_its_password_is_not_saved() {
     assert!(server.accept().is_err());
 
     let saved = crate::notebook::Document::open(&path).unwrap().save_as(folder.path("copy.felucca"))().unwrap();
-    assert!(std::fs::read_to_string(saved.path).unwrap().contains(&format!("http://ana@{host}/a?sig=REDACTED")));
+    assert!(std::fs::read_to_string(saved.path).unwrap().contains(&format!("http://ana@{host}/a?sig=REDACTED-")));
 }
 
 #[test]

@@ -31,6 +31,9 @@ static TAGGED: LazyLock<Mutex<HashMap<PathBuf, (FileVersion, Tagged)>>> = LazyLo
 /// so without these a folder of small files would take several round trips for each.
 static FIRST_BLOCKS: LazyLock<Mutex<FirstBlocks>> = LazyLock::new(Mutex::default);
 
+/// The URL that each file was last listed under, by its server and its real path.
+static LISTED_AS: LazyLock<Mutex<HashMap<String, HashMap<String, PathBuf>>>> = LazyLock::new(Mutex::default);
+
 #[derive(Default)]
 struct FirstBlocks {
     blocks: HashMap<PathBuf, (FileVersion, Instant, Vec<u8>)>,
@@ -83,6 +86,15 @@ impl<S: Server + FileSystem> Store for ServerStore<S> {
         Ok(open(server, path, file))
     }
 
+    /// A server on which nothing has been listed is not contacted.
+    fn listed_as(&self, url: &Path) -> Option<PathBuf> {
+        let (server, path) = (self.parse)(&url.to_string_lossy()).ok()?;
+        let host = host_of(&server);
+        let is_known = LISTED_AS.lock().contains_key(&host);
+        let real_path = is_known.then(|| server.real_path(&path))?.ok()?;
+        LISTED_AS.lock()[&host].get(&real_path).cloned()
+    }
+
     fn create(&self, url: &Path, kind: DraftKind) -> Result<Box<dyn Draft>> {
         let (server, path) = (self.parse)(&url.to_string_lossy())?;
         renamed_draft::create(server, &path, kind)
@@ -124,8 +136,14 @@ fn list(server: &impl Server, path: &str) -> Result<Vec<(Listed, String)>> {
         let listed = file.location.file().expect("a server lists no pipes");
         let tagged = tagged(server, &file.name[root.len()..], listed);
         let Tagged { version, real_path } = tagged.map_err(|cause| Error::file("read", &file.name, cause))?;
+        LISTED_AS.lock().entry(host_of(server)).or_default().insert(real_path.clone(), version.path.clone());
         Ok((Listed { location: Location::File(version), ..file }, server.url(&real_path)))
     })
+}
+
+/// The same whoever logs in.
+fn host_of(server: &impl Server) -> String {
+    server.url("").rsplit(['@', '/']).find(|part| !part.is_empty()).unwrap_or_default().to_lowercase()
 }
 
 fn tagged(server: &impl Server, path: &str, listed: &FileVersion) -> Result<Tagged> {

@@ -70,6 +70,11 @@ pub trait Store: Sync {
         true
     }
 
+    /// The URL that `list` gave for this file, where links or `~` let it have several.
+    fn listed_as(&self, _url: &Path) -> Option<PathBuf> {
+        None
+    }
+
     /// Starts an output, which nobody sees until it is published.
     fn create(&self, path: &Path, kind: DraftKind) -> Result<Box<dyn Draft>>;
 }
@@ -88,6 +93,12 @@ pub fn store_of(path: &Path) -> Result<&'static dyn Store> {
         Error::usage(format!("{scheme}:// URLs are not supported"))
             .with_help(format!("use a local path, or a URL that starts with one of {}", schemes.join(", ")))
     })
+}
+
+/// A path or URL as it would stand among the files that are read, to tell whether writing there would replace one.
+pub fn real_path(path: &Path) -> PathBuf {
+    let listed = store_of(path).ok().and_then(|store| store.listed_as(path));
+    listed.or_else(|| crate::platform::canonical(path).ok()).unwrap_or_else(|| path.into())
 }
 
 /// Whether a path is local, or a URL of a place that keeps files.

@@ -17,6 +17,11 @@ pub trait FileSystem: Tree + Send + 'static {
         Ok(())
     }
 
+    /// Lets nobody read the new file who may not read the earlier one, if there is one.
+    fn keep_private(&self, _new: &str, _earlier: &str) -> Result<()> {
+        Ok(())
+    }
+
     /// A file takes the place of a file at `to` in one step. For a folder, nothing is at `to`.
     fn rename(&self, from: &str, to: &str) -> Result<()>;
 
@@ -78,7 +83,7 @@ impl<S: FileSystem> RenamedDraft<S> {
         let path = name.map_or_else(|| self.hidden.clone(), |name| tree::join(&self.hidden, name));
         self.file = Some(self.system.create(&path)?);
         self.is_begun = true;
-        Ok(())
+        if name.is_none() { self.system.keep_private(&path, &self.path) } else { Ok(()) }
     }
 
     fn end_file(&mut self) -> Result<()> {

@@ -62,10 +62,10 @@ impl Producing {
     async fn begin(&self) -> Result<TransactionalProducer> {
         let topic = &self.output.topic;
         let properties = topic.properties()?;
-        let own_id = || {
-            format!("felucca-{:032x}", fingerprint((sysinfo::System::host_name(), self.output.identity, &topic.name)))
-        };
-        let id = properties.get(&["transactional.id"]).map_or_else(own_id, String::from);
+        // Two cells with one id would fence each other off.
+        let prefix = properties.get(&["transactional.id"]).unwrap_or("felucca");
+        let id =
+            format!("{prefix}-{:032x}", fingerprint((sysinfo::System::host_name(), self.output.identity, &topic.name)));
         let timeout = match properties.get(&["transaction.timeout.ms"]).map(str::parse) {
             Some(Ok(milliseconds)) => Duration::from_millis(milliseconds),
             Some(Err(_)) => return Err(properties.error("`transaction.timeout.ms` must be a whole number")),

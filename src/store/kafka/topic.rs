@@ -97,7 +97,7 @@ impl Topic {
                 error.with_help("the cluster's ACLs must allow this user to use the topic")
             }
             KrafkaError::Broker { code: ErrorCode::TransactionalIdAuthorizationFailed, .. } => {
-                error.with_help("allow the ids that start with `felucca-`, or set `transactional.id` in the properties")
+                error.with_help("allow the ids that start with `felucca-`, or set `transactional.id` to another prefix")
             }
             _ => error,
         }

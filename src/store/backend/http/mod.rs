@@ -50,10 +50,10 @@ fn look_at(address: &Address) -> Result<Found> {
 }
 
 fn look_once(address: &Address) -> Result<Found> {
-    let (reply, url) = address.get(Some(&(0..growth::END_BYTES)))?;
-    let media = reply.header("content-type").unwrap_or_default();
-    let text = reply.text().trim_start().to_lowercase();
+    let (mut reply, url) = address.get(Some(&(0..growth::END_BYTES)))?;
+    let media = reply.header("content-type").unwrap_or_default().to_owned();
     let is_html = media.starts_with("text/html");
+    let text = if is_html { reply.peek()?.trim_start().to_lowercase() } else { String::new() };
     let is_page = is_html && (text.starts_with("<!doctype html") || text.starts_with("<html"));
     let is_own_folder = url.path() == format!("{}/", address.url.path().trim_end_matches('/'));
     let is_index = || {

@@ -143,13 +143,15 @@ fn remove(connection: &Arc<Connection>, path: &str, is_folder: bool) -> Outcome<
     connection.session.ask(request, &[Bytes(path.as_bytes())]).map(drop)
 }
 
+fn set_mode(session: &Session, path: &str, mode: Option<u32>) -> Outcome<()> {
+    let Some(mode) = mode else { return Ok(()) };
+    session.ask(Request::SetStat, &[Bytes(path.as_bytes()), U32(Attributes::HAS_MODE), U32(mode & 0o777)]).map(drop)
+}
+
 fn rename(session: &Session, from: &str, to: &str) -> Outcome<()> {
     let earlier = stat(session, Request::Stat, to)?;
     let paths = [from.as_bytes(), to.as_bytes()];
-    // A private file stays private.
-    if let Some(mode) = earlier.as_ref().and_then(|earlier| earlier.mode) {
-        session.ask(Request::SetStat, &[Bytes(paths[0]), U32(Attributes::HAS_MODE), U32(mode & 0o777)])?;
-    }
+    set_mode(session, from, earlier.as_ref().and_then(|earlier| earlier.mode))?;
     match session.extended("posix-rename@openssh.com", &paths) {
         Some(renamed) => renamed.map(drop),
         None if earlier.is_none() => session.ask(Request::Rename, &paths.map(Bytes)).map(drop),
@@ -167,6 +169,15 @@ impl FileSystem for Destination {
             opened => opened,
         };
         Ok(Box::new(Upload::new(file.map_err(Failure::into_error)?)))
+    }
+
+    fn keep_private(&self, new: &str, earlier: &str) -> Result<()> {
+        const OWNER_MAY_WRITE: u32 = 0o200;
+        self.with(|connection| {
+            let mode = stat(&connection.session, Request::Stat, &on_server(earlier))?.and_then(|earlier| earlier.mode);
+            set_mode(&connection.session, &on_server(new), mode.map(|mode| mode | OWNER_MAY_WRITE))
+        })
+        .map_err(Failure::into_error)
     }
 
     fn rename(&self, from: &str, to: &str) -> Result<()> {

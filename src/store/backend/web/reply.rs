@@ -57,6 +57,18 @@ impl Reply {
         String::from_utf8_lossy(&self.bytes)
     }
 
+    /// The start of the body, which is left to be read, also if it is streamed.
+    pub fn peek(&mut self) -> Result<String> {
+        const PEEKED: u64 = 1024;
+        let Some(mut stream) = self.stream.take() else { return Ok(self.text().into()) };
+        let mut start = Vec::new();
+        let read = stream.by_ref().take(PEEKED).read_to_end(&mut start);
+        read.map_err(|cause| Error::run(format!("the server broke off: {cause}")))?;
+        let text = String::from_utf8_lossy(&start).into_owned();
+        self.stream = Some(Box::new(Cursor::new(start).chain(stream)));
+        Ok(text)
+    }
+
     pub fn json<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_slice(&self.bytes).ok()
     }
