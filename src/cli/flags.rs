@@ -112,7 +112,9 @@ pub fn size(text: &str) -> Result<usize, String> {
 
 /// A file to write that is not named as notebooks are, so that a slip cannot replace one.
 pub fn no_notebook(text: &str) -> Result<PathBuf, &'static str> {
-    Some(PathBuf::from(text)).filter(|path| !notebook::is_notebook(path)).ok_or("that is the name of a notebook")
+    Some(PathBuf::from(crate::store::url_secrets::hide(text)))
+        .filter(|path| !notebook::is_notebook(path))
+        .ok_or("that is the name of a notebook")
 }
 
 fn memory_size(text: &str) -> Result<usize, String> {

@@ -11,7 +11,7 @@ use crate::engine::Engine;
 use crate::graph::Graph;
 use crate::notebook::{self, Overview};
 use crate::render::board::{self, ShownBoard};
-use crate::store::WholeFile;
+use crate::store;
 
 /// Show a dashboard that suits some log files, or the board of a notebook
 #[derive(clap::Args)]
@@ -112,7 +112,8 @@ impl OverviewCommand {
         let control = session::control();
         let board = progress::shown_while(&control, || ShownBoard::run(engine, graph, tiles, &control))?;
         match &self.output {
-            Some(path) => WholeFile::save(path, board.to_page(title).as_bytes())?,
+            Some(path) if path == "-" => results::print(board.to_page(title).as_bytes())?,
+            Some(path) => store::save(path, board.to_page(title).as_bytes())?,
             None => results::print(tiles::to_text(title, &board).as_bytes())?,
         }
         board::warnings(&board.report).iter().for_each(|warning| messages::warning(&warning.to_string()));
@@ -123,7 +124,10 @@ impl OverviewCommand {
                 .iter()
                 .for_each(|error| messages::warning(&format!("{} failed: {error}", tile.label())));
         }
-        self.output.iter().for_each(|path| messages::note(&format!("wrote {}", path.display())));
+        self.output
+            .iter()
+            .filter(|path| *path != "-")
+            .for_each(|path| messages::note(&format!("wrote {}", path.display())));
         session::save_report(&self.flags, graph, &board.report)
     }
 }
@@ -131,9 +135,10 @@ impl OverviewCommand {
 /// A slip must not put a page in the place of a log.
 fn page_name(text: &str) -> Result<PathBuf, &'static str> {
     let path = no_notebook(text)?;
-    let is_html =
-        path.extension().is_some_and(|extension| ["html", "htm"].iter().any(|own| extension.eq_ignore_ascii_case(own)));
-    if is_html || !path.is_file() { Ok(path) } else { Err("that file would be replaced, and is no .html page") }
+    let is_html = store::without_query(&path)
+        .extension()
+        .is_some_and(|extension| ["html", "htm"].iter().any(|own| extension.eq_ignore_ascii_case(own)));
+    if is_html || text == "-" { Ok(path) } else { Err("the overview is a page: give a name that ends in .html, or -") }
 }
 
 /// Only an earlier overview of such data, to which nobody added a cell, is replaced.

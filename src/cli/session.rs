@@ -12,7 +12,7 @@ use crate::ops::Purpose;
 use crate::plan::Plan;
 use crate::render;
 use crate::steps::Cancel;
-use crate::store::{Sink, WholeFile};
+use crate::store::{self, Sink};
 
 /// The first interrupt cancels the run, which then removes its drafts and ends its children. A second does not wait.
 static INTERRUPT: LazyLock<Cancel> = LazyLock::new(|| {
@@ -75,7 +75,7 @@ pub fn run_to_page(flags: &RunFlags, trusted: bool, graph: &Graph, title: &str, 
     let control = control();
     let (page, mut report) =
         progress::shown_while(&control, || render::report(&engine, graph, title, graph.sinks(), &control))?;
-    WholeFile::save(path, page.as_bytes())?;
+    store::save(path, page.as_bytes())?;
     report.written.push(path.display().to_string());
     announce(&report);
     save_report(flags, graph, &report)
@@ -88,7 +88,7 @@ pub fn run_to_workbook(flags: &RunFlags, trusted: bool, graph: &Graph, sinks: Ve
     let wires = render::shown_wires(graph, &engine.env(graph)?)?;
     let (bytes, mut report) =
         progress::shown_while(&control, || render::workbook(&engine, graph, &wires, sinks, &control))?;
-    WholeFile::save(path, &bytes)?;
+    store::save(path, &bytes)?;
     report.written.push(path.display().to_string());
     announce(&report);
     save_report(flags, graph, &report)
@@ -96,7 +96,7 @@ pub fn run_to_workbook(flags: &RunFlags, trusted: bool, graph: &Graph, sinks: Ve
 
 pub fn save_report(flags: &RunFlags, graph: &Graph, report: &Report) -> Result<()> {
     let Some(path) = &flags.report else { return Ok(()) };
-    WholeFile::save(path, format!("{:#}\n", report_json(graph, report)).as_bytes())
+    store::save(path, format!("{:#}\n", report_json(graph, report)).as_bytes())
 }
 
 pub fn report_json(graph: &Graph, report: &Report) -> serde_json::Value {

@@ -26,6 +26,13 @@ pub(super) const PREFIX: &str = ".felucca-draft-";
 /// Where a path leads: through a link, so that the link survives being written to.
 pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
     platform::check_path(path)?;
+    let is_scheme = |folder: &Path| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        name.ends_with(':') && super::backend::scheme(&format!("{name}//")).is_some() && !folder.exists()
+    };
+    if path.ancestors().skip(1).any(is_scheme) {
+        return Err(io::Error::other("it looks like a URL with a slash missing: write `://`"));
+    }
     platform::canonical(path).or_else(|_| std::path::absolute(path))
 }
 

@@ -18,6 +18,9 @@ pub struct WholeFile {
 
 impl WholeFile {
     pub fn create(path: &Path) -> Result<Self> {
+        if super::is_url(&path.to_string_lossy()) {
+            return Err(Error::usage("this can be saved only on disk, not at a URL").with_help("give a local path"));
+        }
         Self::start(path).map_err(|cause| Error::file("write", path, cause))
     }
 

@@ -112,6 +112,15 @@ fn a_secret_that_is_given_as_a_parameter_is_in_no_report() {
 }
 
 #[test]
+fn pages_and_reports_go_to_a_url_and_never_to_a_folder_of_that_name() {
+    let server = MockServer::new(|_, _| reply(201, "", ""));
+    server.workspace.write("a.csv", ROWS);
+    assert_eq!(server.run(&["overview", "a.csv", "-o", "URL/a.html", "--report", "URL/a.json"]).0, Some(0));
+    assert_eq!([server.count("PUT /a.html"), server.count("PUT /a.json")], [1, 1]);
+    assert_eq!(server.run(&["read", "a.csv", "-o", "http:/host/a.csv"]).0, Some(1));
+}
+
+#[test]
 fn a_secret_in_a_url_is_in_no_plan_or_saved_notebook() {
     let server = MockServer::new(|request, _| ranged(request, V1, ROWS));
     let url = "http://ana:sesame@HOST/a.csv?day=5&token=sesame";

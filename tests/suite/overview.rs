@@ -89,7 +89,9 @@ fn a_tile_that_fails_leaves_the_others() {
 #[test]
 fn neither_output_replaces_a_log() {
     let workspace = Workspace::with(&[("a.log", &access_log()), ("b.log", "kept")]);
-    for flags in [["-o", "a.log"], ["-o", "b.log"], ["--save", "a.log"]] {
+    for flags in
+        [["-o", "a.log"], ["-o", "b.log"], ["-o", "a.png"], ["--save", "a.log"], ["--save", "s3://b/a.felucca"]]
+    {
         workspace.failure(2, &[&["overview", "a.log"], &flags[..]].concat());
     }
     assert_eq!(workspace.read("a.log"), access_log());

@@ -72,7 +72,12 @@ pub fn warnings(report: &Report) -> Vec<Warning> {
         [only] => Warning::new(format!("{only}{NOT_FILTERED}{filter}")),
         _ => {
             let filter = filter.replacen("since its rows", "since their rows", 1);
-            Warning::new(format!("{} cells are not filtered by {filter}. They are {}", cells.len(), cells.join(", ")))
+            let stop = if filter.ends_with('?') { "" } else { "." };
+            Warning::new(format!(
+                "{} cells are not filtered by {filter}{stop} They are {}",
+                cells.len(),
+                cells.join(", ")
+            ))
         }
     });
     merged.chain(others).collect()
