@@ -217,8 +217,9 @@ class Checks:
         first = process.stdout.readline()
         self.node.stop(is_orderly=True)
         self.node.start()
-        assert sorted([first, *process.stdout]) == sorted(["id,twice,note\n", *lines.splitlines(keepends=True)])
-        assert process.wait(10) == 0
+        printed = [first, *process.stdout]
+        assert process.wait(10) == 0, process.stderr.read()
+        assert sorted(printed) == sorted(["id,twice,note\n", *lines.splitlines(keepends=True)]), len(printed)
 
     def mistakes_are_named_quickly(self) -> None:
         self.cql("CREATE TABLE plain (id int PRIMARY KEY)")

@@ -133,20 +133,28 @@ pub async fn retrying<T, F: Future<Output = Result<T, ExecutionError>>>(
 }
 
 fn may_pass(cause: &ExecutionError) -> bool {
+    use scylla::errors::PrepareError as Prepare;
     use {DbError as Db, ExecutionError as Execution, RequestAttemptError as Attempt};
     match cause {
-        Execution::LastAttemptError(Attempt::DbError(cause, _)) => matches!(
-            cause,
-            Db::Unavailable { .. }
-                | Db::Overloaded
-                | Db::IsBootstrapping
-                | Db::ReadTimeout { .. }
-                | Db::WriteTimeout { .. }
-                | Db::RateLimitReached { .. }
+        Execution::LastAttemptError(attempt)
+        | Execution::PrepareError(Prepare::AllAttemptsFailed { first_attempt: attempt }) => matches!(
+            attempt,
+            Attempt::BrokenConnectionError(_)
+                | Attempt::UnableToAllocStreamId
+                | Attempt::DbError(
+                    Db::Unavailable { .. }
+                        | Db::Overloaded
+                        | Db::IsBootstrapping
+                        | Db::ReadTimeout { .. }
+                        | Db::WriteTimeout { .. }
+                        | Db::RateLimitReached { .. }
+                        // What a node answers while it shuts down.
+                        | Db::ServerError,
+                    _
+                )
         ),
-        Execution::LastAttemptError(Attempt::BrokenConnectionError(_) | Attempt::UnableToAllocStreamId)
-        | Execution::ConnectionPoolError(_)
-        | Execution::PrepareError(scylla::errors::PrepareError::ConnectionPoolError(_))
+        Execution::ConnectionPoolError(_)
+        | Execution::PrepareError(Prepare::ConnectionPoolError(_))
         | Execution::RequestTimeout(_)
         | Execution::EmptyPlan => true,
         _ => false,
