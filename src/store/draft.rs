@@ -28,7 +28,8 @@ pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
     platform::check_path(path)?;
     let is_scheme = |folder: &Path| {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        name.ends_with(':') && super::backend::scheme(&format!("{name}//")).is_some() && !folder.exists()
+        let is_word = |word: &str| word.len() > 1 && word.chars().all(|letter| letter.is_ascii_alphanumeric());
+        name.strip_suffix(':').is_some_and(is_word) && !folder.exists()
     };
     if path.ancestors().skip(1).any(is_scheme) {
         return Err(io::Error::other("it looks like a URL with a slash missing: write `://`"));
