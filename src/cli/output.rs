@@ -44,6 +44,7 @@ impl OutputFlag {
         if flags.report.as_ref().into_iter().chain(&flags.output).any(|other| other == path) {
             return Err(Error::usage(format!("two flags write to {}", path.display())).with_help("give each its own"));
         }
+        check_file_name(path)?;
         refuse_input(&engine, &graph, path)?;
         match PictureFormat::of(path) {
             Some(format) => {
@@ -84,6 +85,20 @@ pub fn save_picture(engine: &Engine, graph: &Graph, wire: &str, format: PictureF
     store::save(path, &bytes)?;
     report.written.push(path.display().to_string());
     Ok(report)
+}
+
+fn check_file_name(path: &Path) -> Result<()> {
+    let text = path.to_string_lossy();
+    if text.is_empty() || text.ends_with(std::path::is_separator) && store::is_file_store(path) {
+        return Err(Error::usage(format!("-o needs the name of a file, and `{text}` has none")).with_help(EXTENSIONS));
+    }
+    if matches!(&*text, "/dev/stdout" | "/dev/fd/1") {
+        return Err(Error::usage(format!("-o writes a file, and {text} is none")).with_help("to print, leave -o out"));
+    }
+    if Compression::of(path).is_some() && PictureFormat::of(&path.with_extension("")).is_some() {
+        return Err(Error::usage("a chart is not written compressed").with_help(EXTENSIONS));
+    }
+    Ok(())
 }
 
 fn check_table_name(path: &Path) -> Result<()> {

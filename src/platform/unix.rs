@@ -33,6 +33,11 @@ pub fn open_shared(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
+/// Opens a file to read and, where its permissions allow, to set its time.
+pub fn open_to_touch(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
 pub(super) fn standard_input() -> io::Result<File> {
     io::stdin().as_fd().try_clone_to_owned().map(File::from)
 }

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use super::paths;
 use crate::data::Result;
 use crate::platform;
 
@@ -26,14 +27,7 @@ pub(super) const PREFIX: &str = ".felucca-draft-";
 /// Where a path leads: through a link, so that the link survives being written to.
 pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
     platform::check_path(path)?;
-    let is_scheme = |folder: &Path| {
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        let is_word = |word: &str| word.len() > 1 && word.chars().all(|letter| letter.is_ascii_alphanumeric());
-        name.strip_suffix(':').is_some_and(is_word) && !folder.exists()
-    };
-    if path.ancestors().skip(1).any(is_scheme) {
-        return Err(io::Error::other("it looks like a URL with a slash missing: write `://`"));
-    }
+    paths::check_not_mistyped_url(path)?;
     platform::canonical(path).or_else(|_| std::path::absolute(path))
 }
 

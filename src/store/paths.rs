@@ -1,11 +1,33 @@
 //! Where the paths in a notebook lead.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::platform;
 
 pub fn is_url(path: &str) -> bool {
     path.contains("://")
+}
+
+/// One letter is a drive's.
+fn is_scheme(word: &str) -> bool {
+    word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
+}
+
+pub(super) fn scheme(path: &str) -> Option<&str> {
+    path.split_once("://").map(|(scheme, _)| scheme).filter(|scheme| is_scheme(scheme))
+}
+
+/// Refuses a local path such as `s3:/bucket/key`, unless there is a folder of that name.
+pub(super) fn check_not_mistyped_url(path: &Path) -> io::Result<()> {
+    let is_start = |folder: &Path| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        name.strip_suffix(':').is_some_and(is_scheme) && !folder.exists()
+    };
+    if path.ancestors().skip(1).any(is_start) {
+        return Err(io::Error::other("it looks like a URL with a slash missing: write `://`"));
+    }
+    Ok(())
 }
 
 /// The part of a path or URL whose extension says what it holds.

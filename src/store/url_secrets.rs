@@ -49,7 +49,7 @@ fn is_parameter(text: &str) -> bool {
 /// The path without its password, and with a stand-in for each secret in its query. Only a web server is sent such
 /// secrets. For any other store a password has a stand-in too, so that the store can say where it belongs.
 pub fn hide(path: &str) -> String {
-    let Some((scheme, rest)) = path.split_once("://") else { return path.into() };
+    let Some((scheme, rest)) = path.split_once("://") else { return hide_in_mistyped(path) };
     let (login, rest) = split_login(rest);
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
     let is_token = is_web(path) && looks_random(user);
@@ -75,6 +75,18 @@ pub fn hide(path: &str) -> String {
         secrets.urls.insert(path.into(), hidden.clone());
     }
     hidden
+}
+
+/// `https:/ana:password@host` is taken for a local path, which an error would repeat.
+fn hide_in_mistyped(path: &str) -> String {
+    let hidden = [":/", "//"].into_iter().find_map(|slip| {
+        let (scheme, rest) = path.split_once(slip)?;
+        let is_word = scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let url = format!("{scheme}://{rest}");
+        let hidden = is_word.then(|| hide(&url)).filter(|hidden| *hidden != url)?;
+        Some(hidden.replacen("://", slip, 1))
+    });
+    hidden.unwrap_or_else(|| path.into())
 }
 
 /// What comes before the host, and the rest. A password may hold a `/` or a `?`, though it ought to be escaped.
@@ -165,6 +177,9 @@ mod tests {
         assert!(first != second && second != query("http://other/a.xlsx?v=7&sig=y"));
         assert!(is_secret("x%2B") && !is_secret("a.xlsx"));
         assert_eq!(hide("s3://id:a/b@logs/a"), "s3://id:REDACTED@logs/a");
+        assert_eq!(hide("https:/ana:word@three.test/a"), "https:/ana@three.test/a");
+        assert_eq!(hide("https//ana:word@three.test/a"), "https//ana@three.test/a");
+        assert_eq!(hide("logs//a:b/c.log"), "logs//a:b/c.log");
         assert!(revealed_query("v=8&sig=REDACTED").is_err());
         assert_eq!(hide_known("LOAD 'http://h/a.xlsx?v=7&sig=y';"), format!("LOAD 'http://h/a.xlsx?{second}';"));
         for kept in ["s3://b/day=0?/key=a", "http://h:80/a@b", "ssh://ana@h/a", "http://a:${p}@h/?token=${t}", "a.log"]

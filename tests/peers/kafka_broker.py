@@ -290,6 +290,16 @@ class Checks:
         places = [{(one.key(), one.partition()) for one in all_} for all_ in (messages, self.broker.messages("java"))]
         assert places[0] == places[1]
 
+    def two_cells_write_to_one_topic(self) -> None:
+        self.broker.create("twice")
+        notebook = self.notebook(100, "twice")
+        second = f'[[cell]]\nid = "again"\nop = "write"\nfrom = "rows"\npath = "kafka://{self.host}/twice"\n'
+        notebook.write_text(notebook.read_text() + second)
+        with self.running("run", notebook, properties=f"{self.broker.login()}\ntransactional.id=own\n") as process:
+            assert process.wait(60) == 0, self.said.read_text()
+        wait_until(lambda: len(self.broker.messages("twice")) >= 200, "the commits")
+        assert len(self.broker.messages("twice")) == 200
+
     def a_refused_write_leaves_nothing(self) -> None:
         self.broker.create("small", config={"max.message.bytes": "100000"})
         huge = f"1,user,{random.Random(1).randbytes(200_000).hex()}\n"
@@ -312,6 +322,7 @@ def main(felucca: str, chosen: list[str]) -> None:
             checks.new_partitions_are_found_and_deleted_offsets_are_named,
             checks.a_topic_that_is_made_again_is_copied_from_its_start,
             checks.rows_are_written_all_or_not_at_all,
+            checks.two_cells_write_to_one_topic,
             checks.a_refused_write_leaves_nothing,
             checks.kills_and_restarts_lose_and_double_nothing,
         ]

@@ -92,9 +92,10 @@ fn an_input_is_never_replaced() {
 fn an_unknown_extension_or_scheme_is_refused() {
     let workspace = Workspace::with(&[("a.csv", EVENTS)]);
     let refusal = |name| workspace.failure(2, &["read", "a.csv", "-o", name]);
-    for name in ["o.pdf", "o.felucca", "o.csv.bz2", "o.svg.gz"] {
+    for name in ["o.pdf", "o.felucca", "o.csv.bz2", "o.svg.gz", "new/"] {
         assert!(refusal(name).contains(".parquet or .xlsx") && !workspace.path(name).exists(), "{name}");
     }
+    assert!(refusal("").contains("the name of a file") && refusal("/dev/stdout").contains("leave -o out"));
     for name in ["ftp://host/o.csv", "ftp://host/o.svg"] {
         assert!(refusal(name).contains("ftp:// URLs are not supported"), "{name}");
     }

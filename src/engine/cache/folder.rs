@@ -43,9 +43,7 @@ impl Folder {
     }
 
     pub fn read(&self, key: Key) -> Option<Frames<BufReader<File>>> {
-        // Windows sets the time only through a handle that may write.
-        let path = self.file(key);
-        let file = File::options().read(true).write(true).open(&path).or_else(|_| File::open(&path)).ok()?;
+        let file = platform::open_to_touch(&self.file(key)).ok()?;
         _ = file.set_modified(SystemTime::now());
         Some(Frames { size: file.metadata().ok()?.len(), file: BufReader::new(file), seal: key as u64 })
     }

@@ -53,6 +53,11 @@ pub fn open_shared(path: &Path) -> io::Result<File> {
     File::open(path).map_err(explained)
 }
 
+/// The time can be set only through a handle that may write.
+pub fn open_to_touch(path: &Path) -> io::Result<File> {
+    File::options().read(true).write(true).open(path).or_else(|_| File::open(path))
+}
+
 pub(in crate::platform) fn standard_input() -> io::Result<File> {
     io::stdin().as_handle().try_clone_to_owned().map(File::from)
 }

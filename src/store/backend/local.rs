@@ -100,6 +100,7 @@ impl Listing<'_> {
         let (base, relative) = paths::base_and_rest(self.folder, name);
         let path = base.join(&relative);
         if !path.exists() {
+            paths::check_not_mistyped_url(&path).map_err(|cause| Error::file("read", name, cause))?;
             whole_folder::restore_earlier(&path);
         }
         self.hold(Index::around(&path))?;

@@ -12,6 +12,7 @@ mod read_ahead;
 mod renamed_draft;
 mod retry;
 mod s3;
+mod spooled;
 mod ssh;
 mod tree;
 mod web;
@@ -25,12 +26,14 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::hdfs::may_be_open;
 use self::objects::Objects;
 #[cfg(feature = "gui")]
 pub use self::tree::WILDCARDS;
 pub use self::tree::concurrently;
 use super::cassandra::TableColumn;
 use super::draft::Draft;
+use super::paths::scheme;
 use crate::data::{Error, Result};
 use crate::platform::Inode;
 
@@ -47,6 +50,14 @@ static STORES: &[(&str, &dyn Store)] = &[
     ("ssh", &ssh::SSH),
     ("hdfs", &hdfs::HDFS),
     ("cassandra", &cassandra::Cassandra),
+];
+
+/// What other programs call the same places, and how each is written here.
+const OTHER_SCHEMES: [(&[&str], &str); 4] = [
+    (&["sftp", "scp"], "ssh://HOST/PATH"),
+    (&["gcs"], "gs://BUCKET/PATH"),
+    (&["azure", "abfs", "abfss", "wasb", "wasbs"], "az://CONTAINER/PATH"),
+    (&["s3n"], "s3://BUCKET/PATH"),
 ];
 
 /// The `etag` of an object that cannot be read until it is restored.
@@ -90,8 +101,11 @@ pub fn store_of(path: &Path) -> Result<&'static dyn Store> {
     // The rest of the URL is not repeated, since a password may have been typed into it.
     known.map(|(_, store)| *store).ok_or_else(|| {
         let schemes = Vec::from_iter(STORES.iter().map(|(scheme, _)| format!("{scheme}://")));
-        Error::usage(format!("{scheme}:// URLs are not supported"))
-            .with_help(format!("use a local path, or a URL that starts with one of {}", schemes.join(", ")))
+        let other = OTHER_SCHEMES.iter().find(|(names, _)| names.contains(&&*scheme.to_lowercase()));
+        Error::usage(format!("{scheme}:// URLs are not supported")).with_help(match other {
+            Some((_, form)) => format!("write it as {form}"),
+            None => format!("use a local path, or a URL that starts with one of {}", schemes.join(", ")),
+        })
     })
 }
 
@@ -111,12 +125,6 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     let mut draft = store_of(path)?.create(path, DraftKind::File)?;
     draft.write_all(bytes).and_then(|()| draft.finish()).map_err(|cause| Error::file("write", path, cause))?;
     draft.publish()
-}
-
-pub fn scheme(path: &str) -> Option<&str> {
-    let (scheme, _) = path.split_once("://")?;
-    let is_name = scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
-    (is_name && scheme.len() > 1).then_some(scheme)
 }
 
 /// A file or a folder.
@@ -255,6 +263,7 @@ mod tests {
         let error = store_of(Path::new("ftp://ana:secret@host/a.log")).err().unwrap().to_string();
         assert!(error.contains("ftp:// URLs") && error.contains("s3://") && !error.contains("secret"), "{error}");
         assert!(store_of(Path::new("S3://bucket/key")).is_ok());
+        assert!(store_of(Path::new("SFTP://host/a")).err().unwrap().to_string().contains("as ssh://HOST"));
         assert_eq!(scheme("mirror/http://host/a.log"), None);
     }
 }

@@ -1,6 +1,8 @@
-//! Trying a request again after throttling or a broken connection, with pauses that double.
+//! Trying a request again after throttling or a broken connection, with pauses that double, and giving one up.
 
 use std::time::Duration;
+
+use crate::data::Cancel;
 
 pub const USUAL_ATTEMPTS: u32 = 5;
 
@@ -16,4 +18,13 @@ pub fn with_backoff<T>(attempts: u32, mut attempt: impl FnMut() -> T, may_pass: 
         tracing::debug!(attempts = made, "a request failed, and is tried again");
         std::thread::sleep(Duration::from_millis(fastrand::u64(50..100) << made.min(6)));
     }
+}
+
+/// How often a wait for a server looks up from it.
+pub const POLL: Duration = Duration::from_millis(200);
+
+/// Whether to stop waiting for a server that has been silent so long. One that answers is waited for even by a run
+/// that is cancelled, which can then still remove its drafts.
+pub fn gives_up(silence: Duration) -> bool {
+    silence > Duration::from_secs(2) && Cancel::current().check().is_err()
 }

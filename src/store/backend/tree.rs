@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use glob::{MatchOptions, Pattern};
 
 use super::{Entry, FileVersion, Listed, Location};
-use crate::data::{Error, Result};
+use crate::data::{Cancel, Error, Result};
 use crate::store::paths::is_bookkeeping;
 
 pub const WILDCARDS: [char; 3] = ['*', '?', '['];
@@ -58,9 +58,13 @@ pub fn concurrently<T: Send, U: Send>(items: Vec<T>, ask: impl Fn(T) -> Result<U
     let share = items.len().div_ceil(AT_ONCE);
     let mut items = items.into_iter();
     let shares = std::iter::repeat_with(|| Vec::from_iter(items.by_ref().take(share))).take_while(|it| !it.is_empty());
+    let cancel = Cancel::current();
+    let ask_each = |share: Vec<T>| {
+        let _current = cancel.enter();
+        share.into_iter().map(&ask).collect()
+    };
     std::thread::scope(|scope| {
-        let ask = &ask;
-        let threads = Vec::from_iter(shares.map(|share| scope.spawn(move || share.into_iter().map(ask).collect())));
+        let threads = Vec::from_iter(shares.map(|share| scope.spawn(|| ask_each(share))));
         let done = threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         Ok(done.collect::<Result<Vec<Vec<U>>>>()?.into_iter().flatten().collect())
     })

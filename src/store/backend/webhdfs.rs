@@ -1,7 +1,7 @@
 //! HDFS through its REST interface. A file's id serves as its tag, since HDFS only ever appends to a file.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use serde_json::Value;
 use ureq::http::Method;
 
 use super::renamed_draft::{self, FileSystem, NewFile};
+use super::spooled::Spooled;
 use super::tree::{self, Tree, whole_seconds};
 use super::web::streamed::{Ranges, Streamed, changed};
 use super::web::{Body, Client, Reply, Request, encoded_path, variable};
@@ -110,6 +111,17 @@ impl Server {
         let reply = self.ask(&self.request(Method::GET, path, operation))?;
         reply.map(|reply| reply.json().ok_or_else(not_webhdfs)).transpose()
     }
+
+    /// The name node is not sent the bytes: it only says which data node takes them.
+    fn upload(&self, path: &str, content: Option<&File>) -> Result<()> {
+        let request = self.request(Method::PUT, path, "CREATE").query("overwrite", "true");
+        let reply = self.ask(&request.query("noredirect", "true"))?;
+        let place = reply.and_then(|reply| Some(reply.json::<Value>()?["Location"].as_str()?.to_owned()));
+        let request = Request::new(Method::PUT, place.ok_or_else(not_webhdfs)?);
+        let request = request.header("content-type", "application/octet-stream");
+        let reply = self.ask(&content.into_iter().fold(request, Request::file))?;
+        reply.map(drop).ok_or_else(|| Error::run("it was removed while it was being written"))
+    }
 }
 
 impl Tree for Server {
@@ -132,9 +144,10 @@ impl Tree for Server {
 
 impl FileSystem for Server {
     fn create(&self, path: &str) -> Result<Box<dyn NewFile>> {
-        let copy =
-            tempfile::tempfile().map_err(|cause| Error::run(format!("cannot make a temporary file: {cause}")))?;
-        Ok(Box::new(Spooled { server: self.clone(), path: path.into(), copy }))
+        // A data node that refuses a long file hangs up before its answer can be read, so an empty one goes first.
+        self.upload(path, None)?;
+        let (server, path) = (self.clone(), path.to_owned());
+        Ok(Box::new(Spooled::new(move |file| server.upload(&path, Some(file)))?))
     }
 
     fn rename(&self, from: &str, to: &str) -> Result<()> {
@@ -147,35 +160,6 @@ impl FileSystem for Server {
 
     fn remove(&self, path: &str) -> Result<()> {
         self.ask(&self.request(Method::DELETE, path, "DELETE").query("recursive", "true")).map(drop)
-    }
-}
-
-/// A file is sent in one request, which can be tried again. An append that broke off could not be.
-struct Spooled {
-    server: Server,
-    path: String,
-    copy: File,
-}
-
-impl Write for Spooled {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.copy.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl NewFile for Spooled {
-    /// The name node is not sent the bytes: it only says which data node takes them.
-    fn close(self: Box<Self>) -> Result<()> {
-        let request = self.server.request(Method::PUT, &self.path, "CREATE").query("overwrite", "true");
-        let reply = self.server.ask(&request.query("noredirect", "true"))?;
-        let place = reply.and_then(|reply| Some(reply.json::<Value>()?["Location"].as_str()?.to_owned()));
-        let request = Request::new(Method::PUT, place.ok_or_else(not_webhdfs)?);
-        let reply = self.server.ask(&request.header("content-type", "application/octet-stream").file(&self.copy))?;
-        reply.map(drop).ok_or_else(|| Error::run("it was removed while it was being written"))
     }
 }
 

@@ -7,8 +7,8 @@ use std::path::Path;
 use super::table::Table;
 use super::{StoredFile, delta};
 use crate::data::{Error, Result};
-use crate::store::backend::{ARCHIVED, FileVersion, Location, scheme, store_of};
-use crate::store::is_url;
+use crate::store::backend::{ARCHIVED, FileVersion, Location, may_be_open, store_of};
+use crate::store::paths::{is_url, scheme};
 
 const COMPRESSED: [&str; 5] = [".gz", ".zst", ".bz2", ".xz", ".zip"];
 
@@ -44,6 +44,7 @@ pub fn list(paths: &[String], folder: &Path) -> Result<(Vec<StoredFile>, Vec<Str
         )
     };
     warnings.extend(compressed_copies(&files));
+    warnings.extend(still_open(&files));
     let unnamed = files.iter().filter(|file| file.location.local_path().is_some() || !is_named(file));
     warnings.extend(Table::around(unnamed, ".hoodie", &[])?.0.into_iter().map(unread_log));
     Ok((files, warnings))
@@ -71,6 +72,17 @@ fn leave_out_archived(files: &mut Vec<StoredFile>, is_named: &dyn Fn(&StoredFile
             last.name
         )),
     })
+}
+
+fn still_open(files: &[StoredFile]) -> Option<String> {
+    let mut open = files.iter().filter(|file| file.location.file().is_some_and(may_be_open));
+    let first = &open.next()?.name;
+    let others = Some(open.count()).filter(|count| *count > 0).map(|count| format!(" and {count} more"));
+    Some(format!(
+        "{first}{} may still be open for writing. HDFS gives only the finished blocks of such a file, so its latest \
+         rows would be missing",
+        others.unwrap_or_default()
+    ))
 }
 
 fn each_once(paths: &[String], folder: &Path) -> Result<Vec<StoredFile>> {

@@ -4,15 +4,15 @@ use std::collections::{HashMap, VecDeque};
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, LazyLock};
 use std::thread::JoinHandle;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use hdfs_native::client::FileStatus;
 use hdfs_native::{Client, ClientBuilder, HdfsError};
 use parking_lot::Mutex;
 
-use crate::data::{Error, Result};
+use crate::data::{Cancel, Error, Result};
 use crate::store::backend::Entry;
-use crate::store::backend::retry::{USUAL_ATTEMPTS, with_backoff};
+use crate::store::backend::retry::{POLL, USUAL_ATTEMPTS, gives_up, with_backoff};
 use crate::store::backend::tree::{self, Tree};
 use crate::store::runtime::RUNTIME;
 
@@ -66,8 +66,16 @@ fn client(name: &str) -> Outcome<Client> {
 }
 
 pub fn wait<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
-    let outcome = RUNTIME.block_on(async { tokio::time::timeout(LONGEST_WAIT, work).await });
-    outcome.unwrap_or_else(|_| Err(io::Error::from(ErrorKind::TimedOut).into()))
+    let asked = Instant::now();
+    let mut work = Box::pin(work);
+    RUNTIME.block_on(async {
+        while asked.elapsed() < LONGEST_WAIT && !gives_up(asked.elapsed()) {
+            if let Ok(outcome) = tokio::time::timeout(POLL, &mut work).await {
+                return outcome;
+            }
+        }
+        Err(io::Error::from(ErrorKind::TimedOut).into())
+    })
 }
 
 fn may_pass<T>(outcome: &Outcome<T>) -> bool {
@@ -118,6 +126,7 @@ impl Cluster {
                 Error::run(first_line(&message)).with_help("HADOOP_USER_NAME, or a Kerberos ticket, chooses the user")
             }
             HdfsError::RPCError(_, message) | HdfsError::FatalRPCError(_, message) => Error::run(first_line(&message)),
+            HdfsError::IOError(_) if let Err(cancelled) = Cancel::current().check() => cancelled,
             HdfsError::IOError(cause) => {
                 let name = if self.name.is_empty() { "fs.defaultFS" } else { &self.name };
                 Error::run(format!("cannot reach HDFS at {name}: {cause}"))

@@ -6,7 +6,7 @@ mod copy;
 mod index;
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -16,6 +16,7 @@ use ureq::http::Method;
 
 use self::address::Address;
 use self::copy::{Download, HASHED, encoding_of, tag_of};
+use super::spooled::Spooled;
 use super::tree::{self, Tree};
 use super::web::streamed::{FIRST_BLOCK, Ranges, Streamed, changed};
 use super::web::{Body, Reply, Request, decoded, growth};
@@ -157,8 +158,7 @@ impl Store for Http {
             return Err(Error::usage(format!("cannot write a folder to {}", address.name()))
                 .with_help("over HTTP, write one file, with no `parts` or `partition_by`"));
         }
-        let copy = tempfile::tempfile().map_err(|cause| Error::file("write", address.name(), cause))?;
-        Ok(Box::new(Put { address, copy }))
+        Ok(Box::new(Spooled::new(move |file| put(&address, file))?))
     }
 }
 
@@ -200,34 +200,12 @@ impl Ranges for OnlyWhole {
     }
 }
 
-/// Nothing is sent until the run has finished, and then all of it in one request.
-struct Put {
-    address: Address,
-    copy: File,
-}
-
-impl Write for Put {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.copy.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Draft for Put {
-    fn finish(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn publish(self: Box<Self>) -> Result<()> {
-        let sent = self.address.send(Request::new(Method::PUT, "").file(&self.copy));
-        let done = sent.and_then(|(reply, _)| match reply.status {
-            200..300 => Ok(()),
-            405 | 501 => Err(reply.refusal("the server takes no PUT requests there")),
-            _ => Err(self.address.explain(&reply)),
-        });
-        done.map_err(|cause| Error::file("write", self.address.name(), cause))
-    }
+fn put(address: &Address, file: &File) -> Result<()> {
+    let sent = address.send(Request::new(Method::PUT, "").file(file));
+    let done = sent.and_then(|(reply, _)| match reply.status {
+        200..300 => Ok(()),
+        405 | 501 => Err(reply.refusal("the server takes no PUT requests there")),
+        _ => Err(address.explain(&reply)),
+    });
+    done.map_err(|cause| Error::file("write", address.name(), cause))
 }

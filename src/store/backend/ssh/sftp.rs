@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use crate::data::Error;
+use crate::store::backend::retry::{POLL, gives_up};
 
 const VERSION: u32 = 3;
 const LARGEST_PACKET: usize = 1 << 20;
@@ -195,13 +196,16 @@ pub struct Pending<'a> {
 impl Pending<'_> {
     /// On a slow link a reply may be long in coming, but then others come meanwhile.
     pub fn wait(self) -> Outcome<Reply> {
+        let asked = Instant::now();
         loop {
-            let received = self.reply.recv_timeout(LONGEST_SILENCE);
+            let received = self.reply.recv_timeout(POLL);
             let mut inbox = self.inbox.lock();
+            let silence = asked.max(inbox.last_heard).elapsed();
             match received {
                 Ok(packet) => return Reply::of(packet),
                 Err(RecvTimeoutError::Disconnected) => return Err(inbox.end.clone().unwrap_or_else(broken)),
-                Err(_) if inbox.last_heard.elapsed() < LONGEST_SILENCE => {}
+                Err(_) if gives_up(silence) => return Err(Failure::Other(Error::cancelled())),
+                Err(_) if silence < LONGEST_SILENCE => {}
                 Err(_) => {
                     let seconds = LONGEST_SILENCE.as_secs();
                     inbox.close(Failure::Other(Error::run(format!("the server said nothing for {seconds} seconds"))));
@@ -292,5 +296,20 @@ impl Reply {
             self.bytes()?;
         }
         Ok(Attributes { size, mode, modified })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Cancel;
+
+    #[test]
+    fn a_cancelled_run_does_not_wait_for_a_silent_server() {
+        let cancel = Cancel::default();
+        let _current = cancel.enter();
+        cancel.cancel();
+        let (silent, _server) = io::pipe().unwrap();
+        assert_eq!(Session::start(io::sink(), silent).err().map(Failure::into_error), Some(Error::cancelled()));
     }
 }
