@@ -1,5 +1,5 @@
-//! Lists the files of `assets/formats` and the pages of the manual, so that adding one takes no more than its file.
-//! For Windows, it also gives the program its icon, manifest and stack.
+//! Lists the files of `assets/formats` and the pages of the manual, so that adding one takes no more than its file,
+//! and compresses the tour's data. For Windows, it also gives the program its icon, manifest and stack.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -7,6 +7,7 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=assets/formats");
     println!("cargo::rerun-if-changed=docs");
+    compress_tour()?;
     if env::var_os("CARGO_CFG_WINDOWS").is_some() {
         prepare_for_windows()?;
     }
@@ -18,6 +19,20 @@ fn main() -> io::Result<()> {
     let mut pages = files_in(Path::new("docs"))?;
     pages.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
     write_list("manual.rs", &pages)
+}
+
+fn compress_tour() -> io::Result<()> {
+    const LEVEL: u8 = 6;
+    for name in ["README.md", "access.log", "events.jsonl", "payments.csv", "tour.felucca"] {
+        println!("cargo::rerun-if-changed=sample_data/{name}");
+        let content = fs::read(Path::new("sample_data").join(name))?;
+        fs::write(out_folder().join(name), miniz_oxide::deflate::compress_to_vec(&content, LEVEL))?;
+    }
+    Ok(())
+}
+
+fn out_folder() -> PathBuf {
+    env::var_os("OUT_DIR").unwrap_or_default().into()
 }
 
 fn prepare_for_windows() -> io::Result<()> {
@@ -47,6 +62,5 @@ fn write_list(file: &str, paths: &[PathBuf]) -> io::Result<()> {
     };
     let mut entries = Vec::from_iter(paths.iter().map(entry));
     entries.sort();
-    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
-    fs::write(out.join(file), format!("&[{}]", entries.join(",\n")))
+    fs::write(out_folder().join(file), format!("&[{}]", entries.join(",\n")))
 }

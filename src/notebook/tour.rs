@@ -1,17 +1,20 @@
 //! The tour notebook and its sample data, which the binary carries so that it works outside a checkout.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use flate2::bufread::DeflateDecoder;
 use twox_hash::XxHash3_64;
 
 use crate::data::Result;
 use crate::store::WholeFile;
 
 macro_rules! sample_files {
-    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../sample_data/", $name)))),*] };
+    ($($name:literal),*) => { [$(($name, include_bytes!(concat!(env!("OUT_DIR"), "/", $name)))),*] };
 }
 
 const NOTEBOOK: &str = "tour.felucca";
+/// As `build.rs` compressed them.
 static FILES: [(&str, &[u8]); 5] =
     sample_files!("README.md", "access.log", "events.jsonl", "payments.csv", "tour.felucca");
 
@@ -27,8 +30,10 @@ pub fn tour() -> Result<PathBuf> {
 fn unpack(parent: &Path) -> Result<PathBuf> {
     let edition = FILES.iter().fold(0, |seed, (_, content)| XxHash3_64::oneshot_with_seed(seed, content));
     let folder = parent.join(format!("tour-{:08x}", edition as u32));
-    for (name, content) in FILES.iter().filter(|(name, _)| !folder.join(name).exists()) {
-        WholeFile::save(&folder.join(name), content)?;
+    for (name, compressed) in FILES.iter().filter(|(name, _)| !folder.join(name).exists()) {
+        let mut content = Vec::new();
+        DeflateDecoder::new(*compressed).read_to_end(&mut content).expect("the build compressed it");
+        WholeFile::save(&folder.join(name), &content)?;
     }
     Ok(folder.join(NOTEBOOK))
 }
