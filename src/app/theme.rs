@@ -177,6 +177,8 @@ fn apply(style: &mut Style, colors: &Colors) {
     .into();
     style.interaction.selectable_labels = false;
     style.interaction.tooltip_delay = 0.35;
+    // Where the screen is drawn in software, each frame of an animation takes a core from the run that a click began.
+    style.animation_time = 0.05;
 
     let spacing = &mut style.spacing;
     spacing.item_spacing = vec2(GAP, 6.0);

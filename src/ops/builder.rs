@@ -183,6 +183,13 @@ impl<'a> Builder<'a> {
         starts
     }
 
+    /// Straight after `sort_groups` with a group: a column of numbers that rise in the order that a group's rows came in.
+    pub fn number_arrivals(&mut self, rows: &Relation) -> Name {
+        let column = self.column("#arrival", Type::Number).column;
+        let Step::Sort(sort) = &mut self.flow.nodes[rows.node].step else { unreachable!("the rows were just sorted") };
+        sort.arrival.insert(column).clone()
+    }
+
     /// Delivers `fields` of the rows as they flow: `put_in_order` first if their order matters.
     pub fn output(&mut self, rows: &Relation, fields: Vec<Field>, destination: Option<Arc<dyn Destination>>) -> NodeId {
         self.flow.add(Step::Output { fields, destination }, vec![rows.node], self.cell)

@@ -7,7 +7,7 @@ use super::{Builder, Relation};
 use crate::data::{Field, Looks, Name, Result, Schema, Type, fingerprint};
 use crate::expr::syntax::Term;
 use crate::expr::{AggregateCall, Expr, Grouping, Measure};
-use crate::monoid::{Monoid, Pick, Quantile, Summary};
+use crate::monoid::{Monoid, Quantile, Summary};
 use crate::steps::{Combine, Names, RunAggregate, RunEnd, Step};
 
 const MOST_BRANCHES: usize = 12;
@@ -54,14 +54,8 @@ impl Builder<'_> {
             return self.aggregate(rows, keys, measures);
         }
         self.flow.types.extend(calls.iter().map(|call| (call.output.clone(), call.monoid.output_type())));
-        let sequence = fingerprint(Expr::joined_keys(sequence));
-        let as_end = |call: &AggregateCall| {
-            let end = (&*call.monoid as &dyn Any).downcast_ref::<Pick>()?.present_end()?;
-            let run_end = || RunEnd { output: call.output.clone(), value: call.args[0].clone(), end };
-            (fingerprint(&call.args[1]) == sequence).then(run_end)
-        };
-        let ends = calls.iter().filter_map(as_end).collect();
-        calls.retain(|call| as_end(call).is_none());
+        let ends = calls.iter().filter_map(|call| RunEnd::of(call, &sequence)).collect();
+        calls.retain(|call| RunEnd::of(call, &sequence).is_none());
         let combine = Combine { keys: keys.to_vec(), calls };
         let step = Step::Transform(Arc::new(RunAggregate { combine, starts, ends }));
         let order = Expr::joined_keys(self.key_order(keys));
@@ -158,7 +152,7 @@ impl Builder<'_> {
     }
 }
 
-fn needs_branch(call: &AggregateCall) -> bool {
+pub(super) fn needs_branch(call: &AggregateCall) -> bool {
     call.distinct || Summary::of(&call.monoid).holds_values()
 }
 

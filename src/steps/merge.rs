@@ -149,6 +149,12 @@ impl<'a> Merge<'a> {
         Some((starts, &head.run.block[head.run.value.start..], head.run.value.len()))
     }
 
+    /// Which run the least record that is left is in.
+    #[inline(always)]
+    pub fn run_number(&self) -> usize {
+        self.heads.peek().map_or(0, |head| head.run.number)
+    }
+
     /// The sort key of the record that `current` gave.
     #[inline(always)]
     pub fn key(&self) -> &[u8] {

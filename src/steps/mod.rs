@@ -142,7 +142,7 @@ impl Step {
             Self::Lookup(lookup) if input == 0 => passed(&lookup.makes(), lookup.reads()),
             Self::Lookup(lookup) => lookup.side_reads(wanted).into_iter().collect(),
             Self::Combine(combine) => combine.needs(wanted),
-            Self::Sort(sort) => passed(sort.starts.as_slice(), Vec::from_iter(sort.reads())),
+            Self::Sort(sort) => passed(&sort.makes(), Vec::from_iter(sort.reads())),
             Self::Output { fields, .. } => fields.iter().map(|field| field.column.clone()).collect(),
         }
     }

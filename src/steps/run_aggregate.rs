@@ -1,11 +1,12 @@
 //! Aggregating rows whose groups already flow one after another, which needs neither a table of keys nor a shuffle.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use super::{Combine, Downstream, Names, Transform, Worker};
-use crate::data::{Batch, Column, Name, Result, rows_where};
-use crate::expr::Expr;
-use crate::monoid::End;
+use crate::data::{Batch, Column, Name, Result, fingerprint, rows_where};
+use crate::expr::{AggregateCall, Expr};
+use crate::monoid::{End, Pick};
 
 /// Gives what `combine` would, for rows in runs of equal keys. No call may be `DISTINCT`.
 #[derive(Clone, Debug, Hash)]
@@ -25,6 +26,13 @@ pub struct RunEnd {
 }
 
 impl RunEnd {
+    /// What a call amounts to, if anything, where each run is in the order of `sequence`.
+    pub fn of(call: &AggregateCall, sequence: &[Expr]) -> Option<Self> {
+        let end = (&*call.monoid as &dyn Any).downcast_ref::<Pick>()?.present_end()?;
+        let is_in_order = fingerprint(&call.args[1]) == fingerprint(Expr::joined_keys(sequence.into()));
+        is_in_order.then(|| Self { output: call.output.clone(), value: call.args[0].clone(), end })
+    }
+
     /// For each run, of which `bounds` has the first rows and then the number of rows.
     fn pick(&self, values: &Column, bounds: &[u32]) -> Column {
         let has_nulls = values.has_nulls();

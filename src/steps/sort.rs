@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::merge::Merge;
 use super::sort_buffer::SortBuffer;
 use super::{Downstream, KeyRange, Names, Segment};
-use crate::data::{BATCH_ROWS, Batch, Buffer, Bytes32, Column, Name, Result, Type, decode_column, sort_key};
+use crate::data::{
+    BATCH_ROWS, Batch, Buffer, Bytes32, Column, Name, Number, Result, Type, decode_column, row, sort_key,
+};
 use crate::expr::Expr;
 
 /// Brings the rows of each `group` together in one task, ordered by `key`. Rows that tie keep the order of their tasks.
@@ -24,6 +26,8 @@ pub struct Sort {
     pub presorted: bool,
     /// A boolean column to add, true on each group's first row.
     pub starts: Option<Name>,
+    /// A column of numbers to add, which rise in the order that a group's rows came in. Only with a `group`.
+    pub arrival: Option<Name>,
     /// The columns that cross with each row, which `carry` fills in, as it does the next two.
     pub carried: Vec<(Name, Type)>,
     /// The types of the `group` columns if any is wanted afterwards. Those are read back from each group's key.
@@ -48,6 +52,8 @@ struct NextBatch {
     group_offsets: Vec<u32>,
     /// Empty unless the sort has a `key_time`.
     times: Vec<Option<i64>>,
+    /// Empty unless it has an `arrival`.
+    arrivals: Vec<Option<Number>>,
     bytes: usize,
 }
 
@@ -88,6 +94,9 @@ impl NextBatch {
             let emptied = Vec::with_capacity(self.times.len());
             batch = batch.with(name.clone(), Column::Time(std::mem::replace(&mut self.times, emptied)));
         }
+        if let Some(name) = &sort.arrival {
+            batch = batch.with(name.clone(), Column::Number(std::mem::take(&mut self.arrivals)));
+        }
         if let Some(name) = &sort.starts {
             batch = batch.with(name.clone(), Column::Bool(self.starts.clone()));
         }
@@ -104,6 +113,10 @@ impl Sort {
         self.key.iter().flat_map(Expr::columns).chain(self.group.iter().cloned()).collect()
     }
 
+    pub(super) fn makes(&self) -> Vec<Name> {
+        self.starts.iter().chain(&self.arrival).cloned().collect()
+    }
+
     /// Has only the `wanted` columns cross, and none twice.
     pub fn carry(&mut self, wanted: &Names, types: &HashMap<Name, Type>) {
         if self.group.iter().any(|name| wanted.contains(name)) {
@@ -112,8 +125,9 @@ impl Sort {
         if let [key] = &self.key[..] {
             self.key_time = key.as_column().filter(|name| key.ty == Type::Time && wanted.contains(*name)).cloned();
         }
-        let is_restored =
-            |name: &Name| self.group.iter().chain(&self.starts).chain(&self.key_time).any(|own| own == name);
+        self.arrival.take_if(|name| !wanted.contains(name));
+        let made = self.makes();
+        let is_restored = |name: &Name| self.group.iter().chain(&made).chain(&self.key_time).any(|own| own == name);
         self.carried =
             wanted.iter().filter(|name| !is_restored(name)).map(|name| (name.clone(), types[name])).collect();
     }
@@ -136,14 +150,14 @@ impl Sort {
                 out.task().cancel.check()?;
                 buffer.add_records(&block);
                 if buffer.is_full(out.task().memory) {
-                    runs.push(buffer.write_run(usize::MAX, out.task())?);
+                    runs.push(buffer.write_run(self, out.task())?);
                 }
             }
         }
         if runs.is_empty() {
             return self.emit_held(buffer, out);
         }
-        runs.push(buffer.write_run(usize::MAX, out.task())?);
+        runs.push(buffer.write_run(self, out.task())?);
         drop(buffer);
         self.emit_merged(&runs, None, out)
     }
@@ -168,6 +182,9 @@ impl Sort {
                 if self.key_time.is_some() {
                     next.times.push(sort_key::time_of(key));
                 }
+                if self.arrival.is_some() {
+                    next.arrivals.push(Some(Number::Int(columns.start as i64)));
+                }
                 next.push(columns.start, columns.len(), index == 0, &group_key);
                 if next.is_full() {
                     next.emit(self, &records, out)?;
@@ -182,7 +199,13 @@ impl Sort {
         let mut next = NextBatch::default();
         let mut values = Vec::new();
         for _ in 0..self.limit.unwrap_or(usize::MAX) {
-            let Some((is_start, value, len)) = merge.current() else { break };
+            let run = merge.run_number();
+            let Some((is_start, mut value, mut len)) = merge.current() else { break };
+            if self.arrival.is_some() {
+                let in_run = u32::from_le_bytes(row::read_array(&mut value));
+                len -= size_of::<u32>();
+                next.arrivals.push(Some(Number::Int((run as i64) << u32::BITS | i64::from(in_run))));
+            }
             let offset = values.len();
             Bytes32::append(value, len, &mut values);
             next.push(offset, len, is_start, merge.group_key());

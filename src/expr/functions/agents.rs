@@ -59,8 +59,10 @@ pub const FUNCTIONS: &[Function] = &[
             ("is_bot(NULL)", "false"),
         ],
         build: |call| {
-            call.slow_kernel(Type::Bool, |agents| {
-                Column::Bool((0..agents.len()).map(|row| Some(agents.texts().str(row).is_some_and(is_bot))).collect())
+            call.kernel(call.all(Type::Text)?, Type::Bool, |args, _| {
+                let is_marked =
+                    |traits: &Option<Number>| Some(matches!(traits, Some(Number::Int(all)) if all & BOT != 0));
+                Ok(Column::Bool(traits(&args[0]).numbers().iter().map(is_marked).collect()))
             })
         },
     },
@@ -101,12 +103,13 @@ enum Trait {
 }
 
 const TRAIT_BITS: usize = 16;
+const BOT: i64 = 1 << (3 * TRAIT_BITS);
 
 /// Every trait's every name, in order.
 static NAMES: LazyLock<Vec<&str>> =
     LazyLock::new(|| Vec::from_iter(&names() | &BTreeSet::from(["Desktop", "Mobile", "Tablet"])));
 
-/// The places in `NAMES` of an agent's traits, as one number.
+/// The places in `NAMES` of an agent's traits, and whether it is a bot, as one number.
 fn traits_of(agent: &str) -> Number {
     let parsed = Parser::new().parse(agent);
     let parsed = parsed.as_ref();
@@ -114,10 +117,10 @@ fn traits_of(agent: &str) -> Number {
     let names = [parsed.map(|parsed| parsed.name), parsed.map(|parsed| without_version(parsed.os)), Some(device)];
     let place = |name: Option<&str>| NAMES.binary_search(&name.filter(|name| *name != VALUE_UNKNOWN)?).ok();
     let places = names.map(|name| place(name).or_else(|| place(Some("Other"))).unwrap_or_default() as i64);
-    Number::Int(places.into_iter().rev().fold(0, |all, place| all << TRAIT_BITS | place))
+    Number::Int(places.into_iter().rev().fold(is_bot(agent).into(), |all, place| all << TRAIT_BITS | place))
 }
 
-/// Agents are long, so even looking them up is slow. A batch's are looked up once for all three functions.
+/// Agents are long, so even looking them up is slow. A batch's are looked up once for all four functions.
 fn traits(agents: &Arc<Column>) -> Rc<Column> {
     type Lookup = OncePerValue<fn(&Column) -> Column>;
     static KNOWN: LazyLock<Lookup> = LazyLock::new(|| {

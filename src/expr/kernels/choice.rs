@@ -42,6 +42,10 @@ impl LazyKernel for Case {
         let mut open: Vec<u32> = (0..batch.rows() as u32).collect();
         for arm in arms {
             let condition = arm[0].evaluate_rows(batch, &open, tally)?;
+            let holds_for_all = condition.bools().iter().fold(true, |all, holds| all & (*holds == Some(true)));
+            if holds_for_all && open.len() == batch.rows() && !open.is_empty() && arm[1].as_constant().is_none() {
+                return arm[1].evaluate(batch, tally).map(Arc::unwrap_or_clone);
+            }
             let taken = picked(&open, rows_where(condition.bools(), |holds| *holds == Some(true)));
             open = picked(&open, rows_where(condition.bools(), |holds| *holds != Some(true)));
             choices.evaluate(&arm[1], batch, &taken, tally)?;

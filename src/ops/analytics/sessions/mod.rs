@@ -1,20 +1,23 @@
 //! `sessions`: numbers each user's visits, and sums them up if asked.
 
+mod charts;
+mod fragments;
+mod latest;
+mod numbering;
+
+use self::fragments::Fragments;
+use self::numbering::Numbering;
 use super::parts::{
     Events, PeriodWindows, Timeline, TimelineColumn, act_on_partial, keep_fields, period_of, summarise,
 };
 use super::{ANY_EVENT, MARK_PARTIAL, PARTIAL, PER_USER, STEP, TIME, USER, WHERE};
-use crate::chart::captions::{INCOMPLETE, period_name, period_prefix};
-use crate::chart::figure::{Datum, Plot, Series, Style};
-use crate::chart::{Chart, ChartData, Figure, Scale, SeriesColor};
-use crate::data::{Batch, Column, Error, Field, Interval, Name, Number, Result, SECOND, Schema, Type, Value};
+use crate::data::{Error, Field, Interval, Result, Schema, Value};
 use crate::expr::syntax::Term;
 use crate::expr::{Expr, Measure, quote_field};
 use crate::ops::project::claim_name;
 use crate::ops::{
     Body, Builder, Category, Cell, Charts, DrillDown, Filtering, Kind, Operator, Relation, Setting, Settings,
 };
-use crate::steps::{Downstream, Transform, Worker};
 
 pub static SESSIONS: Operator = Operator {
     icon: Some("TIMER"),
@@ -54,7 +57,7 @@ pub static SESSIONS: Operator = Operator {
     charts: Some(Charts {
         applies: |settings| settings.text("summary") == "period",
         details: |_| &[MARK_PARTIAL],
-        ..Charts::new(charts)
+        ..Charts::new(charts::draw)
     }),
     drill_down,
     filtering,
@@ -95,32 +98,33 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         builder.apply_range(&mut rows, settings.optional("time"))?;
         conditions = builder.mark_conditions(&mut rows)?;
     }
-    // Only the user's own measures can tell events of the same time apart.
-    let key = if settings.optional("compute").is_some() { sequence.clone() } else { vec![Expr::field(&time)] };
-    let starts = builder.sort_groups(&mut rows, vec![Expr::field(&user)], key);
-    let [session, elapsed] = ["session", "elapsed"].map(|name| builder.column(name, Type::Number));
-    let begins = builder.column("#begins", Type::Bool).column;
-    let makes = [session.column.clone(), elapsed.column.clone(), begins.clone()];
-    builder.transform(&mut rows, Numbering { gap: gap.elapsed(), starts, time: time.column.clone(), makes });
-    rows.schema.set(session);
+    let mut numbering = Numbering::new(builder, &time, gap.elapsed());
+    rows.schema.set(numbering.session.clone());
     if settings.text("summary") == "event" {
+        numbering.add_to(builder, &mut rows, &user, vec![Expr::field(&time)]);
         return Ok(rows);
     }
 
     // `first` and `last` go by the cell's own time.
-    rows.schema.set(time);
-    let keys = [user, rows.schema.resolve("session")?];
+    rows.schema.set(time.clone());
+    let keys = [user.clone(), numbering.session.clone()];
     let mut computed = computed(builder, settings, &rows, &keys)?;
     for (field, is_negation) in &conditions {
         // A condition and its negation divide the sessions between them.
         let function = if *is_negation { "bool_and" } else { "bool_or" };
         computed.push(builder.measure(&rows, &keys, &format!("{function}({0}) AS {0}", quote_field(&field.name)))?);
     }
+    if Fragments::can_give(&computed, &rows, &numbering) {
+        Fragments::number(builder, &mut rows, &user, &mut numbering, &sequence, &mut computed);
+    } else {
+        numbering.add_to(builder, &mut rows, &user, sequence.clone());
+    }
     rows = keep_fields(rows, &["time"]);
-    rows.schema.set(elapsed);
-    let own = ["first(time) AS time", "count(*) AS events", "last(elapsed) AS seconds"];
+    rows.schema.set(numbering.elapsed);
+    rows.schema.set(numbering.counted);
+    let own = ["first(time) AS time", "last(counted) AS events", "last(elapsed) AS seconds"];
     let own: Vec<Measure> = own.iter().map(|text| builder.measure(&rows, &keys, text)).collect::<Result<_>>()?;
-    let mut sessions = builder.aggregate_runs(rows, begins, sequence, &keys, [own, computed].concat());
+    let mut sessions = builder.aggregate_runs(rows, numbering.begins, sequence, &keys, [own, computed].concat());
     for (field, _) in conditions {
         let is_kept = sessions.schema.resolve(&field.name)?;
         builder.filter(&mut sessions, [Expr::field(&is_kept)]);
@@ -165,91 +169,4 @@ fn computed(builder: &mut Builder, settings: &Settings, rows: &Relation, keys: &
         let measure = builder.measure_by(rows, &keys, text, measure)?;
         claim_name(&mut names, &measure.name).map(|()| measure)
     })
-}
-
-#[derive(Debug, Hash)]
-struct Numbering {
-    gap: i64,
-    starts: Name,
-    time: Name,
-    /// The session's number, the seconds since it began, and whether it begins with this row.
-    makes: [Name; 3],
-}
-
-impl Transform for Numbering {
-    fn reads(&self) -> Vec<Name> {
-        vec![self.starts.clone(), self.time.clone()]
-    }
-
-    fn makes(&self) -> Vec<Name> {
-        self.makes.to_vec()
-    }
-
-    fn start(&self) -> Box<dyn Worker + '_> {
-        Box::new(Numberer { plan: self, session: 0, began: 0, last_seen: 0 })
-    }
-}
-
-struct Numberer<'a> {
-    plan: &'a Numbering,
-    session: i64,
-    began: i64,
-    last_seen: i64,
-}
-
-impl Worker for Numberer<'_> {
-    fn push(&mut self, batch: Batch, out: &mut dyn Downstream) -> Result<()> {
-        let Numbering { gap, starts, time, makes: [session, elapsed, begins] } = self.plan;
-        let mut sessions = Vec::with_capacity(batch.rows());
-        let mut seconds = Vec::with_capacity(batch.rows());
-        let mut beginnings = Vec::with_capacity(batch.rows());
-        for (starts, time) in batch.column(starts).bools().iter().zip(batch.column(time).times()) {
-            let time = time.unwrap_or(self.last_seen);
-            let is_new_user = *starts == Some(true);
-            let is_new_session = is_new_user || time - self.last_seen > *gap;
-            if is_new_session {
-                self.session = if is_new_user { 1 } else { self.session + 1 };
-                self.began = time;
-            }
-            self.last_seen = time;
-            let micros = time - self.began;
-            sessions.push(Some(Number::Int(self.session)));
-            seconds.push(match micros % SECOND {
-                0 => Some(Number::Int(micros / SECOND)),
-                _ => Number::from_float(micros as f64 / SECOND as f64),
-            });
-            beginnings.push(Some(is_new_session));
-        }
-        let batch =
-            batch.with(session.clone(), Column::Number(sessions)).with(elapsed.clone(), Column::Number(seconds));
-        out.emit(batch.with(begins.clone(), Column::Bool(beginnings)))
-    }
-}
-
-fn charts(settings: &Settings, numbers: &ChartData) -> Result<Vec<Chart>> {
-    let rows = numbers.rows(&["period", "sessions", "bounce_rate"])?;
-    let step = settings.read("step", str::parse)?;
-    let chart = |name, title: &str, scale: Scale, columns: &[(&str, &'static str)]| {
-        let whole = if scale == Scale::Percent { 100.0 } else { 1.0 };
-        let line = |(index, (label, column)): (usize, &(&str, &'static str))| {
-            let data = rows.all().map(|row| rows.datum(row, "period", column));
-            let data = data.map(|datum| Datum { y: datum.y.map(|y| y / whole), ..datum });
-            Series::new(*label, SeriesColor::Series(index), data.collect())
-        };
-        let plot =
-            Plot::new(Style::Lines, rows.calendar("period"), scale, columns.iter().enumerate().map(line).collect());
-        let figure = Figure::Plot(plot.with_prefix(period_prefix(step)));
-        Chart::new(name, format!("{title} per {}", period_name(step)), figure)
-            .noting(rows.any_partial().then_some(INCOMPLETE))
-    };
-    Ok(vec![
-        chart("Chart", "Sessions", Scale::Whole, &[("Sessions", "sessions"), ("Users", "users")]),
-        chart(
-            "Length",
-            "Seconds in a session,",
-            Scale::Number,
-            &[("Median", "median_seconds"), ("Mean", "avg_seconds")],
-        ),
-        chart("Bounces", "Sessions of one event,", Scale::Percent, &[("Bounce rate", "bounce_rate")]),
-    ])
 }
