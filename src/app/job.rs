@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
 use crate::data::{Error, Result};
 use crate::steps::Cancel;
@@ -15,13 +16,26 @@ pub struct Job<T> {
 impl<T: Send + 'static> Job<T> {
     /// The window is repainted when `work` ends. A panic in it becomes an error.
     pub fn spawn(ctx: &egui::Context, work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static) -> Self {
+        Self::repainting_after(Duration::ZERO, ctx, work)
+    }
+
+    /// For a job whose result is taken in before anything is drawn. egui paints twice unless there is a delay.
+    pub fn spawn_for_one_frame(ctx: &egui::Context, work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static) -> Self {
+        Self::repainting_after(Duration::from_nanos(1), ctx, work)
+    }
+
+    fn repainting_after(
+        delay: Duration,
+        ctx: &egui::Context,
+        work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
+    ) -> Self {
         let (sender, result) = channel();
         let cancel = Cancel::default();
         let ctx = ctx.clone();
         let switch = cancel.clone();
         std::thread::spawn(move || {
             if sender.send(catching_panics(|| work(&switch))).is_ok() {
-                ctx.request_repaint();
+                ctx.request_repaint_after(delay);
             }
         });
         Self { result, cancel }

@@ -20,6 +20,7 @@ pub struct GraphCheck {
     pub failure: Option<Error>,
     checked: Checked,
     checking: Option<Job<Checked>>,
+    needs_plan: bool,
     planning: Option<Job<Vec<StageSummary>>>,
 }
 
@@ -27,23 +28,32 @@ impl GraphCheck {
     pub fn start(&mut self, ctx: &egui::Context, engine: &Engine, graph: Arc<Graph>) {
         let engine = engine.clone();
         self.graph = graph.clone();
+        self.needs_plan = false;
         self.planning = None;
-        self.checking = Some(Job::spawn(ctx, move |cancel| engine.check(&graph, &Control::cancelled_by(cancel))));
+        self.checking =
+            Some(Job::spawn_for_one_frame(ctx, move |cancel| engine.check(&graph, &Control::cancelled_by(cancel))));
     }
 
-    pub fn poll(&mut self, ctx: &egui::Context, engine: &Engine, outline: &Outline) {
+    pub fn poll(&mut self) {
         if let Some(checked) = Job::finished(&mut self.checking) {
             self.failure = checked.as_ref().err().cloned();
             self.checked = checked.unwrap_or_default();
+            self.needs_plan = true;
+        }
+        if let Some(stages) = Job::finished(&mut self.planning) {
+            self.stages = stages.unwrap_or_default();
+        }
+    }
+
+    /// Starts to find the stages, if the graph has been checked since they were found.
+    pub fn plan(&mut self, ctx: &egui::Context, engine: &Engine, outline: &Outline) {
+        if std::mem::take(&mut self.needs_plan) {
             let engine = engine.clone();
             let graph = self.graph.clone();
             let goal = self.everything(outline);
             self.planning = Some(Job::spawn(ctx, move |cancel| {
                 Ok(engine.plan(&graph, &goal, Purpose::Check, &Control::cancelled_by(cancel))?.summary())
             }));
-        }
-        if let Some(stages) = Job::finished(&mut self.planning) {
-            self.stages = stages.unwrap_or_default();
         }
     }
 

@@ -110,7 +110,11 @@ impl Runner {
                 self.board.note_edit();
             }
         }
-        self.graph_check.poll(ctx, &self.untrusted, &self.outline);
+        self.graph_check.poll();
+        // A board shows no stages.
+        if !self.board.is_wanted() {
+            self.graph_check.plan(ctx, &self.untrusted, &self.outline);
+        }
         self.wanted.clear();
         self.board.start_frame();
         let Some(mut run) = self.running.take() else { return };
@@ -214,7 +218,8 @@ impl Runner {
             }
         }
         if self.running.is_some() || !self.requested.is_empty() {
-            ctx.request_repaint_after(PROGRESS_TICK);
+            // A board is repainted as its tiles come in.
+            ctx.request_repaint_after(if self.is_running_board() { 3 * PROGRESS_TICK } else { PROGRESS_TICK });
         }
     }
 
