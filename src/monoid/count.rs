@@ -44,3 +44,38 @@ impl Fold for Count {
         Some(Column::Number(counts.iter().map(|count| Some(Number::Int(*count as i64))).collect()))
     }
 }
+
+/// Adds up the results of `Count`, in a sixth of the room that a general sum takes.
+#[derive(Clone, Debug, Hash)]
+pub struct SumOfCounts;
+
+impl Fold for SumOfCounts {
+    type State = u64;
+
+    fn result_type(&self) -> Type {
+        Type::Number
+    }
+
+    #[inline]
+    fn add(&self, count: &mut u64, args: &[Arc<Column>], row: usize, _: &mut Vec<u8>) -> Result<()> {
+        *count += args[0].numbers()[row].and_then(Number::as_int).unwrap_or(0) as u64;
+        Ok(())
+    }
+
+    fn write(&self, count: &u64, out: &mut Vec<u8>) {
+        Count.write(count, out);
+    }
+
+    #[inline]
+    fn merge(&self, count: &mut u64, input: &mut &[u8]) -> Result<()> {
+        Count.merge(count, input)
+    }
+
+    fn finish(&self, count: &mut u64) -> Result<Value> {
+        Count.finish(count)
+    }
+
+    fn finish_all(&self, counts: &[u64]) -> Option<Column> {
+        Count.finish_all(counts)
+    }
+}

@@ -90,6 +90,10 @@ impl<F: Fold> States for Groups<F> {
         self.states.resize_with(groups.max(self.states.len()), F::State::default);
     }
 
+    fn reserve(&mut self, groups: usize) {
+        self.states.reserve_exact(groups.saturating_sub(self.states.len()));
+    }
+
     fn update(&mut self, groups: &[u32], args: &[Arc<Column>]) -> Result<()> {
         if self.states.len() == 1 && self.change(0, |fold, state| fold.add_all(state, args)) {
             return Ok(());
@@ -136,7 +140,7 @@ impl<F: Fold> States for Groups<F> {
     }
 
     fn memory(&self) -> usize {
-        self.states.capacity() * size_of::<F::State>() + self.heap
+        self.states.len() * size_of::<F::State>() + self.heap
     }
 }
 

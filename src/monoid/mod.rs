@@ -28,7 +28,7 @@ pub use aggregates::AGGREGATE_SYNONYMS;
 pub use aggregates::AGGREGATES;
 pub use bloom::Membership;
 pub use catalog::{Aggregate, Input};
-pub use count::Count;
+pub use count::{Count, SumOfCounts};
 pub use extreme::{End, Extreme};
 pub use fold::Fold;
 pub use pick::Pick;
@@ -53,6 +53,9 @@ pub trait Monoid: Any + DynHash + Debug + Send + Sync {
 pub trait States: Send {
     /// Adds empty states until there are `groups`.
     fn grow(&mut self, groups: usize);
+
+    /// Makes room for so many groups in all, if it can.
+    fn reserve(&mut self, _groups: usize) {}
 
     /// Adds each row to its group. A row whose first argument is null is ignored.
     fn update(&mut self, groups: &[u32], args: &[Arc<Column>]) -> Result<()>;

@@ -56,7 +56,7 @@ impl Builder<'_> {
         self.flow.types.extend(calls.iter().map(|call| (call.output.clone(), call.monoid.output_type())));
         let ends = calls.iter().filter_map(|call| RunEnd::of(call, &sequence)).collect();
         calls.retain(|call| RunEnd::of(call, &sequence).is_none());
-        let combine = Combine { keys: keys.to_vec(), calls };
+        let combine = Combine { keys: keys.to_vec(), calls, clusters: false };
         let step = Step::Transform(Arc::new(RunAggregate { combine, starts, ends }));
         let order = Expr::joined_keys(self.key_order(keys));
         let groups = self.start(step, vec![rows.node], Schema::closed(keys.to_vec()), order);
@@ -81,6 +81,16 @@ impl Builder<'_> {
         }
         let order = Expr::joined_keys(self.key_order(keys));
         self.start(combine_step(keys, calls), vec![rows.node], Schema::closed(keys.to_vec()), order)
+    }
+
+    /// Says that the groups of the nearest aggregate before `groups` will be aggregated again by their first key.
+    pub fn cluster(&mut self, groups: &Relation) {
+        let is_combine = |id: &usize| matches!(self.flow.nodes[*id].step, Step::Combine(_));
+        if let Some(id) = self.flow.upstream_ids(groups.node).into_iter().find(is_combine)
+            && let Step::Combine(combine) = &mut self.flow.nodes[id].step
+        {
+            combine.clusters = true;
+        }
     }
 
     /// Sort keys that tell any two different keys apart, even `7` and `007`.
@@ -164,7 +174,7 @@ fn needs_sorted_values(call: &AggregateCall) -> bool {
 pub(super) fn combine_step(fields: &[Field], calls: Vec<AggregateCall>) -> Step {
     let mut seen = Names::new();
     let keys = fields.iter().filter(|field| seen.insert(field.column.clone())).cloned().collect();
-    Step::Combine(Combine { keys, calls })
+    Step::Combine(Combine { keys, calls, clusters: false })
 }
 
 pub(super) fn as_quantile(call: &AggregateCall) -> Option<Quantile> {

@@ -1,8 +1,11 @@
 //! `top`: the values that most users have.
 
+use std::sync::Arc;
+
 use super::{Body, Builder, Category, DrillDown, Kind, Operator, Relation, Setting, Settings};
 use crate::data::{Field, Result, Schema, Type};
-use crate::expr::Expr;
+use crate::expr::{Expr, Measure};
+use crate::monoid::SumOfCounts;
 
 pub static TOP: Operator = Operator {
     icon: Some("RANKING"),
@@ -46,7 +49,13 @@ fn expand(builder: &mut Builder, settings: &Settings, mut rows: Relation) -> Res
                 builder.filter(&mut pairs, [Expr::field(&user).present()]);
                 return Ok(pairs);
             }
-            summarise(builder, pairs, std::slice::from_ref(&value), &["count(user) AS users", "sum(events) AS events"])?
+            builder.cluster(&pairs);
+            let keys = std::slice::from_ref(&value);
+            let users = builder.measure(&pairs, keys, "count(user) AS users")?;
+            let of_pairs = vec![Expr::field(&pairs.schema.resolve("events")?)];
+            let (call, events) = builder.call("#events", Arc::new(SumOfCounts), of_pairs);
+            let events = Measure { name: "events".into(), calls: vec![call], value: Expr::field(&events) };
+            builder.aggregate(pairs, keys, vec![users, events])
         }
         None => {
             let mut totals = summarise(builder, rows, std::slice::from_ref(&value), &["count(*) AS events"])?;

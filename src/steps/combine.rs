@@ -8,7 +8,7 @@ use super::partitioned::Partitioned;
 use super::recurrence::Recurrence;
 use super::{Downstream, Names, Segment, Task};
 use crate::data::{
-    BATCH_ROWS, Batch, Buffer, Bytes32, Column, EncodedRows, Field, Groups, Result, decode_column, hash_of_key,
+    BATCH_ROWS, Batch, Buffer, Bytes32, Column, EncodedRows, Field, Groups, Result, Type, decode_column, hash_of_key,
     prefetch, row,
 };
 use crate::expr::AggregateCall;
@@ -20,6 +20,9 @@ pub struct Combine {
     pub keys: Vec<Field>,
     /// `distinct` is rewritten into another `Combine` before it gets here.
     pub calls: Vec<AggregateCall>,
+    /// Whether groups with the same text as their first key go to few partitions, so that an aggregate by that text
+    /// finds them together. They still go to several, since one text may have most groups.
+    pub clusters: bool,
 }
 
 /// A partition too large for memory is cut into this many, at most this often.
@@ -49,6 +52,16 @@ impl Combine {
         self.calls.iter().map(|call| call.monoid.states()).collect()
     }
 
+    /// What picks the partition of a key that has this hash, in a map task.
+    #[inline(always)]
+    fn clustered_hash(key: &[u8], hash: u64) -> u64 {
+        /// A text's groups lie in a sixteenth of the partitions.
+        const SPREAD_BITS: u32 = 4;
+        let mut later_keys = key;
+        row::read_bytes(&mut later_keys);
+        hash_of_key(key, key.len() - later_keys.len()).wrapping_add(hash >> SPREAD_BITS)
+    }
+
     pub fn partitions(&self, most: usize) -> usize {
         if self.keys.is_empty() { 1 } else { most }
     }
@@ -67,7 +80,7 @@ impl Combine {
     ) -> Result<()> {
         let mut table = Combiner::at(self, depth, SUB_PARTITIONS);
         let bytes: usize = segments.iter().map(|segment| segment.range(partition).len()).sum();
-        table.groups.reserve(bytes.min(out.task().memory / 4).min(MOST_FORESEEN_BYTES) / FORESEEN_GROUP_BYTES);
+        table.reserve(bytes.min(out.task().memory / 4).min(MOST_FORESEEN_BYTES) / FORESEEN_GROUP_BYTES);
         let mut gathered = Vec::new();
         for segment in segments {
             let mut blocks = segment.blocks(partition, BLOCK_BYTES);
@@ -95,6 +108,7 @@ pub struct Combiner<'a> {
     combine: &'a Combine,
     /// 0 in a map task. It seeds the hash, so that each cut divides keys afresh.
     depth: u64,
+    clusters: bool,
     groups: Groups,
     states: Vec<Box<dyn States>>,
     expected_groups: Option<&'a AtomicUsize>,
@@ -112,14 +126,16 @@ impl<'a> Combiner<'a> {
     /// `expected_groups` is how many an earlier task had, which spares the table its growing.
     pub fn new(combine: &'a Combine, partitions: usize, expected_groups: &'a AtomicUsize) -> Self {
         let mut combiner = Self::at(combine, 0, combine.partitions(partitions));
-        combiner.groups.reserve(expected_groups.load(Ordering::Relaxed));
-        Self { expected_groups: Some(expected_groups), ..combiner }
+        combiner.reserve(expected_groups.load(Ordering::Relaxed));
+        let clusters = combine.clusters && combine.keys.first().is_some_and(|key| key.ty == Type::Text);
+        Self { expected_groups: Some(expected_groups), clusters, ..combiner }
     }
 
     fn at(combine: &'a Combine, depth: u64, partitions: usize) -> Self {
         Self {
             combine,
             depth,
+            clusters: false,
             groups: Groups::new(depth),
             states: combine.empty_states(),
             expected_groups: None,
@@ -130,6 +146,12 @@ impl<'a> Combiner<'a> {
             segments: Vec::new(),
             row_groups: Vec::new(),
         }
+    }
+
+    fn reserve(&mut self, groups: usize) {
+        self.groups.reserve(groups);
+        // Room that may never be used is not made for a thousand measures.
+        self.states.iter_mut().take(4).for_each(|states| states.reserve(groups + groups / 8));
     }
 
     pub fn push(&mut self, batch: &Batch, task: &mut Task) -> Result<()> {
@@ -164,7 +186,8 @@ impl<'a> Combiner<'a> {
         self.update(batch.rows(), batch, task)?;
         self.encoded_keys.encode(keys, batch.rows());
         for (row, (key, len)) in self.encoded_keys.iter().enumerate() {
-            let part = self.records.part(hash_of_key(key, len));
+            let hash = hash_of_key(key, len);
+            let part = self.records.part(if self.clusters { Combine::clustered_hash(key, hash) } else { hash });
             row::write_onward(Some((key, len)), part);
             row::write_appended(part, |value| self.states.iter().for_each(|states| states.write(row, value)));
         }
@@ -214,7 +237,11 @@ impl<'a> Combiner<'a> {
         self.records.reserve(self.groups.len() * Bytes32::BYTES);
         for start in (0..self.groups.len()).step_by(BATCH_ROWS) {
             for group in start..self.groups.len().min(start + BATCH_ROWS) {
-                let part = self.records.part(self.groups.hash(group));
+                let mut hash = self.groups.hash(group);
+                if self.clusters {
+                    hash = self.groups.with_key(group, |key, _| Combine::clustered_hash(key, hash));
+                }
+                let part = self.records.part(hash);
                 self.groups.with_key(group, |key, len| row::write_onward(Some((key, len)), part));
                 row::write_appended(part, |value| self.states.iter().for_each(|states| states.write(group, value)));
             }

@@ -95,7 +95,7 @@ impl Worker for Aggregator<'_> {
         if batch.rows() == 0 {
             return Ok(());
         }
-        let Combine { keys, calls } = &self.plan.combine;
+        let Combine { keys, calls, .. } = &self.plan.combine;
         let starts = batch.column(&self.plan.starts).bools();
         if starts[0] == Some(true) {
             self.finish(out)?;

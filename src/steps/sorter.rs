@@ -49,6 +49,12 @@ impl<'a> Sorter<'a> {
     }
 
     pub fn push(&mut self, mut batch: Batch, task: &mut Task) -> Result<()> {
+        // A few rows give a cutoff that spares most others their keys.
+        let few = self.sort.limit.map_or(usize::MAX, |limit| limit.saturating_mul(8).max(32));
+        if self.rows == 0 && batch.rows() / 4 > few {
+            self.push(batch.slice(0..few), task)?;
+            batch = batch.slice(few..batch.rows());
+        }
         self.rows += batch.rows();
         if let Held::Run { cutoff: Some(cutoff), .. } = &self.held {
             batch = batch.take(&rows_before(cutoff, &self.sort.key, &batch, task.tally)?);

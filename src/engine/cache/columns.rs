@@ -20,6 +20,8 @@ pub const FEWEST_BYTES: u64 = 256 << 10;
 const MOST_DICTIONARY_BYTES: usize = 4 << 20;
 /// Bounds the memory of a task that reads a wide table whole.
 const MOST_COLUMNS: usize = 32;
+/// No block of the file shares the processor's cache with them, and a filter may leave few.
+const SUPPLIED_ROWS: usize = 4 * BATCH_ROWS;
 
 /// What a split's columns are found by.
 #[derive(Clone, Copy)]
@@ -105,8 +107,8 @@ impl Supply for StoredSplit {
         let columns = std::mem::take(&mut *self.columns.lock());
         let columns = Vec::from_iter(columns.into_iter().map(|(name, ty, bytes)| (name, Packed::new(ty, bytes))));
         tally.merge(self.tally.clone());
-        for start in (0..self.rows).step_by(BATCH_ROWS) {
-            let rows = start..self.rows.min(start + BATCH_ROWS);
+        for start in (0..self.rows).step_by(SUPPLIED_ROWS) {
+            let rows = start..self.rows.min(start + SUPPLIED_ROWS);
             let columns = columns.iter().map(|(name, packed)| (name.clone(), packed.column(rows.clone())));
             emit(Batch::from_columns(rows.len(), columns), tally)?;
         }

@@ -38,6 +38,7 @@ pub struct Blocks<R> {
     input: Input<R>,
     framing: Framing,
     offset: u64,
+    size: usize,
     /// Those of the latest blocks, oldest first. One is used again once nothing borrows from it.
     buffers: VecDeque<Buffer>,
     marks: Marks,
@@ -47,7 +48,12 @@ impl<R: Read> Blocks<R> {
     /// `reader` is at the start of a record, `offset` bytes into its stream.
     pub fn new(reader: R, framing: Framing, offset: u64) -> Self {
         let input = Input { reader, ahead: Vec::new(), taken: 0 };
-        Self { input, framing, offset, buffers: VecDeque::new(), marks: Marks::default() }
+        Self { input, framing, offset, size: BLOCK, buffers: VecDeque::new(), marks: Marks::default() }
+    }
+
+    /// The work on many fields would push a block out of the cache anyway, and costs less in fewer batches.
+    pub fn for_fields(self, fields: usize) -> Self {
+        Self { size: if fields > 5 { 2 * BLOCK } else { BLOCK }, ..self }
     }
 
     /// Where the next block starts.
@@ -63,7 +69,7 @@ impl<R: Read> Blocks<R> {
         let mut filled = 0;
         let mut size = 0;
         let (length, overlong, is_last) = loop {
-            let wanted = until.saturating_sub(self.offset).clamp(1, BLOCK as u64) as usize;
+            let wanted = until.saturating_sub(self.offset).clamp(1, self.size as u64) as usize;
             size = (2 * size).clamp(wanted + SLACK, LONGEST_RECORD + 1);
             let ended = self.input.fill(&mut bytes, filled, size)?;
             // Truncating a log that is still being written leaves a hole of any size.

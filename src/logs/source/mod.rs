@@ -175,7 +175,8 @@ impl Source {
         let mut output = Output { source: self, file, fields, cut_off: self.cut_off_warning(split.file), emit };
         match &split.part {
             Part::Range { handle, range, stack } => {
-                let mut blocks = Blocks::new(handle.range(range.clone()), stack.framing(), range.start);
+                let blocks = Blocks::new(handle.range(range.clone()), stack.framing(), range.start);
+                let mut blocks = blocks.for_fields(stored.len());
                 let mut scanner = Scanner::new(stack, &stored);
                 while let Some(block) = blocks.next(u64::MAX).map_err(|error| content.failure(&error))? {
                     split.note_scanned(&block);

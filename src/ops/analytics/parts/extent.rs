@@ -59,6 +59,12 @@ impl Slots {
 #[derive(Clone, Debug, Hash)]
 pub struct Coverage(pub Zone);
 
+impl Coverage {
+    fn is_midnight(&self, time: i64) -> bool {
+        self.0.rules().to_datetime(Zone::timestamp(time)).time() == jiff::civil::Time::MIN
+    }
+}
+
 impl Fold for Coverage {
     type State = Slots;
 
@@ -69,8 +75,7 @@ impl Fold for Coverage {
     #[inline]
     fn add(&self, slots: &mut Slots, args: &[Arc<Column>], row: usize, _: &mut Vec<u8>) -> Result<()> {
         if let Some(time) = args[0].times()[row] {
-            let is_midnight = || self.0.rules().to_datetime(Zone::timestamp(time)).time() == jiff::civil::Time::MIN;
-            slots.has_times_of_day = slots.has_times_of_day || !is_midnight();
+            slots.has_times_of_day = slots.has_times_of_day || !self.is_midnight(time);
             slots.add(Stretch { first: time, last: time, rows: 1 });
         }
         Ok(())
@@ -81,6 +86,7 @@ impl Fold for Coverage {
         for time in args[0].times().iter().flatten() {
             all.absorb(Stretch { first: *time, last: *time, rows: 1 });
         }
+        slots.has_times_of_day = slots.has_times_of_day || all.rows > 0 && !self.is_midnight(all.last);
         let fits = slots.has_times_of_day && all.first >> SLOT_BITS == all.last >> SLOT_BITS;
         if fits {
             slots.add(all);

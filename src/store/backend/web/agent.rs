@@ -18,8 +18,8 @@ const OF_SILENCE: Duration = Duration::from_secs(30);
 const TO_CONNECT_TO_METADATA: Duration = Duration::from_secs(1);
 const OF_SILENCE_FROM_METADATA: Duration = Duration::from_secs(3);
 const MOST_IDLE: usize = 64;
-/// Fewer and longer reads cost the kernel less.
-const READ_BYTES: usize = 512 << 10;
+/// Longer reads cost the kernel less, and shorter ones stay in the processor's cache.
+const READ_BYTES: usize = 192 << 10;
 
 /// Whether it has TLS, whether it is for metadata, its certificates and its proxy.
 type Kind = (bool, bool, Option<String>, Option<String>);
