@@ -291,3 +291,15 @@ pub(super) fn path_from(folder: &Path, path: &Path) -> PathBuf {
     let by_real_name = || relative(&real_folder(path.parent()?).join(path.file_name()?));
     relative(&path).or_else(by_real_name).unwrap_or(path)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parameter_that_was_a_secret_of_a_url_is_not_saved() {
+        url_secrets::hide("https://saved.test/a.csv?day=Monday&sig=open-sesame");
+        let saved = without_secrets("felucca = 1\nparams = { day = 'Monday', sig = 'open-sesame' }\n");
+        assert!(saved.contains("Monday") && !saved.contains("sesame"), "{saved}");
+    }
+}

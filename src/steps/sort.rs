@@ -150,14 +150,14 @@ impl Sort {
                 out.task().cancel.check()?;
                 buffer.add_records(&block);
                 if buffer.is_full(out.task().memory) {
-                    runs.push(buffer.write_run(self, out.task())?);
+                    runs.push(buffer.write_run(usize::MAX, self.arrival.is_some(), out.task())?);
                 }
             }
         }
         if runs.is_empty() {
             return self.emit_held(buffer, out);
         }
-        runs.push(buffer.write_run(self, out.task())?);
+        runs.push(buffer.write_run(usize::MAX, self.arrival.is_some(), out.task())?);
         drop(buffer);
         self.emit_merged(&runs, None, out)
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::key_order::KeyOrder;
 use super::run_index::RunIndex;
-use super::{Segment, Sort, Task};
+use super::{Segment, Task};
 use crate::data::{BATCH_ROWS, Buffer, Bytes32, EncodedRows, Groups, Result, prefetch, row};
 
 /// Sorting more at once is no quicker than merging.
@@ -132,8 +132,9 @@ impl SortBuffer {
         Sorted { groups: self.groups, records, rows, order, start: 0, key_order: KeyOrder::default() }
     }
 
-    /// Empties it into a run. If the sort numbers arrivals, a row's place here comes before its columns.
-    pub fn write_run(&mut self, sort: &Sort, task: &mut Task) -> Result<Arc<Segment>> {
+    /// Empties it into a run of at most `limit` rows for each group. With `places`, each row's place here comes before
+    /// its columns.
+    pub fn write_run(&mut self, limit: usize, places: bool, task: &mut Task) -> Result<Arc<Segment>> {
         let mut sorted = std::mem::take(self).into_sorted();
         let mut run = Vec::with_capacity(sorted.records.len() + sorted.groups.memory());
         let mut index = RunIndex::new(sorted.records.len());
@@ -143,13 +144,13 @@ impl SortBuffer {
                 sorted.groups.with_key(group, |key, len| Bytes32::append(key, len, header));
             });
             row::write_bytes(None, &mut run);
-            for place in rows.take(sort.limit.unwrap_or(usize::MAX)) {
+            for place in rows.take(limit) {
                 sorted.prefetch_after(place);
                 let (key, len) = key_at(&sorted.records, sorted.rows[place]);
                 let columns = columns_at(&sorted.records, sorted.rows[place]);
                 index.note(run.len(), &key[..len]);
                 row::write_onward(Some((key, len)), &mut run);
-                if sort.arrival.is_some() {
+                if places {
                     let place = sorted.rows[place].to_le_bytes();
                     row::write_appended(&mut run, |value| value.extend(place.iter().chain(&sorted.records[columns])));
                 } else {

@@ -86,7 +86,9 @@ impl<'a> Sorter<'a> {
 
     fn flush(&mut self, task: &mut Task) -> Result<()> {
         self.segments.push(match &mut self.held {
-            Held::Run { buffer, .. } if buffer.len() > 0 => buffer.write_run(self.sort, task)?,
+            Held::Run { buffer, .. } if buffer.len() > 0 => {
+                buffer.write_run(self.sort.limit.unwrap_or(usize::MAX), false, task)?
+            }
             Held::Scattered { records, .. } if records.size() > 0 => records.write_segment(task)?,
             _ => return Ok(()),
         });

@@ -112,15 +112,6 @@ fn a_secret_that_is_given_as_a_parameter_is_in_no_report() {
 }
 
 #[test]
-fn a_secret_that_is_given_as_a_parameter_is_in_no_saved_notebook() {
-    let server = MockServer::new(|request, _| ranged(request, V1, ROWS));
-    let query = ["query", "SELECT * FROM logs", "URL/a.csv?sig=${sig}", "--param", "sig=sesame"];
-    assert_eq!(server.run(&[&query[..], &["--save", "saved.felucca"]].concat()).0, Some(0));
-    assert!(server.count("/a.csv?sig=sesame ") > 0);
-    assert!(!server.workspace.read("saved.felucca").contains("sesame"));
-}
-
-#[test]
 fn a_mistyped_url_is_named_as_one_without_its_password() {
     let server = MockServer::new(|request, _| ranged(request, V1, ROWS));
     server.refuses("http:/ana:sesame@HOST/a.csv", "a slash missing");
