@@ -7,14 +7,29 @@ use parking_lot::Mutex;
 
 use super::{Column, Texts};
 
-/// A function is known by its address, which holding it keeps from being used again.
-type Function = Arc<dyn Any + Send + Sync>;
+/// How a function is known.
+#[derive(Debug)]
+pub enum FunctionKey {
+    /// Holding it keeps the address from being used again.
+    Address(Arc<dyn Any + Send + Sync>),
+    Fingerprint(u128),
+}
+
+impl PartialEq for FunctionKey {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Address(own), Self::Address(other)) => Arc::ptr_eq(own, other),
+            (Self::Fingerprint(own), Self::Fingerprint(other)) => own == other,
+            _ => false,
+        }
+    }
+}
 
 /// Its entries may repeat, and some may be in no row. The last is null.
 #[derive(Debug)]
 pub struct Dictionary {
     entries: Texts,
-    functions: Mutex<Vec<(Function, Results)>>,
+    functions: Mutex<Vec<(FunctionKey, Results)>>,
 }
 
 #[derive(Debug)]
@@ -41,12 +56,12 @@ impl Dictionary {
     /// A function's result for each entry, on behalf of `rows` rows. `compute` is called once at most, and may decline.
     pub fn results(
         &self,
-        function: Function,
+        function: FunctionKey,
         rows: usize,
         compute: impl FnOnce(&Texts) -> Option<Column>,
     ) -> Option<Arc<Column>> {
         let mut functions = self.functions.lock();
-        let index = functions.iter().position(|(known, _)| Arc::ptr_eq(known, &function)).unwrap_or_else(|| {
+        let index = functions.iter().position(|(known, _)| *known == function).unwrap_or_else(|| {
             functions.push((function, Results::Wanted(0)));
             functions.len() - 1
         });

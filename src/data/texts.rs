@@ -1,6 +1,6 @@
 //! A column of strings that borrows from the block they were read in, so that extracting a field copies nothing.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{Bytes32, Dictionary};
 
@@ -66,17 +66,19 @@ pub struct Texts {
     spans: Vec<Span>,
     /// Each row's entry in a dictionary. They no longer count once a row is added, which spares every push a test.
     codes: Option<(Arc<Dictionary>, Vec<u32>)>,
+    /// Each row's group, once the rows have been grouped by this column alone. They lapse as the codes do.
+    groups: OnceLock<Arc<[u32]>>,
 }
 
 impl Texts {
     /// An empty column that may borrow from `shared`.
     pub fn over(shared: Buffer, capacity: usize) -> Self {
-        Self { shared, owned: Vec::new(), spans: Vec::with_capacity(capacity), codes: None }
+        Self::from_spans(shared, Vec::with_capacity(capacity))
     }
 
     /// The values at `spans`, which lie in `shared` or are null.
     pub fn from_spans(shared: Buffer, spans: Vec<Span>) -> Self {
-        Self { shared, owned: Vec::new(), spans, codes: None }
+        Self { shared, owned: Vec::new(), spans, codes: None, groups: OnceLock::new() }
     }
 
     pub(super) fn from_codes(dictionary: &Arc<Dictionary>, codes: Vec<u32>) -> Self {
@@ -98,6 +100,15 @@ impl Texts {
     pub fn codes(&self) -> Option<(&Arc<Dictionary>, &[u32])> {
         let (dictionary, codes) = self.codes.as_ref()?;
         (codes.len() == self.len()).then_some((dictionary, codes))
+    }
+
+    /// Numbers that are equal for the rows with equal values, if some were noted.
+    pub(super) fn groups(&self) -> Option<&[u32]> {
+        self.groups.get().map(|groups| &groups[..]).filter(|groups| groups.len() == self.len())
+    }
+
+    pub(super) fn note_groups(&self, groups: &[u32]) {
+        self.groups.get_or_init(|| groups.into());
     }
 
     /// The same values in a buffer of their own, in which a whole `Bytes32` can be loaded at each.

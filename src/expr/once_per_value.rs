@@ -21,6 +21,8 @@ struct Cache {
     values: Groups,
     /// One for each of the values.
     results: Option<Column>,
+    /// The same as a dictionary, while they are few and no new ones come.
+    shared: Option<Column>,
     result_bytes: usize,
     /// How many rows the values came from.
     rows: usize,
@@ -60,6 +62,12 @@ impl<F: Fn(&Column) -> Column> OncePerValue<F> {
                 new_rows.push(row);
             }
         }
+        if let Some(results) =
+            cache.results.as_ref().filter(|results| new_rows.is_empty() && results.len() <= texts.len())
+        {
+            return cache.shared.get_or_insert_with(|| results.clone().into_dictionary()).take(&codes);
+        }
+        cache.shared.take_if(|_| !new_rows.is_empty());
         let new = (self.compute)(&texts.take(&new_rows));
         cache.result_bytes += new.memory();
         let results = cache.results.get_or_insert_with(|| Column::empty(new.ty()));

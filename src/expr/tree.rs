@@ -7,8 +7,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::data::{
-    Batch, Bounds, Column, DynHash, Field, Name, Number, Reading, Result, Subtype, Tally, Texts, Type, Value,
-    fingerprint,
+    Batch, Bounds, Column, DynHash, Field, FunctionKey, Name, Number, Reading, Result, Subtype, Tally, Texts, Type,
+    Value, fingerprint,
 };
 
 /// A function over whole columns, in which each row's result depends on that row alone.
@@ -261,7 +261,7 @@ fn call_on_text(
         call(Arc::new(entries), &mut noticed).ok().filter(|_| noticed == Tally::default())
     };
     if let Some((dictionary, codes)) = text.texts().codes()
-        && let Some(results) = dictionary.results(identity.clone(), codes.len(), call_quietly)
+        && let Some(results) = dictionary.results(FunctionKey::Address(identity.clone()), codes.len(), call_quietly)
     {
         return Ok(results.take(codes));
     }

@@ -10,7 +10,7 @@ use super::set::Set;
 use super::sketches::{ApproxDistinct, ApproxQuantile, TopK};
 use super::sorted::{Collected, Summary};
 use super::sum::VectorSum;
-use super::{Count, End, Extreme, Monoid, Pick, Sum};
+use super::{Count, End, Extreme, ExtremeBool, Monoid, Pick, Sum};
 use crate::data::Type;
 
 /// What other dialects of SQL call the same aggregates.
@@ -39,7 +39,11 @@ pub const AGGREGATE_SYNONYMS: [(&str, &str); 19] = [
 const FRACTION: Option<Parameter> = Some(Parameter { name: "q", range: 0.0..=1.0, whole: false });
 
 fn extreme(end: End, ty: Type) -> Arc<dyn Monoid> {
-    if ty == Type::Text { Arc::new(Pick::present(end, ty)) } else { Arc::new(Extreme { end, ty }) }
+    match ty {
+        Type::Text => Arc::new(Pick::present(end, ty)),
+        Type::Bool => Arc::new(ExtremeBool(end)),
+        _ => Arc::new(Extreme { end, ty }),
+    }
 }
 
 pub static AGGREGATES: &[Aggregate] = &[

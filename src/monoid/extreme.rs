@@ -24,7 +24,7 @@ impl End {
 #[derive(Clone, Debug, Hash)]
 pub struct Extreme {
     pub end: End,
-    /// Neither `Text` nor `Bytes`.
+    /// A number, a time or a date.
     pub ty: Type,
 }
 
@@ -47,7 +47,6 @@ impl Fold for Extreme {
     #[inline(always)]
     fn add(&self, best: &mut Option<Number>, args: &[Arc<Column>], row: usize, _: &mut Vec<u8>) -> Result<()> {
         let new = match &*args[0] {
-            Column::Bool(values) => values[row].map(|value| Number::Int(value.into())),
             Column::Time(values) => values[row].map(Number::Int),
             Column::Date(values) => values[row].map(|value| Number::Int(value.into())),
             numbers => numbers.numbers()[row],
@@ -75,10 +74,53 @@ impl Fold for Extreme {
     fn finish(&self, best: &mut Option<Number>) -> Result<Value> {
         Ok(match (*best, self.ty) {
             (None, _) => Value::Null,
-            (Some(Number::Int(value)), Type::Bool) => Value::Bool(value == 1),
             (Some(Number::Int(value)), Type::Time) => Value::Time(value),
             (Some(Number::Int(value)), Type::Date) => Value::Date(value as i32),
             (Some(number), _) => Value::Number(number),
         })
+    }
+}
+
+/// The least or greatest of booleans: `bool_and` or `bool_or`. Its results may be aggregated again.
+#[derive(Clone, Debug, Hash)]
+pub struct ExtremeBool(pub End);
+
+impl ExtremeBool {
+    #[inline(always)]
+    fn offer(&self, best: &mut Option<bool>, new: Option<bool>) {
+        let flipped = |value: Option<bool>| value.map(|value| value ^ (self.0 == End::Least));
+        *best = flipped(flipped(*best).max(flipped(new)));
+    }
+}
+
+impl Fold for ExtremeBool {
+    type State = Option<bool>;
+
+    fn result_type(&self) -> Type {
+        Type::Bool
+    }
+
+    #[inline(always)]
+    fn add(&self, best: &mut Option<bool>, args: &[Arc<Column>], row: usize, _: &mut Vec<u8>) -> Result<()> {
+        self.offer(best, args[0].bools()[row]);
+        Ok(())
+    }
+
+    /// As a number, which is how rollups hold it.
+    fn write(&self, best: &Option<bool>, out: &mut Vec<u8>) {
+        row::write_number(best.map(|value| Number::Int(value.into())), out);
+    }
+
+    fn merge(&self, best: &mut Option<bool>, input: &mut &[u8]) -> Result<()> {
+        self.offer(best, row::read_number(input).map(|value| value == Number::Int(1)));
+        Ok(())
+    }
+
+    fn finish(&self, best: &mut Option<bool>) -> Result<Value> {
+        Ok(best.map_or(Value::Null, Value::Bool))
+    }
+
+    fn finish_all(&self, best: &[Option<bool>]) -> Option<Column> {
+        Some(Column::Bool(best.into()))
     }
 }

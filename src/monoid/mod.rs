@@ -29,7 +29,7 @@ pub use aggregates::AGGREGATES;
 pub use bloom::Membership;
 pub use catalog::{Aggregate, Input};
 pub use count::{Count, SumOfCounts};
-pub use extreme::{End, Extreme};
+pub use extreme::{End, Extreme, ExtremeBool};
 pub use fold::Fold;
 pub use pick::Pick;
 pub use quantile::Quantile;

@@ -2,6 +2,7 @@
 
 mod hash;
 mod key_codes;
+mod repeated_rows;
 mod slots;
 #[cfg(test)]
 mod tests;
@@ -71,10 +72,15 @@ impl Groups {
             return groups.resize(rows, 0);
         }
         let mut by_code = std::mem::take(&mut self.by_code);
-        if !by_code.assign(columns, rows, groups, |columns, rows, groups| self.assign_by_hash(columns, rows, groups)) {
-            self.assign_by_hash(columns, rows, groups);
+        let mut by_hash = |columns: &[&Column], rows, groups: &mut Vec<u32>| self.assign_by_hash(columns, rows, groups);
+        if !by_code.assign(columns, rows, groups, &mut by_hash) && !repeated_rows::assign(columns, groups, &mut by_hash)
+        {
+            by_hash(columns, rows, groups);
         }
         self.by_code = by_code;
+        if let [Column::Text(texts)] = columns {
+            texts.note_groups(groups);
+        }
     }
 
     fn assign_by_hash(&mut self, columns: &[&Column], rows: usize, groups: &mut Vec<u32>) {

@@ -75,3 +75,22 @@ fn many_keys_are_told_apart() {
         }
     }
 }
+
+#[test]
+fn groups_that_another_table_noted_change_no_number() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let kinds = Column::Text([Some("a"), None, Some(""), Some("a")].into_iter().collect()).into_dictionary();
+    let [mut of_users, mut told, mut untold] = [(); 3].map(|()| Groups::default());
+    let [mut groups, mut wanted] = [Vec::new(), Vec::new()];
+    for round in 0..60 {
+        let (start, width) = (random.usize(..20_000), [3, 100, 9000][round % 3]);
+        let numbers = Vec::from_iter((0..random.usize(1..900)).map(|_| start + random.usize(..width)));
+        let users =
+            Column::Text(numbers.iter().map(|it| (it % 50 > 0).then(|| it.to_string().repeat(it % 9))).collect());
+        let own_kinds = kinds.gather(numbers.iter().map(|it| Some((it + usize::from(random.u8(..9) == 0)) % 4)));
+        untold.assign_rows(&[&own_kinds, &users], numbers.len(), &mut wanted);
+        of_users.assign_rows(&[&users], numbers.len(), &mut groups);
+        told.assign_rows(&[&own_kinds, &users], numbers.len(), &mut groups);
+        assert_eq!(groups, wanted);
+    }
+}

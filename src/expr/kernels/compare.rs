@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use super::logic::join;
 use super::spelling::Spellings;
-use crate::data::{Bounds, Column, Name, Needle, Result, Tally, Texts, Type, Value, each_present};
+use crate::data::{
+    Bounds, Column, FunctionKey, Name, Needle, Result, Tally, Texts, Type, Value, each_present, fingerprint,
+};
 use crate::expr::syntax::Comparison;
 use crate::expr::{Expr, Kernel};
 
@@ -177,14 +179,15 @@ impl CompareToConstants {
         let needles: Vec<Needle> = texts.map(|text| Needle::new(text.as_bytes())).collect();
         let is_listed = |text: (&[u8], usize)| needles.iter().fold(false, |found, needle| found | needle.is(text));
         let test = |texts: &Texts| Vec::from_iter(texts.iter_onward().map(|text| self.answer(is_listed(text?))));
-        // Noting other spellings keeps the whole kernel from being run once for each entry.
-        match rows.codes().filter(|(dictionary, _)| dictionary.entries().len() < rows.len()) {
-            Some((dictionary, codes)) => {
-                let answers = test(dictionary.entries());
-                codes.iter().map(|code| answers[*code as usize]).collect()
-            }
-            None => test(rows),
-        }
+        // Noting other spellings keeps the whole kernel from being run once for each entry. Every cell that a board's
+        // filter reaches has a kernel of its own, so these results go by what is sought.
+        let by_entry = rows.codes().and_then(|(dictionary, codes)| {
+            let key = FunctionKey::Fingerprint(fingerprint((&self.values, self.has_null)));
+            let answers = dictionary.results(key, codes.len(), |entries| Some(Column::Bool(test(entries))))?;
+            let answers = answers.bools();
+            Some(codes.iter().map(|code| answers[*code as usize]).collect())
+        });
+        by_entry.unwrap_or_else(|| test(rows))
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! A combiner for sessions. A map task sums up each *fragment*: events of one user that come in order of time, with no
 //! pause longer than the gap. All of a fragment is in one session, so fragments are sorted and numbered in place of events.
 
+use std::any::Any;
 use std::hint::select_unpredictable;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use super::latest::Latest;
 use super::numbering::Numbering;
 use crate::data::{BATCH_ROWS, Batch, Column, Field, Groups, Name, Number, Result, Type};
 use crate::expr::{AggregateCall, Expr, Measure};
-use crate::monoid::{End, States, Stored};
+use crate::monoid::{End, ExtremeBool, States, Stored};
 use crate::ops::grouping::needs_branch;
 use crate::ops::{Builder, Relation};
 use crate::steps::{Downstream, Names, RunEnd, Transform, Worker};
@@ -28,7 +29,7 @@ pub struct Fragments {
     /// The time of its last event, and how many events it has.
     extent: [Name; 2],
     ends: Vec<RunEnd>,
-    /// Each gives its state.
+    /// Each gives its state, or a result that serves as one.
     calls: Vec<AggregateCall>,
 }
 
@@ -62,6 +63,10 @@ impl Fragments {
                     lasts.push([of_fragment.column, value.column.clone()]);
                 }
                 call.args[0] = Expr::field(&value);
+            } else if (&*call.monoid as &dyn Any).is::<ExtremeBool>() {
+                let result = builder.column("#holds", Type::Bool);
+                calls.push(AggregateCall { output: result.column.clone(), ..call.clone() });
+                call.args = vec![Expr::field(&result)];
             } else {
                 let state = builder.column("#state", Type::Bytes);
                 let monoid = Arc::new(Stored::Saving(call.monoid.clone()));
