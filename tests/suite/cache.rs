@@ -117,6 +117,17 @@ fn any_file_of_the_cache_may_be_cut_or_deleted() {
 }
 
 #[test]
+fn a_new_warning_about_other_files_reads_only_those() {
+    let workspace = Workspace::with(&[("a.jsonl", &events(0..20_000))]);
+    bytes_read(&workspace, TOTAL, "*.jsonl*");
+    workspace.write("b.jsonl", events(0..10));
+    compress(&workspace, "b.jsonl", "b.jsonl.gz");
+    workspace.write("b.jsonl", events(10..20));
+    assert!(bytes_read(&workspace, TOTAL, "*.jsonl*") < 10_000);
+    assert!(workspace.run(&["query", TOTAL, "*.jsonl*"]).err.contains("are both read"));
+}
+
+#[test]
 fn a_change_after_the_shuffle_reads_nothing() {
     let workspace = Workspace::with(&[("a.log", &events(0..100))]);
     compress(&workspace, "a.log", "a.log.gz");

@@ -46,8 +46,10 @@ pub(super) fn total_tasks(
     let tasks = finished.len();
     let mut lines_before = 0;
     let mut last_file = None;
+    let source = plan.flow.nodes[plan.stages[index].root()].source();
+    source.iter().flat_map(|source| &source.warnings).for_each(|warning| tally.warn(warning));
     for ((file, _), mut output) in finished {
-        if let Step::Scan { source, .. } = &plan.flow.nodes[plan.stages[index].root()].step {
+        if let Some(source) = &source {
             lines_before = if last_file.replace(file) == Some(file) { lines_before } else { 0 };
             for rejected in &mut output.tally.rejected {
                 rejected.file = source.file_name(file).into();

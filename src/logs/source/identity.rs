@@ -85,7 +85,7 @@ impl Source {
         let number = self.files[file].number;
         let probe = &self.files[file].probe;
         let layout = postcard::to_stdvec(&probe.layout).expect("a layout is plain data");
-        let warnings = (&probe.warnings, probe.unlisted_keys_warning(), &self.warnings, self.to_read(file).warning);
+        let warnings = (&probe.warnings, probe.unlisted_keys_warning(), self.to_read(file).warning);
         (layout, &probe.partitions, warnings, self.cut_off_warning(file), with_position.then_some(number))
     }
 }

@@ -70,7 +70,8 @@ pub struct Source {
     pub is_open: bool,
     /// Fields that may be slips of the pen, each with the warning to give unless some record has it.
     pub(super) watched: Vec<(String, String)>,
-    pub(super) warnings: Vec<String>,
+    /// About the files as a set. No task gives them, or a change in one would outdate the cached work on every file.
+    pub warnings: Vec<String>,
     /// That of a Parquet file's local times.
     pub(super) zone: Zone,
     pub(super) extents: Extents,
@@ -155,9 +156,8 @@ impl Source {
         if split.is_first {
             let extent = self.to_read(split.file);
             tally.lines += extent.lines_before;
-            let own =
-                file.probe.warnings.iter().cloned().chain(file.probe.unlisted_keys_warning()).chain(extent.warning);
-            own.chain(self.warnings.iter().cloned()).for_each(|warning| tally.warn(&warning));
+            let warnings = file.probe.warnings.iter().cloned().chain(file.probe.unlisted_keys_warning());
+            warnings.chain(extent.warning).for_each(|warning| tally.warn(&warning));
             let skipped = file.probe.layout.as_ref().map_or(0, |layout| layout.skipped);
             tally.lines += skipped;
             tally.counts.skipped += skipped;
