@@ -24,7 +24,7 @@ pub use appendable::{AppendableStore, Update};
 #[cfg(feature = "gui")]
 pub use backend::{Entry, WILDCARDS, store_of};
 pub use backend::{is_file_store, real_path, save};
-pub use paths::{is_url, resolve, without_query};
+pub use paths::{is_url, resolve, split_query, without_query};
 pub use sink::{Destination, LineEncoder, LineSink, Sink};
 pub use spill::{SpillFile, SpilledBatches};
 pub use whole_file::WholeFile;

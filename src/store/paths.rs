@@ -10,12 +10,21 @@ pub fn is_url(path: &str) -> bool {
 }
 
 /// One letter is a drive's.
-fn is_scheme(word: &str) -> bool {
+pub(super) fn is_scheme(word: &str) -> bool {
     word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
 }
 
 pub(super) fn scheme(path: &str) -> Option<&str> {
     path.split_once("://").map(|(scheme, _)| scheme).filter(|scheme| is_scheme(scheme))
+}
+
+pub(super) fn is_web(url: &str) -> bool {
+    url.split_once("://").is_some_and(|(scheme, _)| matches!(scheme.to_lowercase().as_str(), "http" | "https"))
+}
+
+/// A URL up to its query, and the rest. In other schemes than HTTP's, `?` is a wildcard.
+pub fn split_query(url: &str) -> (&str, &str) {
+    url.split_at(url.find('?').filter(|_| is_web(url)).unwrap_or(url.len()))
 }
 
 /// Refuses a local path such as `s3:/bucket/key`, unless there is a folder of that name.
@@ -32,7 +41,7 @@ pub(super) fn check_not_mistyped_url(path: &Path) -> io::Result<()> {
 
 /// The part of a path or URL whose extension says what it holds.
 pub fn without_query(path: &Path) -> &Path {
-    path.to_str().map_or(path, |text| Path::new(super::url_secrets::split_query(text).0))
+    path.to_str().map_or(path, |text| Path::new(split_query(text).0))
 }
 
 /// The folder that `path` starts from, and the rest of it. `folder` is the notebook's.

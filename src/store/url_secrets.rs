@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::paths::{is_scheme, is_web};
 use crate::data::{Error, Result, fingerprint};
 
 pub const STAND_IN: &str = "REDACTED";
@@ -28,15 +29,6 @@ struct Secrets {
 
 static SECRETS: Mutex<Secrets> =
     Mutex::new(Secrets { logins: BTreeMap::new(), queries: BTreeMap::new(), urls: BTreeMap::new() });
-
-fn is_web(url: &str) -> bool {
-    url.split_once("://").is_some_and(|(scheme, _)| matches!(scheme.to_lowercase().as_str(), "http" | "https"))
-}
-
-/// A URL up to its query, and the rest. In other schemes than HTTP's, `?` is a wildcard.
-pub fn split_query(url: &str) -> (&str, &str) {
-    url.split_at(url.find('?').filter(|_| is_web(url)).unwrap_or(url.len()))
-}
 
 fn looks_random(text: &str) -> bool {
     text.split(|letter: char| !letter.is_ascii_alphanumeric()).any(|run| run.len() >= RANDOM_RUN)
@@ -81,12 +73,13 @@ pub fn hide(path: &str) -> String {
 fn hide_in_mistyped(path: &str) -> String {
     let hidden = [":/", "//"].into_iter().find_map(|slip| {
         let (scheme, rest) = path.split_once(slip)?;
-        let is_word = scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric());
         let url = format!("{scheme}://{rest}");
-        let hidden = is_word.then(|| hide(&url)).filter(|hidden| *hidden != url)?;
+        // `logs//` starts a local path.
+        let is_meant = is_scheme(scheme) && (slip == ":/" || is_web(&url));
+        let hidden = is_meant.then(|| hide(&url)).filter(|hidden| *hidden != url)?;
         Some(hidden.replacen("://", slip, 1))
     });
-    hidden.unwrap_or_else(|| path.into())
+    hidden.inspect(|hidden| _ = SECRETS.lock().urls.insert(path.into(), hidden.clone())).unwrap_or_else(|| path.into())
 }
 
 /// What comes before the host, and the rest. A password may hold a `/` or a `?`, though it ought to be escaped.
@@ -179,7 +172,8 @@ mod tests {
         assert_eq!(hide("s3://id:a/b@logs/a"), "s3://id:REDACTED@logs/a");
         assert_eq!(hide("https:/ana:word@three.test/a"), "https:/ana@three.test/a");
         assert_eq!(hide("https//ana:word@three.test/a"), "https//ana@three.test/a");
-        assert_eq!(hide("logs//a:b/c.log"), "logs//a:b/c.log");
+        assert_eq!(hide_known("LOAD 'https:/ana:word@three.test/a';"), "LOAD 'https:/ana@three.test/a';");
+        assert_eq!(hide("logs//2026-01-05T10:00@web1.log"), "logs//2026-01-05T10:00@web1.log");
         assert!(revealed_query("v=8&sig=REDACTED").is_err());
         assert_eq!(hide_known("LOAD 'http://h/a.xlsx?v=7&sig=y';"), format!("LOAD 'http://h/a.xlsx?{second}';"));
         for kept in ["s3://b/day=0?/key=a", "http://h:80/a@b", "ssh://ana@h/a", "http://a:${p}@h/?token=${t}", "a.log"]

@@ -144,10 +144,11 @@ impl Tree for Server {
 
 impl FileSystem for Server {
     fn create(&self, path: &str) -> Result<Box<dyn NewFile>> {
+        let (server, own_path) = (self.clone(), path.to_owned());
+        let spooled = Spooled::new(move |file| server.upload(&own_path, Some(file)))?;
         // A data node that refuses a long file hangs up before its answer can be read, so an empty one goes first.
         self.upload(path, None)?;
-        let (server, path) = (self.clone(), path.to_owned());
-        Ok(Box::new(Spooled::new(move |file| server.upload(&path, Some(file)))?))
+        Ok(Box::new(spooled))
     }
 
     fn rename(&self, from: &str, to: &str) -> Result<()> {

@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use super::StoredFile;
 use crate::data::{Error, Result};
 use crate::store::backend::{FileVersion, concurrently, store_of};
-use crate::store::url_secrets::split_query;
+use crate::store::paths::split_query;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Table {

@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 
 use crate::data::{Error, Result};
 use crate::notebook::is_notebook;
-use crate::store::{Entry, WILDCARDS, is_url, store_of, url_secrets};
+use crate::store::{Entry, WILDCARDS, is_url, split_query, store_of};
 
 pub const MOST_ENTRIES: usize = 5000;
 
@@ -45,7 +45,7 @@ pub fn look_up(place: &str) -> Result<Found> {
     }
     let store = store_of(place.as_ref())?;
     let check_files = || store.list(&[place.into()], Path::new("")).map(|_| Found::Files(place.into()));
-    if !url_secrets::split_query(place).1.is_empty() {
+    if !split_query(place).1.is_empty() {
         return check_files();
     }
     let name = split(place).1;

@@ -17,7 +17,8 @@ pub fn may_be_open(file: &FileVersion) -> bool {
     let url = file.path.to_string_lossy();
     let name = url.rsplit('/').next().unwrap_or_default();
     let is_named_so = name.ends_with(".tmp") || name.ends_with("._COPYING_") || name.contains(".inprogress");
-    let has_whole_blocks = file.size.is_multiple_of(SMALLEST_BLOCK) && (file.size > 0 || !name.starts_with("part-"));
+    let is_part = name.starts_with("part-") || name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
+    let has_whole_blocks = file.size.is_multiple_of(SMALLEST_BLOCK) && (file.size > 0 || !is_part);
     scheme(&url).is_some_and(|scheme| scheme.to_lowercase().ends_with("hdfs")) && (is_named_so || has_whole_blocks)
 }
 
@@ -32,7 +33,8 @@ mod tests {
         };
         assert!(is_open("hdfs://a/events.1767.tmp", 412) && is_open("webhdfs://a/live.log", 0));
         assert!(is_open("hdfs://a/part-00001", 128 << 20));
-        assert!(!is_open("hdfs://a/part-00001", 0) && !is_open("hdfs://a/live.log", 412));
+        assert!(!is_open("hdfs://a/part-00001", 0) && !is_open("hdfs://a/000000_0", 0));
+        assert!(!is_open("hdfs://a/live.log", 412));
         assert!(!is_open("ssh://a/events.tmp", 0) && !is_open("/hdfs/events.tmp", 0));
     }
 }

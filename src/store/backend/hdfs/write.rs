@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use hdfs_native::{HdfsError, WriteOptions};
 
 use super::cluster::{Cluster, Outcome, wait};
-use crate::data::Result;
+use crate::data::{Cancel, Result};
 use crate::store::SpillFile;
 use crate::store::backend::renamed_draft::{FileSystem, NewFile};
 
@@ -81,7 +81,11 @@ impl NewFile for Upload {
     fn close(self: Box<Self>) -> Result<()> {
         self.cluster.wait_for_uploads(FILES_AT_ONCE - 1)?;
         let uploads = self.cluster.uploads.clone();
-        uploads.lock().push_back(std::thread::spawn(move || self.cluster.retried(|| self.send())));
+        let cancel = Cancel::current();
+        uploads.lock().push_back(std::thread::spawn(move || {
+            let _current = cancel.enter();
+            self.cluster.retried(|| self.send())
+        }));
         Ok(())
     }
 }
