@@ -75,6 +75,9 @@ impl Workbench {
         if self.view == View::Board && session.to_reveal.is_some() {
             self.view = View::Canvas;
         }
+        if self.view == View::Canvas || self.aside == Some(SidePanel::Plan) {
+            session.runner.want_stages(ui.ctx());
+        }
         let surface = Frame::new().fill(colors.surface);
         let sidebar = |panel: Panel, share: f32, least: f32| {
             panel

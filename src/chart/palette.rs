@@ -21,10 +21,11 @@ impl Color {
         Self(std::array::from_fn(|channel| mix(self.0[channel], other.0[channel])))
     }
 
-    /// Black or white, whichever can be read on this.
+    /// Black or white, whichever has more contrast with this, as WCAG measures it.
     pub fn legible(self) -> Self {
-        let [red, green, blue, _] = self.0.map(f32::from);
-        Self::hex(if 0.299 * red + 0.587 * green + 0.114 * blue > 128.0 { 0x10151c } else { 0xffffff })
+        const EVEN_CONTRAST: f32 = 0.195;
+        let [red, green, blue, _] = self.0.map(|channel| ((f32::from(channel) / 255.0 + 0.055) / 1.055).powf(2.4));
+        Self::hex(if 0.2126 * red + 0.7152 * green + 0.0722 * blue > EVEN_CONTRAST { 0x10151c } else { 0xffffff })
     }
 }
 

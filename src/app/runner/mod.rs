@@ -111,10 +111,6 @@ impl Runner {
             }
         }
         self.graph_check.poll();
-        // A board shows no stages.
-        if !self.board.is_wanted() {
-            self.graph_check.plan(ctx, &self.untrusted, &self.outline);
-        }
         self.wanted.clear();
         self.board.start_frame();
         let Some(mut run) = self.running.take() else { return };
@@ -198,6 +194,11 @@ impl Runner {
 
     pub fn want(&mut self, wire: &str) {
         self.wanted.push(wire.into());
+    }
+
+    /// Finding them would slow a board, which shows none.
+    pub fn want_stages(&mut self, ctx: &egui::Context) {
+        self.graph_check.plan(ctx, &self.untrusted, &self.outline);
     }
 
     /// Ends a frame: starts what was requested, or else the first wanted wire that is out of date.

@@ -72,6 +72,14 @@ fn on_overview(folder: &Folder, log: PathBuf) -> Driver {
     window
 }
 
+#[test]
+fn the_plan_shows_beside_a_board() {
+    let folder = Folder::new();
+    let mut window = on_tiles(&folder, "");
+    window.click(&["MapReduce plan"]);
+    expect(&mut window, &["Map 1"]);
+}
+
 fn on_tiles(folder: &Folder, more: &str) -> Driver {
     Driver::open(folder, &[folder.notebook(&format!("{TILES}{more}"))])
 }

@@ -107,11 +107,27 @@ fn change(tile: &Tile, [now, before]: [Option<f64>; 2], against: &str, detail: S
     let ratio = (now - before) / before.abs();
     let signed = |number: f64| if number.abs() < 9.95 { format!("{number:+.1}") } else { format!("{number:+.0}") };
     // A percentage of a percentage is misread.
-    let text = match tile.unit {
-        _ if ratio == 0.0 => "no change".into(),
-        TileUnit::Percent => signed(now - before) + " pts",
-        _ => signed(ratio * 100.0) + "%",
+    let (shown, unit) = if tile.unit == TileUnit::Percent { (now - before, " pts") } else { (ratio * 100.0, "%") };
+    // A change that is too small to show gets no arrow and no colour.
+    let (ratio, text) = match shown.abs() {
+        0.0 => (0.0, "no change".into()),
+        ..0.05 => (0.0, format!("±0.0{unit}")),
+        _ => (ratio, signed(shown) + unit),
     };
     let is_good = tile.lower_is_better.filter(|_| ratio != 0.0).map(|lower_is_better| lower_is_better == (ratio < 0.0));
     Some(Change { ratio, text, against: against.into(), detail, is_good })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_that_rounds_to_nothing_is_neither_good_nor_bad() {
+        let tile = Tile { unit: TileUnit::Percent, lower_is_better: Some(true), ..Tile::default() };
+        let to = |now| change(&tile, [Some(now), Some(27.7)], "", String::new()).map(|it| (it.text, it.is_good));
+        assert_eq!(to(27.72), Some(("±0.0 pts".into(), None)));
+        assert_eq!(to(27.7), Some(("no change".into(), None)));
+        assert_eq!(to(27.8), Some(("+0.1 pts".into(), Some(false))));
+    }
 }
