@@ -42,7 +42,8 @@ impl<F: Fn(&Column) -> Column> OncePerValue<F> {
         } else {
             self.recall(&mut cache, texts)
         };
-        if cache.values.memory() + cache.result_bytes > MOST_BYTES {
+        let copies = 1 + usize::from(cache.shared.is_some());
+        if cache.values.memory() + copies * cache.result_bytes > MOST_BYTES {
             let is_too_varied = cache.values.len() > cache.rows / 4 * 3;
             cache =
                 Cache { rows_to_pass: if is_too_varied { cache.rows * PAUSE_FACTOR } else { 0 }, ..Cache::default() };

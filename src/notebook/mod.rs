@@ -40,7 +40,6 @@ pub mod user_details;
 pub use board::{BOARD_COLUMNS, Tile, TileKind, TileUnit};
 pub use file::{is_notebook, load, load_board, parse, path_setting, save, title_of, to_text};
 #[cfg(feature = "gui")]
-#[allow(unused_imports)]
 pub use overview::overview;
 pub use overview::{ERROR_LEVELS, Overview, WARNING_LEVELS, overview_with};
 pub use script::{is_script, load_script};

@@ -151,7 +151,8 @@ impl<'a> Combiner<'a> {
     fn reserve(&mut self, groups: usize) {
         self.groups.reserve(groups);
         // Room that may never be used is not made for a thousand measures.
-        self.states.iter_mut().take(4).for_each(|states| states.reserve(groups + groups / 8));
+        const MOST_RESERVED: usize = 4;
+        self.states.iter_mut().take(MOST_RESERVED).for_each(|states| states.reserve(groups + groups / 8));
     }
 
     pub fn push(&mut self, batch: &Batch, task: &mut Task) -> Result<()> {

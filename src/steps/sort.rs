@@ -117,7 +117,7 @@ impl Sort {
         self.starts.iter().chain(&self.arrival).cloned().collect()
     }
 
-    /// Has only the `wanted` columns cross, and none twice.
+    /// Has only the `wanted` columns cross, and none twice. It drops an `arrival` that is not wanted.
     pub fn carry(&mut self, wanted: &Names, types: &HashMap<Name, Type>) {
         if self.group.iter().any(|name| wanted.contains(name)) {
             self.group_types = self.group.iter().map(|name| types[name]).collect();

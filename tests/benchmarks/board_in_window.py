@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the board in the real window: opening a large log, a click on the first page in its list, and undoing that.
+"""Times the board in the real window: opening a large log, and then a click on each of some values, which is undone.
 
 usage: board_in_window.py FELUCCA ACCESS_LOG
 
@@ -16,7 +16,8 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-FIRST_PAGE = ["200", "562"]
+# Where each is in the overview of the log of `bench/run.py`.
+VALUES = {"the top page": ["200", "562"], "`Direct`": ["900", "586"], "the top source": ["900", "562"]}
 PATIENCE = 300
 
 
@@ -63,11 +64,12 @@ def measure(felucca: Path, log: Path, folder: Path, display: str) -> None:
         try:
             window.report("Opening the log")
             own = window.xdotool("search", "--sync", "--onlyvisible", "--name", "Felucca")
-            window.xdotool("windowfocus", own, "mousemove", "--window", own, *FIRST_PAGE, "sleep", "1")
-            for label, gesture in [("A click on a page", ["click", "1"]), ("Undoing it", ["key", "ctrl+z"])]:
-                started = time.time()
-                window.xdotool(*gesture)
-                window.report(label, started)
+            for value, place in VALUES.items():
+                window.xdotool("windowfocus", own, "mousemove", "--window", own, *place, "sleep", "1")
+                for label, gesture in [(f"A click on {value}", ["click", "1"]), ("Undoing it", ["key", "ctrl+z"])]:
+                    started = time.time()
+                    window.xdotool(*gesture)
+                    window.report(label, started)
             status = Path(f"/proc/{process.pid}/status").read_text()
             print(f"\nPeak memory: {int(status.split('VmHWM:')[1].split()[0]) // 1024} MB")
         finally:

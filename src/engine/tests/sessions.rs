@@ -32,7 +32,8 @@ fn naive(mut events: Vec<Event>) -> Vec<String> {
             let [entry, exit] = [pages().next(), pages().next_back()].map(spelt);
             let (start, seconds) = (time(first.minute), (last.minute - first.minute) * 60);
             let total: u32 = own.iter().map(|event| event.amount).sum();
-            format!("u{},{number},{start},{},{seconds},{entry},{exit},{},{total}", first.user, own.len(), last.amount)
+            let (user, count, paid, big) = (first.user, own.len(), last.amount, own.iter().any(|it| it.amount > 900));
+            format!("u{user},{number},{start},{count},{seconds},{entry},{exit},{paid},{big},{total}")
         }))
     };
     events.chunk_by(|event, next| event.user == next.user).flat_map(of_user).collect()
@@ -42,7 +43,10 @@ fn naive(mut events: Vec<Event>) -> Vec<String> {
 fn sessions_are_the_same_however_their_events_are_ordered_and_divided() {
     let mut rng = Rng::with_seed(1);
     // One server's log, the logs of several end to end, and no order at all.
-    for (servers, minutes) in [(1, 600), (3, 600), (4, 40), (2, 200), (400, 300)] {
+    let logs = [(1, 600), (3, 600), (4, 40), (2, 200), (400, 300)].map(|log| (log, "all", "sum(amount)"));
+    // Neither rows that were reordered nor a measure of `session` can be summed up in fragments.
+    let others = [((3, 40), "reordered", "sum(amount)"), ((3, 600), "all", "sum(amount + 0 * session)")];
+    for ((servers, minutes), input, total) in logs.into_iter().chain(others) {
         let event = |id| {
             let page = (rng.u8(..4) > 0).then_some(id);
             Event { user: rng.u8(..4), minute: rng.u32(1..minutes), page, amount: rng.u32(..1000) }
@@ -51,11 +55,17 @@ fn sessions_are_the_same_however_their_events_are_ordered_and_divided() {
         events.chunks_mut(400 / servers).for_each(|log| log.sort_by_key(|event| event.minute));
         let line = |it: &Event| format!("u{},{},{},{}\n", it.user, time(it.minute), spelt(it.page), it.amount);
         let csv = format!("user,time,page,amount\n{}", String::from_iter(events.iter().map(line)));
-        let measures =
-            vec!["first(page) AS entry", "last(page) AS exit", "last(amount) AS paid", "sum(amount) AS total"];
+        let total = format!("{total} AS total");
+        let ends = ["first(page) AS entry", "last(page) AS exit", "last(amount) AS paid"];
+        let measures = [&ends[..], &["bool_or(amount > 900) AS big", &total]].concat();
         let visits =
-            Cell::new("visits", "sessions").reading("all").with("summary", "session").with("compute", measures);
-        let cells = vec![Cell::new("all", "read").with("path", "a.csv"), visits.with("gap", format!("{GAP} minutes"))];
+            Cell::new("visits", "sessions").reading(input).with("summary", "session").with("compute", measures);
+        let mut cells = vec![Cell::new("all", "read").with("path", "a.csv")];
+        if input == "reordered" {
+            cells.push(Cell::new(input, "sort").reading("all").with("by", "amount"));
+            events.sort_by_key(|event| event.amount);
+        }
+        cells.push(visits.with("gap", format!("{GAP} minutes")));
         Fixture::new(&[("a.csv", &csv)], cells).assert_rows(&naive(events));
     }
 }

@@ -53,7 +53,8 @@ impl<R: Read> Blocks<R> {
 
     /// The work on many fields would push a block out of the cache anyway, and costs less in fewer batches.
     pub fn for_fields(self, fields: usize) -> Self {
-        Self { size: if fields > 5 { 2 * BLOCK } else { BLOCK }, ..self }
+        const FEW_FIELDS: usize = 5;
+        Self { size: if fields > FEW_FIELDS { 2 * BLOCK } else { BLOCK }, ..self }
     }
 
     /// Where the next block starts.

@@ -38,11 +38,12 @@ impl Fragments {
     pub fn can_give(measures: &[Measure], rows: &Relation, numbering: &Numbering) -> bool {
         let reads_session = |arg: &Expr| arg.columns().contains(&numbering.session.column);
         let can_merge = |call: &AggregateCall| !needs_branch(call) && !call.args.iter().any(reads_session);
-        measures.iter().flat_map(|measure| &measure.calls).all(|call| rows.in_order && can_merge(call))
+        let mut calls = measures.iter().flat_map(|measure| &measure.calls).peekable();
+        calls.peek().is_none() || rows.in_order && calls.all(can_merge)
     }
 
     /// Turns events into numbered fragments, and has the measures read those.
-    pub fn number(
+    pub fn replace_events(
         builder: &mut Builder,
         rows: &mut Relation,
         user: &Field,

@@ -115,7 +115,7 @@ fn expand(builder: &mut Builder, settings: &Settings, rows: Relation) -> Result<
         computed.push(builder.measure(&rows, &keys, &format!("{function}({0}) AS {0}", quote_field(&field.name)))?);
     }
     if Fragments::can_give(&computed, &rows, &numbering) {
-        Fragments::number(builder, &mut rows, &user, &mut numbering, &sequence, &mut computed);
+        Fragments::replace_events(builder, &mut rows, &user, &mut numbering, &sequence, &mut computed);
     } else {
         numbering.add_to(builder, &mut rows, &user, sequence.clone());
     }
