@@ -6,6 +6,10 @@ usage: remote.py FELUCCA ACCESS_LOG
 It needs nginx, curl and what .ci/s3-server does. S3 is timed twice: from SeaweedFS, and from nginx, which answers the
 same requests for less of the processors' time. The time that curl takes to fetch the log shows what each server costs.
 Each time is the best of several, of the whole process with the cache off. Exit status 1: a wrong answer or a missed goal.
+
+TCP's congestion control matters on loopback, since BBR sets a timer for each packet. Where that is the system's choice,
+root can time the usual CUBIC in a network namespace:
+  unshare -n sh -c 'ip link set lo up && ip route change local 127.0.0.1 dev lo table local congctl cubic && remote.py …'
 """
 
 import os
