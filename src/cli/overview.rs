@@ -10,7 +10,8 @@ use crate::data::{Error, Result};
 use crate::engine::Engine;
 use crate::graph::Graph;
 use crate::notebook::{self, Overview};
-use crate::render::board::{self, ShownBoard};
+use crate::ops::READ;
+use crate::render::board::ShownBoard;
 use crate::store;
 
 /// Show a dashboard that suits some log files, or the board of a notebook
@@ -75,9 +76,25 @@ impl OverviewCommand {
             return Err(Error::usage(format!("{} is a notebook already", path.display())).with_help("leave out --save"));
         }
         let mut graph = notebook::load(path)?;
+        self.apply_reading_flags(&mut graph);
         self.filters.apply_to(&mut graph.filters);
         let tiles = notebook::load_board(path)?;
         Ok((self.flags.engine(&graph, false)?, Overview { title: notebook::title_of(path), graph, tiles }))
+    }
+
+    fn apply_reading_flags(&self, graph: &mut Graph) {
+        let mut settings = self.source.cell(Vec::new()).settings;
+        settings.remove("path");
+        let mut ignored = Vec::from_iter(self.countries.as_ref().map(|_| "countries".to_owned()));
+        match &mut Vec::from_iter(graph.cells.iter_mut().filter(|cell| cell.is(&READ)))[..] {
+            [only] => only.settings.extend(settings),
+            _ => ignored.extend(settings.keys().map(|key| key.replace('_', "-"))),
+        }
+        for flag in ignored {
+            messages::warning(&format!(
+                "--{flag} is ignored for this notebook: set it in the `read` cell that it is for"
+            ));
+        }
     }
 
     fn of_files(&self, files: Vec<String>) -> Result<(Engine, Overview)> {
@@ -116,7 +133,7 @@ impl OverviewCommand {
             Some(path) => store::save(path, board.to_page(title).as_bytes())?,
             None => results::print(tiles::to_text(title, &board).as_bytes())?,
         }
-        board::warnings(&board.report).iter().for_each(|warning| messages::warning(&warning.to_string()));
+        board.warnings.iter().for_each(|warning| messages::warning(&warning.to_string()));
         for (tile, content) in board.cards.iter().flatten().filter(|_| self.output.is_some()) {
             content
                 .as_ref()

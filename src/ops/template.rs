@@ -62,6 +62,8 @@ const METHODS: &[&str] = &["method", "request_method", "http_method", "verb"];
 const AMOUNTS: &[&str] = &[
     "revenue",
     "properties.revenue",
+    "event_properties.revenue",
+    "ecommerce.purchase_revenue",
     "amount",
     "properties.amount",
     "total_amount",
@@ -71,6 +73,28 @@ const AMOUNTS: &[&str] = &[
     "total_charges",
     "sales",
     "total",
+];
+/// Parts of the names of events and fields that stand for money earned.
+const SALES: &[&str] = &[
+    "revenue",
+    "pay",
+    "paid",
+    "purchase",
+    "order",
+    "checkout",
+    "charge",
+    "subscri",
+    "renew",
+    "sale",
+    "sold",
+    "buy",
+    "bought",
+    "transaction",
+    "invoice",
+    "bill",
+    "book",
+    "donat",
+    "upgrade",
 ];
 const SIGN_UPS: &[&str] =
     &["signup", "signed_up", "user_signed_up", "register", "registered", "registration", "account_created"];
@@ -174,6 +198,12 @@ impl<'a> TemplateInput<'a> {
         })
     }
 
+    /// Whether the amount is known to be earned, as the price of what was put in a cart is not.
+    pub fn is_revenue(&self) -> bool {
+        let is_sale = |name: &String| SALES.iter().any(|stem| name.to_lowercase().contains(stem));
+        self.events_with_amounts.is_empty() || self.events_with_amounts.iter().chain(&self.amount()).any(is_sale)
+    }
+
     /// Whether the event is only the page that a row is about, and so no kind of event.
     pub fn has_pages_for_events(&self) -> bool {
         let is_page = |field: &&Field| PATHS.iter().chain(URLS).any(|name| is_alike(&field.name, name));
@@ -182,7 +212,7 @@ impl<'a> TemplateInput<'a> {
     }
 
     pub fn currency_field(&self) -> Option<String> {
-        self.field(&["currency", "currency_code", "properties.currency"])
+        self.field(&["currency", "currency_code", "properties.currency", "event_properties.currency"])
     }
 
     /// What tells payments from refunds, failed payments and other events with an amount, which a total must keep apart.
@@ -195,7 +225,7 @@ impl<'a> TemplateInput<'a> {
 
     /// What amounts must be broken down by for a total to mean something.
     pub fn kept_apart(&self) -> Option<String> {
-        side_by_side(self.payment_state(), self.currency_field())
+        side_by_side(self.payment_state(), self.currency_field().map(|currency| format!("upper({currency})")))
     }
 
     /// Where a visitor came from.
@@ -207,7 +237,18 @@ impl<'a> TemplateInput<'a> {
 
     /// What names a visitor who has not logged in, where that is not already the user.
     pub fn device(&self) -> Option<String> {
-        self.field(&["anonymous_id"]).filter(|_| self.field(&["user_id"]).is_some())
+        self.device_and_login().map(|(device, _)| device)
+    }
+
+    fn device_and_login(&self) -> Option<(String, String)> {
+        self.field(&["anonymous_id"]).zip(self.field(&["user_id"])).or_else(|| {
+            // Mixpanel's and PostHog's id is the device's until a login. A person's id has joined the two already.
+            let id = self.field(&["distinct_id", "properties.distinct_id"]);
+            let id = id.filter(|_| self.field(&["person_id"]).is_none_or(|person| !self.is_filled(&person)))?;
+            let device = self.field(&["device_id", "properties.device_id"])?;
+            let login = format!("nullif(replace(clean_id({id}), '$device:', ''), coalesce(clean_id({device}), ''))");
+            Some((format!("clean_id({device})"), login))
+        })
     }
 
     /// Whether the rows are a web server's requests.
@@ -241,7 +282,8 @@ impl<'a> TemplateInput<'a> {
     /// The cell that makes one user of a visitor before and after they log in. A notebook's questions share it.
     pub fn identity(&self) -> Option<Cell> {
         self.require(&["time"])?;
-        Some(Cell::new("people", "attribute").with("device", self.device()?).with("login", self.field(&["user_id"])?))
+        let (device, login) = self.device_and_login()?;
+        Some(Cell::new("people", "attribute").with("device", device).with("login", login))
     }
 
     /// Cells that count people: the identity comes first, and the first of `cells` keeps only their activity.

@@ -25,7 +25,9 @@ import duckdb
 
 LINE = re.compile(r'(\S+) \S+ \S+ \[(.*?)\] "(\S+) (.*?)(?: HTTP/[\d.]+)?" (\d+) (\S+) "(.*?)" "(.*?)"?$')
 ASSET = re.compile(
-    r"\.(css|m?js|map|wasm|png|jpe?g|gif|svg|ico|webp|avif|bmp|xbm|tiff?|woff2?|[to]tf|eot)$", re.IGNORECASE
+    r"\.(css|m?js|map|wasm|png|jpe?g|gif|svg|ico|webp|avif|bmp|xbm|tiff?|woff2?|[to]tf|eot"
+    r"|mp4|webm|m3u8|m4s|vtt|webmanifest)$",
+    re.IGNORECASE,
 )
 NAMED = ["client", "browser", "os", "device", "country", "source"]
 

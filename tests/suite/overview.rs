@@ -325,3 +325,103 @@ fn a_row_that_several_tiles_leave_out_is_counted_once() {
     let warnings = Workspace::with(&[("a.csv", &events)]).run(&["overview", "a.csv"]).err;
     assert!(warnings.contains(" 6 rows with no user") && warnings.contains(" 5 values of `revenue`"), "{warnings}");
 }
+
+#[test]
+fn every_way_to_leave_a_page_out_leaves_out_the_same_visits() {
+    let lone = format!("9.9.9.9 - - [03/Jan/2026:09:00:00 +0000] \"GET / HTTP/1.1\" 200 1 \"-\" \"{FIREFOX}\"\n");
+    let workspace = Workspace::with(&[("a.log", &(access_log() + &lone))]);
+    for condition in ["NOT path = '/prices'", "path <> '/prices'", "status = 200 AND path != '/prices'"] {
+        let printed = workspace.output(&["overview", "a.log", "--where", condition]);
+        assert!(line(&printed, "Visits").starts_with("Visits 1"), "{condition}: {printed}");
+    }
+    let printed = workspace.output(&["overview", "a.log", "--where", "path <> ''"]);
+    assert!(line(&printed, "Visits").starts_with("Visits 37"), "{printed}");
+}
+
+#[test]
+fn a_record_with_a_wrong_clock_is_not_the_latest_day() {
+    let event = |n: u32| format!("2026-01-{:02} {:02}:30,u{},view\n", 1 + n / 24, n % 24, n % 24);
+    let events = "time,user,event\n".to_owned() + &String::from_iter((0..24 * 20 + 3).map(event));
+    let stray = events.clone() + "2026-08-01 10:00,late,view\n";
+    let workspace = Workspace::with(&[("a.csv", &events), ("b.csv", &stray)]);
+    let [clean, ran] = ["a.csv", "b.csv"].map(|file| workspace.run(&["overview", file]));
+    for headline in ["Daily users", "Weekly users"] {
+        assert!(line(&ran.out, headline).starts_with(&format!("{headline} 24 ")), "{}", ran.out);
+        assert_eq!(line(&ran.out, headline), line(&clean.out, headline));
+    }
+    assert!(ran.err.contains("1 record lies far from the rest, which are from 2026-01-01 to 2026-01-21"));
+    assert!(!workspace.run(&["overview", "b.csv", "--until", "2026-01-21"]).err.contains("far from"));
+}
+
+#[test]
+fn a_visitor_who_logs_in_is_one_user_in_mixpanel_and_posthog() {
+    // Ana on two devices and from a server, and a visitor who never logs in.
+    let ids =
+        [("$device:d1", "d1"), ("ana", "d1"), ("$device:d2", "d2"), ("ana", "d2"), ("ana", ""), ("$device:d3", "d3")];
+    let file = |event: fn(usize, &str, String) -> String| {
+        let device = |id: &str| if id.is_empty() { r#""a":1"#.into() } else { format!(r#""$device_id":"{id}""#) };
+        String::from_iter(ids.iter().enumerate().map(|(n, (id, own))| event(n, id, device(own)) + "\n"))
+    };
+    let mixpanel = file(|n, id, device| {
+        format!(r#"{{"event":"view","properties":{{"time":179000000{n},"distinct_id":"{id}",{device}}}}}"#)
+    });
+    let posthog = file(|n, id, device| {
+        let (id, time) = (id.replace("$device:", ""), format!("2026-01-05T10:0{n}:00Z"));
+        format!(
+            r#"{{"uuid":"{n}","event":"view","distinct_id":"{id}","timestamp":"{time}","properties":{{{device}}}}}"#
+        )
+    });
+    let workspace = Workspace::with(&[("m.jsonl", &mixpanel), ("p.jsonl", &posthog)]);
+    for file in ["m.jsonl", "p.jsonl"] {
+        let ran = workspace.run(&["overview", file]);
+        assert!(line(&ran.out, "Users").starts_with("Users 2") && !ran.err.contains("two users"), "{}", ran.out);
+    }
+    assert!(line(&workspace.output(&["overview", "p.jsonl", "--user", "distinct_id"]), "Users").starts_with("Users 4"));
+    assert!(workspace.run(&["query", "SEGMENT * UNIQUE", "m.jsonl"]).err.contains("3 records with no login"));
+}
+
+#[test]
+fn a_balancer_is_noticed_behind_health_checks_and_after_the_first_records() {
+    let request = |address: &str, agent: &str, forwarded: &str| {
+        format!("{address} - - [05/Jan/2026:10:00:00 +0000] \"GET / HTTP/1.1\" 200 1 \"-\" \"{agent}\"{forwarded}\n")
+    };
+    let balanced = |n: u32| request("10.0.0.2", FIREFOX, &format!(" \"8.8.4.{n}\""));
+    let direct = (0..3000).map(|n| request(&format!("8.8.8.{}", n % 50), FIREFOX, ""));
+    let later = String::from_iter(direct.chain((0..20).map(balanced)));
+    let checked =
+        String::from_iter((0..20).map(|n| request("10.0.0.2", "kube-probe/1.30", " \"-\"").repeat(40) + &balanced(n)));
+    let workspace = Workspace::with(&[("later.log", &later), ("checked.log", &checked)]);
+    assert!(line(&workspace.output(&["overview", "checked.log"]), "Visitors").starts_with("Visitors 20"));
+    let warning = workspace.run(&["overview", "later.log"]).err;
+    let user = "coalesce(first_address(forwarded_for), ip)";
+    assert!(warning.contains("20 records from a proxy") && warning.contains(user), "{warning}");
+    assert!(line(&workspace.output(&["overview", "later.log", "--user", user]), "Visitors").starts_with("Visitors 70"));
+}
+
+#[test]
+fn revenue_is_what_was_sold_in_any_spelling_of_its_currency() {
+    let file = "time,user,event,price,currency\n2026-01-01 10:00,a,pay,10,USD\n2026-01-03 10:00,b,pay,5,usd\n";
+    let workspace = Workspace::with(&[("a.csv", file), ("b.csv", &file.replace("pay", "add_to_cart"))]);
+    assert!(line(&workspace.output(&["overview", "a.csv"]), "Revenue").starts_with("Revenue 15"));
+    let printed = workspace.output(&["overview", "b.csv"]);
+    assert!(line(&printed, "Total price").starts_with("Total price 15") && !printed.contains("Revenue"));
+}
+
+#[test]
+fn a_member_that_a_filter_leaves_out_is_not_called_missing() {
+    let events = r#"{"time":"2026-01-05T10:00:00Z","user":"a","event":"pay","properties":{"revenue":5}}
+{"time":"2026-01-05T10:01:00Z","user":"a","event":"view","properties":{"page":"/"}}"#;
+    let workspace = Workspace::with(&[("a.jsonl", events)]);
+    let warnings = |condition| workspace.run(&["overview", "a.jsonl", "--where", condition]).err;
+    assert!(!warnings("event = 'view'").contains("no record has"));
+    assert!(warnings("properties.paeg = '/'").contains("no record has `properties.paeg`"));
+}
+
+#[test]
+fn a_notebook_takes_the_reading_flags_or_says_that_it_does_not() {
+    let workspace = Workspace::with(&[("a.log", &access_log())]);
+    workspace.output(&["overview", "a.log", "--save", "a.felucca"]);
+    let ran = workspace.run(&["overview", "a.felucca", "--user", "agent", "--countries", "a.mmdb"]);
+    assert!(line(&ran.out, "Visitors").starts_with("Visitors 1 "), "{}", ran.out);
+    assert!(ran.err.contains("--countries is ignored"));
+}

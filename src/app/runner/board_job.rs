@@ -12,7 +12,7 @@ use crate::graph::{Graph, View};
 use crate::notebook::Tile;
 use crate::ops::Purpose;
 use crate::render::CellCharts;
-use crate::render::board::{self, BoardQuery, Results, TileBody, TileContent};
+use crate::render::board::{BoardQuery, Results, TileBody, TileContent};
 
 pub type TileOutcome = Result<Arc<ReadyTile>>;
 
@@ -77,7 +77,7 @@ impl BoardJob {
         }
         let (tables, report) = self.engine.run_views(&query.graph, &views, Purpose::Preview, &control)?;
         results.extend(views.into_iter().zip(tables).map(|(view, table)| (view.wire, table.map(Arc::new))));
-        self.send(&query, &env, &results, Some(board::warnings(&report)));
+        self.send(&query, &env, &results, Some(query.warnings(&report, &results)));
         Ok(report)
     }
 

@@ -7,7 +7,7 @@ use memchr::{memmem, memrchr};
 
 use super::call::parts;
 use super::{Call, Function};
-use crate::data::{Bytes32, Result, Type, first_address};
+use crate::data::{Bytes32, Result, Type, first_address, is_proxy};
 use crate::expr::Expr;
 use crate::expr::kernels::json;
 
@@ -47,6 +47,16 @@ pub const FUNCTIONS: &[Function] = &[
             ("first_address('for=192.0.2.1;proto=https')", "192.0.2.1"),
         ],
         build: |call| call.part(first_address),
+    },
+    Function {
+        signature: "is_proxy(address)",
+        help: "Whether an address is private, or one that Cloudflare or a load balancer of Google Cloud connects from.",
+        examples: &[
+            ("is_proxy('10.0.0.2')", "true"),
+            ("is_proxy('172.70.1.2')", "true"),
+            ("is_proxy('8.8.8.8')", "false"),
+        ],
+        build: |call| call.test(|text| str::from_utf8(text).is_ok_and(is_proxy)),
     },
     Function {
         signature: "address_before_port(text)",

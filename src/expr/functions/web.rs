@@ -77,12 +77,38 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         signature: "is_asset(path)",
-        help: "Whether the path names a style sheet, script, image, font or source map, by its extension.",
+        help: "Whether the path names a style sheet, script, image, video, font, manifest or source map, by its extension.",
         examples: &[("is_asset('/static/App.CSS?v=3')", "true"), ("is_asset('/blog/node.js/intro')", "false")],
         build: |call| {
-            const EXTENSIONS: [&str; 22] = [
-                "css", "js", "mjs", "map", "wasm", "png", "jpg", "jpeg", "gif", "svg", "ico", "webp", "avif", "bmp",
-                "xbm", "tif", "tiff", "woff", "woff2", "ttf", "otf", "eot",
+            const EXTENSIONS: [&str; 28] = [
+                "css",
+                "js",
+                "mjs",
+                "map",
+                "wasm",
+                "png",
+                "jpg",
+                "jpeg",
+                "gif",
+                "svg",
+                "ico",
+                "webp",
+                "avif",
+                "bmp",
+                "xbm",
+                "tif",
+                "tiff",
+                "woff",
+                "woff2",
+                "ttf",
+                "otf",
+                "eot",
+                "mp4",
+                "webm",
+                "m3u8",
+                "m4s",
+                "vtt",
+                "webmanifest",
             ];
             call.test(|url| {
                 if memchr(b'.', url).is_none() {

@@ -1,41 +1,9 @@
 //! Telling visitors' addresses from those of the proxies and balancers in front of a server.
 
-use std::net::IpAddr;
-
 use super::sample::{Evaluator, Values};
 use super::{Candidate, advised, role_doubt};
-use crate::data::{Result, Warning, first_address};
-
-/// The networks from which Cloudflare connects to a site, as it publishes them, each with the length of its prefix.
-#[rustfmt::skip]
-const CLOUDFLARE: [([u8; 4], u32); 15] = [
-    ([173, 245, 48, 0], 20), ([103, 21, 244, 0], 22), ([103, 22, 200, 0], 22), ([103, 31, 4, 0], 22),
-    ([141, 101, 64, 0], 18), ([108, 162, 192, 0], 18), ([190, 93, 240, 0], 20), ([188, 114, 96, 0], 20),
-    ([197, 234, 240, 0], 22), ([198, 41, 128, 0], 17), ([162, 158, 0, 0], 15), ([104, 16, 0, 0], 13),
-    ([104, 24, 0, 0], 14), ([172, 64, 0, 0], 13), ([131, 0, 72, 0], 22),
-];
-/// The same for Google Cloud's load balancers.
-const GOOGLE_BALANCERS: [([u8; 4], u32); 2] = [([35, 191, 0, 0], 16), ([130, 211, 0, 0], 22)];
-
-pub fn parse(text: &str) -> Option<IpAddr> {
-    let address = text.get(first_address(text.as_bytes())?)?;
-    address.split('%').next()?.parse().ok()
-}
-
-fn is_private(text: &str) -> bool {
-    match parse(text) {
-        Some(IpAddr::V4(address)) => address.is_private() || address.is_loopback() || address.is_link_local(),
-        Some(IpAddr::V6(address)) => address.is_loopback() || address.is_unique_local(),
-        None => matches!(text, "localhost" | "unix:"),
-    }
-}
-
-fn is_public_proxy(text: &str) -> bool {
-    let Some(IpAddr::V4(address)) = parse(text) else { return false };
-    let holds =
-        |(network, length): &([u8; 4], u32)| (address.to_bits() ^ u32::from_be_bytes(*network)) >> (32 - length) == 0;
-    CLOUDFLARE.iter().chain(&GOOGLE_BALANCERS).any(holds)
-}
+use crate::data::{Result, Warning, is_private, is_proxy, is_public_proxy, parse_address};
+use crate::logs::format::Caveat;
 
 /// Given the address that connected, the visitor's, and what to say of the choice. Adds what it tries to `all`.
 pub(super) fn behind_proxy(
@@ -45,7 +13,7 @@ pub(super) fn behind_proxy(
 ) -> Result<(Candidate, Option<Warning>)> {
     let name = &direct.expression;
     let connected = direct.values.distinct();
-    let is_proxy = direct.values.mostly(|address| is_private(address) || is_public_proxy(address));
+    let is_proxy = direct.values.mostly(is_proxy);
     for named in evaluator.named("forwarded") {
         let expression = format!("first_address({})", named.expression);
         let Some(forwarded) = Candidate::of(evaluator, &expression, &named.name, "a proxy forwards it")? else {
@@ -53,10 +21,12 @@ pub(super) fn behind_proxy(
         };
         let pairs = forwarded.values.texts.iter().zip(&direct.values.texts);
         let differing = pairs.filter(|(forwarded, direct)| forwarded.is_some() && forwarded != direct).count();
-        if 5 * differing < evaluator.sample.rows || !forwarded.values.mostly(|address| parse(address).is_some()) {
+        let visitors = forwarded.values.distinct();
+        // Health checks, which forward nothing, may be most of a quiet site's log.
+        let is_telling = 5 * differing >= evaluator.sample.rows || is_proxy && visitors >= 2 * connected;
+        if !is_telling || !forwarded.values.mostly(|address| parse_address(address).is_some()) {
             continue;
         }
-        let visitors = forwarded.values.distinct();
         let is_public = !forwarded.values.mostly(is_private);
         let visitor = forwarded.or(&direct, "the address that connected is a proxy's");
         all.push(visitor.clone());
@@ -82,6 +52,18 @@ pub(super) fn behind_proxy(
         advised(text, "log the X-Forwarded-For header, or set `user` to a field that tells people apart")
     });
     Ok((direct, doubt))
+}
+
+/// A proxy may have been put in front of the server after the first records.
+pub(super) fn later_proxy(evaluator: &Evaluator, direct: &str) -> Option<Caveat> {
+    let field = evaluator.named("forwarded").into_iter().next()?.expression;
+    let forwarded = format!("first_address({field})");
+    Some(Caveat {
+        when: format!("{field} IS NOT NULL AND NOT is_proxy({forwarded}) AND is_proxy({direct})"),
+        say: format!("from a proxy, counted for its address in `{direct}` and not for the visitor's in `{field}`"),
+        instead: Some(format!("coalesce({forwarded}, {direct})")),
+        role: None,
+    })
 }
 
 /// Many private addresses are an office's. A few, with many browsers behind them, are a balancer's.

@@ -7,7 +7,7 @@ use super::{
     BY_NAME, Candidate, Role, address, advised, by_format, by_name_alone, by_wrapper, merge_spellings, names, percent,
     rank, role_doubt,
 };
-use crate::data::{Result, Warning};
+use crate::data::{Result, Warning, parse_address};
 use crate::expr::{quote_field, quote_text};
 use crate::logs::fields::{SampledField, path_expression};
 use crate::logs::format::Caveat;
@@ -35,7 +35,7 @@ pub(super) fn choose(evaluator: &mut Evaluator) -> Result<Option<(Role, Values)>
     };
     let (mut chosen, mut doubt) = weigh(merge_spellings(first, &all), &all);
     // The first records may all be anonymous.
-    let caveat = (all[0].values.fill() == 0.0 && chosen.values.fill() > 0.0).then(|| Caveat {
+    let mut caveat = (all[0].values.fill() == 0.0 && chosen.values.fill() > 0.0).then(|| Caveat {
         when: format!("clean_id({}) IS NOT NULL", all[0].expression),
         say: format!(
             "with `{}`, which the first records lack, so that the user is `{}`",
@@ -47,6 +47,9 @@ pub(super) fn choose(evaluator: &mut Evaluator) -> Result<Option<(Role, Values)>
     if holds_addresses(&chosen) {
         let proxy_doubt;
         (chosen, proxy_doubt) = address::behind_proxy(evaluator, chosen, &mut all)?;
+        if proxy_doubt.is_none() {
+            caveat = caveat.or_else(|| address::later_proxy(evaluator, &chosen.expression));
+        }
         doubt = proxy_doubt.or(doubt);
     }
     let values = chosen.values.clone();
@@ -55,7 +58,7 @@ pub(super) fn choose(evaluator: &mut Evaluator) -> Result<Option<(Role, Values)>
 }
 
 fn holds_addresses(candidate: &Candidate) -> bool {
-    candidate.values.mostly(|value| address::parse(value).is_some())
+    candidate.values.mostly(|value| parse_address(value).is_some())
 }
 
 /// Whether it is more likely whose log it is, such as a host or a cloud account, than who did each thing.
@@ -172,12 +175,12 @@ fn visitor_reason(field: &SampledField) -> Option<&'static str> {
         return Some("it holds ids that repeat");
     }
     // A server that looks up its clients' names logs the address of those that have none.
-    let has_addresses = values.iter().any(|value| address::parse(value).is_some());
+    let has_addresses = values.iter().any(|value| parse_address(value).is_some());
     (names::folded(&field.name) == "host" && has_addresses).then_some("it holds the names and addresses of many hosts")
 }
 
 fn is_address_list(text: &str) -> bool {
-    text.len() < 100 && text.split(',').all(|part| !part.trim().contains(' ') && address::parse(part).is_some())
+    text.len() < 100 && text.split(',').all(|part| !part.trim().contains(' ') && parse_address(part).is_some())
 }
 
 /// Makes each visitor one value, whatever port, prefix or letter case it has. False if any had to be changed.
@@ -188,7 +191,7 @@ fn spell_one_way(evaluator: &mut Evaluator, candidate: &mut Candidate) -> Result
     let cleaned: Values = clean(evaluator, &candidate.expression)?;
     let lower: HashSet<String> = cleaned.filled().map(str::to_lowercase).collect();
     let is_uuid = |value: &str| value.len() == 36 && value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-    let is_address = cleaned.mostly(|value| address::parse(value).is_some());
+    let is_address = cleaned.mostly(|value| parse_address(value).is_some());
     // A format's own address has been through this already, and is read far more often than any other field.
     let is_clean = || {
         candidate.reason == super::BY_FORMAT && cleaned.filled().all(|value| value.parse::<std::net::IpAddr>().is_ok())

@@ -13,7 +13,8 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
     let sample = draft.sample;
     let has_users = sample.has("user");
     (sample.has("time") && (has_users || sample.has("event"))).then_some(())?;
-    let rows = &sample.input().identity().map_or_else(|| LOGS.into(), |identity| draft.add(identity.reading(LOGS)));
+    let identity = sample.input().identity().filter(|_| !sample.has_chosen_user);
+    let rows = &identity.map_or_else(|| LOGS.into(), |identity| draft.add(identity.reading(LOGS)));
     let summable = summable_amount(sample);
 
     let mut measures = vec!["count(*) AS events".to_owned()];
@@ -32,15 +33,19 @@ pub fn add_tiles(draft: &mut Draft) -> Option<()> {
     let volume = draft.over_time(segment("event_trend", rows));
     draft.headline(number(&total, "events", "Events", volume.clone()));
     let sums = |amount: &str| in_money(segment("revenue", rows).with("measure", format!("sum({amount})")), "value");
+    let title = match sample.input().amount().filter(|_| !sample.input().is_revenue()) {
+        Some(amount) => &format!("Total {amount}"),
+        None => "Revenue",
+    };
     let revenue = match summable {
         Some((amount, note)) => {
             let trend = draft.over_time(sums(&amount));
-            draft.headline(rising(Tile { note, ..number(&total, "revenue", "Revenue", trend.clone()) }));
-            trend.map(|cell| line(&cell, "Revenue"))
+            draft.headline(rising(Tile { note, ..number(&total, "revenue", title, trend.clone()) }));
+            trend.map(|cell| line(&cell, title))
         }
         None => sample.input().amount().zip(sample.input().kept_apart()).and_then(|(amount, group)| {
             let apart = sums(&amount).with("where", format!("{amount} IS NOT NULL")).with("by", group);
-            Some(chart(&draft.over_time(apart)?, "Revenue"))
+            Some(chart(&draft.over_time(apart)?, title))
         }),
     };
     let [active, volume] =
@@ -111,8 +116,10 @@ fn summable_amount(sample: &Sample) -> Option<(String, String)> {
         others.push("event");
     }
     if let Some(field) = sample.filled(input.currency_field()) {
-        let [(only, _)] = &sample.fields().find(|own| own.expression == field)?.commonest[..] else { return None };
-        amount = format!("if(coalesce({field}, {0}) = {0}, {amount}, NULL)", quote_text(only));
+        let spellings = &sample.fields().find(|own| own.expression == field)?.commonest;
+        let only = &spellings.first()?.0.to_uppercase();
+        spellings.iter().all(|(other, _)| other.to_uppercase() == *only).then_some(())?;
+        amount = format!("if(coalesce(upper({field}), {0}) = {0}, {amount}, NULL)", quote_text(only));
         note += &format!(" in {only}");
         others.push("currency");
     }

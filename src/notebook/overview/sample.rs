@@ -20,6 +20,7 @@ pub struct Sample {
     pub country: Option<String>,
     /// Whether nearly none of the rows are page views, as in the log of an API.
     pub has_few_page_views: bool,
+    pub has_chosen_user: bool,
 }
 
 impl Sample {
@@ -27,7 +28,8 @@ impl Sample {
         let wire = &graph.cells[0].id;
         let sampler = WireSampler { engine, graph, wire, cancel: &control.cancel, purpose: Purpose::Preview };
         let profile = sampler.sample_with_suggestions()?;
-        let mut sample = Self { profile, duration: None, country: None, has_few_page_views: false };
+        let has_chosen_user = graph.cells[0].settings.contains_key("user");
+        let mut sample = Self { profile, duration: None, country: None, has_few_page_views: false, has_chosen_user };
 
         // Behind a proxy, `user` is the forwarded address and `ip` is the proxy's.
         let addresses = sample.role("user").into_iter().chain(sample.input().field(ADDRESSES));

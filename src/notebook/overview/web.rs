@@ -8,11 +8,18 @@ use crate::notebook::{Tile, TileUnit};
 const VIEWS: &str = "page_views";
 const BYTES: &[&str] = &["bytes", "body_bytes_sent", "bytes_sent", "response_size", "size"];
 const DURATIONS: &[(&[&str], TileUnit)] = &[
-    (&["duration_ms", "latency_ms", "elapsed_ms", "response_time_ms", "service_ms"], TileUnit::Milliseconds),
+    (
+        &["duration_ms", "latency_ms", "elapsed_ms", "response_time_ms", "service_ms", "origin_response_duration_ms"],
+        TileUnit::Milliseconds,
+    ),
     (&["request_time", "target_processing_time", "upstream_response_time"], TileUnit::Seconds),
     // Servers disagree about the unit of these.
     (&["time_taken", "response_time", "duration", "latency", "elapsed"], TileUnit::Number),
 ];
+
+/// A field that only one server writes, and the unit of that server's durations: IIS, and Caddy.
+const SERVERS: [(&str, TileUnit); 2] =
+    [("sc_win32_status", TileUnit::Milliseconds), ("resp_headers", TileUnit::Seconds)];
 
 /// Expressions over the records.
 struct Requests {
@@ -179,7 +186,9 @@ fn responses(draft: &mut Draft, Requests { path, status, bytes, .. }: &Requests)
 
     let input = draft.sample.input();
     let duration = DURATIONS.iter().find_map(|(names, unit)| Some((draft.sample.filled(input.field(names))?, *unit)));
+    let server = SERVERS.into_iter().find(|(name, _)| input.field(&[name]).is_some());
     let slow = duration.map(|(duration, unit)| {
+        let unit = server.filter(|_| unit == TileUnit::Number).map_or(unit, |(_, unit)| unit);
         let measures = [format!("quantile({duration}, 0.95) AS p95"), format!("count({duration}) AS requests")];
         let routes = draft.add(totals("route_times", LOGS, &measures).with("by", format!("route({path}) AS route")));
         let busy = draft.add(Cell::new("busy_routes", "filter").reading(routes).with("where", "requests >= 5"));

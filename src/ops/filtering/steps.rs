@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::data::{Column, Field, Result, Schema, Tally, Type, Value, Warning, nearest};
-use crate::expr::syntax::{Ast, Form, parse};
+use crate::expr::syntax::{Ast, Comparison, Form, parse};
 use crate::expr::{Expr, Kernel, Scope, all_of, quote_field};
 use crate::ops::analytics::TimeRange;
 use crate::ops::{Builder, Operator, Relation, Settings};
@@ -134,12 +134,28 @@ impl Builder<'_> {
         self.note_passed_over(rows, &bound);
         let mut marks = Vec::new();
         for (test, text) in bound.tests.into_iter().zip(bound.labels) {
-            let is_negation = is_negation(&parse(&text)?);
-            let alone = BoundFilters { tests: vec![test], labels: vec![text], passed_over: Vec::new() };
-            let field = self.mark_filters(rows, &alone, &format!("#condition {}", marks.len()));
-            marks.extend(field.map(|field| (field, is_negation)));
+            for (test, is_negation) in self.negations_apart(rows, test, &text)? {
+                let alone = BoundFilters { tests: vec![test], labels: vec![text.clone()], passed_over: Vec::new() };
+                let field = self.mark_filters(rows, &alone, &format!("#condition {}", marks.len()));
+                marks.extend(field.map(|field| (field, is_negation)));
+            }
         }
         Ok(marks)
+    }
+
+    /// `a AND b AND NOT c` as the two conditions `a AND b` and `NOT c`, each with whether it is a negation.
+    fn negations_apart(&self, rows: &Relation, whole: Expr, text: &str) -> Result<Vec<(Expr, bool)>> {
+        let ast = parse(text)?;
+        if ast.form != Form::And || rows.schema.fields.iter().any(is_carried_filter) {
+            return Ok(vec![(whole, is_negation(&ast))]);
+        }
+        let (mut apart, mut others) = (Vec::new(), Vec::new());
+        for part in ast.conjuncts() {
+            let test = Expr::all(self.scope(rows).bind_conjuncts(text, part)?);
+            if is_negation(part) { apart.push((test, true)) } else { others.push(test) }
+        }
+        apart.extend((!others.is_empty()).then(|| (Expr::all(others), false)));
+        Ok(apart)
     }
 
     fn mark_filters(&mut self, rows: &mut Relation, bound: &BoundFilters, name: &str) -> Option<Field> {
@@ -211,10 +227,11 @@ impl Builder<'_> {
     }
 }
 
-/// `IS NOT NULL` is none, since it asks for something to be there.
+/// `IS NOT NULL` and `<> ''` are none, since they ask for something to be there.
 fn is_negation(condition: &Ast) -> bool {
     match (&condition.form, &condition.children[..]) {
         (Form::Not, [inner]) => inner.form != Form::IsNull && !is_negation(inner),
+        (Form::Compare(Comparison::NotEqual), sides) => sides.iter().all(|side| side.form != Form::Text(String::new())),
         (_, [inner, _]) if condition.is_call("coalesce") => is_negation(inner),
         _ => false,
     }

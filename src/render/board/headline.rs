@@ -22,7 +22,7 @@ impl BoardQuery {
         let own_trend = || Some(self.wire_for(tile.trend.as_ref()?, true)?.as_str());
         let trend = if is_series { Some(wire) } else { own_trend() };
         let trend = trend.and_then(|trend| self.trend(trend, column, results)).unwrap_or_default();
-        let row = if is_series { trend.complete.last().map_or(table.rows() - 1, |point| point.row) } else { 0 };
+        let row = if is_series { trend.latest.unwrap_or(table.rows() - 1) } else { 0 };
 
         let change = match self.table_before(results, wire) {
             _ if !self.graph.filters.compare => None,

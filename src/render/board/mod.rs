@@ -9,12 +9,14 @@ mod page_chart;
 mod query;
 mod ranking;
 mod shown;
+mod strays;
 #[cfg(all(test, feature = "gui"))]
 mod tests;
 mod tile;
 mod trend;
+mod warnings;
 
 pub use content::{Change, Headline, List, ListRow, TileBody, TileContent};
 pub(super) use query::is_total;
 pub use query::{BoardQuery, Results};
-pub use shown::{ShownBoard, warnings};
+pub use shown::ShownBoard;

@@ -3,8 +3,8 @@
 use std::fmt::{self, Write};
 
 use super::page_chart::{write_chart, write_sparkline};
-use super::shown::is_about_filter;
-use super::{Headline, List, ShownBoard, TileBody, TileContent, warnings};
+use super::warnings::is_about_filter;
+use super::{Headline, List, ShownBoard, TileBody, TileContent};
 use crate::chart::captions::{capitalised, plain_words};
 use crate::chart::{Escaped, spelling};
 use crate::data::{Result, Table, Value, Warning};
@@ -30,7 +30,7 @@ fn write_board(board: &ShownBoard, out: &mut String) -> fmt::Result {
     if board.matches_nothing {
         writeln!(out, "<p class=\"warning\">No record matches these filters.</p>")?;
     }
-    let (about_filters, others): (Vec<_>, Vec<_>) = warnings(&board.report).into_iter().partition(is_about_filter);
+    let (about_filters, others): (Vec<_>, Vec<_>) = board.warnings.iter().cloned().partition(is_about_filter);
     write_warnings(&about_filters, out)?;
     writeln!(out, "<div class=\"board\">")?;
     for (number, tabs) in board.cards.iter().enumerate() {

@@ -19,6 +19,7 @@ pub(super) const LIST_ROWS: usize = 250;
 /// Nor has any other tile than this.
 pub(super) const MOST_ROWS: usize = 100_000;
 const SPAN: &str = "(times of the data)";
+pub(super) const DAYS: &str = "(days of the data)";
 const MATCHED: &str = "(filtered records)";
 
 /// By wire, the views that have finished.
@@ -72,6 +73,7 @@ impl BoardQuery {
             };
             if time.is_some() {
                 query.add_cell(total(SPAN, &["min(time)", "max(time)"]), Some(Filters::default()));
+                query.add_cell(total(DAYS, &["count(*)"]).with("by", "date(time) AS day"), Some(Filters::default()));
             }
             if !graph.filters.is_empty() {
                 query.add_cell(total(MATCHED, &["count(*)"]), None);

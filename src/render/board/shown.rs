@@ -1,6 +1,5 @@
 //! A whole board, run to its end, for the terminal and the page.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{BoardQuery, Results, TileContent};
@@ -17,6 +16,7 @@ pub struct ShownBoard<'a> {
     pub about: String,
     pub filters: Vec<String>,
     pub matches_nothing: bool,
+    pub warnings: Vec<Warning>,
     pub report: Report,
 }
 
@@ -41,44 +41,7 @@ impl<'a> ShownBoard<'a> {
             .span(&results)
             .map(|[first, last]| format!("Data from {} to {} ({})", spell(first), spell(last), zone.name()));
         let matches_nothing = query.matches_nothing(&results);
-        Ok(Self { cards, about: times.unwrap_or_default(), filters: graph.filters.labels(), matches_nothing, report })
+        let (filters, warnings) = (graph.filters.labels(), query.warnings(&report, &results));
+        Ok(Self { cards, about: times.unwrap_or_default(), filters, matches_nothing, warnings, report })
     }
-}
-
-/// Between a cell's name and a filter, in the warning that the filter does not apply there.
-const NOT_FILTERED: &str = " is not filtered by ";
-
-/// Whether it says that some tiles ignore a filter.
-pub(super) fn is_about_filter(warning: &Warning) -> bool {
-    warning.text.contains(" not filtered by ")
-}
-
-/// A run's warnings, without those that a board shows in its own way. Cells that ignore one filter share one, which
-/// comes first.
-pub fn warnings(report: &Report) -> Vec<Warning> {
-    let is_shown = |Warning { text, .. }: &Warning| {
-        text.contains(" incomplete: covered only in part") || text.starts_with("the time range lies outside the data")
-    };
-    let all = report.warnings_with_remedies();
-    let mut unfiltered: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    let mut others = Vec::new();
-    for warning in all.iter().filter(|warning| !is_shown(warning)) {
-        match warning.text.split_once(NOT_FILTERED) {
-            Some((cell, filter)) => unfiltered.entry(filter).or_default().push(cell),
-            None => others.push(warning.clone()),
-        }
-    }
-    let merged = unfiltered.into_iter().map(|(filter, cells)| match &cells[..] {
-        [only] => Warning::new(format!("{only}{NOT_FILTERED}{filter}")),
-        _ => {
-            let filter = filter.replacen("since its rows", "since their rows", 1);
-            let stop = if filter.ends_with('?') { "" } else { "." };
-            Warning::new(format!(
-                "{} cells are not filtered by {filter}{stop} They are {}",
-                cells.len(),
-                cells.join(", ")
-            ))
-        }
-    });
-    merged.chain(others).collect()
 }
