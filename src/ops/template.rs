@@ -75,26 +75,10 @@ const AMOUNTS: &[&str] = &[
     "total",
 ];
 /// Parts of the names of events and fields that stand for money earned.
+#[rustfmt::skip]
 const SALES: &[&str] = &[
-    "revenue",
-    "pay",
-    "paid",
-    "purchase",
-    "order",
-    "checkout",
-    "charge",
-    "subscri",
-    "renew",
-    "sale",
-    "sold",
-    "buy",
-    "bought",
-    "transaction",
-    "invoice",
-    "bill",
-    "book",
-    "donat",
-    "upgrade",
+    "revenue", "pay", "paid", "purchase", "order", "checkout", "charge", "subscri", "renew", "sale", "sold", "buy",
+    "bought", "transaction", "invoice", "bill", "book", "donat", "upgrade",
 ];
 const SIGN_UPS: &[&str] =
     &["signup", "signed_up", "user_signed_up", "register", "registered", "registration", "account_created"];
