@@ -55,8 +55,10 @@ pub(super) fn behind_proxy(
 }
 
 /// A proxy may have been put in front of the server after the first records.
-pub(super) fn later_proxy(evaluator: &Evaluator, direct: &str) -> Option<Caveat> {
-    let field = evaluator.named("forwarded").into_iter().next()?.expression;
+pub(super) fn later_proxy(evaluator: &mut Evaluator, direct: &str) -> Option<Caveat> {
+    let mut fields = evaluator.named("forwarded").into_iter().map(|named| named.expression);
+    // A format may do away with a field of the one that it extends.
+    let field = fields.find(|field| matches!(evaluator.values(field), Ok(Some(_))))?;
     let forwarded = format!("first_address({field})");
     Some(Caveat {
         when: format!("{field} IS NOT NULL AND NOT is_proxy({forwarded}) AND is_proxy({direct})"),
