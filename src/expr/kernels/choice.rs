@@ -42,8 +42,11 @@ impl LazyKernel for Case {
         let mut open: Vec<u32> = (0..batch.rows() as u32).collect();
         for arm in arms {
             let condition = arm[0].evaluate_rows(batch, &open, tally)?;
-            let holds_for_all = condition.bools().iter().fold(true, |all, holds| all & (*holds == Some(true)));
-            if holds_for_all && open.len() == batch.rows() && !open.is_empty() && arm[1].as_constant().is_none() {
+            let holding = condition.bools().iter().fold(0, |count, holds| count + u32::from(*holds == Some(true)));
+            if holding == 0 {
+                continue;
+            }
+            if holding as usize == batch.rows() && arm[1].as_constant().is_none() {
                 return arm[1].evaluate(batch, tally).map(Arc::unwrap_or_clone);
             }
             let taken = picked(&open, rows_where(condition.bools(), |holds| *holds == Some(true)));
@@ -115,6 +118,9 @@ impl Choices {
     }
 
     fn assemble(self, ty: Type) -> Column {
+        if self.branches.is_empty() && ty == Type::Bool {
+            return Column::Bool(vec![None; self.places.len()]);
+        }
         let are_constants = self.branches.len() == self.len as usize;
         if let ([only], false) = (&self.branches[..], are_constants) {
             return only.gather(self.places.iter().map(|place| (*place as usize).checked_sub(1)));

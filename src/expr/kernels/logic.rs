@@ -86,7 +86,10 @@ struct IsNull(bool);
 
 impl Kernel for IsNull {
     fn call(&self, args: &[Arc<Column>], rows: usize, _: &mut Tally) -> Result<Column> {
-        Ok(Column::Bool((0..rows).map(|row| Some(args[0].is_null(row) == self.0)).collect()))
+        Ok(Column::Bool(match &*args[0] {
+            Column::Text(texts) => texts.spans().iter().map(|span| Some(span.is_null() == self.0)).collect(),
+            column => (0..rows).map(|row| Some(column.is_null(row) == self.0)).collect(),
+        }))
     }
 }
 

@@ -61,7 +61,11 @@ pub(super) fn later_proxy(evaluator: &mut Evaluator, direct: &str) -> Option<Cav
     let field = fields.find(|field| matches!(evaluator.values(field), Ok(Some(_))))?;
     let forwarded = format!("first_address({field})");
     Some(Caveat {
-        when: format!("{field} IS NOT NULL AND NOT is_proxy({forwarded}) AND is_proxy({direct})"),
+        // `CASE` skips most records, which `AND` would not.
+        when: format!(
+            "CASE WHEN {field} IS NOT NULL THEN \
+             CASE WHEN {forwarded} <> {direct} THEN is_proxy({direct}) AND NOT is_proxy({forwarded}) END END"
+        ),
         say: format!("from a proxy, counted for its address in `{direct}` and not for the visitor's in `{field}`"),
         instead: Some(format!("coalesce({forwarded}, {direct})")),
         role: None,

@@ -45,10 +45,11 @@ pub(super) fn choose(evaluator: &mut Evaluator) -> Result<Option<(Role, Values)>
         role: None,
     });
     if holds_addresses(&chosen) {
+        let direct = chosen.expression.clone();
         let proxy_doubt;
         (chosen, proxy_doubt) = address::behind_proxy(evaluator, chosen, &mut all)?;
-        if proxy_doubt.is_none() {
-            caveat = caveat.or_else(|| address::later_proxy(evaluator, &chosen.expression));
+        if proxy_doubt.is_none() && chosen.expression == direct {
+            caveat = caveat.or_else(|| address::later_proxy(evaluator, &direct));
         }
         doubt = proxy_doubt.or(doubt);
     }
