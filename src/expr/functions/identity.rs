@@ -139,8 +139,15 @@ fn uncanonical_ipv6(id: &[u8]) -> Option<Ipv6Addr> {
 
 fn find_address(call: &Call) -> Result<Expr> {
     call.kernel(vec![call.arg(0, Type::Text)?, call.number_or(1, 1)?], Type::Text, |args, _| {
-        Ok(parts(&args[0], |row, text| addresses(text).nth(usize::try_from(whole(&args[1], row)? - 1).ok()?)))
+        let find = |row, text: &[u8]| addresses(text).nth(usize::try_from(whole(&args[1], row)? - 1).ok()?);
+        Ok(parts(&args[0], |row, text| may_hold_address(text).then(|| find(row, text))?))
     })
+}
+
+/// A quick test, since most text has none: an address has two points or colons with at most four digits between them.
+fn may_hold_address(text: &[u8]) -> bool {
+    let mut last = None;
+    memchr::memchr2_iter(b'.', b':', text).any(|at| last.replace(at).is_some_and(|last| at - last <= 5))
 }
 
 fn addresses(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
