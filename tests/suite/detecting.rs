@@ -259,3 +259,12 @@ fn roles_are_found_by_values_alone() {
         "2026-02-26 2026-02-25"
     );
 }
+
+#[test]
+fn an_address_of_any_length_is_found_among_other_figures() {
+    let addresses = ["1.2.3.4", "203.100.113.200", "::1", "2001:0db8:1111:2222:3333:4444:5555:6666"];
+    let notes = String::from_iter(addresses.map(|address| format!("1,rt=0.25 {address} ut=0.125\n")));
+    let workspace = Workspace::with(&[("a.csv", &format!("n,note\n{notes}2,rt=0.25 ut=0.125\n"))]);
+    let sql = "SELECT coalesce(find_address(note), 'none') AS found FROM logs";
+    assert_eq!(workspace.output(&["query", sql, "a.csv"]), format!("found\n{}\nnone\n", addresses.join("\n")));
+}
