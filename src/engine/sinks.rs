@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::Control;
 use super::pipeline::attributing_errors;
-use crate::data::{Batch, Cancel, Result};
+use crate::data::{Batch, Result};
 use crate::plan::Plan;
 use crate::steps::{NodeId, Step};
 use crate::store::{LineEncoder, Sink};
@@ -93,7 +93,5 @@ pub(super) fn filling<T>(
     let result = work(&sinks)?;
     sinks.each(|sink| sink.finish())?;
     control.cancel.check()?;
-    // To give up on a server between two renames would leave no output at all.
-    let _current = Cancel::default().enter();
     sinks.each(|sink| sink.commit()).map(|()| result)
 }
