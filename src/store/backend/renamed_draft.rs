@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::DraftKind;
 use super::tree::{self, Tree};
-use crate::data::{Error, Result};
+use crate::data::{Cancel, Error, Result};
 use crate::store::draft::{self, Draft};
 use crate::store::whole_folder::{EARLIER_PREFIX, MARKER, check_replaceable};
 
@@ -125,6 +125,8 @@ impl<S: FileSystem> Draft for RenamedDraft<S> {
     }
 
     fn publish(mut self: Box<Self>) -> Result<()> {
+        // To give up on the server between two renames would leave no output at all.
+        let _current = Cancel::default().enter();
         self.move_into_place().map_err(|cause| Error::file("write", self.system.url(&self.path), cause))?;
         self.is_begun = false;
         Ok(())

@@ -6,7 +6,7 @@ use super::json::JsonEncoder;
 use super::parquet::{ColumnTypes, ParquetEncoder};
 use super::xlsx::XlsxEncoder;
 use super::{BYTE_ORDER_MARK, Encoder, Export, Failure, FileLayout, Format};
-use crate::data::{Batch, Cancel, Error, Result};
+use crate::data::{Batch, Error, Result};
 use crate::store::draft::Draft;
 use crate::store::{LineEncoder, LineSink, Sink, SpilledBatches};
 
@@ -116,8 +116,6 @@ impl Sink for Exporting {
     }
 
     fn commit(&mut self) -> Result<()> {
-        // To give up on a server between two renames would leave no output at all.
-        let _current = Cancel::default().enter();
         self.draft.take().map_or(Ok(()), Draft::publish)
     }
 }

@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use tempfile::SpooledTempFile;
 
 use super::{Bucket, Named};
-use crate::data::{Error, Result};
+use crate::data::{Cancel, Error, Result};
 use crate::store::backend::DraftKind;
 use crate::store::backend::tree::{self, Tree};
 use crate::store::draft::Draft;
@@ -150,6 +150,8 @@ impl<B: Bucket> Draft for Upload<B> {
     }
 
     fn publish(mut self: Box<Self>) -> Result<()> {
+        // To give up between two objects would leave a part of the output.
+        let _current = Cancel::default().enter();
         self.complete_all().map_err(|cause| Error::file("write", self.named.url(&self.key), cause))
     }
 }
