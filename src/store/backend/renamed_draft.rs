@@ -141,3 +141,58 @@ impl<S: FileSystem> Drop for RenamedDraft<S> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{Sender, channel};
+
+    use super::*;
+    use crate::store::backend::Entry;
+
+    /// It has an empty folder at every path, and the run is stopped during its first rename.
+    struct Interrupted {
+        run: Cancel,
+        targets: Sender<String>,
+    }
+
+    impl Tree for Interrupted {
+        fn url(&self, path: &str) -> String {
+            path.into()
+        }
+
+        fn entry(&self, path: &str) -> Result<Option<Entry>> {
+            Ok(Some(Entry::folder(path)))
+        }
+
+        fn children(&self, _: &str, _: usize) -> Result<Option<Vec<Entry>>> {
+            Ok(Some(Vec::new()))
+        }
+    }
+
+    impl FileSystem for Interrupted {
+        fn create(&self, _: &str) -> Result<Box<dyn NewFile>> {
+            Err(Error::run("it takes no files"))
+        }
+
+        fn rename(&self, _: &str, to: &str) -> Result<()> {
+            Cancel::current().check()?;
+            self.run.cancel();
+            self.targets.send(to.into()).unwrap();
+            Ok(())
+        }
+
+        fn remove(&self, _: &str) -> Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn an_interrupt_between_two_renames_does_not_leave_the_place_empty() {
+        let (run, (targets, renamed)) = (Cancel::default(), channel());
+        let _current = run.enter();
+        let server = Interrupted { run: run.clone(), targets };
+        create(server, "out", DraftKind::Folder { replaces: true }).unwrap().publish().unwrap();
+        assert!(run.check().is_err());
+        assert_eq!(renamed.try_iter().last().unwrap(), "out");
+    }
+}
