@@ -118,8 +118,8 @@ impl Choices {
     }
 
     fn assemble(self, ty: Type) -> Column {
-        if self.branches.is_empty() && ty == Type::Bool {
-            return Column::Bool(vec![None; self.places.len()]);
+        if self.branches.is_empty() {
+            return Column::repeat(ty, &Value::Null, self.places.len());
         }
         let are_constants = self.branches.len() == self.len as usize;
         if let ([only], false) = (&self.branches[..], are_constants) {
