@@ -1,6 +1,8 @@
 //! One field's values for a batch of rows.
 
-use super::{Bytes32, Number, Texts, Type, Value};
+use std::sync::Arc;
+
+use super::{Bytes32, Dictionary, Number, Texts, Type, Value};
 
 #[derive(Clone, Debug)]
 pub enum Column {
@@ -200,6 +202,12 @@ impl Column {
 
     pub fn take(&self, rows: &[u32]) -> Self {
         self.gather(rows.iter().map(|row| Some(*row as usize)))
+    }
+
+    /// Its dictionary and each row's code, if codes are equal just where the values are.
+    pub fn distinct_codes(&self) -> Option<(&Arc<Dictionary>, &[u32])> {
+        let (Self::Text(values) | Self::Bytes(values)) = self else { return None };
+        values.codes().filter(|(dictionary, _)| dictionary.is_distinct())
     }
 
     /// The same values. If they are text, the rows that are taken from them share a dictionary.

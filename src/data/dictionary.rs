@@ -25,10 +25,12 @@ impl PartialEq for FunctionKey {
     }
 }
 
-/// Its entries may repeat, and some may be in no row. The last is null.
+/// Its entries may repeat, and some may be in no row. One is null.
 #[derive(Debug)]
 pub struct Dictionary {
     entries: Texts,
+    null_code: u32,
+    is_distinct: bool,
     functions: Mutex<Vec<(FunctionKey, Results)>>,
 }
 
@@ -41,8 +43,28 @@ enum Results {
 }
 
 impl Dictionary {
-    pub(super) fn new(entries: Texts) -> Self {
-        Self { entries, functions: Mutex::default() }
+    pub(super) fn new(mut entries: Texts) -> Self {
+        let null_code = entries.len() as u32;
+        entries.push(None);
+        Self { entries, null_code, is_distinct: false, functions: Mutex::default() }
+    }
+
+    /// Of entries that all differ.
+    pub(super) fn distinct(entries: Texts) -> Self {
+        match entries.spans().iter().position(|span| span.is_null()) {
+            Some(null) => Self { entries, null_code: null as u32, is_distinct: true, functions: Mutex::default() },
+            None => Self { is_distinct: true, ..Self::new(entries) },
+        }
+    }
+
+    /// The same entries, without the results of any function.
+    pub(super) fn without_results(&self) -> Self {
+        Self { entries: self.entries.clone(), functions: Mutex::default(), ..*self }
+    }
+
+    /// Whether rows with different codes have different values.
+    pub(super) fn is_distinct(&self) -> bool {
+        self.is_distinct
     }
 
     pub fn entries(&self) -> &Texts {
@@ -50,7 +72,7 @@ impl Dictionary {
     }
 
     pub(super) fn null_code(&self) -> u32 {
-        self.entries.len() as u32 - 1
+        self.null_code
     }
 
     /// A function's result for each entry, on behalf of `rows` rows. `compute` is called once at most, and may decline.

@@ -13,10 +13,11 @@ const FLOAT: u8 = 2;
 /// Takes a column a batch at a time.
 #[derive(Default)]
 pub struct Packer {
-    /// For each row that is not text, what its value is.
+    /// For each row that is not text, what its value is, and the value as a number.
     kinds: Vec<u8>,
-    /// For each row, its number, or its text's code.
     values: Vec<i64>,
+    /// For each row that is.
+    codes: Vec<u32>,
     distinct: Groups,
     entry_lengths: Vec<i64>,
     entry_bytes: Vec<u8>,
@@ -55,7 +56,7 @@ impl Packer {
                 self.entry_bytes.extend_from_slice(text.unwrap_or_default());
             }
         }
-        self.values.extend(codes.into_iter().map(i64::from));
+        self.codes.extend(codes);
     }
 
     /// The size of the distinct texts so far.
@@ -63,10 +64,35 @@ impl Packer {
         self.entry_bytes.len()
     }
 
+    /// The bytes that it holds to tell them apart.
+    pub fn distinct_bytes(&self) -> usize {
+        self.distinct.memory() + self.entry_bytes.len() + size_of_val(&self.entry_lengths[..])
+    }
+
+    /// The bytes that it holds for its rows, besides the distinct texts.
+    pub fn row_bytes(&self) -> usize {
+        size_of_val(&self.kinds[..]) + size_of_val(&self.values[..]) + size_of_val(&self.codes[..])
+    }
+
+    /// Puts its rows in another order.
+    pub fn reorder(&mut self, rows: &[u32]) {
+        fn take<T: Copy>(values: &mut Vec<T>, rows: &[u32]) {
+            if !values.is_empty() {
+                *values = rows.iter().map(|row| values[*row as usize]).collect();
+            }
+        }
+        take(&mut self.kinds, rows);
+        take(&mut self.values, rows);
+        take(&mut self.codes, rows);
+    }
+
     pub fn finish(self) -> Vec<u8> {
         let mut bytes = Vec::new();
         Wholes::write(&self.kinds, &mut bytes);
-        Wholes::write(&self.values, &mut bytes);
+        match self.codes.is_empty() {
+            true => Wholes::write(&self.values, &mut bytes),
+            false => Wholes::write(&self.codes, &mut bytes),
+        }
         Wholes::write(&self.entry_lengths, &mut bytes);
         bytes.extend_from_slice(&self.entry_bytes);
         bytes.extend_from_slice(&[0; Bytes32::BYTES]);
@@ -95,9 +121,14 @@ impl Packed {
             end += length;
             Span::new(end - length, end)
         };
-        let spans = lengths.read(&bytes, 0..lengths.len).map(span).chain([Span::NULL]).collect();
-        let dictionary = Arc::new(Dictionary::new(Texts::from_spans(bytes.clone(), spans)));
+        let spans = lengths.read(&bytes, 0..lengths.len).map(span).collect();
+        let dictionary = Arc::new(Dictionary::distinct(Texts::from_spans(bytes.clone(), spans)));
         Self { ty, bytes, kinds, values, dictionary }
+    }
+
+    /// The same values for another run, whose functions' results then go when it does.
+    pub fn for_new_run(&self) -> Self {
+        Self { bytes: self.bytes.clone(), dictionary: Arc::new(self.dictionary.without_results()), ..*self }
     }
 
     pub fn column(&self, rows: Range<usize>) -> Column {
@@ -131,6 +162,7 @@ impl Packed {
 }
 
 /// Where some numbers lie, each as its distance from the least, in `width` bytes.
+#[derive(Clone, Copy)]
 struct Wholes {
     len: usize,
     least: i64,

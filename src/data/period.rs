@@ -45,6 +45,35 @@ impl Calendar {
         self.current.1
     }
 
+    /// What `period` gives for each time, made into a value. Times in no order cost no more than sorted ones.
+    #[inline]
+    pub fn periods<T>(&mut self, times: &[Option<i64>], value: impl Fn(i64) -> T) -> Vec<Option<T>> {
+        /// Finding where a period starts costs about as much as looking up so many times.
+        const TIMES_FOR_EACH: i64 = 4;
+        let present = times.iter().flatten();
+        let ends = present.fold([i64::MAX, i64::MIN], |[least, greatest], time| [least.min(*time), greatest.max(*time)]);
+        if ends[0] <= ends[1]
+            && let [first, last] = ends.map(|time| self.period(time))
+            && (1..times.len() as i64 / TIMES_FOR_EACH).contains(&(last - first))
+            && let starts = Vec::from_iter((first..=last + 1).map(|period| self.start(period)))
+            && starts.is_sorted()
+            && (starts[0]..starts[starts.len() - 1]).contains(&ends[0])
+            && ends[1] < starts[starts.len() - 1]
+        {
+            let rate = (starts.len() - 1) as f64 / (starts[starts.len() - 1] - starts[0]) as f64;
+            let find = |time: i64| {
+                // Periods are about equally long, so this is seldom off.
+                let mut index = (((time - starts[0]) as f64 * rate) as u32 as usize).min(starts.len() - 2);
+                while !(starts[index]..starts[index + 1]).contains(&time) {
+                    index = if time < starts[index] { index - 1 } else { index + 1 };
+                }
+                value(first + index as i64)
+            };
+            return times.iter().map(|time| time.map(find)).collect();
+        }
+        times.iter().map(|time| time.map(|time| value(self.period(time)))).collect()
+    }
+
     fn move_to(&mut self, time: i64) {
         let local = if self.follows_elapsed_time() { time } else { self.clock.local(time) };
         let mut period = if self.step.unit == Unit::Month {
@@ -141,6 +170,23 @@ mod tests {
             "2025-03-09T00:00:00-05:00 2025-03-09T06:00:00-04:00 2025-03-09T12:00:00-04:00"
         );
         assert!(labels("1 hour", "Asia/Kathmandu", "2025-01-01T00:00Z").starts_with("2025-01-01T05:00:00+05:45"));
+    }
+
+    #[test]
+    fn many_times_at_once_get_the_periods_that_each_gets_alone() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for zone in ["UTC", "Australia/Lord_Howe", "Pacific/Apia"].map(|name| Zone::named(name).unwrap()) {
+            for (step, days) in [("1 hour", 4), ("90 minutes", 6), ("1 day", 120), ("1 week", 9), ("1 month", 2000)] {
+                let periods = Periods { step: step.parse().unwrap(), zone: zone.clone() };
+                let changes = zone.rules().following(Zone::timestamp(41 * 365 * DAY)).take(6);
+                for middle in changes.map(|change| change.timestamp().as_microsecond()).chain([0]) {
+                    let time = |_| (random.u8(..9) > 0).then(|| middle + random.i64(-days * 24..days * 24) * DAY / 48);
+                    let times = Vec::from_iter((0..600).map(time));
+                    let alone = times.iter().map(|time| time.map(|time| periods.calendar().period(time)));
+                    assert_eq!(periods.calendar().periods(&times, i64::from), Vec::from_iter(alone), "{zone:?} {step}");
+                }
+            }
+        }
     }
 
     #[test]

@@ -90,9 +90,7 @@ impl Texts {
     /// The same values as the entries of a new dictionary, which the rows that are taken from them then share.
     pub fn to_dictionary(&self) -> Self {
         let codes = (0..self.len() as u32).collect();
-        let mut entries = self.copied();
-        entries.push(None);
-        Self::from_codes(&Arc::new(Dictionary::new(entries)), codes)
+        Self::from_codes(&Arc::new(Dictionary::new(self.copied())), codes)
     }
 
     /// The dictionary that the values come from, if any, and each row's entry in it.
@@ -243,11 +241,13 @@ impl Texts {
         picked
     }
 
-    /// Adds the rows of another column.
+    /// Adds the rows of another column. They are copied, unless both have one dictionary.
     pub fn append(&mut self, other: &Self) {
-        match (self.codes(), other.codes()) {
-            (Some((own, codes)), Some((others, more))) if Arc::ptr_eq(own, others) => {
-                *self = Self::from_codes(own, [codes, more].concat());
+        let rows = self.len();
+        match (&mut self.codes, other.codes()) {
+            (Some((own, codes)), Some((others, more))) if codes.len() == rows && Arc::ptr_eq(own, others) => {
+                codes.extend_from_slice(more);
+                self.spans.extend_from_slice(&other.spans);
             }
             _ => other.iter_onward().for_each(|value| match value {
                 Some((bytes, len)) => self.push_with(|out| Bytes32::append(bytes, len, out)),

@@ -10,10 +10,12 @@ mod planning;
 mod precedence;
 mod queue;
 mod report;
+mod resident;
 mod run;
 mod schedule;
 mod share;
 mod sinks;
+mod source_columns;
 mod stage;
 #[cfg(test)]
 pub mod tests;
@@ -27,6 +29,7 @@ pub use block::{PARTITIONS_PER_BUCKET, ShuffleBlock};
 pub use control::Control;
 pub use options::Options;
 pub use report::{Report, StageReport};
+pub use resident::Resident;
 pub use share::{Cluster, Gathered, Share, TaskResults, runs_on_driver};
 pub use stage::TaskRange;
 
@@ -45,11 +48,13 @@ pub struct Engine {
     /// Where plans run, if not on this machine.
     pub cluster: Option<Arc<dyn Cluster>>,
     pub closures: Closures,
+    /// Where records are kept in memory between runs, if they are.
+    pub resident: Option<Arc<Resident>>,
 }
 
 impl Engine {
     pub fn new(options: Options) -> Self {
-        Self { options, catalog: Arc::default(), cluster: None, closures: Closures::new() }
+        Self { options, catalog: Arc::default(), cluster: None, closures: Closures::new(), resident: None }
     }
 
     /// Runs a plan, with a sink for each of its views.

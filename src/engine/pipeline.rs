@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
+use super::cache::StoredSplit;
 use crate::data::{Batch, Error, Name, Result, Tally};
 use crate::logs::Split;
 use crate::plan::{Stage, StageStep};
@@ -19,7 +20,9 @@ pub(super) enum TaskInput {
     /// What a split gave on an earlier run, and the stored bytes that it stands for.
     Cached(Box<TaskOutput>, u64),
     /// A split's columns from an earlier question, and the stored bytes that they stand for.
-    Columns(Box<dyn Supply + Send>, u64),
+    Columns(Box<StoredSplit>, u64),
+    /// Some users' records from memory, and the stored bytes that they stand for.
+    Resident(Box<dyn Supply + Send>, u64),
     /// Of the shuffle at the stage's root; 0 for a root that has no input.
     Partition(usize),
     /// Of the sort at the stage's root.
@@ -77,6 +80,7 @@ impl Pipeline<'_> {
     pub fn run(&self, input: &TaskInput, deliver: Deliver) -> Result<TaskOutput> {
         match input {
             TaskInput::Columns(columns, _) => self.run_supplied(&**columns, deliver),
+            TaskInput::Resident(records, _) => self.run_supplied(&**records, deliver),
             _ => self.run_steps(None, self.file_of(input), deliver, |out| self.read(input, out)),
         }
     }

@@ -22,6 +22,8 @@ pub(super) fn to_completion(
 ) -> Result<Report> {
     let started = Instant::now();
     let cluster = engine.cluster.as_ref();
+    let served = engine.resident.as_ref().filter(|_| cluster.is_none()).and_then(|resident| resident.serve(plan));
+    let plan = served.as_ref().map_or(plan, |(clustered, _)| clustered);
     // A cluster chooses its own partitions.
     let options = &engine.options.for_input(source_bytes(plan).filter(|_| cluster.is_none()).unwrap_or(0));
     let is_here = |stage: &Stage| cluster.is_none() || runs_on_driver(plan, stage);
@@ -29,7 +31,8 @@ pub(super) fn to_completion(
     let store = ShuffleStore::new(options.shuffle_memory());
     let report = sinks::filling(plan, ends, views, control, |sinks| {
         let mut gathered = cluster.map_or(Ok(Gathered::new(options)), |cluster| cluster.run(engine, plan, control))?;
-        let run = PlanRun::new(plan, options, control, &store, sinks);
+        let mut run = PlanRun::new(plan, options, control, &store, sinks);
+        run.resident = served.as_ref().map(|(_, scan)| scan);
         let mut schedule = Schedule::new(&run, gathered.take_shuffles());
         for index in (0..plan.stages.len()).filter(|index| !is_here(&plan.stages[*index])) {
             let (finished, shuffled_bytes) = gathered.take_stage(index);

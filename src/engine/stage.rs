@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::cache::StageCache;
 use super::pipeline::{Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, Job, Queue, TaskId};
+use super::resident::ResidentScan;
 use super::sinks::{Prepared, Sinks};
 use super::threads::Permit;
 use super::turns::Turns;
@@ -40,6 +41,8 @@ impl TaskRange {
 pub(super) struct StageRun<'a, 's> {
     pub pipeline: &'a Pipeline<'a>,
     pub cache: Option<&'a StageCache<'a>>,
+    /// Stands in for the stage's scan.
+    pub resident: Option<&'a ResidentScan>,
     pub threads: usize,
     pub split_bytes: u64,
     /// The tasks to run, if not all. A reduce task's portions are the partitions that its segments hold.
@@ -65,6 +68,7 @@ impl StageRun<'_, '_> {
         let ranges = self.key_ranges(&root.step);
         let reducers = ranges.as_ref().map_or(root.step.partitions(self.pipeline.partitions), Vec::len);
         let (feeds, most_tasks) = match &root.step {
+            Step::Scan { .. } if self.resident.is_some() => (1, usize::MAX),
             Step::Scan { source, .. } => (source.file_count(), usize::MAX),
             _ => (reducers, reducers),
         };
@@ -74,6 +78,9 @@ impl StageRun<'_, '_> {
                 let keys = ranges.as_ref().map(|ranges| TaskInput::Keys(ranges[number].clone()));
                 return Ok(Box::new(std::iter::once(Ok(keys.unwrap_or(TaskInput::Partition(number))))));
             };
+            if let Some(resident) = self.resident {
+                return Ok(Box::new(resident.tasks(self.threads).map(Ok)));
+            }
             if let Some(cache) = self.cache {
                 return cache.feed(number, self.split_bytes);
             }

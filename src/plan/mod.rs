@@ -1,5 +1,6 @@
 //! From a flow of steps to stages: a few rewrite rules, then fusion.
 
+mod clustering;
 mod delay;
 mod demand;
 mod describe;
@@ -14,6 +15,7 @@ mod share;
 mod skip;
 mod stages;
 
+pub use clustering::Clustering;
 pub use describe::{StageKind, StageSummary};
 pub use expand::{Checked, check, expand};
 pub use request::PlanRequest;

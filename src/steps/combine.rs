@@ -48,7 +48,7 @@ impl Combine {
         self.needs(&self.calls.iter().map(|call| call.output.clone()).collect())
     }
 
-    fn empty_states(&self) -> Vec<Box<dyn States>> {
+    pub(super) fn empty_states(&self) -> Vec<Box<dyn States>> {
         self.calls.iter().map(|call| call.monoid.states()).collect()
     }
 

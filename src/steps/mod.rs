@@ -1,5 +1,6 @@
 //! The few primitives that the engine knows. Every operator expands into these.
 
+mod clustered;
 mod combine;
 mod constants;
 mod flow;
@@ -23,6 +24,7 @@ use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+pub use clustered::{ClusterAggregate, ClusterStarts};
 pub use combine::{Combine, Combiner};
 pub use constants::Constants;
 pub use flow::{Flow, Node, NodeId};
@@ -168,6 +170,11 @@ pub trait Transform: DynHash + Debug + Send + Sync {
     /// Whether it may emit more rows than it is given.
     fn adds_rows(&self) -> bool {
         true
+    }
+
+    /// Whether it gives rows in the order that it got them, and needs no order but that of a `Sort` next to it.
+    fn keeps_order(&self) -> bool {
+        false
     }
 
     /// The program that it runs, which needs the user's trust.

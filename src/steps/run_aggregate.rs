@@ -72,6 +72,10 @@ impl Transform for RunAggregate {
         Some(Arc::new(narrowed))
     }
 
+    fn keeps_order(&self) -> bool {
+        true
+    }
+
     fn start(&self) -> Box<dyn Worker + '_> {
         Box::new(Aggregator { plan: self, open: None })
     }

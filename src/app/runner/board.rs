@@ -4,9 +4,11 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use super::board_job::{BoardJob, TileOutcome, Update};
+use super::board_job::{BoardJob, TileOutcome, Update, keep_in_memory};
 use super::{BackgroundRun, Record, Runner};
+use crate::app::job::Job;
 use crate::data::{Error, Fault};
+use crate::engine::{Control, Engine, Resident};
 use crate::graph::Goal;
 use crate::notebook::Tile;
 
@@ -36,6 +38,10 @@ pub struct BoardResults {
     /// The generation that the last edit began.
     edited_at: u64,
     is_stopped: bool,
+    resident: Arc<Resident>,
+    loading: Option<Job<()>>,
+    /// The generation and the tiles that `resident` was last brought up to.
+    loaded_for: Option<(u64, Vec<Tile>)>,
 }
 
 impl BoardResults {
@@ -142,6 +148,9 @@ impl Runner {
             false => is_requested || !self.is_paused && !self.board.is_stopped,
         };
         let due = Vec::from_iter(self.board.wanted.iter().filter(|it| self.board.is_due(it)).filter(may_run).cloned());
+        if due.is_empty() && self.running.is_none() {
+            self.load_board(ctx);
+        }
         let is_in_hand = |tile: &Tile| self.is_running_board() && self.board.running.contains(tile);
         if due.iter().all(is_in_hand) || !self.requested.is_empty() {
             return;
@@ -151,7 +160,7 @@ impl Runner {
             None => Some(Duration::ZERO),
         };
         tracing::debug!(tiles = due.len(), "tiles wanted");
-        let mut engine = self.engine();
+        let mut engine = Engine { resident: Some(self.board.resident.clone()), ..self.engine() };
         engine.options.trusted = is_requested;
         let (sender, updates) = channel();
         let job = BoardJob {
@@ -166,5 +175,24 @@ impl Runner {
         self.board.running = due;
         self.board.updates = Some(updates);
         self.board.is_stopped = false;
+    }
+
+    /// While nothing else runs, gets the records of the tiles on show into memory for the next filter.
+    fn load_board(&mut self, ctx: &egui::Context) {
+        // A failure is of no consequence, since runs then read the files.
+        Job::finished(&mut self.board.loading);
+        let board = &self.board;
+        let has_result = |tile: &&Tile| !board.is_due(tile) && !self.is_held(&tile.cell);
+        let tiles = || board.wanted.iter().filter(has_result);
+        let is_loaded = board.loaded_for.as_ref().is_some_and(|(at, own)| *at == board.generation && tiles().eq(own));
+        if is_loaded || board.loading.is_some() || self.is_paused || board.is_stopped || self.spark.is_some() {
+            return;
+        }
+        let tiles = Vec::from_iter(tiles().cloned());
+        let engine = Engine { resident: Some(board.resident.clone()), ..self.untrusted_engine().clone() };
+        let graph = Arc::clone(&self.graph_check.graph);
+        self.board.loaded_for = Some((self.board.generation, tiles.clone()));
+        let load = move |cancel: &_| keep_in_memory(&engine, &graph, &tiles, &Control::cancelled_by(cancel));
+        self.board.loading = Some(Job::spawn_for_one_frame(ctx, load));
     }
 }

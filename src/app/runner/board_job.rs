@@ -8,7 +8,7 @@ use crate::chart::Chart;
 use crate::data::{Result, Table, Warning};
 use crate::engine::{Control, Engine, Report};
 use crate::expr::Env;
-use crate::graph::{Graph, View};
+use crate::graph::{Goal, Graph, View};
 use crate::notebook::Tile;
 use crate::ops::Purpose;
 use crate::render::CellCharts;
@@ -54,11 +54,8 @@ impl BoardJob {
     pub fn run(self, watched: &Control) -> Result<Report> {
         let env = self.engine.env(&self.graph)?;
         let query = Arc::new(BoardQuery::new(&self.engine, &self.graph, &self.tiles, watched)?);
-        // A view that cannot even be planned is set aside first, so that the others keep their partial results.
-        let checked = self.engine.check(&query.graph, watched)?;
-        let error_of = |view: &View| checked.get(&query.graph.source_of(&view.wire)?.id)?.as_ref().err().cloned();
-        let failures = query.views.iter().filter_map(|view| Some((view.wire.clone(), Err(error_of(view)?))));
-        let mut results = Results::from_iter(failures);
+        // These are set aside first, so that the others keep their partial results.
+        let mut results = failures(&self.engine, &query, watched)?;
         let views = Vec::from_iter(query.views.iter().filter(|view| !results.contains_key(&view.wire)).cloned());
 
         let mut control = watched.for_earlier_run();
@@ -92,6 +89,22 @@ impl BoardJob {
             self.window.request_repaint();
         }
     }
+}
+
+/// Reads what some tiles need into the engine's memory, so that a filter then runs on that.
+pub fn keep_in_memory(engine: &Engine, graph: &Graph, tiles: &[Tile], control: &Control) -> Result<()> {
+    let query = BoardQuery::new(engine, graph, tiles, control)?;
+    let failures = failures(engine, &query, control)?;
+    let views = query.views.iter().filter(|view| !failures.contains_key(&view.wire)).cloned().collect();
+    let plan = engine.plan(&query.graph, &Goal { sinks: Vec::new(), views }, Purpose::Preview, control)?;
+    engine.keep_in_memory(&plan, control).map(drop)
+}
+
+/// The errors of the views that cannot even be planned.
+fn failures(engine: &Engine, query: &BoardQuery, control: &Control) -> Result<Results> {
+    let checked = engine.check(&query.graph, control)?;
+    let error_of = |view: &View| checked.get(&query.graph.source_of(&view.wire)?.id)?.as_ref().err().cloned();
+    Ok(query.views.iter().filter_map(|view| Some((view.wire.clone(), Err(error_of(view)?)))).collect())
 }
 
 impl ReadyTile {

@@ -2,6 +2,7 @@
 //!
 //! A row's values then make one small number, its code. Only the first row with each code has its key looked up.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::data::{Column, Dictionary, Number, each_present};
@@ -10,11 +11,15 @@ const UNKNOWN: u32 = u32::MAX;
 /// A range may change with every batch, and the table is then filled anew. A dictionary lasts for many batches.
 const MOST_CODES_WITH_RANGE: usize = 1 << 12;
 const MOST_CODES: usize = 1 << 18;
+/// The table then takes half the room that the dictionary's spans do.
+const MOST_CODES_OF_ONE_DICTIONARY: usize = 1 << 22;
 
 /// The values of one key column that have a code.
 #[derive(Debug)]
 enum Domain {
     Entries(Arc<Dictionary>),
+    /// A few neighbours in a large dictionary, as rows have that are sorted by their codes.
+    SomeEntries(Arc<Dictionary>, Range<u32>),
     /// Null, and then from the least to the greatest.
     Range(i64, i64),
 }
@@ -36,7 +41,14 @@ fn each_whole(column: &Column, mut visit: impl FnMut(usize, i64) -> Result<(), (
 impl Domain {
     fn of(column: &Column) -> Option<Self> {
         if let Column::Text(texts) | Column::Bytes(texts) = column {
-            return Some(Self::Entries(texts.codes()?.0.clone()));
+            let (dictionary, codes) = texts.codes()?;
+            if dictionary.entries().len() > MOST_CODES_WITH_RANGE && codes.is_sorted() {
+                let used = codes.first().zip(codes.last()).map(|(first, last)| *first..last + 1);
+                if let Some(used) = used.filter(|used| used.len() <= MOST_CODES_WITH_RANGE) {
+                    return Some(Self::SomeEntries(dictionary.clone(), used));
+                }
+            }
+            return Some(Self::Entries(dictionary.clone()));
         }
         let mut least = i64::MAX;
         let mut greatest = i64::MIN;
@@ -52,13 +64,14 @@ impl Domain {
     fn size(&self) -> usize {
         match self {
             Self::Entries(dictionary) => dictionary.entries().len(),
+            Self::SomeEntries(_, used) => used.len(),
             Self::Range(least, greatest) => (greatest - least) as usize + 2,
         }
     }
 
     fn covers(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Entries(own), Self::Entries(other)) => Arc::ptr_eq(own, other),
+            (Self::Entries(own), Self::Entries(other) | Self::SomeEntries(other, _)) => Arc::ptr_eq(own, other),
             (Self::Range(least, greatest), Self::Range(low, high)) => least <= low && high <= greatest,
             _ => false,
         }
@@ -68,9 +81,10 @@ impl Domain {
     fn add_digit(&self, column: &Column, codes: &mut [u32]) {
         let size = self.size() as u32;
         match self {
-            Self::Entries(_) => {
+            Self::Entries(_) | Self::SomeEntries(..) => {
+                let least = if let Self::SomeEntries(_, used) = self { used.start } else { 0 };
                 let (_, digits) = column.texts().codes().expect("the column has this dictionary");
-                codes.iter_mut().zip(digits).for_each(|(code, digit)| *code = *code * size + digit);
+                codes.iter_mut().zip(digits).for_each(|(code, digit)| *code = *code * size + (digit - least));
             }
             Self::Range(least, _) => {
                 codes.iter_mut().for_each(|code| *code *= size);
@@ -133,8 +147,11 @@ impl KeyCodes {
         }
         let domains = columns.iter().map(|column| Domain::of(column)).collect::<Option<Vec<_>>>()?;
         if self.domains.is_empty() || !self.domains.iter().zip(&domains).all(|(own, wanted)| own.covers(wanted)) {
-            let has_range = domains.iter().any(|domain| matches!(domain, Domain::Range(..)));
-            let most = if has_range { MOST_CODES_WITH_RANGE } else { MOST_CODES };
+            let most = match &domains[..] {
+                [Domain::Entries(_)] => MOST_CODES_OF_ONE_DICTIONARY,
+                all if all.iter().all(|domain| matches!(domain, Domain::Entries(_))) => MOST_CODES,
+                _ => MOST_CODES_WITH_RANGE,
+            };
             let size = domains.iter().map(Domain::size).try_fold(1, usize::checked_mul).filter(|size| *size <= most)?;
             self.groups.clear();
             self.groups.resize(size, UNKNOWN);

@@ -8,11 +8,11 @@ use parking_lot::Mutex;
 
 use super::folder::{Folder, Key};
 use super::key;
-use super::source_columns::{SourceColumn, SourceColumns};
 use crate::data::{BATCH_ROWS, Batch, Column, Name, Packed, Packer, Result, Tally, Type};
-use crate::engine::pipeline::{Emit, Pipeline, Supply};
-use crate::logs::{POSITION, Source, Split};
-use crate::steps::{Names, Step};
+use crate::engine::pipeline::{Emit, Supply};
+use crate::engine::source_columns::{SourceColumn, SourceColumns};
+use crate::logs::{POSITION, Split};
+use crate::steps::Names;
 
 /// A smaller split is parsed in less time than its files are opened.
 pub const FEWEST_BYTES: u64 = 256 << 10;
@@ -21,7 +21,7 @@ const MOST_DICTIONARY_BYTES: usize = 4 << 20;
 /// Bounds the memory of a task that reads a wide table whole.
 const MOST_COLUMNS: usize = 32;
 /// No block of the file shares the processor's cache with them, and a filter may leave few.
-const SUPPLIED_ROWS: usize = 4 * BATCH_ROWS;
+pub const SUPPLIED_ROWS: usize = 4 * BATCH_ROWS;
 
 /// What a split's columns are found by.
 #[derive(Clone, Copy)]
@@ -32,50 +32,37 @@ pub struct SplitKeys {
 }
 
 pub struct ColumnCache<'a> {
-    source: &'a Source,
-    scanned: Vec<(String, Name)>,
     columns: SourceColumns<'a>,
 }
 
 impl<'a> ColumnCache<'a> {
-    pub fn of(pipeline: &Pipeline<'a>) -> Option<Self> {
-        let Step::Scan { source, fields } = &pipeline.flow.nodes[pipeline.stage.root()].step else { return None };
-        let columns = SourceColumns::of(pipeline, source);
-        let scanned = fields.iter().map(|field| (field.name.clone(), field.column.clone())).collect();
-        (columns.all.len() <= MOST_COLUMNS).then_some(Self { source, scanned, columns })
+    pub fn of(columns: SourceColumns<'a>) -> Option<Self> {
+        (columns.all.len() <= MOST_COLUMNS).then_some(Self { columns })
     }
 
     /// `None` unless all that the stage uses is there, or can be computed from what is.
     pub fn load(&self, folder: &Folder, keys: SplitKeys) -> Option<StoredSplit> {
-        let (rows, mut tally): (usize, Tally) = postcard::from_bytes(&folder.read(keys.content)?.take()?).ok()?;
-        let all = &self.columns.all;
-        let mut is_needed = Vec::from_iter(all.iter().map(|column| column.is_used));
+        let (rows, tally) = postcard::from_bytes(&folder.read(keys.content)?.take()?).ok()?;
         let mut columns = Vec::new();
-        let mut skipped = Names::new();
+        let mut warnings = Vec::new();
         let mut add = |name: &Name, ty, key| {
             let mut frames = folder.read(key)?;
-            let warnings = postcard::from_bytes(&frames.take()?).ok()?;
+            let own = postcard::from_bytes(&frames.take()?).ok()?;
             columns.push((name.clone(), ty, frames.take()?));
-            tally.merge(warnings);
+            warnings.push((name.clone(), own));
             Some(())
         };
-        for (index, column) in all.iter().enumerate().rev() {
-            if is_needed[index] && add(&column.name, column.ty, key::of((keys.content, column.key))).is_none() {
-                column.value?;
-                column.inputs.iter().for_each(|input| is_needed[*input] = true);
-            } else {
-                skipped.insert(column.name.clone());
-            }
-        }
+        let skipped =
+            self.columns.supplied(|_, column| add(&column.name, column.ty, key::of((keys.content, column.key))).is_some())?;
         if let Some(name) = &self.columns.position {
             add(name, Type::Number, keys.place)?;
         }
-        Some(StoredSplit { rows, tally, columns: Mutex::new(columns), skipped })
+        Some(StoredSplit { rows, tally, warnings, columns: Mutex::new(columns), skipped })
     }
 
     /// `None` if the split is not worth keeping.
     pub fn recorder<'s>(&'s self, split: &'s Split) -> Option<Recorder<'s>> {
-        let is_worth = self.source.is_text(split.file) && split.decoded_bytes() >= FEWEST_BYTES;
+        let is_worth = self.columns.source.is_text(split.file) && split.decoded_bytes() >= FEWEST_BYTES;
         let start = |column: &SourceColumn| Progress {
             packer: column.is_used.then(Packer::default),
             warnings: Some(Tally::default()),
@@ -89,6 +76,8 @@ impl<'a> ColumnCache<'a> {
 pub struct StoredSplit {
     rows: usize,
     tally: Tally,
+    /// Those of each column and of all that it is made from.
+    pub warnings: Vec<(Name, Tally)>,
     /// Its task takes them.
     columns: Mutex<Vec<(Name, Type, Vec<u8>)>>,
     skipped: Names,
@@ -107,6 +96,7 @@ impl Supply for StoredSplit {
         let columns = std::mem::take(&mut *self.columns.lock());
         let columns = Vec::from_iter(columns.into_iter().map(|(name, ty, bytes)| (name, Packed::new(ty, bytes))));
         tally.merge(self.tally.clone());
+        self.warnings.iter().for_each(|(_, warnings)| tally.merge(warnings.clone()));
         for start in (0..self.rows).step_by(SUPPLIED_ROWS) {
             let rows = start..self.rows.min(start + SUPPLIED_ROWS);
             let columns = columns.iter().map(|(name, packed)| (name.clone(), packed.column(rows.clone())));
@@ -148,16 +138,16 @@ impl Supply for Recorder<'_> {
     }
 
     fn read(&self, tally: &mut Tally, emit: Emit) -> Result<()> {
-        let ColumnCache { source, scanned, columns } = self.cache;
-        let mut fields = Vec::from_iter(scanned.iter().map(|(field, _)| field.clone()));
-        fields.extend(columns.position.is_none().then(|| POSITION.into()));
+        let SourceColumns { source, scanned, position, .. } = &self.cache.columns;
+        let mut fields = Vec::from_iter(scanned.iter().map(|field| field.name.clone()));
+        fields.extend(position.is_none().then(|| POSITION.into()));
         let position = fields.iter().position(|field| field == POSITION).expect("it was just added");
         let mut state = self.state.lock();
         let mut own = Tally::default();
         source.scan(self.split, &fields, &mut own, &mut |rows, columns, _| {
             state.rows += rows;
             state.positions.push(&columns[position]);
-            let batch = Batch::from_columns(rows, scanned.iter().map(|(_, name)| name.clone()).zip(columns));
+            let batch = Batch::from_columns(rows, scanned.iter().map(|field| field.column.clone()).zip(columns));
             emit(self.record(batch, &mut state.columns), tally)
         })?;
         tally.merge(own.clone());

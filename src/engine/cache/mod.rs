@@ -10,11 +10,11 @@ mod entry;
 mod folder;
 mod key;
 mod manifest;
-mod source_columns;
 
 use std::collections::BTreeMap;
 
 use columns::{ColumnCache, SplitKeys};
+pub(super) use columns::{SUPPLIED_ROWS, StoredSplit};
 use folder::{Folder, Key};
 use manifest::{Manifest, Piece};
 use parking_lot::{Mutex, MutexGuard};
@@ -22,15 +22,17 @@ use parking_lot::{Mutex, MutexGuard};
 use super::pipeline::Shuffles;
 use super::pipeline::{Deliver, Pipeline, TaskInput, TaskOutput};
 use super::queue::{Feed, TaskId};
+use super::source_columns::SourceColumns;
 use crate::data::Result;
-use crate::logs::{Chunk, POSITION, Source, Split};
-use crate::steps::{ShuffleStore, Step};
+use crate::logs::{Chunk, Source, Split};
+use crate::steps::ShuffleStore;
 use crate::store::input::{Change, Stamp};
 
 /// The cache as one scan stage sees it. Dropping it saves what was learnt of each file, even if the run was cancelled.
 pub(super) struct StageCache<'a> {
     folder: Folder,
-    stage: Key,
+    /// `None` if only columns are wanted, and nothing is kept.
+    stage: Option<Key>,
     /// Of the program and the source's format, which all stages share.
     reading: Key,
     source: &'a Source,
@@ -76,16 +78,25 @@ impl FileKeys {
 impl<'a> StageCache<'a> {
     /// `None` if the stage cannot be cached, or the cache cannot be reached.
     pub fn of(pipeline: &Pipeline<'a>, shuffles: &Shuffles) -> Option<Self> {
-        let Step::Scan { source, fields } = &pipeline.flow.nodes[pipeline.stage.root()].step else { return None };
-        source.stored_bytes()?;
+        let columns = SourceColumns::of(pipeline.flow, pipeline.stage)?;
+        columns.source.stored_bytes()?;
+        Self::new(Some(key::of_stage(pipeline, shuffles)?), columns, pipeline.store)
+    }
+
+    /// Its feeds give a split's columns if they were kept, and else the split.
+    pub fn of_columns(columns: SourceColumns<'a>, store: &'a ShuffleStore) -> Option<Self> {
+        Self::new(None, columns, store)
+    }
+
+    fn new(stage: Option<Key>, columns: SourceColumns<'a>, store: &'a ShuffleStore) -> Option<Self> {
         Some(Self {
-            stage: key::of_stage(pipeline, shuffles)?,
-            reading: key::of(source),
+            stage,
+            reading: key::of(columns.source),
             folder: Folder::of_user()?,
-            source,
-            reads_position: fields.iter().any(|field| field.name == POSITION),
-            columns: ColumnCache::of(pipeline),
-            store: pipeline.store,
+            source: columns.source,
+            reads_position: columns.position.is_some(),
+            columns: ColumnCache::of(columns),
+            store,
             files: Mutex::default(),
         })
     }
@@ -253,6 +264,9 @@ impl<'a> StageCache<'a> {
 
 impl Drop for StageCache<'_> {
     fn drop(&mut self) {
+        if self.stage.is_none() {
+            return;
+        }
         for (file, FileRun { manifests, stamp, pieces, tasks, .. }) in std::mem::take(&mut *self.files()) {
             let unbroken = pieces.into_iter().zip(0..).take_while(|((number, _), expected)| number == expected);
             let pieces: Vec<Piece> = unbroken.map(|((_, piece), _)| piece).collect();

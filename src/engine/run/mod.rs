@@ -11,12 +11,13 @@ use parking_lot::Mutex;
 use self::partial::Partials;
 use super::cache::StageCache;
 use super::pipeline::{Pipeline, Shuffles, TaskInput, TaskOutput, attributing_errors};
+use super::resident::ResidentScan;
 use super::sinks::Sinks;
 use super::stage::{Finished, StageRun};
 use super::threads::Permit;
 use super::{Control, Options, StageReport, TaskRange};
 use crate::data::{Batch, Result, Tally};
-use crate::logs::Split;
+use crate::logs::{Source, Split};
 use crate::plan::{Plan, Stage};
 use crate::steps::{Cancel, Downstream, Node, NodeId, Segment, ShuffleStore, Step, Task, Transform};
 
@@ -35,7 +36,24 @@ pub(super) struct StageOutput {
     pub shuffles: Shuffles,
 }
 
-/// Adds up a stage's tasks, and gives each rejected line its file and its number there.
+/// Adds up the tallies of tasks in their order, each with its file, and gives each rejected line its file and its
+/// number there.
+pub(super) fn add_tallies(total: &mut Tally, source: Option<&Source>, tasks: impl Iterator<Item = (usize, Tally)>) {
+    let mut lines_before = 0;
+    let mut last_file = None;
+    for (file, mut tally) in tasks {
+        if let Some(source) = source {
+            lines_before = if last_file.replace(file) == Some(file) { lines_before } else { 0 };
+            for rejected in &mut tally.rejected {
+                rejected.file = source.file_name(file).into();
+                rejected.line += lines_before;
+            }
+            lines_before += tally.lines;
+        }
+        total.merge(tally);
+    }
+}
+
 pub(super) fn total_tasks(
     plan: &Plan,
     index: usize,
@@ -44,21 +62,9 @@ pub(super) fn total_tasks(
     shuffled_bytes: u64,
 ) -> StageOutput {
     let tasks = finished.len();
-    let mut lines_before = 0;
-    let mut last_file = None;
     let source = plan.flow.nodes[plan.stages[index].root()].source();
     source.iter().flat_map(|source| &source.warnings).for_each(|warning| tally.warn(warning));
-    for ((file, _), mut output) in finished {
-        if let Some(source) = &source {
-            lines_before = if last_file.replace(file) == Some(file) { lines_before } else { 0 };
-            for rejected in &mut output.tally.rejected {
-                rejected.file = source.file_name(file).into();
-                rejected.line += lines_before;
-            }
-            lines_before += output.tally.lines;
-        }
-        tally.merge(output.tally);
-    }
+    add_tallies(&mut tally, source.as_deref(), finished.into_iter().map(|((file, _), output)| (file, output.tally)));
     tally.count_each_row_once();
     let report = StageReport { tasks, shuffled_bytes, bytes_read: tally.counts.bytes_read, ..StageReport::default() };
     StageOutput { report, tally, shuffles: Shuffles::new() }
@@ -71,6 +77,8 @@ pub(super) struct PlanRun<'a, 's> {
     pub store: &'a ShuffleStore,
     /// In a cluster's worker, its share of the stage.
     pub task_ranges: Option<&'a [TaskRange]>,
+    /// What stands in for one of the plan's scans.
+    pub resident: Option<&'a ResidentScan>,
     sinks: &'a Sinks<'s>,
     /// The progress that one reduce stage stands for.
     reduce_work: u64,
@@ -88,7 +96,7 @@ impl<'a, 's> PlanRun<'a, 's> {
         let source_bytes = source_bytes(plan).unwrap_or(0);
         let reduce_work = source_bytes / REDUCE_SHARE;
         control.set_progress(0, source_bytes + reduce_work * reduces as u64);
-        Self { plan, options, control, store, task_ranges: None, sinks, reduce_work }
+        Self { plan, options, control, store, task_ranges: None, resident: None, sinks, reduce_work }
     }
 
     pub fn stage(&self, index: usize, shuffles: &Shuffles, cancel: &Cancel, permit: Permit) -> Result<StageOutput> {
@@ -117,7 +125,13 @@ impl<'a, 's> PlanRun<'a, 's> {
     ) -> Result<Finished> {
         let flow = &self.plan.flow;
         let stage = &self.plan.stages[index];
-        let holds_rows = |step: &&Step| step.is_shuffle() || matches!(step, Step::Transform(_) | Step::Output { .. });
+        let resident = self.resident.filter(|resident| resident.node == stage.root());
+        tally.merge(resident.map(|resident| resident.tally.clone()).unwrap_or_default());
+        let holds_rows = |step: &&Step| match step {
+            // Over clusters, such a step holds one user's rows at most.
+            Step::Transform(transform) => resident.is_none() || !transform.keeps_order(),
+            step => step.is_shuffle() || matches!(step, Step::Output { .. }),
+        };
         let holding_steps = stage.steps.iter().map(|step| &flow.nodes[step.node].step).filter(holds_rows).count();
         let mut pipeline = Pipeline {
             flow,
@@ -131,22 +145,24 @@ impl<'a, 's> PlanRun<'a, 's> {
             cancel: &cancel.child(),
         };
         pipeline.lookups = self.build_lookups(stage, shuffles, pipeline.task(tally))?;
-        let partials = Partials::of(self, index, shuffles);
+        let partials = Partials::of(self, index, shuffles).filter(|_| resident.is_none());
         let on_task = |input: &TaskInput, finished: &Mutex<Finished>| {
             if let TaskInput::Split(Split { stored_bytes, .. })
             | TaskInput::Cached(_, stored_bytes)
-            | TaskInput::Columns(_, stored_bytes) = input
+            | TaskInput::Columns(_, stored_bytes)
+            | TaskInput::Resident(_, stored_bytes) = input
             {
                 self.control.advance(*stored_bytes);
                 partials.iter().for_each(|partials| partials.offer(finished));
             }
         };
-        let is_cached = self.options.cache && self.task_ranges.is_none();
+        let is_cached = self.options.cache && self.task_ranges.is_none() && resident.is_none();
         let cache = is_cached.then(|| StageCache::of(&pipeline, shuffles)).flatten();
         let Options { threads, split_bytes, .. } = *self.options;
         StageRun {
             pipeline: &pipeline,
             cache: cache.as_ref(),
+            resident,
             threads,
             split_bytes,
             task_ranges: self.task_ranges,

@@ -64,6 +64,10 @@ impl<R: Unfold<N>, const N: usize> Transform for Unfolding<R, N> {
         self.makes.to_vec()
     }
 
+    fn keeps_order(&self) -> bool {
+        true
+    }
+
     fn start(&self) -> Box<dyn Worker + '_> {
         Box::new(self)
     }

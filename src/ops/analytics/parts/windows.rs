@@ -95,8 +95,8 @@ struct PeriodOf {
 impl Kernel for PeriodOf {
     fn call(&self, args: &[Arc<Column>], _: usize, _: &mut Tally) -> Result<Column> {
         let mut calendar = self.periods.calendar();
-        let period = |time: &Option<i64>| Some(Number::Int(calendar.period((*time)?.max(self.not_before))));
-        Ok(Column::Number(args[0].times().iter().map(period).collect()))
+        let first = if self.not_before == i64::MIN { i64::MIN } else { calendar.period(self.not_before) };
+        Ok(Column::Number(calendar.periods(args[0].times(), |period| Number::Int(period.max(first)))))
     }
 }
 

@@ -105,6 +105,10 @@ impl Transform for Fragments {
         Some(Arc::new(narrowed))
     }
 
+    fn keeps_order(&self) -> bool {
+        true
+    }
+
     fn start(&self) -> Box<dyn Worker + '_> {
         Box::new(Collector { plan: self, users: Groups::default(), held: Held::new(self) })
     }
@@ -219,7 +223,11 @@ impl Worker for Collector<'_> {
         let mut hold = |held_values: &mut Column, values: &Column, end: End| {
             let taken = values.take(if end == End::Least { &first_rows } else { &last_rows });
             held.bytes += taken.memory();
-            held_values.append(&taken);
+            // Its dictionary then stays, which spares later steps their hashing.
+            match held_values.len() == 0 && taken.distinct_codes().is_some() {
+                true => *held_values = taken,
+                false => held_values.append(&taken),
+            }
         };
         hold(&mut held.users, users, End::Least);
         hold(&mut held.times, times, End::Least);

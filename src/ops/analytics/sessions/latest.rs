@@ -31,6 +31,10 @@ impl Transform for Latest {
         Some(Arc::new(narrowed))
     }
 
+    fn keeps_order(&self) -> bool {
+        true
+    }
+
     fn start(&self) -> Box<dyn Worker + '_> {
         Box::new(Comparer { plan: self, latest: vec![None; self.lasts.len()] })
     }

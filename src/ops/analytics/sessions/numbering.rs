@@ -59,6 +59,10 @@ impl Transform for Sessions {
         [&session.column, &elapsed.column, &counted.column, begins].map(Name::clone).into()
     }
 
+    fn keeps_order(&self) -> bool {
+        true
+    }
+
     fn start(&self) -> Box<dyn Worker + '_> {
         Box::new(Numberer { plan: self, session: 0, began: 0, last_seen: 0, events: 0 })
     }

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::folder::Key;
-use super::key;
-use crate::data::{Field, Name, Type};
-use crate::engine::pipeline::Pipeline;
+use crate::data::{Field, Name, Type, fingerprint};
 use crate::expr::Expr;
 use crate::logs::{POSITION, Source};
-use crate::steps::{Names, Step};
+use crate::plan::Stage;
+use crate::steps::{Flow, Names, Step};
 
+pub type Key = u128;
+
+#[derive(Clone)]
 pub struct SourceColumn<'a> {
     pub name: Name,
     pub ty: Type,
@@ -21,19 +22,27 @@ pub struct SourceColumn<'a> {
     pub inputs: Vec<usize>,
     /// Whether anything but another of these reads it.
     pub is_used: bool,
+    /// Whether some step computes it for every record.
+    pub is_unfiltered: bool,
 }
 
+#[derive(Clone)]
 pub struct SourceColumns<'a> {
+    pub source: &'a Source,
+    /// The fields that the scanner gives, positions included.
+    pub scanned: &'a [Field],
     pub all: Vec<SourceColumn<'a>>,
     /// The name of the records' positions, if the stage reads them.
     pub position: Option<Name>,
 }
 
 impl<'a> SourceColumns<'a> {
-    pub fn of(pipeline: &Pipeline<'a>, source: &Source) -> Self {
-        let steps = &pipeline.stage.steps;
-        let node = |index: usize| &pipeline.flow.nodes[steps[index].node];
-        let mut columns = Self { all: Vec::new(), position: None };
+    /// `None` unless it is a scan stage.
+    pub fn of(flow: &'a Flow, stage: &Stage) -> Option<Self> {
+        let steps = &stage.steps;
+        let node = |index: usize| &flow.nodes[steps[index].node];
+        let Step::Scan { source, fields: scanned } = &node(0).step else { return None };
+        let mut columns = Self { source, scanned, all: Vec::new(), position: None };
         let mut indexes = HashMap::new();
         let mut used = Names::new();
         // The planner may have lifted a repeated part out of a field's formula. That part is the source's too.
@@ -46,6 +55,7 @@ impl<'a> SourceColumns<'a> {
         }
         let mut is_reached = vec![false; steps.len()];
         is_reached[0] = true;
+        let mut is_filtered = vec![false; steps.len()];
         for (index, step) in steps.iter().enumerate() {
             if !is_reached[index] {
                 continue;
@@ -54,7 +64,7 @@ impl<'a> SourceColumns<'a> {
                 Step::Scan { fields, .. } => {
                     for field in fields.iter().filter(|field| field.name != POSITION) {
                         indexes.insert(field.column.clone(), columns.all.len());
-                        let key = key::of((&field.name, field.ty));
+                        let key = fingerprint((&field.name, field.ty));
                         columns.add(&field.column, field.ty, key, None, Vec::new());
                     }
                     let position = fields.iter().find(|field| field.name == POSITION);
@@ -73,6 +83,7 @@ impl<'a> SourceColumns<'a> {
                             indexes.insert(field.column.clone(), columns.all.len());
                             columns.add(&field.column, field.ty, key, Some(value), inputs);
                         }
+                        columns.all[indexes[&field.column]].is_unfiltered |= !is_filtered[index];
                     }
                 }
                 Step::Filter(condition) => used.extend(condition.columns()),
@@ -80,6 +91,7 @@ impl<'a> SourceColumns<'a> {
             }
             for next in &step.next {
                 is_reached[*next] = node(*next).step.takes_supplied_columns();
+                is_filtered[*next] = is_filtered[index] || matches!(node(index).step, Step::Filter(_));
                 match &node(*next).step {
                     _ if is_reached[*next] => {}
                     // The step before may keep more, for another branch.
@@ -89,11 +101,38 @@ impl<'a> SourceColumns<'a> {
             }
         }
         columns.all.iter_mut().for_each(|column| column.is_used = used.contains(&column.name));
-        columns
+        Some(columns)
+    }
+
+    /// Asks `supply` for each column that is used, and for the inputs of one that it lacks. Gives the columns that are
+    /// then not to be computed, or `None` if it lacks one that only the scanner gives.
+    pub fn supplied(&self, mut supply: impl FnMut(usize, &SourceColumn) -> bool) -> Option<Names> {
+        let mut is_needed = Vec::from_iter(self.all.iter().map(|column| column.is_used));
+        let mut skipped = Names::new();
+        for (index, column) in self.all.iter().enumerate().rev() {
+            if is_needed[index] && !supply(index, column) {
+                column.value?;
+                column.inputs.iter().for_each(|input| is_needed[*input] = true);
+            } else {
+                skipped.insert(column.name.clone());
+            }
+        }
+        Some(skipped)
+    }
+
+    /// For each column, whether values that were computed for every record give the warnings that the stage would.
+    /// They do not if it, or one that it is made from, counts rows in a warning and is computed after a filter.
+    pub fn with_the_same_warnings(&self, counts_rows: impl Fn(usize) -> bool) -> Vec<bool> {
+        let mut are_same = Vec::new();
+        for (index, column) in self.all.iter().enumerate() {
+            let own = column.is_unfiltered || !counts_rows(index);
+            are_same.push(own && column.inputs.iter().all(|input| are_same[*input]));
+        }
+        are_same
     }
 
     fn add(&mut self, name: &Name, ty: Type, key: Key, value: Option<&'a Expr>, inputs: Vec<usize>) {
-        self.all.push(SourceColumn { name: name.clone(), ty, key, value, inputs, is_used: false });
+        self.all.push(SourceColumn { name: name.clone(), ty, key, value, inputs, is_used: false, is_unfiltered: value.is_none() });
     }
 
     /// `None` if it reads any other column.
@@ -103,6 +142,6 @@ impl<'a> SourceColumns<'a> {
         }
         let arguments = value.arguments().map(|(argument, _)| self.key_of(argument, indexes));
         let arguments: Vec<Key> = arguments.collect::<Option<_>>()?;
-        Some(key::of((value.own_fingerprint(), value.as_constant(), value.ty, arguments)))
+        Some(fingerprint((value.own_fingerprint(), value.as_constant(), value.ty, arguments)))
     }
 }

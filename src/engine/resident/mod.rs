@@ -1,0 +1,65 @@
+//! Keeps the fields of a log in memory, sorted by user and time, for a board that asks about them again and again.
+//!
+//! A plan that runs on them needs no shuffle by user, and each text has one dictionary for the whole log.
+
+mod load;
+mod scan;
+mod table;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+pub(super) use scan::ResidentScan;
+use table::ResidentTable;
+
+use super::source_columns::SourceColumns;
+use super::{Control, Engine};
+use crate::data::{Result, fingerprint};
+use crate::plan::Plan;
+
+#[derive(Default)]
+pub struct Resident {
+    table: Mutex<Option<Arc<ResidentTable>>>,
+    /// A fingerprint of the last files and columns that did not fit, so that they are not tried again.
+    refused: Mutex<Option<u128>>,
+}
+
+impl Resident {
+    /// The plan without its needless shuffles, and what stands in for its scan, if the records here will do for it.
+    pub(super) fn serve(&self, plan: &Plan) -> Option<(Plan, ResidentScan)> {
+        let table = self.table.lock().clone()?;
+        let (scan, clustering) = plan.stages.iter().find_map(|stage| ResidentScan::of(&table, plan, stage))?;
+        Some((plan.clustered(scan.node, &clustering), scan))
+    }
+}
+
+impl Engine {
+    /// Reads what a plan needs into `resident`, in place of what is there, on this one thread. It does nothing if the
+    /// plan is served already or would not gain. Gives whether the plan is served now.
+    pub fn keep_in_memory(&self, plan: &Plan, control: &Control) -> Result<bool> {
+        let Some(resident) = self.resident.as_ref().filter(|_| !self.options.follow) else { return Ok(false) };
+        if resident.serve(plan).is_some() {
+            return Ok(true);
+        }
+        let wanted = plan.stages.iter().find_map(|stage| {
+            let columns = SourceColumns::of(&plan.flow, stage)?;
+            // One split is read in no time.
+            columns.source.stored_bytes().filter(|bytes| *bytes > self.options.split_bytes)?;
+            Some((columns, plan.clustering_for(stage)?))
+        });
+        let Some((columns, clustering)) = wanted else { return Ok(false) };
+        let Some(files) = table::Files::of(columns.source)? else { return Ok(false) };
+        let used = Vec::from_iter(columns.all.iter().filter(|column| column.is_used).map(|column| column.key));
+        let attempt = fingerprint((files.fingerprint(), used));
+        if *resident.refused.lock() == Some(attempt) {
+            return Ok(false);
+        }
+        resident.table.lock().take();
+        let table = load::table(columns, &clustering, files, &self.options, &control.cancel)?;
+        tracing::debug!(records = table.as_ref().map(|table| table.rows), "kept in memory");
+        *resident.table.lock() = table.map(Arc::new);
+        let is_served = resident.serve(plan).is_some();
+        *resident.refused.lock() = (!is_served).then_some(attempt);
+        Ok(is_served)
+    }
+}
