@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use crate::data::{Error, Result};
+use crate::platform;
 use crate::steps::Cancel;
 
 /// Dropping a job cancels it.
@@ -34,6 +35,7 @@ impl<T: Send + 'static> Job<T> {
         let ctx = ctx.clone();
         let switch = cancel.clone();
         std::thread::spawn(move || {
+            platform::lower_thread_priority();
             if sender.send(catching_panics(|| work(&switch))).is_ok() {
                 ctx.request_repaint_after(delay);
             }

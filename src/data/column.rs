@@ -92,9 +92,7 @@ impl Column {
         match self {
             Self::Bool(values) => has_none(values),
             Self::Number(values) => has_none(values),
-            Self::Text(values) | Self::Bytes(values) => {
-                values.spans().iter().fold(false, |found, span| found | span.is_null())
-            }
+            Self::Text(values) | Self::Bytes(values) => values.has_nulls(),
             Self::Time(values) => has_none(values),
             Self::Date(values) => has_none(values),
         }
@@ -125,7 +123,7 @@ impl Column {
         match self {
             Self::Bool(values) => values[row].is_none(),
             Self::Number(values) => values[row].is_none(),
-            Self::Text(values) | Self::Bytes(values) => values.spans()[row].is_null(),
+            Self::Text(values) | Self::Bytes(values) => values.span(row).is_null(),
             Self::Time(values) => values[row].is_none(),
             Self::Date(values) => values[row].is_none(),
         }
@@ -247,6 +245,24 @@ pub fn rows_where<T>(values: &[T], holds: impl Fn(&T) -> bool) -> Vec<u32> {
     }
     rows.truncate(count);
     rows
+}
+
+/// The least and the greatest of some times, and how many are not null.
+pub fn time_bounds(times: &[Option<i64>]) -> (i64, i64, usize) {
+    // Each comparison waits for the last of its lane, so there are several lanes.
+    let mut lanes = [(i64::MAX, i64::MIN); 4];
+    let mut present = 0;
+    let mut add = |(least, greatest): &mut (i64, i64), time: &Option<i64>| {
+        if let Some(time) = *time {
+            (*least, *greatest) = (time.min(*least), time.max(*greatest));
+            present += 1;
+        }
+    };
+    let (whole, rest) = times.as_chunks::<4>();
+    whole.iter().for_each(|times| lanes.iter_mut().zip(times).for_each(|(lane, time)| add(lane, time)));
+    lanes.iter_mut().zip(rest).for_each(|(lane, time)| add(lane, time));
+    let (least, greatest) = lanes.into_iter().fold(lanes[0], |all, lane| (all.0.min(lane.0), all.1.max(lane.1)));
+    (least, greatest, present)
 }
 
 /// Visits each value that is not null, with its row. Nulls come unpredictably, so any are sorted out beforehand.

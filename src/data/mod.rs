@@ -45,7 +45,7 @@ pub use bytes32::lanes::lane_bits;
 pub use bytes32::{Bytes32, Needle};
 pub use cancel::Cancel;
 pub use clock::{Clock, days_from_civil};
-pub use column::{Column, each_present, rows_where};
+pub use column::{Column, each_present, rows_where, time_bounds};
 pub use dictionary::{Dictionary, FunctionKey};
 pub use encoded_rows::{EncodedRows, decode_column};
 pub use error::{Error, Fault, Result, Snippet, nearest};

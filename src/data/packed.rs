@@ -132,10 +132,7 @@ impl Packed {
     }
 
     pub fn column(&self, rows: Range<usize>) -> Column {
-        let texts = || {
-            let codes = self.values.read(&self.bytes, rows.clone()).map(|code| code as u32);
-            Texts::from_codes(&self.dictionary, codes.collect())
-        };
+        let texts = || Texts::from_codes(&self.dictionary, self.values.map(&self.bytes, rows.clone(), |code| code as u32));
         let number = |kind, value| match kind {
             FLOAT => Number::Float(f64::from_bits(value as u64)),
             _ => Number::Int(value),
@@ -152,10 +149,10 @@ impl Packed {
 
     #[inline(always)]
     fn values<T>(&self, rows: Range<usize>, typed: impl Fn(u8, i64) -> T) -> Vec<Option<T>> {
-        let values = self.values.read(&self.bytes, rows.clone());
         if self.kinds.width == 0 && self.kinds.least == i64::from(WHOLE) {
-            return values.map(|value| Some(typed(WHOLE, value))).collect();
+            return self.values.map(&self.bytes, rows, |value| Some(typed(WHOLE, value)));
         }
+        let values = self.values.read(&self.bytes, rows.clone());
         let kinds = self.kinds.read(&self.bytes, rows).map(|kind| kind as u8);
         kinds.zip(values).map(|(kind, value)| (kind != NULL).then(|| typed(kind, value))).collect()
     }
@@ -175,6 +172,8 @@ impl Wholes {
         let least = values.iter().copied().min().map_or(0, T::into);
         let greatest = values.iter().copied().max().map_or(0, T::into);
         let width = (u64::BITS - greatest.abs_diff(least).leading_zeros()).div_ceil(8) as usize;
+        // Four bytes are read several times as fast as three.
+        let width = if width == 3 { 4 } else { width };
         row::write_varint(values.len() as u64, out);
         row::write_int(least, out);
         out.push(width as u8);
@@ -197,6 +196,20 @@ impl Wholes {
 
     fn end(&self) -> usize {
         self.start + self.len * self.width
+    }
+
+    /// Like `read`, with loops for the narrow widths that the compiler can vectorise.
+    #[inline(always)]
+    fn map<T>(&self, bytes: &[u8], rows: Range<usize>, typed: impl Fn(i64) -> T) -> Vec<T> {
+        let own = &bytes[self.start + rows.start * self.width..self.start + rows.end * self.width];
+        let typed_from = |distance: i64| typed(self.least.wrapping_add(distance));
+        match self.width {
+            0 => rows.map(|_| typed_from(0)).collect(),
+            1 => own.iter().map(|byte| typed_from((*byte).into())).collect(),
+            2 => own.as_chunks().0.iter().map(|pair| typed_from(u16::from_le_bytes(*pair).into())).collect(),
+            4 => own.as_chunks().0.iter().map(|four| typed_from(u32::from_le_bytes(*four).into())).collect(),
+            _ => self.read(bytes, rows).map(typed).collect(),
+        }
     }
 
     /// `bytes` go on for a word past the last.

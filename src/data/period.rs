@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use jiff::Span;
 
-use super::{Clock, DAY, Interval, Type, Unit, Value, Zone, days_from_civil};
+use super::{Clock, DAY, Interval, Type, Unit, Value, Zone, days_from_civil, time_bounds};
 
 /// Monday 1970-01-05, which every step but months counts from.
 const ORIGIN: i64 = 4 * DAY;
@@ -50,20 +50,20 @@ impl Calendar {
     pub fn periods<T>(&mut self, times: &[Option<i64>], value: impl Fn(i64) -> T) -> Vec<Option<T>> {
         /// Finding where a period starts costs about as much as looking up so many times.
         const TIMES_FOR_EACH: i64 = 4;
-        let present = times.iter().flatten();
-        let ends = present.fold([i64::MAX, i64::MIN], |[least, greatest], time| [least.min(*time), greatest.max(*time)]);
-        if ends[0] <= ends[1]
-            && let [first, last] = ends.map(|time| self.period(time))
-            && (1..times.len() as i64 / TIMES_FOR_EACH).contains(&(last - first))
+        let (least, greatest, present) = time_bounds(times);
+        if present > 0
+            && let [first, last] = [least, greatest].map(|time| self.period(time))
+            && (1..present as i64 / TIMES_FOR_EACH).contains(&(last - first))
             && let starts = Vec::from_iter((first..=last + 1).map(|period| self.start(period)))
-            && starts.is_sorted()
-            && (starts[0]..starts[starts.len() - 1]).contains(&ends[0])
-            && ends[1] < starts[starts.len() - 1]
+            && let [start, .., end] = starts[..]
+            && start <= least
+            && greatest < end
         {
-            let rate = (starts.len() - 1) as f64 / (starts[starts.len() - 1] - starts[0]) as f64;
+            // Periods for each microsecond, in units of 2^-64.
+            let rate = u64::MAX / (end - start) as u64 * (starts.len() - 1) as u64;
             let find = |time: i64| {
                 // Periods are about equally long, so this is seldom off.
-                let mut index = (((time - starts[0]) as f64 * rate) as u32 as usize).min(starts.len() - 2);
+                let mut index = ((u128::from((time - start) as u64) * u128::from(rate)) >> 64) as usize;
                 while !(starts[index]..starts[index + 1]).contains(&time) {
                     index = if time < starts[index] { index - 1 } else { index + 1 };
                 }

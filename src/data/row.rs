@@ -141,7 +141,7 @@ pub fn encode(column: &Column, row: usize, out: &mut Vec<u8>) {
     match column {
         Column::Bool(values) => out.push(values[row].map_or(NULL, |value| PRESENT + u8::from(value))),
         Column::Number(values) => write_number(values[row], out),
-        Column::Text(values) | Column::Bytes(values) => write_onward(values.onward(values.spans()[row]), out),
+        Column::Text(values) | Column::Bytes(values) => write_onward(values.onward(values.span(row)), out),
         Column::Time(values) => write_fixed(values[row].map(i64::to_le_bytes), out),
         Column::Date(values) => write_fixed(values[row].map(i32::to_le_bytes), out),
     }

@@ -20,11 +20,11 @@ pub fn encode(column: &Column, row: usize, descending: bool, out: &mut Vec<u8>) 
             write_word(((date ^ i32::MIN) as u64) << 32 ^ flip, 4, out)
         }
         // UTF-8 has no byte above 0xf4, so adding one to each carries nothing, and frees zero to end the text.
-        Column::Text(values) if let Some(text) = values.onward(values.spans()[row]) => {
+        Column::Text(values) if let Some(text) = values.onward(values.span(row)) => {
             write_bytes(text, |word| word.wrapping_add(u64::from_le_bytes([1; 8])) ^ flip, out);
             out.push(flip as u8);
         }
-        Column::Bytes(values) if let Some(key) = values.onward(values.spans()[row]) => {
+        Column::Bytes(values) if let Some(key) = values.onward(values.span(row)) => {
             write_bytes(key, |word| word ^ flip, out)
         }
         _ => out.push(NULL),

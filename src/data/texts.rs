@@ -63,11 +63,27 @@ impl Span {
 pub struct Texts {
     shared: Buffer,
     owned: Vec<u8>,
+    /// It has no room if there are codes, so the tests for its end are also those for codes.
     spans: Vec<Span>,
-    /// Each row's entry in a dictionary. They no longer count once a row is added, which spares every push a test.
-    codes: Option<(Arc<Dictionary>, Vec<u32>)>,
-    /// Each row's group, once the rows have been grouped by this column alone. They lapse as the codes do.
+    coded: Option<Coded>,
+    /// Each row's group, once the rows have been grouped by this column alone. They lapse once a row is added.
     groups: OnceLock<Arc<[u32]>>,
+}
+
+/// Each row's entry in a dictionary. Filtering, grouping and most functions need no more than that.
+#[derive(Clone, Debug)]
+struct Coded {
+    dictionary: Arc<Dictionary>,
+    codes: Vec<u32>,
+    spans: OnceLock<Vec<Span>>,
+}
+
+impl Coded {
+    #[inline(never)]
+    fn spans(&self) -> &[Span] {
+        let entries = self.dictionary.entries().spans();
+        self.spans.get_or_init(|| self.codes.iter().map(|code| entries[*code as usize]).collect())
+    }
 }
 
 impl Texts {
@@ -78,13 +94,12 @@ impl Texts {
 
     /// The values at `spans`, which lie in `shared` or are null.
     pub fn from_spans(shared: Buffer, spans: Vec<Span>) -> Self {
-        Self { shared, owned: Vec::new(), spans, codes: None, groups: OnceLock::new() }
+        Self { shared, owned: Vec::new(), spans, coded: None, groups: OnceLock::new() }
     }
 
     pub(super) fn from_codes(dictionary: &Arc<Dictionary>, codes: Vec<u32>) -> Self {
-        let entries = dictionary.entries();
-        let spans = codes.iter().map(|code| entries.spans[*code as usize]).collect();
-        Self { codes: Some((dictionary.clone(), codes)), ..Self::from_spans(entries.shared.clone(), spans) }
+        let coded = Coded { dictionary: dictionary.clone(), codes, spans: OnceLock::new() };
+        Self { coded: Some(coded), ..Self::from_spans(dictionary.entries().shared.clone(), Vec::new()) }
     }
 
     /// The same values as the entries of a new dictionary, which the rows that are taken from them then share.
@@ -96,8 +111,7 @@ impl Texts {
     /// The dictionary that the values come from, if any, and each row's entry in it.
     #[inline]
     pub fn codes(&self) -> Option<(&Arc<Dictionary>, &[u32])> {
-        let (dictionary, codes) = self.codes.as_ref()?;
-        (codes.len() == self.len()).then_some((dictionary, codes))
+        self.coded.as_ref().map(|coded| (&coded.dictionary, &coded.codes[..]))
     }
 
     /// Numbers that are equal for the rows with equal values, if some were noted.
@@ -111,7 +125,7 @@ impl Texts {
 
     /// The same values in a buffer of their own, in which a whole `Bytes32` can be loaded at each.
     pub fn copied(&self) -> Self {
-        let size: usize = self.spans.iter().map(|span| span.len()).sum();
+        let size: usize = self.spans().iter().map(|span| span.len()).sum();
         assert!(size < OWNED - 1, "{TOO_MUCH_TEXT}");
         let mut bytes = Vec::with_capacity(size + Bytes32::BYTES);
         let copy = |value: Option<(&[u8], usize)>| {
@@ -131,12 +145,38 @@ impl Texts {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.spans.len()
+        self.coded.as_ref().map_or(self.spans.len(), |coded| coded.codes.len())
     }
 
     #[inline]
     pub fn spans(&self) -> &[Span] {
-        &self.spans
+        self.coded.as_ref().map_or(&self.spans, Coded::spans)
+    }
+
+    #[inline(always)]
+    pub fn span(&self, row: usize) -> Span {
+        self.spans.get(row).copied().unwrap_or_else(|| self.coded_span(row))
+    }
+
+    #[inline(never)]
+    fn coded_span(&self, row: usize) -> Span {
+        let (dictionary, codes) = self.codes().expect("the row is in the column");
+        dictionary.entries().spans[codes[row] as usize]
+    }
+
+    pub fn has_nulls(&self) -> bool {
+        match self.codes().filter(|(dictionary, _)| dictionary.is_distinct()) {
+            Some((dictionary, codes)) => codes.iter().fold(false, |found, code| found | (*code == dictionary.null_code())),
+            None => self.spans().iter().fold(false, |found, span| found | span.is_null()),
+        }
+    }
+
+    /// Leaves it with plain spans, so that others can be added.
+    #[inline(never)]
+    fn drop_codes(&mut self) {
+        if let Some(coded) = self.coded.take() {
+            self.spans = coded.spans().into();
+        }
     }
 
     #[inline(always)]
@@ -158,17 +198,17 @@ impl Texts {
 
     #[inline(always)]
     pub fn iter_onward(&self) -> impl ExactSizeIterator<Item = Option<(&[u8], usize)>> {
-        self.spans.iter().map(|span| self.onward(*span))
+        self.spans().iter().map(|span| self.onward(*span))
     }
 
     #[inline(always)]
     pub fn get(&self, row: usize) -> Option<&[u8]> {
-        self.resolve(self.spans[row])
+        self.resolve(self.span(row))
     }
 
     #[inline]
     pub fn str(&self, row: usize) -> Option<&str> {
-        let (bytes, len) = self.onward(self.spans[row])?;
+        let (bytes, len) = self.onward(self.span(row))?;
         if len <= Bytes32::BYTES && Bytes32::of(bytes).first(len).between(0x80, 0xff) == 0 {
             // SAFETY: these bytes are all ASCII.
             return Some(unsafe { str::from_utf8_unchecked(&bytes[..len]) });
@@ -178,7 +218,7 @@ impl Texts {
 
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Option<&[u8]>> {
-        self.spans.iter().map(|span| self.resolve(*span))
+        self.spans().iter().map(|span| self.resolve(*span))
     }
 
     /// Makes room for values that are copied in.
@@ -186,12 +226,17 @@ impl Texts {
         self.owned.reserve(bytes);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_span(&mut self, span: Span) {
+        if self.spans.len() == self.spans.capacity() {
+            std::hint::cold_path();
+            self.drop_codes();
+        }
         self.spans.push(span);
     }
 
     pub fn push_spans(&mut self, spans: &[Span]) {
+        self.drop_codes();
         self.spans.extend_from_slice(spans);
     }
 
@@ -200,7 +245,7 @@ impl Texts {
     pub fn push(&mut self, value: Option<&[u8]>) {
         match value {
             Some(bytes) => self.push_with(|out| out.extend_from_slice(bytes)),
-            None => self.spans.push(Span::NULL),
+            None => self.push_span(Span::NULL),
         }
     }
 
@@ -208,7 +253,7 @@ impl Texts {
     #[inline(always)]
     pub fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
         let span = self.keep(write);
-        self.spans.push(span);
+        self.push_span(span);
     }
 
     /// Stores the bytes that `write` appends, for a value that may be added later.
@@ -243,11 +288,10 @@ impl Texts {
 
     /// Adds the rows of another column. They are copied, unless both have one dictionary.
     pub fn append(&mut self, other: &Self) {
-        let rows = self.len();
-        match (&mut self.codes, other.codes()) {
-            (Some((own, codes)), Some((others, more))) if codes.len() == rows && Arc::ptr_eq(own, others) => {
-                codes.extend_from_slice(more);
-                self.spans.extend_from_slice(&other.spans);
+        match (&mut self.coded, other.codes()) {
+            (Some(own), Some((others, more))) if Arc::ptr_eq(&own.dictionary, others) => {
+                own.codes.extend_from_slice(more);
+                own.spans.take();
             }
             _ => other.iter_onward().for_each(|value| match value {
                 Some((bytes, len)) => self.push_with(|out| Bytes32::append(bytes, len, out)),
@@ -258,12 +302,12 @@ impl Texts {
 
     /// The length of the longest value.
     pub fn longest(&self) -> usize {
-        self.spans.iter().fold(0, |longest: u32, span| longest.max(span.len() as u32)) as usize
+        self.spans().iter().fold(0, |longest: u32, span| longest.max(span.len() as u32)) as usize
     }
 
     /// The bytes that the values take, whether borrowed or not.
     pub fn memory(&self) -> usize {
-        self.spans.iter().map(|span| span.len() + size_of::<Span>()).sum()
+        self.spans().iter().map(|span| span.len() + size_of::<Span>()).sum()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::fold::Fold;
-use crate::data::{Column, Number, Result, Type, Value, row};
+use crate::data::{Column, Number, Result, Type, Value, row, time_bounds};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum End {
@@ -57,8 +57,8 @@ impl Fold for Extreme {
 
     fn add_all(&self, best: &mut Option<Number>, args: &[Arc<Column>]) -> bool {
         let Column::Time(times) = &*args[0] else { return false };
-        let times = times.iter().filter_map(|time| *time);
-        self.offer(best, if self.end == End::Least { times.min() } else { times.max() }.map(Number::Int));
+        let (least, greatest, present) = time_bounds(times);
+        self.offer(best, (present > 0).then_some(Number::Int(if self.end == End::Least { least } else { greatest })));
         true
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Monoid, States};
-use crate::data::{Column, Error, Result, Type, Value};
+use crate::data::{Column, Error, Result, Type, Value, prefetch};
 
 pub trait Fold: Clone + Debug + Hash + Send + Sync + 'static {
     /// The default is the identity, and should own no memory: there may be millions of groups.
@@ -49,6 +49,8 @@ impl<F: Fold> Monoid for F {
     }
 }
 
+const CACHED_BYTES: usize = 512 << 10;
+
 struct Groups<F: Fold> {
     fold: F,
     states: Vec<F::State>,
@@ -63,6 +65,21 @@ impl<F: Fold> Groups<F> {
         let outcome = change(&self.fold, state);
         self.heap += F::heap(state);
         outcome
+    }
+
+    /// Like `update`, where no argument is null, for more states than the processor's cache holds.
+    #[inline(never)]
+    fn update_scattered(&mut self, groups: &[u32], args: &[Arc<Column>]) -> Result<()> {
+        const AHEAD: usize = 24;
+        let first = self.states.as_ptr();
+        let mut scratch = Vec::new();
+        self.change_each(groups.iter().copied().zip(0..), |fold, state, row: usize| {
+            let later = first.wrapping_add(groups.get(row + AHEAD).map_or(0, |group| *group as usize));
+            prefetch(later);
+            prefetch(later.wrapping_add(1).wrapping_byte_sub(1));
+            scratch.clear();
+            fold.add(state, args, row, &mut scratch)
+        })
     }
 
     /// Like `change` for each group and its input, with the running size in a register.
@@ -97,6 +114,9 @@ impl<F: Fold> States for Groups<F> {
     fn update(&mut self, groups: &[u32], args: &[Arc<Column>]) -> Result<()> {
         if self.states.len() == 1 && self.change(0, |fold, state| fold.add_all(state, args)) {
             return Ok(());
+        }
+        if size_of_val(&self.states[..]) > CACHED_BYTES && !args[0].has_nulls() {
+            return self.update_scattered(groups, args);
         }
         let present = args[0].has_nulls().then(|| args[0].present_rows());
         let rows = (0..present.as_ref().map_or(groups.len(), Vec::len))

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::data::{Result, fingerprint};
+use crate::data::{Name, Result};
+use crate::expr::Expr;
 use crate::ops::{Body, Builder, Filtering, Inputs, Operator, Relation, Settings, is_carried_filter};
 use crate::steps::{NodeId, Step};
 
@@ -19,7 +20,7 @@ pub(super) struct WireRows {
 #[derive(Default)]
 pub(super) struct FilterPlacer {
     /// The step that filters some rows by some condition, which all their readers share.
-    placed: HashMap<(NodeId, u128), NodeId>,
+    placed: HashMap<(NodeId, Name), NodeId>,
 }
 
 impl FilterPlacer {
@@ -29,11 +30,11 @@ impl FilterPlacer {
         }
         let mut relation = rows.relation;
         let bound = builder.bind_filters(&relation, None)?;
-        if let Some(condition) = bound.condition(builder.filters.warns) {
-            let input = relation.node;
-            let placed = self.placed.entry((input, fingerprint(&condition)));
-            relation.node =
-                *placed.or_insert_with(|| builder.flow.add(Step::Filter(condition), vec![input], builder.cell));
+        let input = relation.node;
+        if let Some(field) = builder.filter_column(&mut relation, &bound) {
+            let placed = self.placed.entry((input, field.column.clone()));
+            let filter = || builder.flow.add(Step::Filter(Expr::field(&field)), vec![relation.node], builder.cell);
+            relation.node = *placed.or_insert_with(filter);
         }
         builder.note_passed_over(&mut relation, &bound);
         Ok(WireRows { relation, are_records: false, depend_on_filters: true })

@@ -60,3 +60,13 @@ pub fn open_in_browser(page: &str) {
     command.arg(page);
     std::thread::spawn(move || command.status());
 }
+
+/// Lets the window's own thread go before this one, and before those that it starts. Only on Linux do they inherit that.
+#[cfg(feature = "gui")]
+pub fn lower_thread_priority() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: it only changes a number, which on Linux is the calling thread's own.
+    unsafe {
+        libc::nice(10);
+    }
+}

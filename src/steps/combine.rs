@@ -8,8 +8,8 @@ use super::partitioned::Partitioned;
 use super::recurrence::Recurrence;
 use super::{Downstream, Names, Segment, Task};
 use crate::data::{
-    BATCH_ROWS, Batch, Buffer, Bytes32, Column, EncodedRows, Field, Groups, Result, Type, decode_column, hash_of_key,
-    prefetch, row,
+    BATCH_ROWS, Batch, Buffer, Bytes32, Column, Dictionary, EncodedRows, Field, Groups, Result, Type, decode_column, hash_of_key,
+    prefetch, row, rows_where,
 };
 use crate::expr::AggregateCall;
 use crate::monoid::States;
@@ -112,6 +112,9 @@ pub struct Combiner<'a> {
     groups: Groups,
     states: Vec<Box<dyn States>>,
     expected_groups: Option<&'a AtomicUsize>,
+    /// While it is set, `groups` is empty and a state's number is its key's code.
+    by_code: Option<ByCode>,
+    has_large_states: bool,
     recurrence: Recurrence,
     /// How many more rows are to be records of their own, since their keys hardly repeat.
     rows_to_pass: usize,
@@ -120,6 +123,12 @@ pub struct Combiner<'a> {
     segments: Vec<Arc<Segment>>,
     /// Scratch space for each row's group.
     row_groups: Vec<u32>,
+}
+
+/// The dictionary of the one key, and which of its entries were met.
+struct ByCode {
+    dictionary: Arc<Dictionary>,
+    is_met: Vec<bool>,
 }
 
 impl<'a> Combiner<'a> {
@@ -139,6 +148,8 @@ impl<'a> Combiner<'a> {
             groups: Groups::new(depth),
             states: combine.empty_states(),
             expected_groups: None,
+            by_code: None,
+            has_large_states: false,
             recurrence: Recurrence::default(),
             rows_to_pass: 0,
             encoded_keys: EncodedRows::default(),
@@ -157,6 +168,9 @@ impl<'a> Combiner<'a> {
 
     pub fn push(&mut self, batch: &Batch, task: &mut Task) -> Result<()> {
         let keys: Vec<&Column> = self.combine.keys.iter().map(|key| &**batch.column(&key.column)).collect();
+        if self.push_by_code(&keys, batch, task)? {
+            return Ok(());
+        }
         if self.rows_to_pass > 0 {
             return self.pass(&keys, batch, task);
         }
@@ -168,6 +182,35 @@ impl<'a> Combiner<'a> {
             return self.write_records(task);
         }
         self.flush_if_full(task)
+    }
+
+    /// Keeps a state for every entry of the key's dictionary, so that no key is looked up. False if that does not pay.
+    fn push_by_code(&mut self, keys: &[&Column], batch: &Batch, task: &mut Task) -> Result<bool> {
+        /// A state that is never used costs about so many times less than a row that is looked up, in a long task.
+        const ENTRIES_FOR_A_ROW: usize = 512;
+        const USUAL_STATE_BYTES: usize = 32;
+        let coded = if let [key] = keys { key.distinct_codes() } else { None };
+        let is_same = |own: &ByCode| coded.is_some_and(|(dictionary, _)| Arc::ptr_eq(dictionary, &own.dictionary));
+        if !self.by_code.as_ref().is_none_or(is_same) {
+            self.write_records(task)?;
+        }
+        let Some((dictionary, codes)) = coded.filter(|_| self.groups.len() == 0) else { return Ok(false) };
+        let entries = dictionary.entries().len();
+        let fits = !self.has_large_states && entries * USUAL_STATE_BYTES * self.states.len() <= task.memory;
+        if self.by_code.is_none() && !(fits && entries <= batch.rows() * ENTRIES_FOR_A_ROW) {
+            return Ok(false);
+        }
+        let start = || ByCode { dictionary: dictionary.clone(), is_met: vec![false; entries] };
+        let is_met = &mut self.by_code.get_or_insert_with(start).is_met;
+        codes.iter().for_each(|code| is_met[*code as usize] = true);
+        self.row_groups.clear();
+        self.row_groups.extend_from_slice(codes);
+        self.update(entries, batch, task)?;
+        if self.states.iter().map(|states| states.memory()).sum::<usize>() > 2 * task.memory {
+            self.has_large_states = true;
+            self.flush(task)?;
+        }
+        Ok(true)
     }
 
     fn update(&mut self, groups: usize, batch: &Batch, task: &mut Task) -> Result<()> {
@@ -185,14 +228,20 @@ impl<'a> Combiner<'a> {
         self.row_groups.clear();
         self.row_groups.extend(0..batch.rows() as u32);
         self.update(batch.rows(), batch, task)?;
-        self.encoded_keys.encode(keys, batch.rows());
-        for (row, (key, len)) in self.encoded_keys.iter().enumerate() {
+        self.write_states(keys, 0..batch.rows() as u32, task)?;
+        self.states = self.combine.empty_states();
+        Ok(())
+    }
+
+    /// Writes a record for each row of `keys`, with the states that have those numbers.
+    fn write_states(&mut self, keys: &[&Column], numbers: impl ExactSizeIterator<Item = u32>, task: &mut Task) -> Result<()> {
+        self.encoded_keys.encode(keys, numbers.len());
+        for (number, (key, len)) in numbers.zip(self.encoded_keys.iter()) {
             let hash = hash_of_key(key, len);
             let part = self.records.part(if self.clusters { Combine::clustered_hash(key, hash) } else { hash });
             row::write_onward(Some((key, len)), part);
-            row::write_appended(part, |value| self.states.iter().for_each(|states| states.write(row, value)));
+            row::write_appended(part, |value| self.states.iter().for_each(|states| states.write(number as usize, value)));
         }
-        self.states = self.combine.empty_states();
         if self.records.is_full(task.memory) {
             self.segments.push(self.records.write_segment(task)?);
         }
@@ -235,6 +284,14 @@ impl<'a> Combiner<'a> {
 
     /// Empties the table.
     fn write_records(&mut self, task: &mut Task) -> Result<()> {
+        if let Some(ByCode { dictionary, is_met }) = self.by_code.take() {
+            let met = rows_where(&is_met, |is_met| *is_met);
+            self.records.reserve(met.len() * Bytes32::BYTES);
+            for codes in met.chunks(BATCH_ROWS) {
+                let keys = Column::Bytes(dictionary.entries().gather(codes.iter().map(|code| Some(*code as usize))));
+                self.write_states(&[&keys], codes.iter().copied(), task)?;
+            }
+        }
         self.records.reserve(self.groups.len() * Bytes32::BYTES);
         for start in (0..self.groups.len()).step_by(BATCH_ROWS) {
             for group in start..self.groups.len().min(start + BATCH_ROWS) {

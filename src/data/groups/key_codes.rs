@@ -2,10 +2,9 @@
 //!
 //! A row's values then make one small number, its code. Only the first row with each code has its key looked up.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Column, Dictionary, Number, each_present};
+use crate::data::{Column, Dictionary, Number, each_present, rows_where};
 
 const UNKNOWN: u32 = u32::MAX;
 /// A range may change with every batch, and the table is then filled anew. A dictionary lasts for many batches.
@@ -18,8 +17,6 @@ const MOST_CODES_OF_ONE_DICTIONARY: usize = 1 << 22;
 #[derive(Debug)]
 enum Domain {
     Entries(Arc<Dictionary>),
-    /// A few neighbours in a large dictionary, as rows have that are sorted by their codes.
-    SomeEntries(Arc<Dictionary>, Range<u32>),
     /// Null, and then from the least to the greatest.
     Range(i64, i64),
 }
@@ -41,14 +38,7 @@ fn each_whole(column: &Column, mut visit: impl FnMut(usize, i64) -> Result<(), (
 impl Domain {
     fn of(column: &Column) -> Option<Self> {
         if let Column::Text(texts) | Column::Bytes(texts) = column {
-            let (dictionary, codes) = texts.codes()?;
-            if dictionary.entries().len() > MOST_CODES_WITH_RANGE && codes.is_sorted() {
-                let used = codes.first().zip(codes.last()).map(|(first, last)| *first..last + 1);
-                if let Some(used) = used.filter(|used| used.len() <= MOST_CODES_WITH_RANGE) {
-                    return Some(Self::SomeEntries(dictionary.clone(), used));
-                }
-            }
-            return Some(Self::Entries(dictionary.clone()));
+            return Some(Self::Entries(texts.codes()?.0.clone()));
         }
         let mut least = i64::MAX;
         let mut greatest = i64::MIN;
@@ -64,45 +54,65 @@ impl Domain {
     fn size(&self) -> usize {
         match self {
             Self::Entries(dictionary) => dictionary.entries().len(),
-            Self::SomeEntries(_, used) => used.len(),
             Self::Range(least, greatest) => (greatest - least) as usize + 2,
         }
     }
 
-    fn covers(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Entries(own), Self::Entries(other) | Self::SomeEntries(other, _)) => Arc::ptr_eq(own, other),
-            (Self::Range(least, greatest), Self::Range(low, high)) => least <= low && high <= greatest,
-            _ => false,
+    /// Also with the values of an earlier domain, if there is room, so that the table soon stops changing.
+    fn widened(self, earlier: Option<&Self>) -> Self {
+        match (&self, earlier) {
+            (Self::Range(least, greatest), Some(Self::Range(low, high)))
+                if least.min(low).abs_diff(*greatest.max(high)) < 2 * self.size() as u64 =>
+            {
+                Self::Range(*least.min(low), *greatest.max(high))
+            }
+            _ => self,
         }
     }
 
-    /// Makes a column's values the last digit of each row's code.
-    fn add_digit(&self, column: &Column, codes: &mut [u32]) {
+    /// Makes a column's values the last digit of each row's code. False if some value has no digit.
+    fn add_digit(&self, column: &Column, codes: &mut [u32]) -> bool {
         let size = self.size() as u32;
-        match self {
-            Self::Entries(_) | Self::SomeEntries(..) => {
-                let least = if let Self::SomeEntries(_, used) = self { used.start } else { 0 };
-                let (_, digits) = column.texts().codes().expect("the column has this dictionary");
-                codes.iter_mut().zip(digits).for_each(|(code, digit)| *code = *code * size + (digit - least));
+        let least = match self {
+            Self::Range(least, _) => *least,
+            Self::Entries(own) => {
+                let digits = column.texts().codes().filter(|(dictionary, _)| Arc::ptr_eq(own, dictionary));
+                return digits.is_some_and(|(_, digits)| add_digits(codes, size, digits, u64::from));
             }
-            Self::Range(least, _) => {
-                codes.iter_mut().for_each(|code| *code *= size);
-                let add = |row: usize, whole: i64| {
-                    codes[row] += whole.wrapping_sub(*least) as u32 + 1;
-                    Ok(())
-                };
-                each_whole(column, add).expect("the column has only whole numbers");
-            }
+        };
+        let whole = |value: i64| (value.wrapping_sub(least) as u64).saturating_add(1);
+        match column {
+            Column::Bool(values) => add_digits(codes, size, values, |value| value.map_or(0, |it| whole(it.into()))),
+            Column::Date(values) => add_digits(codes, size, values, |value| value.map_or(0, |it| whole(it.into()))),
+            Column::Time(values) => add_digits(codes, size, values, |value| value.map_or(0, whole)),
+            other => add_digits(codes, size, other.numbers(), |value| match value {
+                Some(Number::Int(value)) => whole(value),
+                Some(Number::Float(_)) => u64::MAX,
+                None => 0,
+            }),
         }
     }
 }
 
+#[inline(always)]
+fn add_digits<T: Copy>(codes: &mut [u32], size: u32, values: &[T], digit_of: impl Fn(T) -> u64) -> bool {
+    let mut is_beyond = false;
+    for (code, value) in codes.iter_mut().zip(values) {
+        let digit = digit_of(*value);
+        is_beyond |= digit >= size.into();
+        *code = code.wrapping_mul(size).wrapping_add(digit as u32);
+    }
+    !is_beyond
+}
+
 #[derive(Debug, Default)]
 pub(super) struct KeyCodes {
+    /// None if the last keys had no codes.
     domains: Vec<Domain>,
     /// By code.
     groups: Vec<u32>,
+    /// Scratch space for each row's code.
+    codes: Vec<u32>,
 }
 
 impl KeyCodes {
@@ -114,49 +124,54 @@ impl KeyCodes {
         groups: &mut Vec<u32>,
         look_up: impl FnOnce(&[&Column], usize, &mut Vec<u32>),
     ) -> bool {
-        if self.cover(columns).is_none() {
+        if !self.encode(columns, rows) && !(self.start_table(columns).is_some() && self.encode(columns, rows)) {
+            self.domains.clear();
             return false;
         }
-        let codes = groups;
-        codes.clear();
-        codes.resize(rows, 0);
-        self.domains.iter().zip(columns).for_each(|(domain, column)| domain.add_digit(column, codes));
-        let mut new_rows = Vec::new();
-        for (row, code) in (0..).zip(codes.iter()) {
-            if self.groups[*code as usize] == UNKNOWN {
-                self.groups[*code as usize] = 0;
-                new_rows.push(row);
-            }
+        let Self { codes, groups: by_code, .. } = self;
+        groups.clear();
+        groups.extend(codes.iter().map(|code| by_code[*code as usize]));
+        if !groups.iter().fold(false, |found, group| found | (*group == UNKNOWN)) {
+            return true;
         }
-        if !new_rows.is_empty() {
-            let keys = Vec::from_iter(columns.iter().map(|column| column.take(&new_rows)));
-            let mut found = Vec::new();
-            look_up(&Vec::from_iter(&keys), new_rows.len(), &mut found);
-            new_rows.iter().zip(found).for_each(|(row, group)| self.groups[codes[*row as usize] as usize] = group);
-        }
-        codes.iter_mut().for_each(|code| *code = self.groups[*code as usize]);
+        let unknown = rows_where(groups, |group| *group == UNKNOWN);
+        let mut new_rows = unknown.clone();
+        new_rows.retain(|row| std::mem::replace(&mut by_code[codes[*row as usize] as usize], 0) == UNKNOWN);
+        let keys = Vec::from_iter(columns.iter().map(|column| column.take(&new_rows)));
+        let mut found = Vec::new();
+        look_up(&Vec::from_iter(&keys), new_rows.len(), &mut found);
+        new_rows.iter().zip(found).for_each(|(row, group)| by_code[codes[*row as usize] as usize] = group);
+        unknown.into_iter().for_each(|row| groups[row as usize] = by_code[codes[row as usize] as usize]);
         true
     }
 
-    /// Starts a new table unless the last one has a code for every row.
-    fn cover(&mut self, columns: &[&Column]) -> Option<()> {
+    /// False unless the table has a code for every row.
+    fn encode(&mut self, columns: &[&Column], rows: usize) -> bool {
+        if self.domains.is_empty() {
+            return false;
+        }
+        self.codes.clear();
+        self.codes.resize(rows, 0);
+        self.domains.iter().zip(columns).all(|(domain, column)| domain.add_digit(column, &mut self.codes))
+    }
+
+    fn start_table(&mut self, columns: &[&Column]) -> Option<()> {
         let is_plain_text =
             |column: &&Column| matches!(column, Column::Text(texts) | Column::Bytes(texts) if texts.codes().is_none());
         if columns.iter().any(is_plain_text) {
             return None;
         }
-        let domains = columns.iter().map(|column| Domain::of(column)).collect::<Option<Vec<_>>>()?;
-        if self.domains.is_empty() || !self.domains.iter().zip(&domains).all(|(own, wanted)| own.covers(wanted)) {
-            let most = match &domains[..] {
-                [Domain::Entries(_)] => MOST_CODES_OF_ONE_DICTIONARY,
-                all if all.iter().all(|domain| matches!(domain, Domain::Entries(_))) => MOST_CODES,
-                _ => MOST_CODES_WITH_RANGE,
-            };
-            let size = domains.iter().map(Domain::size).try_fold(1, usize::checked_mul).filter(|size| *size <= most)?;
-            self.groups.clear();
-            self.groups.resize(size, UNKNOWN);
-            self.domains = domains;
-        }
+        let domain = |(at, column): (usize, &&Column)| Some(Domain::of(column)?.widened(self.domains.get(at)));
+        let domains = columns.iter().enumerate().map(domain).collect::<Option<Vec<_>>>()?;
+        let most = match &domains[..] {
+            [Domain::Entries(_)] => MOST_CODES_OF_ONE_DICTIONARY,
+            all if all.iter().all(|domain| matches!(domain, Domain::Entries(_))) => MOST_CODES,
+            _ => MOST_CODES_WITH_RANGE,
+        };
+        let size = domains.iter().map(Domain::size).try_fold(1, usize::checked_mul).filter(|size| *size <= most)?;
+        self.groups.clear();
+        self.groups.resize(size, UNKNOWN);
+        self.domains = domains;
         Some(())
     }
 }

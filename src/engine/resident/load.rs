@@ -227,7 +227,7 @@ fn sorted(row_users: Vec<u32>, users: usize, times: Vec<i64>) -> (Vec<u32>, Vec<
 
 /// Batches of whole users, but for a user who has more records than a batch does.
 fn batch_ends(user_ends: &[u32]) -> Vec<(usize, bool)> {
-    const BATCH: usize = if cfg!(test) { 23 } else { SUPPLIED_ROWS };
+    #[allow(non_snake_case)] let BATCH: usize = std::env::var("BATCH").map_or(SUPPLIED_ROWS, |it| it.parse().unwrap());
     let mut ends = Vec::new();
     let mut start = 0;
     while user_ends.last().is_some_and(|rows| start < *rows as usize) {

@@ -113,7 +113,7 @@ fn around_first(
         Ok(parts(&args[0], |row, text| {
             let found = match *finder.needle() {
                 [byte] if text.len() <= 2 * Bytes32::BYTES => {
-                    let (onward, len) = texts.onward(texts.spans()[row])?;
+                    let (onward, len) = texts.onward(texts.span(row))?;
                     let half = |from| u64::from(Bytes32::of(onward.get(from..).unwrap_or_default()).equal(byte));
                     let at = (half(0) | half(Bytes32::BYTES) << Bytes32::BYTES).trailing_zeros() as usize;
                     select_unpredictable(at < len, Some(at), None)

@@ -76,7 +76,7 @@ pub const FUNCTIONS: &[Function] = &[
                     tally.warn(&warning);
                 }
                 Ok(integers(args[0].len(), |row| {
-                    Some(characters(args[0].texts().onward(args[0].texts().spans()[row])?))
+                    Some(characters(args[0].texts().onward(args[0].texts().span(row))?))
                 }))
             })
         },
@@ -256,11 +256,11 @@ fn concatenated(args: &[Arc<Column>], is_strict: bool) -> Column {
     let parts = Vec::from_iter(args.iter().map(|arg| arg.texts()));
     let mut joined = Texts::over(Default::default(), args[0].len());
     for row in 0..args[0].len() {
-        if is_strict && parts.iter().any(|part| part.spans()[row].is_null()) {
+        if is_strict && parts.iter().any(|part| part.span(row).is_null()) {
             joined.push(None);
             continue;
         }
-        let present = parts.iter().filter_map(|part| part.onward(part.spans()[row]));
+        let present = parts.iter().filter_map(|part| part.onward(part.span(row)));
         joined.push_with(|out| present.for_each(|(bytes, len)| Bytes32::append(bytes, len, out)));
     }
     Column::Text(joined)

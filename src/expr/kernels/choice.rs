@@ -36,6 +36,13 @@ impl LazyKernel for Case {
     }
 
     fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
+        // As `count(*) FILTER (WHERE ...)` is.
+        if let [condition, value, otherwise] = args
+            && let Some(&Value::Bool(value)) = value.as_constant().filter(|_| otherwise.is_null_constant())
+        {
+            let holds = condition.evaluate(batch, tally)?;
+            return Ok(Column::Bool(holds.bools().iter().map(|holds| (*holds == Some(true)).then_some(value)).collect()));
+        }
         let arms = args.chunks_exact(2);
         let otherwise = &args[args.len() - 1];
         let mut choices = Choices::new(batch);

@@ -3,11 +3,12 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use crate::data::{Column, Field, Result, Schema, Tally, Type, Value, Warning, nearest};
+use crate::data::{Column, Field, Result, Schema, Tally, Type, Value, Warning, fingerprint, nearest};
 use crate::expr::syntax::{Ast, Comparison, Form, parse};
 use crate::expr::{Expr, Kernel, Scope, all_of, quote_field};
 use crate::ops::analytics::TimeRange;
 use crate::ops::{Builder, Operator, Relation, Settings};
+use crate::steps::Step;
 
 const CARRIED: &str = "#filter ";
 const CARRIED_TIME: &str = "#filter time";
@@ -119,6 +120,17 @@ impl Builder<'_> {
         self.filter(rows, bound.condition(self.filters.warns));
     }
 
+    /// A column that says whether a row meets them. It is named by its condition, so that the planner can tell where
+    /// several cells filter the same rows by it.
+    pub fn filter_column(&mut self, rows: &mut Relation, bound: &BoundFilters) -> Option<Field> {
+        let condition = bound.condition(self.filters.warns)?;
+        let column = format!("#filters {:032x}", fingerprint(&condition));
+        let field = Field::new("#filters", column.into(), Type::Bool).unlisted();
+        self.flow.types.insert(field.column.clone(), field.ty);
+        self.add(rows, Step::compute(field.clone(), condition));
+        Some(field)
+    }
+
     /// Keeps the rows that are in the range.
     pub fn apply_range(&mut self, rows: &mut Relation, time: Option<&str>) -> Result<()> {
         let mut bound = BoundFilters::default();
@@ -217,7 +229,9 @@ impl Builder<'_> {
                     Expr::kernel(WarnOfNulls(Warning::new(text).with_advice(advice)), vec![test.clone()], Type::Bool);
             }
         }
-        if let Some(field) = self.mark_filters(rows, &bound, "#filters") {
+        self.note_passed_over(rows, &bound);
+        if let Some(field) = self.filter_column(rows, &bound) {
+            rows.schema.set(field.clone());
             // Its own is bound alone first, so that an error in it points into the text that the user wrote.
             settings.read_optional("where", |text| self.scope(rows).bind_conditions(text))?;
             let own = settings.optional("where").map(String::from);

@@ -108,7 +108,7 @@ impl LineEncoder for CsvEncoder {
         let is_in_no_number = !matches!(self.delimiter, b'-' | b'0'..=b'9');
         for row in 0..batch.rows() {
             self.write_line(&mut out, |index, out| match columns[index] {
-                Column::Text(texts) => match texts.onward(texts.spans()[row]) {
+                Column::Text(texts) => match texts.onward(texts.span(row)) {
                     Some((bytes, len)) if self.is_short_and_plain(bytes, len) => Bytes32::append(bytes, len, out),
                     text => self.write_text(text.map_or(&[], |(bytes, len)| &bytes[..len]), out),
                 },

@@ -1,5 +1,6 @@
 //! The times that the data covers, as an aggregate. It keeps stretches apart, so that a stray time can be told.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::time_range::TimeRange;
 use super::windows::{MOST_PERIODS, too_many_periods};
-use crate::data::{Calendar, Clock, Column, DAY, Error, Remedy, Result, SECOND, Type, Value, Warning, Zone, row};
+use crate::data::{Calendar, Clock, Column, DAY, Error, Remedy, Result, SECOND, Type, Value, Warning, Zone, row, time_bounds};
 use crate::monoid::Fold;
 
 /// Data that pauses for this long has stray times.
@@ -82,16 +83,32 @@ impl Fold for Coverage {
     }
 
     fn add_all(&self, slots: &mut Slots, args: &[Arc<Column>]) -> bool {
-        let mut all = Stretch { first: i64::MAX, last: i64::MIN, rows: 0 };
-        for time in args[0].times().iter().flatten() {
-            all.absorb(Stretch { first: *time, last: *time, rows: 1 });
-        }
+        let (first, last, rows) = time_bounds(args[0].times());
+        let all = Stretch { first, last, rows: rows as u64 };
         slots.has_times_of_day = slots.has_times_of_day || all.rows > 0 && !self.is_midnight(all.last);
-        let fits = slots.has_times_of_day && all.first >> SLOT_BITS == all.last >> SLOT_BITS;
-        if fits {
-            slots.add(all);
+        if !slots.has_times_of_day || rows == 0 {
+            return false;
         }
-        fits
+        let border = last >> SLOT_BITS << SLOT_BITS;
+        if border <= first {
+            slots.add(all);
+            return true;
+        }
+        // Rows in no order mostly span the whole log, which often lies in two slots.
+        if first >> SLOT_BITS != (border - 1) >> SLOT_BITS {
+            return false;
+        }
+        let mut early = Stretch { first, last: first, rows: 0 };
+        let mut late = Stretch { first: last, last, rows: 0 };
+        for time in args[0].times().iter().flatten() {
+            early.last = early.last.max(select_unpredictable(*time < border, *time, first));
+            late.first = late.first.min(select_unpredictable(*time < border, last, *time));
+            early.rows += u64::from(*time < border);
+        }
+        late.rows = all.rows - early.rows;
+        slots.add(early);
+        slots.add(late);
+        true
     }
 
     fn write(&self, slots: &Slots, out: &mut Vec<u8>) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::latest::Latest;
 use super::numbering::Numbering;
-use crate::data::{BATCH_ROWS, Batch, Column, Field, Groups, Name, Number, Result, Type};
+use crate::data::{BATCH_ROWS, Batch, Column, Field, Groups, Name, Number, Result, Tally, Type};
 use crate::expr::{AggregateCall, Expr, Measure};
 use crate::monoid::{End, ExtremeBool, States, Stored};
 use crate::ops::grouping::needs_branch;
@@ -84,6 +84,41 @@ impl Fragments {
         numbering.extent = Some(extent);
         numbering.add_to_sorted(builder, rows, starts);
         builder.transform(rows, latest);
+    }
+
+    /// The fragments of a batch that has each user's events together, so that each is a run of rows.
+    fn of_runs(&self, batch: &Batch, users: &[u32], values: &[Arc<Column>], nulls: &[u64], tally: &mut Tally) -> Result<Batch> {
+        let times = batch.column(&self.time).times();
+        let mut runs = vec![0; batch.rows()];
+        let mut first_rows = vec![0; batch.rows()];
+        let mut run = 0;
+        for row in 1..batch.rows() {
+            let pause = times[row].unwrap_or_default().wrapping_sub(times[row - 1].unwrap_or_default());
+            let continues = (pause as u64 <= self.gap as u64) & (users[row] == users[row - 1]) & (nulls[row] == nulls[row - 1]);
+            first_rows[run + 1] = row as u32;
+            run += usize::from(!continues);
+            runs[row] = run as u32;
+        }
+        first_rows.truncate(run + 1);
+        let last_rows = Vec::from_iter(first_rows[1..].iter().map(|next| next - 1).chain([batch.rows() as u32 - 1]));
+        let count = |(first, last): (&u32, &u32)| Some(Number::Int((last - first + 1).into()));
+        let [until, events] = self.extent.clone();
+        let keys = [&self.user.column, &self.time].map(|name| (name.clone(), batch.column(name).take(&first_rows)));
+        let mut fragments = Batch::from_columns(first_rows.len(), keys)
+            .with(until, batch.column(&self.time).take(&last_rows))
+            .with(events, Column::Number(first_rows.iter().zip(&last_rows).map(count).collect()));
+        for (end, values) in self.ends.iter().zip(values) {
+            let rows = if end.end == End::Least { &first_rows } else { &last_rows };
+            fragments = fragments.with(end.output.clone(), values.take(rows));
+        }
+        for call in &self.calls {
+            let args = call.args.iter().map(|arg| arg.evaluate(batch, tally)).collect::<Result<Vec<_>>>()?;
+            let mut states = call.monoid.states();
+            states.grow(first_rows.len());
+            states.update(&runs, &args)?;
+            fragments = fragments.with(call.output.clone(), states.finish(0..first_rows.len())?);
+        }
+        Ok(fragments)
     }
 }
 
@@ -213,6 +248,11 @@ impl Worker for Collector<'_> {
         for (bit, values) in values.iter().enumerate().filter(|(_, values)| values.has_nulls()) {
             values.null_rows().into_iter().for_each(|row| nulls[row as usize] |= 1 << bit);
         }
+        if let Some((_, codes)) = users.distinct_codes().filter(|(_, codes)| codes.is_sorted()) {
+            let fragments = plan.of_runs(&batch, codes, &values, &nulls, tally)?;
+            self.finish(out)?;
+            return out.emit(fragments);
+        }
         let mut groups = Vec::new();
         self.users.assign_rows(&[users], batch.rows(), &mut groups);
         held.open.resize(self.users.len(), 0);
@@ -223,11 +263,7 @@ impl Worker for Collector<'_> {
         let mut hold = |held_values: &mut Column, values: &Column, end: End| {
             let taken = values.take(if end == End::Least { &first_rows } else { &last_rows });
             held.bytes += taken.memory();
-            // Its dictionary then stays, which spares later steps their hashing.
-            match held_values.len() == 0 && taken.distinct_codes().is_some() {
-                true => *held_values = taken,
-                false => held_values.append(&taken),
-            }
+            held_values.append(&taken);
         };
         hold(&mut held.users, users, End::Least);
         hold(&mut held.times, times, End::Least);
@@ -243,6 +279,9 @@ impl Worker for Collector<'_> {
     }
 
     fn finish(&mut self, out: &mut dyn Downstream) -> Result<()> {
+        if self.held.fragments.is_empty() {
+            return Ok(());
+        }
         let Fragments { user, time, extent: [until, events], ends, calls, .. } = self.plan;
         let Held { fragments, users, times, values, states, .. } =
             std::mem::replace(&mut self.held, Held::new(self.plan));
