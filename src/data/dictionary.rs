@@ -1,7 +1,7 @@
 //! The few values that many rows of a text column share, and what functions give for each of them.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
@@ -31,6 +31,7 @@ pub struct Dictionary {
     entries: Texts,
     null_code: u32,
     is_distinct: bool,
+    has_empty_text: OnceLock<bool>,
     functions: Mutex<Vec<(FunctionKey, Results)>>,
 }
 
@@ -46,20 +47,25 @@ impl Dictionary {
     pub(super) fn new(mut entries: Texts) -> Self {
         let null_code = entries.len() as u32;
         entries.push(None);
-        Self { entries, null_code, is_distinct: false, functions: Mutex::default() }
+        Self { entries, null_code, is_distinct: false, has_empty_text: OnceLock::new(), functions: Mutex::default() }
     }
 
     /// Of entries that all differ.
     pub(super) fn distinct(entries: Texts) -> Self {
         match entries.spans().iter().position(|span| span.is_null()) {
-            Some(null) => Self { entries, null_code: null as u32, is_distinct: true, functions: Mutex::default() },
+            Some(null) => Self { entries, null_code: null as u32, is_distinct: true, ..Self::new(Texts::default()) },
             None => Self { is_distinct: true, ..Self::new(entries) },
         }
     }
 
     /// The same entries, without the results of any function.
     pub(super) fn without_results(&self) -> Self {
-        Self { entries: self.entries.clone(), functions: Mutex::default(), ..*self }
+        let has_empty_text = self.has_empty_text().into();
+        Self { entries: self.entries.clone(), has_empty_text, functions: Mutex::default(), ..*self }
+    }
+
+    pub(super) fn has_empty_text(&self) -> bool {
+        *self.has_empty_text.get_or_init(|| self.entries.spans().iter().any(|span| span.is_empty() && !span.is_null()))
     }
 
     /// Whether rows with different codes have different values.

@@ -132,7 +132,8 @@ impl Packed {
     }
 
     pub fn column(&self, rows: Range<usize>) -> Column {
-        let texts = || Texts::from_codes(&self.dictionary, self.values.map(&self.bytes, rows.clone(), |code| code as u32));
+        let texts =
+            || Texts::from_codes(&self.dictionary, self.values.map(&self.bytes, rows.clone(), |code| code as u32));
         let number = |kind, value| match kind {
             FLOAT => Number::Float(f64::from_bits(value as u64)),
             _ => Number::Int(value),

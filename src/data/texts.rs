@@ -166,8 +166,18 @@ impl Texts {
 
     pub fn has_nulls(&self) -> bool {
         match self.codes().filter(|(dictionary, _)| dictionary.is_distinct()) {
-            Some((dictionary, codes)) => codes.iter().fold(false, |found, code| found | (*code == dictionary.null_code())),
+            Some((dictionary, codes)) => {
+                codes.iter().fold(false, |found, code| found | (*code == dictionary.null_code()))
+            }
             None => self.spans().iter().fold(false, |found, span| found | span.is_null()),
+        }
+    }
+
+    /// Whether every value has some bytes.
+    pub fn are_all_filled(&self) -> bool {
+        match self.codes().filter(|(dictionary, _)| !dictionary.has_empty_text()) {
+            Some(_) => !self.has_nulls(),
+            None => self.spans().iter().fold(true, |all, span| all & !span.is_empty()),
         }
     }
 

@@ -65,6 +65,11 @@ impl Options {
         Self { partitions: self.partitions * factor, ..self.clone() }
     }
 
+    /// With fewer partitions for records that are in memory, since their shuffles are small and each task has a cost.
+    pub(super) fn for_resident(&self) -> Self {
+        Self { partitions: self.partitions.min(8 * self.threads), ..self.clone() }
+    }
+
     /// Half of the budget holds finished shuffle output.
     pub(super) fn shuffle_memory(&self) -> usize {
         self.memory / 2

@@ -25,7 +25,10 @@ pub(super) fn to_completion(
     let served = engine.resident.as_ref().filter(|_| cluster.is_none()).and_then(|resident| resident.serve(plan));
     let plan = served.as_ref().map_or(plan, |(clustered, _)| clustered);
     // A cluster chooses its own partitions.
-    let options = &engine.options.for_input(source_bytes(plan).filter(|_| cluster.is_none()).unwrap_or(0));
+    let options = &match served {
+        Some(_) => engine.options.for_resident(),
+        None => engine.options.for_input(source_bytes(plan).filter(|_| cluster.is_none()).unwrap_or(0)),
+    };
     let is_here = |stage: &Stage| cluster.is_none() || runs_on_driver(plan, stage);
     let ends = plan.stages.iter().filter(|stage| is_here(stage)).flat_map(Stage::ends);
     let store = ShuffleStore::new(options.shuffle_memory());

@@ -132,7 +132,15 @@ impl<'a> SourceColumns<'a> {
     }
 
     fn add(&mut self, name: &Name, ty: Type, key: Key, value: Option<&'a Expr>, inputs: Vec<usize>) {
-        self.all.push(SourceColumn { name: name.clone(), ty, key, value, inputs, is_used: false, is_unfiltered: value.is_none() });
+        self.all.push(SourceColumn {
+            name: name.clone(),
+            ty,
+            key,
+            value,
+            inputs,
+            is_used: false,
+            is_unfiltered: value.is_none(),
+        });
     }
 
     /// `None` if it reads any other column.

@@ -49,7 +49,9 @@ impl<F: Fold> Monoid for F {
     }
 }
 
-const CACHED_BYTES: usize = 512 << 10;
+/// Where states take more room than this, each is fetched from memory so many rows before it is changed.
+const CACHED_BYTES: usize = 256 << 10;
+const AHEAD: usize = 32;
 
 struct Groups<F: Fold> {
     fold: F,
@@ -65,21 +67,6 @@ impl<F: Fold> Groups<F> {
         let outcome = change(&self.fold, state);
         self.heap += F::heap(state);
         outcome
-    }
-
-    /// Like `update`, where no argument is null, for more states than the processor's cache holds.
-    #[inline(never)]
-    fn update_scattered(&mut self, groups: &[u32], args: &[Arc<Column>]) -> Result<()> {
-        const AHEAD: usize = 24;
-        let first = self.states.as_ptr();
-        let mut scratch = Vec::new();
-        self.change_each(groups.iter().copied().zip(0..), |fold, state, row: usize| {
-            let later = first.wrapping_add(groups.get(row + AHEAD).map_or(0, |group| *group as usize));
-            prefetch(later);
-            prefetch(later.wrapping_add(1).wrapping_byte_sub(1));
-            scratch.clear();
-            fold.add(state, args, row, &mut scratch)
-        })
     }
 
     /// Like `change` for each group and its input, with the running size in a register.
@@ -115,14 +102,17 @@ impl<F: Fold> States for Groups<F> {
         if self.states.len() == 1 && self.change(0, |fold, state| fold.add_all(state, args)) {
             return Ok(());
         }
-        if size_of_val(&self.states[..]) > CACHED_BYTES && !args[0].has_nulls() {
-            return self.update_scattered(groups, args);
-        }
         let present = args[0].has_nulls().then(|| args[0].present_rows());
         let rows = (0..present.as_ref().map_or(groups.len(), Vec::len))
             .map(|index| present.as_ref().map_or(index, |rows| rows[index] as usize));
         let mut scratch = Vec::new();
+        let far_states = (size_of_val(&self.states[..]) > CACHED_BYTES).then_some(self.states.as_ptr());
         self.change_each(rows.map(|row| (groups[row], row)), |fold, state, row| {
+            // One row may change the next one's state, so the processor would wait for each in turn.
+            if let Some((states, later)) = far_states.zip(groups.get(row + AHEAD)) {
+                prefetch(states.wrapping_add(*later as usize));
+                prefetch(states.wrapping_add(*later as usize + 1).wrapping_byte_sub(1));
+            }
             scratch.clear();
             fold.add(state, args, row, &mut scratch)
         })

@@ -58,6 +58,7 @@ pub use analytics::attribute::ATTRIBUTE;
 pub use analytics::property::PROPERTY;
 #[cfg(feature = "gui")]
 pub use analytics::segment::SEGMENT;
+pub use analytics::sessions::SESSIONS;
 pub use builder::{Builder, PlanContext, Purpose, Relation};
 pub use cell::Cell;
 pub use chart::CHART;

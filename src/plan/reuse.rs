@@ -12,7 +12,8 @@ pub(super) fn repeated_filters(flow: Flow, outputs: &[NodeId]) -> (Flow, Vec<Nod
     for node in flow.nodes {
         let inputs = Vec::from_iter(node.inputs.iter().map(|input| moved[*input]));
         // Only the column of a notebook's filters is made by several cells.
-        let filter = matches!(node.step, Step::Filter(_) | Step::Compute(_)).then(|| (inputs[0], fingerprint(&node.step)));
+        let filter =
+            matches!(node.step, Step::Filter(_) | Step::Compute(_)).then(|| (inputs[0], fingerprint(&node.step)));
         let add = || kept.add(node.step, inputs, &node.cell);
         moved.push(match filter {
             Some(filter) => *filters.entry(filter).or_insert_with(add),

@@ -3,8 +3,9 @@
 use std::hint::select_unpredictable;
 use std::sync::Arc;
 
+use super::run_aggregate::run_numbers;
 use super::{Combine, Downstream, Transform, Worker};
-use crate::data::{Batch, Column, Dictionary, Groups, Name, Number, Result, Value};
+use crate::data::{Batch, Column, Dictionary, Groups, Name, Number, Result, Value, prefetch, rows_where};
 use crate::monoid::States;
 
 /// Finds where the value of a column changes, from batch to batch.
@@ -158,23 +159,34 @@ impl OtherKeys {
 }
 
 impl Aggregator<'_> {
-    /// Turns each row's value into its group among those held, and gives the rows that begin one. Which do cannot be
-    /// predicted, so that takes no branch.
-    fn assign(&mut self, values: &mut [u32], starts: &[bool]) -> Vec<u32> {
-        let mut first_rows = vec![0; values.len()];
+    /// Each row's group among those held, and the rows that begin one. Which do cannot be predicted, so that takes no branch.
+    fn assign(&mut self, values: &[u32], starts: &[bool]) -> (Vec<u32>, Vec<u32>) {
+        const AHEAD: usize = 32;
         let Self { first_held, mut first_of_cluster, mut next, .. } = *self;
-        for (row, (value, starts)) in (0..).zip(values.iter_mut().zip(starts)) {
+        let latest = &mut self.latest[..];
+        let mut are_new = vec![false; values.len()];
+        let mut groups = vec![0; values.len()];
+        for (row, ((group, is_new), (value, starts))) in
+            groups.iter_mut().zip(&mut are_new).zip(values.iter().zip(starts)).enumerate()
+        {
+            prefetch(latest.as_ptr().wrapping_add(values.get(row + AHEAD).map_or(0, |later| *later as usize)));
             first_of_cluster = select_unpredictable(*starts, next, first_of_cluster);
-            let latest = &mut self.latest[*value as usize];
-            let is_new = *latest < first_of_cluster;
-            *latest = select_unpredictable(is_new, next, *latest);
-            first_rows[(next - self.next) as usize] = row;
-            next += u32::from(is_new);
-            *value = *latest - first_held;
+            let latest = &mut latest[*value as usize];
+            *is_new = *latest < first_of_cluster;
+            *latest = select_unpredictable(*is_new, next, *latest);
+            next += u32::from(*is_new);
+            *group = *latest - first_held;
         }
-        first_rows.truncate((next - self.next) as usize);
         (self.first_of_cluster, self.next) = (first_of_cluster, next);
-        first_rows
+        (groups, rows_where(&are_new, |is_new| *is_new))
+    }
+
+    /// The same where the cluster is the only key.
+    fn assign_clusters(&mut self, starts: &[bool]) -> (Vec<u32>, Vec<u32>) {
+        let groups = run_numbers(starts.iter().copied(), (self.next - self.first_held).wrapping_sub(1));
+        let first_rows = rows_where(starts, |starts| *starts);
+        self.next += first_rows.len() as u32;
+        (groups, first_rows)
     }
 }
 
@@ -186,9 +198,14 @@ impl Worker for Aggregator<'_> {
             self.finish(out)?;
         }
         let others = keys.iter().filter(|key| key.column != *cluster).map(|key| &**batch.column(&key.column));
-        let (mut groups, values) = self.values.number(&Vec::from_iter(others), batch.rows(), starts[0]);
-        self.latest.resize(values.max(self.latest.len()), 0);
-        let first_rows = self.assign(&mut groups, &starts);
+        let (groups, first_rows) = match &Vec::from_iter(others)[..] {
+            [] => self.assign_clusters(&starts),
+            others => {
+                let (values, bound) = self.values.number(others, batch.rows(), starts[0]);
+                self.latest.resize(bound.max(self.latest.len()), 0);
+                self.assign(&values, &starts)
+            }
+        };
         let new_keys = keys.iter().map(|key| batch.column(&key.column).take(&first_rows));
         match self.keys.is_empty() {
             true => self.keys.extend(new_keys),

@@ -8,8 +8,8 @@ use super::partitioned::Partitioned;
 use super::recurrence::Recurrence;
 use super::{Downstream, Names, Segment, Task};
 use crate::data::{
-    BATCH_ROWS, Batch, Buffer, Bytes32, Column, Dictionary, EncodedRows, Field, Groups, Result, Type, decode_column, hash_of_key,
-    prefetch, row, rows_where,
+    BATCH_ROWS, Batch, Buffer, Bytes32, Column, Dictionary, EncodedRows, Field, Groups, Result, Type, decode_column,
+    hash_of_key, prefetch, row, rows_where,
 };
 use crate::expr::AggregateCall;
 use crate::monoid::States;
@@ -128,7 +128,8 @@ pub struct Combiner<'a> {
 /// The dictionary of the one key, and which of its entries were met.
 struct ByCode {
     dictionary: Arc<Dictionary>,
-    is_met: Vec<bool>,
+    /// A bit for each.
+    met: Vec<u64>,
 }
 
 impl<'a> Combiner<'a> {
@@ -200,9 +201,9 @@ impl<'a> Combiner<'a> {
         if self.by_code.is_none() && !(fits && entries <= batch.rows() * ENTRIES_FOR_A_ROW) {
             return Ok(false);
         }
-        let start = || ByCode { dictionary: dictionary.clone(), is_met: vec![false; entries] };
-        let is_met = &mut self.by_code.get_or_insert_with(start).is_met;
-        codes.iter().for_each(|code| is_met[*code as usize] = true);
+        let start = || ByCode { dictionary: dictionary.clone(), met: vec![0; entries.div_ceil(64)] };
+        let met = &mut self.by_code.get_or_insert_with(start).met[..];
+        codes.iter().for_each(|code| met[*code as usize / 64] |= 1 << (code % 64));
         self.row_groups.clear();
         self.row_groups.extend_from_slice(codes);
         self.update(entries, batch, task)?;
@@ -234,13 +235,20 @@ impl<'a> Combiner<'a> {
     }
 
     /// Writes a record for each row of `keys`, with the states that have those numbers.
-    fn write_states(&mut self, keys: &[&Column], numbers: impl ExactSizeIterator<Item = u32>, task: &mut Task) -> Result<()> {
+    fn write_states(
+        &mut self,
+        keys: &[&Column],
+        numbers: impl ExactSizeIterator<Item = u32>,
+        task: &mut Task,
+    ) -> Result<()> {
         self.encoded_keys.encode(keys, numbers.len());
         for (number, (key, len)) in numbers.zip(self.encoded_keys.iter()) {
             let hash = hash_of_key(key, len);
             let part = self.records.part(if self.clusters { Combine::clustered_hash(key, hash) } else { hash });
             row::write_onward(Some((key, len)), part);
-            row::write_appended(part, |value| self.states.iter().for_each(|states| states.write(number as usize, value)));
+            row::write_appended(part, |value| {
+                self.states.iter().for_each(|states| states.write(number as usize, value))
+            });
         }
         if self.records.is_full(task.memory) {
             self.segments.push(self.records.write_segment(task)?);
@@ -284,8 +292,9 @@ impl<'a> Combiner<'a> {
 
     /// Empties the table.
     fn write_records(&mut self, task: &mut Task) -> Result<()> {
-        if let Some(ByCode { dictionary, is_met }) = self.by_code.take() {
-            let met = rows_where(&is_met, |is_met| *is_met);
+        if let Some(ByCode { dictionary, met }) = self.by_code.take() {
+            let is_met = |code: usize| met[code / 64] >> (code % 64) & 1 == 1;
+            let met = rows_where(&Vec::from_iter((0..dictionary.entries().len()).map(is_met)), |is_met| *is_met);
             self.records.reserve(met.len() * Bytes32::BYTES);
             for codes in met.chunks(BATCH_ROWS) {
                 let keys = Column::Bytes(dictionary.entries().gather(codes.iter().map(|code| Some(*code as usize))));

@@ -81,6 +81,17 @@ impl Transform for RunAggregate {
     }
 }
 
+/// Each row's run, counted on from the run `before` the first row.
+#[inline(always)]
+pub(super) fn run_numbers(starts: impl Iterator<Item = bool>, before: u32) -> Vec<u32> {
+    let mut run = before;
+    let number = |starts| {
+        run = run.wrapping_add(u32::from(starts));
+        run
+    };
+    starts.map(number).collect()
+}
+
 struct Aggregator<'a> {
     plan: &'a RunAggregate,
     /// The last run so far, which the next batch may continue.
@@ -108,10 +119,8 @@ impl Worker for Aggregator<'_> {
         if starts[0] != Some(true) {
             first_rows.insert(0, 0);
         }
-        let mut runs = vec![0; batch.rows()];
-        for row in 1..batch.rows() {
-            runs[row] = runs[row - 1] + u32::from(starts[row] == Some(true));
-        }
+        let before = if starts[0] == Some(true) { u32::MAX } else { 0 };
+        let runs = run_numbers(starts.iter().map(|starts| *starts == Some(true)), before);
         let keys_at = |rows: &[u32]| {
             let columns = keys.iter().map(|key| (key.column.clone(), batch.column(&key.column).take(rows)));
             Batch::from_columns(rows.len(), columns)

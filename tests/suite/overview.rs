@@ -354,6 +354,27 @@ fn a_record_with_a_wrong_clock_is_not_the_latest_day() {
 }
 
 #[test]
+fn records_with_wrong_clocks_change_nothing_that_goes_by_time() {
+    let event = |n: u32| format!("2026-01-{:02} {:02}:30,u{},view\n", 1 + n / 24, n % 24, n * n % 53 + n / 90);
+    let events = "time,user,event\n".to_owned() + &String::from_iter((0..24 * 30 + 3).map(event));
+    let stray = events.clone() + "1970-01-01 00:00,u1,view\n2026-08-01 10:00,u2,view\n2099-01-01 00:00,u4,view\n";
+    let workspace = Workspace::with(&[("a.csv", &events), ("b.csv", &stray)]);
+    for range in [&[][..], &["--since", "2026-01-08"], &["--since", "2026-01-08", "--until", "2026-03-01"]] {
+        let [clean, ran] = ["a.csv", "b.csv"].map(|file| workspace.run(&[&["overview", file], range].concat()));
+        let by_time = |printed: &str| {
+            let is_total = |line: &str| ["Events  ", "view "].iter().any(|start| line.trim().starts_with(start));
+            Vec::from_iter(printed.lines().skip(1).filter(|line| !is_total(line)).map(String::from))
+        };
+        assert!(clean.out.contains("Retention"), "{}", clean.out);
+        assert_eq!(by_time(&ran.out), by_time(&clean.out), "{range:?}");
+        assert_eq!(ran.err.lines().count(), usize::from(range.len() < 4), "{}", ran.err);
+    }
+    assert!(line(&workspace.output(&["overview", "b.csv"]), "Events").starts_with("Events 726"));
+    let asked = workspace.output(&["overview", "b.csv", "--since", "2026-01-01", "--until", "2026-08-01"]);
+    assert!(asked.contains("to Sat 1 Aug 2026"), "{asked}");
+}
+
+#[test]
 fn a_visitor_who_logs_in_is_one_user_in_mixpanel_and_posthog() {
     // Ana on two devices and from a server, and a visitor who never logs in.
     let ids =

@@ -11,6 +11,7 @@ use crate::data::{Error, Fault};
 use crate::engine::{Control, Engine, Resident};
 use crate::graph::Goal;
 use crate::notebook::Tile;
+use crate::render::board::UsualDays;
 
 /// After an edit, a board keeps its old numbers this long. New ones that are whole by then replace them in one step.
 const WAIT_FOR_WHOLE_RESULTS: Duration = Duration::from_millis(700);
@@ -27,6 +28,7 @@ pub struct BoardResults {
     pub span: Option<[i64; 2]>,
     pub matches_nothing: bool,
     pub warnings: Vec<crate::data::Warning>,
+    usual_days: UsualDays,
     results: Vec<(Tile, TileResult)>,
     /// The tiles on show in this frame.
     wanted: Vec<Tile>,
@@ -97,6 +99,7 @@ impl BoardResults {
             self.warnings.retain(|warning| others_are_current && !warnings.contains(warning));
             self.warnings.extend(warnings);
             self.span = update.span.or(self.span);
+            self.usual_days = update.usual_days;
             self.matches_nothing = update.matches_nothing;
         }
         for (tile, outcome) in update.tiles {
@@ -167,6 +170,7 @@ impl Runner {
             graph: Arc::clone(&self.graph_check.graph),
             partials_after: due.iter().filter_map(partials_after).min(),
             tiles: due.clone(),
+            usual_days: self.board.usual_days,
             engine,
             updates: sender,
             window: ctx.clone(),

@@ -12,7 +12,7 @@ use crate::graph::{Goal, Graph, View};
 use crate::notebook::Tile;
 use crate::ops::Purpose;
 use crate::render::CellCharts;
-use crate::render::board::{BoardQuery, Results, TileBody, TileContent};
+use crate::render::board::{BoardQuery, Results, TileBody, TileContent, UsualDays};
 
 pub type TileOutcome = Result<Arc<ReadyTile>>;
 
@@ -34,6 +34,7 @@ pub struct TileChart {
 pub struct Update {
     pub tiles: Vec<(Tile, TileOutcome)>,
     pub span: Option<[i64; 2]>,
+    pub usual_days: UsualDays,
     pub matches_nothing: bool,
     /// `None` while the results are partial.
     pub warnings: Option<Vec<Warning>>,
@@ -44,6 +45,8 @@ pub struct BoardJob {
     pub engine: Engine,
     pub graph: Arc<Graph>,
     pub tiles: Vec<Tile>,
+    /// Those of the last run, which spare this one a second pass.
+    pub usual_days: UsualDays,
     /// `None` if no partial results are wanted.
     pub partials_after: Option<Duration>,
     pub updates: Sender<Update>,
@@ -55,8 +58,8 @@ impl BoardJob {
         let env = self.engine.env(&self.graph)?;
         let query = Arc::new(BoardQuery::new(&self.engine, &self.graph, &self.tiles, watched)?);
         // These are set aside first, so that the others keep their partial results.
-        let mut results = failures(&self.engine, &query, watched)?;
-        let views = Vec::from_iter(query.views.iter().filter(|view| !results.contains_key(&view.wire)).cloned());
+        let failures = failures(&self.engine, &query, watched)?;
+        let views = Vec::from_iter(query.views.iter().filter(|view| !failures.contains_key(&view.wire)).cloned());
 
         let mut control = watched.for_earlier_run();
         if let Some(wait) = self.partials_after {
@@ -64,7 +67,7 @@ impl BoardJob {
             let job = self.clone();
             let query = query.clone();
             let env = env.clone();
-            let failures = results.clone();
+            let failures = failures.clone();
             let views = views.clone();
             control.on_partial = Some(Box::new(move |tables: Vec<Option<Table>>| {
                 let named = |(view, table): (&View, Option<Table>)| Some((view.wire.clone(), Ok(Arc::new(table?))));
@@ -72,8 +75,12 @@ impl BoardJob {
                 job.send(&query, &env, &results, None);
             }));
         }
-        let (tables, report) = self.engine.run_views(&query.graph, &views, Purpose::Preview, &control)?;
-        results.extend(views.into_iter().zip(tables).map(|(view, table)| (view.wire, table.map(Arc::new))));
+        let (results, report) = query.run(self.usual_days, |graph| {
+            let (tables, report) = self.engine.run_views(graph, &views, Purpose::Preview, &control)?;
+            control.on_partial = None;
+            let named = views.iter().zip(tables).map(|(view, table)| (view.wire.clone(), table.map(Arc::new)));
+            Ok((named.chain(failures.clone()).collect(), report))
+        })?;
         self.send(&query, &env, &results, Some(query.warnings(&report, &results)));
         Ok(report)
     }
@@ -85,7 +92,8 @@ impl BoardJob {
         };
         let tiles = self.tiles.iter().filter_map(outcome).collect();
         let matches_nothing = query.matches_nothing(results);
-        if self.updates.send(Update { tiles, span: query.span(results), matches_nothing, warnings }).is_ok() {
+        let (span, usual_days) = (query.span(results), query.usual_days(results));
+        if self.updates.send(Update { tiles, span, usual_days, matches_nothing, warnings }).is_ok() {
             self.window.request_repaint();
         }
     }

@@ -21,7 +21,7 @@ const MOST_DICTIONARY_BYTES: usize = 4 << 20;
 /// Bounds the memory of a task that reads a wide table whole.
 const MOST_COLUMNS: usize = 32;
 /// No block of the file shares the processor's cache with them, and a filter may leave few.
-pub const SUPPLIED_ROWS: usize = 4 * BATCH_ROWS;
+const SUPPLIED_ROWS: usize = 4 * BATCH_ROWS;
 
 /// What a split's columns are found by.
 #[derive(Clone, Copy)]
@@ -52,8 +52,9 @@ impl<'a> ColumnCache<'a> {
             warnings.push((name.clone(), own));
             Some(())
         };
-        let skipped =
-            self.columns.supplied(|_, column| add(&column.name, column.ty, key::of((keys.content, column.key))).is_some())?;
+        let skipped = self
+            .columns
+            .supplied(|_, column| add(&column.name, column.ty, key::of((keys.content, column.key))).is_some())?;
         if let Some(name) = &self.columns.position {
             add(name, Type::Number, keys.place)?;
         }

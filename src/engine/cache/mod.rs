@@ -13,8 +13,8 @@ mod manifest;
 
 use std::collections::BTreeMap;
 
+pub(super) use columns::StoredSplit;
 use columns::{ColumnCache, SplitKeys};
-pub(super) use columns::{SUPPLIED_ROWS, StoredSplit};
 use folder::{Folder, Key};
 use manifest::{Manifest, Piece};
 use parking_lot::{Mutex, MutexGuard};

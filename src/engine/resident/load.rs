@@ -1,9 +1,9 @@
 //! Reading a source's columns into memory, from the cache or else from its files, and sorting them by user and time.
 
 use super::table::{Files, ResidentTable};
-use crate::data::{Batch, Cancel, Groups, Name, Packed, Packer, Result, Tally, Type};
+use crate::data::{BATCH_ROWS, Batch, Cancel, Groups, Name, Packed, Packer, Result, Tally, Type};
 use crate::engine::Options;
-use crate::engine::cache::{SUPPLIED_ROWS, StageCache};
+use crate::engine::cache::StageCache;
 use crate::engine::pipeline::{Supply, TaskInput};
 use crate::engine::run::add_tallies;
 use crate::engine::source_columns::SourceColumns;
@@ -227,7 +227,8 @@ fn sorted(row_users: Vec<u32>, users: usize, times: Vec<i64>) -> (Vec<u32>, Vec<
 
 /// Batches of whole users, but for a user who has more records than a batch does.
 fn batch_ends(user_ends: &[u32]) -> Vec<(usize, bool)> {
-    #[allow(non_snake_case)] let BATCH: usize = std::env::var("BATCH").map_or(SUPPLIED_ROWS, |it| it.parse().unwrap());
+    /// Each step has large tables of its own, and finds more of them in the processor's cache the more rows it is given.
+    const BATCH: usize = if cfg!(test) { 23 } else { 8 * BATCH_ROWS };
     let mut ends = Vec::new();
     let mut start = 0;
     while user_ends.last().is_some_and(|rows| start < *rows as usize) {

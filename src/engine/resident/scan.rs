@@ -34,7 +34,8 @@ impl ResidentScan {
         if !plan.allows(stage, &clustering) || !table.files.are_those_of(wanted.source) {
             return None;
         }
-        let counts_rows = |index: usize| table.warnings.get(&wanted.all[index].key).is_some_and(|it| !it.counts_nothing());
+        let counts_rows =
+            |index: usize| table.warnings.get(&wanted.all[index].key).is_some_and(|it| !it.counts_nothing());
         let can_stand_in = wanted.with_the_same_warnings(counts_rows);
         let mut columns = Vec::new();
         let skipped = wanted.supplied(|index, column| {

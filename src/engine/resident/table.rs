@@ -32,7 +32,8 @@ pub struct Files {
 impl Files {
     /// `None` if a change to them might not show.
     pub fn of(source: &Source) -> Result<Option<Self>> {
-        let stamps = (0..source.file_count()).map(|file| Stamp::of(source.content(file))).collect::<Result<Vec<_>>>()?;
+        let stamps =
+            (0..source.file_count()).map(|file| Stamp::of(source.content(file))).collect::<Result<Vec<_>>>()?;
         let are_settled = stamps.iter().all(|stamp| stamp.version().is_some());
         Ok(reading(source).filter(|_| are_settled).map(|reading| Self { reading, stamps }))
     }

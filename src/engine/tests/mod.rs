@@ -5,6 +5,7 @@ mod joins;
 mod keys;
 pub mod random_graphs;
 mod reshaping;
+mod resident;
 mod sessions;
 mod sorting;
 pub mod sql;

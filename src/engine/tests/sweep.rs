@@ -4,7 +4,8 @@ use tempfile::TempDir;
 
 use crate::data::Table;
 use crate::engine::{Control, Engine, Options};
-use crate::graph::{Cell, Graph};
+use crate::graph::{Cell, Goal, Graph};
+use crate::ops::Purpose;
 use crate::plan::Rules;
 
 /// A graph in a folder of its own.
@@ -33,11 +34,23 @@ impl Fixture {
         for (name, options) in variations() {
             assert_eq!(self.rows(options), wanted, "{name}: {}", crate::notebook::to_text(&self.graph));
         }
+        let goal = Goal::show(&self.graph.cells.last().unwrap().id);
+        let (engine, control) = (resident_engine(3), Control::default());
+        let plan = engine.plan(&self.graph, &goal, Purpose::Run, &control).unwrap();
+        if engine.keep_in_memory(&plan, &control).unwrap() {
+            let rows = spelt(&engine.collect(&plan, &control).unwrap().0[0]);
+            assert_eq!(rows, wanted, "in memory: {}", crate::notebook::to_text(&self.graph));
+        }
     }
 }
 
 pub fn engine(options: Options) -> Engine {
     Engine::new(options)
+}
+
+/// It will keep even a small file in memory.
+pub fn resident_engine(threads: usize) -> Engine {
+    Engine { resident: Some(Default::default()), ..engine(Options { threads, split_bytes: 300, ..Options::default() }) }
 }
 
 pub fn spelt(table: &Table) -> Vec<String> {

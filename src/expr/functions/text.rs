@@ -75,9 +75,7 @@ pub const FUNCTIONS: &[Function] = &[
                 if bracketed.flat_map(str::from_utf8).any(|text| list_elements(text).is_some()) {
                     tally.warn(&warning);
                 }
-                Ok(integers(args[0].len(), |row| {
-                    Some(characters(args[0].texts().onward(args[0].texts().span(row))?))
-                }))
+                Ok(integers(args[0].len(), |row| Some(characters(args[0].texts().onward(args[0].texts().span(row))?))))
             })
         },
     },

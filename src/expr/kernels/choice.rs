@@ -41,7 +41,9 @@ impl LazyKernel for Case {
             && let Some(&Value::Bool(value)) = value.as_constant().filter(|_| otherwise.is_null_constant())
         {
             let holds = condition.evaluate(batch, tally)?;
-            return Ok(Column::Bool(holds.bools().iter().map(|holds| (*holds == Some(true)).then_some(value)).collect()));
+            return Ok(Column::Bool(
+                holds.bools().iter().map(|holds| (*holds == Some(true)).then_some(value)).collect(),
+            ));
         }
         let arms = args.chunks_exact(2);
         let otherwise = &args[args.len() - 1];

@@ -20,3 +20,4 @@ pub use content::{Change, Headline, List, ListRow, TileBody, TileContent};
 pub(super) use query::is_total;
 pub use query::{BoardQuery, Results};
 pub use shown::ShownBoard;
+pub use strays::UsualDays;

@@ -18,7 +18,7 @@ use crate::render::CellCharts;
 pub(super) const LIST_ROWS: usize = 250;
 /// Nor has any other tile than this.
 pub(super) const MOST_ROWS: usize = 100_000;
-const SPAN: &str = "(times of the data)";
+pub(super) const SPAN: &str = "(times of the data)";
 pub(super) const DAYS: &str = "(days of the data)";
 const MATCHED: &str = "(filtered records)";
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BoardQuery, Results, TileContent};
+use super::{BoardQuery, TileContent, UsualDays};
 use crate::data::{Result, Warning, Zone};
 use crate::engine::{Control, Engine, Report};
 use crate::graph::Graph;
@@ -24,9 +24,11 @@ impl<'a> ShownBoard<'a> {
     /// A tile that fails holds its error. If all do, so does the board.
     pub fn run(engine: &Engine, graph: &Graph, cards: &'a [Tile], control: &Control) -> Result<Self> {
         let query = BoardQuery::of_cards(engine, graph, cards, control)?;
-        let (tables, report) = engine.run_views(&query.graph, &query.views, Purpose::Run, control)?;
-        let wires = query.views.iter().map(|view| view.wire.clone());
-        let results: Results = wires.zip(tables.into_iter().map(|table| table.map(Arc::new))).collect();
+        let (results, report) = query.run(UsualDays::default(), |graph| {
+            let (tables, report) = engine.run_views(graph, &query.views, Purpose::Run, control)?;
+            let wires = query.views.iter().map(|view| view.wire.clone());
+            Ok((wires.zip(tables.into_iter().map(|table| table.map(Arc::new))).collect(), report))
+        })?;
         let shown = |tile: &'a Tile| Some((tile, query.content(tile, &results)?));
         let cards = Vec::from_iter(cards.iter().map(|card| Vec::from_iter(card.with_tabs().filter_map(shown))));
         let has_rows =

@@ -8,7 +8,6 @@ use crate::data::{Clock, DAY, Periods, Table, Value, Zone};
 use crate::lang;
 
 const HOUR: i64 = DAY / 24;
-const ALL_TIME: Range<i64> = i64::MIN..i64::MAX;
 
 #[derive(Default)]
 pub(super) struct Trend {
@@ -61,21 +60,14 @@ impl BoardQuery {
         };
         // A series of visits knows only when they began, but every headline is to compare the same days.
         let is_trailing = cell.as_ref().is_some_and(|cell| cell.settings.contains_key("span"));
-        let [usual, whole] = self.strays(results).map_or([ALL_TIME, ALL_TIME], |strays| [strays.usual, strays.whole]);
-        let is_usual = |row: &usize| times_of(*row, 0).is_none_or(|it| usual.start < it.end && it.start < usual.end);
-        let usual_rows = Vec::from_iter(rows.all().filter(is_usual));
-        let is_whole =
-            |row, later| times_of(row, later).is_none_or(|it| whole.start <= it.start && it.end <= whole.end);
-        let is_covered =
-            |row, later| is_whole(row, later) && times_of(row, later).is_some_and(|times| self.covers(results, &times));
-        let is_complete =
-            |row: &usize| is_whole(*row, 0) && !rows.flag(*row, "partial") || !is_trailing && is_covered(*row, 0);
+        let is_covered = |row, later| times_of(row, later).is_some_and(|times| self.covers(results, &times));
+        let is_complete = |row: &usize| !rows.flag(*row, "partial") || !is_trailing && is_covered(*row, 0);
         let point = |row| Point {
             row,
             name: period_name(&rows.value(row, "period"), &table.zone),
             value: rows.number(row, column),
         };
-        let complete = Vec::from_iter(usual_rows.iter().copied().filter(is_complete).map(point));
+        let complete = Vec::from_iter(rows.all().filter(is_complete).map(point));
         let length = rows.all().next().and_then(|row| times_of(row, 0)).map(|times| times.end - times.start);
         let cycle = length.and_then(|length| match length {
             HOUR => Some(24),
@@ -85,10 +77,10 @@ impl BoardQuery {
         // An incomplete period at either end would look like a fall.
         let values = match complete.len() {
             FEWEST_POINTS.. => Vec::from_iter(complete.iter().map(|point| point.value)),
-            _ => usual_rows.iter().map(|row| rows.number(*row, column)).collect(),
+            _ => rows.all().map(|row| rows.number(row, column)).collect(),
         };
         let ends_early = complete.last().is_some_and(|last| is_covered(last.row, 1));
-        let last_covered = || usual_rows.iter().rfind(|row| is_covered(**row, 0)).or(usual_rows.last()).copied();
+        let last_covered = || rows.all().rfind(|row| is_covered(*row, 0)).or(rows.all().next_back());
         let latest = complete.last().map(|point| point.row).or_else(last_covered);
         Trend { spark: thinned(values, cycle), complete, cycle, ends_early, latest }
     }

@@ -111,6 +111,8 @@ struct Present(Warning);
 impl Kernel for Present {
     fn call(&self, args: &[Arc<Column>], rows: usize, tally: &mut Tally) -> Result<Column> {
         let present: Vec<Option<bool>> = match &*args[0] {
+            Column::Text(texts) if texts.are_all_filled() => return Ok(Column::Bool(vec![Some(true); rows])),
+            times @ Column::Time(_) if !times.has_nulls() => return Ok(Column::Bool(vec![Some(true); rows])),
             Column::Text(texts) => texts.spans().iter().map(|span| Some(!span.is_empty())).collect(),
             Column::Time(times) => times.iter().map(|time| Some(time.is_some())).collect(),
             other => (0..rows).map(|row| Some(!other.is_null(row))).collect(),

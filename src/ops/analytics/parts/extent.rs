@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::time_range::TimeRange;
 use super::windows::{MOST_PERIODS, too_many_periods};
-use crate::data::{Calendar, Clock, Column, DAY, Error, Remedy, Result, SECOND, Type, Value, Warning, Zone, row, time_bounds};
+use crate::data::{
+    Calendar, Clock, Column, DAY, Error, Remedy, Result, SECOND, Type, Value, Warning, Zone, row, time_bounds,
+};
 use crate::monoid::Fold;
 
 /// Data that pauses for this long has stray times.

@@ -87,14 +87,22 @@ impl Fragments {
     }
 
     /// The fragments of a batch that has each user's events together, so that each is a run of rows.
-    fn of_runs(&self, batch: &Batch, users: &[u32], values: &[Arc<Column>], nulls: &[u64], tally: &mut Tally) -> Result<Batch> {
+    fn of_runs(
+        &self,
+        batch: &Batch,
+        users: &[u32],
+        values: &[Arc<Column>],
+        nulls: &[u64],
+        tally: &mut Tally,
+    ) -> Result<Batch> {
         let times = batch.column(&self.time).times();
         let mut runs = vec![0; batch.rows()];
         let mut first_rows = vec![0; batch.rows()];
         let mut run = 0;
         for row in 1..batch.rows() {
             let pause = times[row].unwrap_or_default().wrapping_sub(times[row - 1].unwrap_or_default());
-            let continues = (pause as u64 <= self.gap as u64) & (users[row] == users[row - 1]) & (nulls[row] == nulls[row - 1]);
+            let continues =
+                (pause as u64 <= self.gap as u64) & (users[row] == users[row - 1]) & (nulls[row] == nulls[row - 1]);
             first_rows[run + 1] = row as u32;
             run += usize::from(!continues);
             runs[row] = run as u32;
