@@ -56,6 +56,8 @@ impl Calendar {
             && (1..present as i64 / TIMES_FOR_EACH).contains(&(last - first))
             && let starts = Vec::from_iter((first..=last + 1).map(|period| self.start(period)))
             && let [start, .., end] = starts[..]
+            // A zone that skipped a whole day has periods out of order.
+            && starts.is_sorted()
             && start <= least
             && greatest < end
         {

@@ -26,6 +26,14 @@ impl Fold for Count {
         true
     }
 
+    fn add_each(&self, counts: &mut [u64], groups: &[u32], args: &[Arc<Column>]) -> bool {
+        let are_all_counted = !args[0].has_nulls();
+        if are_all_counted {
+            groups.iter().for_each(|group| counts[*group as usize] += 1);
+        }
+        are_all_counted
+    }
+
     fn write(&self, count: &u64, out: &mut Vec<u8>) {
         row::write_varint(*count, out);
     }

@@ -106,6 +106,22 @@ impl Fold for ExtremeBool {
         Ok(())
     }
 
+    /// It only notes which values each group has, so that no row waits for the one before.
+    fn add_each(&self, best: &mut [Option<bool>], groups: &[u32], args: &[Arc<Column>]) -> bool {
+        if best.len() > groups.len() {
+            return false;
+        }
+        let winner = Some(self.0 == End::Greatest);
+        let mut seen = vec![[false; 3]; best.len()];
+        for (group, value) in groups.iter().zip(args[0].bools()) {
+            seen[*group as usize][usize::from(value.is_some()) + usize::from(*value == winner)] = true;
+        }
+        for (best, [_, has_other, has_winner]) in best.iter_mut().zip(seen) {
+            self.offer(best, (has_other | has_winner).then_some(has_winner == (self.0 == End::Greatest)));
+        }
+        true
+    }
+
     /// As a number, which is how rollups hold it.
     fn write(&self, best: &Option<bool>, out: &mut Vec<u8>) {
         row::write_number(best.map(|value| Number::Int(value.into())), out);

@@ -22,6 +22,11 @@ pub trait Fold: Clone + Debug + Hash + Send + Sync + 'static {
         false
     }
 
+    /// Adds each row to its group's state, if there is a quicker way than `add`.
+    fn add_each(&self, _states: &mut [Self::State], _groups: &[u32], _args: &[Arc<Column>]) -> bool {
+        false
+    }
+
     fn write(&self, state: &Self::State, out: &mut Vec<u8>);
 
     fn merge(&self, state: &mut Self::State, input: &mut &[u8]) -> Result<()>;
@@ -102,11 +107,14 @@ impl<F: Fold> States for Groups<F> {
         if self.states.len() == 1 && self.change(0, |fold, state| fold.add_all(state, args)) {
             return Ok(());
         }
+        let far_states = (size_of_val(&self.states[..]) > CACHED_BYTES).then_some(self.states.as_ptr());
+        if far_states.is_none() && self.fold.add_each(&mut self.states, groups, args) {
+            return Ok(());
+        }
         let present = args[0].has_nulls().then(|| args[0].present_rows());
         let rows = (0..present.as_ref().map_or(groups.len(), Vec::len))
             .map(|index| present.as_ref().map_or(index, |rows| rows[index] as usize));
         let mut scratch = Vec::new();
-        let far_states = (size_of_val(&self.states[..]) > CACHED_BYTES).then_some(self.states.as_ptr());
         self.change_each(rows.map(|row| (groups[row], row)), |fold, state, row| {
             // One row may change the next one's state, so the processor would wait for each in turn.
             if let Some((states, later)) = far_states.zip(groups.get(row + AHEAD)) {

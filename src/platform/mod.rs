@@ -61,12 +61,13 @@ pub fn open_in_browser(page: &str) {
     std::thread::spawn(move || command.status());
 }
 
-/// Lets the window's own thread go before this one, and before those that it starts. Only on Linux do they inherit that.
+/// Halves this thread's share of a busy core, and that of the threads that it starts, so that the window's frames go
+/// first. Any less would starve it beside other programs. Only on Linux do threads inherit it.
 #[cfg(feature = "gui")]
 pub fn lower_thread_priority() {
     #[cfg(target_os = "linux")]
     // SAFETY: it only changes a number, which on Linux is the calling thread's own.
     unsafe {
-        libc::nice(10);
+        libc::nice(3);
     }
 }

@@ -181,6 +181,29 @@ impl Aggregator<'_> {
         (groups, rows_where(&are_new, |is_new| *is_new))
     }
 
+    /// The same, but looks up only the first of each run of equal rows if runs are long, as those of a user's browser are.
+    fn assign_runs(&mut self, values: &[u32], starts: &[bool]) -> (Vec<u32>, Vec<u32>) {
+        let mut differs = vec![true];
+        differs.extend(
+            values
+                .iter()
+                .zip(&values[1..])
+                .zip(&starts[1..])
+                .map(|((before, value), starts)| starts | (before != value)),
+        );
+        if differs.iter().map(|differs| u32::from(*differs)).sum::<u32>() as usize > values.len() / 2 {
+            return self.assign(values, starts);
+        }
+        let run_rows = rows_where(&differs, |differs| *differs);
+        let (values, starts): (Vec<u32>, Vec<bool>) =
+            run_rows.iter().map(|row| (values[*row as usize], starts[*row as usize])).unzip();
+        let (run_groups, mut first_rows) = self.assign(&values, &starts);
+        let mut groups = run_numbers(differs.into_iter(), u32::MAX);
+        groups.iter_mut().for_each(|run| *run = run_groups[*run as usize]);
+        first_rows.iter_mut().for_each(|run| *run = run_rows[*run as usize]);
+        (groups, first_rows)
+    }
+
     /// The same where the cluster is the only key.
     fn assign_clusters(&mut self, starts: &[bool]) -> (Vec<u32>, Vec<u32>) {
         let groups = run_numbers(starts.iter().copied(), (self.next - self.first_held).wrapping_sub(1));
@@ -203,7 +226,7 @@ impl Worker for Aggregator<'_> {
             others => {
                 let (values, bound) = self.values.number(others, batch.rows(), starts[0]);
                 self.latest.resize(bound.max(self.latest.len()), 0);
-                self.assign(&values, &starts)
+                self.assign_runs(&values, &starts)
             }
         };
         let new_keys = keys.iter().map(|key| batch.column(&key.column).take(&first_rows));

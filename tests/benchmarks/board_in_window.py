@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the board in the real window: opening a large log, and then a click on each of some values, which is undone.
+"""Times the board in the real window: opening a large log, and then some filters, each of which is undone.
 
 usage: board_in_window.py FELUCCA ACCESS_LOG
 
@@ -16,8 +16,21 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-# Where each is in the overview of the log of `bench/run.py`.
-VALUES = {"the top page": ["200", "562"], "`Direct`": ["900", "586"], "the top source": ["900", "562"]}
+CLICK = ["click", "1"]
+UNDO = ["key", "ctrl+z"]
+DRAG = ["mousedown", "1", "sleep", "0.3", "mousemove_relative", "30", "0", "sleep", "0.3", "mousemove_relative", "610", "0"]
+# In the overview of the log of `bench/run.py`: where the pointer goes, what it does there, and the gesture that is timed.
+STEPS = [
+    ("A click on the top page", ["200", "562"], [], CLICK),
+    ("Negating its chip", ["282", "64"], [], CLICK),
+    ("Undoing that", ["282", "110"], [], UNDO),
+    ("Undoing the click", ["282", "110"], [], UNDO),
+    ("A click on `Direct`", ["900", "586"], [], CLICK),
+    ("Undoing it", ["900", "586"], [], UNDO),
+    ("A click on the top source", ["900", "562"], [], CLICK),
+    ("Undoing it", ["900", "562"], [], UNDO),
+    ("Dragging over the last half of the chart", ["740", "380"], DRAG, ["mouseup", "1"]),
+]
 PATIENCE = 300
 
 
@@ -64,14 +77,16 @@ def measure(felucca: Path, log: Path, folder: Path, display: str) -> None:
         try:
             window.report("Opening the log")
             own = window.xdotool("search", "--sync", "--onlyvisible", "--name", "Felucca")
-            for value, place in VALUES.items():
-                window.xdotool("windowfocus", own, "mousemove", "--window", own, *place, "sleep", "1")
-                for label, gesture in [(f"A click on {value}", ["click", "1"]), ("Undoing it", ["key", "ctrl+z"])]:
-                    started = time.time()
-                    window.xdotool(*gesture)
-                    window.report(label, started)
+            for label, place, before, gesture in STEPS:
+                window.xdotool("windowfocus", own, "mousemove", "--window", own, *place, *before, "sleep", "1")
+                started = time.time()
+                window.xdotool(*gesture)
+                window.report(label, started)
             status = Path(f"/proc/{process.pid}/status").read_text()
-            print(f"\nPeak memory: {int(status.split('VmHWM:')[1].split()[0]) // 1024} MB")
+            lines = window.log.read_text().splitlines()
+            loading = times_of("kept in memory", lines)[0] - times_of("is_partial=false", lines)[0]
+            print(f"\nThe fields were in memory {loading:.1f} s after the board first settled")
+            print(f"Peak memory: {int(status.split('VmHWM:')[1].split()[0]) // 1024} MB")
         finally:
             process.terminate()
 
