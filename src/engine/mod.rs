@@ -27,6 +27,8 @@ use std::sync::Arc;
 
 pub use block::{PARTITIONS_PER_BUCKET, ShuffleBlock};
 pub use control::Control;
+#[cfg(feature = "gui")]
+pub use control::OnPartial;
 pub use options::Options;
 pub use report::{Report, StageReport};
 pub use resident::Resident;

@@ -39,6 +39,18 @@ pub struct SourceColumns<'a> {
 impl<'a> SourceColumns<'a> {
     /// `None` unless it is a scan stage.
     pub fn of(flow: &'a Flow, stage: &Stage) -> Option<Self> {
+        let mut excluded = Names::new();
+        loop {
+            let (columns, varying) = Self::without(&excluded, flow, stage)?;
+            if varying.is_empty() {
+                return Some(columns);
+            }
+            excluded.extend(varying);
+        }
+    }
+
+    /// Also those of them that some branch computes in another way or out of a supply's reach, as a union's inputs may.
+    fn without(excluded: &Names, flow: &'a Flow, stage: &Stage) -> Option<(Self, Names)> {
         let steps = &stage.steps;
         let node = |index: usize| &flow.nodes[steps[index].node];
         let Step::Scan { source, fields: scanned } = &node(0).step else { return None };
@@ -72,7 +84,8 @@ impl<'a> SourceColumns<'a> {
                 }
                 Step::Compute(computed) => {
                     for (field, value) in computed {
-                        let is_own = is_field(field) || own_parts.contains(&field.column);
+                        let is_own =
+                            (is_field(field) || own_parts.contains(&field.column)) && !excluded.contains(&field.column);
                         let Some(key) = columns.key_of(value, &indexes).filter(|_| is_own) else {
                             used.extend(value.columns());
                             continue;
@@ -101,7 +114,15 @@ impl<'a> SourceColumns<'a> {
             }
         }
         columns.all.iter_mut().for_each(|column| column.is_used = used.contains(&column.name));
-        Some(columns)
+        let mut varying = Names::new();
+        for (index, is_reached) in is_reached.into_iter().enumerate() {
+            for (field, value) in node(index).step.computed() {
+                let is_same =
+                    |own: &usize| is_reached && columns.key_of(value, &indexes) == Some(columns.all[*own].key);
+                varying.extend(indexes.get(&field.column).filter(|own| !is_same(own)).map(|_| field.column.clone()));
+            }
+        }
+        Some((columns, varying))
     }
 
     /// Asks `supply` for each column that is used, and for the inputs of one that it lacks. Gives the columns that are

@@ -1,4 +1,5 @@
-//! Filters once where several cells filter the same rows by the same condition, as a board's tiles do.
+//! Filters once where several cells filter the same rows by the same condition, as a board's tiles do. The column that
+//! says which rows meet a notebook's filters is computed once too.
 
 use std::collections::HashMap;
 
@@ -11,7 +12,6 @@ pub(super) fn repeated_filters(flow: Flow, outputs: &[NodeId]) -> (Flow, Vec<Nod
     let mut filters = HashMap::new();
     for node in flow.nodes {
         let inputs = Vec::from_iter(node.inputs.iter().map(|input| moved[*input]));
-        // Only the column of a notebook's filters is made by several cells.
         let filter =
             matches!(node.step, Step::Filter(_) | Step::Compute(_)).then(|| (inputs[0], fingerprint(&node.step)));
         let add = || kept.add(node.step, inputs, &node.cell);

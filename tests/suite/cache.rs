@@ -86,6 +86,26 @@ fn a_new_question_about_parsed_fields_reads_nothing() {
 }
 
 #[test]
+fn each_input_of_a_union_keeps_its_own_values_of_a_parsed_field() {
+    let workspace = Workspace::with(&[("a.log", &events(0..5000))]);
+    let inputs = [
+        "SELECT time + INTERVAL 90 DAY AS time, user FROM logs",
+        "SELECT time, event AS user FROM logs WHERE n > 9",
+        "SELECT time, user FROM logs, unnest(string_split(event, 'i')) AS parts(part)",
+    ];
+    for other in inputs {
+        for both in [
+            format!("SELECT time, user FROM logs UNION ALL {other}"),
+            format!("{other} UNION ALL SELECT time, user FROM logs"),
+        ] {
+            for measure in ["max(time), count(DISTINCT user)", "count(DISTINCT date(time)), min(user)"] {
+                bytes_read(&workspace, &format!("SELECT {measure} FROM ({both})"), "a.log");
+            }
+        }
+    }
+}
+
+#[test]
 fn parsed_fields_follow_their_file_and_count_only_the_rows_that_are_asked_about() {
     let unreadable = |user: &str| format!(r#"{{"time":"soon","user":"{user}","event":"pay"}}"#) + "\n";
     let workspace = Workspace::with(&[("a.log", &events(0..5000))]);

@@ -367,11 +367,30 @@ fn records_with_wrong_clocks_change_nothing_that_goes_by_time() {
         };
         assert!(clean.out.contains("Retention"), "{}", clean.out);
         assert_eq!(by_time(&ran.out), by_time(&clean.out), "{range:?}");
-        assert_eq!(ran.err.lines().count(), usize::from(range.len() < 4), "{}", ran.err);
+        assert_eq!(ran.err.lines().count(), 1, "{}", ran.err);
     }
     assert!(line(&workspace.output(&["overview", "b.csv"]), "Events").starts_with("Events 726"));
     let asked = workspace.output(&["overview", "b.csv", "--since", "2026-01-01", "--until", "2026-08-01"]);
     assert!(asked.contains("to Sat 1 Aug 2026"), "{asked}");
+}
+
+#[test]
+fn wrong_clocks_are_left_out_of_pinned_charts_of_every_source() {
+    let event = |n: u32| format!("2026-01-{:02} {:02}:30,u{},view\n", 1 + n / 24, n % 24, n % 7);
+    let events = "time,user,event\n".to_owned() + &String::from_iter((0..24 * 20).map(event));
+    let notebook = "felucca = 1
+        [[cell]]\nid = 'a'\nop = 'read'\npath = 'a.csv'
+        [[cell]]\nid = 'b'\nop = 'read'\npath = 'b.csv'
+        [[cell]]\nid = 'more'\nop = 'project'\nfrom = 'b'\ncolumns = ['*', 'upper(event) AS kind']
+        [[cell]]\nid = 'of_a'\nop = 'segment'\nfrom = 'a'
+        [[cell]]\nid = 'of_b'\nop = 'segment'\nfrom = 'more'
+        [[tile]]\ncell = 'of_a'
+        [[tile]]\ncell = 'of_b'";
+    let stray = events.clone() + "2099-01-01 00:00,u4,view\n";
+    let workspace = Workspace::with(&[("a.csv", &events), ("b.csv", &stray), ("n.felucca", notebook)]);
+    let ran = workspace.run(&["overview", "n.felucca"]);
+    assert_eq!(ran.out.matches("to Tue 20 Jan 2026").count(), 2, "{}{}", ran.out, ran.err);
+    assert!(ran.err.starts_with("warning: 1 record of `b` lies far") && ran.err.lines().count() == 1, "{}", ran.err);
 }
 
 #[test]

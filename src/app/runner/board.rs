@@ -64,6 +64,11 @@ impl BoardResults {
         self.is_stopped
     }
 
+    #[cfg(test)]
+    pub fn is_at_rest(&self) -> bool {
+        self.loaded_for.is_some() && self.loading.is_none()
+    }
+
     pub(super) fn is_wanted(&self) -> bool {
         !self.wanted.is_empty()
     }
@@ -82,6 +87,13 @@ impl BoardResults {
 
     pub(super) fn stop(&mut self) {
         self.is_stopped |= self.is_wanted();
+        self.stop_loading();
+    }
+
+    fn stop_loading(&mut self) {
+        if self.loading.take().is_some() {
+            self.loaded_for = None;
+        }
     }
 
     pub(super) fn start_frame(&mut self) {
@@ -99,7 +111,7 @@ impl BoardResults {
             self.warnings.retain(|warning| others_are_current && !warnings.contains(warning));
             self.warnings.extend(warnings);
             self.span = update.span.or(self.span);
-            self.usual_days = update.usual_days;
+            self.usual_days.update(update.usual_days);
             self.matches_nothing = update.matches_nothing;
         }
         for (tile, outcome) in update.tiles {
@@ -142,6 +154,9 @@ impl Runner {
 
     /// Starts the tiles that are due, unless the run in hand has them all or is one that the user asked for.
     pub(super) fn schedule_board(&mut self, ctx: &egui::Context) {
+        if !self.board.is_wanted() {
+            self.board.stop_loading();
+        }
         if !self.board.is_wanted() || self.running.as_ref().is_some_and(|run| !run.goal.sinks.is_empty()) {
             return;
         }
@@ -170,7 +185,7 @@ impl Runner {
             graph: Arc::clone(&self.graph_check.graph),
             partials_after: due.iter().filter_map(partials_after).min(),
             tiles: due.clone(),
-            usual_days: self.board.usual_days,
+            usual_days: self.board.usual_days.clone(),
             engine,
             updates: sender,
             window: ctx.clone(),
@@ -195,8 +210,9 @@ impl Runner {
         let tiles = Vec::from_iter(tiles().cloned());
         let engine = Engine { resident: Some(board.resident.clone()), ..self.untrusted_engine().clone() };
         let graph = Arc::clone(&self.graph_check.graph);
+        let days = board.usual_days.clone();
         self.board.loaded_for = Some((self.board.generation, tiles.clone()));
-        let load = move |cancel: &_| keep_in_memory(&engine, &graph, &tiles, &Control::cancelled_by(cancel));
+        let load = move |cancel: &_| keep_in_memory(&engine, &graph, &tiles, &days, &Control::cancelled_by(cancel));
         self.board.loading = Some(Job::spawn_for_one_frame(ctx, load));
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::chart::Chart;
 use crate::data::{Result, Table, Warning};
-use crate::engine::{Control, Engine, Report};
+use crate::engine::{Control, Engine, OnPartial, Report};
 use crate::expr::Env;
 use crate::graph::{Goal, Graph, View};
 use crate::notebook::Tile;
@@ -19,7 +19,7 @@ pub type TileOutcome = Result<Arc<ReadyTile>>;
 /// All that a tile needs to be drawn and clicked.
 pub struct ReadyTile {
     pub content: TileContent,
-    /// Its graph is the one that the content was computed from.
+    /// The content was computed from its graph, less the strays that it filters out.
     pub query: Arc<BoardQuery>,
     pub chart: Option<TileChart>,
 }
@@ -56,33 +56,34 @@ pub struct BoardJob {
 impl BoardJob {
     pub fn run(self, watched: &Control) -> Result<Report> {
         let env = self.engine.env(&self.graph)?;
-        let query = Arc::new(BoardQuery::new(&self.engine, &self.graph, &self.tiles, watched)?);
+        let mut query = BoardQuery::new(&self.engine, &self.graph, &self.tiles, watched)?;
         // These are set aside first, so that the others keep their partial results.
         let failures = failures(&self.engine, &query, watched)?;
         let views = Vec::from_iter(query.views.iter().filter(|view| !failures.contains_key(&view.wire)).cloned());
-
-        let mut control = watched.for_earlier_run();
-        if let Some(wait) = self.partials_after {
-            control.partials_after = wait;
-            let job = self.clone();
-            let query = query.clone();
-            let env = env.clone();
-            let failures = failures.clone();
-            let views = views.clone();
-            control.on_partial = Some(Box::new(move |tables: Vec<Option<Table>>| {
-                let named = |(view, table): (&View, Option<Table>)| Some((view.wire.clone(), Ok(Arc::new(table?))));
-                let results = views.iter().zip(tables).filter_map(named).chain(failures.clone()).collect();
-                job.send(&query, &env, &results, None);
-            }));
-        }
-        let (results, report) = query.run(self.usual_days, |graph| {
+        let mut partials_after = self.partials_after;
+        let (results, report) = query.run(&self.engine, &self.usual_days, watched, |query, graph| {
+            let mut control = watched.for_earlier_run();
+            if let Some(wait) = partials_after.take() {
+                control.partials_after = wait;
+                control.on_partial = Some(self.sending_partials(query, &env, &views, &failures));
+            }
             let (tables, report) = self.engine.run_views(graph, &views, Purpose::Preview, &control)?;
-            control.on_partial = None;
             let named = views.iter().zip(tables).map(|(view, table)| (view.wire.clone(), table.map(Arc::new)));
             Ok((named.chain(failures.clone()).collect(), report))
         })?;
-        self.send(&query, &env, &results, Some(query.warnings(&report, &results)));
+        let warnings = query.warnings(&report, &results);
+        self.send(&Arc::new(query), &env, &results, Some(warnings));
         Ok(report)
+    }
+
+    fn sending_partials(&self, query: &BoardQuery, env: &Env, views: &[View], failures: &Results) -> OnPartial {
+        let (job, query, env) = (self.clone(), Arc::new(query.clone()), env.clone());
+        let (views, failures) = (views.to_vec(), failures.clone());
+        Box::new(move |tables: Vec<Option<Table>>| {
+            let named = |(view, table): (&View, Option<Table>)| Some((view.wire.clone(), Ok(Arc::new(table?))));
+            let results = views.iter().zip(tables).filter_map(named).chain(failures.clone()).collect();
+            job.send(&query, &env, &results, None);
+        })
     }
 
     fn send(&self, query: &Arc<BoardQuery>, env: &Env, results: &Results, warnings: Option<Vec<Warning>>) {
@@ -100,11 +101,22 @@ impl BoardJob {
 }
 
 /// Reads what some tiles need into the engine's memory, so that a filter then runs on that.
-pub fn keep_in_memory(engine: &Engine, graph: &Graph, tiles: &[Tile], control: &Control) -> Result<()> {
-    let query = BoardQuery::new(engine, graph, tiles, control)?;
+pub fn keep_in_memory(
+    engine: &Engine,
+    graph: &Graph,
+    tiles: &[Tile],
+    days: &UsualDays,
+    control: &Control,
+) -> Result<()> {
+    let mut query = BoardQuery::new(engine, graph, tiles, control)?;
     let failures = failures(engine, &query, control)?;
     let views = query.views.iter().filter(|view| !failures.contains_key(&view.wire)).cloned().collect();
-    let plan = engine.plan(&query.graph, &Goal { sinks: Vec::new(), views }, Purpose::Preview, control)?;
+    let plan = engine.plan(
+        &query.keep_to(days, engine, control)?,
+        &Goal { sinks: Vec::new(), views },
+        Purpose::Preview,
+        control,
+    )?;
     engine.keep_in_memory(&plan, control).map(drop)
 }
 

@@ -329,3 +329,17 @@ fn the_board_is_exported_with_its_filters() {
     let sheets = calamine::Reader::sheet_names(&calamine::open_workbook_auto(folder.path("out.xlsx")).unwrap());
     assert_eq!(sheets, ["Summary", "kinds", "daily", "Warnings"], "its last day is incomplete");
 }
+
+#[test]
+fn once_the_board_is_at_rest_a_click_reads_no_file() {
+    let folder = Folder::new();
+    let mut window = Driver::open(&folder, &[]);
+    window.harness.state_mut().engine.options.split_bytes = 100;
+    window.click(&["View", "Open logs on their overview"]);
+    window.drop_file(access_log(&folder));
+    window.wait_until("the fields are in memory", |window| window.session().runner.board.is_at_rest());
+    window.click(&["/prices"]);
+    let report = window.session().runner.history[0].result.clone().unwrap();
+    assert_eq!((report.tally.counts.records, report.tally.counts.bytes_read), (6, 0));
+    assert_eq!(window.session().document.graph().filters.conditions, ["path = '/prices'"]);
+}

@@ -10,8 +10,6 @@ const UNKNOWN: u32 = u32::MAX;
 /// A range may change with every batch, and the table is then filled anew. A dictionary lasts for many batches.
 const MOST_CODES_WITH_RANGE: usize = 1 << 12;
 const MOST_CODES: usize = 1 << 18;
-/// The table then takes half the room that the dictionary's spans do.
-const MOST_CODES_OF_ONE_DICTIONARY: usize = 1 << 22;
 
 /// The values of one key column that have a code.
 #[derive(Debug)]
@@ -163,11 +161,8 @@ impl KeyCodes {
         }
         let domain = |(at, column): (usize, &&Column)| Some(Domain::of(column)?.widened(self.domains.get(at)));
         let domains = columns.iter().enumerate().map(domain).collect::<Option<Vec<_>>>()?;
-        let most = match &domains[..] {
-            [Domain::Entries(_)] => MOST_CODES_OF_ONE_DICTIONARY,
-            all if all.iter().all(|domain| matches!(domain, Domain::Entries(_))) => MOST_CODES,
-            _ => MOST_CODES_WITH_RANGE,
-        };
+        let has_range = domains.iter().any(|domain| matches!(domain, Domain::Range(..)));
+        let most = if has_range { MOST_CODES_WITH_RANGE } else { MOST_CODES };
         let size = domains.iter().map(Domain::size).try_fold(1, usize::checked_mul).filter(|size| *size <= most)?;
         self.groups.clear();
         self.groups.resize(size, UNKNOWN);

@@ -6,6 +6,7 @@ mod load;
 mod scan;
 mod table;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -20,8 +21,8 @@ use crate::plan::Plan;
 #[derive(Default)]
 pub struct Resident {
     table: Mutex<Option<Arc<ResidentTable>>>,
-    /// A fingerprint of the last files and columns that did not fit, so that they are not tried again.
-    refused: Mutex<Option<u128>>,
+    /// Fingerprints of the files and columns that did not fit, so that they are not tried again.
+    refused: Mutex<HashSet<u128>>,
 }
 
 impl Resident {
@@ -51,15 +52,17 @@ impl Engine {
         let Some(files) = table::Files::of(columns.source)? else { return Ok(false) };
         let used = Vec::from_iter(columns.all.iter().filter(|column| column.is_used).map(|column| column.key));
         let attempt = fingerprint((files.fingerprint(), used));
-        if *resident.refused.lock() == Some(attempt) {
+        if resident.refused.lock().contains(&attempt) {
             return Ok(false);
         }
-        resident.table.lock().take();
+        resident.table.lock().take_if(|table| !table.files.are_those_of(columns.source));
         let table = load::table(columns, &clustering, files, &self.options, &control.cancel)?;
-        tracing::debug!(records = table.as_ref().map(|table| table.rows), "kept in memory");
-        *resident.table.lock() = table.map(Arc::new);
+        if let Some(table) = table {
+            tracing::debug!(records = table.rows, "kept in memory");
+            *resident.table.lock() = Some(Arc::new(table));
+        }
         let is_served = resident.serve(plan).is_some();
-        *resident.refused.lock() = (!is_served).then_some(attempt);
+        resident.refused.lock().extend((!is_served).then_some(attempt));
         Ok(is_served)
     }
 }

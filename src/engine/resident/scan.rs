@@ -1,5 +1,6 @@
 //! The records in memory as the input of a stage's tasks.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -48,7 +49,10 @@ impl ResidentScan {
         }
         let mut tally = table.tally.clone();
         let not_computed = wanted.all.iter().filter(|column| skipped.contains(&column.name));
-        not_computed.filter_map(|column| table.warnings.get(&column.key)).for_each(|own| tally.merge(own.clone()));
+        // A column that only copies another has the same key.
+        for key in BTreeSet::from_iter(not_computed.map(|column| column.key)) {
+            tally.merge(table.warnings.get(&key).cloned().unwrap_or_default());
+        }
         let records = Arc::new(Records { table: table.clone(), columns, skipped });
         Some((Self { node: stage.root(), tally, stored_bytes: wanted.source.stored_bytes()?, records }, clustering))
     }

@@ -128,7 +128,7 @@ impl<'a, 's> PlanRun<'a, 's> {
         let resident = self.resident.filter(|resident| resident.node == stage.root());
         tally.merge(resident.map(|resident| resident.tally.clone()).unwrap_or_default());
         let holds_rows = |step: &&Step| match step {
-            // Over clusters, such a step holds one user's rows at most.
+            // Over clusters, such a step holds little more than one user's groups, which the table's size bounds.
             Step::Transform(transform) => resident.is_none() || !transform.keeps_order(),
             step => step.is_shuffle() || matches!(step, Step::Output { .. }),
         };

@@ -164,3 +164,18 @@ fn a_log_that_does_not_fit_is_not_kept() {
     small.options.memory = 4000;
     assert!(!small.keep_in_memory(&last(&small, &fixture.graph), &Control::default()).unwrap());
 }
+
+#[test]
+fn each_input_of_a_union_keeps_its_own_values_and_warnings_are_counted_once() {
+    let cells = vec![
+        Cell::new("logs", "read").with("path", "a.csv"),
+        Cell::new("later", "project").reading("logs").with("columns", vec!["*", "time + INTERVAL 9 DAY AS time"]),
+        Cell::new("both", "union").reading("logs").reading("later"),
+        Cell::new("days", "top").reading("both").with("by", "date(time)"),
+    ];
+    let (fixture, resident, last) = kept(&events(&mut Rng::with_seed(5)), cells);
+    let plan = last(&resident, &fixture.graph);
+    let (got, report) = outcome(&resident, &plan);
+    assert_eq!(got, outcome(&engine(Options::default()), &plan).0);
+    assert_eq!((got[0].len(), report.tally.counts.bytes_read), (10, 0));
+}

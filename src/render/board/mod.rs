@@ -14,10 +14,11 @@ mod strays;
 mod tests;
 mod tile;
 mod trend;
+mod usual_days;
 mod warnings;
 
 pub use content::{Change, Headline, List, ListRow, TileBody, TileContent};
 pub(super) use query::is_total;
 pub use query::{BoardQuery, Results};
 pub use shown::ShownBoard;
-pub use strays::UsualDays;
+pub use usual_days::UsualDays;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::ranking::{may_need_sorting, sort_cell};
-use crate::data::{DAY, Result, SECOND, Schema, Table, Value};
+use super::usual_days::StrayFilters;
+use crate::data::{DAY, Field, Result, SECOND, Schema, Table, Value};
 use crate::engine::{Control, Engine};
 use crate::expr::Env;
 use crate::graph::{Cell, Filters, Graph, View};
@@ -19,12 +20,12 @@ pub(super) const LIST_ROWS: usize = 250;
 /// Nor has any other tile than this.
 pub(super) const MOST_ROWS: usize = 100_000;
 pub(super) const SPAN: &str = "(times of the data)";
-pub(super) const DAYS: &str = "(days of the data)";
 const MATCHED: &str = "(filtered records)";
 
 /// By wire, the views that have finished.
 pub type Results = BTreeMap<String, Result<Arc<Table>>>;
 
+#[derive(Clone)]
 pub struct BoardQuery {
     /// The notebook's, with the further cells that the tiles need.
     pub graph: Graph,
@@ -33,6 +34,9 @@ pub struct BoardQuery {
     pub(super) range: TimeRange,
     /// The period before, if it is compared with.
     pub before: Option<Filters>,
+    /// The tiles' `read` cells that have a time.
+    pub(super) timed_sources: Vec<String>,
+    pub stray_filters: StrayFilters,
     /// Whether the range is so short that charts go by the hour.
     is_hourly: bool,
     /// The wire that is run for a tile's wire, by whether its step follows the range.
@@ -50,7 +54,7 @@ impl BoardQuery {
         let before = graph.filters.period_before(&env)?.filter(|_| graph.filters.compare);
         let source = tiles.iter().find_map(|tile| source_of(graph, &tile.cell));
         let schema = source.map(|source| schema_of(engine, graph, source, control)).transpose()?.unwrap_or_default();
-        let time = schema.get("time").filter(|_| schema.check_role("time").is_ok());
+        let time = time_in(&schema);
         let is_short = range.start.is_some_and(|start| range.end.unwrap_or(env.now) - start <= 3 * DAY);
         let is_hourly = is_short && time.is_some_and(|time| !time.reading.whole_days);
 
@@ -60,6 +64,8 @@ impl BoardQuery {
             env,
             range,
             before,
+            timed_sources: Vec::new(),
+            stray_filters: StrayFilters::new(),
             is_hourly,
             wires: BTreeMap::new(),
             sorted: Vec::new(),
@@ -73,10 +79,20 @@ impl BoardQuery {
             };
             if time.is_some() {
                 query.add_cell(total(SPAN, &["min(time)", "max(time)"]), Some(Filters::default()));
-                query.add_cell(total(DAYS, &["count(*)"]).with("by", "date(time) AS day"), Some(Filters::default()));
             }
             if !graph.filters.is_empty() {
                 query.add_cell(total(MATCHED, &["count(*)"]), None);
+            }
+        }
+        let mut sources = Vec::from_iter(tiles.iter().filter_map(|tile| source_of(graph, &tile.cell)));
+        sources.sort_by_key(|source| &source.id);
+        sources.dedup_by_key(|source| &source.id);
+        for own in sources {
+            let other = (source != Some(own)).then(|| schema_of(engine, graph, own, control)).transpose()?;
+            if time_in(other.as_ref().unwrap_or(&schema)).is_some() {
+                let days = Cell::new(days_wire(&own.id), "aggregate").reading(&own.id).with("by", "date(time) AS day");
+                query.add_cell(days.with("compute", "count(*)"), Some(Filters::default()));
+                query.timed_sources.push(own.id.clone());
             }
         }
         Ok(query)
@@ -229,6 +245,15 @@ fn limit_of(tile: &Tile) -> usize {
 /// A series from the start of the data to the end of the range.
 pub(super) fn history_wire(wire: &str) -> String {
     format!("{wire} (history)")
+}
+
+/// A source's records for each day, whatever the filters.
+pub(super) fn days_wire(source: &str) -> String {
+    format!("{source} (days)")
+}
+
+fn time_in(schema: &Schema) -> Option<&Field> {
+    schema.get("time").filter(|_| schema.check_role("time").is_ok())
 }
 
 fn before_wire(wire: &str) -> String {

@@ -23,8 +23,8 @@ pub struct ShownBoard<'a> {
 impl<'a> ShownBoard<'a> {
     /// A tile that fails holds its error. If all do, so does the board.
     pub fn run(engine: &Engine, graph: &Graph, cards: &'a [Tile], control: &Control) -> Result<Self> {
-        let query = BoardQuery::of_cards(engine, graph, cards, control)?;
-        let (results, report) = query.run(UsualDays::default(), |graph| {
+        let mut query = BoardQuery::of_cards(engine, graph, cards, control)?;
+        let (results, report) = query.run(engine, &UsualDays::default(), control, |query, graph| {
             let (tables, report) = engine.run_views(graph, &query.views, Purpose::Run, control)?;
             let wires = query.views.iter().map(|view| view.wire.clone());
             Ok((wires.zip(tables.into_iter().map(|table| table.map(Arc::new))).collect(), report))

@@ -28,7 +28,7 @@ impl BoardQuery {
             }
         }
         let merged = unfiltered.into_iter().map(|(filter, cells)| Warning::new(not_filtered(&cells, filter)));
-        merged.chain(self.stray_warning(results)).chain(others).collect()
+        merged.chain(self.stray_warnings(results)).chain(others).collect()
     }
 
     fn is_needless(&self, text: &str) -> bool {
