@@ -29,6 +29,7 @@ mod repeats;
 pub mod row;
 mod schema;
 pub mod sort_key;
+mod strays;
 mod substring;
 mod tally;
 mod text_reading;
@@ -66,6 +67,7 @@ pub use reading::{DayOrder, DecimalMark, Looks, Reading, Subtype};
 pub use remedy::{CellChange, Remedy};
 pub use repeats::Repeats;
 pub use schema::{OpenFields, ROLES, Schema};
+pub use strays::{DayCount, usual_days};
 pub use substring::Substring;
 pub use tally::{Counts, Tally};
 pub use text_reading::{

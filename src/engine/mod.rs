@@ -17,6 +17,7 @@ mod share;
 mod sinks;
 mod source_columns;
 mod stage;
+mod tallies;
 #[cfg(test)]
 pub mod tests;
 mod threads;

@@ -6,7 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use super::cache::StoredSplit;
 use crate::data::{Batch, Error, Name, Result, Tally};
 use crate::logs::Split;
 use crate::plan::{Stage, StageStep};
@@ -19,10 +18,8 @@ pub(super) enum TaskInput {
     Split(Split),
     /// What a split gave on an earlier run, and the stored bytes that it stands for.
     Cached(Box<TaskOutput>, u64),
-    /// A split's columns from an earlier question, and the stored bytes that they stand for.
-    Columns(Box<StoredSplit>, u64),
-    /// Some users' records from memory, and the stored bytes that they stand for.
-    Resident(Box<dyn Supply + Send>, u64),
+    /// Columns from the cache or from memory, and the stored bytes that they stand for.
+    Columns(Box<dyn Supply + Send>, u64),
     /// Of the shuffle at the stage's root; 0 for a root that has no input.
     Partition(usize),
     /// Of the sort at the stage's root.
@@ -53,6 +50,11 @@ pub(super) trait Supply {
 
     /// Whether a column is not to be computed even if it is absent, since what is made from it is there.
     fn skips(&self, column: &Name) -> bool;
+
+    /// What was noticed when each of its columns was computed.
+    fn warnings(&self) -> &[(Name, Tally)] {
+        &[]
+    }
 }
 
 pub(super) type Emit<'a> = &'a mut dyn FnMut(Batch, &mut Tally) -> Result<()>;
@@ -80,13 +82,13 @@ impl Pipeline<'_> {
     pub fn run(&self, input: &TaskInput, deliver: Deliver) -> Result<TaskOutput> {
         match input {
             TaskInput::Columns(columns, _) => self.run_supplied(&**columns, deliver),
-            TaskInput::Resident(records, _) => self.run_supplied(&**records, deliver),
             _ => self.run_steps(None, self.file_of(input), deliver, |out| self.read(input, out)),
         }
     }
 
     pub fn run_supplied(&self, supply: &dyn Supply, deliver: Deliver) -> Result<TaskOutput> {
         self.run_steps(Some(supply), None, deliver, |Rest { from, later, task, deliver, .. }| {
+            supply.warnings().iter().for_each(|(_, warnings)| task.tally.merge(warnings.clone()));
             supply.read(task.tally, &mut |batch, tally| {
                 Rest { from, first: 1, later, task: &mut self.task(tally), deliver }.emit(batch)
             })

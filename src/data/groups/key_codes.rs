@@ -122,7 +122,8 @@ impl KeyCodes {
         groups: &mut Vec<u32>,
         look_up: impl FnOnce(&[&Column], usize, &mut Vec<u32>),
     ) -> bool {
-        if !self.encode(columns, rows) && !(self.start_table(columns).is_some() && self.encode(columns, rows)) {
+        let has_codes = self.encode(columns, rows) || self.start_table(columns).is_some() && self.encode(columns, rows);
+        if !has_codes {
             self.domains.clear();
             return false;
         }

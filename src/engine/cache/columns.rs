@@ -78,13 +78,17 @@ pub struct StoredSplit {
     rows: usize,
     tally: Tally,
     /// Those of each column and of all that it is made from.
-    pub warnings: Vec<(Name, Tally)>,
+    warnings: Vec<(Name, Tally)>,
     /// Its task takes them.
     columns: Mutex<Vec<(Name, Type, Vec<u8>)>>,
     skipped: Names,
 }
 
 impl Supply for StoredSplit {
+    fn warnings(&self) -> &[(Name, Tally)] {
+        &self.warnings
+    }
+
     fn skips(&self, column: &Name) -> bool {
         self.skipped.contains(column)
     }
@@ -97,7 +101,6 @@ impl Supply for StoredSplit {
         let columns = std::mem::take(&mut *self.columns.lock());
         let columns = Vec::from_iter(columns.into_iter().map(|(name, ty, bytes)| (name, Packed::new(ty, bytes))));
         tally.merge(self.tally.clone());
-        self.warnings.iter().for_each(|(_, warnings)| tally.merge(warnings.clone()));
         for start in (0..self.rows).step_by(SUPPLIED_ROWS) {
             let rows = start..self.rows.min(start + SUPPLIED_ROWS);
             let columns = columns.iter().map(|(name, packed)| (name.clone(), packed.column(rows.clone())));

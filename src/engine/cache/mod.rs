@@ -13,7 +13,6 @@ mod manifest;
 
 use std::collections::BTreeMap;
 
-pub(super) use columns::StoredSplit;
 use columns::{ColumnCache, SplitKeys};
 use folder::{Folder, Key};
 use manifest::{Manifest, Piece};

@@ -5,8 +5,8 @@ use crate::data::{BATCH_ROWS, Batch, Cancel, Groups, Name, Packed, Packer, Resul
 use crate::engine::Options;
 use crate::engine::cache::StageCache;
 use crate::engine::pipeline::{Supply, TaskInput};
-use crate::engine::run::add_tallies;
 use crate::engine::source_columns::SourceColumns;
+use crate::engine::tallies::add_tallies;
 use crate::plan::Clustering;
 use crate::steps::ShuffleStore;
 
@@ -112,9 +112,9 @@ impl<'a> Loader<'a> {
                         })?;
                         split.stored_bytes
                     }
-                    TaskInput::Columns(mut stored, stored_bytes) => {
-                        for (name, warnings) in std::mem::take(&mut stored.warnings) {
-                            let own = all.iter().position(|column| column.name == name);
+                    TaskInput::Columns(stored, stored_bytes) => {
+                        for (name, warnings) in stored.warnings() {
+                            let own = all.iter().position(|column| column.name == *name);
                             own.into_iter().for_each(|index| self.columns[index].warnings.merge(warnings.clone()));
                         }
                         stored.read(&mut tally, &mut |batch, _| {

@@ -68,7 +68,7 @@ impl ResidentScan {
         // An empty log has one all the same.
         parts.enumerate().filter(|(task, batches)| *task == 0 || !batches.is_empty()).map(|(_, batches)| {
             let stored_bytes = self.stored_bytes * batches.len() as u64 / ends.len().max(1) as u64;
-            TaskInput::Resident(Box::new(Part { records: self.records.clone(), batches }), stored_bytes)
+            TaskInput::Columns(Box::new(Part { records: self.records.clone(), batches }), stored_bytes)
         })
     }
 }

@@ -14,10 +14,11 @@ use super::pipeline::{Pipeline, Shuffles, TaskInput, TaskOutput, attributing_err
 use super::resident::ResidentScan;
 use super::sinks::Sinks;
 use super::stage::{Finished, StageRun};
+use super::tallies::add_tallies;
 use super::threads::Permit;
 use super::{Control, Options, StageReport, TaskRange};
 use crate::data::{Batch, Result, Tally};
-use crate::logs::{Source, Split};
+use crate::logs::Split;
 use crate::plan::{Plan, Stage};
 use crate::steps::{Cancel, Downstream, Node, NodeId, Segment, ShuffleStore, Step, Task, Transform};
 
@@ -34,24 +35,6 @@ pub(super) struct StageOutput {
     pub tally: Tally,
     /// What it adds to each, unless it ran on a cluster.
     pub shuffles: Shuffles,
-}
-
-/// Adds up the tallies of tasks in their order, each with its file, and gives each rejected line its file and its
-/// number there.
-pub(super) fn add_tallies(total: &mut Tally, source: Option<&Source>, tasks: impl Iterator<Item = (usize, Tally)>) {
-    let mut lines_before = 0;
-    let mut last_file = None;
-    for (file, mut tally) in tasks {
-        if let Some(source) = source {
-            lines_before = if last_file.replace(file) == Some(file) { lines_before } else { 0 };
-            for rejected in &mut tally.rejected {
-                rejected.file = source.file_name(file).into();
-                rejected.line += lines_before;
-            }
-            lines_before += tally.lines;
-        }
-        total.merge(tally);
-    }
 }
 
 pub(super) fn total_tasks(
@@ -149,8 +132,7 @@ impl<'a, 's> PlanRun<'a, 's> {
         let on_task = |input: &TaskInput, finished: &Mutex<Finished>| {
             if let TaskInput::Split(Split { stored_bytes, .. })
             | TaskInput::Cached(_, stored_bytes)
-            | TaskInput::Columns(_, stored_bytes)
-            | TaskInput::Resident(_, stored_bytes) = input
+            | TaskInput::Columns(_, stored_bytes) = input
             {
                 self.control.advance(*stored_bytes);
                 partials.iter().for_each(|partials| partials.offer(finished));

@@ -170,7 +170,7 @@ fn each_input_of_a_union_keeps_its_own_values_and_warnings_are_counted_once() {
     let cells = vec![
         Cell::new("logs", "read").with("path", "a.csv"),
         Cell::new("later", "project").reading("logs").with("columns", vec!["*", "time + INTERVAL 9 DAY AS time"]),
-        Cell::new("both", "union").reading("logs").reading("later"),
+        Cell::new("both", "concat").reading("logs").reading("later"),
         Cell::new("days", "top").reading("both").with("by", "date(time)"),
     ];
     let (fixture, resident, last) = kept(&events(&mut Rng::with_seed(5)), cells);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::data::{DAY, Result, SECOND, Value};
+use crate::data::{DAY, Result, SECOND, Table, Value, usual_days};
 use crate::engine::{Control, Engine};
 use crate::expr::quote_text;
 use crate::graph::{Cell, Graph, View};
@@ -35,22 +35,24 @@ impl Sample {
         let addresses = sample.role("user").into_iter().chain(sample.input().field(ADDRESSES));
         let file = countries.map(|path| format!(", {}", quote_text(&path.to_string_lossy()))).unwrap_or_default();
         let countries = Vec::from_iter(addresses.map(|address| format!("country({address}{file})")));
-        let time = if sample.has("time") { "time" } else { "NULL" };
-        let mut measures = vec![format!("min({time}) AS earliest"), format!("max({time}) AS latest")];
         let page_view = sample.input().page_view().unwrap_or("false".into());
-        measures.push(format!("20 * count(*) FILTER (WHERE {page_view}) < count(*) AS few"));
+        let mut measures = vec![format!("20 * count(*) FILTER (WHERE {page_view}) < count(*) AS few")];
         measures.extend(countries.iter().map(|country| format!("count({country}) > 0")));
-        let cells = vec![
+        let mut cells = vec![
             Cell::new("#first", "take").reading(wire).with("rows", SAMPLED_ROWS as i64),
             Cell::new("#facts", "aggregate").reading("#first").with("compute", measures),
         ];
-        let views = vec![View { wire: "#facts".into(), limit: None }];
-        let facts = sampler.ask_of_first_rows(cells, views)?[0].row(0);
-        if let [Value::Time(first), Value::Time(last)] = facts[..2] {
-            sample.duration = Some(((last - first) as f64 * sample.times_the_sample()) as i64);
+        if sample.has("time") {
+            let days = Cell::new("#days", "aggregate").reading("#first").with("by", "date(time) AS day");
+            cells.push(days.with("compute", vec!["count(*)", "min(time)", "max(time)"]));
         }
-        sample.has_few_page_views = facts[2] == Value::Bool(true);
-        let mut found = countries.into_iter().zip(&facts[3..]);
+        let views = cells[1..].iter().map(|cell| View { wire: cell.id.clone(), limit: None }).collect();
+        let tables = sampler.ask_of_first_rows(cells, views)?;
+        let facts = tables[0].row(0);
+        let duration = tables.get(1).and_then(usual_duration);
+        sample.duration = duration.map(|duration| (duration as f64 * sample.times_the_sample()) as i64);
+        sample.has_few_page_views = facts[0] == Value::Bool(true);
+        let mut found = countries.into_iter().zip(&facts[1..]);
         sample.country = found.find(|(_, is_found)| **is_found == Value::Bool(true)).map(|(country, _)| country);
         Ok(sample)
     }
@@ -126,4 +128,17 @@ impl Sample {
             _ => "day",
         }
     }
+}
+
+/// From each day's date, records, first time and last time. Records with a wrong clock do not count.
+fn usual_duration(days: &Table) -> Option<i64> {
+    let day = |row| match days.row(row)[..] {
+        [Value::Date(date), Value::Number(records), Value::Time(first), Value::Time(last)] => {
+            Some(((date, records.as_float()), [first, last]))
+        }
+        _ => None,
+    };
+    let (counts, times): (Vec<_>, Vec<_>) = (0..days.rows()).filter_map(day).unzip();
+    let usual = &times[usual_days(&counts)];
+    Some(usual.last()?[1] - usual.first()?[0])
 }

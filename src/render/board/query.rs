@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::ranking::{may_need_sorting, sort_cell};
-use super::usual_days::StrayFilters;
 use crate::data::{DAY, Field, Result, SECOND, Schema, Table, Value};
 use crate::engine::{Control, Engine};
 use crate::expr::Env;
@@ -21,6 +20,9 @@ pub(super) const LIST_ROWS: usize = 250;
 pub(super) const MOST_ROWS: usize = 100_000;
 pub(super) const SPAN: &str = "(times of the data)";
 const MATCHED: &str = "(filtered records)";
+
+/// By cell, the condition that keeps records with a wrong clock out of its input.
+pub type StrayFilters = BTreeMap<String, String>;
 
 /// By wire, the views that have finished.
 pub type Results = BTreeMap<String, Result<Arc<Table>>>;

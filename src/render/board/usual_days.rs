@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::query::{BoardQuery, Results, SPAN, days_wire};
+use super::query::{BoardQuery, Results, SPAN, StrayFilters, days_wire};
 use crate::data::{Result, Value, Zone};
 use crate::engine::{Control, Engine, Report};
 use crate::expr::syntax::Form;
@@ -35,9 +35,6 @@ impl UsualDays {
         (!tests.is_empty()).then(|| format!("coalesce({}, true)", tests.join(" AND ")))
     }
 }
-
-/// By cell, the condition that keeps the strays out of its input.
-pub type StrayFilters = BTreeMap<String, String>;
 
 impl BoardQuery {
     /// Calls `run` for the views' results, and again if the strays that those show are not the `expected` ones.
