@@ -101,6 +101,14 @@ impl Fold for Sum {
         Ok(())
     }
 
+    fn add_all(&self, total: &mut Total, args: &[Arc<Column>]) -> bool {
+        // A copy stays in registers.
+        let mut own = total.clone();
+        args[0].numbers().iter().flatten().for_each(|number| own.add(*number));
+        *total = own;
+        true
+    }
+
     fn write(&self, total: &Total, out: &mut Vec<u8>) {
         total.write(out);
     }

@@ -114,6 +114,10 @@ impl BoardResults {
             self.usual_days.update(update.usual_days);
             self.matches_nothing = update.matches_nothing;
         }
+        let is_new = |tile: &Tile| update.tiles.iter().any(|(new, _)| new == tile);
+        let old = Vec::from_iter(self.results.extract_if(.., |(tile, _)| is_new(tile)));
+        // Freeing them waits for the allocator of the run's thread, which is giving the run's memory back.
+        std::thread::spawn(move || drop(old));
         for (tile, outcome) in update.tiles {
             self.keep(tile, outcome, is_partial);
         }

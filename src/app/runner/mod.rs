@@ -101,15 +101,7 @@ impl Runner {
 
     /// Starts a frame: takes in an edited graph, and whatever the threads have finished.
     pub fn update(&mut self, ctx: &egui::Context, graph: &Arc<Graph>) {
-        if !Arc::ptr_eq(graph, &self.outline.graph) {
-            let is_changed = **graph != *self.outline.graph;
-            self.outline = Arc::new(Outline::of(graph.clone()));
-            self.wires.retain(|wire, _| self.outline.index(wire).is_some());
-            if is_changed {
-                self.recheck(ctx);
-                self.board.note_edit();
-            }
-        }
+        self.take_in(ctx, graph);
         self.graph_check.poll();
         self.wanted.clear();
         self.board.start_frame();
@@ -134,6 +126,27 @@ impl Runner {
             self.keep_rows(&run, table, None);
         }
         self.running = Some(run);
+    }
+
+    fn take_in(&mut self, ctx: &egui::Context, graph: &Arc<Graph>) {
+        if !Arc::ptr_eq(graph, &self.outline.graph) {
+            let is_changed = **graph != *self.outline.graph;
+            self.outline = Arc::new(Outline::of(graph.clone()));
+            self.wires.retain(|wire, _| self.outline.index(wire).is_some());
+            if is_changed {
+                self.recheck(ctx);
+                self.board.note_edit();
+            }
+        }
+    }
+
+    /// After a frame's edits. If they changed only the filters, the board need not wait for that frame to be drawn.
+    pub fn start_filtering(&mut self, ctx: &egui::Context, graph: &Arc<Graph>) {
+        let before = &self.outline.graph;
+        if self.board.is_wanted() && graph.filters != before.filters && graph.cells == before.cells {
+            self.take_in(ctx, graph);
+            self.schedule_board(ctx);
+        }
     }
 
     fn recheck(&mut self, ctx: &egui::Context) {

@@ -388,6 +388,9 @@ impl eframe::App for MainWindow {
         self.workbench.iter_mut().for_each(|workbench| workbench.session.runner.schedule(ctx));
         let mut results = vec![self.ask(ctx)];
         results.extend(std::mem::take(&mut self.actions).into_iter().map(|action| self.perform(ctx, action)));
+        if let Some(Workbench { session, .. }) = &mut self.workbench {
+            session.runner.start_filtering(ctx, session.document.graph());
+        }
         results.push(self.keep_in_step_with_disk(ctx));
         if let Some(error) = results.into_iter().find_map(Result::err) {
             self.failure = Some(error);

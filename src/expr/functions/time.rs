@@ -3,9 +3,9 @@
 use jiff::fmt::strtime::{self, BrokenDownTime};
 
 use super::calendar::{self, EPOCH_WEEKDAY};
-use super::call::{integers, written};
+use super::call::written;
 use super::{Call, Function, intervals};
-use crate::data::{Clock, Column, DAY, Error, Result, SECOND, Type, Unread, Value, Zone};
+use crate::data::{Clock, Column, DAY, Error, Number, Result, SECOND, Type, Unread, Value, Zone};
 use crate::expr::Expr;
 use crate::expr::kernels::convert::{Misses, map, seconds};
 
@@ -162,7 +162,11 @@ fn part(call: &Call, time: usize, name: &str) -> Result<Expr> {
         "month" => |local| date(local).month().into(),
         "week" | "isoweek" => |local| date(local).iso_week_date().week().into(),
         "day" => |local| date(local).day().into(),
-        "weekday" | "isodow" => |local| (local.div_euclid(DAY) + EPOCH_WEEKDAY).rem_euclid(7) + 1,
+        // The two commonest have loops of their own, which call nothing.
+        "weekday" | "isodow" => {
+            return of_local_time(call, time, |local| (local.div_euclid(DAY) + EPOCH_WEEKDAY).rem_euclid(7) + 1);
+        }
+        "hour" => return of_local_time(call, time, |local| local.rem_euclid(DAY) / (3600 * SECOND)),
         "dow" | "dayofweek" => |local| (local.div_euclid(DAY) + EPOCH_WEEKDAY + 1).rem_euclid(7),
         "doy" | "dayofyear" => |local| date(local).day_of_year().into(),
         "isoyear" => |local| date(local).iso_week_date().year().into(),
@@ -174,7 +178,6 @@ fn part(call: &Call, time: usize, name: &str) -> Result<Expr> {
             }
             return Expr::call("epoch", vec![call.arg(time, Type::Time)?], call.env);
         }
-        "hour" => |local| local.rem_euclid(DAY) / (3600 * SECOND),
         "minute" => |local| local.rem_euclid(3600 * SECOND) / (60 * SECOND),
         "second" => |local| local.rem_euclid(60 * SECOND) / SECOND,
         _ => {
@@ -182,11 +185,15 @@ fn part(call: &Call, time: usize, name: &str) -> Result<Expr> {
             return Err(Error::usage(format!("`{name}` is not a part of a time")).suggesting(name, known));
         }
     };
+    of_local_time(call, time, of_local)
+}
+
+fn of_local_time(call: &Call, time: usize, of_local: impl Fn(i64) -> i64 + Send + Sync + 'static) -> Result<Expr> {
     let zone = call.env.zone.clone();
     call.kernel(vec![call.arg(time, Type::Time)?], Type::Number, move |args, _| {
-        let times = args[0].times();
         let mut clock = Clock::new(&zone);
-        Ok(integers(times.len(), |row| Some(of_local(clock.local(times[row]?)))))
+        let part = |time: &Option<i64>| time.map(|time| Number::Int(of_local(clock.local(time))));
+        Ok(Column::Number(args[0].times().iter().map(part).collect()))
     })
 }
 
