@@ -12,7 +12,8 @@ pub fn usual_days(days: &[DayCount]) -> Range<usize> {
 }
 
 /// How many of the last days are strays: they come after a day with no record, reach a week or more past the rest, and
-/// have at most a hundredth of the records, at a hundredth of the usual rate.
+/// have at most a hundredth of the records, at a hundredth of the usual rate. Those within that week are none, since
+/// they may be the first hours after a weekend.
 fn strays_at_end(days: &[DayCount]) -> usize {
     const FEWEST_DAYS: u32 = 7;
     const TIMES_RARER: f64 = 100.0;
@@ -25,7 +26,8 @@ fn strays_at_end(days: &[DayCount]) -> usize {
         let expected = rest / *kept as f64 * f64::from(reach);
         days[*kept].0.abs_diff(last) > 1 && reach >= FEWEST_DAYS && strays * TIMES_RARER <= rest.min(expected)
     };
-    (1..days.len()).find(is_cut).map_or(0, |kept| days.len() - kept)
+    let Some(kept) = (1..days.len()).find(is_cut) else { return 0 };
+    days[kept..].iter().filter(|(day, _)| day.abs_diff(days[kept - 1].0) >= FEWEST_DAYS).count()
 }
 
 #[cfg(test)]
@@ -39,7 +41,9 @@ mod tests {
         };
         assert_eq!(after_a_month(&[]), 0);
         assert_eq!(after_a_month(&[(30, 12.0), (240, 1.0)]), 1);
-        assert_eq!(after_a_month(&[(32, 1.0), (35, 2.0), (60, 1.0)]), 3);
+        assert_eq!(after_a_month(&[(32, 1.0), (35, 2.0), (60, 1.0)]), 1);
+        assert_eq!(after_a_month(&[(32, 120.0), (26_000, 1.0)]), 1);
+        assert_eq!(after_a_month(&[(36, 1.0), (37, 2.0), (60, 1.0)]), 3);
         // The first minutes after a weekend, and a log that goes on after a pause.
         assert_eq!(after_a_month(&[(32, 3.0)]), 0);
         assert_eq!(after_a_month(&[(90, 400.0)]), 0);

@@ -103,11 +103,8 @@ impl Pipeline<'_> {
         read: impl FnOnce(Rest) -> Result<()>,
     ) -> Result<TaskOutput> {
         let plans = self.steps_with(supply);
-        let mut cells = HashMap::new();
-        let mut running = Vec::from_iter(plans.iter().enumerate().map(|(index, step)| {
-            let cell = *cells.entry(&self.flow.nodes[step.node].cell).or_insert(index);
-            self.start(index, step, cell, supply)
-        }));
+        let steps = plans.iter().zip(self.stage.cell_starts(self.flow)).enumerate();
+        let mut running = Vec::from_iter(steps.map(|(index, (step, cell))| self.start(index, step, cell, supply)));
         let mut output = TaskOutput::default();
         let mut task = Task { file, ..self.task(&mut output.tally) };
         let out = Rest { from: &plans[0], first: 1, later: &mut running[1..], task: &mut task, deliver };
@@ -211,7 +208,7 @@ impl Pipeline<'_> {
 struct Running<'a> {
     plan: &'a StageStep,
     node: &'a Node,
-    /// The first step of the stage that came from the same cell.
+    /// Where its cell starts in its branch of the stage.
     cell: usize,
     state: State<'a>,
     supply: Option<&'a dyn Supply>,

@@ -9,7 +9,7 @@ use crate::engine::{Control, Engine};
 use crate::expr::quote_field;
 use crate::graph::{Cell, Goal, Graph, View};
 use crate::lang;
-use crate::ops::Purpose;
+use crate::ops::{Purpose, is_amount};
 
 const SAMPLED_ROWS: usize = 10_000;
 const MOST_CANDIDATES: usize = 100;
@@ -26,7 +26,8 @@ pub fn added_to(users: Vec<Cell>, engine: &Engine, graph: &Graph, cell: &Cell, c
     let time = format!("CAST({} AS TIMESTAMP)", role(&analysis, "time"));
     let schema = input_schema(engine, graph, cell, control)?;
     let names = schema.listed().map(|field| field.name.as_str());
-    let names = names.filter(|name| !ROLES.contains(name) && !OWN_COLUMNS.contains(name));
+    // The latest amount would be read as the user's total.
+    let names = names.filter(|name| !ROLES.contains(name) && !OWN_COLUMNS.contains(name) && !is_amount(name));
     let candidates = Vec::from_iter(names.take(MOST_CANDIDATES).map(quote_field));
     let sample = sample(engine, graph, input, &user, &candidates, control)?;
     let properties = candidates.iter().zip(1..).filter(|(_, column)| describes_users(&sample, *column));

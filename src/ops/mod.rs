@@ -52,7 +52,6 @@ mod window;
 mod write;
 mod write_rows;
 
-#[cfg(feature = "gui")]
 pub use aggregate::AGGREGATE;
 pub use analytics::attribute::ATTRIBUTE;
 pub use analytics::property::PROPERTY;
@@ -85,7 +84,7 @@ pub use setting_definition::{Kind, Setting};
 pub use settings::{Settings, Trees};
 pub use sort::SORT;
 pub use take::TAKE;
-pub use template::{Template, TemplateInput};
+pub use template::{Template, TemplateInput, is_amount};
 pub use top::TOP;
 pub use values::VALUES;
 pub use window::FUNCTIONS as WINDOW_FUNCTIONS;

@@ -59,6 +59,7 @@ const REFERRERS: &[&str] = &[
 ];
 const STATUSES: &[&str] = &["status", "status_code", "http_status", "response_code", "response_status", "response"];
 const METHODS: &[&str] = &["method", "request_method", "http_method", "verb"];
+const PRICES: &[&str] = &["price", "unit_price", "properties.price"];
 const AMOUNTS: &[&str] = &[
     "revenue",
     "properties.revenue",
@@ -85,6 +86,11 @@ const SIGN_UPS: &[&str] =
 const PAGE_EVENTS: &[&str] = &["page", "page_view", "page_viewed", "page_visit", "view_page", "viewed_page"];
 
 /// Whether two names differ only in letter case and punctuation.
+/// Whether a field's name says that it is money.
+pub fn is_amount(name: &str) -> bool {
+    AMOUNTS.iter().chain(PRICES).any(|own| is_alike(own, name))
+}
+
 fn is_alike(one: &str, other: &str) -> bool {
     let letters = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
     letters(one) == letters(other)
@@ -176,7 +182,7 @@ impl<'a> TemplateInput<'a> {
     /// What a row earned.
     pub fn amount(&self) -> Option<String> {
         self.number_field(AMOUNTS).or_else(|| {
-            let price = self.number_field(&["price", "unit_price", "properties.price"])?;
+            let price = self.number_field(PRICES)?;
             let quantity = self.number_field(&["quantity", "qty", "properties.quantity"]);
             Some(quantity.map_or_else(|| price.clone(), |quantity| format!("{price} * coalesce({quantity}, 1)")))
         })

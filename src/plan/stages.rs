@@ -29,6 +29,26 @@ impl Stage {
         self.steps[0].node
     }
 
+    /// For each step, the first of its cell that its rows went through. A cell that is asked for under two filters has
+    /// two, so that the rows which both count in a warning are not added up.
+    pub fn cell_starts(&self, flow: &Flow) -> Vec<usize> {
+        let cell = |index: usize| &flow.nodes[self.steps[index].node].cell;
+        let mut parents = vec![None; self.steps.len()];
+        let mut starts: Vec<usize> = Vec::new();
+        let mut met = BTreeSet::new();
+        for (index, step) in self.steps.iter().enumerate() {
+            let mut ancestors = std::iter::successors(parents[index], |parent: &usize| parents[*parent]);
+            let earlier = match () {
+                () if met.insert(cell(index)) => None,
+                () if cell(index) == cell(0) => Some(0),
+                () => ancestors.find(|ancestor| cell(*ancestor) == cell(index)),
+            };
+            starts.push(earlier.map_or(index, |earlier| starts[earlier]));
+            step.next.iter().for_each(|next| _ = parents[*next].get_or_insert(index));
+        }
+        starts
+    }
+
     /// The shuffles and outputs that it feeds.
     pub fn ends(&self) -> impl Iterator<Item = NodeId> {
         self.steps[1..].iter().filter(|step| step.next.is_empty()).map(|step| step.node)

@@ -370,8 +370,21 @@ fn records_with_wrong_clocks_change_nothing_that_goes_by_time() {
         assert_eq!(ran.err.lines().count(), 1, "{}", ran.err);
     }
     assert!(line(&workspace.output(&["overview", "b.csv"]), "Events").starts_with("Events 726"));
+    let since = ["--since", "2026-01-29", "--now", "2026-01-31T03:00:00Z"];
+    let [clean, ran] = ["a.csv", "b.csv"].map(|file| workspace.output(&[&["overview", file], &since[..]].concat()));
+    assert_eq!(ran.replace("b.csv", "a.csv"), clean);
     let asked = workspace.output(&["overview", "b.csv", "--since", "2026-01-01", "--until", "2026-08-01"]);
-    assert!(asked.contains("to Sat 1 Aug 2026"), "{asked}");
+    assert!(asked.contains("to Sat 1 Aug 2026") && asked.contains("to 1 Aug 2026, 10:00"), "{asked}");
+}
+
+#[test]
+fn the_period_before_does_not_count_a_faulty_row_again() {
+    let event = |n: u32| format!("2026-01-{:02} {:02}:30,u{},view\n", 1 + n / 24, n % 24, n % 7);
+    let events = "time,user,event\n".to_owned() + &String::from_iter((0..24 * 20).map(event)) + ",u1,view\n,u2,view\n";
+    let range = ["--since", "2026-01-12", "--until", "2026-01-18"];
+    let ran = Workspace::with(&[("a.csv", &events)])
+        .run(&[&["overview", "a.csv", "--where", "event = 'view'"], &range[..]].concat());
+    assert!(ran.err.contains(" 2 rows with no time"), "{}", ran.err);
 }
 
 #[test]

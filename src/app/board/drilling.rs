@@ -65,7 +65,7 @@ impl TileDialog {
             target.row = row;
             tip.title = ChartRows(input.table).label(row, "period");
         }
-        graph.filters.conditions.extend(ready.query.stray_filters.get(input.wire).cloned());
+        graph.filters.conditions.extend(ready.query.stray_condition(input.wire).cloned());
         let input = ResultInput { graph: &graph, ..input };
         let condition = ready.query.condition(tile, input.table, target.row);
         let number =

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::board_job::{BoardJob, TileOutcome, Update, keep_in_memory};
 use super::{BackgroundRun, Record, Runner};
 use crate::app::job::Job;
-use crate::data::{Error, Fault};
+use crate::data::{Error, Fault, Warning};
 use crate::engine::{Control, Engine, Resident};
 use crate::graph::Goal;
 use crate::notebook::Tile;
@@ -27,7 +27,7 @@ pub struct BoardResults {
     /// The first and last time of the data, whatever the filters.
     pub span: Option<[i64; 2]>,
     pub matches_nothing: bool,
-    pub warnings: Vec<crate::data::Warning>,
+    pub warnings: Vec<Warning>,
     usual_days: UsualDays,
     results: Vec<(Tile, TileResult)>,
     /// The tiles on show in this frame.
@@ -108,8 +108,10 @@ impl BoardResults {
         if let Some(warnings) = update.warnings {
             // The warnings of the tiles that were not run again still hold.
             let others_are_current = self.results.iter().any(|(tile, _)| !self.is_due(tile));
-            self.warnings.retain(|warning| others_are_current && !warnings.contains(warning));
-            self.warnings.extend(warnings);
+            self.warnings.retain(|_| others_are_current);
+            let new =
+                Vec::from_iter(warnings.into_iter().filter(|new| !self.warnings.iter().any(|own| are_alike(own, new))));
+            self.warnings.extend(new);
             self.span = update.span.or(self.span);
             self.usual_days.update(update.usual_days);
             self.matches_nothing = update.matches_nothing;
@@ -138,6 +140,11 @@ impl BoardResults {
             }
         }
     }
+}
+
+/// Whether they say the same, though one was counted by several cells and so says "at least".
+fn are_alike(one: &Warning, other: &Warning) -> bool {
+    one.text.trim_start_matches("at least ") == other.text.trim_start_matches("at least ")
 }
 
 impl Runner {

@@ -171,9 +171,9 @@ fn every_format_is_exported_to_a_typed_path() {
 #[test]
 fn the_users_behind_a_number_come_with_their_details_and_are_saved_in_one_click() {
     let folder = Folder::new();
-    let log = "time,user,event,plan,page\n2026-01-05 10:00,ana,visit,free,/a\n2026-01-09 10:00,ana,visit,pro,/b\n\
-               2026-01-07 10:00,ana,pay,,/c\n2026-01-05 11:00,bo,visit,free,/a\n2026-01-10 11:00,bo,pay,,/c\n\
-               2026-01-06 11:00,cy,visit,free,/a\n";
+    let log = "time,user,event,plan,page,amount\n2026-01-05 10:00,ana,visit,free,/a,\n\
+               2026-01-09 10:00,ana,visit,pro,/b,\n2026-01-07 10:00,ana,pay,,/c,5\n2026-01-05 11:00,bo,visit,free,/a,\n\
+               2026-01-10 11:00,bo,pay,,/c,7\n2026-01-06 11:00,cy,visit,free,/a,\n";
     folder.write("events.csv", log);
     let mut window = with_cell(&folder, "op = 'funnel'\nsteps = ['visit', 'pay']");
     click(&mut window, "2. pay\nusers: 2");

@@ -38,7 +38,9 @@ pub struct BoardQuery {
     pub before: Option<Filters>,
     /// The tiles' `read` cells that have a time.
     pub(super) timed_sources: Vec<String>,
-    pub stray_filters: StrayFilters,
+    pub(super) stray_filters: StrayFilters,
+    /// The same for every cell, if totals leave them out too.
+    pub(super) condition_for_all: Option<String>,
     /// Whether the range is so short that charts go by the hour.
     is_hourly: bool,
     /// The wire that is run for a tile's wire, by whether its step follows the range.
@@ -68,6 +70,7 @@ impl BoardQuery {
             before,
             timed_sources: Vec::new(),
             stray_filters: StrayFilters::new(),
+            condition_for_all: None,
             is_hourly,
             wires: BTreeMap::new(),
             sorted: Vec::new(),

@@ -7,9 +7,9 @@ use crate::ops::READ;
 pub(super) struct Strays {
     /// The first and the last day of the other records.
     days: [i32; 2],
-    /// The same, each only if there are strays beyond it to leave out.
+    /// The first and the last day to keep, each only if there are strays beyond it.
     pub limits: [Option<i32>; 2],
-    /// Those that are left out of something that would otherwise count them.
+    /// Those that are left out, or 0 if nothing would count them anyway.
     records: f64,
 }
 
@@ -30,30 +30,43 @@ impl BoardQuery {
         let since = self.range.start.map(|start| clock.date(start));
         let until = self.range.end.map(|end| clock.date(end - 1));
         let range = since.unwrap_or(i32::MIN)..=until.unwrap_or(i32::MAX);
-        let in_range =
-            |days: &[DayCount]| days.iter().filter(|(day, _)| range.contains(day)).map(|day| day.1).sum::<f64>();
-        // A range that names the strays' days, or has none of the others, asks for them.
-        let leaves_out = |strays: &[DayCount], end: Option<i32>| {
-            !strays.is_empty() && (in_range(strays) == 0.0 || end.is_none() && in_range(usual) > 0.0)
-        };
-        let limits = [leaves_out(early, since).then_some(first), leaves_out(late, until).then_some(last)];
+        let is_in_range = |(day, _): &DayCount| range.contains(day);
+        // A range asks for the strays that it names, and for all that it holds if it has no other records.
+        let has_usual = usual.iter().any(is_in_range);
+        let is_asked = |day: &&DayCount, end: Option<i32>| is_in_range(day) && (end.is_some() || !has_usual);
+        let start = early.iter().find(|day| is_asked(day, since)).map_or(first, |day| day.0);
+        let end = late.iter().rfind(|day| is_asked(day, until)).map_or(last, |day| day.0);
+        let before = &early[..early.partition_point(|day| day.0 < start)];
+        let after = &late[late.partition_point(|day| day.0 <= end)..];
+        let limits = [(!before.is_empty()).then_some(start), (!after.is_empty()).then_some(end)];
         // Records before the range would tell who is new in it.
-        let records =
-            limits[0].map_or(0.0, |_| early.iter().map(|day| day.1).sum()) + limits[1].map_or(0.0, |_| in_range(late));
+        let matters = !before.is_empty() || after.iter().any(is_in_range);
+        let records = if matters { before.iter().chain(after).map(|day| day.1).sum() } else { 0.0 };
         Some(Strays { days: [first, last], limits, records })
+    }
+
+    /// Whether they are left out of totals too, as they are under a range, since a total then goes by time.
+    pub(super) fn drops_all_strays(&self) -> bool {
+        (self.range.start.is_some() || self.range.end.is_some()) && !self.has_several_sources()
+    }
+
+    fn has_several_sources(&self) -> bool {
+        self.graph.cells.iter().filter(|cell| cell.is(&READ)).count() > 1
     }
 
     pub(super) fn stray_warnings(&self, results: &Results) -> impl Iterator<Item = Warning> {
         self.timed_sources.iter().filter_map(|source| {
             let Strays { days, records, .. } = self.strays(source, results).filter(|strays| strays.records > 0.0)?;
             let [first, last] = days.map(|day| Value::Date(day).to_text(&self.env.zone));
-            let has_several = self.graph.cells.iter().filter(|cell| cell.is(&READ)).count() > 1;
-            let of = if has_several { format!(" of `{source}`") } else { String::new() };
+            let of = if self.has_several_sources() { format!(" of `{source}`") } else { String::new() };
             let subject = if records == 1.0 { format!("record{of} lies") } else { format!("records{of} lie") };
+            let effect = match self.drops_all_strays() {
+                true => "Such records are left out",
+                false => "Totals and lists count such records, but all that goes by time leaves them out",
+            };
             Some(Warning::new(format!(
                 "{records} {subject} far from the rest, which are from {first} to {last}, as if a clock was wrong. \
-                 Totals and lists count such records, but all that goes by time leaves them out, unless the range \
-                 names their days"
+                 {effect}, unless the range names their days"
             )))
         })
     }

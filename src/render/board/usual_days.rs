@@ -64,6 +64,10 @@ impl BoardQuery {
     pub fn keep_to(&mut self, days: &UsualDays, engine: &Engine, control: &Control) -> Result<Graph> {
         self.stray_filters = self.stray_filters_for(days, engine, control)?;
         let mut graph = self.graph.clone();
+        if self.drops_all_strays() {
+            self.condition_for_all = self.timed_sources.first().and_then(|source| days.condition(source));
+            graph.filters.conditions.extend(self.condition_for_all.clone());
+        }
         let mut filters = BTreeMap::new();
         for cell in &mut graph.cells {
             if let Some(condition) = self.stray_filters.get(&cell.id) {
@@ -74,6 +78,12 @@ impl BoardQuery {
         }
         graph.cells.extend(filters.into_values());
         Ok(graph)
+    }
+
+    /// What kept the strays out of a wire's result.
+    #[cfg(feature = "gui")]
+    pub fn stray_condition(&self, wire: &str) -> Option<&String> {
+        self.condition_for_all.as_ref().or(self.stray_filters.get(wire))
     }
 
     fn stray_filters_for(&self, days: &UsualDays, engine: &Engine, control: &Control) -> Result<StrayFilters> {
