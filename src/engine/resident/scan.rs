@@ -59,15 +59,19 @@ impl ResidentScan {
 
     /// At most so many, each with whole users. They are few, since each has to sum up and shuffle every page anew.
     pub fn tasks(&self, most: usize) -> impl Iterator<Item = TaskInput> {
-        let ends = &self.records.table.batch_ends;
-        let cut = move |task: usize| {
-            let even = ends.len() * task / most;
-            (even..ends.len()).find(|batch| *batch == 0 || ends[batch - 1].1).unwrap_or(ends.len())
-        };
-        let parts = (0..most).map(move |task| cut(task)..cut(task + 1));
+        let table = &self.records.table;
+        // They take turns, since users lie in the order they first came, and a range may keep only the late ones.
+        let mut parts = vec![Vec::new(); most];
+        let (mut start, mut turn) = (0, 0);
+        for &(end, ends_user) in &table.batch_ends {
+            parts[turn % most].push(start..end);
+            (start, turn) = (end, turn + usize::from(ends_user));
+        }
         // An empty log has one all the same.
-        parts.enumerate().filter(|(task, batches)| *task == 0 || !batches.is_empty()).map(|(_, batches)| {
-            let stored_bytes = self.stored_bytes * batches.len() as u64 / ends.len().max(1) as u64;
+        parts.truncate(turn.max(1));
+        parts.into_iter().map(|batches| {
+            let share = batches.iter().map(Range::len).sum::<usize>() as f64 / table.rows.max(1) as f64;
+            let stored_bytes = (self.stored_bytes as f64 * share) as u64;
             TaskInput::Columns(Box::new(Part { records: self.records.clone(), batches }), stored_bytes)
         })
     }
@@ -75,7 +79,7 @@ impl ResidentScan {
 
 struct Part {
     records: Arc<Records>,
-    batches: Range<usize>,
+    batches: Vec<Range<usize>>,
 }
 
 impl Supply for Part {
@@ -88,10 +92,8 @@ impl Supply for Part {
     }
 
     fn read(&self, tally: &mut Tally, emit: Emit) -> Result<()> {
-        let Records { table, columns, .. } = &*self.records;
-        for batch in self.batches.clone() {
-            let rows = batch.checked_sub(1).map_or(0, |before| table.batch_ends[before].0)..table.batch_ends[batch].0;
-            let columns = columns.iter().map(|(name, packed)| (name.clone(), packed.column(rows.clone())));
+        for rows in &self.batches {
+            let columns = self.records.columns.iter().map(|(name, packed)| (name.clone(), packed.column(rows.clone())));
             emit(Batch::from_columns(rows.len(), columns), tally)?;
         }
         Ok(())

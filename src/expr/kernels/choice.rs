@@ -76,6 +76,13 @@ impl LazyKernel for Coalesce {
     }
 
     fn evaluate(&self, args: &[Expr], batch: &Batch, tally: &mut Tally) -> Result<Column> {
+        // As a filter that leaves a value out is.
+        if let [condition, otherwise] = args
+            && let Some(&Value::Bool(otherwise)) = otherwise.as_constant()
+        {
+            let holds = condition.evaluate(batch, tally)?;
+            return Ok(Column::Bool(holds.bools().iter().map(|holds| Some(holds.unwrap_or(otherwise))).collect()));
+        }
         let mut choices = Choices::new(batch);
         let mut open: Vec<u32> = (0..batch.rows() as u32).collect();
         for arg in args {

@@ -1,6 +1,6 @@
 //! Text that a comparison looks for in vain, because the rows spell it otherwise: `19.00` for `19`, `Pro` for `pro`.
 
-use crate::data::{DecimalMark, Number, Reading, Tally, Texts, Value, read_number};
+use crate::data::{Column, DecimalMark, FunctionKey, Number, Reading, Tally, Texts, Value, fingerprint, read_number};
 use crate::expr::quote_text;
 
 #[derive(Clone, Debug, Hash)]
@@ -37,12 +37,29 @@ impl Spellings {
     /// A batch that has the very text disproves the warning, whatever other batches have.
     pub fn note(&self, rows: &Texts, tally: &mut Tally) {
         let is_sought = |text: &[u8]| self.0.iter().any(|sought| sought.text.as_bytes() == text);
-        for sought in &self.0 {
-            let mut has_other_spelling = false;
-            let has_text = rows.iter().flatten().filter(|text| sought.is_like(text)).any(|text| {
-                has_other_spelling |= !is_sought(text);
-                text == sought.text.as_bytes()
+        for (index, sought) in self.0.iter().enumerate() {
+            // True of the very text, and false of another spelling.
+            let judge = |text: Option<&[u8]>| {
+                let text = text.filter(|text| sought.is_like(text))?;
+                let is_same = text == sought.text.as_bytes();
+                (is_same || !is_sought(text)).then_some(is_same)
+            };
+            let by_entry = rows.codes().and_then(|(dictionary, codes)| {
+                let key = FunctionKey::Fingerprint(fingerprint((self, index)));
+                Some((
+                    dictionary.results(key, codes.len(), |all| Some(Column::Bool(all.iter().map(judge).collect())))?,
+                    codes,
+                ))
             });
+            let mut has_other_spelling = false;
+            let is_same = |is_same: bool| {
+                has_other_spelling |= !is_same;
+                is_same
+            };
+            let has_text = match by_entry.as_ref().map(|(judged, codes)| (judged.bools(), codes)) {
+                Some((judged, codes)) => codes.iter().filter_map(|code| judged[*code as usize]).any(is_same),
+                None => rows.iter().filter_map(judge).any(is_same),
+            };
             if has_text || has_other_spelling {
                 tally.warn_unless(has_text, &sought.warning);
             }
