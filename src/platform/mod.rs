@@ -71,3 +71,12 @@ pub fn lower_thread_priority() {
         libc::nice(3);
     }
 }
+
+/// Gives the system the memory that ended threads freed. glibc would keep it for threads that may never come.
+pub fn release_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only acts on memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

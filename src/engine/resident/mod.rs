@@ -17,6 +17,7 @@ use super::source_columns::SourceColumns;
 use super::{Control, Engine};
 use crate::data::{Result, fingerprint};
 use crate::plan::Plan;
+use crate::platform;
 
 #[derive(Default)]
 pub struct Resident {
@@ -56,7 +57,9 @@ impl Engine {
             return Ok(false);
         }
         resident.table.lock().take_if(|table| !table.files.are_those_of(columns.source));
+        platform::release_free_memory();
         let table = load::table(columns, &clustering, files, &self.options, &control.cancel)?;
+        platform::release_free_memory();
         if let Some(table) = table {
             tracing::debug!(records = table.rows, "kept in memory");
             *resident.table.lock() = Some(Arc::new(table));
