@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::bind::Binder;
 use super::syntax::{Ast, Form, Term, parse};
 use super::{Expr, Scope, aggregate_call, substitute};
-use crate::data::{Error, Field, Name, Result, Schema};
+use crate::data::{Batch, Column, Error, Field, Name, Result, Schema, Tally};
 use crate::monoid::{Aggregate, Monoid};
 
 /// One aggregate inside a measure, such as the `sum(x)` of `sum(x) / count(*)`.
@@ -19,6 +19,13 @@ pub struct AggregateCall {
     pub args: Vec<Expr>,
     /// Whether equal first arguments count once.
     pub distinct: bool,
+}
+
+impl AggregateCall {
+    /// Its arguments' values in a batch.
+    pub fn arguments(&self, batch: &Batch, tally: &mut Tally) -> Result<Vec<Arc<Column>>> {
+        self.args.iter().map(|arg| arg.evaluate(batch, tally)).collect()
+    }
 }
 
 /// An expression over aggregates.

@@ -85,12 +85,12 @@ const SIGN_UPS: &[&str] =
     &["signup", "signed_up", "user_signed_up", "register", "registered", "registration", "account_created"];
 const PAGE_EVENTS: &[&str] = &["page", "page_view", "page_viewed", "page_visit", "view_page", "viewed_page"];
 
-/// Whether two names differ only in letter case and punctuation.
 /// Whether a field's name says that it is money.
 pub fn is_amount(name: &str) -> bool {
     AMOUNTS.iter().chain(PRICES).any(|own| is_alike(own, name))
 }
 
+/// Whether two names differ only in letter case and punctuation.
 fn is_alike(one: &str, other: &str) -> bool {
     let letters = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
     letters(one) == letters(other)

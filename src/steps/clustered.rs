@@ -235,8 +235,7 @@ impl Worker for Aggregator<'_> {
             false => self.keys.iter_mut().zip(new_keys).for_each(|(held, new)| held.append(&new)),
         }
         for (call, states) in calls.iter().zip(&mut self.states) {
-            let args = call.args.iter().map(|arg| arg.evaluate(&batch, out.task().tally));
-            let args = args.collect::<Result<Vec<_>>>()?;
+            let args = call.arguments(&batch, out.task().tally)?;
             states.grow((self.next - self.first_held) as usize);
             states.update(&groups, &args)?;
         }

@@ -216,7 +216,7 @@ impl<'a> Combiner<'a> {
 
     fn update(&mut self, groups: usize, batch: &Batch, task: &mut Task) -> Result<()> {
         for (call, states) in self.combine.calls.iter().zip(&mut self.states) {
-            let args = call.args.iter().map(|arg| arg.evaluate(batch, task.tally)).collect::<Result<Vec<_>>>()?;
+            let args = call.arguments(batch, task.tally)?;
             states.grow(groups);
             states.update(&self.row_groups, &args)?;
         }

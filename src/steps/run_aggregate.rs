@@ -141,8 +141,7 @@ impl Worker for Aggregator<'_> {
         open.row = open.row.detached();
         let mut earlier_states = continued.as_ref().map(|run| [&run.states[..]]);
         for call in calls {
-            let args = call.args.iter().map(|arg| arg.evaluate(&batch, out.task().tally));
-            let args = args.collect::<Result<Vec<_>>>()?;
+            let args = call.arguments(&batch, out.task().tally)?;
             let mut states = call.monoid.states();
             states.grow(first_rows.len());
             earlier_states.iter_mut().try_for_each(|earlier| states.merge(&[0], earlier))?;

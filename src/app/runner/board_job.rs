@@ -57,9 +57,8 @@ impl BoardJob {
     pub fn run(self, watched: &Control) -> Result<Report> {
         let env = self.engine.env(&self.graph)?;
         let mut query = BoardQuery::new(&self.engine, &self.graph, &self.tiles, watched)?;
-        // These are set aside first, so that the others keep their partial results.
-        let failures = failures(&self.engine, &query, watched)?;
-        let views = Vec::from_iter(query.views.iter().filter(|view| !failures.contains_key(&view.wire)).cloned());
+        // Those that fail are set aside first, so that the others keep their partial results.
+        let (views, failures) = sound_views(&self.engine, &query, watched)?;
         let mut partials_after = self.partials_after;
         let (results, report) = query.run(&self.engine, &self.usual_days, watched, |query, graph| {
             let mut control = watched.for_earlier_run();
@@ -109,8 +108,7 @@ pub fn keep_in_memory(
     control: &Control,
 ) -> Result<()> {
     let mut query = BoardQuery::new(engine, graph, tiles, control)?;
-    let failures = failures(engine, &query, control)?;
-    let views = query.views.iter().filter(|view| !failures.contains_key(&view.wire)).cloned().collect();
+    let (views, _) = sound_views(engine, &query, control)?;
     let plan = engine.plan(
         &query.keep_to(days, engine, control)?,
         &Goal { sinks: Vec::new(), views },
@@ -120,11 +118,13 @@ pub fn keep_in_memory(
     engine.keep_in_memory(&plan, control).map(drop)
 }
 
-/// The errors of the views that cannot even be planned.
-fn failures(engine: &Engine, query: &BoardQuery, control: &Control) -> Result<Results> {
+/// The views that can be planned, and the errors of the others.
+fn sound_views(engine: &Engine, query: &BoardQuery, control: &Control) -> Result<(Vec<View>, Results)> {
     let checked = engine.check(&query.graph, control)?;
     let error_of = |view: &View| checked.get(&query.graph.source_of(&view.wire)?.id)?.as_ref().err().cloned();
-    Ok(query.views.iter().filter_map(|view| Some((view.wire.clone(), Err(error_of(view)?)))).collect())
+    let failures: Results =
+        query.views.iter().filter_map(|view| Some((view.wire.clone(), Err(error_of(view)?)))).collect();
+    Ok((query.views.iter().filter(|view| !failures.contains_key(&view.wire)).cloned().collect(), failures))
 }
 
 impl ReadyTile {

@@ -16,7 +16,7 @@ use table::ResidentTable;
 use super::source_columns::SourceColumns;
 use super::{Control, Engine};
 use crate::data::{Result, fingerprint};
-use crate::plan::Plan;
+use crate::plan::{Clustering, Plan};
 use crate::platform;
 
 #[derive(Default)]
@@ -29,9 +29,13 @@ pub struct Resident {
 impl Resident {
     /// The plan without its needless shuffles, and what stands in for its scan, if the records here will do for it.
     pub(super) fn serve(&self, plan: &Plan) -> Option<(Plan, ResidentScan)> {
-        let table = self.table.lock().clone()?;
-        let (scan, clustering) = plan.stages.iter().find_map(|stage| ResidentScan::of(&table, plan, stage))?;
+        let (scan, clustering) = self.scan_for(plan)?;
         Some((plan.clustered(scan.node, &clustering), scan))
+    }
+
+    fn scan_for(&self, plan: &Plan) -> Option<(ResidentScan, Clustering)> {
+        let table = self.table.lock().clone()?;
+        plan.stages.iter().find_map(|stage| ResidentScan::of(&table, plan, stage))
     }
 }
 
@@ -40,7 +44,7 @@ impl Engine {
     /// plan is served already or would not gain. Gives whether the plan is served now.
     pub fn keep_in_memory(&self, plan: &Plan, control: &Control) -> Result<bool> {
         let Some(resident) = self.resident.as_ref().filter(|_| !self.options.follow) else { return Ok(false) };
-        if resident.serve(plan).is_some() {
+        if resident.scan_for(plan).is_some() {
             return Ok(true);
         }
         let wanted = plan.stages.iter().find_map(|stage| {
@@ -64,7 +68,7 @@ impl Engine {
             tracing::debug!(records = table.rows, "kept in memory");
             *resident.table.lock() = Some(Arc::new(table));
         }
-        let is_served = resident.serve(plan).is_some();
+        let is_served = resident.scan_for(plan).is_some();
         resident.refused.lock().extend((!is_served).then_some(attempt));
         Ok(is_served)
     }

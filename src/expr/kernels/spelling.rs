@@ -37,6 +37,7 @@ impl Spellings {
     /// A batch that has the very text disproves the warning, whatever other batches have.
     pub fn note(&self, rows: &Texts, tally: &mut Tally) {
         let is_sought = |text: &[u8]| self.0.iter().any(|sought| sought.text.as_bytes() == text);
+        let coded = rows.codes().map(|(dictionary, codes)| (dictionary, codes, fingerprint(self)));
         for (index, sought) in self.0.iter().enumerate() {
             // True of the very text, and false of another spelling.
             let judge = |text: Option<&[u8]>| {
@@ -44,8 +45,8 @@ impl Spellings {
                 let is_same = text == sought.text.as_bytes();
                 (is_same || !is_sought(text)).then_some(is_same)
             };
-            let by_entry = rows.codes().and_then(|(dictionary, codes)| {
-                let key = FunctionKey::Fingerprint(fingerprint((self, index)));
+            let by_entry = coded.and_then(|(dictionary, codes, of_all)| {
+                let key = FunctionKey::Fingerprint(fingerprint((of_all, index)));
                 Some((
                     dictionary.results(key, codes.len(), |all| Some(Column::Bool(all.iter().map(judge).collect())))?,
                     codes,

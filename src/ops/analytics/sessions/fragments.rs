@@ -120,7 +120,7 @@ impl Fragments {
             fragments = fragments.with(end.output.clone(), values.take(rows));
         }
         for call in &self.calls {
-            let args = call.args.iter().map(|arg| arg.evaluate(batch, tally)).collect::<Result<Vec<_>>>()?;
+            let args = call.arguments(batch, tally)?;
             let mut states = call.monoid.states();
             states.grow(first_rows.len());
             states.update(&runs, &args)?;
@@ -277,7 +277,7 @@ impl Worker for Collector<'_> {
         hold(&mut held.times, times, End::Least);
         held.values.iter_mut().zip(&values).zip(&plan.ends).for_each(|((own, values), end)| hold(own, values, end.end));
         for (call, states) in plan.calls.iter().zip(&mut held.states) {
-            let args = call.args.iter().map(|arg| arg.evaluate(&batch, tally)).collect::<Result<Vec<_>>>()?;
+            let args = call.arguments(&batch, tally)?;
             states.grow(held.fragments.len());
             states.update(&groups, &args)?;
         }
